@@ -1,0 +1,128 @@
+package figure
+
+import (
+	"image"
+	"image/color"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Box is a rectangle in the coordinates of the data.
+type Box struct{ Left, Right, Bottom, Top float64 }
+
+// Cells tiles the box with a grid of colours, whose row 0 is at the bottom.
+// The cells are evenly spaced on the page, also along a log axis.
+func (p *Panel) Cells(box Box, rows, columns int, colour func(row, column int) color.RGBA) {
+	p.include([]float64{box.Left, box.Right}, []float64{box.Bottom, box.Top})
+	p.X.tight, p.Y.tight = true, true
+	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+		place := placer(c, axes)
+		from, ok := place(box.Left, box.Bottom)
+		if to, also := place(box.Right, box.Top); ok && also {
+			drawCells(c, vg.Rectangle{Min: from, Max: to}, rows, columns, colour)
+		}
+	}))
+}
+
+// drawCells draws the part of a grid that lies within c. It makes the image at
+// the page's resolution, since viewers would blur a smaller one.
+func drawCells(c draw.Canvas, grid vg.Rectangle, rows, columns int, colour func(row, column int) color.RGBA) {
+	left, right, columnAt := cellsUnder(c.Min.X, c.Max.X, grid.Min.X, grid.Max.X, columns)
+	bottom, top, rowAt := cellsUnder(c.Min.Y, c.Max.Y, grid.Min.Y, grid.Max.Y, rows)
+	if len(columnAt) == 0 || len(rowAt) == 0 {
+		return
+	}
+	picture := image.NewRGBA(image.Rect(0, 0, len(columnAt), len(rowAt)))
+	for i, row := range rowAt {
+		y := len(rowAt) - 1 - i
+		if i > 0 && row == rowAt[i-1] {
+			copy(picture.Pix[y*picture.Stride:][:picture.Stride], picture.Pix[(y+1)*picture.Stride:])
+			continue
+		}
+		var shade color.RGBA
+		for x, column := range columnAt {
+			if x == 0 || column != columnAt[x-1] {
+				shade = colour(row, column)
+			}
+			picture.SetRGBA(x, y, shade)
+		}
+	}
+	c.DrawImage(vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}, picture)
+}
+
+// cellsUnder lays count cells from first to last, and returns the part of
+// [low, high] that they cover, with the cell under each of its pixels.
+func cellsUnder(low, high, first, last vg.Length, count int) (from, to vg.Length, cells []int) {
+	from, to = max(low, min(first, last)), min(high, max(first, last))
+	if count <= 0 || !(from < to) {
+		return from, to, nil
+	}
+	cells = make([]int, int(math.Round(float64((to-from)/pixel))))
+	for i := range cells {
+		at := from + (vg.Length(i)+0.5)*pixel
+		cells[i] = min(max(int(float64((at-first)/(last-first))*float64(count)), 0), count-1)
+	}
+	return from, to, cells
+}
+
+// Heat tiles the box with the values, row 0 at the bottom, and adds a labelled
+// colour bar. Values of both signs get a scale that is white at 0.
+func (p *Panel) Heat(label string, values mat.Matrix, box Box) {
+	rows, columns := values.Dims()
+	var span extent
+	for i := range rows {
+		for j := range columns {
+			span.add(values.At(i, j))
+		}
+	}
+	bar := &colourBar{label: label, ramp: Sequential}
+	if reach := max(-span.low, span.high); min(-span.low, span.high) > reach/10 {
+		bar.ramp, span.low, span.high = Diverging, -reach, reach
+	}
+	bar.low, bar.high = widen(span.low, span.high, 0)
+	p.bar = bar
+	p.Cells(box, rows, columns, func(row, column int) color.RGBA {
+		return bar.ramp.At((values.At(row, column) - bar.low) / (bar.high - bar.low))
+	})
+}
+
+// An Image is a pattern to be shown as a picture, row 0 at the top.
+type Image struct {
+	Title  string
+	Values mat.Matrix
+}
+
+// Images returns a grid of pictures with the given number of columns, or with 0
+// as many as suit a slide. They share one scale, from white for the lowest value
+// to black for the highest. An image without values leaves its cell empty.
+func Images(title string, columns int, images ...Image) *Figure {
+	if columns <= 0 {
+		columns = max(min(len(images), int(math.Ceil(math.Sqrt(2*float64(len(images)))))), 1)
+	}
+	f := &Figure{Title: title, Columns: columns, Panels: make([]*Panel, len(images))}
+	var span extent
+	var low, high float64
+	for i, picture := range images {
+		if picture.Values == nil {
+			continue
+		}
+		height, width := picture.Values.Dims()
+		for row := range height {
+			span.add(mat.Row(nil, row, picture.Values)...)
+		}
+		p := &Panel{Title: picture.Title, Bare: true, Aspect: min(float64(width)/float64(height), 8)}
+		p.Cells(Box{Right: 1, Bottom: 1}, height, width, func(row, column int) color.RGBA {
+			return Greys.At((picture.Values.At(row, column) - low) / (high - low))
+		})
+		f.Panels[i] = p
+	}
+	low, high = widen(span.low, span.high, 0)
+	rows, _ := f.grid()
+	side := min(slideWidth/vg.Length(columns), 2.5*vg.Inch)
+	f.Height = vg.Length(rows)*(side+labelSize) + 2*titleSize
+	return f
+}

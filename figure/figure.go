@@ -1,0 +1,112 @@
+// Package figure draws results as pictures in one house style.
+//
+// A function such as [TimeSeries] or [HeatMap] turns plain data into a [Panel].
+// A [Figure] lays panels out on a page and writes it as PNG, SVG or PDF. Any
+// numbers may be drawn: values that are not finite leave gaps, and names are
+// always plain text.
+package figure
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Formats lists what [Figure.Write] can write, as file extensions without the dot.
+var Formats = []string{"png", "svg", "pdf"}
+
+// A Figure is a page of panels, filled row by row.
+type Figure struct {
+	Title   string
+	Panels  []*Panel // a nil panel leaves its cell empty
+	Columns int      // 0 means 1
+
+	// Width and Height are the size of the page. Zero fits a slide.
+	Width, Height vg.Length
+}
+
+// New returns a figure with the panels stacked from top to bottom. Of
+// neighbours with the same label on their x axes, only the lowest keeps it.
+func New(title string, panels ...*Panel) *Figure {
+	for i := 1; i < len(panels); i++ {
+		if above, below := panels[i-1], panels[i]; above != nil && below != nil && above.X.Label == below.X.Label {
+			above.X.Label = ""
+		}
+	}
+	return &Figure{Title: title, Panels: panels}
+}
+
+// Write draws the figure in one of the [Formats]. Figures that share no panel
+// may be written at the same time.
+func (f *Figure) Write(w io.Writer, format string) error {
+	width, height := f.size()
+	page, ok := newPage(strings.ToLower(format), width, height)
+	if !ok {
+		return fmt.Errorf("unknown picture format %q; use one of %s", format, strings.Join(Formats, ", "))
+	}
+	f.draw(draw.NewCanvas(page, width, height))
+	return page.encode(w)
+}
+
+func (f *Figure) grid() (rows, columns int) {
+	columns = max(f.Columns, 1)
+	return max((len(f.Panels)+columns-1)/columns, 1), columns
+}
+
+func (f *Figure) size() (width, height vg.Length) {
+	rows, _ := f.grid()
+	width, height = f.Width, f.Height
+	if width <= 0 {
+		width = slideWidth
+	}
+	if height <= 0 {
+		height = max(slideHeight, vg.Length(rows)*rowHeight)
+	}
+	return width, height
+}
+
+func (f *Figure) draw(c draw.Canvas) {
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+	c = drawHeading(c, f.Title, titleSize)
+	rows, columns := f.grid()
+	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: margin, PadY: gap}
+	for column := range columns {
+		var panels []*Panel
+		var cells []draw.Canvas
+		for i := column; i < len(f.Panels); i += columns {
+			if f.Panels[i] != nil {
+				panels = append(panels, f.Panels[i])
+				cells = append(cells, tiles.At(c, column, i/columns))
+			}
+		}
+		drawAligned(panels, cells)
+	}
+}
+
+// drawAligned draws a column of panels so that their data areas share their left and right edges.
+func drawAligned(panels []*Panel, cells []draw.Canvas) {
+	var left, right vg.Length
+	frames := make([]frame, len(panels))
+	for i, p := range panels {
+		frames[i] = p.frame(cells[i])
+		left, right = max(left, frames[i].left), max(right, frames[i].right)
+	}
+	for i, p := range panels {
+		p.draw(cells[i], frames[i], left, right)
+	}
+}
+
+// drawHeading centres a line of text at the top of c and returns the space below it.
+func drawHeading(c draw.Canvas, heading string, size vg.Length) draw.Canvas {
+	if heading == "" {
+		return c
+	}
+	style := textStyle(size)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YTop
+	c.FillText(style, vg.Point{X: c.Center().X, Y: c.Max.Y + size/5}, fit(heading, style, c.Size().X))
+	c.Max.Y -= size * 1.5
+	return c
+}

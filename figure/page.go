@@ -1,0 +1,135 @@
+package figure
+
+import (
+	"image"
+	imagedraw "image/draw"
+	"image/png"
+	"io"
+	"math"
+
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+const quarterTurn = math.Pi / 2
+
+// A page is a white canvas that can be written in one format.
+type page interface {
+	vg.Canvas
+	encode(w io.Writer) error
+}
+
+func newPage(format string, width, height vg.Length) (page, bool) {
+	switch format {
+	case "png":
+		return newPNGPage(width, height), true
+	case "svg":
+		c := vgsvg.New(width, height)
+		c.SetColor(Paper)
+		c.Fill(vg.Rectangle{Max: vg.Point{X: width, Y: height}}.Path())
+		return svgPage{c}, true
+	case "pdf":
+		return pdfPage{vgpdf.New(width, height)}, true
+	}
+	return nil, false
+}
+
+type svgPage struct{ *vgsvg.Canvas }
+
+func (p svgPage) encode(w io.Writer) error {
+	_, err := p.WriteTo(w)
+	return err
+}
+
+type pdfPage struct{ *vgpdf.Canvas }
+
+func (p pdfPage) encode(w io.Writer) error {
+	_, err := p.WriteTo(w)
+	return err
+}
+
+// FillString draws outlines, because vgpdf's fonts cover Western European letters only and names may be Greek.
+func (p pdfPage) FillString(face font.Face, at vg.Point, s string) { p.Fill(outline(face, at, s)) }
+
+// outline returns the shapes of a line of text whose baseline starts at the given point.
+func outline(face font.Face, at vg.Point, s string) vg.Path {
+	var path vg.Path
+	var buffer sfnt.Buffer
+	em := fixed.Int26_6(face.Face.UnitsPerEm())
+	scale := face.Font.Size / vg.Length(em)
+	point := func(p fixed.Point26_6) vg.Point {
+		return vg.Point{X: at.X + vg.Length(p.X)*scale, Y: at.Y - vg.Length(p.Y)*scale}
+	}
+	for _, r := range s {
+		// A letter that the font lacks has index 0, the empty box.
+		glyph, _ := face.Face.GlyphIndex(&buffer, r)
+		segments, _ := face.Face.LoadGlyph(&buffer, glyph, em, nil)
+		var pen vg.Point
+		for _, segment := range segments {
+			to := point(segment.Args[0])
+			switch segment.Op {
+			case sfnt.SegmentOpMoveTo:
+				path.Move(to)
+			case sfnt.SegmentOpQuadTo: // as a cubic, which PDF has
+				control := to
+				to = point(segment.Args[1])
+				path.CubeTo(pen.Add(control.Scale(2)).Scale(1.0/3), to.Add(control.Scale(2)).Scale(1.0/3), to)
+			default:
+				path.Line(to)
+			}
+			pen = to
+		}
+		at.X += face.Width(string(r))
+	}
+	return path
+}
+
+// A pngPage is vgimg's canvas, steered around its slow paths.
+type pngPage struct {
+	*vgimg.Canvas
+	dashed bool
+}
+
+func newPNGPage(width, height vg.Length) *pngPage {
+	return &pngPage{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
+}
+
+func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {
+	p.dashed = len(pattern) > 0
+	p.Canvas.SetLineDash(pattern, offset)
+}
+
+// Stroke draws a long line in short pieces: the rasteriser's time grows with the square of a path's length.
+func (p *pngPage) Stroke(path vg.Path) {
+	piece := 32
+	if p.dashed {
+		piece = 512 // each piece starts the pattern again
+	}
+	for len(path) > piece && path[piece-2].Type == vg.LineComp {
+		p.Canvas.Stroke(path[:piece])
+		path = append(vg.Path(nil), path[piece-2:]...)
+		path[0].Type = vg.MoveComp
+	}
+	p.Canvas.Stroke(path)
+}
+
+// DrawImage copies an image that is already at the page's resolution, where vgimg would resample it.
+func (p *pngPage) DrawImage(box vg.Rectangle, picture image.Image) {
+	dots := func(l vg.Length) int { return int(math.Round(float64(l / pixel))) }
+	size := picture.Bounds().Size()
+	if size != image.Pt(dots(box.Size().X), dots(box.Size().Y)) {
+		p.Canvas.DrawImage(box, picture)
+		return
+	}
+	corner := image.Pt(dots(box.Min.X), p.Image().Bounds().Dy()-dots(box.Max.Y))
+	imagedraw.Draw(p.Image(), image.Rectangle{Min: corner, Max: corner.Add(size)}, picture, picture.Bounds().Min, imagedraw.Over)
+}
+
+func (p *pngPage) encode(w io.Writer) error {
+	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, p.Image())
+}

@@ -1,0 +1,112 @@
+package figure
+
+import (
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Panel is one pair of axes with what is drawn on them, in the order it was
+// added. Its legend and colour bar stand to the right, where they hide nothing.
+// A panel keeps the slices that it is given, and reads them when it is drawn.
+type Panel struct {
+	Title string
+	X, Y  Axis
+
+	// Aspect is the width of the data area over its height. With 0 the area fills its cell.
+	Aspect float64
+	// Bare leaves out the axes and the grid.
+	Bare bool
+
+	layers []plot.Plotter
+	keys   []key
+	bar    *colourBar
+}
+
+// NewPanel returns an empty panel with labelled axes.
+func NewPanel(xLabel, yLabel string) *Panel {
+	return &Panel{X: Axis{Label: xLabel}, Y: Axis{Label: yLabel}}
+}
+
+// Add draws any gonum plotter. One that is a [plot.DataRanger] widens the axes.
+func (p *Panel) Add(layer plot.Plotter) {
+	if ranger, ok := layer.(plot.DataRanger); ok {
+		left, right, bottom, top := ranger.DataRange()
+		p.X.data.add(left, right)
+		p.Y.data.add(bottom, top)
+	}
+	p.layers = append(p.layers, layer)
+}
+
+// layerFunc is a function as a plot.Plotter.
+type layerFunc func(c draw.Canvas, axes *plot.Plot)
+
+func (f layerFunc) Plot(c draw.Canvas, axes *plot.Plot) { f(c, axes) }
+
+// A frame is a panel's settled axes, and the room they and the legend need around the data.
+type frame struct {
+	axes                     *plot.Plot
+	left, right, bottom, top vg.Length
+}
+
+func (p *Panel) frame(cell draw.Canvas) frame {
+	axes := plot.New()
+	axes.BackgroundColor = nil
+	legend := p.legendWidth(cell)
+	size := cell.Size()
+	size.X -= legend
+	if p.Aspect > 0 {
+		size.X = min(size.X, size.Y*vg.Length(p.Aspect))
+	}
+	p.X.apply(&axes.X, size.X*0.9, 70)
+	p.Y.apply(&axes.Y, size.Y*0.85, 36)
+	if p.Bare {
+		return frame{axes: axes, right: legend}
+	}
+	area := axes.DataCanvas(cell)
+	return frame{
+		axes: axes,
+		left: area.Min.X - cell.Min.X, right: cell.Max.X - area.Max.X + legend,
+		bottom: area.Min.Y - cell.Min.Y, top: cell.Max.Y - area.Max.Y,
+	}
+}
+
+// draw fills the cell, leaving the given room to the left and right of the data.
+func (p *Panel) draw(cell draw.Canvas, f frame, left, right vg.Length) {
+	var heading vg.Length
+	if p.Title != "" {
+		heading = 1.5 * labelSize
+	}
+	area := draw.Crop(cell, left, -right, f.bottom, -f.top-heading)
+	size := area.Size()
+	if size.X < 1 || size.Y < 1 {
+		return
+	}
+	if aspect := vg.Length(p.Aspect); aspect > 0 {
+		spareX, spareY := max(size.X-size.Y*aspect, 0)/2, max(size.Y-size.X/aspect, 0)/2
+		area = draw.Crop(area, spareX, -spareX, spareY, -spareY)
+	}
+	reach := min(area.Min.X-cell.Min.X, cell.Max.X-area.Max.X)
+	drawHeading(draw.Crop(area, -reach, reach, 0, heading), p.Title, labelSize)
+	if !p.Bare {
+		drawGrid(area, f.axes)
+	}
+	for _, layer := range p.layers {
+		layer.Plot(area, f.axes)
+	}
+	if !p.Bare {
+		f.axes.Draw(draw.Crop(area, -f.left, f.right-p.legendWidth(cell), -f.bottom, f.top))
+	}
+	p.drawLegend(area, cell)
+}
+
+func drawGrid(c draw.Canvas, axes *plot.Plot) {
+	style := draw.LineStyle{Color: Faint, Width: pixel}
+	x, y := axes.Transforms(&c)
+	for _, tick := range axes.X.Tick.Marker.Ticks(axes.X.Min, axes.X.Max) {
+		c.StrokeLine2(style, x(tick.Value), c.Min.Y, x(tick.Value), c.Max.Y)
+	}
+	for _, tick := range axes.Y.Tick.Marker.Ticks(axes.Y.Min, axes.Y.Max) {
+		c.StrokeLine2(style, c.Min.X, y(tick.Value), c.Max.X, y(tick.Value))
+	}
+}

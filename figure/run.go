@@ -1,0 +1,133 @@
+package figure
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A Series is a named quantity: Values[i] at time T[i].
+type Series struct {
+	Name      string
+	T, Values []float64
+}
+
+// TimeSeries draws quantities against time. A lone series names the axis; several get a legend.
+func TimeSeries(label string, series ...Series) *Panel {
+	p := NewPanel("t", label)
+	p.X.tight = true
+	for i, s := range series {
+		if len(series) == 1 && (label == "" || label == s.Name) {
+			p.Y.Label, s.Name = s.Name, ""
+		}
+		p.Line(s.Name, s.T, s.Values, Stroke(i))
+	}
+	return p
+}
+
+// HeatMap draws many quantities against time: a row of values for each, whose columns run evenly from start to end.
+func HeatMap(label string, values mat.Matrix, start, end float64) *Panel {
+	rows, _ := values.Dims()
+	p := NewPanel("t", "element")
+	p.Y.Whole = true
+	p.Heat(label, values, Box{Left: start, Right: end, Bottom: -0.5, Top: float64(rows) - 0.5})
+	return p
+}
+
+// Trajectory draws a path in a plane, with its start, its end and its direction.
+func Trajectory(xLabel, yLabel string, x, y []float64) *Panel {
+	p := NewPanel(xLabel, yLabel)
+	style := Stroke(0)
+	p.include(x, y)
+	travelled := p.distances(x, y)
+	if len(x) == 0 {
+		return p
+	}
+	last := len(x) - 1
+	if travelled[last] > 30 { // a tangle shows more in a fine line
+		style.Width = lineWidth / 3
+	}
+	p.Line("", x, y, style)
+	for _, fraction := range []float64{0.15, 0.45, 0.75} {
+		if i, _ := slices.BinarySearch(travelled, fraction*min(travelled[last], 4)); i > 0 {
+			p.Arrow((x[i]+x[i-1])/2, (y[i]+y[i-1])/2, x[i]-x[i-1], y[i]-y[i-1], style.Color)
+		}
+	}
+	p.Points("start", x[:1], y[:1], Ring(Ink))
+	p.Points("end", x[last:], y[last:], Dot(Colour(1)))
+	return p
+}
+
+// distances returns how far along the path each point lies, in widths of the panel.
+func (p *Panel) distances(x, y []float64) []float64 {
+	left, right := p.X.limits()
+	bottom, top := p.Y.limits()
+	along := make([]float64, len(x))
+	for i := 1; i < len(x); i++ {
+		along[i] = along[i-1]
+		if step := math.Hypot((x[i]-x[i-1])/(right-left), (y[i]-y[i-1])/(top-bottom)); finite(step) {
+			along[i] += step
+		}
+	}
+	return along
+}
+
+// Energy draws an energy against time, and marks the points of rises, where it went up.
+func Energy(energy, rises Series) *Panel {
+	p := TimeSeries("", energy)
+	if len(rises.T) > 0 {
+		p.Points(rises.Name, rises.T, rises.Values, Dot(Colour(1)))
+	}
+	return p
+}
+
+// A Train is a named set of events: the i-th happened at time T[i], and is drawn in row Rows[i].
+type Train struct {
+	Name    string
+	T, Rows []float64
+}
+
+// Raster draws a tick for each event between start and end, in one of a number of rows.
+func Raster(label string, rows int, start, end float64, trains ...Train) *Panel {
+	p := NewPanel("t", label)
+	p.X.Min, p.X.Max = start, end
+	p.Y.Min, p.Y.Max, p.Y.Whole = -0.5, float64(rows)-0.5, true
+	for i, train := range trains {
+		p.Key(train.Name, func(c *draw.Canvas) { drawTick(*c, c.Center(), keyHeight/3, Colour(i)) })
+		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { drawTrain(c, axes, train, rows, Colour(i)) }))
+	}
+	return p
+}
+
+func drawTick(c draw.Canvas, at vg.Point, reach vg.Length, ink color.Color) {
+	c.StrokeLine2(draw.LineStyle{Color: ink, Width: 2 * pixel}, at.X, at.Y-reach, at.X, at.Y+reach)
+}
+
+// drawTrain paints the ticks into one image, whose cost and size do not grow with their number.
+func drawTrain(c draw.Canvas, axes *plot.Plot, train Train, rows int, ink color.RGBA) {
+	width, height := int(c.Size().X/pixel), int(c.Size().Y/pixel)
+	reach := min(max(int(0.4*float64(height)/float64(max(rows, 1))), 1), 40)
+	inked := make([]bool, width*height)
+	place := placer(c, axes)
+	for i, t := range train.T {
+		at, ok := place(t, train.Rows[i])
+		if !ok || !c.Contains(at) {
+			continue
+		}
+		x, y := int((at.X-c.Min.X)/pixel), int((at.Y-c.Min.Y)/pixel)
+		for row := max(y-reach, 0); row < min(y+reach, height); row++ {
+			inked[row*width+max(x-1, 0)], inked[row*width+min(x, width-1)] = true, true
+		}
+	}
+	drawCells(c, c.Rectangle, height, width, func(row, column int) color.RGBA {
+		if inked[row*width+column] {
+			return ink
+		}
+		return color.RGBA{}
+	})
+}
