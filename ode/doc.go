@@ -1,0 +1,2 @@
+// Package ode integrates a system in time.
+package ode
