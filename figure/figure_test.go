@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -178,5 +179,28 @@ func BenchmarkPNG(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestPDFImagesAreUpright(t *testing.T) {
+	viewer, err := exec.LookPath("pdftoppm")
+	if err != nil {
+		t.Skip("needs pdftoppm")
+	}
+	command := exec.Command(viewer, "-png", "-r", "20", "-")
+	command.Stdin = bytes.NewReader(render(t, Images("", 1, Image{Values: mat.NewDense(2, 1, []float64{1, 0})}), "pdf"))
+	out, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := png.Decode(bytes.NewReader(out))
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := page.Bounds().Size()
+	top, _, _, _ := page.At(size.X/2, size.Y/4).RGBA()
+	bottom, _, _, _ := page.At(size.X/2, 3*size.Y/4).RGBA()
+	if top >= bottom {
+		t.Errorf("the dark row is not at the top: brightness %d above %d", top, bottom)
 	}
 }

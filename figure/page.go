@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"strings"
 
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
@@ -41,8 +42,14 @@ func newPage(format string, width, height vg.Length) (page, bool) {
 
 type svgPage struct{ *vgsvg.Canvas }
 
+// encode names fonts with the same widths as the one that the layout measured, for viewers that lack it.
 func (p svgPage) encode(w io.Writer) error {
-	_, err := p.WriteTo(w)
+	const font = `style="font-family:Liberation Sans`
+	var svg strings.Builder
+	if _, err := p.WriteTo(&svg); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, strings.ReplaceAll(svg.String(), font, font+",Arial,Helvetica,sans-serif"))
 	return err
 }
 
@@ -55,6 +62,15 @@ func (p pdfPage) encode(w io.Writer) error {
 
 // FillString draws outlines, because vgpdf's fonts cover Western European letters only and names may be Greek.
 func (p pdfPage) FillString(face font.Face, at vg.Point, s string) { p.Fill(outline(face, at, s)) }
+
+// DrawImage mirrors the page for the image, which vgpdf would draw upside down.
+func (p pdfPage) DrawImage(box vg.Rectangle, picture image.Image) {
+	p.Push()
+	defer p.Pop()
+	p.Translate(vg.Point{Y: box.Min.Y + box.Max.Y})
+	p.Scale(1, -1)
+	p.Canvas.DrawImage(box, picture)
+}
 
 // outline returns the shapes of a line of text whose baseline starts at the given point.
 func outline(face font.Face, at vg.Point, s string) vg.Path {
