@@ -1,0 +1,65 @@
+package expr_test
+
+import (
+	"maps"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/randexpr"
+)
+
+func checkDerivatives(t *testing.T, name any, f, x *expr.Node, values map[*expr.Node][]float64) {
+	t.Helper()
+	moved := maps.Clone(values)
+	want := fd.Gradient(nil, func(at []float64) float64 {
+		moved[x] = at
+		return expr.Eval(moved, f)[0].Data[0]
+	}, values[x], &fd.Settings{Formula: fd.Central, Step: 1e-6})
+	for i, got := range expr.Eval(values, expr.Grad(f, x), expr.Jacobian(f, x)) {
+		if !got.Shape.Equal(x.Shape) || !floats.EqualApprox(got.Data, want, 1e-6) {
+			t.Errorf("%v, mode %d: got %v, want %v", name, i, got, want)
+		}
+	}
+}
+
+func TestDerivativesOfRandomGraphs(t *testing.T) {
+	for seed := range uint64(400) {
+		g := randexpr.New(seed, 1, 2, 3)
+		f := expr.Sum(g.Node(g.Shape(), 4))
+		for _, x := range g.Vars {
+			checkDerivatives(t, seed, f, x, g.Values)
+		}
+	}
+}
+
+func TestDerivativesOfBuiltins(t *testing.T) {
+	w := expr.Var("w", expr.Shape{2, 2})
+	for _, text := range []string{
+		"sum(solve(w, w.T)^2)", "solve(w, w[0]) @ [1, 2]", "sum(diag(w)^3)", "sum(hessian(sum(tanh(w @ w)), w)^2)",
+		"sum(w[argmax(w[0])]^2)", "sum(if(w > 0, sqrt(w), 0))", "sum(grad(sum(gate(w, 2)) + sum(gate(3*w, 1)), w)^2)",
+	} {
+		checkDerivatives(t, text, mustBuild(t, scope(t, w), text), w, map[*expr.Node][]float64{w: {0.9, -0.4, 0.3, 1.2}})
+	}
+}
+
+func TestScalarizeAndBatchKeepValues(t *testing.T) {
+	for seed := range uint64(300) {
+		g := randexpr.New(seed, 1, 2, 3)
+		f := g.Node(g.Shape(), 4)
+		want := expr.Eval(g.Values, f)[0].Data
+		if got := expr.Eval(g.Values, expr.Stack(expr.Scalarize(nil, f)[0]...))[0].Data; !floats.EqualApprox(got, want, 1e-12) {
+			t.Errorf("seed %d: scalarized %v, want %v", seed, got, want)
+		}
+		batches := map[*expr.Node]*expr.Node{}
+		for _, x := range g.Vars[:len(g.Vars)/2] {
+			batches[x] = expr.Mul(expr.Expand(x, len(x.Shape)), expr.Range(2))
+		}
+		second := expr.Slice(expr.Batch(2, batches, f)[0], len(f.Shape), 1, 2)
+		if got := expr.Eval(g.Values, second)[0].Data; !floats.EqualApprox(got, want, 1e-12) {
+			t.Errorf("seed %d: batched %v, want %v", seed, got, want)
+		}
+	}
+}

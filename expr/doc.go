@@ -1,0 +1,12 @@
+// Package expr is dynsim's expression language and the graph behind it.
+//
+// [Parse] reads text, and a [Scope] resolves its names into a graph of [Node]
+// values. A node is an immutable array of fixed [Shape]; arithmetic broadcasts
+// as in NumPy. Everything else is derived from the graph: values by [Eval],
+// derivatives by [Tangent], [Grad] and [Jacobian], many runs at once by
+// [Batch], and one node for each element by [Scalarize].
+//
+// The node constructors fold constants, and panic with an [*Error] when shapes
+// do not fit. [Catch] turns that panic into an error where the shapes come
+// from a user.
+package expr

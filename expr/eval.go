@@ -1,0 +1,176 @@
+package expr
+
+import "slices"
+
+// Eval computes nodes directly in Go, from the flat elements of their
+// variables. It is the reference that compiled code is tested against, and
+// suits values that are needed once. The results must not be changed.
+func Eval(vars map[*Node][]float64, roots ...*Node) []Array {
+	values := map[*Node][]float64{}
+	for _, n := range Order(roots...) {
+		switch n.Op {
+		case OpConst:
+			values[n] = n.Data
+		case OpVar:
+			if values[n] = vars[n]; len(values[n]) != n.Shape.Size() {
+				fail("%s needs %d values, and has %d", n.Name, n.Shape.Size(), len(values[n]))
+			}
+		default:
+			values[n] = compute(n, lookUp(values, n.Args))
+		}
+	}
+	results := make([]Array, len(roots))
+	for i, root := range roots {
+		results[i] = Array{root.Shape, values[root]}
+	}
+	return results
+}
+
+// Scalarize returns a scalar node for each element of each root. A variable's
+// elements are taken from vars, or else are views of it. Besides those views,
+// only calls and gathers at computed positions remain as arrays in the result.
+func Scalarize(vars map[*Node][]*Node, roots ...*Node) [][]*Node {
+	elements := map[*Node][]*Node{}
+	known := interner{}
+	pack := func(n *Node) *Node {
+		if n.IsConst() {
+			return n
+		}
+		return Reshape(Stack(elements[n]...), n.Shape)
+	}
+	for _, n := range Order(roots...) {
+		computed := n.Op == OpGather && slices.ContainsFunc(n.Args[1:], func(index *Node) bool { return !index.IsConst() })
+		switch {
+		case vars[n] != nil:
+			elements[n] = vars[n]
+		case len(n.Args) == 0 || n.Op == OpCall || computed:
+			whole := n.With(mapped(n.Args, pack)...)
+			for i := range n.Shape.Size() {
+				elements[n] = append(elements[n], known.node(At(whole, i)))
+			}
+		default:
+			elements[n] = evaluate(n, lookUp(elements, n.Args), algebra[*Node]{
+				apply: func(f *Function, a, b, c *Node) *Node {
+					return known.node(Apply(f.Name, []*Node{a, b, c}[:f.Arity]...))
+				},
+				number: func(x *Node) float64 { return x.Data[0] },
+			})
+		}
+	}
+	return lookUp(elements, roots)
+}
+
+// An algebra is the arithmetic of one kind of element.
+type algebra[T any] struct {
+	apply  func(f *Function, a, b, c T) T
+	number func(T) float64
+}
+
+var floats = algebra[float64]{
+	apply:  func(f *Function, a, b, c float64) float64 { return f.Eval(a, b, c) },
+	number: func(x float64) float64 { return x },
+}
+
+func compute(n *Node, args [][]float64) []float64 {
+	if n.Op != OpCall {
+		return evaluate(n, args, floats)
+	}
+	out := make([]float64, n.Shape.Size())
+	n.Routine.Run(out, args)
+	return out
+}
+
+// evaluate defines every array operation, for any kind of element.
+func evaluate[T any](n *Node, args [][]T, with algebra[T]) []T {
+	if n.Op == OpNamed || n.Op == OpReshape {
+		return args[0]
+	}
+	out := make([]T, n.Shape.Size())
+	switch n.Op {
+	case OpApply:
+		second, last := min(1, len(args)-1), len(args)-1
+		walk(n.Shape, broadcastStrides(n.Shape, n.Args), func(i int, at []int) {
+			out[i] = with.apply(n.Func, args[0][at[0]], args[second][at[second]], args[last][at[last]])
+		})
+	case OpView:
+		start, strides := 0, make([]int, len(n.Shape))
+		for axis, stride := range n.Args[0].Shape.strides(n.Args[0].Shape) {
+			m := n.Map[axis]
+			if start += m.Start * stride; m.Step != 0 {
+				strides[m.From] += m.Step * stride
+			}
+		}
+		walk(n.Shape, [][]int{strides}, func(i int, at []int) { out[i] = args[0][start+at[0]] })
+	case OpReduce, OpDot:
+		evaluateReduction(out, n, args, with)
+	case OpConcat:
+		out = out[:0]
+		blocks := n.Shape[:n.Axis].Size()
+		for block := range blocks {
+			for _, part := range args {
+				size := len(part) / blocks
+				out = append(out, part[block*size:(block+1)*size]...)
+			}
+		}
+	case OpGather:
+		walkGathered(n.Args[0].Shape, n.Args[1:], func(axis, at int) float64 { return with.number(args[axis+1][at]) },
+			func(i, source int) { out[i] = args[0][source] })
+	}
+	return out
+}
+
+func evaluateReduction[T any](out []T, n *Node, args [][]T, with algebra[T]) {
+	both := commonShape(n.Args...)
+	strides, steps := broadcastStrides(both, n.Args), make([]int, len(args))
+	for k := range strides {
+		steps[k], strides[k] = strides[k][n.Axis], Shape(strides[k]).without(n.Axis)
+	}
+	combine, multiply := n.Func, table["mul"]
+	if n.Op == OpDot {
+		combine = table["add"]
+	}
+	walk(n.Shape, strides, func(i int, at []int) {
+		for j := range both[n.Axis] {
+			term := args[0][at[0]+j*steps[0]]
+			if n.Op == OpDot {
+				term = with.apply(multiply, term, args[1][at[1]+j*steps[1]], term)
+			}
+			if j > 0 {
+				term = with.apply(combine, out[i], term, term)
+			}
+			out[i] = term
+		}
+	})
+}
+
+// walkGathered visits each element of a gather with the flat position that it
+// reads. index gives one element of the indices for an axis.
+func walkGathered(source Shape, indices []*Node, index func(axis, at int) float64, visit func(i, source int)) {
+	shape := commonShape(indices...)
+	walk(shape, broadcastStrides(shape, indices), func(i int, at []int) {
+		flat := 0
+		for axis, length := range source {
+			flat *= length
+			if position := index(axis, at[axis]); position > 0 {
+				flat += int(min(position, float64(length-1)))
+			}
+		}
+		visit(i, flat)
+	})
+}
+
+func broadcastStrides(shape Shape, nodes []*Node) [][]int {
+	return mapped(nodes, func(n *Node) []int { return n.Shape.strides(shape) })
+}
+
+func mapped[A, B any](items []A, f func(A) B) []B {
+	results := make([]B, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
+
+func lookUp[T any](values map[*Node]T, nodes []*Node) []T {
+	return mapped(nodes, func(n *Node) T { return values[n] })
+}

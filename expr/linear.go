@@ -1,0 +1,73 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Solve returns the x with a @ x = b, or NaN where the square matrix a is singular.
+func Solve(a, b *Node) *Node {
+	if len(a.Shape) != 2 || a.Shape[0] != a.Shape[1] || len(b.Shape) == 0 || len(b.Shape) > 2 || b.Shape[0] != a.Shape[0] {
+		if len(a.Shape)+len(b.Shape) == 0 {
+			return Div(b, a)
+		}
+		fail("solve takes a square matrix and a vector or matrix with as many rows, not shapes %v and %v", a.Shape, b.Shape)
+	}
+	n, columns := a.Shape[0], b.Shape[1:].Size()
+	return Call(&Routine{
+		Name: "solve",
+		Run: func(out []float64, args [][]float64) {
+			if err := mat.NewDense(n, columns, out).Solve(mat.NewDense(n, n, args[0]), mat.NewDense(n, columns, args[1])); err != nil {
+				fillNaN(out)
+			}
+		},
+		Tangent: func(x *Node, i int, d *Node) *Node {
+			if i == 0 {
+				d = Neg(MatMul(d, x))
+			}
+			return Solve(x.Args[0], d)
+		},
+		Adjoint: func(x *Node, i int, g *Node) *Node {
+			forRight := Solve(Transpose(x.Args[0]), g)
+			if i == 1 {
+				return forRight
+			}
+			return Neg(MatMul(Reshape(forRight, Shape{n, columns}), Transpose(Reshape(x, Shape{n, columns}))))
+		},
+	}, b.Shape, a, b)
+}
+
+// pseudoInverse takes singular values at the level of rounding for 0.
+func pseudoInverse(a *Node) *Node {
+	if len(a.Shape) != 2 {
+		fail("pinv takes a matrix, not shape %v", a.Shape)
+	}
+	rows, columns := a.Shape[0], a.Shape[1]
+	return Call(&Routine{Name: "pinv", Run: func(out []float64, args [][]float64) {
+		var svd mat.SVD
+		if slices.ContainsFunc(args[0], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) ||
+			!svd.Factorize(mat.NewDense(rows, columns, args[0]), mat.SVDThin) {
+			fillNaN(out)
+			return
+		}
+		var u, v mat.Dense
+		svd.UTo(&u)
+		svd.VTo(&v)
+		values := svd.Values(nil)
+		v.Apply(func(_, j int, x float64) float64 {
+			if values[j] <= float64(max(rows, columns))*0x1p-52*values[0] {
+				return 0
+			}
+			return x / values[j]
+		}, &v)
+		mat.NewDense(columns, rows, out).Mul(&v, u.T())
+	}}, Shape{columns, rows}, a)
+}
+
+func fillNaN(values []float64) {
+	for i := range values {
+		values[i] = math.NaN()
+	}
+}

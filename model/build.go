@@ -1,0 +1,271 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// Build checks the spec and returns its system. A fault in the spec is an
+// [*expr.Error] with its place.
+func (spec Spec) Build() (*System, error) { return spec.build(nil) }
+
+func (spec Spec) build(free []string) (system *System, err error) {
+	defer expr.Catch(&err)
+	expanded := spec
+	if spec.Family != nil {
+		for _, defs := range []*[]Def{&expanded.Parameters, &expanded.Equations, &expanded.Initial, &expanded.Region, &expanded.Noise} {
+			*defs = slices.Clone(*defs)
+		}
+		expanded.Events = slices.Clone(spec.Events)
+		if err := spec.Family.Expand(&expanded, expanded.evaluate); err != nil {
+			return nil, err
+		}
+	}
+	b := newBuilder(&expanded)
+	b.system = &System{
+		Name: expanded.Name, Time: b.scope.Time, Run: b.scope.Run, Solver: expanded.Solver, Seed: expanded.Seed,
+		Family: spec.Family, Spec: &expanded, source: &spec, Inputs: make([]Input, len(free)),
+	}
+	b.free = free
+	b.defineParameters()
+	b.defineFunctions()
+	b.defineEquations()
+	b.resolveEquations()
+	b.resolveSettings()
+	b.fold()
+	return b.system, nil
+}
+
+// evaluate computes a value that depends only on parameters and functions.
+func (spec *Spec) evaluate(v Value) (array expr.Array, err error) {
+	defer expr.Catch(&err)
+	b := newBuilder(spec)
+	b.defineParameters()
+	b.defineFunctions()
+	pos := v.Pos
+	if d := Find(spec.Parameters, v.Text); d != nil {
+		pos = d.Pos
+	}
+	node := must(b.scope.Build(expr.Definition{Name: "value", Body: v.syntax("a value", spec.Pos), Draws: true}))
+	return constant(node, pos, "this value"), nil
+}
+
+// A builder carries one spec through the steps of Build.
+type builder struct {
+	spec    *Spec
+	scope   *expr.Scope
+	system  *System
+	free    []string
+	states  map[string]int
+	rates   []Def // of each state
+	outputs []string
+}
+
+func newBuilder(spec *Spec) *builder {
+	return &builder{spec: spec, scope: expr.NewScope(spec.Seed, spec.Load), states: map[string]int{}}
+}
+
+func (b *builder) definition(name string, d Def) expr.Definition {
+	if d.Pos == (expr.Pos{}) {
+		d.Pos.File = d.Name
+	}
+	return expr.Definition{Name: name, Pos: d.Pos, Body: d.Value.syntax(d.Name, d.Pos)}
+}
+
+func (b *builder) anonymous(role string, v Value, pos expr.Pos) *expr.Node {
+	return must(b.scope.Build(b.definition(role, Def{role, pos, v})))
+}
+
+func (b *builder) defineParameters() {
+	for _, d := range b.spec.Parameters {
+		definition := b.definition(d.Name, d)
+		definition.Draws = true
+		definition.Finish = func(node *expr.Node) *expr.Node {
+			if folded := expr.Fold(node)[0]; folded.IsConst() {
+				node = folded
+				requireFinite(node, d.Pos, d.Name)
+			}
+			return b.freed(d.Name, node)
+		}
+		check(b.scope.Define(definition))
+	}
+}
+
+// freed returns an input in place of a value, if its name is to be free.
+func (b *builder) freed(name string, value *expr.Node) *expr.Node {
+	i := slices.Index(b.free, name)
+	if i < 0 {
+		return value
+	}
+	defaults := map[*expr.Node]*expr.Node{}
+	for _, input := range b.system.Inputs {
+		if input.Var != nil {
+			defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
+		}
+	}
+	start := constant(b.atStart(expr.Substitute(defaults, value)[0], false), expr.Pos{}, name+", to be varied,")
+	b.system.Inputs[i] = Input{name, expr.Var(name, value.Shape), start.Data}
+	return b.system.Inputs[i].Var
+}
+
+func (b *builder) defineFunctions() {
+	for _, d := range b.spec.Equations {
+		if h := parseHeading(d); h.parameters != nil {
+			definition := b.definition(h.name, d)
+			definition.Parameters = h.parameters
+			check(b.scope.Define(definition))
+		}
+	}
+}
+
+func (b *builder) defineEquations() {
+	initial := map[string]Def{}
+	for _, d := range b.spec.Initial {
+		initial[d.Name] = d
+	}
+	for _, d := range b.spec.Equations {
+		switch h := parseHeading(d); {
+		case h.isState:
+			start, given := initial[h.name]
+			if !given {
+				start = Def{h.name, d.Pos, Of(0)}
+			}
+			b.defineState(d, start)
+		case h.parameters == nil:
+			check(b.scope.Define(b.definition(h.name, d)))
+			b.outputs = append(b.outputs, h.name)
+		}
+	}
+	if len(b.states) == 0 {
+		failAt(b.spec.Pos, "the model has no state; add an equation such as \"dv/dt: -v\", or name a family with model")
+	}
+	b.eachState(b.spec.Initial, "initial", func(int, Def) {})
+}
+
+// defineState gives a state its variable once its initial value, and so its
+// shape, is known.
+func (b *builder) defineState(rate, start Def) {
+	i := len(b.rates)
+	b.states[start.Name], b.rates = i, append(b.rates, rate)
+	b.system.States = append(b.system.States, State{Name: start.Name})
+	definition := b.definition(start.Name, start)
+	definition.Pos, definition.Draws = b.definition(start.Name, Def{rate.Name, rate.Pos, Of(0)}).Pos, true
+	definition.Finish = func(node *expr.Node) *expr.Node {
+		node = expr.Fold(b.atStart(node, true))[0]
+		requireFinite(node, start.Pos, "the initial value of "+start.Name)
+		state := &b.system.States[i]
+		state.Initial, state.Var = b.freed(start.Name, node), expr.Var(start.Name, node.Shape)
+		return state.Var
+	}
+	check(b.scope.Define(definition))
+}
+
+// atStart puts initial values in place of states, and the start in place of t.
+func (b *builder) atStart(node *expr.Node, time bool) *expr.Node {
+	return expr.Rewrite([]*expr.Node{node}, func(old, rebuilt *expr.Node) *expr.Node {
+		if i, ok := b.states[old.Name]; ok && old == b.system.States[i].Var {
+			return b.system.States[i].Initial
+		}
+		if time && old == b.scope.Time {
+			return expr.Number(b.span().Min)
+		}
+		return rebuilt
+	})[0]
+}
+
+func (b *builder) resolveEquations() {
+	s := b.system
+	for _, state := range s.States {
+		must(b.scope.Lookup(state.Name))
+	}
+	var parameters []*expr.Node
+	for _, d := range b.spec.Parameters {
+		parameters = append(parameters, must(b.scope.Lookup(d.Name)))
+	}
+	moving := expr.Dependents(parameters, s.Vars()...)
+	for i, d := range b.spec.Parameters {
+		if moving[parameters[i]] {
+			failAt(d.Pos, "the parameter %s depends on a state; move it under equations", d.Name)
+		}
+		s.Parameters = append(s.Parameters, Quantity{d.Name, parameters[i]})
+	}
+	for _, name := range b.outputs {
+		s.Outputs = append(s.Outputs, Quantity{name, must(b.scope.Lookup(name))})
+	}
+	for i, d := range b.rates {
+		s.States[i].Rate = b.forState(i, "rate", d)
+	}
+}
+
+// forState builds a value that must fit the shape of a state.
+func (b *builder) forState(i int, role string, d Def) *expr.Node {
+	state := b.system.States[i]
+	node := b.anonymous("the "+role+" of "+state.Name, d.Value, d.Pos)
+	if !fits(node.Shape, state.Var.Shape) {
+		failAt(d.Pos, "%s has shape %v, but its %s has shape %v; a state takes its shape from its initial value, so give it one such as zeros%[4]v", state.Name, state.Var.Shape, role, node.Shape)
+	}
+	return expr.Broadcast(node, state.Var.Shape)
+}
+
+// fits reports whether one shape broadcasts to another.
+func fits(from, to expr.Shape) bool {
+	for axis, length := range from {
+		if len(from) > len(to) || length != 1 && length != to[axis+len(to)-len(from)] {
+			return false
+		}
+	}
+	return true
+}
+
+// fold folds all graphs together, so that they share their common parts.
+func (b *builder) fold() {
+	s := b.system
+	places := []**expr.Node{&s.Energy}
+	for i := range s.States {
+		places = append(places, &s.States[i].Rate, &s.States[i].Initial, &s.States[i].Noise)
+	}
+	for _, quantities := range [][]Quantity{s.Parameters, s.Outputs} {
+		for i := range quantities {
+			places = append(places, &quantities[i].Node)
+		}
+	}
+	for i, event := range s.Events {
+		places = append(places, &s.Events[i].When)
+		for j := range event.Set {
+			places = append(places, &event.Set[j].Value)
+		}
+	}
+	places = slices.DeleteFunc(places, func(place **expr.Node) bool { return *place == nil })
+	roots := make([]*expr.Node, len(places))
+	for i, place := range places {
+		roots[i] = *place
+	}
+	s.written = map[*expr.Node]*expr.Node{}
+	for i, folded := range expr.Fold(roots...) {
+		*places[i], s.written[folded] = folded, roots[i]
+	}
+	for i, state := range s.States {
+		if state.Noise != nil && state.Noise.Equals(0) {
+			s.States[i].Noise = nil
+		}
+	}
+}
+
+func constant(node *expr.Node, pos expr.Pos, role string) expr.Array {
+	value, ok := expr.Fold(node)[0].Value()
+	if !ok {
+		failAt(pos, "%s must be constant; write it with numbers, and parameters that are not varied", role)
+	}
+	return value
+}
+
+func requireFinite(node *expr.Node, pos expr.Pos, role string) {
+	if node.Op == expr.OpView {
+		node = node.Args[0]
+	}
+	if i := slices.IndexFunc(node.Data, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); i >= 0 {
+		failAt(pos, "%s is %v; it must be a finite number, so check it for 0/0, overflow, or the log or root of a negative number", Label(role, node.Shape, i), node.Data[i])
+	}
+}

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// resolveSettings builds all that is not an equation.
+func (b *builder) resolveSettings() {
+	s, spec := b.system, b.spec
+	s.span = b.span()
+	s.Start, s.End = s.span.Min, s.span.Max
+	if !spec.Energy.IsZero() {
+		if s.Energy = b.anonymous("energy", spec.Energy, spec.Energy.Pos); s.Energy.Shape.Size() != 1 {
+			failAt(spec.Energy.Pos, "the energy must be one number, but has shape %v; take its sum(...)", s.Energy.Shape)
+		}
+		s.Energy = expr.Reshape(s.Energy, nil)
+	}
+	b.eachState(spec.Noise, "noise", func(i int, d Def) { s.States[i].Noise = b.forState(i, "noise", d) })
+	b.eachState(spec.Region, "region", func(i int, d Def) {
+		bounds := b.numbers("the region of "+d.Name, d.Value, d.Pos)
+		if len(bounds) != 2 || bounds[0] >= bounds[1] {
+			failAt(d.Pos, "the region of %s must be a lower and a higher bound, such as [-2, 2]", d.Name)
+		}
+		s.States[i].Region = &Range{bounds[0], bounds[1]}
+	})
+	for i, event := range spec.Events {
+		if event.Name == "" {
+			event.Name = fmt.Sprintf("event%d", i+1)
+		}
+		s.Events = append(s.Events, b.event(event))
+	}
+}
+
+// numbers evaluates a setting that all runs share. A free parameter in it would
+// be silently ignored, so it is refused.
+func (b *builder) numbers(role string, v Value, pos expr.Pos) []float64 {
+	value := constant(b.anonymous(role, v, pos), pos, role)
+	requireFinite(expr.Const(value), pos, role)
+	return value.Data
+}
+
+func (b *builder) span() Range {
+	time := b.spec.Time
+	if time.IsZero() {
+		return Range{}
+	}
+	ends := b.numbers("the time", time, time.Pos)
+	if len(ends) == 1 {
+		ends = []float64{0, ends[0]}
+	}
+	if len(ends) != 2 || ends[0] >= ends[1] {
+		failAt(time.Pos, "the time must be a positive end, or [start, end] with the end after the start")
+	}
+	return Range{ends[0], ends[1]}
+}
+
+// eachState visits definitions that are keyed by the names of states.
+func (b *builder) eachState(defs []Def, section string, visit func(state int, d Def)) {
+	seen := map[string]bool{}
+	for _, d := range defs {
+		i, ok := b.states[d.Name]
+		if !ok {
+			failAt(d.Pos, "%.60q under %s is not a state, as it has no equation d.../dt; %s", d.Name, section, expr.Suggest(d.Name, slices.Collect(maps.Keys(b.states))))
+		}
+		if seen[d.Name] {
+			failAt(d.Pos, "%s is given twice under %s; remove one", d.Name, section)
+		}
+		seen[d.Name] = true
+		visit(i, d)
+	}
+}
+
+func (b *builder) event(spec EventSpec) Event {
+	event := Event{Name: spec.Name, When: b.anonymous("the condition of "+spec.Name, spec.When, spec.Pos), Stop: spec.Stop}
+	if event.When.Is("eq") || event.When.Is("ne") || !isCondition(event.When) {
+		failAt(spec.Pos, "the event %s needs a condition that a state or t can cross, such as v > 30", spec.Name)
+	}
+	b.eachState(spec.Set, "set", func(i int, d Def) {
+		shape := b.system.States[i].Var.Shape
+		if len(shape) > 0 && !fits(event.When.Shape, shape) {
+			failAt(d.Pos, "the condition of %s has shape %v, which does not fit the shape %v of %s; amax(...) makes it one condition", spec.Name, event.When.Shape, shape, d.Name)
+		}
+		event.Set = append(event.Set, Reset{i, b.forState(i, "new value", d)})
+	})
+	return event
+}
+
+// isCondition reports whether a node can rest at 0 and then jump.
+func isCondition(when *expr.Node) bool {
+	return slices.ContainsFunc(expr.Order(when), func(n *expr.Node) bool { return n.Op == expr.OpApply && n.Func.Jump })
+}

@@ -1,0 +1,247 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// System is a dynamical system as graphs. It is not changed by what uses it, so
+// goroutines may share one. To derive a system, copy the struct and replace fields.
+//
+// A flat state holds the elements of States in order, arrays row by row. The
+// graphs depend only on Time, Run, and the variables of States and Inputs:
+// the other parameters are already in them as constants.
+type System struct {
+	Name string
+	// Time is the variable t. Run is the number of a run in an ensemble, and 0
+	// otherwise.
+	Time, Run *expr.Node
+	States    []State
+	// Inputs are the parameters that [System.Free] left open.
+	Inputs     []Input
+	Parameters []Quantity
+	Outputs    []Quantity
+	// Energy is nil if the model has none.
+	Energy *expr.Node
+	Events []Event
+	// Start and End are equal if the model gives no time.
+	Start, End float64
+	Solver     Solver
+	Seed       uint64
+	Family     Family
+	// Spec is the description with its family expanded. It is nil for a Go function.
+	Spec *Spec
+
+	source  *Spec // as the user gave it
+	span    Range // Start and End as the spec gave them
+	written map[*expr.Node]*expr.Node
+}
+
+// State is a scalar or array that follows a differential equation.
+type State struct {
+	Name string
+	// Var stands for the state in graphs. Rate, Initial and Noise have its shape.
+	Var, Rate *expr.Node
+	// Initial depends at most on the inputs and on Run.
+	Initial *expr.Node
+	// Noise is the factor of dB, or nil.
+	Noise *expr.Node
+	// Region is the range of every element, or nil.
+	Region *Range
+}
+
+// Range is a closed interval.
+type Range struct{ Min, Max float64 }
+
+// Input is a parameter whose value is given when the system runs.
+type Input struct {
+	Name string
+	Var  *expr.Node
+	// Default is the flat value that the model gives it.
+	Default []float64
+}
+
+// Quantity is a named graph.
+type Quantity struct {
+	Name string
+	Node *expr.Node
+}
+
+// Event fires when an element of When turns from 0 to another value.
+type Event struct {
+	Name string
+	// When is a scalar, or an array whose elements fire separately.
+	When *expr.Node
+	Set  []Reset
+	Stop bool
+}
+
+// Reset gives States[State] a Value of its own shape. If the event's When is an
+// array, it broadcasts to that shape and only the elements that fired change;
+// a scalar state changes when any element fires.
+type Reset struct {
+	State int
+	Value *expr.Node
+}
+
+// Size returns the length of a flat state.
+func (s *System) Size() int {
+	size := 0
+	for _, state := range s.States {
+		size += state.Var.Shape.Size()
+	}
+	return size
+}
+
+// Vars returns the variable of each state.
+func (s *System) Vars() []*expr.Node {
+	return s.each(func(state State) *expr.Node { return state.Var })
+}
+
+// Rates returns the rate of each state.
+func (s *System) Rates() []*expr.Node {
+	return s.each(func(state State) *expr.Node { return state.Rate })
+}
+
+func (s *System) each(of func(State) *expr.Node) []*expr.Node {
+	nodes := make([]*expr.Node, len(s.States))
+	for i, state := range s.States {
+		nodes[i] = of(state)
+	}
+	return nodes
+}
+
+// AsWritten returns a rate, output or the energy before [expr.Fold]: arithmetic
+// on parameters is still spelled out, so a proof can bound its rounding.
+func (s *System) AsWritten(node *expr.Node) *expr.Node { return cmp.Or(s.written[node], node) }
+
+// Autonomous reports whether the rates do not depend on time.
+func (s *System) Autonomous() bool {
+	depends := expr.Dependents(s.Rates(), s.Time)
+	return !slices.ContainsFunc(s.States, func(state State) bool { return depends[state.Rate] })
+}
+
+// Noisy reports whether any state has noise.
+func (s *System) Noisy() bool {
+	return slices.ContainsFunc(s.States, func(state State) bool { return state.Noise != nil })
+}
+
+// Initial returns the flat initial state, with the inputs at their defaults.
+func (s *System) Initial() []float64 {
+	var x []float64
+	for _, part := range expr.Eval(s.defaults(), s.each(func(state State) *expr.Node { return state.Initial })...) {
+		x = append(x, part.Data...)
+	}
+	return x
+}
+
+// Split cuts a flat state into one array for each state. They share its data.
+func (s *System) Split(x []float64) []expr.Array {
+	parts := make([]expr.Array, len(s.States))
+	for i, state := range s.States {
+		size := state.Var.Shape.Size()
+		parts[i], x = expr.Array{Shape: state.Var.Shape, Data: x[:size:size]}, x[size:]
+	}
+	return parts
+}
+
+// Label names element i of a flat state, as in "v" or "W[2,0]".
+func (s *System) Label(i int) string {
+	for _, state := range s.States {
+		if size := state.Var.Shape.Size(); i >= size {
+			i -= size
+			continue
+		}
+		return Label(state.Name, state.Var.Shape, i)
+	}
+	panic("model: element out of range")
+}
+
+// Label names the flat element i of an array.
+func Label(name string, shape expr.Shape, i int) string {
+	if len(shape) == 0 {
+		return name
+	}
+	return name + strings.ReplaceAll(fmt.Sprint(shape.Index(i)), " ", ",")
+}
+
+// Eval computes graphs of this system once, at time t and the flat state x, with
+// the inputs at their defaults. It compiles nothing, so it is slow in a loop.
+func (s *System) Eval(t float64, x []float64, nodes ...*expr.Node) []expr.Array {
+	vars := s.defaults()
+	vars[s.Time] = []float64{t}
+	for i, part := range s.Split(x) {
+		vars[s.States[i].Var] = part.Data
+	}
+	return expr.Eval(vars, nodes...)
+}
+
+func (s *System) defaults() map[*expr.Node][]float64 {
+	vars := map[*expr.Node][]float64{s.Run: {0}}
+	for _, input := range s.Inputs {
+		vars[input.Var] = input.Default
+	}
+	return vars
+}
+
+// Lookup returns the graph of a state, output or parameter, or nil.
+func (s *System) Lookup(name string) *expr.Node {
+	for _, quantity := range s.quantities() {
+		if quantity.Name == name {
+			return quantity.Node
+		}
+	}
+	return nil
+}
+
+func (s *System) quantities() []Quantity {
+	all := slices.Concat(s.Outputs, s.Parameters)
+	for _, state := range s.States {
+		all = append(all, Quantity{state.Name, state.Var})
+	}
+	return all
+}
+
+// Expression returns the graph of an expression in the system's names. It may
+// use "energy" too, unless the model defines that name otherwise.
+func (s *System) Expression(text string) (node *expr.Node, err error) {
+	defer expr.Catch(&err)
+	b := newBuilder(&Spec{})
+	if s.Spec != nil {
+		b = newBuilder(s.Spec)
+		b.defineFunctions()
+	}
+	b.scope.Time, b.scope.Run = s.Time, s.Run
+	all := s.quantities()
+	if s.Energy != nil && s.Lookup("energy") == nil {
+		all = append(all, Quantity{"energy", s.Energy})
+	}
+	for _, quantity := range all {
+		check(b.scope.Define(expr.Definition{Name: quantity.Name, Body: expr.Literal(quantity.Node, expr.Pos{})}))
+	}
+	return expr.Fold(b.anonymous(fmt.Sprintf("%.60q", text), Of(text), expr.Pos{}))[0], nil
+}
+
+// Jacobian returns the graph of the matrix of the flat rate's derivatives by
+// the flat state.
+func (s *System) Jacobian() (jacobian *expr.Node, err error) {
+	defer expr.Catch(&err)
+	size, start := s.Size(), 0
+	identity := expr.Eye(size)
+	directions, basis := map[*expr.Node]*expr.Node{}, map[*expr.Node]*expr.Node{}
+	for _, v := range s.Vars() {
+		directions[v] = expr.Var("direction", v.Shape)
+		rows := expr.Slice(identity, 0, start, start+v.Shape.Size())
+		basis[directions[v]] = expr.Reshape(rows, slices.Concat(v.Shape, expr.Shape{size}))
+		start += v.Shape.Size()
+	}
+	blocks := expr.Batch(size, basis, expr.Tangent(directions, s.Rates()...)...)
+	for i, block := range blocks {
+		blocks[i] = expr.Reshape(block, expr.Shape{block.Shape.Size() / size, size})
+	}
+	return expr.Concat(0, blocks...), nil
+}
