@@ -1,0 +1,151 @@
+package data
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dynsim/dynsim/internal/input"
+)
+
+// The layout of a table is settled from its first lines, and the rest must follow it.
+const (
+	sampleLines = 100
+	sampleBytes = 1 << 16
+)
+
+// A row is a line of a table that holds something.
+type row struct {
+	number int
+	line   string
+	cells  []cell
+}
+
+// filled returns the range of cells from the first to the last that is not empty.
+func (r row) filled() (from, to int) {
+	to = len(r.cells)
+	for to > 0 && r.cells[to-1].text == "" {
+		to--
+	}
+	for from < to && r.cells[from].text == "" {
+		from++
+	}
+	return from, to
+}
+
+func (r row) content() []cell {
+	from, to := r.filled()
+	return r.cells[from:to]
+}
+
+// isComment also passes over blank rows, and rules such as ----- under a header.
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "//") ||
+		strings.HasPrefix(line, "#") && !spreadsheetError.MatchString(line) ||
+		strings.TrimLeft(line, ",;|\"\t ") == "" ||
+		strings.TrimLeft(line, "-=|:+\t ") == "" && (strings.Contains(line, "---") || strings.Contains(line, "==="))
+}
+
+// sample returns the first rows of text, not yet split.
+func sample(text string) (rows []row) {
+	size := 0
+	for number, line := range input.Lines(text) {
+		if isComment(line) {
+			continue
+		}
+		rows, size = append(rows, row{number: number, line: line}), size+len(line)
+		if len(rows) == sampleLines || len(rows) > 5 && size > 5*sampleBytes {
+			break
+		}
+	}
+	return rows
+}
+
+// findSeparator returns the one that makes the most rows into numbers, perhaps after a label.
+func findSeparator(rows []row) rune {
+	separator, best := ',', 0
+	for _, candidate := range []rune{';', '\t', '|', ',', spaces} {
+		score := 0
+		for _, r := range rows {
+			r.cells = split(nil, r.line[:min(len(r.line), sampleBytes)], candidate)
+			if len(r.line) > sampleBytes && len(r.cells) > 0 {
+				r.cells = r.cells[:len(r.cells)-1]
+			}
+			cells := r.content()
+			if len(cells) > 1 && (isNumber(cells[0]) || !isValue(cells[0])) && count(cells[1:], isNumberOrGap) == len(cells)-1 {
+				score++
+			}
+		}
+		if score > best {
+			separator, best = candidate, score
+		}
+	}
+	return separator
+}
+
+func isNumberOrGap(c cell) bool { return c.text == "" || isNumber(c) || missing.MatchString(c.text) }
+
+func count(cells []cell, test func(cell) bool) (n int) {
+	for _, c := range cells {
+		if test(c) {
+			n++
+		}
+	}
+	return n
+}
+
+// countsUp reports whether the cells read 0, 1, 2, ..., as pandas names columns.
+func countsUp(cells []cell) bool {
+	for i, c := range cells {
+		if c.text != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// isLabelled reports whether the rows start with names: none starts with a number, and several go on with one.
+func isLabelled(rows []row) bool {
+	named := 0
+	for i, r := range rows {
+		cells := r.content()
+		switch {
+		case len(cells) == 0 || isNumberedHeader(rows[i:]):
+		case isNumber(cells[0]):
+			return false
+		case slices.ContainsFunc(cells, isNumber) && !isValue(cells[0]):
+			named++
+		}
+	}
+	return named > 1
+}
+
+// isNumberedHeader recognises ",0,1,2" above a row that has a label or an index.
+func isNumberedHeader(rows []row) bool {
+	if len(rows) < 2 {
+		return false
+	}
+	from, _ := rows[0].filled()
+	next, _ := rows[1].filled()
+	return from == next+1 && countsUp(rows[0].content())
+}
+
+// firstData returns the index of the first row that is meant as data, or len(rows). It takes a row with
+// a slip in it for data, to be refused, and not for a header, to be dropped.
+func firstData(rows []row) int {
+	width := 0
+	for _, r := range rows {
+		if slices.ContainsFunc(r.cells, isValue) {
+			width = len(r.content())
+		}
+	}
+	for i, r := range rows {
+		cells := r.content()
+		values := count(cells, isValue)
+		if (values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
+			return i
+		}
+	}
+	return len(rows)
+}

@@ -1,0 +1,171 @@
+package data
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
+)
+
+// A table collects the numbers of a text table.
+type table struct {
+	file      string
+	separator rune
+	header    row // the last line above the numbers, if any
+	first     row
+	labelled  bool // a name comes before each row's values
+	indexed   bool // a number does, in a column that the header leaves unnamed
+	from, to  int  // the cells of a row that hold its values
+
+	rows   int
+	values []float64
+	counts [marks]int
+	seen   [marks]expr.Pos // where each kind of decimal mark first appears
+}
+
+func decodeTable(file, text string) (expr.Array, error) {
+	t, err := newTable(file, text)
+	if err != nil {
+		return expr.Array{}, err
+	}
+	var cells []cell
+	for number, line := range input.Lines(text) {
+		if number < t.first.number || isComment(line) {
+			continue
+		}
+		cells = split(cells[:0], line, t.separator)
+		if err := t.add(row{number, line, cells}); err != nil {
+			return expr.Array{}, err
+		}
+	}
+	if err := t.checkAmbiguity(text); err != nil {
+		return expr.Array{}, err
+	}
+	shape := slices.DeleteFunc(expr.Shape{t.rows, t.to - t.from}, func(n int) bool { return n == 1 })
+	return expr.Array{Shape: shape, Data: t.values}, nil
+}
+
+// MaxLineBytes limits one line of a text table.
+const MaxLineBytes = 1 << 26
+
+func newTable(file, text string) (*table, error) {
+	lines := 0
+	for number, line := range input.Lines(text) {
+		if len(line) > MaxLineBytes {
+			return nil, expr.Errorf(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", MaxLineBytes>>20)
+		}
+		if !isComment(line) {
+			lines++
+		}
+	}
+	rows := sample(text)
+	t := &table{file: file, separator: findSeparator(rows)}
+	for i, r := range rows {
+		rows[i].cells = split(nil, r.line, t.separator)
+	}
+	start := firstData(rows)
+	if start == len(rows) {
+		return nil, expr.Errorf(expr.Pos{File: file}, "found no numbers; give a table, a .npy array, a PNG picture or a grid of # and .")
+	}
+	t.first, t.labelled = rows[start], isLabelled(rows[start:])
+	t.from, t.to = t.first.filled()
+	if start > 0 {
+		t.header = rows[start-1]
+		from, to := t.header.filled()
+		t.indexed = !t.labelled && from == t.from+1 && to == t.to
+		if to-from > 1 && t.separator != spaces && to > t.to && to <= len(t.first.cells) {
+			t.to = to // the header names columns that the first row leaves empty
+		}
+	}
+	if t.labelled || t.indexed {
+		t.from++
+	}
+	if t.to <= t.from {
+		return nil, t.errorAt(t.first, t.from, "a value is missing")
+	}
+	if lines-start > MaxElements/(t.to-t.from) {
+		return nil, expr.Errorf(expr.Pos{File: file}, "%d rows of %d values pass the limit of %d elements", lines-start, t.to-t.from, MaxElements)
+	}
+	t.values = make([]float64, 0, min((lines-start)*(t.to-t.from), len(text)/2+1))
+	return t, nil
+}
+
+func (t *table) add(r row) error {
+	from, to := r.filled()
+	skipped := 0
+	if t.labelled || t.indexed {
+		skipped = 1
+	}
+	if to > t.to || len(r.cells) < t.to || from < t.from-skipped {
+		hint := "make the rows equally long, or start a line of text with #"
+		if t.separator == ',' && to-from <= 2 && t.to-t.from <= 2 {
+			hint += "; if the commas are decimal marks, write points"
+		}
+		return t.errorAt(r, 0, "this row has %d cells, but line %d has %d; %s", to-from, t.first.number, t.to-t.from+skipped, hint)
+	}
+	if t.indexed {
+		index, _, _ := parseCell(r.cells[t.from-1].text)
+		if base, _, _ := parseCell(t.first.cells[t.from-1].text); index != base+float64(t.rows) {
+			return t.errorAt(r, t.from-1, "the header leaves this column unnamed, but it does not count the rows; name it or remove it")
+		}
+	}
+	if t.labelled && isNumber(r.cells[t.from-1]) {
+		return t.errorAt(r, t.from-1, "earlier rows start with a name, but this one with a number; remove the names")
+	}
+	for i := t.from; i < t.to; i++ {
+		text := r.cells[i].text
+		x, m, ok := parseCell(text)
+		switch {
+		case ok:
+		case text == "" || missing.MatchString(text):
+			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
+		default:
+			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, or start a line of text with #", text, i+1)
+		}
+		if t.counts[m]++; t.counts[m] == 1 {
+			t.seen[m] = t.place(r, i)
+		}
+		t.values = append(t.values, x)
+	}
+	t.rows++
+	return nil
+}
+
+// splitDecimal matches what only a number with a decimal comma, cut in two, looks like.
+var splitDecimal = regexp.MustCompile(`(?m)^\s*([-−]0,\d+|[-−]?\d+,0\d+)\s*$`)
+
+// checkAmbiguity refuses a table that has a second, likely reading.
+func (t *table) checkAmbiguity(text string) error {
+	n, width := t.counts, t.to-t.from
+	points, commas := n[point]+n[likelyPoint], n[comma]+n[likelyComma]
+	switch {
+	case points > 0 && commas > 0:
+		at := t.seen[comma]
+		if n[comma] == 0 {
+			at = t.seen[likelyComma]
+		}
+		return expr.Errorf(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
+	case n[likelyComma] > 0 && n[comma] == 0 && t.separator != ';':
+		return expr.Errorf(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
+	case t.separator == ',' && width == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal.MatchString(text)):
+		return t.errorAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
+	case t.header.cells == nil && width > 2 && t.rows > 1 && n[noMark] == width && countsUp(t.first.cells[t.from:t.to]):
+		return t.errorAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")
+	}
+	return nil
+}
+
+func (t *table) place(r row, index int) expr.Pos {
+	offset := len(r.line)
+	if index < len(r.cells) {
+		offset = len(r.line) - len(strings.TrimLeft(r.line[r.cells[index].offset:], " "))
+	}
+	return expr.Pos{File: t.file, Line: r.number, Column: utf8.RuneCountInString(r.line[:offset]) + 1}
+}
+
+func (t *table) errorAt(r row, index int, format string, args ...any) error {
+	return expr.Errorf(t.place(r, index), format, args...)
+}

@@ -1,0 +1,257 @@
+package modelfile
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Limits on what aliases may repeat, in values and in bytes of text.
+const (
+	maxAliasValues = 1 << 20
+	maxAliasBytes  = MaxFileBytes
+)
+
+// A document reads YAML nodes. Every scalar is taken as text, so that 010 is ten and "on" is a name.
+// It reports a fault by panicking with an *expr.Error.
+type document struct {
+	file       string
+	source     []rune
+	lineStarts []int
+	// What aliases have repeated so far.
+	aliasValues, aliasBytes int
+}
+
+var leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+
+// parseDocument returns the root node of the one document in text.
+func parseDocument(file, text string) (*document, *yaml.Node) {
+	if !strings.Contains("\n"+text, "\n ") {
+		// YAML forbids indenting with tabs, but without spaces beside them their meaning is plain.
+		text = leadingTabs.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })
+	}
+	d := &document{file: file, source: []rune(text), lineStarts: []int{0}}
+	for i, r := range d.source {
+		if r == '\n' {
+			d.lineStarts = append(d.lineStarts, i+1)
+		}
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var node yaml.Node
+		switch err := decoder.Decode(&node); {
+		case errors.Is(err, io.EOF) && root == nil:
+			fail(expr.Pos{File: file}, "the file is empty; \"dynsim example\" lists models to start from")
+		case errors.Is(err, io.EOF):
+			return d, root
+		case err != nil:
+			d.syntaxError(err)
+		case len(node.Content) == 0 || isEmpty(node.Content[0]):
+		case root != nil:
+			fail(d.pos(node.Content[0]), "a second YAML document starts here; remove the --- above, or give each model a file")
+		default:
+			root = node.Content[0]
+		}
+	}
+}
+
+func fail(pos expr.Pos, format string, args ...any) { panic(expr.Errorf(pos, format, args...)) }
+
+// syntaxHints are remedies for a line that YAML rejects, by what the line looks like.
+var syntaxHints = []struct {
+	looks  *regexp.Regexp
+	remedy string
+}{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces alone"},
+	{regexp.MustCompile(`^ *[\x{a0}\x{3000}]`), "indent with plain spaces, not no-break ones"},
+	{regexp.MustCompile(`^[^:]*=`), "write name: value, not name = value"},
+	{regexp.MustCompile(`^[^:]*:[^\s:][^:]*$`), "put a space after the colon"},
+	{regexp.MustCompile(`:\s+(- |[\[*&!|>@%"'])|\{.*[\[(]|\[.*: `), "put the expression in single quotes, and check its brackets"},
+	{regexp.MustCompile(``), "check the indentation, colons and brackets here and on the line above"},
+}
+
+func (d *document) syntaxError(err error) {
+	cause, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		fail(expr.Pos{File: d.file}, "%v", err)
+	}
+	mark := cause.Mark
+	if strings.Contains(cause.ContextMsg, "simple key") || strings.Contains(cause.ContextMsg, "quoted") || mark.Line >= len(d.lineStarts) && cause.ContextMark.Line > 0 && strings.Contains(cause.ContextMsg, "flow") {
+		mark = cause.ContextMark // the scanner noticed only later
+	}
+	line := ""
+	if mark.Line >= 1 && mark.Line <= len(d.lineStarts) {
+		start := d.lineStarts[mark.Line-1]
+		line, _, _ = strings.Cut(string(d.source[start:min(start+1000, len(d.source))]), "\n")
+	}
+	for _, hint := range syntaxHints {
+		if hint.looks.MatchString(line) {
+			fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, hint.remedy)
+		}
+	}
+}
+
+func (d *document) pos(n *yaml.Node) expr.Pos {
+	return expr.Pos{File: d.file, Line: n.Line, Column: n.Column}
+}
+
+func isEmpty(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Style == 0 && (n.Value == "" || n.Value == "~" || n.Value == "null")
+}
+
+// resolve follows an alias and refuses a tag.
+func (d *document) resolve(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		d.charge(n.Alias, d.pos(n), 0)
+		n = n.Alias
+	}
+	if n.Style&yaml.TaggedStyle != 0 {
+		fail(d.pos(n), "YAML reads %.40s as a tag, which model files do not use; remove it, or write not for a negation", n.Tag)
+	}
+	return n
+}
+
+// charge counts all that an alias stands for, before any of it is copied.
+func (d *document) charge(n *yaml.Node, pos expr.Pos, depth int) {
+	d.aliasValues, d.aliasBytes = d.aliasValues+1, d.aliasBytes+len(n.Value)
+	if d.aliasValues > maxAliasValues || d.aliasBytes > maxAliasBytes || depth > expr.MaxDepth {
+		fail(pos, "aliases repeat more than the limit of %d values or %d MiB, or contain themselves; name the value under parameters", maxAliasValues, maxAliasBytes>>20)
+	}
+	if n.Kind == yaml.AliasNode {
+		d.charge(n.Alias, pos, depth+1)
+	}
+	for _, child := range n.Content {
+		d.charge(child, pos, depth+1)
+	}
+}
+
+// An entry is one "key: value" of a mapping.
+type entry struct {
+	key   string
+	pos   expr.Pos
+	value *yaml.Node
+}
+
+// entries lists a mapping in order. An empty value is an empty mapping.
+func (d *document) entries(n *yaml.Node, section string) []entry {
+	if n = d.resolve(n); n.Kind != yaml.MappingNode && !isEmpty(n) {
+		fail(d.pos(n), "%s must be lines of the form \"name: value\", with a colon and a space, and no leading dash", section)
+	}
+	var entries []entry
+	lines := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		e := entry{strings.TrimSpace(d.text(pair[0], "a key")), d.pos(pair[0]), pair[1]}
+		switch line, repeated := lines[e.key]; {
+		case n.Style&yaml.FlowStyle != 0 && isEmpty(e.value) && strings.Contains(e.key, ":"):
+			fail(e.pos, "%.40q has no value; put a space after the colon", e.key)
+		case n.Style&yaml.FlowStyle != 0 && isEmpty(e.value) && e.value.Value == "":
+			fail(e.pos, "%.40q has no value: within { }, a comma ends an entry; put quotes round an expression that holds a comma, and write decimals with a point", e.key)
+		case repeated:
+			fail(e.pos, "%.60s is already given on line %d; remove or merge one of them", e.key, line)
+		case e.key == "<<":
+			fail(e.pos, "merge keys (<<) are not supported; write the entries out")
+		}
+		lines[e.key], entries = e.pos.Line, append(entries, e)
+	}
+	return entries
+}
+
+// A field is a key that dynsim defines, with what reads its value into a T.
+type field[T any] func(d *document, e entry, into *T)
+
+// readFields reads a mapping whose keys are fixed, in any letter case.
+func readFields[T any](d *document, n *yaml.Node, section string, fields map[string]field[T], into *T) {
+	lines := map[string]int{}
+	for _, e := range d.entries(n, section) {
+		key := strings.ToLower(e.key)
+		if fields[key] == nil {
+			fail(e.pos, "unknown key %.60q in %s; %s", e.key, section, expr.Suggest(key, slices.Collect(maps.Keys(fields))))
+		}
+		if line, repeated := lines[key]; repeated {
+			fail(e.pos, "%s is already given on line %d; remove or merge one of them", key, line)
+		}
+		lines[key] = e.pos.Line
+		fields[key](d, e, into)
+	}
+}
+
+func (d *document) text(n *yaml.Node, role string) string {
+	if n = d.resolve(n); n.Kind != yaml.ScalarNode {
+		fail(d.pos(n), "%s must be one word or number, not a list or a mapping", role)
+	}
+	return n.Value
+}
+
+func (d *document) defs(e entry) []model.Def {
+	var defs []model.Def
+	for _, e := range d.entries(e.value, e.key) {
+		defs = append(defs, model.Def{Name: e.key, Pos: e.pos, Value: d.value(e)})
+	}
+	return defs
+}
+
+// value reads an expression, or lists of them.
+func (d *document) value(e entry) model.Value { return d.nested(e, e.value, 0) }
+
+func (d *document) nested(e entry, n *yaml.Node, depth int) model.Value {
+	n = d.resolve(n)
+	switch {
+	case n.Kind == yaml.MappingNode:
+		fail(d.pos(n), "the value of %.60s must be a number, an expression or a list; check the indentation, and put quotes round an expression that holds \": \" or starts with {", e.key)
+	case n.Kind == yaml.SequenceNode && len(n.Content) == 0, n.Kind == yaml.ScalarNode && strings.TrimSpace(n.Value) == "":
+		fail(e.pos, "%.60s has an empty value; give it a number or an expression", e.key)
+	case n.Kind == yaml.ScalarNode:
+		return d.expression(n)
+	case depth == expr.MaxRank:
+		fail(d.pos(n), "lists nest deeper than the limit of %d", expr.MaxRank)
+	}
+	list := model.Value{Pos: d.pos(n), Items: make([]model.Value, len(n.Content))}
+	for i, item := range n.Content {
+		if item.Style == 0 && n.Style&yaml.FlowStyle != 0 && strings.Count(item.Value, "(") > strings.Count(item.Value, ")") {
+			fail(d.pos(item), "%.40q lacks a ): within [ ], a comma ends an item; put quotes round an expression that holds a comma", item.Value)
+		}
+		list.Items[i] = d.nested(e, item, depth+1)
+	}
+	return list
+}
+
+// expression gives a scalar as it stands in the file, line breaks and all, so that positions in it are exact.
+func (d *document) expression(n *yaml.Node) model.Value {
+	v := model.Value{Pos: d.pos(n), Text: strings.TrimSpace(n.Value)}
+	if n.Style == 0 && !strings.ContainsAny(n.Value, " \n") || n.Line < 1 || n.Line > len(d.lineStarts) {
+		return v
+	}
+	at := d.lineStarts[n.Line-1] + n.Column - 1
+	switch block := n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0; {
+	case block && n.Line < len(d.lineStarts):
+		at = d.lineStarts[n.Line]
+	case n.Style != 0:
+		at++
+	}
+	start := -1
+	for _, r := range v.Text {
+		if unicode.IsSpace(r) {
+			continue
+		}
+		for at < len(d.source) && unicode.IsSpace(d.source[at]) {
+			at++
+		}
+		if at >= len(d.source) || d.source[at] != r {
+			return v // it has an escape or an anchor
+		}
+		if at++; start < 0 {
+			start = at - 1
+		}
+	}
+	line, _ := slices.BinarySearch(d.lineStarts, start+1)
+	return model.Value{Pos: expr.Pos{File: d.file, Line: line, Column: start - d.lineStarts[line-1] + 1}, Text: string(d.source[start:at])}
+}

@@ -1,0 +1,122 @@
+package modelfile
+
+import (
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// A draft is a spec whose family is not yet made, since model and options come in any order.
+type draft struct {
+	model.Spec
+	family, options *entry
+}
+
+// The keys of a model file. The JSON Schema lists the same ones.
+var (
+	modelFields = map[string]field[draft]{
+		"name":       func(d *document, e entry, s *draft) { s.Name = strings.TrimSpace(d.text(e.value, e.key)) },
+		"model":      func(_ *document, e entry, s *draft) { s.family = &e },
+		"options":    func(_ *document, e entry, s *draft) { s.options = &e },
+		"parameters": func(d *document, e entry, s *draft) { s.Parameters = d.defs(e) },
+		"equations":  func(d *document, e entry, s *draft) { s.Equations = d.defs(e) },
+		"initial":    func(d *document, e entry, s *draft) { s.Initial = d.defs(e) },
+		"time":       func(d *document, e entry, s *draft) { s.Time = d.value(e) },
+		"solver":     func(d *document, e entry, s *draft) { readFields(d, e.value, e.key, solverFields, &s.Solver) },
+		"energy":     func(d *document, e entry, s *draft) { s.Energy = d.value(e) },
+		"region":     func(d *document, e entry, s *draft) { s.Region = d.defs(e) },
+		"events":     func(d *document, e entry, s *draft) { s.Events = d.events(e) },
+		"noise":      func(d *document, e entry, s *draft) { s.Noise = d.defs(e) },
+		"seed":       func(d *document, e entry, s *draft) { s.Seed = d.seed(e) },
+	}
+	solverFields = map[string]field[model.Solver]{
+		"method": func(d *document, e entry, s *model.Solver) { s.Method = d.word(e) },
+		"dt":     func(d *document, e entry, s *model.Solver) { s.Dt = d.positive(e) },
+		"rtol":   func(d *document, e entry, s *model.Solver) { s.Rtol = d.positive(e) },
+		"atol":   func(d *document, e entry, s *model.Solver) { s.Atol = d.positive(e) },
+		"max_dt": func(d *document, e entry, s *model.Solver) { s.MaxDt = d.positive(e) },
+	}
+	eventFields = map[string]field[model.EventSpec]{
+		"name": func(d *document, e entry, s *model.EventSpec) { s.Name = d.text(e.value, e.key) },
+		"when": func(d *document, e entry, s *model.EventSpec) { s.When = d.value(e) },
+		"set":  func(d *document, e entry, s *model.EventSpec) { s.Set = d.defs(e) },
+		"stop": func(d *document, e entry, s *model.EventSpec) { s.Stop = d.truth(e) },
+	}
+)
+
+func readYAML(file, text string) (spec model.Spec, err error) {
+	defer expr.Catch(&err)
+	d, root := parseDocument(file, text)
+	s := draft{Spec: model.Spec{Pos: d.pos(root)}}
+	readFields(d, root, "a model file", modelFields, &s)
+	if s.family != nil {
+		s.Pos, s.Family = s.family.pos, d.family(*s.family, s.options)
+	} else if s.options != nil {
+		fail(s.options.pos, "options choose the variant of a family; name one with model, or remove them")
+	}
+	return s.Spec, nil
+}
+
+func (d *document) events(list entry) []model.EventSpec {
+	n := d.resolve(list.value)
+	if n.Kind != yaml.SequenceNode && !isEmpty(n) {
+		fail(d.pos(n), "events must be a list; start each with a dash, as in \"- {when: v > 30, set: {v: -65}}\"")
+	}
+	var events []model.EventSpec
+	for _, item := range n.Content {
+		event := model.EventSpec{Pos: d.pos(item)}
+		if readFields(d, item, "an event", eventFields, &event); event.When.IsZero() {
+			fail(event.Pos, "this event has no condition; add one, such as \"when: v > 30\"")
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+func (d *document) word(e entry) string {
+	return strings.ToLower(strings.TrimSpace(d.text(e.value, e.key)))
+}
+
+func (d *document) truth(e entry) bool {
+	switch d.word(e) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+	default:
+		fail(d.pos(e.value), "%s must be true or false", e.key)
+	}
+	return false
+}
+
+func (d *document) seed(e entry) uint64 {
+	seed, err := strconv.ParseUint(d.word(e), 10, 64)
+	if err != nil {
+		fail(d.pos(e.value), "the seed must be a whole number from 0 to 2^64 - 1, in digits")
+	}
+	return seed
+}
+
+// positive reads a setting, which may be arithmetic on numbers such as 1/64.
+func (d *document) positive(e entry) float64 {
+	v := d.value(e)
+	syntax, err := expr.Parse(v.Text, v.Pos)
+	if err == nil {
+		if x, ok := constantOf(syntax); ok && x > 0 && x-x == 0 {
+			return x
+		}
+	}
+	fail(v.Pos, "%s must be a positive number, such as 0.01 or 1e-6, and cannot use parameters", e.key)
+	return 0
+}
+
+func constantOf(syntax *expr.Syntax) (x float64, ok bool) {
+	node, err := expr.NewScope(0, nil).Build(expr.Definition{Body: syntax})
+	if err != nil || len(node.Shape) > 0 {
+		return 0, false
+	}
+	return expr.Fold(node)[0].Uniform()
+}
