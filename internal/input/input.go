@@ -46,7 +46,7 @@ func Read(path string, limit int64) ([]byte, error) {
 // Text decodes UTF-8, or what a byte-order mark announces, and ends every line with \n alone.
 // Bytes of other encodings, usual in comments, become U+FFFD.
 func Text(file string, content []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), unicode.UTF8.NewDecoder()), content)
 	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
 		return "", expr.Errorf(expr.Pos{File: file}, "this is not text in a known encoding; save it as UTF-8")
 	}
