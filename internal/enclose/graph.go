@@ -1,0 +1,205 @@
+// Package enclose bounds expressions, and their derivatives, over boxes.
+package enclose
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/model"
+)
+
+// The size of the largest graph that is written out in scalars.
+const (
+	maxOperations = 100_000
+	maxStates     = 200
+)
+
+// ErrTooLarge reports equations that are too large to write out in scalars.
+var ErrTooLarge = errors.New("the equations are too large for interval arithmetic")
+
+// Graph holds scalar expressions in the coordinates of a box.
+//
+// Package expr folds constants in floating point, and a rounded derivative would void a proof. So here every constant
+// but 0 and ±1 is a symbol, whose arithmetic is left to intervals.
+type Graph struct {
+	// Inputs are the elements of the state, and Rates their rates.
+	Inputs, Rates []*expr.Node
+
+	sys      *model.System
+	elements map[*expr.Node][]*expr.Node
+	symbols  map[interval.Interval]*expr.Node
+	values   map[*expr.Node]interval.Interval
+}
+
+// NewGraph writes out an autonomous system, with its inputs at their defaults. An error says why that cannot be done.
+func NewGraph(sys *model.System) (g *Graph, err error) {
+	if sys.Size() > maxStates {
+		return nil, ErrTooLarge
+	}
+	g = &Graph{
+		sys:      sys,
+		elements: map[*expr.Node][]*expr.Node{},
+		symbols:  map[interval.Interval]*expr.Node{},
+		values:   map[*expr.Node]interval.Interval{},
+	}
+	for _, v := range sys.Vars() {
+		for range v.Shape.Size() {
+			g.elements[v] = append(g.elements[v], expr.Var(v.Name, nil))
+		}
+		g.Inputs = append(g.Inputs, g.elements[v]...)
+	}
+	if g.Rates, err = g.Scalars(sys.Rates()...); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Constant returns the node for a number that is known to lie in x.
+func (g *Graph) Constant(x interval.Interval) *expr.Node {
+	if x.Is(0) || x.Is(1) || x.Is(-1) {
+		return expr.Number(x.Lo)
+	}
+	symbol := g.symbols[x]
+	if symbol == nil {
+		symbol = expr.Var("constant", nil)
+		g.symbols[x], g.values[symbol] = symbol, x
+	}
+	return symbol
+}
+
+// Value returns the value of a constant or its symbol.
+func (g *Graph) Value(n *expr.Node) (interval.Interval, bool) {
+	if n.Op == expr.OpConst {
+		return interval.Point(n.Data[0]), true
+	}
+	x, ok := g.values[n]
+	return x, ok
+}
+
+// Scalars returns the elements of the roots, one after another. The roots are graphs of the system.
+func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
+	roots = slices.Clone(roots)
+	for i, root := range roots {
+		roots[i] = g.sys.AsWritten(root)
+	}
+	defaults := map[*expr.Node]*expr.Node{g.sys.Run: expr.Number(0)}
+	for _, input := range g.sys.Inputs {
+		defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
+	}
+	roots = foldTables(expr.Substitute(defaults, roots...))
+	operations := 0
+	for _, n := range expr.Order(roots...) {
+		if operations += n.Shape.Size() + 2*products(n); operations > maxOperations {
+			return nil, ErrTooLarge
+		}
+		if n.Op == expr.OpNamed && n.Args[0].IsConst() {
+			value, _ := n.Args[0].Value()
+			g.elements[n] = nil
+			for _, x := range value.Data {
+				g.elements[n] = append(g.elements[n], g.Constant(interval.Point(x)))
+			}
+		}
+	}
+	scalars := slices.Concat(expr.Scalarize(g.elements, roots...)...)
+	for _, n := range slices.Backward(expr.Order(scalars...)) { // a call before its arguments
+		_, constant := g.Value(n)
+		switch {
+		case n.Op == expr.OpCall:
+			return nil, fmt.Errorf("interval arithmetic cannot bound %s", n.Routine.Name)
+		case n.Op == expr.OpGather:
+			return nil, errors.New("interval arithmetic cannot bound an index that depends on the state")
+		case n.Op == expr.OpVar && !constant && !slices.Contains(g.Inputs, n):
+			return nil, fmt.Errorf("the equations depend on %s", n.Name)
+		}
+	}
+	return g.shield(scalars, interval.Point), nil
+}
+
+// products returns the number of multiplications in a Dot.
+func products(n *expr.Node) int {
+	if n.Op != expr.OpDot {
+		return 0
+	}
+	length := 1
+	rank := max(len(n.Args[0].Shape), len(n.Args[1].Shape))
+	for _, arg := range n.Args {
+		if axis := n.Axis - rank + len(arg.Shape); axis >= 0 {
+			length = max(length, arg.Shape[axis])
+		}
+	}
+	return length * n.Shape.Size()
+}
+
+// foldTables computes, in floating point, the constant parts that are data rather than formulas: indices, random
+// numbers, matrix products, and the results of routines.
+func foldTables(roots []*expr.Node) []*expr.Node {
+	var vars []*expr.Node
+	for _, n := range expr.Order(roots...) {
+		if n.Op == expr.OpVar {
+			vars = append(vars, n)
+		}
+	}
+	varies := expr.Dependents(roots, vars...)
+	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
+		if !varies[old] && (n.Op == expr.OpCall || n.Op == expr.OpDot || n.Op == expr.OpApply && n.Func.Range == nil) {
+			return expr.Fold(n)[0]
+		}
+		if n.Op == expr.OpGather {
+			return n.With(append(n.Args[:1:1], expr.Fold(n.Args[1:]...)...)...)
+		}
+		return n
+	})
+}
+
+// shield replaces constants by symbols, and merges equal nodes.
+func (g *Graph) shield(roots []*expr.Node, enclosure func(float64) interval.Interval) []*expr.Node {
+	return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {
+		if n.Op == expr.OpConst {
+			return g.Constant(enclosure(n.Data[0]))
+		}
+		return n
+	})
+}
+
+// ruleConstant encloses a constant that a rule of differentiation brought in. Small multiples of 1/2 are exact; any
+// other, such as 2/sqrt(pi), has been rounded.
+func ruleConstant(x float64) interval.Interval {
+	if 2*x == math.Trunc(2*x) {
+		return interval.Point(x)
+	}
+	return interval.Scale(x, interval.New(1-0x1p-50, 1+0x1p-50))
+}
+
+// Along returns the rate at which each root changes when the inputs change at the given rates.
+func (g *Graph) Along(rates []*expr.Node, roots ...*expr.Node) []*expr.Node {
+	directions := map[*expr.Node]*expr.Node{}
+	for i, input := range g.Inputs {
+		directions[input] = rates[i]
+	}
+	return g.shield(expr.Tangent(directions, roots...), ruleConstant)
+}
+
+// Jacobian returns the derivative of each root by each input, row by row.
+func (g *Graph) Jacobian(roots ...*expr.Node) []*expr.Node {
+	n := len(g.Inputs)
+	entries := make([]*expr.Node, len(roots)*n)
+	for j, input := range g.Inputs {
+		for i, entry := range expr.Tangent(map[*expr.Node]*expr.Node{input: expr.Number(1)}, roots...) {
+			entries[i*n+j] = entry
+		}
+	}
+	return g.shield(entries, ruleConstant)
+}
+
+// Dot returns the inner product of two lists of scalars.
+func Dot(a, b []*expr.Node) *expr.Node {
+	sum := expr.Number(0)
+	for i := range a {
+		sum = expr.Add(sum, expr.Mul(a[i], b[i]))
+	}
+	return sum
+}
