@@ -130,6 +130,32 @@ func (s *System) Noisy() bool {
 	return slices.ContainsFunc(s.States, func(state State) bool { return state.Noise != nil })
 }
 
+// RequireAutonomous returns an [*expr.Error] if the rates depend on time or the
+// system has noise. The consequence completes "so it ...", as in "has no equilibria".
+func (s *System) RequireAutonomous(consequence string) error {
+	var pos expr.Pos
+	if s.Spec != nil {
+		pos = s.Spec.Pos
+	}
+	switch {
+	case s.Noisy():
+		return expr.Errorf(pos, "the model has noise, so it %s; this analysis needs a noise-free system: remove noise, or set its size to 0", consequence)
+	case !s.Autonomous() && (s.Spec != nil || s.seemsToUseTime()):
+		return expr.Errorf(pos, "the rates depend on t, so the model %s; this analysis needs an autonomous system: hold the input constant as a parameter", consequence)
+	}
+	return nil
+}
+
+// seemsToUseTime tries a Go function, which is always given t, at a few times.
+func (s *System) seemsToUseTime() bool {
+	x := s.Initial()
+	for i := range x {
+		x[i] += 1e-3 // a start at rest may hide a factor
+	}
+	at := func(t float64) []float64 { return s.Eval(t, x, expr.Flatten(s.Rates()...))[0].Data }
+	return slices.ContainsFunc([]float64{0.731, 17.3, 1234.5}, func(t float64) bool { return slices.Compare(at(t), at(0)) != 0 })
+}
+
 // Initial returns the flat initial state, with the inputs at their defaults.
 func (s *System) Initial() []float64 {
 	var x []float64

@@ -1,0 +1,176 @@
+package equilibrium
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/enclose"
+	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Region is a box of flat states.
+type Region struct {
+	Min, Max []float64
+	Source   Source
+}
+
+// Source says where a region came from.
+type Source string
+
+// The sources of a region.
+const (
+	// Given is the model's own region, for every state.
+	Given Source = "given"
+	// Trapping is derived from the equations. Beyond it the rates point back, so it is proven to hold every
+	// equilibrium, apart from those outside any range that the model does give.
+	Trapping Source = "trapping"
+	// Chosen is a guess from the initial state and from equilibria met on the way. There may be others outside it.
+	Chosen Source = "chosen"
+)
+
+func (r Region) box() interval.Box { return interval.Between(r.Min, r.Max) }
+
+// RegionOf returns the box that analyses of sys search. States with no range of their own get a trapping range where
+// the equations give one, as bounded activations do, and otherwise a chosen one.
+func RegionOf(ctx context.Context, sys *model.System) (Region, error) {
+	f, err := NewField(sys)
+	if err != nil {
+		return Region{}, err
+	}
+	p, _ := newProver(sys) // without a prover the region is chosen
+	return f.region(ctx, p), ctx.Err()
+}
+
+// givenRanges returns the model's range for each element, or the whole line.
+func givenRanges(sys *model.System) interval.Box {
+	var box interval.Box
+	for _, state := range sys.States {
+		x := interval.Entire()
+		if state.Region != nil {
+			x = interval.New(state.Region.Min, state.Region.Max)
+		}
+		box = append(box, slices.Repeat(interval.Box{x}, state.Var.Shape.Size())...)
+	}
+	return box
+}
+
+func (f *Field) region(ctx context.Context, p *prover) Region {
+	box, source := givenRanges(f.sys), Given
+	if !box.Bounded() && p != nil {
+		box, source = p.trap(box), Trapping
+	}
+	if !box.Bounded() {
+		box, source = f.choose(ctx, box), Chosen
+	}
+	lo, hi := box.Corners()
+	return Region{lo, hi, source}
+}
+
+// trap bounds what it can of the unbounded coordinates. One bound may lead to another, as a weight's does to a neuron's.
+func (p *prover) trap(given interval.Box) interval.Box {
+	box, tapes := slices.Clone(given), make([]*enclose.Tape, p.n)
+	for progress := true; progress; {
+		progress = false
+		for i := range box {
+			if box[i].Bounded() {
+				continue
+			}
+			if tapes[i] == nil {
+				tapes[i] = p.graph.Tape(p.graph.Rates[i : i+1])
+			}
+			if x := interval.New(-inward(tapes[i], box, i, -1), inward(tapes[i], box, i, 1)); x.Bounded() {
+				box[i], progress = interval.New(min(x.Lo, x.Hi), max(x.Lo, x.Hi)), true
+			}
+		}
+	}
+	for i, x := range box {
+		if x.Bounded() && !given[i].Bounded() {
+			box[i] = padded(x)
+		}
+	}
+	return box
+}
+
+// inward returns about the least b such that the rate of coordinate i points back wherever side * x[i] >= b, or +Inf.
+func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
+	box = slices.Clone(box)
+	holds := func(b float64) bool {
+		box[i] = interval.Scale(side, interval.New(b, math.Inf(1)))
+		return interval.Scale(side, rate.Over(box).Group(0)[0]).Hi < 0
+	}
+	// Bisect on a scale that is logarithmic from 1e-30 to 1e30, on both sides of 0.
+	bound := func(s float64) float64 { return 1e-30 * math.Sinh(s) }
+	lo, hi := -139.0, 139.0
+	if !holds(bound(hi)) || holds(bound(lo)) {
+		return math.Inf(1)
+	}
+	for range 22 {
+		if mid := (lo + hi) / 2; holds(bound(mid)) {
+			hi = mid
+		} else {
+			lo = mid
+		}
+	}
+	return bound(hi)
+}
+
+// padded leaves room around a range, and rounds its ends outward to two digits of its width.
+func padded(x interval.Interval) interval.Interval {
+	room := x.Width() / 10
+	switch {
+	case x.Mag() < 1e-29:
+		room = 1
+	case room < 1e-3*x.Mag():
+		room = x.Mag()
+	}
+	digits := int(math.Floor(math.Log10(room)))
+	round := func(v float64, to func(float64) float64) float64 {
+		if digits < 0 {
+			return to(v*math.Pow10(-digits)) / math.Pow10(-digits)
+		}
+		return to(v/math.Pow10(digits)) * math.Pow10(digits)
+	}
+	return interval.New(round(x.Lo-room, math.Floor), round(x.Hi+room, math.Ceil))
+}
+
+// choose fills the unbounded coordinates with [-10, 10], widened to hold the initial state twice over, and the
+// equilibria that Newton's method meets if they are few.
+func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
+	box, initial := slices.Clone(known), f.sys.Initial()
+	for i, x := range known {
+		if r := max(10, 2*math.Abs(initial[i])); !x.Bounded() {
+			box[i] = interval.New(-r, r)
+		}
+	}
+	for _, x := range f.scout(ctx, box) {
+		for i, v := range x {
+			if !known[i].Bounded() && !box[i].Contains(v) {
+				box[i] = padded(interval.Hull(box[i], interval.Point(v)))
+			}
+		}
+	}
+	return box
+}
+
+// scout returns the equilibria that starts in and far around the box reach, or nil if they seem endless.
+func (f *Field) scout(ctx context.Context, box interval.Box) [][]float64 {
+	const starts, few = 48, 12
+	var found [][]float64
+	rng := rand.New(rand.NewPCG(1, 1))
+	for i := 0; i < starts && f.size <= maxProven; i++ {
+		x := box.Mid()
+		for j := range x {
+			x[j] += (rng.Float64() - 0.5) * box[j].Width() * math.Pow10(i%3)
+		}
+		if !f.Newton(ctx, x) || f.singular(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.distance(x, y) < fine }) {
+			continue
+		}
+		if found = append(found, x); len(found) > few {
+			return nil
+		}
+	}
+	return found
+}

@@ -1,0 +1,188 @@
+package equilibrium
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/interval"
+)
+
+// Sizes of boxes, as fractions of the region.
+const (
+	coarse = 1.0 / 64 // an undecided box is checked for a set of equilibria
+	fine   = 1e-6     // an undecided box is checked for a multiple root
+	finest = 1e-30    // splitting stops
+
+	// maxSmall caps the work on boxes below the coarse size that lead to no proven equilibrium.
+	maxSmall = 60_000
+)
+
+// A task is a box, and the size at which it was last checked for an equilibrium that no test can isolate.
+type task struct {
+	box     interval.Box
+	checked float64
+}
+
+// search examines the whole region. It returns the number of boxes, and why it has no proof, if it has none.
+//
+// Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one hopeless
+// spot cannot take the whole budget.
+func (c *catalogue) search(ctx context.Context, budget int) (boxes int, reason string) {
+	large, small := []task{{slices.Clone(c.region), 1}}, []task(nil)
+	var stuck []interval.Box
+	for spent := 0; len(large)+len(small) > 0 && boxes < budget && spent < maxSmall+1000*len(c.roots); boxes++ {
+		if boxes%256 == 0 && ctx.Err() != nil {
+			break
+		}
+		var t task
+		if len(large) > 0 && len(small) < maxSmall {
+			t, large = large[len(large)-1], large[:len(large)-1]
+		} else {
+			t, small, spent = small[0], small[1:], spent+1
+		}
+		parts := c.examine(t.box)
+		if len(parts) == 0 {
+			continue
+		}
+		_, size := t.box.Widest(c.field.Scale)
+		if c.hopeless(ctx, &t, size) {
+			continue
+		}
+		if size < finest || len(parts) == 1 && parts[0] == nil {
+			stuck = append(stuck, t.box)
+			continue
+		}
+		for _, part := range parts {
+			if size > coarse {
+				large = append(large, task{part, t.checked})
+			} else {
+				small = append(small, task{part, t.checked})
+			}
+		}
+	}
+	for _, t := range small {
+		stuck = append(stuck, t.box)
+	}
+	for i := 0; i < len(stuck); i += 1 + len(stuck)/300 {
+		if x := stuck[i].Mid(); c.field.Newton(ctx, x) {
+			c.add(ctx, x)
+		}
+	}
+	c.covered = len(large)+len(small) == 0
+	switch {
+	case len(c.members) > 0:
+		return boxes, "some equilibria are not isolated"
+	case len(large) > 0 || boxes >= budget && !c.covered:
+		return boxes, fmt.Sprintf("the proof was not finished after %d boxes", boxes)
+	case len(c.unproven) > 0:
+		return boxes, "the Jacobian is singular or undefined at an equilibrium, where no test can count them"
+	case len(stuck) > 0:
+		return boxes, fmt.Sprintf("the rates cannot be told from 0 near %.6g", stuck[0].Mid())
+	}
+	return boxes, c.doubt
+}
+
+// examine narrows a box in place, and returns the parts of it that are still undecided. A nil part means that the box
+// is undecided and too narrow to split.
+func (c *catalogue) examine(box interval.Box) []interval.Box {
+	p := c.prover
+	empty, linear := p.linearise(box)
+	if empty {
+		return nil
+	}
+	before := box.Widths()
+	if linear && !p.narrow(box) {
+		return nil
+	}
+	axis := p.axis(box, linear)
+	if linear {
+		if settled := c.contract(box, before); settled {
+			return nil
+		}
+	}
+	if box[axis].Width() < before[axis]/2 && box[axis].Width() > 0 {
+		return []interval.Box{box}
+	}
+	lower, upper, ok := box.Split(axis)
+	if !ok {
+		axis, _ = box.Widest(p.scale)
+		lower, upper, ok = box.Split(axis)
+	}
+	if ok {
+		return []interval.Box{lower, upper}
+	}
+	if c.isolate(box) {
+		return nil
+	}
+	return []interval.Box{nil}
+}
+
+// contract applies Krawczyk's operator to a box that had the given widths, and reports whether that settles it.
+func (c *catalogue) contract(box interval.Box, before []float64) bool {
+	k := c.prover.krawczyk()
+	if k == nil {
+		return false
+	}
+	if !k.Meets(box) {
+		return true
+	}
+	size := 0.0
+	for i := range box {
+		box[i] = interval.Intersect(box[i], k[i])
+		size = max(size, before[i]/c.field.Scale[i])
+	}
+	_, image := k.Widest(c.field.Scale)
+	return (image < 0.7*size || size < 1e-12) && c.isolate(box)
+}
+
+// hopeless reports whether a box lies on a set of equilibria or around a multiple root, where splitting never ends.
+// It looks once at the coarse size, and then each time the box has shrunk a lot below the fine size.
+func (c *catalogue) hopeless(ctx context.Context, t *task, size float64) bool {
+	if size > coarse || t.checked <= coarse && size > min(fine, t.checked/1000) {
+		return false
+	}
+	t.checked = size
+	x := t.box.Mid()
+	if !c.prover.maybeSingular(t.box) || !c.field.Newton(ctx, x) {
+		return false
+	}
+	near := t.box.Grown(max(2*size, 1e-15), c.field.Scale).Contains(x)
+	found := c.add(ctx, x)
+	return near && found == member || size < fine && found == multiple && c.field.distance(x, t.box.Mid()) < 100*fine
+}
+
+func defaultStarts(n int) int {
+	if n > MaxDense {
+		return 1
+	}
+	return min(1000, max(12, 30_000_000/(n*n*(n+40))))
+}
+
+// scatter runs Newton's method from the initial state, the middle of the region and then seeded random states. It
+// returns the number of starts.
+func (c *catalogue) scatter(ctx context.Context, starts int) int {
+	f := c.field
+	rng := rand.New(rand.NewPCG(f.sys.Seed, 4))
+	if x := f.near(ctx, f.sys.Initial()); x != nil {
+		c.add(ctx, x)
+	}
+	for i := 1; i < starts; i++ {
+		if ctx.Err() != nil {
+			return i
+		}
+		x := c.region.Mid()
+		if i > 1 {
+			// Some starts keep near the middle, where activations are not saturated.
+			spread := []float64{1, 1, 1, 0.5, 0.1}[i%5]
+			for j := range x {
+				x[j] += spread * (rng.Float64() - 0.5) * f.Scale[j]
+			}
+		}
+		if i%4 == 0 && f.settle(ctx, x) || i%4 != 0 && f.Newton(ctx, x) {
+			c.add(ctx, x)
+		}
+	}
+	return starts
+}

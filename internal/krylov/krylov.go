@@ -1,0 +1,162 @@
+// Package krylov solves linear systems and finds eigenvalues from products with a matrix alone.
+package krylov
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Operator sets dst to a matrix times v.
+type Operator func(dst, v []float64)
+
+// arnoldi holds an orthonormal basis V and the columns of a Hessenberg matrix H, with A V[:m] = V[:m+1] H.
+type arnoldi struct {
+	apply   Operator
+	basis   [][]float64
+	columns [][]float64
+}
+
+// push orthonormalises w against the basis and appends it. It returns the coordinates of w, whose last is 0 if w was
+// in the span already.
+func (a *arnoldi) push(w []float64) []float64 {
+	h := make([]float64, len(a.basis)+1)
+	before := floats.Norm(w, 2)
+	for range 2 { // once is not enough in floating point
+		for i, v := range a.basis {
+			c := floats.Dot(v, w)
+			floats.AddScaled(w, -c, v)
+			h[i] += c
+		}
+	}
+	if after := floats.Norm(w, 2); after > 1e-13*before {
+		h[len(a.basis)] = after
+		floats.Scale(1/after, w)
+		a.basis = append(a.basis, w)
+	}
+	return h
+}
+
+// extend adds a column to H, and returns it.
+func (a *arnoldi) extend() []float64 {
+	v := a.basis[len(a.columns)]
+	w := make([]float64, len(v))
+	a.apply(w, v)
+	a.columns = append(a.columns, a.push(w))
+	return a.columns[len(a.columns)-1]
+}
+
+// Solve sets x to an approximate solution of A x = b by GMRES. It stops when the residual has fallen by the factor
+// tolerance, or after the given number of products.
+func Solve(x []float64, apply Operator, b []float64, tolerance float64, products int) {
+	a := arnoldi{apply: apply}
+	g := a.push(slices.Clone(b))
+	target := tolerance * g[0]
+	var cos, sin []float64
+	for m := 0; m < min(products, len(a.basis)) && math.Abs(g[m]) > target; m++ {
+		h := a.extend()
+		for i := range m {
+			h[i], h[i+1] = cos[i]*h[i]+sin[i]*h[i+1], cos[i]*h[i+1]-sin[i]*h[i]
+		}
+		r := math.Hypot(h[m], h[m+1])
+		if !(r > 0) {
+			break
+		}
+		cos, sin = append(cos, h[m]/r), append(sin, h[m+1]/r)
+		g = append(g, -sin[m]*g[m])
+		h[m], g[m] = r, cos[m]*g[m]
+	}
+	clear(x)
+	for j := len(cos) - 1; j >= 0; j-- {
+		y := g[j] / a.columns[j][j]
+		floats.AddScaled(g[:j], -y, a.columns[j][:j])
+		floats.AddScaled(x, y, a.basis[j])
+	}
+}
+
+// Pair is an approximate eigenvalue with its unit vector, and the length of A v - value v.
+type Pair struct {
+	Value    complex128
+	Vector   []complex128
+	Residual float64
+}
+
+// Rightmost returns the k eigenvalues of largest real part of an n-by-n matrix by Arnoldi's method, and one more if
+// that completes a conjugate pair. The basis grows until they have converged or it has limit vectors. A repeated
+// eigenvalue may be listed fewer times than it occurs.
+func Rightmost(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pair, converged bool) {
+	a := arnoldi{apply: apply}
+	rng := rand.New(rand.NewPCG(1, 1))
+	limit = min(limit, n)
+	for m := min(max(40, 3*k), limit); ; m = min(m*3/2, limit) {
+		for len(a.columns) < m && ctx.Err() == nil {
+			for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
+				w := make([]float64, n)
+				for i := range w {
+					w[i] = rng.NormFloat64()
+				}
+				a.push(w)
+			}
+			a.extend()
+		}
+		if ctx.Err() != nil {
+			return nil, false
+		}
+		if pairs, converged = a.ritz(k); converged || m == limit {
+			return pairs, converged
+		}
+	}
+}
+
+// ritz returns the rightmost eigenpairs of A within the basis.
+func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
+	m := len(a.columns)
+	h := mat.NewDense(m, m, nil)
+	for j, column := range a.columns {
+		for i, v := range column[:min(len(column), m)] {
+			h.Set(i, j, v)
+		}
+	}
+	var eigen mat.Eigen
+	if sum := mat.Sum(h); sum-sum != 0 || !eigen.Factorize(h, mat.EigenRight) {
+		return nil, false
+	}
+	var vectors mat.CDense
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	order := Order(values)
+	if k = min(k, m); k < m && imag(values[order[k-1]]) > 0 {
+		k++
+	}
+	converged = true
+	tolerance := 1e-9 * mat.Norm(h, 1)
+	for _, j := range order[:k] {
+		p := Pair{values[j], make([]complex128, len(a.basis[0])), a.columns[m-1][m] * cmplx.Abs(vectors.At(m-1, j))}
+		for i, v := range a.basis[:m] {
+			c := vectors.At(i, j)
+			for r, x := range v {
+				p.Vector[r] += complex(real(c)*x, imag(c)*x)
+			}
+		}
+		pairs, converged = append(pairs, p), converged && p.Residual <= tolerance
+	}
+	return pairs, converged
+}
+
+// Order returns the indices of values by falling real part, and then by falling imaginary part.
+func Order(values []complex128) []int {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(cmp.Compare(real(values[j]), real(values[i])), cmp.Compare(imag(values[j]), imag(values[i])))
+	})
+	return order
+}
