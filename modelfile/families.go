@@ -2,9 +2,24 @@ package modelfile
 
 import (
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/hopfield"
 )
 
 // families makes each built-in model from its options, one to a line, as in
 //
 //	"name": func(o *options) model.Family { return pkg.Family{Form: word(o, "form", pkg.Forms...)} },
-var families = map[string]func(o *options) model.Family{}
+var families = map[string]func(o *options) model.Family{
+	"integrator": func(*options) model.Family { return additive.Integrator{} },
+	"leaky":      func(*options) model.Family { return additive.Leaky{} },
+	"additive": func(o *options) model.Family {
+		return additive.Family{
+			Activation: word(o, "activation", additive.Activations...),
+			Form:       word(o, "form", additive.Forms...),
+			Learning:   word(o, "learning", additive.Learnings...),
+		}
+	},
+	"hopfield": func(o *options) model.Family {
+		return hopfield.Family{Activation: word(o, "activation", additive.Activations...), Storage: word(o, "storage", hopfield.Storages...)}
+	},
+}

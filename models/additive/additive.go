@@ -1,0 +1,203 @@
+// Package additive holds the additive model of a network of neurons, and the
+// single neurons that it is made of.
+//
+// [Neuron] and [Network] build systems from Go values. [Integrator], [Leaky]
+// and [Family] are the same models as a model file names them.
+package additive
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
+)
+
+// A Form says which quantities of a neuron are states. The default is VForm.
+type Form string
+
+// The forms of the additive model.
+const (
+	VForm  Form = "v"  // C v' = -v/R + W y + I, with y = phi(v)
+	YForm  Form = "y"  // tau y' = -y + phi(W y + I)
+	VYForm Form = "vy" // as VForm, with tau_y y' = -y + phi(v)
+)
+
+// Forms lists them all.
+var Forms = []Form{VForm, YForm, VYForm}
+
+// A Learning is a rule by which the weights move. The default is Fixed.
+type Learning string
+
+// The rules for the weights.
+const (
+	Fixed Learning = "none"
+	Hebb  Learning = "hebb" // tau_w W' = -W + eta y y^T
+)
+
+// Learnings lists them all.
+var Learnings = []Learning{Fixed, Hebb}
+
+// Family is the additive network. It has an energy where the theorem gives one:
+// for symmetric weights, a monotone activation and parameters that are
+// constant in time. When y is a state, the activation must strictly increase
+// and y must start within its range.
+type Family struct {
+	Activation Activation
+	Form       Form
+	Learning   Learning
+}
+
+// Expand implements [model.Family].
+func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
+	defer expr.Catch(&err)
+	d := family.Draft{Spec: spec, Evaluate: evaluate}
+	s := f.synapses(d)
+	f.neurons(d, s)
+	d.RefuseUnused()
+	return nil
+}
+
+// ExpandCoupled is Expand for a family built on this one, whose n neurons have
+// symmetric weights that are never formed: drive is the expression for W @ y.
+func (f Family) ExpandCoupled(spec *model.Spec, evaluate func(model.Value) (expr.Array, error), n int, drive string) (err error) {
+	defer expr.Catch(&err)
+	f.neurons(family.Draft{Spec: spec, Evaluate: evaluate}, synapses{[]int{n}, drive, true})
+	return nil
+}
+
+// synapses describes how the neurons are coupled.
+type synapses struct {
+	shape     expr.Shape // of v and y
+	drive     string
+	symmetric bool
+}
+
+func (f Family) synapses(d family.Draft) synapses {
+	switch cmp.Or(f.Learning, Fixed) {
+	case Fixed:
+		return fixedSynapses(d)
+	case Hebb:
+		return hebbianSynapses(d)
+	}
+	panic(expr.Errorf(d.Pos, "unknown learning %q; known are %v", f.Learning, Learnings))
+}
+
+func fixedSynapses(d family.Draft) synapses {
+	if !d.Has("W") {
+		d.Fail("W", "this model needs weights; add the parameter W, whose row i holds the weights into neuron i")
+	}
+	weights, constant := d.Constant("W")
+	switch {
+	case !constant:
+		return synapses{[]int{int(d.Value("len(W)").Data[0])}, "W @ y", false}
+	case len(weights.Shape) == 0 && population(d, "v", "y") == 1:
+		return synapses{nil, "W*y", true}
+	}
+	requireSquare(d, weights.Shape)
+	_, _, symmetric := Symmetry(weights)
+	return synapses{weights.Shape[:1], "W @ y", symmetric}
+}
+
+func hebbianSynapses(d family.Draft) synapses {
+	if given := model.Find(d.Parameters, "W"); given != nil { // W is a state here, so this is where it starts
+		d.Initial = model.Defaults(d.Initial, *given)
+		d.Parameters = slices.DeleteFunc(d.Parameters, func(def model.Def) bool { return def.Name == "W" })
+	}
+	d.Default("eta: 1; tau_w: 10")
+	d.Positive("eta", "tau_w")
+	d.PerNeuron(1, "eta", "tau_w")
+	n := population(d, "W", "v", "y")
+	d.Shape("W", n, n)
+	d.Write("dW/dt: (eta*outer(y, y) - W)/tau_w")
+	weights, symmetric := d.InitialValue("W")
+	if symmetric {
+		_, _, symmetric = Symmetry(weights)
+	}
+	return synapses{[]int{n}, "W @ y", symmetric}
+}
+
+func requireSquare(d family.Draft, shape expr.Shape) {
+	if len(shape) != 2 || shape[0] != shape[1] {
+		d.Fail("W", "W has shape %v, but must be square: row i holds the weights into neuron i", shape)
+	}
+}
+
+// Symmetry returns the pair of a square matrix that differs most from its
+// mirror image, and whether that difference is no more than rounding.
+func Symmetry(w expr.Array) (row, column int, symmetric bool) {
+	n := w.Shape[0]
+	var worst, largest float64
+	for i := range n {
+		for j := i; j < n; j++ {
+			a, b := w.Data[i*n+j], w.Data[j*n+i]
+			largest = max(largest, math.Abs(a))
+			if gap := math.Abs(a - b); gap > worst {
+				worst, row, column = gap, i, j
+			}
+		}
+	}
+	return row, column, worst <= 1e-12*largest
+}
+
+// neurons writes the equations of the form, and the energy if there is one.
+func (f Family) neurons(d family.Draft, s synapses) {
+	phi, ok := f.Activation.Facts()
+	if !ok {
+		d.Fail("", "unknown activation %q; known are %v", f.Activation, Activations)
+	}
+	d.Default("gain: 1")
+	d.Positive("gain", "tau", "tau_y")
+	d.PerNeuron(s.shape.Size(), perNeuron...)
+	d.Equations = append(d.Equations, phi.Functions()...)
+	var stored string // what the neurons add to the energy
+	switch cmp.Or(f.Form, VForm) {
+	case VForm:
+		membrane(d)
+		d.Shape("v", s.shape...)
+		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; y: phi(v)", s.drive))
+		stored = "sum(G(v)*C/tau)"
+	case YForm:
+		d.Default("tau: 1; I: 0")
+		d.Shape("y", s.shape...)
+		d.Write(fmt.Sprintf("dy/dt: (-y + phi(v))/tau; v: %s + I", s.drive))
+		stored = "sum(G(inverse(y)))"
+	case VYForm:
+		membrane(d)
+		d.Default("tau_y: 1")
+		d.Shape("v", s.shape...)
+		d.Start("y: phi(v)")
+		d.Shape("y", s.shape...)
+		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; dy/dt: (-y + phi(v))/tau_y", s.drive))
+		stored = "sum(G(inverse(y))*C/tau + (G(inverse(y)) - G(v) + v*(phi(v) - y))*C/tau_y)"
+	default:
+		d.Fail("", "unknown form %q; known are %v", f.Form, Forms)
+	}
+	if !s.symmetric || !phi.Monotone() || !steady(d, perNeuron...) || !steady(d, "eta") {
+		return
+	}
+	if strings.Contains(stored, "inverse") && !invertible(d, phi) {
+		return
+	}
+	if f.Learning == Hebb {
+		stored += " + sum(W^2)/(4*eta)"
+	}
+	offerEnergy(d, fmt.Sprintf("-sum(y*(%s))/2 - sum(I*y) + %s", s.drive, stored))
+}
+
+// invertible defines the inverse of phi, if it has one where y starts.
+func invertible(d family.Draft, phi Facts) bool {
+	start, _ := d.InitialValue("y")
+	if phi.Inverse == "" || slices.ContainsFunc(start.Data, func(y float64) bool { return y < phi.Low || y > phi.High }) {
+		return false
+	}
+	d.Equations = append(d.Equations, model.Define("inverse(u)", phi.Inverse))
+	if !math.IsInf(phi.High, 0) {
+		d.Region = model.Defaults(d.Region, model.Define("y", []float64{phi.Low, phi.High}))
+	}
+	return true
+}

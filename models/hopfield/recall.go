@@ -1,0 +1,108 @@
+package hopfield
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
+)
+
+// Network is a Hopfield network. A list holds a value for each neuron, or one
+// for all; an empty list or a 0 takes the default.
+type Network struct {
+	Family
+	Patterns *mat.Dense // one to a row, of ±1 or of 0 and 1
+	W        *mat.Dense // symmetric weights, in place of those that storage makes
+	I        []float64  // by default 0
+	C, R     []float64  // by default 1
+	Gain     float64    // by default 1, at which patterns fade; recall needs more
+	Cue      []float64  // the initial state
+	Time     float64    // the end of a run
+}
+
+// Build returns the network's system, whose state is v.
+func (n Network) Build() (*model.System, error) {
+	var parameters family.Given
+	if n.Patterns != nil {
+		parameters = append(parameters, model.Define("patterns", n.Patterns))
+	}
+	if n.W != nil {
+		parameters = append(parameters, model.Define("W", n.W))
+	}
+	parameters.List("I", n.I...)
+	parameters.List("C", n.C...)
+	parameters.List("R", n.R...)
+	parameters.Number("gain", n.Gain)
+	parameters.List("cue", n.Cue...)
+	return model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)}.Build()
+}
+
+// A Memory is the patterns that a network stores.
+type Memory struct {
+	// Patterns has one in each row.
+	Patterns *mat.Dense
+	// Height and Width are the shape of a pattern as a picture. A height of 1 means that it is none.
+	Height, Width int
+
+	system *model.System
+}
+
+// MemoryOf returns the patterns of a system, or nil if it is not a Hopfield network with patterns.
+func MemoryOf(system *model.System) *Memory {
+	if _, ok := system.Family.(Family); !ok || system.Lookup("overlap") == nil || system.Lookup("patterns") == nil {
+		return nil
+	}
+	value := func(name string) expr.Array {
+		return system.Eval(system.Start, system.Initial(), system.Lookup(name))[0]
+	}
+	x := value("X")
+	n := x.Shape[1]
+	width := n
+	if side := int(math.Sqrt(float64(n))); side*side == n {
+		width = side
+	}
+	for _, name := range []string{"v_picture", "cue", "patterns"} {
+		if node := system.Lookup(name); node != nil && len(node.Shape) > 1 {
+			if picture := node.Shape[len(node.Shape)-2:]; picture.Size() == n && picture[0] > 1 {
+				width = picture[1]
+			}
+		}
+	}
+	if system.Lookup("width") != nil {
+		width = int(value("width").Data[0])
+	}
+	return &Memory{Patterns: mat.NewDense(x.Shape[0], n, x.Data), Height: n / width, Width: width, system: system}
+}
+
+// A Match compares a state with the stored patterns.
+type Match struct {
+	// Overlaps holds, for each pattern, the mean of its products with the outputs scaled to ±1.
+	Overlaps []float64
+	// Nearest is the pattern with the overlap of greatest magnitude, and Reversed says that this is negative.
+	Nearest  int
+	Reversed bool
+	// Wrong counts the neurons whose sign is not that of the nearest pattern, or of its reverse.
+	// With none the pattern is recalled; a resting state with many is spurious.
+	Wrong int
+}
+
+// Match compares a flat state of the system with the stored patterns.
+func (m *Memory) Match(state []float64) Match {
+	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data}
+	for i, overlap := range match.Overlaps {
+		if math.Abs(overlap) > math.Abs(match.Overlaps[match.Nearest]) {
+			match.Nearest = i
+		}
+	}
+	sign := math.Copysign(1, match.Overlaps[match.Nearest])
+	match.Reversed = sign < 0
+	for i, x := range m.Patterns.RawRowView(match.Nearest) {
+		if x != 0 && sign*x*state[i] <= 0 {
+			match.Wrong++
+		}
+	}
+	return match
+}
