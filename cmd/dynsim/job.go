@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/model"
+)
+
+// A job is one command on one model. It gathers what the command has to tell,
+// and prints it at the end: as a summary, or with --json as one object.
+type job struct {
+	ctx    context.Context
+	system *model.System
+	path   string // of the model file
+	flags  *sharedFlags
+	inputs []string // the files that no output may replace
+
+	stdout, stderr io.Writer
+
+	summary  strings.Builder
+	fields   object
+	warnings []string
+	written  []string
+	drawing  errgroup.Group
+	bar      *progressBar
+}
+
+// modelCommand completes a command that takes a model file and the shared flags.
+// Declare the command's own flags first, so that its help lists them first.
+func modelCommand(command *cobra.Command, work func(*job) error) *cobra.Command {
+	flags := &sharedFlags{}
+	flags.declare(command.Flags())
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one model file, and was given %d; 'dynsim example' lists some to start from", command.Name(), len(args))
+		}
+		return nil
+	}
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		j := &job{ctx: command.Context(), path: args[0], flags: flags, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr()}
+		err := j.open()
+		if err == nil {
+			err = work(j)
+		}
+		return j.close(err)
+	}
+	return command
+}
+
+func (j *job) open() error {
+	j.flags.format = strings.ToLower(j.flags.format)
+	if !slices.Contains(figure.Formats, j.flags.format) {
+		return badInput("--format: unknown format %.60q; %s", j.flags.format, expr.Suggest(j.flags.format, figure.Formats))
+	}
+	if j.flags.out == "" {
+		j.flags.out = filepath.Join("out", j.stem())
+	}
+	if info, err := os.Stat(j.flags.out); err == nil && !info.IsDir() {
+		return badInput("--out: %s is a file; name a folder", j.flags.out)
+	}
+	file, system, err := j.flags.load(j.path)
+	if err != nil {
+		return err
+	}
+	j.system, j.inputs = system, file.Inputs()
+	j.warnAll(file.Warnings)
+	return nil
+}
+
+// close waits for the pictures and prints the outcome, which is also what a failed job got done.
+func (j *job) close(err error) error {
+	j.bar.remove()
+	if failure := j.drawing.Wait(); failure != nil && err == nil {
+		err = failure
+	}
+	if j.flags.json {
+		if _, said := errors.AsType[exitStatus](err); err != nil && !said {
+			_, message := explain(err)
+			j.report("error", message)
+		}
+		j.report("files", j.written)
+		j.report("warnings", j.warnings)
+		return errors.Join(err, printJSON(j.stdout, j.fields))
+	}
+	j.sayFiles()
+	_, failure := io.WriteString(j.stdout, j.summary.String())
+	for _, warning := range j.warnings {
+		fmt.Fprintln(j.stderr, "warning:", warning)
+	}
+	return errors.Join(err, failure)
+}
+
+func (j *job) sayFiles() {
+	var names []string
+	for _, path := range j.written {
+		if filepath.Dir(path) == filepath.Clean(j.flags.out) {
+			names = append(names, filepath.Base(path))
+		} else {
+			j.say("Wrote %s", path)
+		}
+	}
+	if len(names) > 0 {
+		j.say("Wrote to %s: %s", j.flags.out, strings.Join(names, ", "))
+	}
+}
+
+func (j *job) stem() string { return strings.TrimSuffix(filepath.Base(j.path), filepath.Ext(j.path)) }
+
+// title names the model in summaries and pictures.
+func (j *job) title() string { return cmp.Or(j.system.Name, j.stem()) }
+
+// say adds a line to the summary for a person.
+func (j *job) say(format string, args ...any) { fmt.Fprintf(&j.summary, format+"\n", args...) }
+
+// report sets a field of the JSON object. See appendJSON for what a value may be.
+func (j *job) report(key string, value any) { j.fields.set(key, value) }
+
+func (j *job) warn(format string, args ...any) {
+	j.warnings = append(j.warnings, fmt.Sprintf(format, args...))
+}
+
+func (j *job) warnAll(warnings []string) { j.warnings = append(j.warnings, warnings...) }
+
+// requireTime refuses a model that does not say how long to run.
+func (j *job) requireTime() error {
+	if j.system.Start == j.system.End {
+		return expr.Errorf(expr.Pos{File: j.path}, "the model does not say how long to run; add \"time: 100\", or pass --time 100")
+	}
+	return nil
+}
+
+// output returns the path of a file in the output folder.
+func (j *job) output(name string) string { return filepath.Join(j.flags.out, name) }
+
+// wrote lists a file in the summary and the JSON. table and picture call it themselves.
+func (j *job) wrote(path string) { j.written = append(j.written, path) }
+
+// table writes a .csv or .npy file in the output folder, with the rows that fill gives it.
+func (j *job) table(name string, columns []string, fill func(*data.Writer) error) error {
+	w, err := data.Create(j.output(name), columns, j.inputs...)
+	if err != nil {
+		return err
+	}
+	defer w.Discard()
+	if err := fill(w); err != nil {
+		return err
+	}
+	if err := w.Commit(); err != nil {
+		return err
+	}
+	j.wrote(j.output(name))
+	return nil
+}
+
+// picture writes a figure in the output folder, under a name without its
+// extension. Unless --no-plots is given, it calls draw on another goroutine, so
+// what draw reads must no longer change.
+func (j *job) picture(name string, draw func() *figure.Figure) {
+	if j.flags.noPlots {
+		return
+	}
+	path, inputs := j.output(name+"."+j.flags.format), j.inputs
+	j.wrote(path)
+	j.drawing.Go(func() error {
+		return atomicfile.Write(path, inputs, func(w io.Writer) error { return draw().Write(w, j.flags.format) })
+	})
+}

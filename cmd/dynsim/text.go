@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// describe words an array for a summary: in full if it is small, and otherwise by its size and range.
+func describe(a expr.Array) string {
+	switch {
+	case len(a.Shape) == 0:
+		return fmt.Sprintf("%.6g", a.Data[0])
+	case len(a.Data) > 9:
+		if low, high := slices.Min(a.Data), slices.Max(a.Data); low != high {
+			return fmt.Sprintf("%d values from %.6g to %.6g", len(a.Data), low, high)
+		}
+		return fmt.Sprintf("%d values of %.6g", len(a.Data), a.Data[0])
+	}
+	rows := make([]string, a.Shape[0])
+	for i := range rows {
+		rows[i] = describe(a.Row(i))
+	}
+	return "[" + strings.Join(rows, ", ") + "]"
+}
+
+// describeState words a flat state on one line, as in "v = 1.5, w = [0, 2]".
+func (j *job) describeState(x []float64) string {
+	const most = 8
+	var parts []string
+	for i, part := range j.system.Split(x) {
+		if i == most {
+			parts = append(parts, fmt.Sprintf("and %d more", len(j.system.States)-most))
+			break
+		}
+		parts = append(parts, j.system.States[i].Name+" = "+describe(part))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// count words a number of things, as in "1 step" and "2 steps".
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
