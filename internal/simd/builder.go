@@ -178,9 +178,9 @@ func (b *Builder) edge(s statement, carry Value) Value {
 }
 
 // Loop runs body for each count from 0 up to rounds, and threads some values
-// through the rounds. With unrolled, or past [MaxLoops], it writes them out.
-func (b *Builder) Loop(rounds int, unrolled bool, carry Value, body func(count Index, carry Value) Value) Value {
-	if unrolled || rounds < 2 || b.depth == MaxLoops {
+// through the rounds. Past [MaxLoops] it writes them out.
+func (b *Builder) Loop(rounds int, carry Value, body func(count Index, carry Value) Value) Value {
+	if rounds < 2 || b.depth == MaxLoops {
 		for count := range rounds {
 			carry = body(Index{Const: int32(count)}, carry)
 		}
@@ -199,6 +199,3 @@ func (b *Builder) Repeat() { b.edge(statement{op: Repeat}, nil) }
 
 // Until ends that loop, early once the element at stop is not 0.
 func (b *Builder) Until(stop Address) { b.edge(statement{op: Until, at: stop}, nil) }
-
-// Len returns the number of statements so far.
-func (b *Builder) Len() int { return len(b.statements) }

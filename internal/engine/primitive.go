@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// primitive rewrites graphs into what the emitter knows. Afterwards a gather has
+// one index, an offset in memory; a reshape moves nothing; every function has a
+// lowering; and a named node is a copy.
+func primitive(roots []*expr.Node) []*expr.Node {
+	done, symmetric := map[*expr.Node]*expr.Node{}, map[*expr.Node]bool{}
+	for _, old := range expr.Order(roots...) {
+		n := *old // a plain copy, since the constructors would undo some of these changes
+		n.Args = slices.Clone(old.Args)
+		for i, arg := range n.Args {
+			n.Args[i] = done[arg]
+		}
+		switch {
+		case len(n.Args) == 0:
+			done[old] = old
+		case n.Op == expr.OpApply && n.Func.Lower == nil:
+			done[old] = throughGo(&n)
+		case n.Op == expr.OpGather:
+			done[old] = flatGather(n.Args[0], n.Shape, n.Args[1:])
+		case n.Op == expr.OpReshape:
+			done[old] = reshaped(&n)
+		case n.Op == expr.OpDot || n.Op == expr.OpReduce:
+			done[old] = cmp.Or(asSymmetric(&n, symmetric), oriented(&n))
+		default:
+			done[old] = &n
+		}
+	}
+	results := make([]*expr.Node, len(roots))
+	for i, root := range roots {
+		results[i] = done[root]
+	}
+	return results
+}
+
+// throughGo calls a rare function of one argument element by element.
+func throughGo(n *expr.Node) *expr.Node {
+	f := n.Func
+	return expr.Call(&expr.Routine{Name: f.Name, Run: func(out []float64, args [][]float64) {
+		for i, x := range args[0] {
+			out[i] = f.Eval(x, 0, 0)
+		}
+	}}, n.Shape, n.Args...)
+}
+
+func flatGather(source *expr.Node, shape expr.Shape, indices []*expr.Node) *expr.Node {
+	strides, offset := layoutOf(source.Shape).strides, expr.Number(0)
+	for axis, index := range indices {
+		if len(indices) > 1 { // a single index is clamped with the offset
+			index = expr.Min(expr.Max(index, expr.Number(0)), expr.Number(float64(source.Shape[axis]-1)))
+		}
+		offset = expr.Add(offset, expr.Scale(float64(strides[axis]), index))
+	}
+	return &expr.Node{Op: expr.OpGather, Shape: shape, Args: []*expr.Node{source, offset}}
+}
+
+// reshaped keeps a reshape whose two layouts agree, and makes a gather of any other.
+func reshaped(n *expr.Node) *expr.Node {
+	from, to := layoutOf(n.Args[0].Shape), layoutOf(n.Shape)
+	if from.length == to.length || from.dense() && to.dense() {
+		return n
+	}
+	offsets := make([]float64, n.Shape.Size())
+	for i := range offsets {
+		offsets[i] = float64(i/from.length*from.pitch + i%from.length)
+	}
+	return &expr.Node{Op: expr.OpGather, Shape: n.Shape, Args: []*expr.Node{n.Args[0], expr.Const(expr.Array{Shape: n.Shape, Data: offsets})}}
+}
+
+// A reduction runs its vectors either across its results, or along the axis that
+// it sums, which costs a sum over the lanes for each result.
+
+// span returns the shape that a reduction runs over, its own axis included.
+func span(n *expr.Node) expr.Shape {
+	length := 1
+	for _, arg := range n.Args {
+		if axis := n.Axis - (len(n.Shape) + 1 - len(arg.Shape)); axis >= 0 {
+			length = max(length, arg.Shape[axis])
+		}
+	}
+	return slices.Insert(slices.Clone(n.Shape), n.Axis, length)
+}
+
+// acrossResults returns the axis of the span along which results are neighbours, or -1.
+func acrossResults(n *expr.Node) int {
+	axis := vectorAxis(n.Shape)
+	if axis >= n.Axis {
+		axis++
+	}
+	return axis
+}
+
+// smooth reports whether an argument of a reduction can be read by whole vectors
+// along an axis of the span.
+func smooth(arg *expr.Node, span expr.Shape, axis int) bool {
+	m := identity(span).into(expr.BroadcastMaps(arg.Shape, span))
+	if arg.Op == expr.OpView {
+		m, arg = m.into(arg.Map), arg.Args[0]
+	}
+	l := layoutOf(arg.Shape)
+	stride := m.stride(&l, axis)
+	return stride == 0 || stride == 1
+}
+
+// runsAlong reports whether a reduction should run its vectors along its own axis.
+func runsAlong(n *expr.Node) bool {
+	whole := span(n)
+	allSmooth := func(axis int) bool {
+		return !slices.ContainsFunc(n.Args, func(arg *expr.Node) bool { return !smooth(arg, whole, axis) })
+	}
+	across := acrossResults(n)
+	return across < 0 || !allSmooth(across) && allSmooth(n.Axis)
+}
+
+// oriented transposes an argument of a reduction where that lets vectors run
+// across the results, and costs little: it is read many times, or is constant
+// and has short rows.
+func oriented(n *expr.Node) *expr.Node {
+	const shortRow, manyTimes = 64, 4
+	whole, across := span(n), acrossResults(n)
+	for i, arg := range n.Args {
+		if across < 0 || smooth(arg, whole, across) {
+			continue
+		}
+		if whole.Size() >= manyTimes*arg.Shape.Size() || arg.IsConst() && whole[n.Axis] <= shortRow {
+			n.Args[i] = storedAlong(arg, across-(len(whole)-len(arg.Shape)))
+		}
+	}
+	return n
+}
+
+// storedAlong returns x, as a view of a copy whose rows run along the given axis.
+func storedAlong(x *expr.Node, axis int) *expr.Node {
+	last := len(x.Shape) - 1
+	swap, shape := make([]expr.AxisMap, len(x.Shape)), slices.Clone(x.Shape)
+	for i := range swap {
+		swap[i] = expr.AxisMap{From: i, Step: 1}
+	}
+	swap[axis].From, swap[last].From = last, axis
+	shape[axis], shape[last] = shape[last], shape[axis]
+	stored := expr.View(x, shape, swap)
+	if stored.Op != expr.OpConst {
+		stored = &expr.Node{Op: expr.OpNamed, Shape: shape, Args: []*expr.Node{stored}}
+	}
+	return &expr.Node{Op: expr.OpView, Shape: x.Shape, Args: []*expr.Node{stored}, Map: swap}
+}
