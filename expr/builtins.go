@@ -78,6 +78,7 @@ func init() {
 		{"random(k): a number in (0, 1) that is new for each k, element and run", random},
 		{"load(file): the array in a data file, whose name is in quotes and relative to the model file", nil},
 	}
+	all = append(all, inverseTrigonometric...)
 	for _, f := range table {
 		if f.Doc != "" {
 			all = append(all, builtin{f.Doc, func(c call) *Node { return applyToAll(f, c.args) }})

@@ -111,6 +111,9 @@ func fillTable() {
 	} {
 		table[f.Name] = f
 	}
+	for _, f := range specialFunctions() {
+		table[f.Name] = f
+	}
 }
 
 func unary(f func(float64) float64) func(a, b, c float64) float64 {

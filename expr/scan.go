@@ -62,8 +62,11 @@ func (s *scanner) next() token {
 }
 
 func (s *scanner) skip(bytes int) {
-	if s.pos.Line > 0 {
-		s.pos.Column += utf8.RuneCountInString(s.rest[:bytes])
+	if passed := s.rest[:bytes]; s.pos.Line > 0 {
+		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+			s.pos.Line, s.pos.Column, passed = s.pos.Line+strings.Count(passed, "\n"), 1, passed[last+1:]
+		}
+		s.pos.Column += utf8.RuneCountInString(passed)
 	}
 	s.rest = s.rest[bytes:]
 }

@@ -5,12 +5,14 @@ package modelfile
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/input"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile/internal/xpp"
 )
 
 // MaxFileBytes limits a model file. Large arrays belong in data files.
@@ -38,14 +40,19 @@ func Read(path string) (*File, error) {
 	return Parse(path, content)
 }
 
-// Parse reads content as if it were the file at path.
+// Parse reads content as if it were the file at path: XPP's format if that ends in .ode, and otherwise YAML.
 func Parse(path string, content []byte) (*File, error) {
 	text, err := input.Text(path, content)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{path: path, inputs: []string{path}, arrays: map[string]expr.Array{}}
-	if f.Spec, err = readYAML(path, text); err != nil {
+	if strings.EqualFold(filepath.Ext(path), ".ode") {
+		f.Spec, f.Warnings, err = xpp.Translate(path, text, f.readText)
+	} else {
+		f.Spec, err = readYAML(path, text)
+	}
+	if err != nil {
 		return nil, err
 	}
 	f.Spec.Load = f.load
@@ -71,6 +78,16 @@ func (f *File) resolve(name string) string {
 		f.inputs = append(f.inputs, path)
 	}
 	return path
+}
+
+func (f *File) readText(name string) (path, text string, err error) {
+	path = f.resolve(name)
+	content, err := input.Read(path, MaxFileBytes)
+	if err != nil {
+		return "", "", err
+	}
+	text, err = input.Text(path, content)
+	return path, text, err
 }
 
 func (f *File) load(name string) (expr.Array, error) {

@@ -84,6 +84,7 @@ var faults = map[string][]string{
 	"equations:\n  x': \"1 + y\"":          {"m:2:12:", "unknown name"},
 	"equations:\n  x': !x 1":               {"m:2:7:", "tag"},
 	"equations:\n  x':":                    {"m:2:3:", "empty"},
+	"equations:\n  x': >\n    1 +\n     y": {"m:4:6:", "unknown name"},
 	"time: 1\n---\ntime: 2":                {"m:3:1:", "second"},
 	"time: &a [*a]":                        {"m:1:", "themselves"},
 	"events: [{set: {x: 1}}]":              {"m:1:10:", "condition"},

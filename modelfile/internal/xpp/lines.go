@@ -1,0 +1,162 @@
+package xpp
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
+)
+
+// Limits on a file with its arrays, includes and functions written out. XPP itself stops at 5000 equations.
+const (
+	maxLines    = 100_000
+	maxBytes    = 32 << 20
+	maxIncludes = 100
+)
+
+// A line is one statement, or the rest of one.
+type line struct {
+	text    string
+	pos     expr.Pos
+	inArray bool // it is one element of x[a..b]
+}
+
+// from returns the line from a byte offset on, trimmed.
+func (l line) from(offset int) line {
+	rest := strings.TrimLeft(l.text[offset:], " \t")
+	l.pos.Column += utf8.RuneCountInString(l.text[:len(l.text)-len(rest)])
+	l.text = strings.TrimRight(rest, " \t")
+	return l
+}
+
+func (l line) upTo(offset int) line {
+	l.text = strings.TrimRight(l.text[:offset], " \t")
+	return l
+}
+
+var (
+	includeLine = regexp.MustCompile(`^#include\s+"?([^"\s]+)"?$`)
+	doneLine    = regexp.MustCompile(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
+	arrayRange  = regexp.MustCompile(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
+	// XPP lets the last bracket of a line stay open.
+	subscript     = regexp.MustCompile(`\[[^\]]*(\]|$)`)
+	subscriptForm = regexp.MustCompile(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]?$`)
+	typeset       = strings.NewReplacer("−", "-", "\u00a0", " ", "’", "'", "′", "'", "\x1a", "", "\f", "")
+)
+
+// logicalLines joins continued lines, follows #include, drops comments and stops at done.
+func (f *file) logicalLines(name, text string) (lines []line) {
+	var joined strings.Builder
+	start := 0
+	for number, physical := range input.Lines(typeset.Replace(text) + "\n") {
+		if start == 0 {
+			start = number
+		}
+		physical, continued := strings.CutSuffix(strings.TrimRight(physical, " \t"), `\`)
+		if joined.WriteString(physical); continued {
+			continue
+		}
+		l := line{text: joined.String(), pos: expr.Pos{File: name, Line: start, Column: 1}}.from(0)
+		joined.Reset()
+		start = 0
+		switch include := includeLine.FindStringSubmatch(l.text); {
+		case include != nil:
+			if f.includes++; f.includes > maxIncludes {
+				fail(l.pos, "more than %d files are included; does one include itself?", maxIncludes)
+			}
+			lines = append(lines, f.logicalLines(f.readText(include[1], l.pos))...)
+		case doneLine.MatchString(l.text):
+			return lines
+		case l.text == "":
+		case l.text[0] != '#' && l.text[0] != '"':
+			f.spend(l.pos, len(l.text))
+			lines = append(lines, l)
+		case number > l.pos.Line && strings.Contains(physical, "=") && !strings.HasPrefix(strings.TrimSpace(physical), "#"):
+			f.warn(l.pos, `this comment ends in \, so as in XPP it goes on to line %d`, number)
+		}
+	}
+	return lines
+}
+
+// spend counts text against the limit, so that no small file expands without end.
+func (f *file) spend(pos expr.Pos, bytes int) {
+	if f.bytes += bytes; f.bytes > maxBytes {
+		fail(pos, "the model expands past the limit of %d MiB of formulas; write it in YAML, with arrays", maxBytes>>20)
+	}
+}
+
+// expandArrays writes out x[a..b] and the blocks between %[a..b] and %. Other lines that start with % are comments.
+func (f *file) expandArrays(lines []line) (out []line) {
+	for i := 0; i < len(lines); i++ {
+		l, body := lines[i], lines[i:i+1]
+		bounds := arrayRange.FindStringSubmatch(withoutComment(l).text)
+		switch {
+		case l.text[0] == '%' && (bounds == nil || l.from(1).text[0] != '['):
+			continue
+		case l.text[0] == '%':
+			first := i + 1
+			for i++; i < len(lines) && lines[i].text[0] != '%'; i++ {
+			}
+			body = lines[first:i]
+		case bounds == nil:
+			out = append(out, withIndex(l, 0))
+			continue
+		}
+		from, _ := strconv.ParseFloat(bounds[1], 64)
+		to, _ := strconv.ParseFloat(bounds[2], 64)
+		if to < from {
+			fail(l.pos, "the range %s runs backwards; put the smaller index first", bounds[0])
+		}
+		if float64(len(out))+(to-from+1)*float64(max(len(body), 1)) > maxLines || to > 1e9 || from < -1e9 {
+			fail(l.pos, "the arrays expand past the limit of %d lines; write the model in YAML, where arrays stay arrays", maxLines)
+		}
+		for _, template := range body {
+			f.spend(l.pos, int(to-from+1)*len(template.text))
+		}
+		for j := int(from); j <= int(to); j++ {
+			for _, template := range body {
+				template.inArray = true
+				out = append(out, withIndex(template, j))
+			}
+		}
+	}
+	return out
+}
+
+func withoutComment(l line) line {
+	if at := strings.IndexAny(l.text[min(1, len(l.text)):], "#%"); at >= 0 && !tableLine.MatchString(l.text) {
+		return l.upTo(at + 1)
+	}
+	return l
+}
+
+// withIndex replaces each subscript by its digits. That is all that XPP's arrays are.
+func withIndex(l line, j int) line {
+	code := withoutComment(l).text
+	if !strings.Contains(code, "[") || integral.MatchString(code) {
+		return l
+	}
+	l.text = subscript.ReplaceAllStringFunc(code, func(text string) string {
+		if l.inArray && arrayRange.MatchString(text) {
+			return strconv.Itoa(j)
+		}
+		form := subscriptForm.FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
+		if form == nil || form[1] == "" && !l.inArray {
+			fail(l.pos, "cannot read the subscript %.40s; in a line with a range such as [1..9], write [j], [j+1], [j-1] or [j*2]", text)
+		}
+		n, _ := strconv.Atoi(form[3])
+		switch {
+		case form[1] != "":
+			return form[1]
+		case form[2] == "*":
+			return strconv.Itoa(j * n)
+		case form[2] == "-":
+			return strconv.Itoa(j - n)
+		}
+		return strconv.Itoa(j + n)
+	}) + l.text[len(code):]
+	return l
+}

@@ -1,0 +1,202 @@
+package xpp
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+type role int
+
+const (
+	parameter role = iota
+	derived        // !name=
+	state
+	fixed
+	auxiliary
+	wiener
+	function
+	table
+	special
+)
+
+// A symbol is something that the file names.
+type symbol struct {
+	role      role
+	name      string // as the file spells it, and later as the model does
+	key       string // the file's name in lower case
+	pos       expr.Pos
+	formula   *node // the value, rate or body
+	start     *node // of a state, if given
+	arguments []string
+	index     int  // among the symbols of its role
+	moving    bool // a parameter that an event sets, or one derived from such
+	grid      grid
+	uses      map[string]bool // see file.uses
+}
+
+// A global is an event.
+type global struct {
+	pos       expr.Pos
+	sign      string
+	condition *node
+	targets   []*node
+	values    []*node
+}
+
+var (
+	rateLine     = regexp.MustCompile(`^(?:(` + namePattern + `)\s*'|[dD](` + namePattern + `)\s*/\s*[dD][tT])\s*=`)
+	startLine    = regexp.MustCompile(`^(` + namePattern + `)\s*\(\s*0\s*\)\s*=`)
+	mapLine      = regexp.MustCompile(`^` + namePattern + `\s*\(\s*[tT]\s*\+\s*1\s*\)\s*=`)
+	functionLine = regexp.MustCompile(`^(` + namePattern + `)\s*\(([^()]*)\)\s*=`)
+	valueLine    = regexp.MustCompile(`^(!?)\s*(` + namePattern + `)\s*=`)
+	keywordLine  = regexp.MustCompile(`^(\pL+)\s+`)
+	tableLine    = regexp.MustCompile(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
+	globalLine   = regexp.MustCompile(`^([-+]?[01])\s+(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
+	integral     = regexp.MustCompile(`(?i)\bint\s*[\[{]`)
+	algebraic    = regexp.MustCompile(`^0\s*=`)
+	wholeName    = regexp.MustCompile(`^` + namePattern + `$`)
+)
+
+func refuse(pos expr.Pos, what string) {
+	fail(pos, "%s are not supported: dynsim solves ordinary and stochastic differential equations; run this file in XPPAUT", what)
+}
+
+// statement reads one line of the file.
+func (f *file) statement(whole line) {
+	l := withoutComment(whole)
+	if integral.MatchString(l.text) {
+		refuse(l.pos, "Volterra integrals")
+	}
+	if l.text[0] == '@' {
+		f.optionLine(whole)
+	} else if m := rateLine.FindStringSubmatch(l.text); m != nil {
+		f.define(&symbol{role: state, name: m[1] + m[2], pos: l.pos, formula: parse(l.from(len(m[0])))})
+	} else if m := startLine.FindStringSubmatch(l.text); m != nil {
+		f.startLine(m[1], l, l.from(len(m[0])))
+	} else if mapLine.MatchString(l.text) {
+		refuse(l.pos, "maps (difference equations)")
+	} else if algebraic.MatchString(l.text) {
+		refuse(l.pos, "algebraic conditions (DAEs)")
+	} else if m := functionLine.FindStringSubmatch(l.text); m != nil {
+		f.functionLine(m[1], m[2], l, l.from(len(m[0])))
+	} else if m := valueLine.FindStringSubmatch(l.text); m != nil {
+		f.define(&symbol{role: map[string]role{"": fixed, "!": derived}[m[1]], name: m[2], pos: l.pos, formula: parse(l.from(len(m[0])))})
+	} else if m := keywordLine.FindStringSubmatch(l.text); m != nil {
+		f.keywordLine(strings.ToLower(m[1]), l.pos, whole.from(len(m[0])))
+	} else {
+		f.strayLine(l)
+	}
+}
+
+// keywordLine goes by the first letters of the keyword, as XPP does.
+func (f *file) keywordLine(keyword string, pos expr.Pos, whole line) {
+	rest := withoutComment(whole)
+	is := func(prefix string) bool { return strings.HasPrefix(keyword, prefix) }
+	switch {
+	case is("p"), is("n"):
+		f.parameterLine(whole)
+	case is("i"):
+		for _, item := range f.items(whole) {
+			f.starts = append(f.starts, start{item, f.leadingNumber(item.name, item.value)})
+		}
+	case is("w"):
+		for _, item := range f.items(rest) {
+			f.define(&symbol{role: wiener, name: item.name, pos: item.pos})
+		}
+	case is("au"):
+		name, _, found := strings.Cut(rest.text, "=")
+		if !found {
+			fail(rest.pos, "write aux name=formula")
+		}
+		f.add(&symbol{role: auxiliary, name: strings.TrimSpace(name), pos: rest.pos, formula: parse(rest.from(len(name) + 1))})
+	case is("g") && !is("gr"):
+		f.globalLine(rest)
+	case is("ta"):
+		f.tableLine(whole)
+	case is("sp"):
+		f.specialLine(rest)
+	case is("b"):
+		f.warnOnce(pos, "boundary conditions are left out; the run starts from the initial values, as XPP's does")
+	case is("se"), is("on"):
+		// Named sets and the list of columns do not change the run.
+	case is("ma"):
+		refuse(pos, "Markov processes")
+	case is("v"):
+		refuse(pos, "Volterra equations")
+	case is("so"):
+		refuse(pos, "algebraic conditions (DAEs)")
+	case is("ex"):
+		refuse(pos, "calls to compiled libraries (export)")
+	case is("op"):
+		fail(pos, "option files are not supported; copy the settings into @ lines")
+	default:
+		f.strayLine(line{text: keyword + " " + rest.text, pos: pos})
+	}
+}
+
+// strayLine passes over prose, which XPP also does, but not over what may be an equation.
+func (f *file) strayLine(l line) {
+	if strings.ContainsAny(l.text, "={") {
+		fail(l.pos, "cannot read %.40q; write x'=..., name=..., f(x)=..., or start with par, init, aux, global, table, special, wiener or @", l.text)
+	}
+	f.warn(l.pos, "%.40q is no statement, and is left out; start a comment with #", l.text)
+}
+
+func (f *file) functionLine(name, arguments string, l, body line) {
+	s := &symbol{role: function, name: name, pos: l.pos}
+	for argument := range strings.SplitSeq(arguments, ",") {
+		argument = strings.TrimSpace(argument)
+		if !wholeName.MatchString(argument) || slices.ContainsFunc(s.arguments, func(a string) bool { return strings.EqualFold(a, argument) }) || len(s.arguments) == maxArguments {
+			fail(l.pos, "%.40q cannot be an argument of %s; give up to %d different names", argument, name, maxArguments)
+		}
+		s.arguments = append(s.arguments, argument)
+	}
+	s.formula = parse(body)
+	f.define(s)
+}
+
+const maxArguments = 100
+
+func (f *file) globalLine(l line) {
+	m := globalLine.FindStringSubmatchIndex(l.text)
+	if m == nil {
+		fail(l.pos, "write global SIGN CONDITION {name=formula; ...}, where SIGN is 1, -1 or 0")
+	}
+	g := global{pos: l.pos, sign: strings.TrimPrefix(l.text[:m[3]], "+"), condition: parse(l.upTo(max(m[5], m[7])).from(max(m[4], m[6])))}
+	offset := m[8]
+	for text := range strings.SplitSeq(l.text[m[8]:m[9]], ";") {
+		action := l.upTo(offset + len(text))
+		if offset += len(text) + 1; strings.TrimSpace(text) == "" {
+			continue
+		}
+		action = action.from(offset - len(text) - 1)
+		target := valueLine.FindStringSubmatch(action.text)
+		if target == nil {
+			fail(action.pos, "write name=formula, with ; between the actions")
+		}
+		g.targets = append(g.targets, &node{kind: nameNode, text: target[2], pos: action.pos})
+		g.values = append(g.values, parse(action.from(len(target[0]))))
+	}
+	f.globals = append(f.globals, g)
+}
+
+// define adds a symbol that formulas can name.
+func (f *file) define(s *symbol) {
+	key := strings.ToLower(s.name)
+	if key == "t" || key == "pi" {
+		fail(s.pos, "%s is reserved; choose another name", s.name)
+	}
+	if first := f.named[key]; first != nil {
+		fail(s.pos, "%s is already defined on line %d, and XPP ignores letter case; remove or rename one of them", s.name, first.pos.Line)
+	}
+	f.named[key] = s
+	f.add(s)
+}
+
+func (f *file) add(s *symbol) {
+	s.key, s.index = strings.ToLower(s.name), len(f.byRole[s.role])
+	f.symbols, f.byRole[s.role] = append(f.symbols, s), append(f.byRole[s.role], s)
+}

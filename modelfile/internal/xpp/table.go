@@ -1,0 +1,104 @@
+package xpp
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/model"
+)
+
+// A grid is where a table has its values.
+type grid struct {
+	count     int
+	low, high float64
+	values    []float64 // from a file
+	name      string    // of the vector of values in the model
+}
+
+const maxTablePoints = 1 << 24
+
+var formulaTable = regexp.MustCompile(`^%\s*(\S+)\s+(\S+)\s+(\S+)\s+`)
+
+// tableLine reads "name % count low high formula" or "name file".
+func (f *file) tableLine(l line) {
+	name := strings.Fields(l.text + " .")[0]
+	if !wholeName.MatchString(name) || name == l.text {
+		fail(l.pos, "write table NAME FILE, or table NAME %% COUNT LOW HIGH FORMULA")
+	}
+	s, rest := &symbol{role: table, name: name, pos: l.pos}, l.from(len(name))
+	var numbers []float64
+	if m := formulaTable.FindStringSubmatch(rest.text); m != nil {
+		for _, text := range m[1:] {
+			numbers = append(numbers, finite(text, rest.pos))
+		}
+		s.formula = parse(withoutComment(rest.from(len(m[0]))))
+	} else if rest.text[0] == '%' || rest.text[0] == '@' {
+		fail(rest.pos, "write table NAME %% COUNT LOW HIGH FORMULA; tables of two variables are not supported")
+	} else {
+		numbers = f.tableFile(strings.Trim(withoutComment(rest).text, `"`), rest.pos)
+		if len(numbers) < 3 || float64(len(numbers)-3) < numbers[0] {
+			fail(rest.pos, "%s ends early; it needs the count, the lowest and highest argument, and then the values, one to a line", rest.text)
+		}
+	}
+	if count := numbers[0]; count < 2 || count > maxTablePoints || count != float64(int(count)) || numbers[1] >= numbers[2] {
+		fail(rest.pos, "a table needs from 2 to %d points, and its lower end before its higher", maxTablePoints)
+	}
+	s.grid = grid{count: int(numbers[0]), low: numbers[1], high: numbers[2]}
+	if s.formula == nil {
+		s.grid.values = numbers[3 : 3+s.grid.count]
+	}
+	f.define(s)
+}
+
+func (f *file) tableFile(name string, pos expr.Pos) (numbers []float64) {
+	path, text := f.readText(name, pos)
+	for number, line := range input.Lines(text) {
+		if fields := strings.Fields(line); len(fields) > 0 {
+			at := expr.Pos{File: path, Line: number, Column: 1}
+			if numbers = append(numbers, finite(fields[0], at)); len(fields) > 1 {
+				f.warnOnce(at, "as in XPP, only the first number on each line of a table is read")
+			}
+		}
+	}
+	return numbers
+}
+
+// valuesName names the vector of a table, which a special may need before the table's own line.
+func (f *file) valuesName(s *symbol) string {
+	if s.grid.name == "" {
+		s.grid.name = f.fresh(s.name + "_values")
+	}
+	return s.grid.name
+}
+
+// tableValues returns the first count values of the table that n names.
+func (f *file) tableValues(n *node, count int) string {
+	s := f.named[n.key()]
+	if s == nil || s.role != table || s.grid.count < count {
+		fail(n.pos, "%.40s must name a table of at least %d values", n.text, count)
+	}
+	if s.grid.count > count {
+		return fmt.Sprintf("%s[:%d]", f.valuesName(s), count)
+	}
+	return f.valuesName(s)
+}
+
+// translateTable defines the values, and a function that joins them by straight lines and carries
+// the outer two on, as XPP does.
+func (f *file) translateTable(s *symbol) {
+	g := s.grid
+	values := model.Def{Name: f.valuesName(s), Pos: s.pos, Value: model.Of(g.values)}
+	if s.formula != nil {
+		points := atom("linspace(%v, %v, %d)", g.low, g.high, g.count)
+		p := f.print(s.formula, scope{lanes: points.text, replaced: map[string]phrase{"t": points}})
+		values = def(values.Name, binary(p, "+", atom("zeros(%d)", g.count)).text, s.pos)
+	}
+	f.spec.Parameters = append(f.spec.Parameters, values)
+	between := f.helper(&f.spec.Equations, "between(y, x, k)", "y[k] + (x - k)*(y[k + 1] - y[k])", s.pos)
+	lookup := f.helper(&f.spec.Equations, "lookup(y, x)", between+"(y, x, clip(floor(x), 0, len(y) - 2))", s.pos)
+	body := fmt.Sprintf("%s(%s, (x - %v)/%v)", lookup, values.Name, g.low, (g.high-g.low)/float64(g.count-1))
+	f.spec.Equations = append(f.spec.Equations, def(s.name+"(x)", strings.Replace(body, "- -", "+ ", 1), s.pos))
+}

@@ -1,0 +1,222 @@
+package xpp
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/model"
+)
+
+// markMoving finds the parameters that events set, which become states that rest between events.
+func (f *file) markMoving() {
+	for _, g := range f.globals {
+		for _, target := range g.targets {
+			if s := f.named[target.key()]; s != nil && s.role == parameter {
+				s.moving = true
+			}
+		}
+	}
+	for _, s := range f.byRole[derived] {
+		for _, key := range slices.Sorted(maps.Keys(f.uses(s))) {
+			used := f.named[key]
+			if key == "t" || used != nil && !slices.Contains([]role{parameter, derived, function, table}, used.role) {
+				fail(s.pos, "the derived parameter %s depends on %s, which changes in time; remove the ! to make it follow", s.name, key)
+			}
+			s.moving = s.moving || used != nil && used.moving
+		}
+	}
+}
+
+// translate adds what a symbol defines to the spec.
+func (f *file) translate(s *symbol) {
+	add := func(list *[]model.Def, name, text string) { *list = append(*list, def(name, text, s.pos)) }
+	running, once := scope{owner: s, counter: f.step}, scope{owner: s}
+	switch {
+	case s.role == parameter && s.moving:
+		add(&f.spec.Equations, "d"+s.name+"/dt", "0")
+		add(&f.spec.Initial, s.name, f.print(s.formula, once).text)
+	case s.role == parameter || s.role == derived && !s.moving:
+		add(&f.spec.Parameters, s.name, f.print(s.formula, once).text)
+	case s.role == state:
+		rate, noise := f.splitNoise(s.formula)
+		add(&f.spec.Equations, "d"+s.name+"/dt", f.print(rate, running).text)
+		if noise != nil {
+			add(&f.spec.Noise, s.name, f.print(noise, running).text)
+		}
+		if s.start != nil {
+			add(&f.spec.Initial, s.name, f.print(s.start, once).text)
+		}
+	case s.role == wiener && !f.isNoise(s):
+		add(&f.spec.Equations, s.name, fmt.Sprintf("%s/sqrt(%v)", f.normal(running), f.dt))
+	case s.role == function:
+		names := make([]string, len(s.arguments))
+		running.arguments = map[string]phrase{}
+		for i, argument := range s.arguments {
+			names[i] = f.argumentName(argument)
+			running.arguments[strings.ToLower(argument)] = atom("%s", names[i])
+		}
+		f.uses(s) // refuses recursion
+		add(&f.spec.Equations, s.name+"("+strings.Join(names, ", ")+")", f.print(s.formula, running).text)
+	case s.role == table:
+		f.translateTable(s)
+	case s.role == special:
+		add(&f.spec.Equations, s.name, f.printSpecial(s, running))
+	case s.role != wiener && !f.onlyShows(s):
+		add(&f.spec.Equations, s.name, f.print(s.formula, running).text)
+	}
+}
+
+// isNoise reports whether a wiener variable can be the model's own noise, which analyses know of: it
+// is a term of just one rate, under Euler's method. Any other is a number drawn anew at each step.
+func (f *file) isNoise(s *symbol) bool {
+	if f.noises == nil {
+		f.noises = map[*symbol]bool{}
+		counts := map[string]int{}
+		f.walkFormulas(func(n *node) { counts[n.key()]++ })
+		for _, x := range f.byRole[state] {
+			var found []*node
+			x.formula.walk(func(n *node) {
+				if w := f.named[n.key()]; w != nil && w.role == wiener {
+					found = append(found, n)
+				}
+			})
+			if len(found) == 1 && counts[found[0].key()] == 1 {
+				_, factor := split(x.formula, found[0])
+				f.noises[f.named[found[0].key()]] = factor != nil && f.spec.Solver.Method == "euler"
+			}
+		}
+	}
+	return f.noises[s]
+}
+
+func (f *file) splitNoise(rate *node) (drift, noise *node) {
+	drift = rate
+	rate.walk(func(n *node) {
+		if w := f.named[n.key()]; w != nil && w.role == wiener && f.isNoise(w) {
+			drift, noise = split(rate, n)
+		}
+	})
+	if drift == nil {
+		drift = &node{text: "0"}
+	}
+	return drift, noise
+}
+
+// split writes n as rest + factor*w, with nil for 0. The factor is nil too if n is not linear in w.
+func split(n, w *node) (rest, factor *node) {
+	if n == w {
+		return nil, &node{text: "1"}
+	}
+	if n.kind != operatorNode || !slices.Contains([]string{"+", "-", "*", "/"}, n.text) {
+		return n, nil
+	}
+	for i, arg := range n.args {
+		if rest, factor = split(arg, w); factor == nil || n.text == "/" && i == 1 {
+			continue
+		}
+		with := func(part *node) *node {
+			if part == nil {
+				return nil
+			}
+			changed := *n
+			changed.args = slices.Clone(n.args)
+			changed.args[i] = part
+			return &changed
+		}
+		switch other := n.args[len(n.args)-1-i]; {
+		case n.text == "*" && factor.text == "1":
+			return with(rest), other
+		case n.text == "*" || n.text == "/" || len(n.args) == 1:
+			return with(rest), with(factor)
+		case rest == nil && (n.text == "+" || i == 1):
+			rest = other
+		case rest == nil:
+			rest = negated(other)
+		default:
+			rest = with(rest)
+		}
+		if n.text == "-" && i == 1 {
+			factor = negated(factor)
+		}
+		return rest, factor
+	}
+	return n, nil
+}
+
+func negated(n *node) *node { return &node{kind: operatorNode, text: "-", args: []*node{n}} }
+
+// translateGlobal makes an event of a global. XPP carries out its actions in turn, so each is
+// written in terms of the values from before the event.
+func (f *file) translateGlobal(g global) {
+	if g.sign == "0" && g.condition.kind == nameNode && g.condition.key() == "t" && f.number("t0", 0) == 0 {
+		f.setAtStart(g)
+		return
+	}
+	event := model.EventSpec{Pos: g.pos}
+	event.Set, event.Stop = f.actions(g, scope{counter: "t", replaced: map[string]phrase{}})
+	if xppLevels[g.condition.text] == xppPower && !strings.ContainsAny(g.condition.text, "^*") {
+		f.warn(g.pos, "as in XPP, this event waits for its condition to change sign, which a comparison never does; write a difference such as v-1")
+	}
+	comparisons := map[string][]string{"1": {">="}, "-1": {"<="}, "0": {">", "<"}, "-0": {">", "<"}}[g.sign]
+	if len(comparisons) == 2 {
+		f.warn(g.pos, "this event fires whenever its condition crosses 0; XPP fires it only if a step lands on 0 exactly")
+	}
+	left, right := g.condition, &node{text: "0"}
+	if left.kind == operatorNode && left.text == "-" && len(left.args) == 2 {
+		left, right = left.args[0], left.args[1]
+	}
+	for _, comparison := range comparisons {
+		when := f.print(&node{kind: operatorNode, text: comparison, args: []*node{left, right}}, scope{counter: f.step})
+		event.Name, event.When = fmt.Sprint("global", len(f.spec.Events)+1), model.Value{Text: when.text, Pos: g.pos}
+		f.spec.Events = append(f.spec.Events, event)
+	}
+}
+
+func (f *file) actions(g global, in scope) (set []model.Def, stop bool) {
+	for i, target := range g.targets {
+		s := f.named[target.key()]
+		switch {
+		case s == nil && target.key() == "arret":
+			value, ok := g.values[i].integer()
+			if stop = value > 0; !ok {
+				fail(target.pos, "arret must be 0 or 1 here; put the condition for stopping in a global of its own")
+			}
+		case s == nil && (target.key() == "out_put" || target.key() == "no_interp"):
+		case s == nil || s.role != state && s.role != parameter:
+			fail(target.pos, "an event can set only a variable with a differential equation or a parameter, and %s is neither", target.text)
+		default:
+			in.replaced[target.key()] = f.print(g.values[i], in)
+			set = overwritten(set, def(s.name, in.replaced[target.key()].text, target.pos))
+		}
+	}
+	return set, stop
+}
+
+func overwritten(defs []model.Def, d model.Def) []model.Def {
+	if old := model.Find(defs, d.Name); old != nil {
+		*old = d
+		return defs
+	}
+	return append(defs, d)
+}
+
+// setAtStart handles "global 0 t {...}", XPP's way to compute initial values.
+func (f *file) setAtStart(g global) {
+	if f.initial == nil {
+		f.initial = map[string]phrase{}
+		for _, s := range f.symbols {
+			if s.role == state {
+				f.initial[s.key] = f.print(cmp.Or(s.start, &node{text: "0"}), scope{})
+			} else if s.role == parameter && s.moving {
+				f.initial[s.key] = f.print(s.formula, scope{})
+			}
+		}
+	}
+	set, _ := f.actions(g, scope{replaced: f.initial})
+	for _, d := range set {
+		f.spec.Initial = overwritten(f.spec.Initial, d)
+	}
+}
