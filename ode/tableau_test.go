@@ -68,7 +68,7 @@ func (s scheme) order(b []float64, theta float64) int {
 	return 9
 }
 
-func square(rows [][]float64) *mat.Dense {
+func matrixOf(rows [][]float64) *mat.Dense {
 	m := mat.NewDense(len(rows), len(rows), nil)
 	for i, row := range rows {
 		copy(m.RawRowView(i), row)
@@ -100,7 +100,7 @@ func TestRungeKuttaOrderConditions(t *testing.T) {
 		"rk4": {rk4, 9, 9, 3}, "dopri5": {dopri5, 4, 9, 4}, "dop853": {dop853, 5, 3, 7},
 	} {
 		m := want.m
-		s := scheme{square(m.a), square(m.a)}
+		s := scheme{matrixOf(m.a), matrixOf(m.a)}
 		got := []int{s.order(m.a[m.last], 1), s.order(m.e, 0), s.order(m.coarse, 0)}
 		if !slices.Equal(got, []int{m.order, want.e, want.coarse}) {
 			t.Errorf("%s: the step and its estimates have orders %v", name, got)
@@ -116,7 +116,7 @@ func TestRungeKuttaOrderConditions(t *testing.T) {
 func TestRosenbrockOrderConditions(t *testing.T) {
 	m, n := rodas5p, len(rodas5p.c)
 	var gamma, alpha, beta mat.Dense
-	inverse := square(m.c)
+	inverse := matrixOf(m.c)
 	inverse.Scale(-1, inverse)
 	for i := range n {
 		inverse.Set(i, i, 1/m.gamma)
@@ -124,7 +124,7 @@ func TestRosenbrockOrderConditions(t *testing.T) {
 	if err := gamma.Inverse(inverse); err != nil {
 		t.Fatal(err)
 	}
-	alpha.Mul(square(m.a[:n]), &gamma)
+	alpha.Mul(matrixOf(m.a[:n]), &gamma)
 	beta.Add(&alpha, &gamma)
 	order := func(weights []float64, theta float64) int {
 		var b mat.VecDense

@@ -3,7 +3,11 @@ package cases
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/model"
 )
 
 // Case is a system of scalar equations with values found independently of dynsim.
@@ -126,3 +130,22 @@ func (c Case) Vector(s State) []float64 {
 	}
 	return x
 }
+
+// Spec returns the case as a model, with its energy and its box where it has them.
+func (c Case) Spec() *model.Spec {
+	spec := &model.Spec{Name: c.Name, Time: model.Of(c.End), Energy: model.Of(c.Expect.Energy)}
+	for _, name := range slices.Sorted(maps.Keys(c.Parameters)) {
+		spec.Parameters = append(spec.Parameters, model.Define(name, c.Parameters[name]))
+	}
+	for _, e := range c.Equations {
+		spec.Equations = append(spec.Equations, model.Define(e.State+"'", e.Rate))
+		spec.Initial = append(spec.Initial, model.Define(e.State, c.Initial[e.State]))
+		if box, ok := c.Expect.Box[e.State]; ok {
+			spec.Region = append(spec.Region, model.Define(e.State, box[:]))
+		}
+	}
+	return spec
+}
+
+// System returns the case's [Case.Spec], built.
+func (c Case) System() *model.System { return must(c.Spec().Build()) }

@@ -1,0 +1,178 @@
+package ode
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Ensemble is a system that is compiled once for many runs. A run's result depends on its
+// number, start and inputs: not on the threads, or on which runs share a batch with it.
+type Ensemble struct{ plan *plan }
+
+// Batch is a range of an ensemble's runs. Its functions are called from several goroutines
+// at once, for runs in no fixed order.
+type Batch struct {
+	First, Count int
+	// Start writes a run's flat initial state. If it is nil, the system's is used.
+	Start func(run int, x []float64)
+	// Inputs writes the values of the system's inputs, flat and in order. If it is nil, they
+	// have their defaults.
+	Inputs func(run int, values []float64)
+	// Done gets the end of each run, failed or not. An error ends the batch.
+	Done func(*Outcome) error
+	// Workers is the number of goroutines, or 0 for one on each core.
+	Workers int
+}
+
+// Outcome is the end of a run in an ensemble. It and its slices are valid only during the
+// call that gets it.
+type Outcome struct {
+	Run int
+	T   float64
+	// Final is the flat state at T. After a failure it is the last one reached.
+	Final    []float64
+	Measures []float64
+	// Firings counts the firings of each of the system's events.
+	Firings []int
+	Stopped bool
+	// Failure is nil if the run reached its end or was stopped by an event.
+	Failure *Failure
+	// Warnings are those of this run, without the ensemble's own.
+	Warnings []string
+	Counts
+}
+
+// Lanes returns the number of lanes that suits so many runs of a system. The settings may be nil.
+func Lanes(sys *model.System, settings *Settings, runs int) int {
+	c, _ := configure(sys, settings) // an error comes again from whoever uses the settings
+	return c.lanesFor(sys, runs)
+}
+
+func (c *config) lanesFor(sys *model.System, runs int) int {
+	lanes := engine.BestLanes(sys.Size())
+	if !c.fixed() || len(sys.Events) > 0 {
+		lanes = min(lanes, 32) // a lane that waits for Go is served with all the others
+	}
+	if runs < 4 || lanes == 1 || c.implicit != nil && sys.Size() > 200 { // every lane would need room for a Jacobian
+		return 1
+	}
+	perCore := (runs-1)/runtime.GOMAXPROCS(0) + 1
+	return min(lanes, (perCore+7)/8*8)
+}
+
+// NewEnsemble prepares for a study of so many runs in all. The settings may be nil.
+func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, error) {
+	c, err := configure(sys, settings)
+	if err == nil {
+		err = c.needSpan()
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := newPlan(sys, c, c.lanesFor(sys, runs), false)
+	if err != nil {
+		return nil, err
+	}
+	return &Ensemble{p}, nil
+}
+
+// Solver returns the settings in force.
+func (e *Ensemble) Solver() model.Solver { return e.plan.Solver }
+
+// Warnings returns what a user should know of the settings.
+func (e *Ensemble) Warnings() []string { return e.plan.warnings }
+
+// Run makes the runs of a batch. A run that fails is marked, and the others go on.
+func (e *Ensemble) Run(ctx context.Context, b Batch) error {
+	if b.Workers <= 0 {
+		b.Workers = runtime.GOMAXPROCS(0)
+	}
+	lanes := e.plan.program.Lanes()
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(b.Workers, (b.Count+lanes-1)/lanes) {
+		group.Go(func() error {
+			w := worker{Batch: b, in: e.plan.integrator(), taken: &taken, runs: make([]int, lanes)}
+			return w.work(ctx)
+		})
+	}
+	return group.Wait()
+}
+
+// A worker keeps the lanes of one integrator filled.
+type worker struct {
+	Batch
+	in         *Integrator
+	taken      *atomic.Int64 // runs of the batch that workers have claimed
+	next, stop int           // this worker's claim
+	runs       []int         // in each lane
+	start      Start
+	outcome    Outcome
+}
+
+func (w *worker) work(ctx context.Context) error {
+	in := w.in
+	if in.ctx = ctx; w.Start != nil {
+		w.start.State = make([]float64, in.size)
+	}
+	if w.Inputs != nil {
+		w.start.Inputs = make([]float64, in.inputs.size())
+	}
+	for in.err == nil {
+		filled := false
+		for i := range in.lanes {
+			if l := &in.lanes[i]; !l.busy() {
+				if err := w.deliver(i); err != nil {
+					return err
+				}
+				w.refill(i)
+			}
+			filled = filled || in.lanes[i].status != idle
+		}
+		if !filled {
+			break
+		}
+		in.round()
+	}
+	return in.err
+}
+
+func (w *worker) deliver(i int) error {
+	in, l, o := w.in, &w.in.lanes[i], &w.outcome
+	if l.status == idle || w.Done == nil {
+		return nil
+	}
+	*o = Outcome{
+		Run: w.runs[i], T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
+		Firings: l.firings, Stopped: l.status == stopped, Failure: l.failure, Warnings: l.warnings, Counts: l.Counts,
+	}
+	return w.Done(o)
+}
+
+func (w *worker) refill(i int) {
+	in := w.in
+	if lanes := len(in.lanes); w.next == w.stop && w.stop < w.Count {
+		w.stop = int(w.taken.Add(int64(lanes)))
+		w.next = w.stop - lanes
+	}
+	if w.next >= w.Count {
+		in.Release(i)
+		return
+	}
+	run := w.First + w.next
+	w.next, w.runs[i], w.start.Run = w.next+1, run, run
+	if w.Start != nil {
+		w.Start(run, w.start.State)
+	}
+	if w.Inputs != nil {
+		w.Inputs(run, w.start.Inputs)
+	}
+	in.Reset(i, w.start)
+	in.aim(i, in.direction*in.end)
+}

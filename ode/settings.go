@@ -1,0 +1,193 @@
+package ode
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Settings say how to integrate. Zero values keep the system's own.
+type Settings struct {
+	// Solver overrides the system's, field by field. Dt alone asks for a fixed step, and
+	// a tolerance alone for an adaptive method, whatever the system asks for.
+	Solver model.Solver
+	// Start and End replace the system's if they differ. Time runs backward if End < Start.
+	Start, End float64
+	// Measures are taken along every run.
+	Measures []Measure
+}
+
+const (
+	defaultRtol = 1e-9
+	// defaultAtol shrinks with the state, if that never reaches 1.
+	defaultAtol = 1e-12
+	leastRtol   = 1e-14
+	// MaxStiffSize is the most state elements for which a Jacobian is formed.
+	MaxStiffSize = 1000
+	// maxFixedSteps refuses a dt that would take days.
+	maxFixedSteps = 1e13
+)
+
+// A method has an explicit table, an implicit one, or both, between which it switches.
+type method struct {
+	explicit *tableau
+	implicit *rosenbrock
+}
+
+var methods = map[string]method{
+	"euler": {explicit: euler}, "midpoint": {explicit: midpoint}, "heun": {explicit: heun}, "rk4": {explicit: rk4},
+	"dopri5": {explicit: dopri5}, "dop853": {explicit: dop853}, "rodas5p": {implicit: rodas5p},
+	"auto": {dopri5, rodas5p},
+}
+
+var otherNames = map[string]string{"rk45": "dopri5", "rosenbrock": "rodas5p", "rodas": "rodas5p", "stiff": "rodas5p"}
+
+// Methods returns the names of the methods.
+func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
+
+func (m method) fixed() bool { return m.explicit != nil && m.explicit.e == nil }
+
+func canonical(name string) string {
+	name = strings.ToLower(strings.TrimSpace(name))
+	return cmp.Or(otherNames[name], name)
+}
+
+// config is settings that have been checked and completed.
+type config struct {
+	model.Solver
+	method
+	start, end float64
+	direction  float64 // kernels and lanes count time as direction*t, so it always rises
+	scaledAtol bool
+	chosenDt   bool
+	measures   []Measure
+	warnings   []string
+}
+
+// invalid returns an error in the input, as opposed to a [Failure] of the run.
+func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
+
+func finite(x float64) bool { return x-x == 0 }
+
+func configure(sys *model.System, s *Settings) (config, error) {
+	s = cmp.Or(s, &Settings{})
+	c := config{Solver: overridden(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: s.Measures}
+	if s.Start != s.End {
+		c.start, c.end = s.Start, s.End
+	}
+	if c.end < c.start {
+		c.direction = -1
+	}
+	if !finite(c.end - c.start) {
+		return c, invalid("the time must be finite, not %g to %g", c.start, c.end)
+	}
+	for i, value := range []float64{c.Dt, c.Rtol, c.Atol, c.MaxDt} {
+		if value < 0 || !finite(value) {
+			return c, invalid("%s must be a positive number, not %g", []string{"dt", "rtol", "atol", "max_dt"}[i], value)
+		}
+	}
+	if err := c.chooseMethod(sys); err != nil {
+		return c, err
+	}
+	if c.fixed() {
+		return c, c.completeFixed(sys)
+	}
+	return c, c.completeAdaptive(sys)
+}
+
+func overridden(base, over model.Solver) model.Solver {
+	base.Method, over.Method = canonical(base.Method), canonical(over.Method)
+	wantsFixed := methods[over.Method].fixed() || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
+	switch {
+	case wantsFixed:
+		base.Rtol, base.Atol = 0, 0
+		if !methods[base.Method].fixed() {
+			base.Method = ""
+		}
+	case over.Method != "" || over.Rtol+over.Atol != 0:
+		base.Dt = 0
+		if methods[base.Method].fixed() {
+			base.Method = ""
+		}
+	}
+	return model.Solver{
+		Method: cmp.Or(over.Method, base.Method), Dt: cmp.Or(over.Dt, base.Dt),
+		Rtol: cmp.Or(over.Rtol, base.Rtol), Atol: cmp.Or(over.Atol, base.Atol), MaxDt: cmp.Or(over.MaxDt, base.MaxDt),
+	}
+}
+
+func (c *config) chooseMethod(sys *model.System) error {
+	switch {
+	case sys.Noisy() && (c.Method == "" || c.Method == "auto"):
+		c.Method = "euler"
+	case c.Method == "" && c.Dt > 0 && c.Rtol+c.Atol == 0:
+		c.Method = "rk4"
+	case c.Method == "":
+		c.Method = "auto"
+	}
+	var known bool
+	if c.method, known = methods[c.Method]; !known {
+		return invalid("there is no method %.40q; %s", c.Method, expr.Suggest(c.Method, Methods()))
+	}
+	if sys.Noisy() && !c.fixed() {
+		return invalid("noise needs a fixed step, and %s is adaptive; leave the method out and give dt", c.Method)
+	}
+	return nil
+}
+
+func (c *config) completeFixed(sys *model.System) error {
+	if c.Dt == 0 && sys.Noisy() && c.start != c.end {
+		c.Dt, c.chosenDt = stepForNoise(sys, c.start, c.end), true
+	}
+	if c.Dt == 0 {
+		return invalid("the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)
+	}
+	if c.Rtol+c.Atol > 0 {
+		c.warn("rtol and atol have no effect on %s, which takes a fixed step", c.Method)
+	}
+	c.Dt, c.Rtol, c.Atol = min(c.Dt, cmp.Or(c.MaxDt, c.Dt)), 0, 0
+	if max(math.Abs(c.start), math.Abs(c.end))/c.Dt > maxFixedSteps {
+		return invalid("dt = %g is too small for times from %g to %g: the limit is %g steps from 0; use a larger dt or an adaptive method", c.Dt, c.start, c.end, maxFixedSteps)
+	}
+	return nil
+}
+
+func (c *config) completeAdaptive(sys *model.System) error {
+	if c.Rtol >= 1 {
+		return invalid("rtol = %g allows errors as large as the solution; try 1e-6", c.Rtol)
+	}
+	c.Rtol = cmp.Or(c.Rtol, defaultRtol)
+	if c.Rtol < leastRtol {
+		c.warn("rtol = %g is lost in rounding, so %g is used", c.Rtol, leastRtol)
+		c.Rtol = leastRtol
+	}
+	c.scaledAtol = c.Atol == 0
+	c.Atol = cmp.Or(c.Atol, c.Rtol*(defaultAtol/defaultRtol))
+	if c.MaxDt > 0 && math.Abs(c.end-c.start)/c.MaxDt > maxFixedSteps {
+		return invalid("max_dt = %g would take over %g steps; use a larger one", c.MaxDt, maxFixedSteps)
+	}
+	if c.explicit == nil && sys.Size() > MaxStiffSize {
+		return invalid("%s is limited to %d state elements, and this system has %d; leave the method out", c.Method, MaxStiffSize, sys.Size())
+	}
+	if c.Method == "auto" && c.Rtol < defaultRtol {
+		c.explicit = dop853
+	}
+	return nil
+}
+
+func (c *config) warn(format string, args ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *config) needSpan() error {
+	if c.start == c.end {
+		return invalid("the model gives no time to run for; add a line such as \"time: 100\"")
+	}
+	return nil
+}

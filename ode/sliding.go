@@ -1,0 +1,53 @@
+package ode
+
+import (
+	"github.com/dynsim/dynsim/expr"
+)
+
+// Where the field points at a jump from both sides, steps chatter across it at the size of the
+// tolerance. With a steep ramp in place of the jump, the state settles on the ramp and
+// follows Filippov's sliding solution, and the implicit method takes long steps.
+
+// rampWidth is relative to the size of the state. It leaves room for the errors of a step.
+func (p *plan) rampWidth() float64 { return max(100*p.Rtol, 1e-8) }
+
+// ratesIn returns the rates that a mode integrates.
+func (p *plan) ratesIn(m mode) vector {
+	if m&softened == 0 {
+		return p.rates
+	}
+	soft := map[node]bool{}
+	for _, jump := range p.jumpsOfState(p.rates...) {
+		soft[jump] = !jump.Is("eq") && !jump.Is("ne")
+	}
+	var indices []node
+	for _, n := range expr.Order(p.rates...) {
+		if n.Op == expr.OpGather {
+			indices = append(indices, n.Args[1:]...)
+		}
+	}
+	for _, n := range expr.Order(indices...) {
+		soft[n] = false // a position must stay whole
+	}
+	width := add(num(100*p.Atol*1e-3), expr.Scale(p.rampWidth(), p.control.peak.node))
+	// A ramp lies on one side of its jump, so a state that rests on the threshold keeps its value.
+	ramp := func(gap node) node { return expr.Apply("tanh", div(expr.Max(gap, zero), width)) }
+	return expr.Rewrite(p.rates, func(old, n node) node {
+		switch {
+		case soft[old] && n.Is("lt"):
+			return ramp(sub(n.Args[1], n.Args[0]))
+		case soft[old] && n.Is("le"):
+			return sub(one, ramp(sub(n.Args[0], n.Args[1])))
+		case soft[old] && n.Is("floor"):
+			return sub(add(n, one), ramp(sub(add(n, one), n.Args[0])))
+		case old.Is("if") && n.Is("if"):
+			soft[old] = soft[old.Args[0]] || soft[old.Args[1]] || soft[old.Args[2]]
+			if share, a, b := n.Args[0], n.Args[1], n.Args[2]; soft[old.Args[0]] {
+				return choose(and(less(zero, share), less(share, one)), add(b, mul(share, sub(a, b))), n)
+			}
+		case old.Op == expr.OpView || old.Op == expr.OpReshape:
+			soft[old] = soft[old.Args[0]]
+		}
+		return n
+	})
+}

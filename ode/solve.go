@@ -1,0 +1,158 @@
+package ode
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Options are the settings of one run, and what to tell of it. Callbacks come in the order of
+// time on the caller's goroutine, and an error from one ends the run.
+type Options struct {
+	Settings
+	// From is the start of the run; its zero value is the system's own.
+	From Start
+
+	// OnStep gets the start and the end of every step. At an event it gets the state before
+	// the reset, and then the state after.
+	OnStep func(*Row) error
+	// OnRow gets the start, each multiple of Every after it, and the end. The rows are
+	// interpolated, so they do not change the steps. If Every is 0, it gets what OnStep gets.
+	OnRow func(*Row) error
+	Every float64
+	// Extra holds graphs of the system for [Row.Extra].
+	Extra []*expr.Node
+
+	OnEvent func(Event) error
+	// Progress gets the share of the time that is done, up to some thousand times.
+	Progress func(done float64)
+	// CheckStep has a run with a fixed step estimate its own error, and warn if that is large.
+	CheckStep bool
+}
+
+// Result is how a run ended.
+type Result struct {
+	T float64
+	// Final is the flat state at T, and Outputs has the value of each of the system's there.
+	Final   []float64
+	Outputs []expr.Array
+	// Stopped says that an event ended the run.
+	Stopped  bool
+	Measures []float64
+	// Firings counts the firings of each of the system's events.
+	Firings []int
+	Counts
+	// Solver holds the settings in force. Its Dt is 0 or the first step if the method is adaptive.
+	Solver   model.Solver
+	Backend  string
+	Warnings []string
+}
+
+// Solve makes one run. The options may be nil.
+//
+// An error in the settings is an [*expr.Error], and comes with no result. After a
+// [*Failure], a cancellation or a callback's error, the result says how far the run came.
+func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
+	o := *cmp.Or(options, &Options{})
+	c, err := configure(sys, &o.Settings)
+	if err = cmp.Or(err, c.needSpan(), o.check(&c)); err != nil {
+		return nil, err
+	}
+	p, err := newPlan(sys, c, 1, o.OnRow != nil && o.Every > 0)
+	if err != nil {
+		return nil, err
+	}
+	in := p.integrator()
+	in.observer = newObserver(in, &o)
+	if o.OnEvent != nil {
+		in.OnEvent = func(_ int, e Event) error { return o.OnEvent(e) }
+	}
+	in.Reset(0, o.From)
+	in.ctx = ctx
+	in.aim(0, c.direction*c.end)
+	in.prepare()
+	warnings := in.unarmed()
+
+	var check *stepCheck
+	if o.CheckStep && c.fixed() {
+		check = newStepCheck(in, o.From)
+	}
+	err = in.observer.start()
+	if err == nil && check != nil {
+		err = check.record(ctx)
+	}
+	if err == nil {
+		err = in.Advance(ctx, c.end)
+	}
+	if err == nil {
+		err = in.observer.end()
+	}
+	if err == nil && check != nil {
+		warnings = append(warnings, check.judge(ctx)...)
+	}
+	return in.result(warnings), err
+}
+
+func (o *Options) check(c *config) error {
+	if o.Every < 0 || !finite(o.Every) {
+		return invalid("the time between rows must be a positive number, not %g", o.Every)
+	}
+	if o.Every > 0 && math.Abs(c.end-c.start)/o.Every > 1e10 {
+		return invalid("a row every %g makes over 1e10 rows; ask for fewer", o.Every)
+	}
+	return nil
+}
+
+func (in *Integrator) result(warnings []string) *Result {
+	r := &Result{
+		T: in.Time(0), Final: in.State(nil, 0), Stopped: in.Stopped(0), Measures: in.Measures(nil, 0),
+		Firings: in.lanes[0].firings, Counts: in.Counts(0),
+		Solver: in.Solver, Backend: engine.Backend(), Warnings: append(in.Warnings(0), warnings...),
+	}
+	flat := (&Row{r.T, r.Final, in.observer}).Outputs()
+	for _, output := range in.sys.Outputs {
+		size := output.Node.Shape.Size()
+		r.Outputs, flat = append(r.Outputs, expr.Array{Shape: output.Node.Shape, Data: flat[:size:size]}), flat[size:]
+	}
+	return r
+}
+
+// Trajectory is a run in memory, with an entry for each row.
+type Trajectory struct {
+	Times           []float64
+	States, Outputs [][]float64 // flat
+	Extra           [][]float64
+	Events          []Event
+	*Result
+}
+
+// Collect is [Solve], and keeps the rows and the events in place of calling OnRow and OnEvent.
+func Collect(ctx context.Context, sys *model.System, options *Options) (*Trajectory, error) {
+	o, path := *cmp.Or(options, &Options{}), &Trajectory{}
+	o.OnRow = func(row *Row) error {
+		path.Times = append(path.Times, row.T)
+		path.States = append(path.States, slices.Clone(row.State))
+		path.Outputs = append(path.Outputs, slices.Clone(row.Outputs()))
+		path.Extra = append(path.Extra, slices.Clone(row.Extra()))
+		return nil
+	}
+	o.OnEvent = func(e Event) error {
+		path.Events = append(path.Events, e)
+		return nil
+	}
+	var err error
+	if path.Result, err = Solve(ctx, sys, &o); path.Result == nil {
+		return nil, err
+	}
+	return path, err
+}
+
+// Column returns the course of one element of the flat state.
+func (t *Trajectory) Column(element int) []float64 {
+	return mapped(t.States, func(x []float64) float64 { return x[element] })
+}

@@ -1,0 +1,194 @@
+package ode
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// A switch is a jump that depends on time alone. Steps land on the times where one changes,
+// and read all of them at the frozen start of the segment between two such times: else the
+// last stage of a step would see the next segment, and the order would drop to 1.
+
+func isJump(n node) bool { return n.IsComparison() || n.Is("floor") }
+
+// ofTimeAlone returns the nodes under the roots that depend on t and on no state.
+func (p *plan) ofTimeAlone(roots ...node) []node {
+	onTime, onState := expr.Dependents(roots, p.t.node), expr.Dependents(roots, p.x.nodes()...)
+	return slices.DeleteFunc(expr.Order(roots...), func(n node) bool { return !onTime[n] || onState[n] })
+}
+
+func (p *plan) jumpsOfState(roots ...node) []node {
+	onState := expr.Dependents(roots, p.x.nodes()...)
+	return slices.DeleteFunc(expr.Order(roots...), func(n node) bool { return !onState[n] || !isJump(n) })
+}
+
+// freeze records the switches in the roots, and returns the roots with them frozen.
+func (p *plan) freeze(roots []node) []node {
+	kinks := map[node]bool{}
+	for _, n := range p.ofTimeAlone(roots...) {
+		kinks[n] = n.Is("abs") || n.Is("min") || n.Is("max")
+	}
+	if len(kinks) == 0 {
+		return roots
+	}
+	roots = expr.Rewrite(roots, func(old, n node) node {
+		if kinks[old] {
+			return asChoice(n)
+		}
+		return n
+	})
+	p.switches = slices.DeleteFunc(p.ofTimeAlone(roots...), func(n node) bool { return !isJump(n) })
+	frozen := map[node]node{}
+	for i, n := range expr.Substitute(map[node]node{p.t.node: p.frozen.node}, p.switches...) {
+		frozen[p.switches[i]] = n
+	}
+	return expr.Substitute(frozen, roots...)
+}
+
+// asChoice writes a kink with a comparison, so that it is a switch too.
+func asChoice(n node) node {
+	switch {
+	case n.Is("abs"):
+		return choose(less(n.Args[0], zero), expr.Neg(n.Args[0]), n.Args[0])
+	case n.Is("min"):
+		return choose(less(n.Args[1], n.Args[0]), n.Args[1], n.Args[0])
+	case n.Is("max"):
+		return choose(less(n.Args[0], n.Args[1]), n.Args[1], n.Args[0])
+	}
+	return n
+}
+
+// A margin is a quantity that may fall by room before something happens. With eitherWay, it
+// may rise by no more.
+type margin struct {
+	quantity, room node
+	eitherWay      bool
+}
+
+// marginsOf returns how far the arguments of jumps are from changing them.
+func marginsOf(jumps []node) (margins []margin) {
+	for _, jump := range jumps {
+		if u := jump.Args[0]; jump.Is("floor") {
+			margins = append(margins, margin{u, sub(u, jump), false}, margin{expr.Neg(u), sub(add(jump, one), u), false})
+		} else if jump.Is("lt") || jump.Is("le") {
+			gap := sub(jump.Args[1], u)
+			gap = choose(jump, gap, expr.Neg(gap))
+			margins = append(margins, margin{gap, gap, false})
+		}
+	}
+	return margins
+}
+
+// features returns margins that keep a step from passing over a bump or an edge of one of
+// the nodes. Such shapes come from functions that are flat except where their argument is
+// near 0, so it is enough to approach that place by halves. Waves are followed only inside
+// such a function, or with allWaves: error control sees the others.
+func features(nodes []node, allWaves bool) (margins []margin) {
+	var inner []node
+	for _, n := range nodes {
+		if n.Op != expr.OpApply {
+			continue
+		}
+		switch u := n.Args[0]; n.Func.Name {
+		case "exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "atan", "cosh":
+			margins = append(margins, margin{u, expr.Max(one, expr.Scale(0.5, abs(u))), true})
+			inner = append(inner, u)
+		case "div":
+			margins = append(margins, margin{n.Args[1], expr.Scale(0.5, abs(n.Args[1])), true})
+			inner = append(inner, n.Args[1])
+		case "pow":
+			exponent := mul(n.Args[1], expr.Apply("log", abs(u)))
+			if power, ok := n.Args[1].Uniform(); !ok || power < 0 {
+				margins = append(margins, margin{exponent, expr.Max(one, expr.Scale(0.5, abs(exponent))), true})
+			}
+			inner = append(inner, n.Args...)
+		}
+	}
+	if !allWaves {
+		nodes = expr.Order(inner...)
+	}
+	for _, n := range nodes {
+		if n.Is("sin") || n.Is("cos") || n.Is("tan") {
+			margins = append(margins, margin{n.Args[0], num(0.5), true})
+		}
+	}
+	return margins
+}
+
+func quantities(margins []margin) []node {
+	return mapped(margins, func(m margin) node { return m.quantity })
+}
+
+// reach returns how far the variable t can go before a margin is used up, judging by two
+// derivatives and taking the second at its worst.
+func reach(margins []margin, t node) node {
+	along := map[node]node{t: one}
+	first := slopes(along, quantities(margins)...)
+	second := slopes(along, first...)
+	var times []node
+	for i, m := range margins {
+		if first[i].Equals(0) {
+			continue
+		}
+		fall, bend := expr.Neg(first[i]), abs(second[i])
+		if m.eitherWay {
+			fall = abs(fall)
+		}
+		root := abs(fall)
+		if !bend.Equals(0) {
+			root = sqrt(add(square(fall), mul(expr.Scale(2, bend), m.room)))
+		}
+		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
+		if m.eitherWay {
+			times = append(times, choose(less(zero, time), time, infinity)) // a pole is for error control to report
+		} else {
+			times = append(times, choose(atMost(zero, time), time, infinity))
+		}
+	}
+	return least(times...)
+}
+
+// stimulusLimit returns the longest step that cannot miss a smooth input in time.
+func (p *plan) stimulusLimit() node {
+	graphs := slices.Concat(p.rates, mapped(p.gauges, func(g gauge) node { return g.of }))
+	return reach(features(p.ofTimeAlone(graphs...), false), p.t.node)
+}
+
+// search holds the variables of the search for the first time after low, and up to limit, at
+// which a jump changes. That time ends up in high, which stays +Inf if there is none.
+type search struct {
+	low, high, limit variable
+	creep            variable // the least advance; it doubles while rounding hides any progress
+}
+
+func (s *search) grain() node { return expr.Scale(epsilon, expr.Max(abs(s.low.node), num(1e-30))) }
+
+// build describes one round of the search, for jumps that are functions of the variable t.
+// It advances as far as is safe, which is to the very place if the argument is linear, and
+// bisects once it has gone too far.
+func (s *search) build(u *updates, jumps []node, t, longest node) {
+	low, high, grain := s.low.node, s.high.node, s.grain()
+	onTime := expr.Dependents(jumps, t)
+	parts := slices.DeleteFunc(expr.Order(jumps...), func(n node) bool { return !onTime[n] })
+	safe := expr.Min(reach(append(marginsOf(jumps), features(parts, true)...), t), longest)
+	atLow := expr.Substitute(map[node]node{t: low}, append(slices.Clone(jumps), safe)...)
+	safe, creep := atLow[len(jumps)], expr.Max(s.creep.node, grain)
+
+	guess, justBefore := expr.Min(add(low, expr.Max(safe, creep)), s.limit.node), sub(high, expr.Scale(2, grain))
+	justBefore = expr.Min(justBefore, mul(high, choose(less(zero, high), num(1-2*epsilon), num(1+2*epsilon))))
+	wellAimed := and(expr.Equal(guess, high), less(low, justBefore))
+	probe := choose(less(guess, high), guess, choose(wellAimed, justBefore, expr.Scale(0.5, add(low, high))))
+	changed := some(vector(expr.Substitute(map[node]node{t: probe}, jumps...)).zip(differs, atLow)...)
+
+	open := and(less(low, s.limit.node), less(grain, sub(high, low)))
+	u.set(and(open, changed), s.high, probe)
+	u.set(and(open, not(changed)), s.low, probe)
+	u.set(open, s.creep, choose(less(safe, creep), expr.Scale(2, creep), zero))
+	u.stop = not(open)
+}
+
+// differs is false for NaN, as of the floor of one.
+func differs(a, b node) node { return less(zero, abs(sub(a, b))) }
+
+func (p *plan) buildFindSwitch(u *updates) { p.search.build(u, p.switches, p.t.node, infinity) }
