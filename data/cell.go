@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // spaces is the separator of a table whose cells are set apart by any run of white space.
@@ -68,7 +70,7 @@ var (
 	missing      = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity)|na|n/a|null|none|-+|\.|\?|#.*)$`)
 
 	spreadsheetError = regexp.MustCompile(`^#(N/A|NV|[A-Z/0]+[!?])([,;\t]|$)`)
-	numberStart      = regexp.MustCompile(`^[-+−–\[(]*[.,]?\d`)
+	numberLike       = regexp.MustCompile(`^[-+−–\[(~<>≈$€]*[.,]?\d|^\pL* ?[-+]?\d*[.,]\d+$`)
 )
 
 // parseCell reads a finite number with either decimal mark, or a truth value.
@@ -76,13 +78,16 @@ func parseCell(text string) (x float64, m mark, ok bool) {
 	if x, ok := parsePlain(text); ok {
 		return x, markOf(text, '.', point, likelyPoint), true
 	}
+	if x, ok := parsePlain(strings.Replace(text, ",", ".", 1)); ok {
+		return x, markOf(text, ',', comma, likelyComma), true
+	}
 	switch strings.ToLower(text) {
 	case "true":
 		return 1, noMark, true
 	case "false":
 		return 0, noMark, true
 	}
-	text = typeset.Replace(text)
+	text = typeset.Replace(width.Fold.String(text))
 	if strings.ContainsAny(text, " '’\u00a0\u202f") && groupedSpace.MatchString(text) {
 		text = ungroup.Replace(text)
 	}
@@ -126,5 +131,5 @@ func isNumber(c cell) bool {
 
 // isValue reports whether a cell is meant as a number, however badly: it is no name or label.
 func isValue(c cell) bool {
-	return numberStart.MatchString(c.text) || missing.MatchString(c.text) || isNumber(c)
+	return numberLike.MatchString(c.text) || missing.MatchString(c.text) || isNumber(c)
 }

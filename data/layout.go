@@ -41,9 +41,9 @@ func (r row) content() []cell {
 // isComment also passes over blank rows, and rules such as ----- under a header.
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
-	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "//") ||
+	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") ||
 		strings.HasPrefix(line, "#") && !spreadsheetError.MatchString(line) ||
-		strings.TrimLeft(line, ",;|\"\t ") == "" ||
+		strings.TrimLeft(line, ",;|\"\t ") == "" && line != `""` || // which is how a lone missing value is saved
 		strings.TrimLeft(line, "-=|:+\t ") == "" && (strings.Contains(line, "---") || strings.Contains(line, "==="))
 }
 
@@ -66,19 +66,26 @@ func sample(text string) (rows []row) {
 func findSeparator(rows []row) rune {
 	separator, best := ',', 0
 	for _, candidate := range []rune{';', '\t', '|', ',', spaces} {
-		score := 0
+		plain, named := 0, 0
 		for _, r := range rows {
 			r.cells = split(nil, r.line[:min(len(r.line), sampleBytes)], candidate)
 			if len(r.line) > sampleBytes && len(r.cells) > 0 {
 				r.cells = r.cells[:len(r.cells)-1]
 			}
 			cells := r.content()
-			if len(cells) > 1 && (isNumber(cells[0]) || !isValue(cells[0])) && count(cells[1:], isNumberOrGap) == len(cells)-1 {
-				score++
+			switch {
+			case len(cells) < 2 || count(cells[1:], isNumberOrGap) < len(cells)-1:
+			case isNumber(cells[0]):
+				plain++
+			case !isValue(cells[0]):
+				named++
 			}
 		}
-		if score > best {
-			separator, best = candidate, score
+		if plain == 0 && named == 1 {
+			continue // a title such as "Run 3"
+		}
+		if plain+named > best {
+			separator, best = candidate, plain+named
 		}
 	}
 	return separator
@@ -143,7 +150,7 @@ func firstData(rows []row) int {
 	for i, r := range rows {
 		cells := r.content()
 		values := count(cells, isValue)
-		if (values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
+		if (len(cells) == 0 && width == 1 || values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
 			return i
 		}
 	}

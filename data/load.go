@@ -25,9 +25,15 @@ const (
 //
 // Every value is finite. Errors are of type [*expr.Error].
 func Load(path string) (expr.Array, error) {
+	a, _, err := LoadNamed(path)
+	return a, err
+}
+
+// LoadNamed is like [Load], and also returns the names of the columns if the file is a table with a header.
+func LoadNamed(path string) (a expr.Array, names []string, err error) {
 	content, err := input.Read(path, MaxFileBytes)
 	if err != nil {
-		return expr.Array{}, err
+		return a, nil, err
 	}
 	return decode(path, content)
 }
@@ -44,24 +50,27 @@ var otherFormats = []struct{ magic, advice string }{
 	{"GIF8", "this is a GIF picture; save it as PNG"},
 }
 
-func decode(file string, content []byte) (expr.Array, error) {
+func decode(file string, content []byte) (a expr.Array, names []string, err error) {
 	switch {
 	case bytes.HasPrefix(content, []byte(npyMagic)):
-		return decodeNPY(file, content)
+		a, err = decodeNPY(file, content)
+		return a, nil, err
 	case bytes.HasPrefix(content, []byte(pngMagic)):
-		return decodePNG(file, content)
+		a, err = decodePNG(file, content)
+		return a, nil, err
 	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(content, []byte(format.magic)) {
-			return fail(expr.Pos{File: file}, "%s", format.advice)
+			return a, nil, expr.Errorf(expr.Pos{File: file}, "%s", format.advice)
 		}
 	}
 	text, err := input.Text(file, content)
 	if err != nil {
-		return expr.Array{}, err
+		return a, nil, err
 	}
 	if isGrid(text) {
-		return decodeGrid(file, text)
+		a, err = decodeGrid(file, text)
+		return a, nil, err
 	}
 	return decodeTable(file, text)
 }

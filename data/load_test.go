@@ -53,7 +53,7 @@ var readable = map[string][]string{
 		"| a | b | c |\n|---|---|---|\n| 1 | -0.5 | 3 |\n| 4 | 5.25 | 6 |\n",
 		npyFile("'>f4'", "True", "2, 3", binary.BigEndian, []float32{1, 4, -0.5, 5.25, 3, 6}),
 	},
-	"[3] [1 0 -2]":                  {"1 0 -2", "x\n1\n0\n-2\n", "Run 3\nTRUE\nfalse\n-2", npyFile("'<i2'", "False", "3,", binary.LittleEndian, []int16{1, 0, -2})},
+	"[3] [1 0 -2]":                  {"1 0 -2", "```\n１\n0\n-2\n```", "x\n1\n0\n-2\n", "Run 3\nTRUE\nfalse\n-2", npyFile("'<i2'", "False", "3,", binary.LittleEndian, []int16{1, 0, -2})},
 	"[2] [1234.5 2]":                {"1.234,5;2", "\"1,234.5\",2", "1\u00a0234,5\t2"},
 	"[] [7]":                        {"7\n", npyFile("'|u1'", "False", "", binary.LittleEndian, []uint8{7})},
 	"[2 2] [0 1 1 0]":               {"0,1\n1,0"},
@@ -65,7 +65,7 @@ var readable = map[string][]string{
 func TestFormsOfOneArray(t *testing.T) {
 	for want, files := range readable {
 		for _, content := range files {
-			a, err := decode("f", []byte(content))
+			a, _, err := decode("f", []byte(content))
 			if got := fmt.Sprint([]int(a.Shape), a.Data); err != nil || got != want {
 				t.Errorf("%q: got %s (%v), want %s", content, got, err, want)
 			}
@@ -78,7 +78,10 @@ var refused = map[string]string{
 	"1,2,3\n4,5\n":         "f:2:1: this row has 2 cells, but line 1 has 3",
 	"1,2,3\n4,,6\n":        "f:2:3: the value in column 2 is missing",
 	"a,b,c\n1,2,\n4,5,\n":  "f:2:5: the value in column 3 is missing",
-	",2,3\n4,5,6\n":        "f:2:1: this row has 3 cells",
+	",2,3\n4,5,6\n":        "f:1:1: the value in column 1 is missing",
+	"x\n\"\"\n1\n":         "f:2:1: the value in column 1 is missing",
+	"1\n\"\"\n2\n":         "f:2:1: the value in column 1 is missing",
+	"about 0.5\n1.5\n":     `f:1:1: "about 0.5"`,
 	"NA,NA\n1,2\n":         "f:1:1: the value in column 1 is missing",
 	"1.5,2\n#N/A,2\n":      "f:2:1: the value in column 1 is missing",
 	"1,2,x\n4,5,6\n":       `f:1:5: "x" in column 3 is not a number`,
@@ -105,7 +108,7 @@ var refused = map[string]string{
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for content, want := range refused {
-		if a, err := decode("f", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
+		if a, _, err := decode("f", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v (%v), want %q", content, a, err, want)
 		}
 	}
@@ -118,7 +121,11 @@ func TestWrittenTablesLoadExactly(t *testing.T) {
 		want[i] = math.Ldexp(random.NormFloat64(), random.IntN(200)-100)
 	}
 	for _, name := range []string{"a.csv", "a.npy"} {
-		got, err := Load(writeTable(t, name, []string{"t", "W[0,1]", "=x"}, want))
+		columns := []string{"t", "W[0,1]", "x"}
+		got, names, err := LoadNamed(writeTable(t, name, columns, want))
+		if name == "a.csv" && !slices.Equal(names, columns) {
+			t.Errorf("names %q", names)
+		}
 		if err != nil || !slices.Equal(got.Data, want) || !slices.Equal(got.Shape, []int{30001, 3}) {
 			t.Errorf("%s: shape %v, error %v", name, got.Shape, err)
 		}
@@ -135,7 +142,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		a, err := decode("f", content)
+		a, _, err := decode("f", content)
 		size := 1
 		for _, n := range a.Shape {
 			size *= n

@@ -26,10 +26,10 @@ type table struct {
 	seen   [marks]expr.Pos // where each kind of decimal mark first appears
 }
 
-func decodeTable(file, text string) (expr.Array, error) {
+func decodeTable(file, text string) (a expr.Array, names []string, err error) {
 	t, err := newTable(file, text)
 	if err != nil {
-		return expr.Array{}, err
+		return a, nil, err
 	}
 	var cells []cell
 	for number, line := range input.Lines(text) {
@@ -38,14 +38,25 @@ func decodeTable(file, text string) (expr.Array, error) {
 		}
 		cells = split(cells[:0], line, t.separator)
 		if err := t.add(row{number, line, cells}); err != nil {
-			return expr.Array{}, err
+			return a, nil, err
 		}
 	}
 	if err := t.checkAmbiguity(text); err != nil {
-		return expr.Array{}, err
+		return a, nil, err
 	}
 	shape := slices.DeleteFunc(expr.Shape{t.rows, t.to - t.from}, func(n int) bool { return n == 1 })
-	return expr.Array{Shape: shape, Data: t.values}, nil
+	return expr.Array{Shape: shape, Data: t.values}, t.names(), nil
+}
+
+// names returns the header's name for each column of values, or nil.
+func (t *table) names() (names []string) {
+	if _, to := t.header.filled(); to != t.to {
+		return nil
+	}
+	for _, c := range t.header.cells[t.from:t.to] {
+		names = append(names, c.text)
+	}
+	return names
 }
 
 // MaxLineBytes limits one line of a text table.
@@ -72,6 +83,11 @@ func newTable(file, text string) (*table, error) {
 	}
 	t.first, t.labelled = rows[start], isLabelled(rows[start:])
 	t.from, t.to = t.first.filled()
+	for _, r := range rows[start:] {
+		if from, to := r.filled(); from < to && len(r.cells) == len(t.first.cells) {
+			t.from, t.to = min(t.from, from), max(t.to, to) // the first row may be the one with a gap
+		}
+	}
 	if start > 0 {
 		t.header = rows[start-1]
 		from, to := t.header.filled()

@@ -31,10 +31,15 @@ type document struct {
 	aliasValues, aliasBytes int
 }
 
-var leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+var (
+	leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+	// A model pasted from a page may bring no-break spaces and Markdown's fences with it.
+	fence = regexp.MustCompile("(?m)^```\\w*$")
+)
 
 // parseDocument returns the root node of the one document in text.
 func parseDocument(file, text string) (*document, *yaml.Node) {
+	text = fence.ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
 	if !strings.Contains("\n"+text, "\n ") {
 		// YAML forbids indenting with tabs, but without spaces beside them their meaning is plain.
 		text = leadingTabs.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })
@@ -72,7 +77,6 @@ var syntaxHints = []struct {
 	remedy string
 }{
 	{regexp.MustCompile(`^ *\t`), "indent with spaces alone"},
-	{regexp.MustCompile(`^ *[\x{a0}\x{3000}]`), "indent with plain spaces, not no-break ones"},
 	{regexp.MustCompile(`^[^:]*=`), "write name: value, not name = value"},
 	{regexp.MustCompile(`^[^:]*:[^\s:][^:]*$`), "put a space after the colon"},
 	{regexp.MustCompile(`:\s+(- |[\[*&!|>@%"'])|\{.*[\[(]|\[.*: `), "put the expression in single quotes, and check its brackets"},

@@ -48,6 +48,7 @@ func TestFormsOfOneModel(t *testing.T) {
 	const want = "[1 2] [20 -10] 1 3 {euler 0.25 0 0 0} 7 1"
 	for _, edit := range [][]string{
 		{}, {"\n", "\r\n"}, {"parameters", "\ufeff---\n# f\xfcr\nParameters"}, {"\n    ", "\n\t  ", "\n  ", "\n\t"}, {"-2", "−2"},
+		{": ", ":\u00a0", "parameters", "```yaml\nparameters"},
 		{"0.25", "1/4", "euler", "Euler"}, {"on * (W @ v)", ">\n    on *\n    (W @ v)"}, {"on * (W @ v)", "'on * (W @ v)' # rate"},
 		{"[0, 1]", "[0, &one 1]", "[1, 2]", "[*one, 2]"}, {"seed: 7", "seed: 7\nnoise:"}, {"{v: 0}\n", "{v: 0}\n---\n"},
 	} {

@@ -88,16 +88,22 @@ func (f *file) run(n *node, offset, count int, in scope) phrase {
 	if at += offset; at < 0 || at+count > len(all) {
 		fail(n.pos, "counting from %s passes the first or last variable of its kind; check the sizes and the order of the definitions", n.text)
 	}
-	texts, named := make([]string, count), true
+	ends := [2]*symbol{all[at], all[at+count-1]}
+	_, onlyIndex := in.replaced[sumIndex]
+	shared := in.counter != "" && (len(in.replaced) == 0 || len(in.replaced) == 1 && onlyIndex)
+	if shared && f.runs[ends] != "" {
+		return atom("%s", f.runs[ends])
+	}
+	texts := make([]string, count)
 	for i, s := range all[at : at+count] {
 		texts[i] = f.print(&node{kind: nameNode, text: s.key, pos: n.pos}, scope{owner: in.owner, replaced: in.replaced}).text
-		named = named && texts[i] == s.name
 	}
 	list := "[" + strings.Join(texts, ", ") + "]"
-	if !named || in.counter == "" {
+	if !shared {
 		return atom("%s", list)
 	}
-	return atom("%s", f.helper(&f.spec.Equations, all[at].name+"_to_"+all[at+count-1].name, list, n.pos))
+	f.runs[ends] = f.helper(&f.spec.Equations, ends[0].name+"_to_"+ends[1].name, list, n.pos)
+	return atom("%s", f.runs[ends])
 }
 
 func (f *file) printShift(n *node, in scope) phrase {

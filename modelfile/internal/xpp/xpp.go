@@ -36,12 +36,13 @@ type file struct {
 	options   map[string]item
 
 	spec    model.Spec
-	step    string            // the number of the current step, which keys random numbers
-	dt      float64           // XPP's step
-	taken   map[string]bool   // the model's names, in lower case
-	helpers map[string]string // the names of added definitions, by what they hold
-	noises  map[*symbol]bool  // see isNoise
-	initial map[string]phrase // see setAtStart
+	step    string                // the number of the current step, which keys random numbers
+	dt      float64               // XPP's step
+	taken   map[string]bool       // the model's names, in lower case
+	helpers map[string]string     // the names of added definitions, by what they hold
+	runs    map[[2]*symbol]string // the names of vectors of variables, by their first and last
+	noises  map[*symbol]bool      // see isNoise
+	initial map[string]phrase     // see setAtStart
 }
 
 // Translate returns the model in the text of an .ode file, and a warning for each place where XPP
@@ -50,7 +51,7 @@ func Translate(path, text string, read ReadFunc) (spec model.Spec, warnings []st
 	defer expr.Catch(&err)
 	f := &file{
 		read: read, warned: map[string]bool{}, named: map[string]*symbol{}, byRole: map[role][]*symbol{},
-		options: map[string]item{}, taken: map[string]bool{}, helpers: map[string]string{},
+		options: map[string]item{}, taken: map[string]bool{}, helpers: map[string]string{}, runs: map[[2]*symbol]string{},
 		spec: model.Spec{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Pos: expr.Pos{File: path}},
 	}
 	for _, l := range f.expandArrays(f.logicalLines(path, text)) {
