@@ -204,3 +204,20 @@ func TestPDFImagesAreUpright(t *testing.T) {
 		t.Errorf("the dark row is not at the top: brightness %d above %d", top, bottom)
 	}
 }
+
+func TestTraceIsBoundedAndKeepsSpikes(t *testing.T) {
+	var trace Trace
+	const steps = 1_000_000
+	for i := range steps + 1 {
+		value := math.Sin(float64(i))
+		if i%100_003 == 7 {
+			value = 5
+		}
+		trace.Add(float64(i), value)
+	}
+	s := trace.Series("v")
+	spikes := len(slices.DeleteFunc(slices.Clone(s.Values), func(v float64) bool { return v != 5 }))
+	if len(s.T) > 25_000 || spikes != 10 || !slices.IsSorted(s.T) || s.T[0] != 0 || s.T[len(s.T)-1] != steps {
+		t.Errorf("%d points from %v to %v, with %d spikes", len(s.T), s.T[0], s.T[len(s.T)-1], spikes)
+	}
+}

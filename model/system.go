@@ -224,12 +224,17 @@ func (s *System) Lookup(name string) *expr.Node {
 	return nil
 }
 
-func (s *System) quantities() []Quantity {
-	all := slices.Concat(s.Outputs, s.Parameters)
-	for _, state := range s.States {
-		all = append(all, Quantity{state.Name, state.Var})
+// StateQuantities returns the name and the variable of each state.
+func (s *System) StateQuantities() []Quantity {
+	all := make([]Quantity, len(s.States))
+	for i, state := range s.States {
+		all[i] = Quantity{state.Name, state.Var}
 	}
 	return all
+}
+
+func (s *System) quantities() []Quantity {
+	return slices.Concat(s.Outputs, s.Parameters, s.StateQuantities())
 }
 
 // Expression returns the graph of an expression in the system's names. It may

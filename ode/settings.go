@@ -77,7 +77,7 @@ func finite(x float64) bool { return x-x == 0 }
 
 func configure(sys *model.System, s *Settings) (config, error) {
 	s = cmp.Or(s, &Settings{})
-	c := config{Solver: overridden(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: s.Measures}
+	c := config{Solver: Override(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: s.Measures}
 	if s.Start != s.End {
 		c.start, c.end = s.Start, s.End
 	}
@@ -101,7 +101,14 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	return c, c.completeAdaptive(sys)
 }
 
-func overridden(base, over model.Solver) model.Solver {
+// Resolve returns the settings that a run of the system would use. Their Rtol is 0 if the step is fixed.
+func Resolve(sys *model.System) (model.Solver, error) {
+	c, err := configure(sys, nil)
+	return c.Solver, err
+}
+
+// Override lays settings over others, as [Settings] does over a system's.
+func Override(base, over model.Solver) model.Solver {
 	base.Method, over.Method = canonical(base.Method), canonical(over.Method)
 	wantsFixed := methods[over.Method].fixed() || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
 	switch {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // sharedFlags are the flags of every command that takes a model.
@@ -31,7 +31,7 @@ func (f *sharedFlags) declare(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.set, "set", nil, "change a parameter or an initial value, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&f.time, "time", "", "the `END` of a run, or START:END")
-	flags.StringVar(&f.solver.Method, "method", "", "the solver's method, by `NAME` (default: adaptive, and copes with stiffness)")
+	flags.StringVar(&f.solver.Method, "method", "", "the solver's `METHOD`: "+strings.Join(ode.Methods(), ", "))
 	flags.Var((*positive)(&f.solver.Dt), "dt", "a fixed time step; alone, it means RK4")
 	flags.Var((*positive)(&f.solver.Rtol), "rtol", "the relative tolerance of an adaptive method")
 	flags.Var((*positive)(&f.solver.Atol), "atol", "the absolute tolerance of an adaptive method")
@@ -64,7 +64,7 @@ func (f *sharedFlags) load(path string) (*modelfile.File, *model.System, error) 
 		return nil, nil, err
 	}
 	spec := file.Spec
-	spec.Solver = overridden(spec.Solver, f.solver)
+	spec.Solver = ode.Override(spec.Solver, f.solver)
 	if f.given.Changed("seed") {
 		spec.Seed = f.seed
 	}
@@ -77,14 +77,6 @@ func (f *sharedFlags) load(path string) (*modelfile.File, *model.System, error) 
 		system, err = changed(system, f.set)
 	}
 	return file, system, err
-}
-
-// overridden lays the flags' solver settings over the file's.
-func overridden(file, flags model.Solver) model.Solver {
-	return model.Solver{
-		Method: cmp.Or(strings.ToLower(flags.Method), file.Method), Dt: cmp.Or(flags.Dt, file.Dt),
-		Rtol: cmp.Or(flags.Rtol, file.Rtol), Atol: cmp.Or(flags.Atol, file.Atol), MaxDt: file.MaxDt,
-	}
 }
 
 // changed applies --set. Parameters go first, since they may change the shape of a state.

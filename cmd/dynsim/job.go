@@ -167,6 +167,23 @@ func (j *job) table(name string, columns []string, fill func(*data.Writer) error
 	return nil
 }
 
+// array writes an array as a table with a row for each entry of its first axis.
+func (j *job) array(name string, a expr.Array) error {
+	width := len(a.Data) / a.Shape[0]
+	header := make([]string, width)
+	for i := range header {
+		header[i] = model.Label("column", expr.Shape{width}, i)
+	}
+	return j.table(name, header, func(w *data.Writer) error {
+		for row := range slices.Chunk(a.Data, width) {
+			if err := w.WriteRow(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // picture writes a figure in the output folder, under a name without its
 // extension. Unless --no-plots is given, it calls draw on another goroutine, so
 // what draw reads must no longer change.

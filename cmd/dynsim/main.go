@@ -58,7 +58,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Example:       "  dynsim example hopfield\n  dynsim simulate hopfield.yaml",
 		Version:       version() + " (" + engine.Backend() + ")",
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+		PersistentPreRun: func(command *cobra.Command, _ []string) { // cobra checks these only afterwards
+			started = command.ValidateRequiredFlags() == nil && command.ValidateFlagGroups() == nil
+		},
 	}
 	for _, command := range commands {
 		root.AddCommand(command())

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -10,16 +11,27 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile"
 )
 
 func init() { register(showCommand) }
 
 func showCommand() *cobra.Command {
-	return modelCommand(&cobra.Command{
+	var asYAML bool
+	command := &cobra.Command{
 		Use:     "show MODEL",
 		Short:   "Print a model as understood: its equations, shapes and values",
-		Example: "  dynsim show hopfield.yaml --set gain=8",
-	}, show)
+		Example: "  dynsim show hopfield.yaml --set gain=8\n  dynsim show neuron.ode --yaml > neuron.yaml",
+	}
+	command.Flags().BoolVar(&asYAML, "yaml", false, "print it as a model file, with a family written out as its equations")
+	modelCommand(command, func(j *job) error {
+		if asYAML {
+			return modelfile.Write(&j.summary, j.system)
+		}
+		return show(j)
+	})
+	command.MarkFlagsMutuallyExclusive("yaml", "json")
+	return command
 }
 
 func show(j *job) error {
@@ -29,11 +41,7 @@ func show(j *job) error {
 	j.report("size", s.Size())
 	showFormulas(j, "equations", spec.Equations)
 	showValues(j, "parameters", s.Parameters)
-	var states []model.Quantity
-	for _, state := range s.States {
-		states = append(states, model.Quantity{Name: state.Name, Node: state.Var})
-	}
-	showValues(j, "initial", states)
+	showValues(j, "initial", s.StateQuantities())
 	showValues(j, "outputs", s.Outputs)
 	showFormulas(j, "noise", spec.Noise)
 	showFormulas(j, "region", spec.Region)
@@ -113,16 +121,18 @@ func showEvents(j *job) {
 	saySection(j, "events", lines)
 }
 
+// solverSettings returns those settings that are set, under their names in a model file.
+func solverSettings(s model.Solver) object {
+	all := object{{"method", s.Method}, {"dt", s.Dt}, {"rtol", s.Rtol}, {"atol", s.Atol}, {"max_dt", s.MaxDt}}
+	return slices.DeleteFunc(all, func(f field) bool { return f.value == "" || f.value == 0.0 })
+}
+
 func showSolver(j *job) {
-	solver := j.system.Solver
-	var given object
 	var words []string
-	for _, f := range (object{{"method", solver.Method}, {"dt", solver.Dt}, {"rtol", solver.Rtol}, {"atol", solver.Atol}, {"max_dt", solver.MaxDt}}) {
-		if f.value != "" && f.value != 0.0 {
-			given, words = append(given, f), append(words, fmt.Sprintf("%s %v", f.key, f.value))
-		}
+	for _, f := range solverSettings(j.system.Solver) {
+		words = append(words, fmt.Sprintf("%s %v", f.key, f.value))
 	}
-	j.report("solver", given)
+	j.report("solver", solverSettings(j.system.Solver))
 	j.say("solver: %s", cmp.Or(strings.Join(words, ", "), "chosen by dynsim"))
 }
 

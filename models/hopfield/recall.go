@@ -1,6 +1,7 @@
 package hopfield
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -105,4 +106,13 @@ func (m *Memory) Match(state []float64) Match {
 		}
 	}
 	return match
+}
+
+// Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.
+func Signs(state []float64) []float64 {
+	signs := make([]float64, len(state))
+	for i, v := range state {
+		signs[i] = float64(cmp.Compare(v, 0))
+	}
+	return signs
 }

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+func init() { register(simulateCommand) }
+
+// A simulation is one run of simulate. Its parts, and the families, follow the run through its hooks.
+type simulation struct {
+	*job
+	solver  model.Solver // the settings in force; Rtol is 0 if the step is fixed
+	options ode.Options
+
+	onStep  []func(*ode.Row) error // the start, every step, and both sides of a reset
+	onRow   []func(*ode.Row) error // the rows of trajectory.csv
+	onEvent []func(ode.Event) error
+	// onStop is called however the run ends, and then onEnd only if it was completed.
+	onStop, onEnd []func(*ode.Result) error
+
+	results     object // a family's own, under "results" in the JSON
+	interrupted bool
+	streams     []*stream
+}
+
+var extensions []func(*simulation) error
+
+// extendSimulate adds a family's own results, tables and pictures. Before each
+// run, extend is to look at s.system.Family, and add hooks if it is its own.
+func extendSimulate(extend func(s *simulation) error) { extensions = append(extensions, extend) }
+
+func simulateCommand() *cobra.Command {
+	var rows rowFlags
+	command := &cobra.Command{
+		Use:   "simulate MODEL",
+		Short: "Run a model once, and write its trajectory and pictures",
+		Example: `  dynsim simulate hopfield.yaml
+  dynsim simulate hodgkin-huxley.yaml --set I=20 --time 200 --every 0.05 --columns V`,
+	}
+	rows.declare(command.Flags())
+	return modelCommand(command, func(j *job) error { return simulate(j, &rows) })
+}
+
+func simulate(j *job, rows *rowFlags) error {
+	if err := j.requireTime(); err != nil {
+		return err
+	}
+	solver, err := ode.Resolve(j.system)
+	if err != nil {
+		return err
+	}
+	s := &simulation{job: j, solver: solver, options: ode.Options{CheckStep: true}}
+	defer s.discardStreams()
+	for _, prepare := range append([]func(*simulation) error{rows.record, recordEvents, watchEnergy}, extensions...) {
+		if err := prepare(s); err != nil {
+			return err
+		}
+	}
+	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
+	s.options.Progress = j.progress("simulating")
+	result, failure := ode.Solve(j.ctx, j.system, &s.options)
+	if result == nil {
+		return failure
+	}
+	s.interrupted = errors.Is(failure, context.Canceled)
+	s.summarise(result, failure == nil)
+	err = s.closeStreams(failure == nil)
+	if failure == nil {
+		s.onStop = append(s.onStop, s.onEnd...)
+	}
+	if err == nil {
+		err = all(s.onStop)(result)
+	}
+	j.report("results", s.results)
+	return errors.Join(failure, err)
+}
+
+// all returns a function that calls the hooks in turn, or nil if there are none.
+func all[T any](hooks []func(T) error) func(T) error {
+	switch len(hooks) {
+	case 0:
+		return nil
+	case 1:
+		return hooks[0]
+	}
+	return func(value T) error {
+		for _, hook := range hooks {
+			if err := hook(value); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// draw is picture, except after Ctrl-C, which is to stop at once.
+func (s *simulation) draw(name string, draw func() *figure.Figure) {
+	if !s.interrupted {
+		s.picture(name, draw)
+	}
+}
+
+func (s *simulation) summarise(r *ode.Result, complete bool) {
+	var outputs object
+	for i, output := range s.system.Outputs {
+		outputs = append(outputs, field{output.Name, r.Outputs[i]})
+	}
+	s.report("t", r.T)
+	s.report("final", s.state(r.Final))
+	s.report("outputs", outputs)
+	s.report("partial", !complete)
+	s.report("stopped", r.Stopped)
+	s.report("backend", r.Backend)
+	s.report("solver", solverSettings(r.Solver))
+	s.report("counts", object{{"steps", r.Steps}, {"rejected", r.Rejected}, {"evaluations", r.Evaluations}, {"jacobians", r.Jacobians}})
+	s.warnAll(r.Warnings)
+
+	ending := ""
+	if !complete {
+		ending = fmt.Sprintf(" of %g (partial)", s.system.End)
+	} else if r.Stopped {
+		ending = " (stopped by an event)"
+	}
+	s.say("%s: t = %g to %.10g%s", s.title(), s.system.Start, r.T, ending)
+	s.say("Solver: %s on %s; %s, %d rejected, %s", r.Solver.Method, r.Backend, count(r.Steps, "step"), r.Rejected, count(r.Evaluations, "evaluation"))
+	s.say("Final: %s", s.describeState(r.Final))
+}

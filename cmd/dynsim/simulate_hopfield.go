@@ -1,0 +1,62 @@
+package main
+
+import (
+	"math"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/ode"
+)
+
+func init() { extendSimulate(reportRecall) }
+
+// reportRecall says which stored pattern a Hopfield network ended on, and draws it beside the cue.
+func reportRecall(s *simulation) error {
+	memory := hopfield.MemoryOf(s.system)
+	if memory == nil {
+		return nil
+	}
+	var overlaps *figure.Recording
+	if !s.flags.noPlots {
+		overlaps = s.follow(model.Quantity{Name: "overlap", Node: s.system.Lookup("overlap")})
+	}
+	s.onEnd = append(s.onEnd, func(r *ode.Result) error {
+		match, cue, recalled := memory.Match(r.Final), s.system.Initial(), hopfield.Signs(r.Final)
+		s.results = object{
+			{"overlaps", match.Overlaps}, {"nearest", match.Nearest}, {"reversed", match.Reversed},
+			{"wrong", match.Wrong}, {"recalled", recalled},
+		}
+		s.sayRecall(match, len(cue))
+		s.draw("recall", func() *figure.Figure { return figure.Recall(s.title(), memory, cue, r.Final) })
+		s.draw("patterns", func() *figure.Figure { return figure.Patterns("Stored patterns", memory) })
+		s.draw("overlaps", func() *figure.Figure { return overlaps.TimeSeries(s.title()) })
+		return s.table("recall.csv", []string{"cue", "recalled"}, func(w *data.Writer) error {
+			for i := range cue {
+				if err := w.WriteRow([]float64{cue[i], recalled[i]}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+	return nil
+}
+
+func (s *simulation) sayRecall(match hopfield.Match, neurons int) {
+	const faded = 0.3
+	overlap, pattern := match.Overlaps[match.Nearest], "pattern"
+	if match.Reversed {
+		pattern = "the reverse of pattern"
+	}
+	switch {
+	case match.Wrong == 0:
+		s.say("Recall: %s %d, with every neuron right (overlap %.4g)", pattern, match.Nearest, overlap)
+	case overlap != 0:
+		s.say("Recall: nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, match.Nearest, match.Wrong, neurons, overlap)
+	}
+	if math.Abs(overlap) < faded {
+		s.warn("no stored pattern holds, as the largest overlap is %.2g; recall needs a cue near a pattern and a gain well above 1, such as gain: 5", overlap)
+	}
+}

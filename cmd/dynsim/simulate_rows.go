@@ -1,0 +1,233 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// What trajectory.csv holds unless the flags say otherwise.
+const (
+	widestArray  = 10_000    // a spreadsheet has 16,384 columns
+	mostCells    = 1_000_000 // about 20 MB
+	rowsAdaptive = 2_000
+	rowsFixed    = 10_000
+)
+
+// rowFlags choose the rows and columns of trajectory.csv.
+type rowFlags struct {
+	given   *pflag.FlagSet
+	every   float64
+	columns []string
+}
+
+func (f *rowFlags) declare(flags *pflag.FlagSet) {
+	f.given = flags
+	flags.Float64Var(&f.every, "every", 0, "the time `DT` between rows, or 0 for every step (default: up to a few thousand rows)")
+	flags.StringArrayVar(&f.columns, "columns", nil, "the `NAMES` or expressions to write and draw, with commas between (default: states, outputs and energy)")
+}
+
+// record streams the rows to trajectory.csv, and keeps enough of the steps to draw them.
+func (f *rowFlags) record(s *simulation) error {
+	chosen, err := f.chosen(s.system)
+	if err != nil {
+		return err
+	}
+	states, extra := defaultColumns(s.system)
+	if chosen != nil {
+		states, extra = nil, chosen
+	}
+	header := []string{"t"}
+	for _, q := range slices.Concat(states, extra) {
+		for i := range q.Node.Shape.Size() {
+			header = append(header, model.Label(q.Name, q.Node.Shape, i))
+		}
+	}
+	if s.options.Every = f.every; !f.given.Changed("every") {
+		s.options.Every = s.defaultEvery(len(header))
+	}
+	table, err := s.stream("trajectory", header)
+	if err != nil {
+		return err
+	}
+	gather := s.gatherer(states, extra)
+	rows := 0
+	s.onRow = append(s.onRow, func(row *ode.Row) error {
+		rows++
+		return table.WriteRow(gather(row))
+	})
+	s.onStop = append(s.onStop, func(*ode.Result) error {
+		if s.options.Every > 0 {
+			s.say("Rows: %d, one every %.6g", rows, s.options.Every)
+		}
+		return nil
+	})
+	if chosen == nil {
+		s.onEnd = append(s.onEnd, func(r *ode.Result) error { return s.saveWideStates(states, r.Final) })
+	}
+	s.drawRun(chosen)
+	return nil
+}
+
+// chosen returns the quantities that --columns names.
+func (f *rowFlags) chosen(system *model.System) (quantities []model.Quantity, err error) {
+	for _, list := range f.columns {
+		for _, text := range splitOutsideBrackets(list) {
+			if text == "t" {
+				continue
+			}
+			node, err := system.Expression(text)
+			if err != nil {
+				return nil, badInput("--columns: %v", err)
+			}
+			quantities = append(quantities, model.Quantity{Name: text, Node: node})
+		}
+	}
+	return quantities, nil
+}
+
+// splitOutsideBrackets cuts a list of expressions at its commas.
+func splitOutsideBrackets(list string) (items []string) {
+	depth, start := 0, 0
+	for i, r := range list + "," {
+		switch {
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case r == ',' && (depth == 0 || i == len(list)):
+			items, start = append(items, strings.TrimSpace(list[start:i])), i+1
+		}
+	}
+	return items
+}
+
+// defaultColumns returns the states, then the outputs and the energy. It
+// leaves out wide arrays, but never the smallest state.
+func defaultColumns(system *model.System) (states, extra []model.Quantity) {
+	size := func(q model.Quantity) int { return q.Node.Shape.Size() }
+	states = system.StateQuantities()
+	smallest := slices.MinFunc(states, func(a, b model.Quantity) int { return cmp.Compare(size(a), size(b)) })
+	extra = slices.Clone(system.Outputs)
+	if system.Energy != nil && system.Lookup("energy") == nil {
+		extra = append(extra, model.Quantity{Name: "energy", Node: system.Energy})
+	}
+	wide := func(q model.Quantity) bool { return size(q) > widestArray && q != smallest }
+	return slices.DeleteFunc(states, wide), slices.DeleteFunc(extra, wide)
+}
+
+// defaultEvery returns a round time between rows, or 0 if every fixed step can have one.
+func (s *simulation) defaultEvery(columns int) float64 {
+	span, affordable := s.system.End-s.system.Start, float64(max(mostCells/columns, 10))
+	dt := s.solver.Dt
+	if s.solver.Rtol > 0 {
+		return roundUp(span / min(rowsAdaptive, affordable))
+	}
+	if steps := span / dt / min(rowsFixed, affordable); steps > 1+1e-9 {
+		return dt * roundUp(steps)
+	}
+	return 0
+}
+
+// roundUp returns the least of 1, 2 or 5 times a power of ten that is not below x.
+func roundUp(x float64) float64 {
+	unit := math.Pow10(int(math.Floor(math.Log10(x))))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*unit >= x*(1-1e-9) {
+			return factor * unit
+		}
+	}
+	return 10 * unit
+}
+
+// compute has the solver compute quantities along the run, and returns what
+// reads them from a row, flat and in order.
+func (s *simulation) compute(quantities ...model.Quantity) func(*ode.Row) []float64 {
+	if len(quantities) == 0 {
+		return func(*ode.Row) []float64 { return nil }
+	}
+	size := func() (total int) {
+		for _, node := range s.options.Extra {
+			total += node.Shape.Size()
+		}
+		return total
+	}
+	from := size()
+	for _, q := range quantities {
+		s.options.Extra = append(s.options.Extra, q.Node)
+	}
+	to := size()
+	return func(row *ode.Row) []float64 { return row.Extra()[from:to] }
+}
+
+// gatherer returns what makes a row of the table: the time, some states, and other quantities.
+func (s *simulation) gatherer(states, extra []model.Quantity) func(*ode.Row) []float64 {
+	computed := s.compute(extra...)
+	var ranges [][2]int
+	offset := 0
+	for _, q := range s.system.StateQuantities() {
+		if offset += q.Node.Shape.Size(); len(ranges) < len(states) && states[len(ranges)] == q {
+			ranges = append(ranges, [2]int{offset - q.Node.Shape.Size(), offset})
+		}
+	}
+	var values []float64
+	return func(row *ode.Row) []float64 {
+		values = append(values[:0], row.T)
+		for _, r := range ranges {
+			values = append(values, row.State[r[0]:r[1]]...)
+		}
+		values = append(values, computed(row)...)
+		return values
+	}
+}
+
+// saveWideStates writes the final value of each state that trajectory.csv leaves out.
+func (s *simulation) saveWideStates(written []model.Quantity, final []float64) error {
+	for i, q := range s.system.StateQuantities() {
+		if slices.Contains(written, q) {
+			continue
+		}
+		s.say("%s is too wide for trajectory.csv; --columns %[1]s writes it anyway", q.Name)
+		if err := s.array("final-"+q.Name+".npy", s.system.Split(final)[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow hands some quantities, or with none the states, to a new recording.
+// It gets every step, which misses no spike, and every row, which keeps curves smooth between long steps.
+func (s *simulation) follow(quantities ...model.Quantity) *figure.Recording {
+	recording, computed := figure.NewRecording(s.system, quantities...), s.compute(quantities...)
+	add := func(row *ode.Row) error {
+		if len(quantities) == 0 {
+			recording.Add(row.T, row.State)
+		} else {
+			recording.Add(row.T, computed(row))
+		}
+		return nil
+	}
+	s.onStep, s.onRow = append(s.onStep, add), append(s.onRow, add)
+	return recording
+}
+
+func (s *simulation) drawRun(quantities []model.Quantity) {
+	if s.flags.noPlots {
+		return
+	}
+	recording := s.follow(quantities...)
+	s.onStop = append(s.onStop, func(*ode.Result) error {
+		if !recording.Empty() {
+			s.draw("timeseries", func() *figure.Figure { return recording.TimeSeries(s.title()) })
+			s.draw("phase", func() *figure.Figure { return recording.Phase(s.title()) })
+		}
+		return nil
+	})
+}

@@ -1,0 +1,155 @@
+package lyapunov
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// slack is how much of a rise means nothing, near some value of the energy.
+// Finding it is slow, so it is kept until it would decide a new trend.
+type slack struct {
+	near       float64
+	step, rate float64
+}
+
+// judge looks at sample k of the batch, which is above the last or has a positive rate.
+func (w *Watch) judge(s Sample, k int) {
+	if math.IsNaN(s.Energy) || math.IsInf(s.Energy, 0) {
+		w.conclude(Undefined, s, k)
+	}
+	rise := s.Energy - w.last.Energy
+	if w.course.Trend >= Rises {
+		return
+	}
+	if w.system.Noisy() && s.T > w.last.T {
+		if rise > 0 {
+			w.conclude(Jitters, s, k)
+		}
+		rise = 0
+	}
+	stale := math.Abs(s.Energy) < w.slack.near/1e3
+	if !stale && rise <= w.slack.step && !(s.Rate > w.slack.rate) {
+		return
+	}
+	x := w.state(nil, k)
+	w.slack = w.slackAt(s, x)
+	switch {
+	case s.Rate > w.slack.rate:
+		w.conclude(Rises, s, k)
+	case rise > w.slack.step:
+		w.explainRise(s, k, x)
+	}
+	if w.course.Trend == StepTooLarge {
+		// That is known now, so only a far larger rise is worth another look.
+		w.slack.step, w.slack.near = max(w.slack.step, 2*rise), 0
+	}
+}
+
+func (w *Watch) conclude(trend Trend, s Sample, k int) {
+	if trend > w.course.Trend {
+		w.course.Trend, w.course.Witness, w.course.State = trend, s, w.state(nil, k)
+	}
+}
+
+// explainRise bisects a step over which the energy rose although its rate is
+// not positive at either end, in search of a positive rate or a jump between.
+func (w *Watch) explainRise(s Sample, k int, x []float64) {
+	from, to, before := w.last, s, w.state(nil, k-1)
+	for range 30 {
+		if from.T == to.T {
+			break
+		}
+		between := floats.AddTo(make([]float64, len(x)), before, x)
+		floats.Scale(0.5, between)
+		middle := Sample{T: (from.T + to.T) / 2}
+		values := w.system.Eval(middle.T, between, w.energy, w.rate)
+		middle.Energy, middle.Rate = values[0].Data[0], values[1].Data[0]
+		if middle.Rate > w.slack.rate && middle.Rate > w.slackAt(middle, between).rate {
+			w.course.Trend, w.course.Witness, w.course.State = Rises, middle, between
+			return
+		}
+		if middle.Energy-from.Energy > to.Energy-middle.Energy {
+			to, x = middle, between
+		} else {
+			from, before = middle, between
+		}
+	}
+	if to.Energy-from.Energy > (s.Energy-w.last.Energy)/1e3 {
+		s.Rate = math.Inf(1)
+		w.conclude(Rises, s, k)
+	}
+	w.conclude(StepTooLarge, s, k)
+}
+
+func (w *Watch) slackAt(s Sample, x []float64) slack {
+	rounding := w.uncertainty(s.T, x, 0, 0, w.energy, w.rate)
+	step := w.uncertainty(s.T, x, w.settings.Rtol, w.settings.Atol, w.energy)[0]
+	// A rate that could not move the energy past its rounding in the whole run is no rise.
+	span := max(w.system.End, s.T) - w.system.Start
+	if span > 0 {
+		rounding[1] = max(rounding[1], rounding[0]/span)
+	}
+	return slack{near: math.Abs(s.Energy), step: step, rate: rounding[1]}
+}
+
+// uncertainty bounds, to first order, the error of scalar graphs at one state:
+// each operation rounds, and the state is off by atol + rtol |x|. Terms that
+// cancel still count, so an energy near 0 made of large terms is known to be noisy.
+func (w *Watch) uncertainty(t float64, x []float64, rtol, atol float64, roots ...*expr.Node) []float64 {
+	order := expr.Order(roots...)
+	values, errors := map[*expr.Node][]float64{}, map[*expr.Node][]float64{}
+	for i, value := range w.system.Eval(t, x, order...) {
+		values[order[i]] = value.Data
+	}
+	for _, v := range w.system.Vars() {
+		for _, value := range values[v] {
+			errors[v] = append(errors[v], atol+(rtol+roundoff)*math.Abs(value))
+		}
+	}
+	for _, n := range order {
+		if len(n.Args) > 0 {
+			errors[n] = propagated(n, values, errors)
+		}
+	}
+	bounds := make([]float64, len(roots))
+	for i, root := range roots {
+		bounds[i] = floats.Sum(errors[root])
+	}
+	return bounds
+}
+
+// roundoff allows each operation the 4 ulp of the elementary functions.
+const roundoff = 4 * 0x1p-52
+
+// propagated returns the error of each element of n, from its own rounding and its arguments' errors.
+func propagated(n *expr.Node, values, errors map[*expr.Node][]float64) []float64 {
+	sums := n.Op == expr.OpDot || n.Op == expr.OpReduce && n.Func.Name == "add"
+	vars := map[*expr.Node][]float64{}
+	args := make([]*expr.Node, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = expr.Var(arg.Name, arg.Shape)
+		if vars[args[i]] = values[arg]; sums {
+			vars[args[i]] = expr.Eval(vars, expr.Apply("abs", args[i]))[0].Data
+		}
+	}
+	local := n.With(args...)
+	terms := []*expr.Node{expr.Scale(roundoff, local)}
+	for i, arg := range n.Args {
+		if errors[arg] != nil && n.Op != expr.OpCall {
+			change := expr.Const(expr.Array{Shape: arg.Shape, Data: errors[arg]})
+			terms = append(terms, expr.Tangent(map[*expr.Node]*expr.Node{args[i]: change}, local)...)
+		}
+	}
+	total := make([]float64, n.Shape.Size())
+	for _, term := range expr.Eval(vars, terms...) {
+		for i, e := range term.Data {
+			if e = math.Abs(e); e <= math.MaxFloat64 { // an infinite slope would excuse anything
+				total[i] += e
+			}
+		}
+	}
+	return total
+}
