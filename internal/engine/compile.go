@@ -14,20 +14,20 @@ type Update struct{ Var, Value *expr.Node }
 
 // Kernel is a compiled set of updates. Machines may run it at the same time.
 type Kernel struct {
-	// loop is the whole kernel. Where that calls Go, it is cut into stages instead.
+	// loop is the whole kernel. Where that calls Go or uses threads, it is cut into stages instead.
 	loop           *backend.Routine
 	preamble, body []stage
 	stop           simd.Buffer
-	flush          bool
+	flush, shared  bool
 	burst          int
 
 	variablesSize, scratchSize int
 }
 
-// A stage is a routine or a call.
+// A stage is a call, or routines that may run at the same time.
 type stage struct {
-	routine *backend.Routine
-	call    *call
+	parts []*backend.Routine
+	call  *call
 }
 
 type call struct {

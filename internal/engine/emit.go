@@ -18,12 +18,12 @@ type emitter struct {
 	scratch arena
 	buffers map[*expr.Node]simd.Buffer
 	expires map[int][]*expr.Node // the stored nodes that no nest after a depth reads
-	// pending are the stretches of code between calls, with the stages that will hold them.
-	pending []*simd.Builder
-	stages  []stage
-	delayed []delayedUpdate
-	written map[*nest]bool
-	sweeps  int // how many symmetric products there have been
+	// pending holds the code of each stage, until the scratch space is laid out.
+	pending  [][]*simd.Builder
+	stages   []stage
+	delayed  []delayedUpdate
+	written  map[*nest]bool
+	backward bool // the direction of the last symmetric product
 }
 
 // A delayedUpdate waits in a buffer until nothing reads the old value any more.
@@ -41,7 +41,7 @@ func newEmitter(p *Program, plan *plan) *emitter {
 }
 
 func (e *emitter) emitKernel() error {
-	split := slices.ContainsFunc(e.nests, func(n *nest) bool { return n.single != nil && n.single.Op == expr.OpCall })
+	split := slices.ContainsFunc(e.nests, func(n *nest) bool { return n.calls() || e.shares(n) })
 	first := slices.IndexFunc(e.nests, func(n *nest) bool { return n.depth < preambleDepth })
 	e.emitNests(e.nests[:first])
 	preambleStages := len(e.stages)
@@ -61,32 +61,35 @@ func (e *emitter) emitKernel() error {
 		return err
 	}
 	k := e.kernel
+	k.shared = slices.ContainsFunc(e.nests, e.shares)
 	if split {
 		k.preamble, k.body = e.stages[:preambleStages], e.stages[preambleStages:]
 	} else {
-		k.loop = e.stages[0].routine
+		k.loop = e.stages[0].parts[0]
 	}
 	const operationsPerMillisecond = 2e6
 	k.burst, k.variablesSize = max(1, operationsPerMillisecond/(work+50)), e.program.variables.size
 	// Changing the rounding mode costs too much between short calls to Go.
-	k.flush = e.iterates && (!split || work > 1000*len(k.body))
+	k.flush = e.iterates && (!slices.ContainsFunc(e.nests, (*nest).calls) || work > 10_000)
 	return nil
 }
 
-func (e *emitter) prepareStages() (err error) {
+func (e *emitter) prepareStages() error {
 	if max(e.scratch.size, e.program.variables.size, e.program.poolSpace.size) > maxSpace {
 		return errTooLarge
 	}
 	e.kernel.scratchSize = e.scratch.size
-	for i, b := range e.pending {
-		if b == nil {
-			continue
+	for i, parts := range e.pending {
+		used := e.scratch.size // parts run at once, so each spills to a place of its own
+		for _, b := range parts {
+			program := b.Allocate(e.machine, roundUp(used+simd.MaxWidth, simd.MaxWidth))
+			routine, err := e.program.backend.Prepare(e.machine, program)
+			if err != nil {
+				return err
+			}
+			used, e.stages[i].parts = program.ScratchSize, append(e.stages[i].parts, routine)
 		}
-		program := b.Allocate(e.machine, roundUp(e.scratch.size+simd.MaxWidth, simd.MaxWidth))
-		e.kernel.scratchSize = max(e.kernel.scratchSize, program.ScratchSize)
-		if e.stages[i].routine, err = e.program.backend.Prepare(e.machine, program); err != nil {
-			return err
-		}
+		e.kernel.scratchSize = max(e.kernel.scratchSize, used)
 	}
 	return nil
 }
@@ -95,22 +98,54 @@ func (e *emitter) prepareStages() (err error) {
 func (e *emitter) builder() *simd.Builder {
 	if e.b == nil {
 		e.b = simd.NewBuilder(e.machine.Width)
-		e.pending, e.stages = append(e.pending, e.b), append(e.stages, stage{})
+		e.pending, e.stages = append(e.pending, []*simd.Builder{e.b}), append(e.stages, stage{})
 	}
 	return e.b
 }
 
-// emitNests returns a rough count of the vector instructions that the nests run.
+// work is a rough count of the vector instructions that a nest runs.
+func (e *emitter) work(n *nest) int {
+	if n.calls() {
+		return 100 * n.shape.Size()
+	}
+	return ceilDiv(n.shape.Size(), e.machine.Width) * (n.operations + 1)
+}
+
+// possibleParts returns into how many parts a nest divides, each still worth
+// handing to another core.
+func (e *emitter) possibleParts(n *nest) int {
+	const leastWork, most = 8000, 32
+	return min(max(e.work(n)/leastWork, 1), most)
+}
+
+// shares reports whether threads share a nest. An ensemble has them busy already.
+func (e *emitter) shares(n *nest) bool {
+	return n != nil && e.program.threads > 1 && e.program.lanes == 1 && !n.calls() && !n.concatenates() && e.possibleParts(n) > 1
+}
+
+// inParts writes independent parts of a nest: as one stage if threads share it,
+// and otherwise one after another.
+func (e *emitter) inParts(n *nest, count int, write func(part int)) {
+	shared := e.shares(n) && count > 1
+	var parts []*simd.Builder
+	for part := range count {
+		if shared {
+			e.b = simd.NewBuilder(e.machine.Width)
+			parts = append(parts, e.b)
+		}
+		e.builder()
+		write(part)
+	}
+	if shared {
+		e.b, e.pending, e.stages = nil, append(e.pending, parts), append(e.stages, stage{})
+	}
+}
+
+// emitNests returns the work of the nests.
 func (e *emitter) emitNests(nests []*nest) (work int) {
 	for i, n := range nests {
-		work += ceilDiv(n.shape.Size(), e.machine.Width) * (n.operations + 1)
-		if n.single != nil && n.single.Op == expr.OpCall {
-			e.emitCall(n.single)
-			work += 100 * n.shape.Size()
-		} else {
-			e.builder()
-			e.emitNest(n)
-		}
+		work += e.work(n)
+		e.emitNest(n)
 		if i+1 == len(nests) || nests[i+1].depth != n.depth {
 			for _, done := range e.expires[n.depth] {
 				e.scratch.giveBack(e.buffers[done], layoutOf(done.Shape).size)
@@ -124,10 +159,12 @@ func (e *emitter) emitNest(n *nest) {
 	switch {
 	case n.single == nil:
 		e.emitElementwise(n)
-	case n.single.Op == expr.OpConcat:
+	case n.calls():
+		e.emitCall(n.single)
+	case n.concatenates():
 		e.emitConcat(n)
 	case symmetricProduct(n.single):
-		e.emitSymmetric(n.single)
+		e.emitSymmetric(n)
 	default:
 		e.emitReduction(n)
 	}
@@ -216,7 +253,7 @@ func (e *emitter) emitConcat(n *nest) {
 			along = -1
 		}
 		// A last vector that would reach into the next row keeps what is there.
-		overruns := along == whole.Axis && start+roundUp(part.Shape[along], e.b.Width) > l.pitch
+		overruns := along == whole.Axis && start+roundUp(part.Shape[along], e.machine.Width) > l.pitch
 		e.tiles(n, part.Shape, along, e.tileSizes(part.Shape, along, 4, 4), func(t *tile) {
 			values := t.value(part, own)
 			if !overruns {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -26,8 +27,9 @@ func onEachBackend(t *testing.T, test func(t *testing.T)) {
 }
 
 // checkUpdates runs some rounds in the last of some lanes, and compares them with
-// direct evaluation. The other lanes hold NaN, which must not leak.
-func checkUpdates(t *testing.T, name any, lanes int, start map[*expr.Node][]float64, updates []Update) {
+// direct evaluation. The other lanes hold NaN, which must not leak. It returns
+// the first variable that is updated.
+func checkUpdates(t *testing.T, name any, lanes int, start map[*expr.Node][]float64, updates []Update) []float64 {
 	t.Helper()
 	const rounds = 2
 	p := NewProgram(lanes)
@@ -59,6 +61,7 @@ func checkUpdates(t *testing.T, name any, lanes int, start map[*expr.Node][]floa
 			t.Fatalf("%v, %d lanes, shape %v:\n got %.6v\nwant %.6v", name, lanes, v.Shape, got[:min(len(got), 12)], values[:min(len(got), 12)])
 		}
 	}
+	return m.Append(nil, p.Slot(updates[0].Var), lanes-1)
 }
 
 func TestRandomGraphs(t *testing.T) {
@@ -112,12 +115,27 @@ func TestWeightsThatLearn(t *testing.T) {
 		nextV, nextW := v, w
 		for range 4 {
 			y := expr.Apply("tanh", nextV)
-			hebb := expr.Sub(expr.Scale(0.05, expr.Mul(expr.Expand(y, 1), y)), expr.Div(nextW, expr.Number(10)))
-			nextV, nextW = expr.Add(v, expr.Scale(0.1, expr.MatMul(nextW, y))), expr.Add(w, expr.Scale(0.3, hebb))
+			hebb := expr.Sub(expr.Scale(0.05, expr.Mul(expr.Expand(y, 1), nextV)), expr.Div(nextW, expr.Number(10)))
+			nextV, nextW = expr.Add(v, expr.Scale(0.1, expr.Sub(expr.MatMul(nextW, y), expr.MatMul(v, nextW)))), expr.Add(w, expr.Scale(0.3, hebb))
 		}
 		g := randexpr.New(1)
 		checkUpdates(t, "hebb", 1, map[*expr.Node][]float64{v: g.Numbers(v.Shape), w: g.Numbers(w.Shape)}, []Update{{v, nextV}, {w, nextW}})
 	})
+}
+
+func TestResultsDoNotDependOnThreads(t *testing.T) {
+	const size = 620
+	g, v := randexpr.New(1), expr.Var("v", expr.Shape{size})
+	matrix := expr.Const(expr.Array{Shape: expr.Shape{size, size}, Data: g.Numbers(expr.Shape{size, size})})
+	next := expr.Apply("tanh", expr.Scale(0.05, expr.MatMul(expr.Add(matrix, expr.Transpose(matrix)), v)))
+	next = expr.Scale(0.05, expr.MatMul(expr.MatMul(matrix, next), expr.Apply("sin", expr.Mul(matrix, v))))
+	start := map[*expr.Node][]float64{v: g.Numbers(v.Shape)}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	alone := checkUpdates(t, "alone", 1, start, []Update{{v, next}})
+	runtime.GOMAXPROCS(3)
+	if shared := checkUpdates(t, "shared", 1, start, []Update{{v, next}}); !slices.Equal(alone, shared) {
+		t.Error("three threads give other bits than one")
+	}
 }
 
 func TestStopEndsTheLoopAfterItsRound(t *testing.T) {

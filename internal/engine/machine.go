@@ -12,6 +12,7 @@ type Machine struct {
 	memory  backend.Memory
 	args    [][]float64 // of the Go function being called
 	packed  []float64
+	team    team
 }
 
 // NewMachine returns a machine for all kernels of the program, later ones too.
@@ -70,6 +71,10 @@ func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
 	variables := m.reserve(simd.Variables, k.variablesSize)
 	m.reserve(simd.Scratch, k.scratchSize)
 	m.memory[simd.Pool] = *m.program.pool.Load()
+	if k.shared {
+		busy.Add(1)
+		defer busy.Add(-1)
+	}
 	if k.loop == nil && rounds > 0 {
 		m.runStages(k.preamble, k.flush)
 	}
@@ -89,10 +94,13 @@ func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
 
 func (m *Machine) runStages(stages []stage, flush bool) {
 	for i := range stages {
-		if s := &stages[i]; s.call != nil {
+		switch s := &stages[i]; len(s.parts) {
+		case 0:
 			m.call(s.call)
-		} else {
-			s.routine.Run(&m.memory, 1, flush)
+		case 1:
+			s.parts[0].Run(&m.memory, 1, flush)
+		default:
+			m.runParts(s.parts, flush)
 		}
 	}
 }

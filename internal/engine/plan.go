@@ -257,6 +257,8 @@ func (p *plan) inlines(n *expr.Node) bool {
 	return len(uses) == 1 && (!p.hoisted(n) || uses[0].nest.depth >= preambleDepth)
 }
 
+func (n *nest) calls() bool { return n.single != nil && n.single.Op == expr.OpCall }
+
 func (n *nest) concatenates() bool { return n.single != nil && n.single.Op == expr.OpConcat }
 
 // passOn records the uses of its arguments that computing n makes.

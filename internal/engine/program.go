@@ -7,6 +7,7 @@ package engine
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,9 +22,9 @@ import (
 // describe one run; with several lanes, each lane has its own value of every
 // variable. Its methods may be called from several goroutines.
 type Program struct {
-	lanes   int
-	backend *backend.Backend
-	err     error // why the back end that was asked for is not the one in use
+	lanes, threads int
+	backend        *backend.Backend
+	err            error // why the back end that was asked for is not the one in use
 
 	mutex     sync.Mutex
 	slots     map[*expr.Node]*slot
@@ -37,7 +38,7 @@ type Program struct {
 // NewProgram returns a program with 1 lane, or a multiple of 8.
 func NewProgram(lanes int) *Program {
 	p := &Program{
-		lanes: lanes, slots: map[*expr.Node]*slot{}, constants: map[constantKey]simd.Buffer{},
+		lanes: lanes, threads: runtime.GOMAXPROCS(0), slots: map[*expr.Node]*slot{}, constants: map[constantKey]simd.Buffer{},
 		variables: arena{space: simd.Variables}, poolSpace: arena{space: simd.Pool},
 	}
 	p.backend, p.err = backend.Chosen()
@@ -53,7 +54,7 @@ func (p *Program) Lanes() int { return p.lanes }
 func BestLanes(size int) int {
 	switch {
 	case size <= 4:
-		return 64
+		return 128
 	case size <= 2048:
 		return 32
 	}

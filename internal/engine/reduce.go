@@ -34,7 +34,7 @@ func (e *emitter) emitReduction(n *nest) {
 	along, inRow, total := acrossResults(node), 8, 8
 	switch {
 	case runsAlong(node):
-		along, r.step = node.Axis, e.b.Width
+		along, r.step = node.Axis, e.machine.Width
 		if n.operations > 0 {
 			total = e.machine.Registers / 7
 		}
@@ -44,7 +44,7 @@ func (e *emitter) emitReduction(n *nest) {
 		inRow, total = (e.machine.Registers+1)/8, (e.machine.Registers+1)*3/4
 	}
 	sizes := e.tileSizes(results, along, inRow, total)
-	vectors := expr.Shape(sizes).Size() / e.b.Width
+	vectors := expr.Shape(sizes).Size() / e.machine.Width
 	allTerms := ceilDiv(n.shape[node.Axis], r.step)
 	r.chains = max(1, min(8/vectors, allTerms/2, 4))
 	r.terms = r.chains * max(1, 48/(r.chains*vectors*(n.operations+1)))
@@ -113,7 +113,7 @@ func (r *reduction) include(t *tile, chain simd.Value, started bool) simd.Value 
 
 // acrossLanes combines the lanes of each vector, and leaves the result in all of them.
 func (e *emitter) acrossLanes(combine simd.Lowering, values simd.Value) simd.Value {
-	for distance := e.b.Width / 2; distance > 0; distance /= 2 {
+	for distance := e.machine.Width / 2; distance > 0; distance /= 2 {
 		values = combine(e.b, values, e.b.DoBy(simd.Swap, distance, values))
 	}
 	return values

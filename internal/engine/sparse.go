@@ -6,21 +6,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// matrixAndVector takes apart a constant matrix times a vector, on either side.
-// It returns nil for any other node.
-func matrixAndVector(n *expr.Node) (matrix, vector *expr.Node, transposed bool) {
-	if n.Op != expr.OpDot || len(n.Shape) != 1 {
-		return nil, nil, false
-	}
-	for i, arg := range n.Args {
-		other := n.Args[1-i]
-		if arg.Op == expr.OpConst && arg.Shape.Equal(span(n)) && other.Shape.Size() == arg.Shape[n.Axis] && (vectorAxis(other.Shape) == len(other.Shape)-1) == (n.Axis == 1) {
-			return arg, expr.Flatten(other), n.Axis == 0
-		}
-	}
-	return nil, nil, false
-}
-
 // A sparseMatrix keeps the non-zeros of a matrix in groups of rows that have
 // about as many, each padded to its longest row.
 type sparseMatrix struct {

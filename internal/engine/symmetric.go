@@ -21,8 +21,8 @@ func symmetricProduct(n *expr.Node) bool { return n.Op == expr.OpDot && n.Name =
 // the matrices that have been checked.
 func asSymmetric(n *expr.Node, known map[*expr.Node]bool) *expr.Node {
 	const least = 96 // a smaller matrix is read from the fastest cache
-	matrix, vector, _ := matrixAndVector(n)
-	if matrix == nil || matrix.Shape[0] != matrix.Shape[1] || matrix.Shape[0] < least {
+	matrix, vector := matrixAndVector(n)
+	if matrix == nil || matrix.Op != expr.OpConst || matrix.Shape[0] != matrix.Shape[1] || matrix.Shape[0] < least {
 		return nil
 	}
 	if _, checked := known[matrix]; !checked {
@@ -31,7 +31,7 @@ func asSymmetric(n *expr.Node, known map[*expr.Node]bool) *expr.Node {
 	if !known[matrix] {
 		return nil
 	}
-	return &expr.Node{Op: expr.OpDot, Name: "symmetric", Shape: n.Shape, Args: []*expr.Node{matrix, vector}, Axis: 1}
+	return &expr.Node{Op: expr.OpDot, Name: "symmetric", Shape: n.Shape, Args: []*expr.Node{matrix, expr.Flatten(vector)}, Axis: 1}
 }
 
 func isSymmetric(matrix []float64, size int) bool {
@@ -77,34 +77,59 @@ func packSymmetric(dst []float64, matrix *expr.Node, width int) {
 	}
 }
 
-func (e *emitter) emitSymmetric(n *expr.Node) {
-	b, matrix, width := e.b, n.Args[0], e.b.Width
-	strips, elements := stripsOf(n.Shape[0])
+func (e *emitter) emitSymmetric(n *nest) {
+	matrix, vector, width := n.single.Args[0], n.single.Args[1], e.machine.Width
+	strips, elements := stripsOf(vector.Shape[0])
 	packed := e.program.pooled(constantKey{&matrix.Data[0], fmt.Sprint("symmetric", width)}, elements, func(dst []float64) { packSymmetric(dst, matrix, width) })
+	l, own, padded := layoutOf(vector.Shape), identity(vector.Shape), roundUp(vector.Shape[0], panel)
+	eachVector := func(length int, body func(t *tile)) { e.tiles(nil, expr.Shape{length}, 0, []int{width}, body) }
+	temporary := func() simd.Buffer {
+		buffer := e.scratch.take(l.size)
+		eachVector(padded, func(t *tile) { t.store(buffer, &l, own, t.b.Number(0)) })
+		return buffer
+	}
 
 	// The copy of the vector has zeros in its padding, which the sums then include.
-	l, own, padded := layoutOf(n.Shape), identity(n.Shape), roundUp(n.Shape[0], panel)
-	x, y := e.scratch.take(l.size), e.buffer(n)
-	defer e.scratch.giveBack(x, l.size)
-	e.tiles(nil, expr.Shape{padded}, 0, []int{width}, func(t *tile) {
-		t.store(x, &l, own, b.Number(0))
-		t.store(y, &l, own, b.Number(0))
+	x := temporary()
+	eachVector(vector.Shape[0], func(t *tile) {
+		t.store(x, &l, own, t.masked(t.load(e.buffer(vector), &l, own), t.b.Number(0)))
 	})
-	e.tiles(nil, n.Shape, 0, []int{width}, func(t *tile) {
-		t.store(x, &l, own, t.masked(t.load(e.buffer(n.Args[1]), &l, own), b.Number(0)))
-	})
-
+	// Each part has sums of its own. Their number does not depend on the threads,
+	// and so neither does the rounding.
+	sums := make([]simd.Buffer, min(e.possibleParts(n), 4))
+	for part := range sums {
+		sums[part] = temporary()
+	}
 	// Every other product runs backward, and so begins with what is still in the cache.
-	if e.sweeps++; e.sweeps%2 == 0 {
+	e.backward = !e.backward
+	if e.backward {
 		slices.Reverse(strips)
 	}
-	for _, s := range strips {
-		columns := padded - s.first
-		b.Loop(s.rows/panel, nil, func(count simd.Index, _ simd.Value) simd.Value {
-			start := simd.Address{Buffer: packed, Index: simd.Index{}.Offset(s.offset).Plus(panel*columns, count)}
-			e.emitPanel(start, x, y, simd.Index{}.Offset(s.first).Plus(panel, count), s.first, columns)
-			return nil
-		})
+	e.inParts(n, len(sums), func(part int) {
+		if e.backward && !e.shares(n) {
+			part = len(sums) - 1 - part
+		}
+		for _, s := range strips {
+			columns := padded - s.first
+			if (s.offset+s.rows*columns/2)*len(sums)/elements != part {
+				continue
+			}
+			e.b.Loop(s.rows/panel, nil, func(count simd.Index, _ simd.Value) simd.Value {
+				start := simd.Address{Buffer: packed, Index: simd.Index{}.Offset(s.offset).Plus(panel*columns, count)}
+				e.emitPanel(start, x, sums[part], simd.Index{}.Offset(s.first).Plus(panel, count), s.first, columns)
+				return nil
+			})
+		}
+	})
+	eachVector(padded, func(t *tile) {
+		total := t.load(sums[0], &l, own)
+		for _, sum := range sums[1:] {
+			total = t.b.Do(simd.Add, total, t.load(sum, &l, own))
+		}
+		t.store(e.buffer(n.single), &l, own, total)
+	})
+	for _, buffer := range append(sums, x) {
+		e.scratch.giveBack(buffer, l.size)
 	}
 }
 

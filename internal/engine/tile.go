@@ -35,8 +35,8 @@ type mappedNode struct {
 func (e *emitter) tileSizes(shape expr.Shape, along, inRow, total int) []int {
 	sizes, vectors := slices.Repeat([]int{1}, len(shape)), 1
 	if along >= 0 {
-		vectors = evenly(ceilDiv(shape[along], e.b.Width), inRow)
-		sizes[along] = vectors * e.b.Width
+		vectors = evenly(ceilDiv(shape[along], e.machine.Width), inRow)
+		sizes[along] = vectors * e.machine.Width
 	}
 	for axis, length := range slices.Backward(shape) {
 		if axis != along && length > 1 {
@@ -52,18 +52,33 @@ func evenly(n, most int) int { return ceilDiv(n, ceilDiv(n, most)) }
 
 // tiles writes loops over a shape, and then what whole tiles leave over.
 func (e *emitter) tiles(n *nest, shape expr.Shape, along int, sizes []int, body func(*tile)) {
+	// Threads divide the first axis that has enough tiles.
+	cut, part, parts := -1, 0, 1
+	for axis, length := range shape {
+		if count := ceilDiv(length, sizes[axis]); e.shares(n) && min(count, e.possibleParts(n), e.program.threads) > parts {
+			cut, parts = axis, min(count, e.possibleParts(n), e.program.threads)
+		}
+	}
 	var descend func(axis int, points []point)
 	descend = func(axis int, points []point) {
 		if axis == len(shape) {
 			body(&tile{e, n, along, points, map[mappedNode]simd.Value{}})
 			return
 		}
-		e.pieces(shape[axis], sizes[axis], nil, func(start simd.Index, length int, _ simd.Value) simd.Value {
-			descend(axis+1, e.extended(points, axis, axis == along, start, length))
+		first, end := 0, shape[axis]
+		if axis == cut {
+			count := ceilDiv(end, sizes[axis])
+			first, end = count*part/parts*sizes[axis], min(end, count*(part+1)/parts*sizes[axis])
+		}
+		e.pieces(end-first, sizes[axis], nil, func(start simd.Index, length int, _ simd.Value) simd.Value {
+			descend(axis+1, e.extended(points, axis, axis == along, start.Offset(first), length))
 			return nil
 		})
 	}
-	descend(0, []point{{lanes: e.b.Width}})
+	e.inParts(n, parts, func(i int) {
+		part = i
+		descend(0, []point{{lanes: e.machine.Width}})
+	})
 }
 
 // pieces loops over a length in pieces of a size, and then visits the rest.
@@ -84,8 +99,8 @@ func (e *emitter) extended(points []point, axis int, byVectors bool, start simd.
 		for i := 0; i < length; i++ {
 			p.at[axis] = start.Offset(i)
 			if byVectors {
-				p.lanes = min(length-i, e.b.Width)
-				i += e.b.Width - 1
+				p.lanes = min(length-i, e.machine.Width)
+				i += e.machine.Width - 1
 			}
 			all = append(all, p)
 		}

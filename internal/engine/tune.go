@@ -7,15 +7,15 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// A tuner rewrites the part of a graph that a loop repeats. Its rules may change
-// the last bits of a value, and nothing more.
+// A tuner rewrites a graph for speed. Its rules change only how values round.
 type tuner struct {
 	lanes    int
 	changing map[*expr.Node]bool
 	// exact counts the operations that stay as written before a jump, where the
 	// last bit decides: floor(t/0.1) must not become floor(t*10).
-	exact  map[*expr.Node]int
-	sparse map[sparseKey]*sparseMatrix
+	exact        map[*expr.Node]int
+	sparse       map[sparseKey]*sparseMatrix
+	combinations map[*expr.Node]combination
 }
 
 type sparseKey struct {
@@ -24,7 +24,10 @@ type sparseKey struct {
 }
 
 func tuned(roots, targets []*expr.Node, lanes int) []*expr.Node {
-	t := tuner{lanes, expr.Dependents(roots, targets...), map[*expr.Node]int{}, map[sparseKey]*sparseMatrix{}}
+	t := tuner{
+		lanes: lanes, changing: expr.Dependents(roots, targets...), exact: map[*expr.Node]int{},
+		sparse: map[sparseKey]*sparseMatrix{}, combinations: map[*expr.Node]combination{},
+	}
 	for _, n := range slices.Backward(expr.Order(roots...)) {
 		const reach = 3
 		level := t.exact[n] - 1
@@ -41,36 +44,59 @@ func tuned(roots, targets []*expr.Node, lanes int) []*expr.Node {
 }
 
 func (t *tuner) rewrite(old, n *expr.Node) *expr.Node {
-	switch {
-	case n.Op == expr.OpDot:
-		return t.product(n)
-	case !t.changing[old] || t.exact[old] > 0:
-	case old.Is("div") && n.Is("div") && !t.changing[old.Args[1]]:
+	if n.Op == expr.OpDot {
+		n = t.product(n)
+	}
+	if t.changing[old] && t.exact[old] == 0 && old.Is("div") && n.Is("div") && !t.changing[old.Args[1]] {
 		inverse := expr.Div(expr.Number(1), n.Args[1])
 		if !slices.ContainsFunc(inverse.Data, func(x float64) bool { return math.IsInf(x, 0) }) {
-			return expr.Mul(n.Args[0], inverse)
+			n = expr.Mul(n.Args[0], inverse)
 		}
+	}
+	if sum := t.combine(n); sum != nil && t.combinations[n] == nil {
+		if t.changing[old] && slices.ContainsFunc(sum, multiple.thin) {
+			n = expr.Broadcast(sum.matrix(), n.Shape)
+		}
+		t.combinations[n] = sum
 	}
 	return n
 }
 
-// product uses the zeros of a constant matrix.
+// product uses the structure of a matrix that multiplies a vector.
 func (t *tuner) product(n *expr.Node) *expr.Node {
-	matrix, vector, transposed := matrixAndVector(n)
+	matrix, vector := matrixAndVector(n)
+	if sum := t.combinations[matrix]; slices.ContainsFunc(sum, multiple.thin) {
+		return expr.Broadcast(sum.times(vector, n.Axis, t.product), n.Shape)
+	}
 	if matrix == nil || len(matrix.Data) < 1024 {
 		return n
 	}
-	key := sparseKey{matrix, transposed}
+	key := sparseKey{matrix, n.Axis == 0}
 	if _, seen := t.sparse[key]; !seen {
-		// A gathered element costs about as much as this share of a dense row.
+		// Past this share of non-zeros, gathering them costs more than a dense row.
 		share := 0.08
 		if t.lanes > 1 {
 			share = 0.03
 		}
-		t.sparse[key] = sparseOf(matrix, transposed, share)
+		t.sparse[key] = sparseOf(matrix, key.transposed, share)
 	}
 	if sparse := t.sparse[key]; sparse != nil {
-		return sparse.times(vector)
+		return sparse.times(expr.Flatten(vector))
 	}
 	return n
+}
+
+// matrixAndVector takes apart a matrix times a vector, on either side. It returns
+// nil for any other node.
+func matrixAndVector(n *expr.Node) (matrix, vector *expr.Node) {
+	if n.Op != expr.OpDot || len(n.Shape) != 1 {
+		return nil, nil
+	}
+	for i, arg := range n.Args {
+		other := n.Args[1-i]
+		if arg.Shape.Equal(span(n)) && other.Shape.Size() == arg.Shape[n.Axis] && (vectorAxis(other.Shape) == len(other.Shape)-1) == (n.Axis == 1) {
+			return arg, other
+		}
+	}
+	return nil, nil
 }
