@@ -38,12 +38,11 @@ func (l line) upTo(offset int) line {
 }
 
 var (
-	includeLine = regexp.MustCompile(`^#include\s+"?([^"\s]+)"?$`)
-	doneLine    = regexp.MustCompile(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
-	arrayRange  = regexp.MustCompile(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
-	// XPP lets the last bracket of a line stay open.
-	subscript     = regexp.MustCompile(`\[[^\]]*(\]|$)`)
-	subscriptForm = regexp.MustCompile(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]?$`)
+	includeLine   = regexp.MustCompile(`^#include\s+"?([^"\s]+)"?$`)
+	doneLine      = regexp.MustCompile(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
+	arrayRange    = regexp.MustCompile(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
+	subscript     = regexp.MustCompile(`\[[^\]]*\]?`)
+	subscriptForm = regexp.MustCompile(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]$`)
 	typeset       = strings.NewReplacer("−", "-", "\u00a0", " ", "’", "'", "′", "'", "\x1a", "", "\f", "")
 )
 

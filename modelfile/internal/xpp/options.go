@@ -103,8 +103,12 @@ func (f *file) settleAdaptive(letter byte) {
 	if strings.IndexByte("aby", letter) >= 0 {
 		f.warn(f.options["meth"].pos, "dynsim's adaptive method is used in place of %s", f.options["meth"].value.text)
 	}
-	f.spec.Solver.Rtol = min(max(f.number("tol", 1), 1e-13), defaultRtol)
-	f.spec.Solver.Atol = min(max(f.number("atol", 1), 1e-30), defaultAtol)
+	if tol := f.number("tol", 1); tol < usualRtol {
+		f.spec.Solver.Rtol = max(tol, 1e-13)
+	}
+	if atol := f.number("atol", 1); atol > 0 && atol < usualAtol {
+		f.spec.Solver.Atol = atol
+	}
 	// XPP stops at every dt, so its files count on a brief, smooth input being seen.
 	f.walkFormulas(func(n *node) {
 		if n.kind == nameNode && n.key() == "t" {
@@ -113,7 +117,8 @@ func (f *file) settleAdaptive(letter byte) {
 	})
 }
 
-const defaultRtol, defaultAtol = 1e-8, 1e-10
+// dynsim's own tolerances are at least this tight.
+const usualRtol, usualAtol = 1e-9, 1e-12
 
 // settleRegion takes the ranges of the plot's axes for the states on them.
 func (f *file) settleRegion() {
