@@ -49,7 +49,7 @@ func Trajectory(xLabel, yLabel string, x, y []float64) *Panel {
 		return p
 	}
 	last := len(x) - 1
-	if travelled[last] > 30 { // a tangle shows more in a fine line
+	if travelled[last] > 60 { // a tangle shows more in a fine line
 		style.Width = lineWidth / 3
 	}
 	p.Line("", x, y, style)

@@ -19,6 +19,10 @@ type simulation struct {
 	*job
 	solver  model.Solver // the settings in force; Rtol is 0 if the step is fixed
 	options ode.Options
+	// solve is ode.Solve, which a family may wrap. One that has done all the work itself sets it to nil.
+	solve func(context.Context, *model.System, *ode.Options) (*ode.Result, error)
+	// ownPictures leaves out the time series and the phase plane, for a family that draws better ones.
+	ownPictures bool
 
 	onStep  []func(*ode.Row) error // the start, every step, and both sides of a reset
 	onRow   []func(*ode.Row) error // the rows of trajectory.csv
@@ -49,37 +53,47 @@ func simulateCommand() *cobra.Command {
 	return modelCommand(command, func(j *job) error { return simulate(j, &rows) })
 }
 
-func simulate(j *job, rows *rowFlags) error {
-	if err := j.requireTime(); err != nil {
-		return err
-	}
-	solver, err := ode.Resolve(j.system)
-	if err != nil {
-		return err
-	}
-	s := &simulation{job: j, solver: solver, options: ode.Options{CheckStep: true}}
+func simulate(j *job, rows *rowFlags) (err error) {
+	s := &simulation{job: j, options: ode.Options{CheckStep: true}, solve: ode.Solve}
 	defer s.discardStreams()
-	for _, prepare := range append([]func(*simulation) error{rows.record, recordEvents, watchEnergy}, extensions...) {
-		if err := prepare(s); err != nil {
+	if s.solver, err = ode.Resolve(j.system); err != nil {
+		return err
+	}
+	for _, extend := range extensions {
+		if err := extend(s); err != nil {
 			return err
 		}
 	}
+	if s.solve == nil {
+		j.report("results", s.results)
+		return nil
+	}
+	if err := j.requireTime(); err != nil {
+		return err
+	}
+	if err := all([]func(*simulation) error{rows.record, recordEvents, watchEnergy})(s); err != nil {
+		return err
+	}
+	return s.run()
+}
+
+func (s *simulation) run() error {
 	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
-	s.options.Progress = j.progress("simulating")
-	result, failure := ode.Solve(j.ctx, j.system, &s.options)
+	s.options.Progress = s.progress("simulating")
+	result, failure := s.solve(s.ctx, s.system, &s.options)
 	if result == nil {
 		return failure
 	}
 	s.interrupted = errors.Is(failure, context.Canceled)
 	s.summarise(result, failure == nil)
-	err = s.closeStreams(failure == nil)
+	err := s.closeStreams(failure == nil)
 	if failure == nil {
 		s.onStop = append(s.onStop, s.onEnd...)
 	}
 	if err == nil {
 		err = all(s.onStop)(result)
 	}
-	j.report("results", s.results)
+	s.report("results", s.results)
 	return errors.Join(failure, err)
 }
 

@@ -219,7 +219,7 @@ func (s *simulation) follow(quantities ...model.Quantity) *figure.Recording {
 }
 
 func (s *simulation) drawRun(quantities []model.Quantity) {
-	if s.flags.noPlots {
+	if s.flags.noPlots || s.ownPictures {
 		return
 	}
 	recording := s.follow(quantities...)
