@@ -20,6 +20,7 @@ type control struct {
 	h         variable // the step to try next
 	growth    variable // the most that h may grow by
 	lastError variable // the logarithm of the last accepted estimate
+	toJump    variable // how far off a jump of the rates was at the last step
 	peak      variable // the largest magnitude so far
 	// The lane also waits when the evidence for the other family of methods reaches its patience.
 	evidence, patience variable
@@ -60,7 +61,15 @@ func (p *plan) buildStep(u *updates, m mode) {
 // adaptiveStep completes a trial and chooses the size of the next.
 func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, trouble node) {
 	c, rates := &p.control, p.ratesIn(m)
-	limit := expr.Max(p.stimulusLimit(), resolution(s.t))
+	limit := p.stimulusLimit()
+	if p.stateJumps {
+		toJump := p.jumpLimit()
+		u.set(live, c.toJump, toJump)
+		if m&softened == 0 {
+			limit = expr.Min(limit, toJump)
+		}
+	}
+	limit = expr.Max(limit, resolution(s.t))
 	if p.MaxDt > 0 {
 		limit = expr.Min(limit, num(p.MaxDt))
 	}
@@ -75,7 +84,7 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 		p.explicit.try(s, p.field(rates))
 		order = p.explicit.order
 	}
-	estimate, size := s.estimate(p.weights(s)), s.next.norm()
+	estimate, size := s.estimate(p.weights(s, m)), s.next.norm()
 	accepted = and(live, and(less(size, infinity), atMost(estimate, one)))
 	u.setAll(accepted, p.k, s.nextRate)
 	u.set(accepted, c.peak, expr.Max(c.peak.node, size))
@@ -102,14 +111,17 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 }
 
 // weights returns the inverse of each element's tolerance.
-func (p *plan) weights(s *trial) vector {
-	atol := num(p.Atol)
+func (p *plan) weights(s *trial, m mode) vector {
+	atol, rtol := num(p.Atol), p.Rtol
+	if m&softened != 0 {
+		rtol = min(rtol, p.rampWidth()/100)
+	}
 	if p.scaledAtol {
 		atol = mul(atol, clip(p.control.peak.node, 1e-6, 1))
 	}
 	weights := make(vector, len(s.x))
 	for i := range weights {
-		tolerance := add(atol, expr.Scale(p.Rtol, expr.Max(abs(s.x[i]), abs(s.next[i]))))
+		tolerance := add(atol, expr.Scale(rtol, expr.Max(abs(s.x[i]), abs(s.next[i]))))
 		if p.stateJumps {
 			// No step places a jump more finely than t is rounded.
 			tolerance = add(tolerance, mul(expr.Scale(8, resolution(s.t)), expr.Max(abs(s.rate[i]), abs(s.nextRate[i]))))

@@ -19,8 +19,7 @@ type Event struct {
 	T       float64
 }
 
-// pileUp is the share of t within which a second firing means that events pile up. It is far
-// above rounding, so that a bouncing ball is caught before it is lost below the floor.
+// pileUp is the share of t within which a second firing means that events pile up.
 const pileUp = 1e-10
 
 type event struct {
@@ -96,10 +95,8 @@ func (p *plan) buildFire(u *updates) {
 	var all []node
 	for _, e := range p.events {
 		fired := and(p.asked.node, less(e.held.node, e.when))
-		tooSoon := atMost(sub(t, e.last.node), expr.Scale(pileUp, abs(t)))
 		u.set(p.asked.node, e.held, e.when)
 		u.set(fired, e.last, t)
-		u.set(one, e.fired, choose(fired, add(one, tooSoon), zero))
 		for _, reset := range e.Set {
 			mask := fired
 			if len(x[reset.State].Shape) == 0 {
@@ -114,7 +111,25 @@ func (p *plan) buildFire(u *updates) {
 			u.set(one, v, x[i])
 		}
 	}
+	instant := expr.Scale(pileUp, expr.Max(abs(t), num(1e-30)))
+	for i, e := range p.events {
+		tooSoon := or(atMost(sub(t, e.last.node), instant), p.fallsBack(e, x, instant))
+		u.set(one, e.fired, choose(all[i], add(one, tooSoon), zero))
+	}
 	u.set(one, p.firing, some(all...))
+}
+
+// fallsBack says that a reset has only turned the state x around, and that it turns again
+// within an instant. Such a bounce may be too low to make the condition false, and the state
+// would then pass through the threshold unnoticed.
+func (p *plan) fallsBack(e event, x vector, instant node) node {
+	if len(e.Set) == 0 || e.when.DependsOn(mapped(e.Set, func(r model.Reset) node { return p.x[r.State].node })...) {
+		return zero
+	}
+	t, f := p.t.node, p.field(p.rates)
+	straight := x.zip(add, f(t, x).times(instant))
+	curved := x.zip(add, f(t, straight).times(instant))
+	return less(p.bind(add(t, instant), straight, e.when)[0], p.bind(add(t, instant), curved, e.when)[0])
 }
 
 // locate cuts the last step of each lane that suspects an event at the first crossing in it.

@@ -109,7 +109,6 @@ const (
 type health struct {
 	checkup          int     // the count of steps tried at which the next is due
 	since, longSince float64 // the times of the last checkup, and of the last look for a stall
-	rejected         int     // at the last checkup
 	chatters         int     // checkups in a row that found chatter
 	patience         float64
 	waited           float64 // the patience that the last change to implicit steps took
@@ -168,13 +167,13 @@ func (in *Integrator) checkup(i int) {
 	l, h := &in.lanes[i], &in.lanes[i].health
 	step := (l.t - h.since) / checkupEvery
 	left := (l.target - l.t) / step
-	if in.stateJumps && left > 1e5 && l.Rejected-h.rejected > checkupEvery/16 && in.chatters(i, step) {
+	if in.stateJumps && left > 1e5 && in.chatters(i, step) {
 		h.chatters++
 	} else {
 		h.chatters = 0
 	}
 	switch {
-	case h.chatters > 0 && l.mode&softened == 0:
+	case h.chatters > 1 && l.mode&softened == 0:
 		l.mode |= softened
 		l.warnings = append(l.warnings, fmt.Sprintf("the state slides along a discontinuity of the rates near t = %.6g; from there on, "+
 			"jumps are ramps of relative width %.0e, which limits the accuracy to about that", in.Time(i), in.rampWidth()))
@@ -187,19 +186,14 @@ func (in *Integrator) checkup(i int) {
 	default:
 		h.longSince = l.t
 	}
-	h.since, h.rejected, h.checkup = l.t, l.Rejected, h.checkup+checkupEvery
+	h.since, h.checkup = l.t, h.checkup+checkupEvery
 }
 
-// chatters reports whether a step moves no element much further than its tolerance, where
-// a step on a smooth field moves by a fair share of the element's size.
+// chatters reports whether the state is at a jump, and a step moves it not much further than
+// the tolerance. On a smooth field a step moves it by a fair share of its size.
 func (in *Integrator) chatters(i int, step float64) bool {
-	x, rate := in.read(nil, in.x, i), in.read(nil, in.k, i)
-	for j := range x {
-		if math.Abs(rate[j])*step > 1e4*(in.Atol+in.Rtol*in.get(in.control.peak, i)) {
-			return false
-		}
-	}
-	return true
+	move := step * floats.Norm(in.read(nil, in.k, i), math.Inf(1))
+	return in.get(in.control.toJump, i) < 300*step && move < 1e3*in.Atol+min(1e4*in.Rtol, 1e-3)*in.get(in.control.peak, i)
 }
 
 func (in *Integrator) stall(i int, format string) {

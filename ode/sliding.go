@@ -4,12 +4,26 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
+// jumpLimit returns a step that ends just short of the next jump of the rates, judging by
+// the present slope, or that just crosses it if it is near. That takes fewer steps than to
+// find the jump by rejections, and does not miss a narrow window of the state.
+func (p *plan) jumpLimit() node {
+	var times []node
+	margins := marginsOf(p.jumpsOfState(p.rates...))
+	for i, rise := range slopes(p.bindings(one, p.k.nodes()), quantities(margins)...) {
+		room, near := margins[i].room, add(num(p.Atol), expr.Scale(p.Rtol/10, p.control.peak.node))
+		time := div(choose(less(room, near), add(room, near), expr.Scale(0.98, room)), expr.Neg(rise))
+		times = append(times, choose(less(zero, time), time, infinity))
+	}
+	return least(times...)
+}
+
 // Where the field points at a jump from both sides, steps chatter across it at the size of the
 // tolerance. With a steep ramp in place of the jump, the state settles on the ramp and
 // follows Filippov's sliding solution, and the implicit method takes long steps.
 
 // rampWidth is relative to the size of the state. It leaves room for the errors of a step.
-func (p *plan) rampWidth() float64 { return max(100*p.Rtol, 1e-8) }
+func (p *plan) rampWidth() float64 { return min(max(100*p.Rtol, 1e-8), 1e-6) }
 
 // ratesIn returns the rates that a mode integrates.
 func (p *plan) ratesIn(m mode) vector {
@@ -29,7 +43,7 @@ func (p *plan) ratesIn(m mode) vector {
 	for _, n := range expr.Order(indices...) {
 		soft[n] = false // a position must stay whole
 	}
-	width := add(num(100*p.Atol*1e-3), expr.Scale(p.rampWidth(), p.control.peak.node))
+	width := expr.Scale(p.rampWidth(), add(p.control.peak.node, num(1e-6)))
 	// A ramp lies on one side of its jump, so a state that rests on the threshold keeps its value.
 	ramp := func(gap node) node { return expr.Apply("tanh", div(expr.Max(gap, zero), width)) }
 	return expr.Rewrite(p.rates, func(old, n node) node {

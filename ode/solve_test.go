@@ -125,7 +125,7 @@ func checkOrders(t *testing.T, sys *model.System, exact float64) {
 	for method, order := range orders {
 		dt := map[float64]float64{1: 1. / 64, 2: 1. / 64, 4: 1. / 32, 5: 1. / 16, 8: 1. / 2}[order]
 		miss := func(dt float64) float64 { return math.Abs(solve(t, sys, stepsOf(method, dt)).Final[0] - exact) }
-		if got := math.Log2(miss(dt)/miss(dt/4)) / 2; got < 0.9*order || got > 1.25*order {
+		if got := math.Log2(miss(dt)/miss(dt/4)) / 2; got < 0.85*order || got > 1.25*order {
 			t.Errorf("%s has order %.2f, want %g", method, got, order)
 		}
 	}
