@@ -131,9 +131,6 @@ func TestDebianExamplesAgreeWithXPPAUT(t *testing.T) {
 				text = withOptions(examples["amari"], "nout=1")
 				outcome = "agree with an equivalent file"
 			}
-			if name == "delta" {
-				t.Skip("simultaneous events")
-			}
 			if d := distance(runXPPAUT(t, text), ours, states); !(d < tolerance) {
 				t.Fatalf("differs by %.2g of a variable's size", d)
 			}

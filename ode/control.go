@@ -110,14 +110,19 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	return accepted, trouble
 }
 
+// atol returns the absolute tolerance in force.
+func (p *plan) atol() node {
+	if p.scaledAtol {
+		return expr.Scale(p.Atol, clip(p.control.peak.node, 1e-6, 1))
+	}
+	return num(p.Atol)
+}
+
 // weights returns the inverse of each element's tolerance.
 func (p *plan) weights(s *trial, m mode) vector {
-	atol, rtol := num(p.Atol), p.Rtol
+	atol, rtol := p.atol(), p.Rtol
 	if m&softened != 0 {
-		rtol = min(rtol, p.rampWidth()/100)
-	}
-	if p.scaledAtol {
-		atol = mul(atol, clip(p.control.peak.node, 1e-6, 1))
+		atol, rtol = expr.Min(atol, expr.Scale(0.01, p.ramp())), min(rtol, p.rampWidth()/100)
 	}
 	weights := make(vector, len(s.x))
 	for i := range weights {

@@ -89,7 +89,8 @@ func (p *plan) buildCut(u *updates) {
 	p.measure(u, p.asked.node, path{s.t.node, end, s.x.nodes(), next, s.at})
 }
 
-// buildFire describes the kernel that fires each condition that has turned true.
+// buildFire describes the kernel that fires each condition that has turned true. Events
+// of one instant apply in their order, each to the state that the one before has left.
 func (p *plan) buildFire(u *updates) {
 	t, x := p.t.node, p.x.nodes()
 	var all []node
@@ -97,12 +98,13 @@ func (p *plan) buildFire(u *updates) {
 		fired := and(p.asked.node, less(e.held.node, e.when))
 		u.set(p.asked.node, e.held, e.when)
 		u.set(fired, e.last, t)
-		for _, reset := range e.Set {
+		values := p.bind(t, x, p.inRisingTime(t, mapped(e.Set, func(r model.Reset) node { return r.Value })...)...)
+		for i, reset := range e.Set {
 			mask := fired
 			if len(x[reset.State].Shape) == 0 {
 				mask = some(fired)
 			}
-			x[reset.State] = choose(mask, p.inRisingTime(t, reset.Value)[0], x[reset.State])
+			x[reset.State] = choose(mask, values[i], x[reset.State])
 		}
 		all = append(all, fired)
 	}
@@ -111,9 +113,8 @@ func (p *plan) buildFire(u *updates) {
 			u.set(one, v, x[i])
 		}
 	}
-	instant := expr.Scale(pileUp, expr.Max(abs(t), num(1e-30)))
 	for i, e := range p.events {
-		tooSoon := or(atMost(sub(t, e.last.node), instant), p.fallsBack(e, x, instant))
+		tooSoon := or(atMost(sub(t, e.last.node), expr.Scale(pileUp, abs(t))), p.fallsBack(e, x))
 		u.set(one, e.fired, choose(all[i], add(one, tooSoon), zero))
 	}
 	u.set(one, p.firing, some(all...))
@@ -122,11 +123,12 @@ func (p *plan) buildFire(u *updates) {
 // fallsBack says that a reset has only turned the state x around, and that it turns again
 // within an instant. Such a bounce may be too low to make the condition false, and the state
 // would then pass through the threshold unnoticed.
-func (p *plan) fallsBack(e event, x vector, instant node) node {
-	if len(e.Set) == 0 || e.when.DependsOn(mapped(e.Set, func(r model.Reset) node { return p.x[r.State].node })...) {
+func (p *plan) fallsBack(e event, x vector) node {
+	if !p.locatesEvents() || len(e.Set) == 0 || e.when.DependsOn(mapped(e.Set, func(r model.Reset) node { return p.x[r.State].node })...) {
 		return zero
 	}
 	t, f := p.t.node, p.field(p.rates)
+	instant := expr.Scale(pileUp, expr.Max(abs(t), p.lastStep.dt.node))
 	straight := x.zip(add, f(t, x).times(instant))
 	curved := x.zip(add, f(t, straight).times(instant))
 	return less(p.bind(add(t, instant), straight, e.when)[0], p.bind(add(t, instant), curved, e.when)[0])

@@ -67,6 +67,11 @@ func TestResetsReadTheValuesFromBefore(t *testing.T) {
 	}
 }
 
+func TestEventsOfOneInstantAddUp(t *testing.T) {
+	r := solve(t, system("equations: {x': 1, y': 1, s': 0}|time: 1.5|events: [{when: x > 1, set: {s: s + 1}}, {when: y > 1, set: {s: 3*s}}]"), nil)
+	near(t, "s", r.Final[2], 3, 0)
+}
+
 func TestAPopulationFiresByElement(t *testing.T) {
 	sys := system("parameters: {I: 'linspace(1.1, 3, 37)'}|equations: {v': I - v, total': 0}|initial: {v: zeros(37)}|time: 10|" +
 		"events: [{name: spike, when: v > 1, set: {v: 0, total: total + sum(v > 1)}}]")

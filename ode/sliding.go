@@ -11,7 +11,7 @@ func (p *plan) jumpLimit() node {
 	var times []node
 	margins := marginsOf(p.jumpsOfState(p.rates...))
 	for i, rise := range slopes(p.bindings(one, p.k.nodes()), quantities(margins)...) {
-		room, near := margins[i].room, add(num(p.Atol), expr.Scale(p.Rtol/10, p.control.peak.node))
+		room, near := margins[i].room, add(p.atol(), expr.Scale(p.Rtol/10, p.control.peak.node))
 		time := div(choose(less(room, near), add(room, near), expr.Scale(0.98, room)), expr.Neg(rise))
 		times = append(times, choose(less(zero, time), time, infinity))
 	}
@@ -24,6 +24,9 @@ func (p *plan) jumpLimit() node {
 
 // rampWidth is relative to the size of the state. It leaves room for the errors of a step.
 func (p *plan) rampWidth() float64 { return min(max(100*p.Rtol, 1e-8), 1e-6) }
+
+// ramp returns the width in the state's own units.
+func (p *plan) ramp() node { return expr.Scale(p.rampWidth(), add(p.control.peak.node, num(1e-6))) }
 
 // ratesIn returns the rates that a mode integrates.
 func (p *plan) ratesIn(m mode) vector {
@@ -43,9 +46,8 @@ func (p *plan) ratesIn(m mode) vector {
 	for _, n := range expr.Order(indices...) {
 		soft[n] = false // a position must stay whole
 	}
-	width := expr.Scale(p.rampWidth(), add(p.control.peak.node, num(1e-6)))
 	// A ramp lies on one side of its jump, so a state that rests on the threshold keeps its value.
-	ramp := func(gap node) node { return expr.Apply("tanh", div(expr.Max(gap, zero), width)) }
+	ramp := func(gap node) node { return expr.Apply("tanh", div(expr.Max(gap, zero), p.ramp())) }
 	return expr.Rewrite(p.rates, func(old, n node) node {
 		switch {
 		case soft[old] && n.Is("lt"):
