@@ -115,6 +115,26 @@ func TestIntegratorLanesKeepTheirOwnTime(t *testing.T) {
 	}
 }
 
+func TestIntegratorShowsStepsUpToALimit(t *testing.T) {
+	in := must(NewIntegrator(system("equations: {x': cos(t)}"), nil, 1))
+	in.MaxSteps = 2000
+	for _, watch := range []bool{true, false, true} {
+		shown := 0
+		if in.OnStep = nil; watch {
+			in.OnStep = func(row *Row) error {
+				shown++
+				near(t, "x", row.State[0], math.Sin(row.T), 1e-6)
+				return nil
+			}
+		}
+		in.Reset(0, Start{})
+		err, c := in.Advance(t.Context(), 1e6), in.Counts(0)
+		if err == nil || c.Steps+c.Rejected != 2048 || watch && shown < c.Steps {
+			t.Errorf("got %v after %+v, with %d steps shown", err, c, shown)
+		}
+	}
+}
+
 func TestMeasures(t *testing.T) {
 	sys := system("equations: {x': y, y': -x}|initial: {y: 1}|time: 1 + 2*pi|events: [{when: x > 0.3}]")
 	x := sys.States[0].Var

@@ -179,6 +179,8 @@ func (in *Integrator) checkup(i int) {
 			"jumps are ramps of relative width %.0e, which limits the accuracy to about that", in.Time(i), in.rampWidth()))
 	case h.chatters > 64 && left > 1e8:
 		in.stall(i, "the run makes no progress, as %s chatters across a discontinuity at t = %.9g; make the jump smooth, as with tanh, or give a fixed dt")
+	case in.MaxSteps > 0 && h.checkup >= in.MaxSteps:
+		in.stall(i, "the run has used up its steps, which %s keeps short, at t = %.9g")
 	case h.checkup%stallEvery != 0:
 	case (l.target-l.t)/(l.t-h.longSince)*stallEvery > 1e11:
 		in.stall(i, "the run makes no progress, as %s keeps the steps too short at t = %.9g ever to reach the end; "+

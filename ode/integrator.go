@@ -17,13 +17,19 @@ type Integrator struct {
 	// OnEvent, if set, is called for each firing. The lane's state is that after the reset.
 	// An error ends the advance.
 	OnEvent func(lane int, e Event) error
+	// OnStep is like [Options.OnStep]. It needs an integrator with one lane.
+	OnStep func(*Row) error
+	// MaxSteps, if not 0, fails an adaptive run with [NoProgress] within about a thousand
+	// steps of having tried so many since its reset.
+	MaxSteps int
 
 	*plan
-	machine  *engine.Machine
-	lanes    []lane
-	pending  job // of all lanes together
-	batch    int // rounds between two looks at the lanes, if there are several
-	observer *observer
+	machine     *engine.Machine
+	lanes       []lane
+	pending     job // of all lanes together
+	batch       int // rounds between two looks at the lanes, if there are several
+	observer    *observer
+	ownObserver bool // whether it serves only OnStep
 
 	ctx context.Context // of the advance in progress
 	err error           // ends that advance
@@ -138,12 +144,30 @@ func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
 }
 
 func (in *Integrator) finish(ctx context.Context) error {
-	for in.ctx, in.err = ctx, nil; in.round(); {
+	in.ctx, in.err = ctx, nil
+	for in.watchSteps(); in.round(); {
 	}
 	if in.err == nil && len(in.lanes) == 1 {
 		return in.Err(0)
 	}
 	return in.err
+}
+
+// watchSteps makes the observer follow changes of OnStep, unless it is that of a [Solve].
+func (in *Integrator) watchSteps() {
+	if in.OnStep != nil && in.observer == nil {
+		if len(in.lanes) > 1 {
+			panic("ode: OnStep needs an integrator with one lane")
+		}
+		in.observer, in.ownObserver = newObserver(in, &Options{}), true
+	}
+	if !in.ownObserver {
+		return
+	}
+	in.observer.OnStep = in.OnStep
+	if l := &in.lanes[0]; l.status == active && l.watched != (in.OnStep != nil) {
+		_ = in.observer.start() // an error stays in the integrator
+	}
 }
 
 // Time returns a lane's time.
