@@ -243,28 +243,31 @@ func (e *emitter) copyArray(to, from simd.Buffer, shape expr.Shape) {
 // emitConcat copies the parts in order, so that each overwrites the padding of
 // the one before.
 func (e *emitter) emitConcat(n *nest) {
-	whole := n.single
-	l, buffer, start := layoutOf(whole.Shape), e.buffer(whole), 0
-	for _, part := range whole.Args {
-		own, along := identity(part.Shape), l.vectorAxis
-		to := own
-		to[whole.Axis].start = int32(start)
-		if part.Shape[along] == 1 {
+	whole, axis := n.single, n.single.Axis
+	l, start := layoutOf(whole.Shape), 0
+	copyRange := func(part *expr.Node, first, end, along int) {
+		shape := slices.Clone(part.Shape)
+		shape[axis] = end - first
+		from, to := identity(shape), identity(shape)
+		from[axis].start, to[axis].start = int32(first), int32(start+first)
+		if along >= 0 && shape[along] == 1 {
 			along = -1
 		}
-		// A last vector that would reach into the next row keeps what is there.
-		overruns := along == whole.Axis && start+roundUp(part.Shape[along], e.machine.Width) > l.pitch
-		e.tiles(n, part.Shape, along, e.tileSizes(part.Shape, along, 4, 4), func(t *tile) {
-			values := t.value(part, own)
-			if !overruns {
-				t.store(buffer, &l, to, values)
-				return
-			}
-			for i := range t.points {
-				one := t.only(i)
-				one.store(buffer, &l, to, one.masked(simd.Value{values[i%len(values)]}, one.load(buffer, &l, to)))
-			}
-		})
-		start += part.Shape[whole.Axis]
+		e.tiles(n, shape, along, e.tileSizes(shape, along, 4, 4), func(t *tile) { t.store(e.buffer(whole), &l, to, t.value(part, from)) })
+	}
+	for _, part := range whole.Args {
+		length := part.Shape[axis]
+		byVectors := length
+		// A last vector that would reach into the next row goes element by element.
+		if axis == l.vectorAxis && start+roundUp(length, e.machine.Width) > l.pitch {
+			byVectors -= length % e.machine.Width
+		}
+		if byVectors > 0 {
+			copyRange(part, 0, byVectors, l.vectorAxis)
+		}
+		if byVectors < length {
+			copyRange(part, byVectors, length, -1)
+		}
+		start += length
 	}
 }

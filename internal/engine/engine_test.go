@@ -123,6 +123,24 @@ func TestWeightsThatLearn(t *testing.T) {
 	})
 }
 
+// Short concatenations in a row reuse buffers that lie side by side.
+func TestRepeatedRolls(t *testing.T) {
+	onEachBackend(t, func(t *testing.T) {
+		for size := 2; size < 20; size++ {
+			v := expr.Var("v", expr.Shape{size})
+			roll := func(x *expr.Node, cut int) *expr.Node {
+				return expr.Concat(0, expr.Slice(x, 0, cut, size), expr.Slice(x, 0, 0, cut))
+			}
+			next, sum := v, v
+			for range 8 {
+				next = expr.Sub(expr.Add(roll(next, 1), roll(sum, size-1)), expr.At(next, 0))
+				sum = expr.Apply("sin", expr.Add(sum, next))
+			}
+			checkUpdates(t, size, 1, map[*expr.Node][]float64{v: randexpr.New(1).Numbers(v.Shape)}, []Update{{v, next}})
+		}
+	})
+}
+
 func TestResultsDoNotDependOnThreads(t *testing.T) {
 	const size = 620
 	g, v := randexpr.New(1), expr.Var("v", expr.Shape{size})

@@ -113,8 +113,6 @@ func (t *tile) at(points []point) *tile {
 	return &tile{t.emitter, t.nest, t.along, points, map[mappedNode]simd.Value{}}
 }
 
-func (t *tile) only(i int) *tile { return t.at(t.points[i : i+1]) }
-
 func (p *point) address(buffer simd.Buffer, l *layout, m mapping) simd.Address {
 	var index simd.Index
 	for axis, a := range m[:l.vectorAxis+1] {
