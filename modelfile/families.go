@@ -3,6 +3,7 @@ package modelfile
 import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/cohengrossberg"
 	"github.com/dynsim/dynsim/models/hopfield"
 )
 
@@ -10,8 +11,9 @@ import (
 //
 //	"name": func(o *options) model.Family { return pkg.Family{Form: word(o, "form", pkg.Forms...)} },
 var families = map[string]func(o *options) model.Family{
-	"integrator": func(*options) model.Family { return additive.Integrator{} },
-	"leaky":      func(*options) model.Family { return additive.Leaky{} },
+	"integrator":      func(*options) model.Family { return additive.Integrator{} },
+	"leaky":           func(*options) model.Family { return additive.Leaky{} },
+	"cohen-grossberg": func(*options) model.Family { return cohengrossberg.Family{} },
 	"additive": func(o *options) model.Family {
 		return additive.Family{
 			Activation: word(o, "activation", additive.Activations...),

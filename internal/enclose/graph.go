@@ -40,12 +40,7 @@ func NewGraph(sys *model.System) (g *Graph, err error) {
 	if sys.Size() > maxStates {
 		return nil, ErrTooLarge
 	}
-	g = &Graph{
-		sys:      sys,
-		elements: map[*expr.Node][]*expr.Node{},
-		symbols:  map[interval.Interval]*expr.Node{},
-		values:   map[*expr.Node]interval.Interval{},
-	}
+	g = emptyGraph(sys)
 	for _, v := range sys.Vars() {
 		for range v.Shape.Size() {
 			g.elements[v] = append(g.elements[v], expr.Var(v.Name, nil))
@@ -58,11 +53,24 @@ func NewGraph(sys *model.System) (g *Graph, err error) {
 	return g, nil
 }
 
+func emptyGraph(sys *model.System) *Graph {
+	return &Graph{
+		sys:      sys,
+		elements: map[*expr.Node][]*expr.Node{},
+		symbols:  map[interval.Interval]*expr.Node{},
+		values:   map[*expr.Node]interval.Interval{},
+	}
+}
+
 // Constant returns the node for a number that is known to lie in x.
 func (g *Graph) Constant(x interval.Interval) *expr.Node {
 	if x.Is(0) || x.Is(1) || x.Is(-1) {
 		return expr.Number(x.Lo)
 	}
+	return g.symbol(x)
+}
+
+func (g *Graph) symbol(x interval.Interval) *expr.Node {
 	symbol := g.symbols[x]
 	if symbol == nil {
 		symbol = expr.Var("constant", nil)
@@ -82,15 +90,7 @@ func (g *Graph) Value(n *expr.Node) (interval.Interval, bool) {
 
 // Scalars returns the elements of the roots, one after another. The roots are graphs of the system.
 func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
-	roots = slices.Clone(roots)
-	for i, root := range roots {
-		roots[i] = g.sys.AsWritten(root)
-	}
-	defaults := map[*expr.Node]*expr.Node{g.sys.Run: expr.Number(0)}
-	for _, input := range g.sys.Inputs {
-		defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
-	}
-	roots = foldTables(expr.Substitute(defaults, roots...))
+	roots = AsWritten(g.sys, roots...)
 	operations := 0
 	for _, n := range expr.Order(roots...) {
 		if operations += n.Shape.Size() + 2*products(n); operations > maxOperations {
@@ -100,7 +100,7 @@ func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
 			value, _ := n.Args[0].Value()
 			g.elements[n] = nil
 			for _, x := range value.Data {
-				g.elements[n] = append(g.elements[n], g.Constant(interval.Point(x)))
+				g.elements[n] = append(g.elements[n], g.symbol(interval.Point(x)))
 			}
 		}
 	}
@@ -116,7 +116,33 @@ func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
 			return nil, fmt.Errorf("the equations depend on %s", n.Name)
 		}
 	}
-	return g.shield(scalars, interval.Point), nil
+	// Only once the literals are shielded may weights of 0 drop their terms.
+	zeros := map[*expr.Node]*expr.Node{g.symbol(interval.Point(0)): expr.Number(0)}
+	return g.unguarded(g.shield(expr.Substitute(zeros, g.shield(scalars, interval.Point)...), ruleConstant)), nil
+}
+
+// unguarded drops the guard that [expr.Grad] puts on a steep slope, if(g, slope*g, 0), wherever the slope is always
+// defined. Intervals would take it for a jump at g = 0, which is just where a gradient flow rests.
+func (g *Graph) unguarded(roots []*expr.Node) []*expr.Node {
+	var guards, terms []*expr.Node
+	for _, n := range expr.Order(roots...) {
+		if n.Is("if") && n.Args[2].Equals(0) && n.Args[1].Is("mul") && slices.Contains(n.Args[1].Args, n.Args[0]) {
+			guards, terms = append(guards, n), append(terms, n.Args[1])
+		}
+	}
+	if guards == nil {
+		return roots
+	}
+	needless := map[*expr.Node]bool{}
+	for i, term := range g.Tape(terms).Over(slices.Repeat(interval.Box{interval.Entire()}, len(g.Inputs))).Group(0) {
+		needless[guards[i]] = term.Defined()
+	}
+	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
+		if needless[old] && n.Is("if") {
+			return n.Args[1]
+		}
+		return n
+	})
 }
 
 // products returns the number of multiplications in a Dot.
@@ -132,27 +158,6 @@ func products(n *expr.Node) int {
 		}
 	}
 	return length * n.Shape.Size()
-}
-
-// foldTables computes, in floating point, the constant parts that are data rather than formulas: indices, random
-// numbers, matrix products, and the results of routines.
-func foldTables(roots []*expr.Node) []*expr.Node {
-	var vars []*expr.Node
-	for _, n := range expr.Order(roots...) {
-		if n.Op == expr.OpVar {
-			vars = append(vars, n)
-		}
-	}
-	varies := expr.Dependents(roots, vars...)
-	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
-		if !varies[old] && (n.Op == expr.OpCall || n.Op == expr.OpDot || n.Op == expr.OpApply && n.Func.Range == nil) {
-			return expr.Fold(n)[0]
-		}
-		if n.Op == expr.OpGather {
-			return n.With(append(n.Args[:1:1], expr.Fold(n.Args[1:]...)...)...)
-		}
-		return n
-	})
 }
 
 // shield replaces constants by symbols, and merges equal nodes.

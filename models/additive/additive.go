@@ -130,18 +130,7 @@ func requireSquare(d family.Draft, shape expr.Shape) {
 // Symmetry returns the pair of a square matrix that differs most from its
 // mirror image, and whether that difference is no more than rounding.
 func Symmetry(w expr.Array) (row, column int, symmetric bool) {
-	n := w.Shape[0]
-	var worst, largest float64
-	for i := range n {
-		for j := i; j < n; j++ {
-			a, b := w.Data[i*n+j], w.Data[j*n+i]
-			largest = max(largest, math.Abs(a))
-			if gap := math.Abs(a - b); gap > worst {
-				worst, row, column = gap, i, j
-			}
-		}
-	}
-	return row, column, worst <= 1e-12*largest
+	return family.Symmetry(w)
 }
 
 // neurons writes the equations of the form, and the energy if there is one.

@@ -1,0 +1,202 @@
+package lyapunov
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile"
+)
+
+func built(t *testing.T, spec model.Spec) *model.System {
+	t.Helper()
+	sys, err := spec.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sys
+}
+
+func parsed(t *testing.T, text string) *model.System {
+	t.Helper()
+	file, err := modelfile.Parse("model.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return built(t, file.Spec)
+}
+
+func analyzed(t *testing.T, sys *model.System, settings *Settings) *Analysis {
+	t.Helper()
+	a, err := Analyze(t.Context(), sys, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+// plane is a system of x and y over [-2, 2]^2.
+func plane(t *testing.T, equations, energy string) *model.System {
+	return built(t, model.Spec{Equations: model.Defs(equations), Energy: model.Value{Text: energy}, Region: model.Defs("x: [-2, 2]; y: [-2, 2]")})
+}
+
+func TestReferenceEnergies(t *testing.T) {
+	for _, c := range cases.All() {
+		if c.Expect.Energy == "" {
+			continue
+		}
+		t.Run(c.Name, func(t *testing.T) {
+			a := analyzed(t, c.System(), nil)
+			want := Proven
+			if !c.Expect.EnergyDecreases {
+				want = Violated
+			} else if c.Name == "oja_principal_component" { // its energy is undefined at the origin
+				want = Unproven
+			}
+			if got := a.Energy; got.Verdict != want || got.Conserved != c.Expect.EnergyConserved {
+				t.Errorf("got %+v, want %s", got, want)
+			}
+			for _, r := range a.Regions {
+				if !r.Proven {
+					t.Errorf("no region: %+v", r)
+				}
+			}
+		})
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for name, c := range map[string]struct {
+		equations, energy string
+		want              Verdict
+		words             string
+	}{
+		"narrow strip":       {"x': -x + 2*exp(-((x - 0.7313)/0.001)^2); y': -y/100", "x^2 + y^2", Violated, ""},
+		"tiny spot":          {"x': -x + 2*exp(-((x - 0.7313)^2 + (y - 0.1)^2)*1e10); y': -y", "x^2 + y^2", Violated, ""},
+		"barely unstable":    {"x': 1e-8*x - y - x^3; y': x - y^3", "x^2 + y^2", Violated, ""},
+		"cross terms":        {"x': -x + tanh(y); y': -y + sin(x)/2", "x^2 + y^2", Proven, ""},
+		"false centre":       {"x': -y - x*(x^2 + y^2); y': x - y*(x^2 + y^2)", "x^2 + y^2", Proven, "algebra"},
+		"pendulum":           {"x': y; y': -sin(x)", "y^2/2 - cos(x)", Proven, "the rate is 0"},
+		"damped pendulum":    {"x': y; y': -sin(x) - tanh(y)/3", "y^2/2 - cos(x)", Proven, "algebra"},
+		"zero on a diagonal": {"x': y - x; y': x - y", "x^2 + y^2", Proven, "algebra"},
+		"gradient":           {"x': -3*grad(J, x); y': -grad(J, y); J: (exp(x*y) - 2)^2 + x^4", "J", Proven, "gradient flow"},
+		"ascent":             {"x': 3*grad(J, x); y': -grad(J, y); J: (exp(x*y) - 2)^2 + x^4", "J", Violated, ""},
+		"kinks":              {"x': -x; y': -y", "abs(x) + max(y, -2*y)", Proven, ""},
+		"a step upward":      {"x': 1; y': 0", "floor(x)", Unproven, "jump"},
+		"a pole":             {"x': 1; y': 0", "1/x", Unproven, "undefined"},
+		"sliding":            {"x': -sign(x)*(2 + y^2); y': -y", "abs(x) + y^2", Unproven, "slide"},
+		"unknown identity":   {"x': y*(sin(x)^2 + cos(x)^2); y': -x", "x^2 + y^2", Unproven, "undecided"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sys := plane(t, c.equations, c.energy)
+			got := analyzed(t, sys, &Settings{NoRegions: true}).Energy
+			if got.Verdict != c.want || !strings.Contains(got.Reason, c.words) {
+				t.Fatalf("got %+v, want %s, %q", got, c.want, c.words)
+			}
+			if found := got.Counterexample; c.want == Violated && !(found.Proven && found.Rate > 0) {
+				t.Errorf("got %+v", found)
+			}
+		})
+	}
+}
+
+func TestArraysAreDecidedAtAnySize(t *testing.T) {
+	const data = "parameters: {X: \"normal(40, 300)\", d: normal(40), m: 0.5, eta: 2}\ninitial: {w: zeros(300), p: zeros(300)}\n"
+	const loss = "equations:\n  J: mean((d - tanh(X @ w))^2)/2\n"
+	const network = "parameters: {A: \"normal(60, 60)/8\", W: A + A.T + skew*(A - A.T), skew: 0.5}\ninitial: {v: zeros(60)}\n" +
+		"equations: {y: tanh(v), v': -v + W @ y}\nenergy: -y @ W @ y / 2 + sum(v*y - log(cosh(v)))"
+	for text, want := range map[string]Verdict{
+		data + loss + "  w': -eta*grad(J, w)\n  p': -grad(K, p)\n  K: sum(p^2)\nenergy: J + K": Proven,
+		data + loss + "  w': p\n  p': (-eta*p - grad(J, w))/m\nenergy: J + m*sum(p^2)/2":       Proven,
+		data + loss + "  w': p\n  p': (-eta*p - grad(J, w))/m\nenergy: J":                      Violated,
+		network: Violated,
+	} {
+		if got := analyzed(t, parsed(t, text), nil).Energy; got.Verdict != want || want == Violated && !got.Counterexample.Proven {
+			t.Errorf("got %s, %s; want %s for\n%s", got.Verdict, got.Reason, want, text)
+		}
+	}
+}
+
+func TestDefiniteness(t *testing.T) {
+	for energy, want := range map[string]Answer{"x^2 + y^2": Yes, "x^2 - y^2": No, "(x - 1)^2 + y^2": No, "x^2": Undecided} {
+		if got := analyzed(t, plane(t, "x': y; y': -x", energy), nil).Definite; len(got) != 1 || got[0] != want {
+			t.Errorf("%s: got %v, want %s", energy, got, want)
+		}
+	}
+}
+
+func TestReversedVanDerPolLevel(t *testing.T) {
+	c := cases.Named("reversed_van_der_pol")
+	regions, want := analyzed(t, c.System(), nil).Regions, c.Expect.CertifiedLevel
+	if r := regions[0]; len(regions) != 1 || !r.Proven || !r.Largest || r.Level > want || r.Level < 0.99*want ||
+		!mat.EqualApprox(r.Matrix, mat.NewDense(2, 2, []float64{1.5, -0.5, -0.5, 1}), 1e-12) {
+		t.Errorf("got %+v, want the level %v", regions, want)
+	}
+}
+
+func TestEnergyLevelsReachTheirOwnSaddle(t *testing.T) {
+	// Wells at -2, 0 and 2 have a low pass at -1 and, through a slope in V, a higher one at 1.
+	const potential = "x^6/6 - 5*x^4/4 + 2*x^2 + 0.3*x"
+	pass := func(x float64) float64 {
+		for range 20 {
+			x -= (math.Pow(x, 5) - 5*x*x*x + 4*x + 0.3) / (5*math.Pow(x, 4) - 15*x*x + 4)
+		}
+		return math.Pow(x, 6)/6 - 1.25*math.Pow(x, 4) + 2*x*x + 0.3*x
+	}
+	for _, c := range [][2]string{
+		{"x': -grad(U, x); y': -y; U: " + potential, "U + y^2/2"},
+		{"x': y; y': -y - grad(U, x); U: " + potential, "U + y^2/2"},
+	} {
+		sys := built(t, model.Spec{Equations: model.Defs(c[0]), Energy: model.Of(c[1]), Region: model.Defs("x: [-3, 3]; y: [-4, 4]")})
+		regions := analyzed(t, sys, nil).Regions
+		for i, want := range []float64{pass(-1), pass(-1), pass(1)} {
+			r := regions[i]
+			depth := want - sys.Eval(0, r.Equilibrium, sys.Energy)[0].Data[0]
+			if r.Matrix != nil || !r.Largest || r.Level > want || r.Level < want-0.01*depth {
+				t.Errorf("%s: got %+v, want the level %v", c[0], r, want)
+			}
+		}
+	}
+}
+
+func TestFamiliesHaveTheorems(t *testing.T) {
+	const competition = "model: cohen-grossberg\nparameters: {c: 0.5 + eye(300)/2, r: 1 + uniform(300)}\n"
+	for _, c := range []struct{ text, holds, fails string }{
+		{"model: hopfield\nparameters: {patterns: \"sign(normal(5, 500))\", gain: 3}", "Hopfield", ""},
+		{"model: hopfield\nparameters: {W: [[0, 1], [1, 0]], gain: 0.9}", "Hopfield contraction", ""},
+		{"model: hopfield\nparameters: {W: [[0, 1], [1, 0]]}", "Hopfield", "row sums reach 1"},
+		{"model: additive\nparameters: {W: [[-9, 4], [0.2, 0]]}", "contraction", "W[0,1] is 4"},
+		{"model: additive\nparameters: {W: \"normal(100, 100)/25\"}", "contraction", "W["},
+		{"model: additive\nparameters: {W: \"normal(100, 100)/15\"}", "", "spectral norm"},
+		{"model: additive\noptions: {activation: gaussian}\nparameters: {W: [[0, 2], [2, 0]]}", "", "gaussian"},
+		{"model: hopfield\nparameters: {W: [[0, 2], [2, 0]]}\nenergy: sum(v)", "", "row sums"},
+		{competition + "region: {x: [0, 3]}\nequations: {a(u): u, b(u): r, B(u): r*u}", "Cohen", ""},
+		{competition + "region: {x: [-1, 3]}\nequations: {a(u): u, b(u): r, B(u): r*u}", "", "fails at u = -"},
+		{competition + "equations: {b(u): r - u, d(u): tanh(u), B(u): (r - u)*tanh(u) + log(cosh(u))}", "Cohen", ""},
+		{competition + "equations: {b(u): r - u, d(u): tanh(u), B(u): (r - u)*tanh(u)}", "", "algebra does not"},
+		{competition + "equations: {b(u): r - sum(u), B(u): (r - sum(u))*u}", "", "own x"},
+	} {
+		var holds, fails string
+		for _, theorem := range parsed(t, c.text).Theorems() {
+			if theorem.Holds() {
+				holds += theorem.Name
+			}
+			for _, h := range theorem.Hypotheses {
+				if !h.Holds {
+					fails += h.Claim + ": " + h.Detail + "; "
+				}
+			}
+		}
+		wrong := (holds == "") != (c.holds == "") || (fails == "") != (c.fails == "") || !strings.Contains(fails, c.fails)
+		for _, word := range strings.Fields(c.holds) {
+			wrong = wrong || !strings.Contains(holds, word)
+		}
+		if wrong {
+			t.Errorf("%s\nholds: %s\nfails: %s", c.text, holds, fails)
+		}
+	}
+}
