@@ -57,6 +57,21 @@ func (p *positive) Set(text string) error {
 	return nil
 }
 
+// natural is a flag that takes a whole number above 0, and is 0 when left out.
+type natural int
+
+func (n *natural) Type() string   { return "COUNT" }
+func (n *natural) String() string { return strconv.Itoa(int(*n)) }
+
+func (n *natural) Set(text string) error {
+	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(value >= 1 && value <= 1e12) || value != math.Trunc(value) {
+		return badInput("it must be a whole number from 1 to 1e12, such as 5 or 1e6")
+	}
+	*n = natural(value)
+	return nil
+}
+
 // load reads a model file, and builds its system with the changes that the flags ask for.
 func (f *sharedFlags) load(path string) (*modelfile.File, *model.System, error) {
 	file, err := modelfile.Read(path)

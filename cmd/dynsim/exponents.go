@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/lyapunov"
+)
+
+func init() { register(exponentsCommand) }
+
+func exponentsCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "exponents MODEL",
+		Short: "Measure the Lyapunov exponents and the Kaplan-Yorke dimension",
+		Example: `  dynsim exponents lorenz.yaml                        # runs until they settle
+  dynsim exponents network.yaml --count 1 --time 5000`,
+	}
+	var settings lyapunov.ExponentSettings
+	command.Flags().Var((*natural)(&settings.Count), "count", "how many exponents, from the largest (default: all for up to 32 states, and otherwise 6)")
+	command.Flags().Var((*positive)(&settings.Transient), "transient", "the time at the start to leave out (default: a tenth of the run)")
+	return modelCommand(command, func(j *job) error {
+		if command.Flags().Changed("time") {
+			settings.Time = j.system.End - j.system.Start
+		}
+		settings.Progress = j.progress("exponents")
+		s, err := lyapunov.Exponents(j.ctx, j.system, &settings)
+		if err != nil {
+			return err
+		}
+		j.warnAll(s.Warnings)
+		return j.tellSpectrum(s)
+	})
+}
+
+func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
+	j.say("%s: Lyapunov exponents over a time of %.6g, less a transient of %.6g", j.title(), s.Time, s.Transient)
+	columns := []string{"t"}
+	for k, exponent := range s.Exponents {
+		digits := max(0, min(12, 1-int(math.Floor(math.Log10(max(s.Errors[k], 1e-12))))))
+		j.say("  % .*f ± %.*f", digits, exponent, digits, s.Errors[k])
+		columns = append(columns, fmt.Sprintf("exponent %d", k+1))
+	}
+	if math.IsNaN(s.Dimension) {
+		j.say("The Kaplan-Yorke dimension is at least %d; a larger --count would find it", len(s.Exponents))
+	} else {
+		j.say("Kaplan-Yorke dimension: %.4g", s.Dimension)
+	}
+	for _, f := range (object{{"exponents", s.Exponents}, {"errors", s.Errors}, {"dimension", s.Dimension}, {"time", s.Time}, {"transient", s.Transient}}) {
+		j.report(f.key, f.value)
+	}
+	j.picture("exponents", func() *figure.Figure { return figure.Convergence(j.title(), s) })
+	return j.table("exponents.csv", columns, func(w *data.Writer) error {
+		for i, t := range s.Times {
+			row := []float64{t}
+			for _, history := range s.History {
+				row = append(row, history[i])
+			}
+			if err := w.WriteRow(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/lyapunov"
+	"github.com/dynsim/dynsim/model"
+)
+
+func init() { register(lyapunovCommand) }
+
+func lyapunovCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "lyapunov MODEL",
+		Short: "Prove that the energy never rises, and prove regions of attraction",
+		Example: `  dynsim lyapunov two-neurons.yaml
+  dynsim lyapunov reversed-van-der-pol.yaml   # with no energy, the regions come from a quadratic`,
+	}
+	var settings lyapunov.Settings
+	command.Flags().Var((*natural)(&settings.Boxes), "boxes", "the most boxes in any one search (default: under a second's worth)")
+	command.Flags().BoolVar(&settings.NoRegions, "no-regions", false, "skip the regions of attraction")
+	return modelCommand(command, func(j *job) error {
+		a, err := lyapunov.Analyze(j.ctx, j.system, &settings)
+		if err != nil {
+			return err
+		}
+		j.tellDescent(a.Energy)
+		j.tellRegion(a.Region)
+		j.tellTheorems(a.Theorems)
+		j.tellDefiniteness(a)
+		j.tellAttractions(a, settings.NoRegions)
+		if j.system.Size() == 2 && !j.flags.noPlots {
+			survey, err := a.Survey(j.system, 401)
+			if err != nil {
+				return err
+			}
+			j.picture("lyapunov", func() *figure.Figure {
+				return figure.New(j.title(), figure.Lyapunov(j.system.Label(0), j.system.Label(1), a, survey))
+			})
+		}
+		if a.Energy != nil && a.Energy.Verdict == lyapunov.Violated {
+			return exitStatus(statusEnergyRises)
+		}
+		return nil
+	})
+}
+
+func (j *job) tellDescent(d *lyapunov.Descent) {
+	for _, key := range []string{"decreases", "proven", "conserved", "counterexample"} {
+		j.report(key, nil)
+	}
+	if d == nil {
+		j.say("%s: the model has no energy to check", j.title())
+		return
+	}
+	j.report("decreases", d.Verdict != lyapunov.Violated)
+	j.report("proven", d.Verdict == lyapunov.Proven)
+	j.report("conserved", d.Conserved)
+	j.report("reason", d.Reason)
+	j.report("bound", d.Bound)
+	switch c := d.Counterexample; {
+	case c != nil:
+		j.report("counterexample", object{{"state", j.state(c.State)}, {"rate", c.Rate}, {"proven", c.Proven}})
+		j.say("%s: the energy RISES, at the rate %.6g, at %s (%s)", j.title(), c.Rate, j.describeState(c.State), d.Reason)
+	case d.Conserved:
+		j.say("%s: the energy is proven to be conserved (%s)", j.title(), d.Reason)
+	case d.Verdict == lyapunov.Proven:
+		j.say("%s: the energy is proven never to rise (%s)", j.title(), d.Reason)
+	default:
+		j.say("%s: no rise of the energy was found, but that is not proven (%s)", j.title(), d.Reason)
+		if d.Bound > 0 && !math.IsInf(d.Bound, 0) {
+			j.say("Its rate is proven to be at most %.2g", d.Bound*1.05) // rounded up
+		}
+	}
+}
+
+func (j *job) tellTheorems(theorems []model.Theorem) {
+	var objects []object
+	for _, t := range theorems {
+		if t.Holds() {
+			j.say("By %s, %s:", t.Name, t.Conclusion)
+		} else {
+			j.say("The hypotheses of %s are not all met:", t.Name)
+		}
+		var hypotheses []object
+		for _, h := range t.Hypotheses {
+			hypotheses = append(hypotheses, object{{"claim", h.Claim}, {"holds", h.Holds}, {"detail", h.Detail}})
+			line := fmt.Sprintf("  %-4s %s", map[bool]string{true: "yes", false: "NO"}[h.Holds], h.Claim)
+			if h.Detail != "" {
+				line += " (" + h.Detail + ")"
+			}
+			j.say("%s", line)
+		}
+		objects = append(objects, object{{"name", t.Name}, {"conclusion", t.Conclusion}, {"holds", t.Holds()}, {"hypotheses", hypotheses}})
+	}
+	j.report("theorems", objects)
+}
+
+func (j *job) tellDefiniteness(a *lyapunov.Analysis) {
+	var objects []object
+	counts := map[lyapunov.Answer]int{}
+	for i, answer := range a.Definite {
+		counts[answer]++
+		objects = append(objects, object{{"equilibrium", j.state(a.Equilibria.Points[i].State)}, {"positive_definite", answer}})
+	}
+	j.report("definite", objects)
+	if len(objects) == 0 {
+		return
+	}
+	j.say("The energy is positive definite about %d of %s, is not about %d, and is undecided about %d",
+		counts[lyapunov.Yes], countEquilibria(a.Equilibria.Points), counts[lyapunov.No], counts[lyapunov.Undecided])
+}
+
+func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
+	switch {
+	case skipped:
+	case a.Equilibria == nil:
+		j.say("Regions of attraction are sought for up to %d states", lyapunov.MaxStates)
+	case len(a.Regions) == 0:
+		j.say("No stable equilibrium was found, so there is no region of attraction")
+	default:
+		j.say("Regions of attraction:")
+	}
+	if a.Equilibria != nil && !a.Equilibria.Complete && !skipped {
+		j.warn("there may be more stable equilibria: %s", a.Equilibria.Reason)
+	}
+	var objects []object
+	for i, r := range a.Regions {
+		var matrix any
+		set := fmt.Sprintf("energy < %.6g, the part around it", r.Level)
+		if r.Matrix != nil {
+			n := len(r.Equilibrium)
+			p := expr.Array{Shape: expr.Shape{n, n}, Data: mat.DenseCopyOf(r.Matrix).RawMatrix().Data}
+			matrix, set = p, fmt.Sprintf("d'Pd < %.6g for offsets d, with P = %s", r.Level, describe(p))
+		}
+		switch {
+		case !r.Proven:
+			set = "none proven, as " + r.Reason
+		case !r.Largest:
+			set += " (more --boxes may raise the level)"
+		}
+		if i < mostListed {
+			j.say("  %s: %s", j.describeState(r.Equilibrium), set)
+		} else if i == mostListed {
+			j.say("  and %d more, which --json lists", len(a.Regions)-i)
+		}
+		objects = append(objects, object{
+			{"equilibrium", j.state(r.Equilibrium)}, {"level", r.Level}, {"proven", r.Proven}, {"matrix", matrix}, {"largest", r.Largest},
+		})
+	}
+	j.report("regions", objects)
+}

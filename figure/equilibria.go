@@ -1,0 +1,83 @@
+package figure
+
+import (
+	"math"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/equilibrium"
+)
+
+var stabilities = []equilibrium.Stability{
+	equilibrium.Stable, equilibrium.Saddle, equilibrium.Unstable, equilibrium.NonHyperbolic, equilibrium.Undecided,
+}
+
+// Mark returns the textbook's marker for an equilibrium: filled if stable, hollow if unstable, half filled for a saddle.
+func Mark(stability equilibrium.Stability) draw.GlyphStyle {
+	switch stability {
+	case equilibrium.Stable:
+		return draw.GlyphStyle{Color: Ink, Radius: 4.5, Shape: draw.CircleGlyph{}}
+	case equilibrium.Unstable:
+		return Ring(Ink)
+	case equilibrium.Saddle:
+		return draw.GlyphStyle{Color: Ink, Radius: 4.5, Shape: halfGlyph{}}
+	case equilibrium.NonHyperbolic:
+		return draw.GlyphStyle{Color: Colour(3), Radius: 5, Shape: draw.BoxGlyph{}}
+	}
+	return draw.GlyphStyle{Color: Grey, Radius: 5.5, Shape: draw.PyramidGlyph{}}
+}
+
+type halfGlyph struct{}
+
+func (halfGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	ringGlyph{}.DrawGlyph(c, style, at)
+	var half vg.Path
+	half.Move(at.Add(vg.Point{Y: 0.9 * style.Radius}))
+	half.Arc(at, 0.9*style.Radius, math.Pi/2, math.Pi)
+	half.Close()
+	c.SetColor(style.Color)
+	c.Fill(half)
+}
+
+// Equilibria marks points by their stability, at the elements x and y of their states. A y below 0 puts them at 0.
+func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
+	mark := func(label string, style draw.GlyphStyle, states [][]float64) {
+		xs, ys := make([]float64, len(states)), make([]float64, len(states))
+		for i, state := range states {
+			if xs[i] = state[x]; y >= 0 {
+				ys[i] = state[y]
+			}
+		}
+		if len(states) > 0 {
+			p.Points(label, xs, ys, style)
+		}
+	}
+	isolated := map[equilibrium.Stability][][]float64{}
+	for _, point := range points {
+		if point.Isolated {
+			isolated[point.Stability] = append(isolated[point.Stability], point.State)
+		} else {
+			mark("set of equilibria", draw.GlyphStyle{Color: Colour(3), Radius: 2.5, Shape: draw.CircleGlyph{}}, point.Members)
+		}
+	}
+	for _, stability := range stabilities {
+		mark(string(stability), Mark(stability), isolated[stability])
+	}
+}
+
+// Eigenvalues draws those of the equilibria in the complex plane, each with the marker of its equilibrium.
+func Eigenvalues(points []equilibrium.Point) *Panel {
+	p := NewPanel("real part", "imaginary part")
+	var eigenvalues []equilibrium.Point
+	reach := 0.0
+	for _, point := range points {
+		for _, v := range point.Eigenvalues {
+			eigenvalues = append(eigenvalues, equilibrium.Point{State: []float64{real(v), imag(v)}, Stability: point.Stability, Isolated: true})
+			reach = max(reach, math.Abs(real(v))/2, math.Abs(imag(v)))
+		}
+	}
+	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: Grey, Width: 1})
+	p.Equilibria(eigenvalues, 0, 1)
+	return p
+}
