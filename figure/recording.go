@@ -151,7 +151,9 @@ func (g *group) projection() *Panel {
 	if err != nil {
 		return &Panel{Title: err.Error()}
 	}
-	label := func(i int) string { return fmt.Sprintf("component %d (%.3g%% of the variance)", i+1, 100*pca.Explained[i]) }
+	label := func(i int) string {
+		return fmt.Sprintf("component %d (%.3g%% of the variance)", i+1, 100*pca.Explained[i])
+	}
 	p := Trajectory(label(0), label(1), pca.Along(0, states), pca.Along(1, states))
 	p.Title = fmt.Sprintf("projection of %s on its principal components", g.name)
 	if len(g.elements) < g.size {

@@ -1,12 +1,14 @@
 package lyapunov
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // A Trend is what the energy did along a run. Later ones overrule earlier ones.
@@ -41,6 +43,24 @@ type Course struct {
 	// and State is the state there. At a jump the rate is +Inf.
 	Witness Sample
 	State   []float64
+}
+
+// Along runs a system, and returns the course of its energy over every step. To
+// watch a run that also does other work, use a [Watch].
+func Along(ctx context.Context, system *model.System) (Course, error) {
+	solver, err := ode.Resolve(system)
+	if err != nil {
+		return Course{}, err
+	}
+	w, err := NewWatch(system, &WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
+	if err != nil {
+		return Course{}, err
+	}
+	_, err = ode.Solve(ctx, system, &ode.Options{OnStep: func(row *ode.Row) error {
+		w.Step(row.T, row.State)
+		return nil
+	}})
+	return w.Course(), err
 }
 
 // WatchSettings are the settings of a [Watch].

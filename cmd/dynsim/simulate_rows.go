@@ -63,9 +63,9 @@ func (f *rowFlags) record(s *simulation) error {
 		rows++
 		return table.WriteRow(gather(row))
 	})
-	s.onStop = append(s.onStop, func(*ode.Result) error {
-		if s.options.Every > 0 {
-			s.say("Rows: %d, one every %.6g", rows, s.options.Every)
+	s.onStop = append(s.onStop, func(r *ode.Result) error {
+		if s.options.Every > 0 && r.Steps > 10*rows {
+			s.say("Rows: %d, one every %.6g, far fewer than the steps; --every gives more", rows, s.options.Every)
 		}
 		return nil
 	})
