@@ -3,7 +3,7 @@ name: Hopfield recall
 model: hopfield
 options:
   storage: projection   # unlike hebb, it keeps pictures that resemble each other apart
-time: 12
+time: 8
 parameters:
   gain: 4
   shown: 2              # the picture that the cue is made from: 0 to 3

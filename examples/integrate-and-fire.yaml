@@ -2,10 +2,10 @@
 name: An integrate-and-fire population
 parameters:
   n: 50
-  I: linspace(1.5, 1.7, n)    # each neuron's drive; the threshold is 1
+  I: linspace(2.98, 3, n)     # each neuron's drive; the threshold is 1
   tau: 10
-  tau_s: 3
-  g: 6                        # the strength of the inhibition
+  tau_s: 4
+  g: 4                        # the strength of the inhibition
 equations:
   dv/dt: (-v + I - g*mean(s)) / tau
   dr/dt: -r / tau_s           # a spike kicks r, and the synapse s follows it

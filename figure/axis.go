@@ -2,8 +2,10 @@ package figure
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -127,7 +129,7 @@ func (a *Axis) ticks(low, high float64, length, spacing vg.Length) []plot.Tick {
 		return ticks
 	}
 	ticks := roundTicks(low, high, count, a.Whole)
-	if len(ticks) > 0 && len(ticks[0].Label) > 8 {
+	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return utf8.RuneCountInString(t.Label) > 6 }) {
 		return roundTicks(low, high, max(count/2, 2), a.Whole)
 	}
 	return ticks

@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"golang.org/x/image/font/sfnt"
@@ -126,9 +127,10 @@ func (p *pngPage) Stroke(path vg.Path) {
 	if p.dashed {
 		piece = 512 // each piece starts the pattern again
 	}
+	path = slices.Clone(path)
 	for len(path) > piece && path[piece-2].Type == vg.LineComp {
 		p.Canvas.Stroke(path[:piece])
-		path = append(vg.Path(nil), path[piece-2:]...)
+		path = path[piece-2:]
 		path[0].Type = vg.MoveComp
 	}
 	p.Canvas.Stroke(path)

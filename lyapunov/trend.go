@@ -92,7 +92,24 @@ func (w *Watch) slackAt(s Sample, x []float64) slack {
 	if span > 0 {
 		rounding[1] = max(rounding[1], rounding[0]/span)
 	}
-	return slack{near: math.Abs(s.Energy), step: step, rate: rounding[1]}
+	return slack{near: math.Abs(s.Energy), step: step, rate: rounding[1] + w.rateError(s.T, x)}
+}
+
+// rateError returns how far the solver's error in the state may move the rate:
+// a run can overshoot the edge of the region in which the energy falls.
+func (w *Watch) rateError(t float64, x []float64) (total float64) {
+	const margin = 10            // tolerances bound the mean error, not each element's
+	defer expr.Catch(new(error)) // a rate that has no gradient gets no allowance
+	var gradients []*expr.Node
+	for _, v := range w.system.Vars() {
+		gradients = append(gradients, expr.Grad(w.rate, v))
+	}
+	for i, slope := range w.system.Eval(t, x, expr.Flatten(gradients...))[0].Data {
+		if e := math.Abs(slope) * margin * (w.settings.Atol + w.settings.Rtol*math.Abs(x[i])); e <= math.MaxFloat64 {
+			total += e
+		}
+	}
+	return total
 }
 
 // uncertainty bounds, to first order, the error of scalar graphs at one state:

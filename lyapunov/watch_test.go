@@ -9,6 +9,7 @@ import (
 	"github.com/dynsim/dynsim/internal/cases"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/additive"
 )
 
 func along(t *testing.T, spec model.Spec) lyapunov.Course {
@@ -74,6 +75,23 @@ func TestTrends(t *testing.T) {
 		c.spec.Energy, c.spec.Time = model.Of(c.energy), model.Of(38)
 		if got := along(t, c.spec); got.Trend != c.want {
 			t.Errorf("%s: %v at %+v, want %v", name, got.Trend, got.Witness, c.want)
+		}
+	}
+}
+
+func TestSaturatedNetworksRaiseNoAlarm(t *testing.T) {
+	for seed, form := range additive.Forms {
+		for _, activation := range []additive.Activation{additive.Tanh, additive.Logistic, additive.Arctan} {
+			for _, solver := range []model.Solver{{}, {Rtol: 1e-5}, {Dt: 0.01}} {
+				got := along(t, model.Spec{
+					Family:     additive.Family{Activation: activation, Form: form},
+					Parameters: model.Defs("A: normal(5, 5); W: (A + A.T)/2; I: normal(5); gain: 30"),
+					Time:       model.Of(100), Solver: solver, Seed: uint64(seed),
+				})
+				if got.Trend != lyapunov.Falls {
+					t.Errorf("%s, %s, %+v: %v at %+v", form, activation, solver, got.Trend, got.Witness)
+				}
+			}
 		}
 	}
 }

@@ -143,7 +143,7 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 	} else if r.Stopped {
 		ending = " (stopped by an event)"
 	}
-	s.say("%s: t = %g to %.10g%s", s.title(), s.system.Start, r.T, ending)
+	s.say("%s: t = %.13g to %.13g%s", s.title(), s.system.Start, r.T, ending)
 	s.say("Solver: %s on %s; %s, %d rejected, %s", r.Solver.Method, r.Backend, count(r.Steps, "step"), r.Rejected, count(r.Evaluations, "evaluation"))
 	s.say("Final: %s", s.describeState(r.Final))
 }

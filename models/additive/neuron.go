@@ -20,7 +20,7 @@ func (Leaky) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, er
 	if steady(d, "I", "C", "tau") {
 		offerEnergy(d, "sum((v - I*tau/C)^2)/2")
 	}
-	d.RefuseUnused()
+	d.RefuseUnused("R")
 	return nil
 }
 

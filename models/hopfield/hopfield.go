@@ -147,9 +147,9 @@ func startFromCue(d family.Draft, n int, binary bool) {
 	if !d.Has("cue") {
 		return
 	}
-	if size := d.Size("cue"); size != n {
-		d.Fail("cue", "the cue has %d values, but the network has %d neurons; give it the size of one pattern", size, n)
+	cue, constant := d.Constant("cue") // it is not, if each run draws its own
+	if len(cue.Data) != n && d.Size("cue") != n {
+		d.Fail("cue", "the cue has %d values, but the network has %d neurons; give it the size of one pattern", d.Size("cue"), n)
 	}
-	cue, constant := d.Constant("cue")
 	d.Start("v: " + bipolar("reshape(cue, -1)", binary && constant && slices.Min(cue.Data) >= 0))
 }
