@@ -31,7 +31,7 @@ func Eval(vars map[*Node][]float64, roots ...*Node) []Array {
 // only calls and gathers at computed positions remain as arrays in the result.
 func Scalarize(vars map[*Node][]*Node, roots ...*Node) [][]*Node {
 	elements := map[*Node][]*Node{}
-	known := interner{}
+	known := newInterner(0)
 	pack := func(n *Node) *Node {
 		if n.IsConst() {
 			return n

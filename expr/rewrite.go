@@ -1,7 +1,7 @@
 package expr
 
 import (
-	"fmt"
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -9,13 +9,13 @@ import (
 // Order returns every node that the roots depend on, arguments before users.
 func Order(roots ...*Node) []*Node {
 	var order []*Node
-	seen := map[*Node]bool{}
+	seen := make(map[*Node]struct{}, 8*len(roots))
 	var visit func(*Node)
 	visit = func(n *Node) {
-		if seen[n] {
+		before := len(seen)
+		if seen[n] = struct{}{}; len(seen) == before {
 			return
 		}
-		seen[n] = true
 		for _, arg := range n.Args {
 			visit(arg)
 		}
@@ -49,12 +49,17 @@ func (n *Node) DependsOn(sources ...*Node) bool { return Dependents([]*Node{n}, 
 // replace sees each old node with its rebuilt form, and returns what is to
 // stand for it, in the same shape.
 func Rewrite(roots []*Node, replace func(old, rebuilt *Node) *Node) []*Node {
-	results := map[*Node]*Node{}
-	known := interner{}
-	for _, n := range Order(roots...) {
-		results[n] = known.node(replace(n, n.With(lookUp(results, n.Args)...)))
+	results, known := make(map[*Node]*Node, 8*len(roots)), newInterner(8*len(roots))
+	var visit func(*Node) *Node
+	visit = func(n *Node) *Node {
+		result := results[n]
+		if result == nil {
+			result = known.node(replace(n, n.With(mapped(n.Args, visit)...)))
+			results[n] = result
+		}
+		return result
 	}
-	return lookUp(results, roots)
+	return mapped(roots, visit)
 }
 
 // Substitute replaces nodes by others, which are broadcast to their shapes.
@@ -79,37 +84,60 @@ func Fold(roots ...*Node) []*Node {
 }
 
 // An interner merges nodes that are the same operation on the same arguments.
-type interner map[identity]*Node
+// Most are elementwise, and have a small key of their own for speed.
+type interner struct {
+	applied map[application]*Node
+	others  map[identity]*Node
+}
+
+type application struct {
+	f    *Function
+	args [3]*Node
+}
 
 type identity struct {
+	application
 	op      Op
-	args    [3]*Node
-	f       *Function
 	routine *Routine
 	data    *float64
 	bits    uint64
 	layout  string
 }
 
+func newInterner(room int) interner {
+	return interner{make(map[application]*Node, room), map[identity]*Node{}}
+}
+
 // node returns the first node seen that equals n, whose arguments have been
 // through the interner. It compares large constants by address only.
 func (known interner) node(n *Node) *Node {
-	if n.Op == OpVar || n.Op == OpNamed || len(n.Args) > len(identity{}.args) {
+	id := identity{application: application{f: n.Func}, op: n.Op, routine: n.Routine, bits: uint64(n.Axis)}
+	if copy(id.args[:], n.Args) < len(n.Args) || n.Op == OpVar || n.Op == OpNamed {
 		return n
 	}
-	id := identity{op: n.Op, f: n.Func, routine: n.Routine, bits: uint64(n.Axis)}
-	copy(id.args[:], n.Args)
+	if n.Op == OpApply {
+		return first(known.applied, id.application, n)
+	}
 	if len(n.Data) == 1 {
 		id.bits = math.Float64bits(n.Data[0])
 	} else if n.Op == OpConst {
 		id.data = &n.Data[0]
 	}
-	if n.Op != OpApply && len(n.Shape)+len(n.Map) > 0 {
-		id.layout = fmt.Sprint([]int(n.Shape), n.Map)
+	layout := binary.AppendVarint(nil, int64(len(n.Shape)))
+	for _, length := range n.Shape {
+		layout = binary.AppendVarint(layout, int64(length))
 	}
-	if first := known[id]; first != nil {
-		return first
+	for _, m := range n.Map {
+		layout = binary.AppendVarint(binary.AppendVarint(append(layout, byte(m.From)), int64(m.Start)), int64(m.Step))
 	}
-	known[id] = n
+	id.layout = string(layout)
+	return first(known.others, id, n)
+}
+
+func first[K comparable](known map[K]*Node, key K, n *Node) *Node {
+	if earlier := known[key]; earlier != nil {
+		return earlier
+	}
+	known[key] = n
 	return n
 }

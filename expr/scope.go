@@ -52,7 +52,7 @@ type Definition struct {
 func NewScope(seed uint64, load func(path string) (Array, error)) *Scope {
 	return &Scope{
 		Time: Var("t", nil), Run: Var("run", nil),
-		seed: seed, load: load, definitions: map[string]*Definition{}, known: interner{}, merged: map[*Node]*Node{},
+		seed: seed, load: load, definitions: map[string]*Definition{}, known: newInterner(0), merged: map[*Node]*Node{},
 	}
 }
 

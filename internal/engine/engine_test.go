@@ -131,10 +131,11 @@ func TestRepeatedRolls(t *testing.T) {
 			roll := func(x *expr.Node, cut int) *expr.Node {
 				return expr.Concat(0, expr.Slice(x, 0, cut, size), expr.Slice(x, 0, 0, cut))
 			}
-			next, sum := v, v
+			next, stages := v, []*expr.Node{v}
 			for range 8 {
-				next = expr.Sub(expr.Add(roll(next, 1), roll(sum, size-1)), expr.At(next, 0))
-				sum = expr.Apply("sin", expr.Add(sum, next))
+				next = expr.Apply("sin", expr.Sub(expr.Add(roll(next, 1), roll(next, size-1)), expr.Scale(0.1, expr.Sum(next))))
+				next = expr.Add(roll(next, size-1), stages[len(stages)/2])
+				stages = append(stages, next)
 			}
 			checkUpdates(t, size, 1, map[*expr.Node][]float64{v: randexpr.New(1).Numbers(v.Shape)}, []Update{{v, next}})
 		}

@@ -22,6 +22,12 @@ type statement struct {
 	at   Address
 }
 
+// A calculation is what identifies an arithmetic statement, in a key that hashes quickly.
+type calculation struct {
+	op, imm int32
+	args    [4]ref
+}
+
 // Builder collects a program. It computes nothing twice within a stretch of
 // straight-line code, and passes stored values on to later loads. Only constants
 // and carried values cross the edge of a loop.
@@ -31,7 +37,7 @@ type Builder struct {
 
 	statements []statement
 	constants  map[uint64]ref
-	computed   map[statement]ref
+	computed   map[calculation]ref
 	memory     map[Buffer][]access
 	// staleAt tells where a store may first overwrite what a load read.
 	staleAt map[ref]ref
@@ -49,7 +55,7 @@ type access struct {
 // NewBuilder returns an empty program for vectors of the given width.
 func NewBuilder(width int) *Builder {
 	return &Builder{
-		Width: width, constants: map[uint64]ref{}, computed: map[statement]ref{},
+		Width: width, constants: map[uint64]ref{}, computed: map[calculation]ref{},
 		memory: map[Buffer][]access{}, staleAt: map[ref]ref{}, carries: map[ref]Value{},
 	}
 }
@@ -92,10 +98,11 @@ func (b *Builder) DoBy(op Op, imm int, args ...Value) Value {
 		for k, arg := range args {
 			s.args[k] = arg[i%len(arg)]
 		}
-		r, ok := b.computed[s]
+		key := calculation{int32(op), int32(imm), s.args}
+		r, ok := b.computed[key]
 		if !ok {
 			r = b.append(s)
-			b.computed[s] = r
+			b.computed[key] = r
 		}
 		result[i] = r
 	}
@@ -169,7 +176,7 @@ func (b *Builder) forget(buffer Buffer, a access) {
 // carries as the next stretch knows them.
 func (b *Builder) edge(s statement, carry Value) Value {
 	b.carries[b.append(s)] = carry
-	b.computed, b.memory = map[statement]ref{}, map[Buffer][]access{}
+	b.computed, b.memory = map[calculation]ref{}, map[Buffer][]access{}
 	after := make(Value, len(carry))
 	for i := range after {
 		after[i] = b.append(statement{op: carried, imm: uint64(i)})
