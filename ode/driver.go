@@ -176,6 +176,7 @@ func (in *Integrator) round() (more bool) {
 	in.eachDue(settle, in.settle)
 	in.discharge(settle)
 	if in.fire(); in.observer != nil {
+		in.observer.rest()
 		in.observer.reportProgress()
 	}
 	for i := range in.lanes {
@@ -342,6 +343,9 @@ func (in *Integrator) settle(i int, l *lane) {
 	}
 	if l.edge > l.t+in.nearby(l.t) {
 		return
+	}
+	if in.observer != nil {
+		in.observer.show(in.observer.OnSwitch, l.t, in.x)
 	}
 	in.put(in.frozen, i, l.edge)
 	in.put(in.t, i, l.t)

@@ -45,6 +45,7 @@ type observer struct {
 	rows     float64 // shown so far at even times
 	lastRow  float64 // the time of the last of them
 	progress float64 // the share that was last reported
+	held     bool    // whether the state has stood still since the last step
 }
 
 func newObserver(in *Integrator, options *Options) *observer {
@@ -104,6 +105,24 @@ func (o *observer) arrived() {
 	}
 }
 
+// rest takes a run that has come to rest to its next switch, without a step.
+func (o *observer) rest() {
+	in, l := o.in, &o.in.lanes[0]
+	if o.Resting == nil || !l.moving() || l.todo != 0 || len(in.events)+len(in.noise)+len(in.gauges) > 0 {
+		return
+	}
+	o.show(func(row *Row) error {
+		o.held = o.Resting(row)
+		return nil
+	}, l.t, in.x)
+	if o.held {
+		l.t, l.stepping, o.steps = min(l.target, l.edge), false, -1
+		in.put(in.control.mode, 0, 0)
+		in.settle(0, l)
+		o.held = false
+	}
+}
+
 func (o *observer) reportProgress() {
 	if o.Progress == nil {
 		return
@@ -127,7 +146,7 @@ func (o *observer) evenRows() {
 		case l.pause >= in.direction*in.end-slack:
 			l.pause = math.Inf(1) // the end has a row of its own
 			return
-		case l.pause >= l.t-slack:
+		case l.pause >= l.t-slack || o.held:
 			o.show(o.OnRow, l.pause, in.x)
 		default:
 			in.put(in.at, 0, l.pause)

@@ -28,6 +28,12 @@ type Options struct {
 	// Extra holds graphs of the system for [Row.Extra].
 	Extra []*expr.Node
 
+	// OnSwitch gets the state at each switch in time, such as the two ends of a pulse.
+	OnSwitch func(*Row) error
+	// Resting is asked every few steps whether the state has come to rest. If so, the state is
+	// held until the next switch or the end. A run with events, noise or measures never rests.
+	Resting func(*Row) bool
+
 	OnEvent func(Event) error
 	// Progress gets the share of the time that is done, up to some thousand times.
 	Progress func(done float64)

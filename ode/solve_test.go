@@ -11,7 +11,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/cases"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/modelfile"
 )
 
 func must[T any](v T, err error) T {
@@ -21,9 +20,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// ReadModel is set from outside the package, as modelfile imports families that import ode.
+var ReadModel func(text string) (*model.System, error)
+
 // system reads a model file whose lines may be joined by "|".
 func system(text string) *model.System {
-	return must(must(modelfile.Parse("model.yaml", []byte(strings.ReplaceAll(text, "|", "\n")))).Spec.Build())
+	return must(ReadModel(strings.ReplaceAll(text, "|", "\n")))
 }
 
 func fault(name string) *model.System { return system(cases.FaultNamed(name).Text) }
