@@ -24,6 +24,8 @@ type Batch struct {
 	// Inputs writes the values of the system's inputs, flat and in order. If it is nil, they
 	// have their defaults.
 	Inputs func(run int, values []float64)
+	// OnEvent, if set, is called for each firing. An error ends the batch.
+	OnEvent func(run int, e Event) error
 	// Done gets the end of each run, failed or not. An error ends the batch.
 	Done func(*Outcome) error
 	// Workers is the number of goroutines, or 0 for one on each core.
@@ -123,6 +125,9 @@ func (w *worker) work(ctx context.Context) error {
 	}
 	if w.Inputs != nil {
 		w.start.Inputs = make([]float64, in.inputs.size())
+	}
+	if w.OnEvent != nil {
+		in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }
 	}
 	for in.err == nil {
 		filled := false
