@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/sweep"
+)
+
+// studyFlags are the flags that say which runs a sweep makes.
+type studyFlags struct {
+	study  sweep.Study
+	vary   []string
+	starts string
+}
+
+func (f *studyFlags) declare(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.vary, "vary", nil, "vary a parameter or an initial value, as `NAME=FROM:TO:COUNT`, with :log for equal ratios, or as NAME=1,2,5; repeat it for a grid")
+	flags.StringVar(&f.starts, "starts", "", "a `FILE` with an initial state in each row")
+}
+
+func (f *studyFlags) plan(j *job, statesOnly bool) (plan *sweep.Plan, err error) {
+	if err := j.requireTime(); err != nil {
+		return nil, err
+	}
+	f.study.StatesOnly = statesOnly
+	for _, text := range f.vary {
+		axis, err := parseAxis(text)
+		if err != nil {
+			return nil, fmt.Errorf("--vary %.60q: %w", text, err)
+		}
+		f.study.Vary = append(f.study.Vary, axis)
+	}
+	if f.starts != "" {
+		j.inputs = append(j.inputs, f.starts)
+		if f.study.Starts, err = sweep.LoadStarts(f.starts, j.system); err != nil {
+			return nil, err
+		}
+	}
+	return sweep.NewPlan(j.system, &f.study)
+}
+
+// parseAxis reads NAME=FROM:TO[:COUNT][:log], or NAME=A,B,C.
+func parseAxis(text string) (axis sweep.Axis, err error) {
+	name, values, _ := strings.Cut(text, "=")
+	axis.Name = strings.TrimSpace(name)
+	parts := strings.Split(values, ":")
+	if axis.Log = strings.EqualFold(strings.TrimSpace(parts[len(parts)-1]), "log"); axis.Log {
+		parts = parts[:len(parts)-1]
+	}
+	if axis.Name == "" || values == "" || len(parts) > 3 || axis.Log && len(parts) < 2 {
+		return axis, badInput("write NAME=FROM:TO:COUNT, as in tau=1:5:20, or a list, as in tau=1,2,5")
+	}
+	numbers, err := constants(strings.Join(parts, ","))
+	switch {
+	case err != nil:
+		return axis, err
+	case len(parts) == 1:
+		axis.Values = numbers
+		return axis, nil
+	case len(numbers) != len(parts):
+		return axis, badInput("each part of a range must be one number, with a point for its decimals")
+	case len(parts) == 3:
+		if n := numbers[2]; !(n >= 1 && n <= sweep.MaxRuns) || n != math.Trunc(n) {
+			return axis, badInput("the third part is how many values there are, not their step, so it must be a whole number from 1 to 1e12")
+		}
+		axis.Count = int(numbers[2])
+	}
+	axis.From, axis.To = numbers[0], numbers[1]
+	return axis, nil
+}
+
+// constants evaluates a list of expressions without names, such as "0, pi/2".
+func constants(list string) ([]float64, error) {
+	node, err := (&model.System{}).Expression("[" + list + "]")
+	if err != nil {
+		return nil, err
+	}
+	value, constant := node.Value()
+	if !constant {
+		return nil, badInput("the values must be plain numbers")
+	}
+	return value.Data, nil
+}

@@ -1,0 +1,135 @@
+// Package chunks computes a large table piece by piece, in constant memory.
+//
+// It knows nothing of what the rows mean. [Work.Stream] hands them on as they are
+// done. A [Store] keeps them in a folder, so that the work outlives a crash and
+// can be divided among processes and machines.
+package chunks
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Work is a table of numbers, any rows of which can be computed on their own.
+type Work struct {
+	Rows, Width int
+	// Grain is the fewest rows that keep all cores busy, or 0 for 1.
+	Grain int
+	// Compute fills whole rows, from the one numbered first. A row must depend on
+	// its number alone: where chunks begin and end differs from one time to the next.
+	Compute func(ctx context.Context, first int, rows []float64) error
+	// Progress, if set, is told the share of a call's rows that is done.
+	Progress func(done float64)
+}
+
+// Shard is part Index, from 0, of Count equal parts of the rows. The zero Shard is all of them.
+type Shard struct{ Index, Count int }
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// A span is the rows from first up to end.
+type span struct{ first, end int }
+
+func (s Shard) of(rows int) span {
+	if s.Count == 0 {
+		return span{0, rows}
+	}
+	edge := func(index int) int {
+		high, low := bits.Mul64(uint64(rows), uint64(index))
+		quotient, _ := bits.Div64(high, low, uint64(s.Count))
+		return int(quotient)
+	}
+	return span{edge(s.Index), edge(s.Index + 1)}
+}
+
+func rowsIn(spans []span) (rows int) {
+	for _, s := range spans {
+		rows += s.end - s.first
+	}
+	return rows
+}
+
+// A Sink takes whole rows, from the one numbered first. It must not keep the slice.
+type Sink func(first int, rows []float64) error
+
+const (
+	streamBytes = 1 << 20 // of a chunk that is handed on: small enough to stay in the cache
+	storedBytes = 8 << 20 // of one that is kept: large enough for few files
+
+	// A chunk takes a tenth of the time so far, within these bounds. So a crash
+	// loses little, and a long study does not make a file every second.
+	shortestChunk, longestChunk = time.Second, 5 * time.Minute
+)
+
+// Stream computes all rows, and gives them to sink in order.
+func (w Work) Stream(ctx context.Context, sink Sink) error {
+	return w.pump(ctx, []span{{0, w.Rows}}, streamBytes, sink)
+}
+
+// pump computes the spans chunk by chunk. The sink takes one chunk while the next is computed.
+func (w Work) pump(ctx context.Context, spans []span, chunkBytes int, sink Sink) error {
+	grain := max(w.Grain, 1)
+	p := pacer{Work: w, began: time.Now(), grain: grain, step: grain, total: rowsIn(spans)}
+	most := max(chunkBytes/8/w.Width/grain, 1) * grain
+	sinking, ctx := errgroup.WithContext(ctx)
+	sinking.SetLimit(1)
+	var buffer, spare []float64
+	for _, s := range spans {
+		for s.first < s.end {
+			if buffer == nil {
+				buffer = make([]float64, min(most, p.total)*w.Width)
+			}
+			first := s.first
+			rows, err := p.fill(ctx, first, buffer[:min(most, s.end-first)*w.Width])
+			if len(rows) > 0 {
+				sinking.Go(func() error { return sink(first, rows) })
+			}
+			if err != nil {
+				if cause := sinking.Wait(); cause != nil {
+					return cause
+				}
+				return err
+			}
+			s.first, buffer, spare = first+len(rows)/w.Width, spare, buffer
+		}
+	}
+	return sinking.Wait()
+}
+
+// A pacer sizes chunks by the clock, since a row may take nanoseconds or hours.
+type pacer struct {
+	Work
+	began       time.Time
+	grain, step int // step is the rows of the next call to Compute
+	done, total int
+}
+
+// fill computes rows until the buffer is full or the chunk's time is up. It returns those that are done, also beside an error.
+func (p *pacer) fill(ctx context.Context, first int, buffer []float64) ([]float64, error) {
+	opened := time.Now()
+	target := min(max(opened.Sub(p.began)/10, shortestChunk), longestChunk)
+	filled, room := 0, len(buffer)/p.Width
+	for filled < room && time.Since(opened) < target/2 {
+		count, started := min(p.step, room-filled), time.Now()
+		err := ctx.Err()
+		if err == nil {
+			err = p.Compute(ctx, first+filled, buffer[filled*p.Width:(filled+count)*p.Width])
+		}
+		if err != nil {
+			return buffer[:filled*p.Width], err
+		}
+		filled, p.done = filled+count, p.done+count
+		if count == p.step {
+			growth := min(float64(target)/float64(time.Since(started)+1), 8)
+			p.step = max(int(growth*float64(count))/p.grain, 1) * p.grain
+		}
+		if p.Progress != nil {
+			p.Progress(float64(p.done) / float64(p.total))
+		}
+	}
+	return buffer[:filled*p.Width], nil
+}

@@ -1,0 +1,261 @@
+package sweep
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// A variant is one build of the model, for the runs that agree on the rebuilt axes.
+type variant struct {
+	*Plan
+	sys      *model.System
+	gauges   *gauges
+	defaults []float64 // of the inputs
+	feeds    []feed
+
+	ensemble *ode.Ensemble
+	readout  *readout  // nil without final measures
+	initial  []float64 // gives the states that the measures add
+	size     int       // of the model's own flat state
+	scatter  []int     // the column of each element of that, or nil if they are all there in order
+}
+
+// A feed gives an axis's value to some of the flat inputs.
+type feed struct {
+	*axis
+	from, to int
+}
+
+func (p *Plan) newVariant(value func(*axis) float64) (v *variant, err error) {
+	v = &variant{Plan: p}
+	if v.sys, err = p.systemAt(value); err != nil {
+		return nil, err
+	}
+	if v.size = v.sys.Size(); p.study.Starts != nil {
+		if _, width := p.study.Starts.Dims(); width != v.size {
+			return nil, invalid(misfitStart, width, v.size)
+		}
+	}
+	for _, input := range v.sys.Inputs {
+		for _, a := range p.axes {
+			if a.name != input.Name {
+				continue
+			}
+			from, to, err := a.cells(input.Var.Shape)
+			if err != nil {
+				return nil, err
+			}
+			v.feeds = append(v.feeds, feed{a, len(v.defaults) + from, len(v.defaults) + to})
+		}
+		v.defaults = append(v.defaults, input.Default...)
+	}
+	v.gauges, err = newGauges(v.sys, &p.study)
+	return v, err
+}
+
+func (v *variant) compile() (err error) {
+	if err := v.placeStates(); err != nil {
+		return err
+	}
+	if v.ensemble, err = ode.NewEnsemble(v.gauges.sys, &ode.Settings{Measures: v.gauges.running}, v.perVariant); err != nil {
+		return err
+	}
+	v.notes.warn(v.ensemble.Warnings()...)
+	if v.study.Starts != nil {
+		v.initial = v.gauges.sys.Initial()
+	}
+	if v.gauges.finals != nil {
+		v.readout, err = newReadout(v.sys, v.gauges.finals)
+	}
+	return err
+}
+
+// placeStates finds the columns of states that are smaller here than in other runs.
+func (v *variant) placeStates() error {
+	if slices.EqualFunc(v.sys.States, v.shapes, func(s model.State, shape expr.Shape) bool { return s.Var.Shape.Equal(shape) }) {
+		return nil
+	}
+	misfit := invalid("a state is larger within a varied range than at its ends, so the runs do not fit one table; list the values")
+	if len(v.sys.States) != len(v.shapes) {
+		return misfit
+	}
+	offset := 0
+	for i, state := range v.sys.States {
+		for element := range state.Var.Shape.Size() {
+			column, _, err := (&axis{element: state.Var.Shape.Index(element)}).cells(v.shapes[i])
+			if err != nil {
+				return misfit
+			}
+			v.scatter = append(v.scatter, offset+column)
+		}
+		offset += v.shapes[i].Size()
+	}
+	return nil
+}
+
+// compute fills the rows of the runs from first on.
+func (p *Plan) compute(ctx context.Context, first int, rows []float64) error {
+	count := len(rows) / p.width
+	if p.only != nil {
+		return (&batch{variant: p.only, first: first, rows: rows, stream: first}).run(ctx, count)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, b := range p.batches(first, rows) {
+		group.Go(func() (err error) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			b := *b // so that its compiled program goes when it is done
+			if b.variant, err = p.newVariant(func(a *axis) float64 { return a.value(a.of(b.members[0])) }); err != nil {
+				return err
+			}
+			if err := b.compile(); err != nil {
+				return err
+			}
+			return b.run(ctx, len(b.members))
+		})
+	}
+	return group.Wait()
+}
+
+// A batch is the runs of one variant within a range of rows. The ensemble knows a run by its
+// stream, which picks its noise. Streams are numbered variant by variant, so a batch's are consecutive.
+type batch struct {
+	*variant
+	first   int // the run of the first row
+	rows    []float64
+	stream  int   // of the first member
+	members []int // the runs, or nil if each has the number of its stream
+}
+
+func (p *Plan) batches(first int, rows []float64) (batches []*batch) {
+	rebuilds, byVariant := make([]bool, len(p.digits)), map[int]*batch{}
+	for i, place := range p.digits {
+		rebuilds[i] = p.rebuilds(place)
+	}
+	for run := first; run < first+len(rows)/p.width; run++ {
+		variant, within := 0, 0
+		for i, place := range p.digits {
+			if rebuilds[i] {
+				variant = variant*place.count + place.of(run)
+			} else {
+				within = within*place.count + place.of(run)
+			}
+		}
+		b := byVariant[variant]
+		if b == nil {
+			b = &batch{first: first, rows: rows, stream: variant*p.perVariant + within}
+			byVariant[variant], batches = b, append(batches, b)
+		}
+		b.members = append(b.members, run)
+	}
+	return batches
+}
+
+func (b *batch) runOf(stream int) int {
+	if b.members == nil {
+		return stream
+	}
+	return b.members[stream-b.stream]
+}
+
+func (b *batch) row(run int) []float64 { return b.rows[(run-b.first)*b.width:][:b.width] }
+
+func (b *batch) run(ctx context.Context, count int) error {
+	job := ode.Batch{First: b.stream, Count: count, Done: b.record}
+	if b.feeds != nil {
+		job.Inputs = b.inputs
+	}
+	if starts := b.study.Starts; starts != nil {
+		job.Start = func(stream int, x []float64) {
+			given := copy(x, starts.RawRowView(b.start.of(b.runOf(stream))))
+			copy(x[given:], b.initial[given:])
+		}
+	}
+	if slices.ContainsFunc(b.study.Measures, func(m Measure) bool { return m.Kind == Count }) {
+		for stream := b.stream; stream < b.stream+count; stream++ {
+			clear(b.row(b.runOf(stream))[b.measureAt:b.timeAt])
+		}
+		job.OnEvent = b.countEvent
+	}
+	return b.ensemble.Run(ctx, job)
+}
+
+func (b *batch) inputs(stream int, values []float64) {
+	run := b.runOf(stream)
+	copy(values, b.defaults)
+	for _, f := range b.feeds {
+		fill(values[f.from:f.to], f.value(f.of(run)))
+	}
+}
+
+func (b *batch) countEvent(stream int, e ode.Event) error {
+	if e.T >= b.sys.Start+b.study.Transient {
+		for _, position := range b.gauges.counters[e.Index] {
+			b.row(b.runOf(stream))[b.measureAt+position]++
+		}
+	}
+	return nil
+}
+
+func (b *batch) record(o *ode.Outcome) error {
+	run, status := b.runOf(o.Run), OK
+	row := b.row(run)
+	if o.Stopped {
+		status = Stopped
+	}
+	if o.Failure == nil {
+		b.recordResults(row, o)
+	} else {
+		status = statusOfCause[o.Failure.Cause]
+		fill(row[b.stateAt:b.timeAt], math.NaN())
+		b.notes.fail(run, o.Failure)
+	}
+	b.notes.warn(o.Warnings...)
+	if b.study.StatesOnly {
+		return nil
+	}
+	for i, a := range b.axes {
+		row[i] = a.value(a.of(run))
+	}
+	for i, place := range b.counted {
+		row[len(b.axes)+i] = float64(place.of(run))
+	}
+	row[b.timeAt], row[b.timeAt+1] = o.T, float64(status)
+	return nil
+}
+
+func (b *batch) recordResults(row []float64, o *ode.Outcome) {
+	states, measures := row[b.stateAt:b.measureAt], row[b.measureAt:b.timeAt]
+	if b.scatter == nil {
+		copy(states, o.Final)
+	} else {
+		fill(states, math.NaN())
+		for i, column := range b.scatter {
+			states[column] = o.Final[i]
+		}
+	}
+	for i, position := range b.gauges.runningAt {
+		measures[position] = o.Measures[i]
+	}
+	if b.readout != nil {
+		inputs := make([]float64, len(b.defaults))
+		b.inputs(o.Run, inputs)
+		b.readout.read(measures, b.gauges.finalAt, o, inputs)
+	}
+}
+
+func fill(values []float64, value float64) {
+	for i := range values {
+		values[i] = value
+	}
+}

@@ -1,0 +1,95 @@
+package sweep
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile"
+)
+
+// Origin is what a manifest records of a system, so that its runs can be made again.
+type Origin struct {
+	// Model holds the lines of a model file, with the time and the solver's settings.
+	Model []string `json:"model"`
+	Seed  uint64   `json:"seed"`
+	// Data describes each file that the model loads, by the name that it uses.
+	Data map[string]Digest `json:"data,omitempty"`
+}
+
+// Digest identifies an array, whatever format it was saved in.
+type Digest struct {
+	Shape []int `json:"shape"`
+	// SHA256 is that of the elements, row by row, as little-endian float64.
+	SHA256 string `json:"sha256"`
+}
+
+func digest(a expr.Array) Digest {
+	hash, block := sha256.New(), make([]byte, 0, 1<<12)
+	for i, x := range a.Data {
+		if block = binary.LittleEndian.AppendUint64(block, math.Float64bits(x)); len(block) == cap(block) || i == len(a.Data)-1 {
+			hash.Write(block)
+			block = block[:0]
+		}
+	}
+	return Digest{append([]int{}, a.Shape...), fmt.Sprintf("%x", hash.Sum(nil))}
+}
+
+// OriginOf describes a system that was built from equations, with the data that it and some more expressions load.
+func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
+	var text strings.Builder
+	if err := modelfile.Write(&text, sys); err != nil {
+		return Origin{}, err
+	}
+	o := Origin{Model: strings.Split(strings.TrimSpace(text.String()), "\n"), Seed: sys.Seed, Data: map[string]Digest{}}
+	if sys.Spec.Load == nil {
+		return o, nil
+	}
+	spec := *sys.Spec // built once more, to see what it loads
+	spec.Family, spec.Load = nil, func(name string) (expr.Array, error) {
+		array, err := sys.Spec.Load(name)
+		if _, known := o.Data[name]; !known {
+			o.Data[name] = digest(array)
+		}
+		return array, err
+	}
+	watched, err := spec.Build()
+	for i := 0; err == nil && i < len(expressions); i++ {
+		_, err = watched.Expression(expressions[i])
+	}
+	return o, err
+}
+
+// Description says all that the rows of a plan depend on. It is the study to give to [chunks.Open].
+type Description struct {
+	Origin
+	Study
+	StartsDigest *Digest  `json:"starts,omitempty"`
+	Columns      []string `json:"table_columns"`
+}
+
+// Describe returns the plan's description. It fails for a system that is a Go function.
+func (p *Plan) Describe() (*Description, error) {
+	var expressions []string
+	for _, m := range p.study.Measures {
+		if m.Kind != Count && m.Of != "" {
+			expressions = append(expressions, m.Of)
+		}
+	}
+	origin, err := OriginOf(p.sys, expressions...)
+	d := &Description{Origin: origin, Study: p.study, Columns: p.Columns()}
+	if starts := p.study.Starts; starts != nil {
+		raw := starts.RawMatrix()
+		if raw.Stride != raw.Cols {
+			raw = mat.DenseCopyOf(starts).RawMatrix()
+		}
+		d.StartsDigest = new(digest(expr.Array{Shape: expr.Shape{raw.Rows, raw.Cols}, Data: raw.Data[:raw.Rows*raw.Cols]}))
+	}
+	return d, err
+}

@@ -1,0 +1,177 @@
+package sweep
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	curveBins, mapBins = 1000, 256 // along one direction
+	mostShownStates    = 4
+	mostShownMeasures  = 6
+)
+
+// Summary condenses the rows of a study, in memory that does not grow with their number.
+// It sorts the runs into cells by the first two things that differ between them.
+type Summary struct {
+	// Counts holds the number of runs that ended with each status.
+	Counts [PileUp + 1]int
+	// FirstFailed is the number of the first run that failed, or -1.
+	FirstFailed int
+	// Scales has one entry for a curve, two for a map, and none if the runs do not differ.
+	Scales []Scale
+	// Quantities are the first measures, or else the first elements of the final state.
+	Quantities []Quantity
+
+	width int
+}
+
+// Scale is one direction of a [Summary].
+type Scale struct {
+	Name string
+	// Centres rise, with one for each bin. Unless the values were Listed, they are
+	// evenly spaced, or with Log have equal ratios.
+	Centres     []float64
+	Log, Listed bool
+
+	bin func(run int, row []float64) int
+}
+
+// Quantity is one column of the table, condensed.
+type Quantity struct {
+	Name string
+	// Cells has an entry for each bin of the first scale, and then again for each further bin of the second.
+	Cells []Cell
+
+	column int
+}
+
+// Cell holds the finite values that fell into a bin.
+type Cell struct {
+	Count         int
+	Min, Max, Sum float64
+}
+
+// Mean is NaN for an empty cell.
+func (c Cell) Mean() float64 { return c.Sum / float64(c.Count) }
+
+// Join returns the cell of the values in both.
+func (c Cell) Join(other Cell) Cell {
+	switch {
+	case c.Count == 0:
+		return other
+	case other.Count == 0:
+		return c
+	}
+	return Cell{c.Count + other.Count, min(c.Min, other.Min), max(c.Max, other.Max), c.Sum + other.Sum}
+}
+
+// NewSummary returns an empty summary. It panics if the study has StatesOnly.
+func (p *Plan) NewSummary() *Summary {
+	if p.study.StatesOnly {
+		panic("sweep: a summary needs whole rows")
+	}
+	s := &Summary{FirstFailed: -1, Scales: p.scales(), width: p.width}
+	cells := 1
+	for _, scale := range s.Scales {
+		cells *= len(scale.Centres)
+	}
+	from, to := p.measureAt, min(p.timeAt, p.measureAt+mostShownMeasures)
+	if from == to {
+		from, to = p.stateAt, min(p.measureAt, p.stateAt+mostShownStates)
+	}
+	for i, name := range p.Columns()[from:to] {
+		s.Quantities = append(s.Quantities, Quantity{name, make([]Cell, cells), from + i})
+	}
+	return s
+}
+
+// Add takes in whole rows, from that of the run numbered first.
+func (s *Summary) Add(first int, rows []float64) {
+	for run := first; len(rows) > 0; run, rows = run+1, rows[s.width:] {
+		status := Status(rows[s.width-1])
+		if s.Counts[status]++; status >= BlowUp && s.FirstFailed < 0 {
+			s.FirstFailed = run
+		}
+		cell := 0
+		for i := len(s.Scales) - 1; i >= 0; i-- {
+			cell = cell*len(s.Scales[i].Centres) + s.Scales[i].bin(run, rows)
+		}
+		for i := range s.Quantities {
+			if q := &s.Quantities[i]; math.Abs(rows[q.column]) <= math.MaxFloat64 {
+				x := rows[q.column]
+				q.Cells[cell] = q.Cells[cell].Join(Cell{1, x, x, x})
+			}
+		}
+	}
+}
+
+func (p *Plan) scales() (scales []Scale) {
+	var columns []int
+	for i, a := range p.axes {
+		if a.From != a.To && len(columns) < 2 {
+			columns = append(columns, i)
+		}
+	}
+	for _, column := range columns {
+		a := p.axes[column]
+		bins := []int{curveBins, mapBins}[len(columns)-1]
+		if !a.sampled() {
+			scales = append(scales, gridScale(a, bins, len(p.study.Vary[column].Values) > 0))
+			continue
+		}
+		if len(columns) == 2 && p.axes[columns[0]].sampled() == p.axes[columns[1]].sampled() {
+			bins = min(bins, int(math.Sqrt(float64(a.count)/4))) // few cells are then empty
+		} else if len(columns) == 2 {
+			bins = min(bins, a.count/4)
+		}
+		scales = append(scales, sampleScale(a, max(bins, 2), column))
+	}
+	for _, place := range p.counted {
+		if scales == nil && place.count > 1 {
+			scales = append(scales, gridScale(&axis{Axis: Axis{Name: place.name, To: float64(place.count - 1)}, digit: place}, curveBins, false))
+		}
+	}
+	return scales
+}
+
+func gridScale(a *axis, bins int, listed bool) Scale {
+	bins = min(bins, a.count)
+	s := Scale{Name: a.label(), Log: a.Log, Listed: listed, Centres: make([]float64, bins)}
+	rank := func(i int) int { return i } // among the values, from the lowest
+	if a.From > a.To {
+		rank = func(i int) int { return a.count - 1 - i }
+	}
+	centre := func(rank float64) float64 { return a.rising().at(rank, float64(a.count-1)) }
+	if listed {
+		sorted := slices.Sorted(slices.Values(a.Values))
+		rank = func(i int) int { at, _ := slices.BinarySearchFunc(sorted, a.Values[i], cmp.Compare); return at }
+		centre = func(rank float64) float64 { return sorted[int(rank)] }
+	}
+	for i := range s.Centres {
+		s.Centres[i] = centre((float64(i)+0.5)*float64(a.count)/float64(bins) - 0.5)
+	}
+	s.bin = func(run int, _ []float64) int { return rank(a.of(run)) * bins / a.count }
+	return s
+}
+
+func sampleScale(a *axis, bins, column int) Scale {
+	s, r := Scale{Name: a.label(), Log: a.Log, Centres: make([]float64, bins)}, a.rising()
+	for i := range s.Centres {
+		s.Centres[i] = r.at(float64(i)+0.5, float64(bins))
+	}
+	s.bin = func(_ int, row []float64) int {
+		fraction := (row[column] - r.From) / (r.To - r.From)
+		if r.Log {
+			fraction = math.Log(row[column]/r.From) / math.Log(r.To/r.From)
+		}
+		return min(max(int(fraction*float64(bins)), 0), bins-1)
+	}
+	return s
+}
+
+// rising returns the axis's range from its lower end.
+func (a *axis) rising() *axis {
+	return &axis{Axis: Axis{From: min(a.From, a.To), To: max(a.From, a.To), Log: a.Log}}
+}
