@@ -1,6 +1,6 @@
 """Times dynsim against XPPAUT on long runs of Debian's xppaut examples.
 
-Both programs run the same file from the command line and write about 1000 rows. Each run is
+Both programs run the same file from the command line and write the same rows. Each run is
 lengthened until XPPAUT needs about --seconds; the ratios are of CPU time, start-up included.
 
     python3 bench/xpp/compare.py ./dynsim [NAME...]
@@ -28,14 +28,20 @@ def cpu_seconds(command: list[str], folder: Path) -> float | None:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def stride_of(text: str, steps: int) -> int:
+    """XPPAUT's adaptive methods ignore nout, and write a row every dt."""
+    return 1 if re.search(r"(?im)^@.*\bmeth\w*=[gqsc582]", text) else steps // 1000
+
+
 def time_xppaut(text: str, steps: int, dt: float, folder: Path) -> float | None:
     """Return None if XPPAUT stops early, as it does when a solution outgrows its bound."""
-    options = f"@ total={steps * dt:.12g},nout={steps // 1000},trans=0,maxstor=5000,bound=1e15"
+    stride = stride_of(text, steps)
+    options = f"@ total={steps * dt:.12g},nout={stride},trans=0,maxstor={steps // stride + 100},bound=1e15"
     (folder / "m.ode").write_text(f"{text}\n{options}\ndone\n")
     output = folder / "output.dat"
     output.unlink(missing_ok=True)
     seconds = cpu_seconds(["xppaut", "m.ode", "-silent"], folder)
-    return seconds if output.exists() and len(output.read_text().splitlines()) >= 1000 else None
+    return seconds if output.exists() and output.read_bytes().count(b"\n") >= steps // stride else None
 
 
 def compare(path: Path, dynsim: Path, target: float, folder: Path) -> float | None:
@@ -52,7 +58,8 @@ def compare(path: Path, dynsim: Path, target: float, folder: Path) -> float | No
     if theirs is None:
         print(f"{path.stem:12} XPPAUT does not finish a long run")
         return None
-    ours = cpu_seconds([str(dynsim), "simulate", "m.ode", "--no-plots", "--every", str(steps // 1000 * dt)], folder)
+    every = str(stride_of(text, steps) * dt)
+    ours = cpu_seconds([str(dynsim), "simulate", "m.ode", "--no-plots", "--every", every], folder)
     ratio = theirs / ours if ours else 0
     print(f"{path.stem:12} {steps:9} steps  XPPAUT {theirs:5.2f} s  dynsim {ours or float('nan'):6.3f} s  {ratio:5.1f}x", flush=True)
     return ratio
