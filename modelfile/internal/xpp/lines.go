@@ -26,7 +26,7 @@ type line struct {
 
 // from returns the line from a byte offset on, trimmed.
 func (l line) from(offset int) line {
-	rest := strings.TrimLeft(l.text[offset:], " \t")
+	rest := strings.TrimLeft(l.text[min(offset, len(l.text)):], " \t")
 	l.pos.Column += utf8.RuneCountInString(l.text[:len(l.text)-len(rest)])
 	l.text = strings.TrimRight(rest, " \t")
 	return l

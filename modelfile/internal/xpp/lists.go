@@ -27,7 +27,7 @@ func (f *file) items(l line) (items []item) {
 	for l.text != "" {
 		m := listItem.FindStringSubmatch(l.text)
 		it := item{name: m[1], pos: l.pos, value: l.upTo(len(m[0])), spaced: len(m[2]) > 1, commented: commented}
-		it.value = it.value.from(min(len(m[1])+len(m[2]), len(it.value.text)))
+		it.value = it.value.from(len(m[1]) + len(m[2]))
 		l = l.from(len(m[0]))
 		switch named := wholeName.MatchString(it.name); {
 		case m[0] == "#" || m[0] == "%":
