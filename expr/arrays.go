@@ -100,3 +100,18 @@ func linspace(c call) *Node {
 	fraction := Div(Range(count), Number(float64(max(1, count-1))))
 	return If(Equal(fraction, Number(1)), to, Add(from, Mul(Sub(to, from), fraction)))
 }
+
+// correlate adds up shifted slices, which is several times faster than gathering each window.
+func correlate(c call) *Node {
+	const maxTaps = 1 << 14
+	x, w := c.args[0], c.args[1]
+	if len(x.Shape) != 1 || len(w.Shape) != 1 || w.Shape[0] > min(x.Shape[0], maxTaps) {
+		fail("correlate takes a vector, and a kernel no longer than it or than %d, not shapes %v and %v", maxTaps, x.Shape, w.Shape)
+	}
+	count := x.Shape[0] - w.Shape[0] + 1
+	total := Zeros(Shape{count})
+	for i := range w.Shape[0] {
+		total = Add(total, Mul(At(w, i), Slice(x, 0, i, i+count)))
+	}
+	return total
+}

@@ -63,6 +63,7 @@ func init() {
 		{"concat(a, ..., axis=): the arrays joined along an axis, by default the first", concat},
 		{"diag(x): the diagonal of a matrix, or the diagonal matrix of a vector", diagonal},
 		{"roll(x, shift): x moved round along its first axis", roll},
+		{"correlate(x, w): the sums of w[i]*x[j + i], for each j at which the vector w fits within the vector x", correlate},
 		{"pinv(A): the pseudo-inverse of a matrix", func(c call) *Node { return pseudoInverse(c.args[0]) }},
 		{"solve(A, b): the x with A @ x = b", func(c call) *Node { return Solve(c.args[0], c.args[1]) }},
 		{"grad(J, w): the gradient of the scalar J with respect to w", func(c call) *Node { return Grad(c.args[0], c.differentiand()) }},

@@ -1,13 +1,10 @@
 package xpp
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dynsim/dynsim/expr"
 )
 
 // XPP has no arrays: shift, sum and special count along variables in the order of their definitions.
@@ -131,104 +128,4 @@ func (f *file) printShift(n *node, in scope) phrase {
 	index := plus(f.printIndex(distance, in), at-from)
 	pick := f.helper(&f.spec.Equations, "element(x, k)", "x[if(k < 0, len(x), k)]", n.pos)
 	return atom("%s(%s, %s)", pick, f.run(first, from-at, to-from, in), index)
-}
-
-// specialLine reads "name=kind(arguments)".
-func (f *file) specialLine(l line) {
-	m := valueLine.FindStringSubmatch(l.text)
-	if m == nil {
-		fail(l.pos, "write special name=conv(...), or another of %s", specialKinds())
-	}
-	formula := parse(l.from(len(m[0])))
-	if formula.key() == "gill" {
-		refuse(formula.pos, "Markov processes")
-	}
-	signature, known := specials[formula.key()]
-	if !known || formula.kind != callNode {
-		fail(formula.pos, "special %.40s is not supported; supported are %s", formula.text, specialKinds())
-	}
-	if len(formula.args) != strings.Count(signature, ",")+1 {
-		fail(formula.pos, "write %s(%s)", formula.key(), signature)
-	}
-	f.define(&symbol{role: special, name: m[2], pos: l.pos, formula: formula})
-}
-
-var specials = map[string]string{
-	"conv": "type,n,m,w,u", "fconv": "type,n,m,w,u,v,f",
-	"sparse": "n,m,w,index,u", "fsparse": "n,m,w,index,u,v,f",
-	"mmult": "m,n,w,u", "fmmult": "m,n,w,u,v,f",
-}
-
-func specialKinds() string { return strings.Join(slices.Sorted(maps.Keys(specials)), ", ") }
-
-// printSpecial writes z[j] = sum over i of w[j,i] * u[source[j,i]], or w[j,i] * f(u[source[j,i]], v[j]).
-func (f *file) printSpecial(s *symbol, in scope) string {
-	kind, arg := strings.TrimPrefix(s.formula.key(), "f"), map[string]*node{}
-	for i, name := range strings.Split(specials[s.formula.key()], ",") {
-		arg[name] = s.formula.args[i]
-	}
-	n, m := size(arg["n"]), size(arg["m"])
-	constant := func(suffix, text string) string { return f.helper(&f.spec.Parameters, s.name+suffix, text, s.pos) }
-	var weights, sources string
-	switch kind {
-	case "mmult":
-		weights, sources = fmt.Sprintf("reshape(%s, %d, %d)", f.tableValues(arg["w"], n*m), n, m), f.run(arg["u"], 0, m, in).text
-	case "sparse":
-		all, at := f.countedFrom(arg["u"], in)
-		reach := len(all) - at
-		if all[at].role == fixed {
-			reach = min(reach, n)
-		}
-		index := constant("_sources", fmt.Sprintf("reshape(floor(%s), %d, %d)", f.tableValues(arg["index"], n*m), n, m))
-		weights, sources = fmt.Sprintf("reshape(%s, %d, %d)", f.tableValues(arg["w"], n*m), n, m), fmt.Sprintf("%s[%s]", f.run(arg["u"], 0, reach, in), index)
-	default:
-		weights, sources = f.convolution(s, arg, in)
-	}
-	weights = constant("_weights", weights)
-	if arg["f"] == nil && !strings.HasSuffix(sources, "]") {
-		return weights + " @ " + sources
-	}
-	if arg["f"] != nil {
-		coupling := f.named[arg["f"].key()]
-		if coupling == nil || coupling.role != function || len(coupling.arguments) != 2 {
-			fail(arg["f"].pos, "%.40s must name a function of two arguments", arg["f"].text)
-		}
-		if uses := f.uses(coupling); uses["sum"] || uses["ran"] || uses["normal"] {
-			fail(arg["f"].pos, "sum, ran and normal are not supported in the function of a special")
-		}
-		sources = fmt.Sprintf("%s(%s, %s[:, None])", coupling.name, sources, f.run(arg["v"], 0, n, in))
-	}
-	return fmt.Sprintf("sum(%s*%s, axis=1)", weights, sources)
-}
-
-func size(n *node) int {
-	value, ok := n.integer()
-	if !ok || value < 1 || value > maxLines {
-		fail(n.pos, "expected a size: a whole number from 1 to %d", maxLines)
-	}
-	return value
-}
-
-// convolution returns weights and sources with a row for each of n cells, and a column for each of its 2m + 1 neighbours.
-func (f *file) convolution(s *symbol, arg map[string]*node, in scope) (weights, sources string) {
-	n, m := size(arg["n"]), size(arg["m"])
-	if m >= n && arg["type"].key()[0] == 'e' {
-		fail(arg["m"].pos, "the kernel reaches %d cells to each side, past the mirror image of all %d; make it narrower", m, n)
-	}
-	kernel, u := f.tableValues(arg["w"], 2*m+1), f.run(arg["u"], 0, n, in)
-	neighbour := fmt.Sprintf("arange(%d)[:, None] + arange(%d) - %d", n, 2*m+1, m)
-	weights = fmt.Sprintf("ones(%d, 1)*%s", n, kernel)
-	var index string
-	switch arg["type"].key()[0] {
-	case 'e':
-		index = fmt.Sprintf("%d - abs(%[1]d - abs(%s))", n-1, neighbour)
-	case 'p':
-		index = fmt.Sprintf("mod(%s, %d)", neighbour, n)
-	case '0', 'z':
-		index = fmt.Sprintf("clip(%s, 0, %d)", neighbour, n-1)
-		weights = fmt.Sprintf("(0 <= %s < %d)*%s", neighbour, n, kernel)
-	default:
-		fail(arg["type"].pos, "unknown kind of ends %.40q; %s", arg["type"].text, expr.Suggest(arg["type"].text, []string{"even", "periodic", "0"}))
-	}
-	return weights, fmt.Sprintf("%s[%s]", u, f.helper(&f.spec.Parameters, s.name+"_sources", index, s.pos))
 }
