@@ -15,30 +15,42 @@ import (
 const trusted = 0.01
 
 // A stepCheck estimates the error of a run with a fixed step by Richardson's rule, from the
-// states that runs with other steps have at a few times. A run with twice the step costs
-// half as much, and clears most cases; shorter steps are tried only if it does not.
+// states that runs with other steps have at a few times. A run with twice the step clears
+// most cases; shorter steps are tried only if it does not. Of a long run it repeats the
+// opening, and short stretches of the rest.
 type stepCheck struct {
 	in     *Integrator
 	from   Start
 	times  []float64
-	states [][]float64 // of the run itself
+	states [][]float64 // of the run itself, at the start and at each of the times
+	// After the opening, times come in pairs: the two ends of a stretch.
+	opening int
+	steps   float64 // in the opening and the stretches
 }
 
 func newStepCheck(in *Integrator, from Start) *stepCheck {
 	c := &stepCheck{in: in, from: from}
-	// The times are on the grid of the doubled step. They crowd at the start, where transients are.
-	pairs := math.Floor(math.Abs(in.end-in.start) / (2 * in.Dt))
-	most := min(32, max(4, 1e7/float64(in.size)))
-	for pair := 1.0; pair <= pairs; pair += min(math.Ceil(pair*32/most), math.Ceil(pairs/most)) {
-		if t := in.gridTime(2 * pair); t < in.direction*in.end-in.slack(t) {
-			c.times = append(c.times, in.direction*t)
-		}
+	// Times are on the grid of the doubled step, so they are counted in pairs of steps.
+	mark := func(pair float64) { c.times = append(c.times, in.direction*in.gridTime(2*pair)) }
+	pairs := math.Ceil(math.Abs(in.end-in.start)/(2*in.Dt)-1e-3) - 1
+	opening, most := min(pairs, max(1e4, pairs/20)), math.Floor(min(32, max(4, 1e7/float64(in.size))))
+	for pair := 1.0; pair <= opening; pair += min(math.Ceil(pair*32/most), math.Ceil(opening/most)) {
+		mark(pair) // they crowd at the start, where transients are
 	}
-	c.times = append(c.times, in.end)
+	gap := math.Floor((pairs - opening) / most)
+	if gap == 0 {
+		c.times = append(c.times, in.end)
+	}
+	stretch := min(gap, max(math.Ceil(gap/30), 300))
+	c.opening, c.steps = len(c.times), 2*(opening+1+most*stretch)
+	for k := 1.0; gap > 0 && k <= most; k++ {
+		mark(math.Floor(opening) + k*gap - stretch)
+		mark(math.Floor(opening) + k*gap)
+	}
 	return c
 }
 
-// record makes the run itself.
+// record makes the run itself, up to the last of the times.
 func (c *stepCheck) record(ctx context.Context) (err error) {
 	c.states, err = c.follow(ctx, c.in)
 	return err
@@ -46,8 +58,13 @@ func (c *stepCheck) record(ctx context.Context) (err error) {
 
 func (c *stepCheck) follow(ctx context.Context, in *Integrator) (states [][]float64, err error) {
 	states = [][]float64{in.State(nil, 0)}
-	for _, t := range c.times {
-		if err := in.Advance(ctx, t); err != nil {
+	for k, t := range c.times {
+		if in != c.in && k >= c.opening && (k-c.opening)%2 == 0 {
+			if in.direction*t >= c.in.lanes[0].t {
+				break // an event has stopped the run
+			}
+			in.resetAt(0, Start{c.from.Run, c.states[k+1], c.from.Inputs}, in.direction*t)
+		} else if err := in.Advance(ctx, t); err != nil {
 			return nil, err
 		}
 		states = append(states, in.State(nil, 0))
@@ -84,7 +101,7 @@ func (c *stepCheck) compare(a, b [][]float64) (d discrepancy) {
 		return discrepancy{size: math.Inf(1), byTime: []float64{math.Inf(1)}}
 	}
 	scales := c.scales(a, b)
-	for k := 1; k < len(a); k++ {
+	for k := 1; k < min(len(a), len(b)); k++ {
 		gaps := make([]float64, len(scales))
 		for j := range gaps {
 			gaps[j] = math.Abs(a[k][j]-b[k][j]) / scales[j]
@@ -128,35 +145,45 @@ func (c *stepCheck) judge(ctx context.Context) []string {
 	if len(c.times) > 2 && c.compare(states, c.rerun(ctx, 2*dt)).size < trusted*min(gain-1, 2) {
 		return nil
 	}
-	halved := c.rerun(ctx, dt/2)
-	first := c.compare(states, halved)
-	if first.size*gain/(gain-1) < trusted || ctx.Err() != nil {
-		return nil
-	}
-	name := c.in.sys.Label(first.element)
-	fault := fmt.Sprintf("dt = %g is too large to trust: %s differs by %.2g%% of its size when the step is halved", dt, name, 100*min(first.size, 1))
 	// Each try costs twice the one before, so a long run gets few.
-	budget := 1e9/(work(c.in.rates...)*float64(c.in.Counts(0).Evaluations)) + 4
-	last := first
-	for divisor := 4.0; divisor <= min(budget, 1024) && ctx.Err() == nil; divisor *= 2 {
+	budget := min(1024, 1e8/((work(c.in.rates...)+20)*c.steps*float64(c.in.explicit.last)))
+	var fault string
+	for divisor := 2.0; ; divisor *= 2 {
 		finer := c.rerun(ctx, dt/divisor)
-		last, halved = c.compare(halved, finer), finer
-		if estimate := last.size * gain / (gain - 1); estimate < 10*trusted {
-			enough := 2 * dt / divisor * min(1, math.Pow(trusted/2/estimate, 1/float64(c.in.explicit.order)))
-			return []string{fmt.Sprintf("%s; dt = %g would do, or leave the solver out for an adaptive one", fault, roundDown(enough))}
+		d := c.compare(states, finer)
+		estimate := d.size * gain / (gain - 1) // for the step dt/divisor*2
+		switch first := divisor == 2; {
+		case ctx.Err() != nil || first && estimate < trusted:
+			return nil
+		case first && c.partsAt(d.byTime) > 0:
+			return []string{fmt.Sprintf("a run with half the step parts from this one near t = %.3g, as in chaos; "+
+				"after that, trust its statistics and not its particular path", c.times[c.partsAt(d.byTime)])}
+		case first:
+			fault = fmt.Sprintf("dt = %g is too large to trust: %s differs by %.3g%% of its size when the step is halved",
+				dt, c.in.sys.Label(d.element), math.Ceil(100*min(d.size, 1)))
 		}
-		if apart := slices.IndexFunc(first.byTime, func(gap float64) bool { return gap > trusted }); apart > 0 && c.sensitive(first.byTime, apart) {
-			return []string{fmt.Sprintf("runs with shorter steps part from this one near t = %.3g, as in chaos; "+
-				"after that, trust its statistics and not its particular path", c.times[apart])}
+		enough := roundDown(2 * dt / divisor * min(1, math.Pow(trusted/2/min(estimate, 10), 1/float64(c.in.explicit.order))))
+		if estimate < 10*trusted {
+			return []string{fmt.Sprintf("%s; dt = %g would do, or leave the solver out for an adaptive one", fault, enough)}
+		} else if 2*divisor > budget {
+			return []string{fmt.Sprintf("%s; try dt = %g, or leave the solver out for an adaptive one", fault, enough)}
 		}
+		states = finer
 	}
-	return []string{fmt.Sprintf("%s; try dt = %g or less, or leave the solver out for an adaptive one", fault, roundDown(dt/min(budget, 1024)/2))}
 }
 
-// sensitive reports whether a gap grew from next to nothing, far faster than errors add up.
-func (c *stepCheck) sensitive(gaps []float64, apart int) bool {
-	early := floats.Max(gaps[:apart/2+1])
-	return early > 0 && early < trusted/100 && gaps[apart]/early > 30*(c.times[apart]-c.in.start)/(c.times[apart/2]-c.in.start)
+// partsAt returns where in the opening a gap becomes large, if it has grown from next to
+// nothing and far faster than errors add up. Otherwise it returns 0.
+func (c *stepCheck) partsAt(gaps []float64) int {
+	apart := slices.IndexFunc(gaps, func(gap float64) bool { return gap > trusted })
+	if apart <= 0 || apart >= c.opening || gaps[apart-1] < 1e-3*trusted {
+		return 0 // a sudden gap is a feature that the step is too long for
+	}
+	half := slices.IndexFunc(c.times, func(t float64) bool { return (t-c.in.start)/(c.times[apart]-c.in.start) >= 0.5 })
+	if early := floats.Max(gaps[:half+1]); early > trusted/100 {
+		return 0
+	}
+	return apart
 }
 
 // judgeNoise compares the step with the fastest rate along the path. Euler-Maruyama inflates

@@ -112,18 +112,20 @@ func TestAFixedStepChecksItself(t *testing.T) {
 	const lorenz = "equations: {x': 10*(y - x), y': x*(28 - z) - y, z': x*y - 8/3*z}|initial: {x: 1}|time: 100|"
 	const spiking = "equations: {x': 2 - x}|time: 100|events: [{when: x > 1, set: {x: 0}}]|"
 	for text, says := range map[string]string{
-		cases.FaultNamed("step-too-large").Text:                          "would do",
-		oscillator + "solver: {method: euler, dt: 0.01}":                 "would do",
-		oscillator + "solver: {dt: 0.7}":                                 "would do",
-		oscillator + "solver: {dt: 0.1}":                                 "",
-		oscillator + "solver: {method: heun, dt: 0.01}":                  "",
-		"equations: {x': 1 - x}|time: 1000|solver: {dt: 2}":              "would do",
-		"equations: {x': cos(9*t)}|time: 1|solver: {dt: 1}":              "would do",
-		"equations: {x': 1e3*(sin(t) - x)}|time: 9|solver: {dt: 1.5e-3}": "",
-		lorenz + "solver: {dt: 0.002}":                                   "chaos",
-		spiking + "solver: {dt: 0.05}":                                   "",
-		"equations: {x': -x}|noise: {x: 1}|time: 99|solver: {dt: 0.9}":   "would do",
-		"equations: {x': -50*x}|noise: {x: 1}|time: 9":                   "",
+		cases.FaultNamed("step-too-large").Text:                                                       "would do",
+		oscillator + "solver: {method: euler, dt: 0.01}":                                              "would do",
+		oscillator + "solver: {dt: 0.7}":                                                              "would do",
+		oscillator + "solver: {dt: 0.1}":                                                              "",
+		oscillator + "solver: {method: heun, dt: 0.01}":                                               "",
+		"equations: {x': 1 - x}|time: 1000|solver: {dt: 2}":                                           "would do",
+		"equations: {x': cos(9*t)}|time: 1|solver: {dt: 1}":                                           "would do",
+		"equations: {x': 1e3*(sin(t) - x)}|time: 9|solver: {dt: 1.5e-3}":                              "",
+		lorenz + "solver: {dt: 0.002}":                                                                "chaos",
+		"equations: {x': (t > 900)*cos(40*t)}|time: 4000|solver: {dt: 0.1}":                           "would do",
+		oscillator[:len(oscillator)-1] + "0|solver: {dt: 0.01}|events: [{when: t > 700, stop: true}]": "",
+		spiking + "solver: {dt: 0.05}":                                                                "",
+		"equations: {x': -x}|noise: {x: 1}|time: 99|solver: {dt: 0.9}":                                "would do",
+		"equations: {x': -50*x}|noise: {x: 1}|time: 9":                                                "",
 	} {
 		sys := system(text)
 		r := solve(t, sys, &Options{CheckStep: true})

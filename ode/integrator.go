@@ -84,21 +84,24 @@ func (in *Integrator) Clone() *Integrator { return in.integrator() }
 func (in *Integrator) Lanes() int { return len(in.lanes) }
 
 // Reset begins a run in a lane, at the start time. It panics if a slice has the wrong length.
-func (in *Integrator) Reset(i int, start Start) {
+func (in *Integrator) Reset(i int, start Start) { in.resetAt(i, start, in.direction*in.start) }
+
+func (in *Integrator) resetAt(i int, start Start, t float64) {
 	l := &in.lanes[i]
-	origin := in.direction * in.start
 	*l = lane{
-		status: active, t: origin, target: origin, edge: math.Inf(1), pause: math.Inf(1), searched: origin,
+		status: active, t: t, target: t, edge: math.Inf(1), pause: math.Inf(1), searched: t,
 		saved: l.saved, firings: append(l.firings[:0], make([]int, len(in.events))...),
 	}
 	if in.explicit == nil {
 		l.mode = stiff
 	}
-	in.put(in.origin, i, origin)
-	in.put(in.frozen, i, origin)
+	in.put(in.origin, i, in.direction*in.start)
+	in.put(in.frozen, i, t)
 	in.put(in.run, i, float64(start.Run))
 	in.put(in.control.mode, i, 0)
-	in.put(in.control.index, i, 0)
+	if in.fixed() {
+		in.put(in.control.index, i, math.Round((t-in.gridTime(0))/in.Dt))
+	}
 	if in.noise != nil {
 		in.put(in.key, i, float64(rand.NewPCG(in.sys.Seed, uint64(start.Run)).Uint64()>>11))
 	}
