@@ -20,6 +20,7 @@ type control struct {
 	h         variable // the step to try next
 	growth    variable // the most that h may grow by
 	lastError variable // the logarithm of the last accepted estimate
+	lastDt    variable // and the length of that step
 	toJump    variable // how far off a jump of the rates was at the last step
 	peak      variable // the largest magnitude so far
 	// The lane also waits when the evidence for the other family of methods reaches its patience.
@@ -94,11 +95,15 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	logError := expr.Apply("log", add(estimate, num(1e-30)))
 	exponent := add(add(num(math.Log(0.9)), expr.Scale(memory, c.lastError.node)), expr.Scale(0.75*memory-0.5/float64(order), logError))
 	factor := expr.Apply("exp", exponent)
+	// Where the error has been rising at equal steps, it is expected to go on (Gustafsson's rule).
+	trend := expr.Apply("exp", expr.Scale(0.5/float64(order), sub(c.lastError.node, logError)))
+	foreseen := mul(factor, clip(mul(trend, div(s.dt, c.lastDt.node)), 0.5, 1))
 	shrunk := choose(and(less(one, estimate), less(num(0.2), factor)), factor, num(0.2))
-	h := mul(s.dt, choose(accepted, expr.Min(factor, c.growth.node), shrunk))
+	h := mul(s.dt, choose(accepted, expr.Min(foreseen, c.growth.node), shrunk))
 	h = choose(and(accepted, less(limit, free)), expr.Max(h, c.h.node), h) // a step that was cut short says little
 	u.set(live, c.h, h)
 	u.set(live, c.growth, choose(accepted, num(10), one))
+	u.set(accepted, c.lastDt, s.dt)
 	u.set(accepted, c.lastError, expr.Max(logError, num(-18)))
 
 	trouble = or(less(h, resolution(s.t)), atMost(c.checkup.node, add(add(c.steps.node, c.rejected.node), one)))

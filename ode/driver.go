@@ -251,7 +251,7 @@ func (in *Integrator) startControl(i int) {
 	l.health = health{since: l.t, longSince: l.t, checkup: checkupEvery, patience: firstPatience}
 	in.put(c.h, i, cmp.Or(in.Dt, 1e-3*(l.target-l.t), 1e-6))
 	in.put(c.growth, i, 10)
-	for _, v := range []variable{c.lastError, c.peak, c.evidence} {
+	for _, v := range []variable{c.lastError, c.lastDt, c.peak, c.evidence} {
 		in.put(v, i, 0)
 	}
 }

@@ -14,8 +14,8 @@ type trial struct {
 
 	// estimate returns the square of the error, in units of the tolerance of each element.
 	estimate func(weights vector) node
-	// stiffness is dt times the fastest rate in the system.
-	stiffness node
+	// stiffness returns dt times the fastest rate in the system.
+	stiffness func(weights vector) node
 }
 
 // A field gives the rates at a time and a state.
@@ -54,8 +54,11 @@ func (m *tableau) try(s *trial, f field) {
 		return div(square(fine), add(add(expr.Scale(0.01, size(m.coarse)), num(1e-100)), fine))
 	}
 	// The last two stages are at one time, so their difference gives the fastest rate of decay.
-	rise, run := k[m.last].zip(sub, k[m.last-1]).norm(), s.next.zip(sub, points[m.last-1]).norm()
-	s.stiffness = div(mul(s.dt, rise), run)
+	// The weights bring out the elements that limit the step.
+	s.stiffness = func(weights vector) node {
+		rise, run := k[m.last].zip(sub, k[m.last-1]), s.next.zip(sub, points[m.last-1])
+		return div(mul(s.dt, rise.zip(mul, weights).norm()), run.zip(mul, weights).norm())
+	}
 }
 
 // advanced returns x + dt Σ a[j] k[j], with one operation between the newest k and the result.

@@ -103,6 +103,8 @@ const (
 	stallEvery   = 1 << 18
 	// firstPatience is how many steps must speak for the other family of methods.
 	firstPatience = 15
+	// worthCompiling is how many explicit steps are too few to compile the implicit one for.
+	worthCompiling = 500
 )
 
 // health is what Go remembers between checkups of an adaptive run.
@@ -137,6 +139,9 @@ func (in *Integrator) changeMethod(i int) {
 	case l.mode&stiff != 0:
 		l.mode &^= stiff
 		l.health.patience = min(2*l.health.waited, 1000*in.implicitCost())
+	case l.health.patience < worthCompiling && l.target-l.t < 2*worthCompiling*in.get(in.control.h, i):
+		l.health.patience = worthCompiling
+		return
 	case in.size > MaxStiffSize && l.health.patience < 1e4:
 		l.health.patience = 1e4
 		return

@@ -11,9 +11,13 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// maxGenerated bounds the operations in a generated factorisation and its solves, and with
-// them the time to compile. It admits a full matrix of about 24 rows, or a band of hundreds.
-const maxGenerated = 12000
+// These bound the operations of a generated step, and with them the time to compile it. They
+// admit a full matrix of about 12 rows, or a band of hundreds.
+const (
+	maxRateWork   = 4000
+	maxSolveWork  = 1200 // in the factorisation and the solves
+	solveWorkEach = 60   // more for each row
+)
 
 // An elimination is the order of the pivots of a sparse matrix, and what each one touches.
 type elimination []pivot
@@ -46,7 +50,7 @@ func eliminate(pattern [][]int) elimination {
 	for operations := 0; len(left) > 0; {
 		at := slices.MinFunc(left, func(a, b int) int { return fill(a) - fill(b) })
 		p := pivot{at, slices.Sorted(maps.Keys(inColumn[at])), slices.Sorted(maps.Keys(inRow[at]))}
-		if operations += fill(at) + len(rodas5p.c)*(len(p.rows)+len(p.columns)+1); operations > maxGenerated {
+		if operations += fill(at) + len(rodas5p.c)*(len(p.rows)+len(p.columns)+1); operations > maxSolveWork+solveWorkEach*n {
 			return nil
 		}
 		for _, i := range p.rows {
@@ -113,7 +117,7 @@ type structure struct {
 }
 
 func (p *plan) structureOf(rates vector) (s structure) {
-	if p.size > MaxStiffSize || work(rates...) > maxGenerated || slices.ContainsFunc(expr.Order(rates...), func(n node) bool { return n.Op == expr.OpCall }) {
+	if p.size > MaxStiffSize || work(rates...) > maxRateWork || slices.ContainsFunc(expr.Order(rates...), func(n node) bool { return n.Op == expr.OpCall }) {
 		return s
 	}
 	elements, position := map[node][]node{}, map[node]int{}

@@ -79,7 +79,7 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	v, s := &p.control, &p.search
 	p.declare(&p.t, &p.key, &p.origin, &p.frozen, &p.asked, &p.at, &p.firing, &s.low, &s.high, &s.limit, &s.creep)
 	p.declare(&v.mode, &v.until, &v.pause, &v.checkup, &v.steps, &v.rejected, &v.suspect, &v.index,
-		&v.h, &v.growth, &v.lastError, &v.toJump, &v.peak, &v.evidence, &v.patience)
+		&v.h, &v.growth, &v.lastError, &v.lastDt, &v.toJump, &v.peak, &v.evidence, &v.patience)
 	if !p.fixed() {
 		p.k = p.like(p.x)
 	}

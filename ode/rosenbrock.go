@@ -33,7 +33,7 @@ func (m *rosenbrock) try(s *trial, f field, l linearisation) {
 	s.next = s.x.zip(add, s.coefficients[0])
 	s.nextRate = f(s.end, s.next)
 	s.estimate = func(weights vector) node { return square(u[len(u)-1].zip(mul, weights).norm()) }
-	s.stiffness = mul(s.dt, l.radius)
+	s.stiffness = func(vector) node { return mul(s.dt, l.radius) }
 }
 
 func (p *plan) linearise(rates vector, live node) linearisation {
@@ -56,9 +56,10 @@ func (p *plan) switchesMethod(m mode) bool {
 
 // misfit says that the other family of methods would have taken a step more cheaply.
 func (p *plan) misfit(s *trial, m mode) node {
+	stiffness := s.stiffness(p.weights(s, m))
 	if m&stiff != 0 {
-		return less(s.stiffness, num(0.25*p.explicit.stable*p.implicitCost()))
+		return less(stiffness, num(0.25*p.explicit.stable*p.implicitCost()))
 	}
 	farToGo := less(expr.Scale(20, s.dt), sub(p.control.until.node, s.t))
-	return and(farToGo, less(num(0.4*p.explicit.stable), s.stiffness))
+	return and(farToGo, less(num(0.4*p.explicit.stable), stiffness))
 }
