@@ -45,13 +45,16 @@ func TestDerivativesOfBuiltins(t *testing.T) {
 	}
 }
 
-func TestScalarizeAndBatchKeepValues(t *testing.T) {
+func TestScalarizeRollAndBatchKeepValues(t *testing.T) {
 	for seed := range uint64(300) {
-		g := randexpr.New(seed, 1, 2, 3)
+		g := randexpr.New(seed, 1, 2, 5, 18)
 		f := g.Node(g.Shape(), 4)
 		want := expr.Eval(g.Values, f)[0].Data
-		if got := expr.Eval(g.Values, expr.Stack(expr.Scalarize(nil, f)[0]...))[0].Data; !floats.EqualApprox(got, want, 1e-12) {
-			t.Errorf("seed %d: scalarized %v, want %v", seed, got, want)
+		scalars := expr.Stack(expr.Scalarize(nil, f)[0]...)
+		for i, got := range expr.Eval(g.Values, scalars, expr.Roll(scalars)[0]) {
+			if !floats.EqualApprox(got.Data, want, 1e-12) {
+				t.Errorf("seed %d, form %d: scalarized %v, want %v", seed, i, got, want)
+			}
 		}
 		batches := map[*expr.Node]*expr.Node{}
 		for _, x := range g.Vars[:len(g.Vars)/2] {

@@ -44,7 +44,7 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-// Catch, when deferred, turns a panic with an [*Error] into the error *err.
+// Catch turns a panic with an [*Error] into the error *err. It must be deferred.
 func Catch(err *error) {
 	switch caught := recover().(type) {
 	case nil:

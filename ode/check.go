@@ -74,7 +74,7 @@ func (c *stepCheck) follow(ctx context.Context, in *Integrator) (states [][]floa
 
 // rerun returns the states of the run with another step and no noise, or nil if that fails.
 func (c *stepCheck) rerun(ctx context.Context, dt float64) [][]float64 {
-	sys, settings := *c.in.sys, c.in.config
+	sys, settings := *c.in.rolled, c.in.config
 	sys.States, settings.Dt, settings.measures = slices.Clone(sys.States), dt, nil
 	for i := range sys.States {
 		sys.States[i].Noise = nil
@@ -120,13 +120,13 @@ func (c *stepCheck) compare(a, b [][]float64) (d discrepancy) {
 // scales gives each element the largest magnitude that its array has in the runs. A state
 // that is only rounding error beside the others does not count.
 func (c *stepCheck) scales(a, b [][]float64) (scales []float64) {
-	peaks := make([]float64, len(c.in.x))
+	peaks := make([]float64, len(c.in.sys.States))
 	for _, x := range slices.Concat(a, b) {
 		for i, part := range c.in.sys.Split(x) {
 			peaks[i] = max(peaks[i], floats.Norm(part.Data, math.Inf(1)))
 		}
 	}
-	for i, v := range c.in.x {
+	for i, v := range c.in.sys.Vars() {
 		scales = append(scales, slices.Repeat([]float64{peaks[i] + 1e-10*floats.Max(peaks) + 1e-300}, v.Shape.Size())...)
 	}
 	return scales

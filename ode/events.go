@@ -31,7 +31,7 @@ type event struct {
 }
 
 func (p *plan) adoptEvents() {
-	for _, e := range p.sys.Events {
+	for _, e := range p.rolled.Events {
 		shape := e.When.Shape
 		p.events = append(p.events, event{e, and(one, e.When), p.variable(shape), p.variable(shape), p.variable(shape)})
 	}

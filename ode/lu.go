@@ -193,7 +193,7 @@ func (p *plan) sparseLinearisation(rates vector) (l linearisation, ok bool) {
 
 // denseLinearisation leaves the factorisation to gonum, one lane at a time.
 func (p *plan) denseLinearisation(rates vector, live node) (l linearisation) {
-	sys := *p.sys
+	sys := *p.rolled
 	sys.States = slices.Clone(sys.States)
 	for i, rate := range rates {
 		sys.States[i].Rate = rate

@@ -42,7 +42,7 @@ func (p *plan) adoptMeasures() error {
 		if !(m.Transient >= 0) {
 			return invalid("the transient of a measure must be 0 or more, not %g", m.Transient)
 		}
-		g := gauge{m.Kind, expr.Reshape(m.Of, nil), one, p.variable(nil), p.variable(nil)}
+		g := gauge{m.Kind, expr.Reshape(p.translate(m.Of)[0], nil), one, p.variable(nil), p.variable(nil)}
 		if m.Kind == Min {
 			g.of = expr.Neg(g.of)
 		}

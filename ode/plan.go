@@ -39,6 +39,10 @@ type plan struct {
 	program *engine.Program
 	size    int
 
+	// rolled is the system as it is integrated, and translate takes graphs of sys there.
+	rolled    *model.System
+	translate func(...node) []node
+
 	// These graphs depend on t, x and frozen, the inputs and the run.
 	rates, noise vector
 	switches     []node // the jumps that depend on time alone, not frozen
@@ -73,7 +77,11 @@ type plan struct {
 func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err error) {
 	defer expr.Catch(&err)
 	p = &plan{config: c, sys: sys, program: engine.NewProgram(lanes), size: sys.Size()}
-	p.x = mapped(sys.Vars(), p.adopt)
+	p.rolled, p.translate = sys, func(graphs ...node) []node { return graphs }
+	if lanes == 1 { // lanes fill the vectors already
+		p.rolled, p.translate = sys.Rolled()
+	}
+	p.x = mapped(p.rolled.Vars(), p.adopt)
 	p.inputs = mapped(sys.Inputs, func(input model.Input) variable { return p.adopt(input.Var) })
 	p.run, p.y = p.adopt(sys.Run), p.like(p.x)
 	v, s := &p.control, &p.search
@@ -120,10 +128,10 @@ func (p *plan) like(vs variables) variables {
 
 // adoptGraphs takes the system's graphs over, in rising time and with switches frozen.
 func (p *plan) adoptGraphs() error {
-	p.rates = vector(p.sys.Rates()).times(num(p.direction))
+	p.rates = vector(p.rolled.Rates()).times(num(p.direction))
 	if p.sys.Noisy() {
 		p.noise = p.rates.zeros()
-		for i, state := range p.sys.States {
+		for i, state := range p.rolled.States {
 			if state.Noise != nil {
 				p.noise[i] = state.Noise
 			}
@@ -203,7 +211,7 @@ func (p *plan) kernel(build func(*updates)) kernel {
 }
 
 func (p *plan) buildBegin(u *updates) {
-	u.setAll(p.asked.node, p.x, mapped(p.sys.States, func(s model.State) node { return s.Initial }))
+	u.setAll(p.asked.node, p.x, mapped(p.rolled.States, func(s model.State) node { return s.Initial }))
 }
 
 // lastStep holds the interpolant of the step that a lane took last.

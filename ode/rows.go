@@ -3,6 +3,7 @@ package ode
 import (
 	"math"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -28,6 +29,9 @@ type readout struct {
 }
 
 func (p *plan) readout(graphs []node) readout {
+	if p.rolled != p.sys && len(graphs) > 0 {
+		graphs = p.translate(expr.Flatten(graphs...))
+	}
 	results := mapped(graphs, func(n node) variable { return p.variable(n.Shape) })
 	return readout{results: results, kernel: p.kernel(func(u *updates) {
 		u.setAll(one, results, p.bind(p.at.node, p.y.nodes(), p.inRisingTime(p.t.node, graphs...)...))

@@ -1,0 +1,35 @@
+package ode
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+func TestScalarEquationsRunAsTheirArrayForm(t *testing.T) {
+	const n = 40
+	var equations, initial, events []string
+	for i := range n {
+		equations = append(equations, fmt.Sprintf("x%d': 'y%[1]d - %d*x%[1]d + pulse(%[1]d/40, 0.3)', y%[1]d: tanh(x%[3]d)", i, 1+i, (i+n-1)%n))
+		initial = append(initial, fmt.Sprintf("x%d: %[1]d/40", i))
+		events = append(events, fmt.Sprintf("{when: x%d < 0.1, set: {x%[1]d: 0.15}}", i))
+	}
+	join := func(items []string) string { return strings.Join(items, ", ") }
+	scalars := system("equations: {" + join(equations) + "}|initial: {" + join(initial) + "}|events: [" + join(events) + "]|time: 1")
+	arrays := system("parameters: {i: 'linspace(0, 39, 40)'}|equations: {x': 'y - (1 + i)*x + pulse(i/40, 0.3)', y: 'tanh(x[mod(i - 1, 40)])'}" +
+		"|initial: {x: i/40}|events: [{when: x < 0.1, set: {x: 0.15}}]|time: 1")
+	if rolled, _ := scalars.Rolled(); len(rolled.States) != 1 {
+		t.Fatalf("the rolled system has %d states", len(rolled.States))
+	}
+	for _, method := range []string{"dopri5", "rodas5p"} {
+		options := &Options{}
+		options.Solver.Method = method
+		got, want := solve(t, scalars, options), solve(t, arrays, options)
+		if !floats.EqualApprox(got.Final, want.Final, 1e-7) {
+			t.Errorf("%s: got %v, want %v", method, got.Final, want.Final)
+		}
+		near(t, "the last output", got.Outputs[n-1].Data[0], want.Outputs[0].Data[n-1], 1e-7)
+	}
+}
