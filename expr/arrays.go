@@ -97,8 +97,9 @@ func linspace(c call) *Node {
 	if len(from.Shape)+len(to.Shape) > 0 {
 		fail("the ends of linspace must be numbers, not shapes %v and %v", from.Shape, to.Shape)
 	}
-	fraction := Div(Range(count), Number(float64(max(1, count-1))))
-	return If(Equal(fraction, Number(1)), to, Add(from, Mul(Sub(to, from), fraction)))
+	// Dividing last keeps whole numbers whole.
+	i, last := Range(count), Number(float64(max(1, count-1)))
+	return If(Equal(i, last), to, Add(from, Div(Mul(Sub(to, from), i), last)))
 }
 
 // correlate adds up shifted slices, which is several times faster than gathering each window.
