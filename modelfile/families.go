@@ -3,6 +3,7 @@ package modelfile
 import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/models/cohengrossberg"
 	"github.com/dynsim/dynsim/models/hopfield"
 )
@@ -21,7 +22,24 @@ var families = map[string]func(o *options) model.Family{
 			Learning:   word(o, "learning", additive.Learnings...),
 		}
 	},
+	"art": func(o *options) model.Family {
+		f := artFamily(o)
+		f.F2 = word(o, "f2", art.Competitions...)
+		return f
+	},
+	"artmap": func(o *options) model.Family {
+		f := artFamily(o)
+		f.Map = true
+		return f
+	},
 	"hopfield": func(o *options) model.Family {
 		return hopfield.Family{Activation: word(o, "activation", additive.Activations...), Storage: word(o, "storage", hopfield.Storages...)}
 	},
+}
+
+func artFamily(o *options) art.Family {
+	return art.Family{
+		Coding: word(o, "coding", art.Codings...), Scaling: word(o, "scaling", art.Scalings...),
+		Algorithm: word(o, "algorithm", art.Algorithms...), Rest: word(o, "rest", art.Rests...),
+	}
 }

@@ -1,0 +1,122 @@
+package art
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// In these equations $ stands for the suffix of a module: nothing for the one that sees
+// the patterns, and _b for the one that sees the labels. The ramps must stay ramps: their
+// exact zeros keep idle weights untouched, where logistic gates would leak.
+
+const schedule = `
+	sat(u): clip(u, 0, 1)
+	k: floor(t / (t_on + t_gap))                                  # the presentation
+	shown: mod(t, t_on + t_gap) < t_on and k < {presentations}
+	training: k < {learned}
+	row: if(training, mod(k, {patterns}), min(k - {skipped}, len(X) - 1))
+	I: shown * X[row]`
+
+const f1AndOrienting = `
+	P$: sat(sum(I$) / delta)                                      # an input is present
+	g$: 1 - sum(s$)                                               # gain control, on while F2 is silent
+	dx$/dt: -x$ + min(I$, g$ + s$ @ T$)                           # the 2/3 rule
+	c$: sum(min(B$, outer(1/(beta + sum(T$, axis=1)), x$)), axis=1)   # choice
+	M$: sat(({rho}*sum(I$) - sum(x$))/delta - 1)                  # mismatch
+	dr$/dt: -r$/tau_r + 2*(1 - r$)*max(M$, 1 - P$)                # the orienting node
+	G$: sat(2 - 20*r$)                                            # it silences F2`
+
+// The competition is the shunting field -y + (1 - y)*E - y*(sum(E) - E), divided by its
+// total conductance, which keeps its equilibria and removes its stiffness.
+const searchAndLearning = `
+	a$: sat(9 - 10*z$)                                            # a node is available
+	E$: (4*len(y$)*y$ + a$*(1 + c$ - eta*arange(len(y$))))^4
+	dy$/dt: -y$ + P$*a$*max(G$, sat(10*y$ - 5))*E$/(1 + sum(E$))
+	s$: sat(5*y$ - 3)                                             # at most one node sends anything down
+	dz$/dt: -z$ + P$*sat(4*(z$ + r$*s$) - 2)                      # the flip-flops hold a reset
+	dq$/dt: (1 - q$)*sum(s$)*G$/tau_q - q$*(1 - G$)               # rises while one winner survives
+	Q$: sat(10*q$ - 8)                                            # resonance
+	L$: {gate}*P$*Q$*s$
+	dT$/dt: -(L$/{tau})[:, None] * relu(T$ - x$)
+	dB$/dt: (L$/{tau})[:, None] * (x$/(beta + sum(x$)) - B$)`
+
+const distributedF2 = `
+	E: (10*c)^sharpness
+	dy/dt: -y + P*G*E/(1 + sum(E))
+	s: y`
+
+const mapField = `
+	df/dt: -f + min(s @ W, g_b + s_b)
+	K: sat(2*sum(f) - 0.5)                                        # the prediction agrees with the label
+	drho/dt: P*Q*Q_b*(1 - K)*relu(sum(x)/max(sum(I), delta) + eps - rho) - 2*(1 - P)*(rho - vigilance)
+	dW/dt: -(L/2)[:, None] * relu(W - s_b)`
+
+// onset is about when learning starts in a presentation without a reset.
+const onset = 63
+
+func filled(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
+
+func (d *draft) writeEquations(task *Task) {
+	nodes := d.chooseNodes(task)
+	d.chooseTimes(task, nodes)
+	text := filled(schedule, "{presentations}", fmt.Sprint(task.Presentations()), "{learned}", fmt.Sprint(task.Learned()),
+		"{patterns}", fmt.Sprint(max(d.patterns, 1)), "{skipped}", fmt.Sprint(task.Learned()-d.patterns))
+	known := len(task.start.Templates)
+	d.Start("T: " + padded(fmt.Sprintf("T_start[:%d, :%d]", known, d.inputs), known, nodes, d.inputs))
+	d.startModule("", nodes, d.inputs)
+	switch {
+	case d.F2 == Distributed:
+		d.Default("sharpness: 1")
+		d.number("sharpness", 0.1, 100)
+		text += filled(f1AndOrienting, "$", "", "{rho}", "0") + distributedF2 + "\ndT/dt: 0; dB/dt: 0"
+	case d.Map:
+		text += d.startMap(task, nodes) +
+			filled(f1AndOrienting+searchAndLearning, "$", "", "{rho}", "rho", "{gate}", "Q_b*K", "{tau}", "tau_w") +
+			filled(f1AndOrienting+searchAndLearning, "$", "_b", "{rho}", "1", "{gate}", "training", "{tau}", "2") + mapField
+	default:
+		text += filled(f1AndOrienting+searchAndLearning, "$", "", "{rho}", "vigilance", "{gate}", "training", "{tau}", "tau_w")
+	}
+	d.Write(text + "\ncommitted: sum(amin(T, axis=1) < 1 - delta)")
+}
+
+// padded returns the expression for a matrix that starts with some known rows, and goes on with ones.
+func padded(text string, known, rows, columns int) string {
+	blank := fmt.Sprintf("ones(%d, %d)", rows-known, columns)
+	switch known {
+	case 0:
+		return blank
+	case rows:
+		return text
+	}
+	return fmt.Sprintf("concat(%s, %s)", text, blank)
+}
+
+func (d *draft) startModule(suffix string, nodes, inputs int) {
+	d.Shape("x"+suffix, inputs)
+	d.Shape("y"+suffix, nodes)
+	if d.F2 != Distributed {
+		d.Shape("z"+suffix, nodes)
+	}
+	d.Start(filled("r$: 1; B$: T$ / (beta + sum(T$, axis=1))[:, None]", "$", suffix))
+}
+
+// startMap sets up the module of the labels and the map field, and returns that module's input.
+// It starts blank, unless there are templates, whose labels it must already know.
+func (d *draft) startMap(task *Task, nodes int) string {
+	classes, known := len(task.classes), len(task.start.Templates)
+	if d.Has("classes") {
+		d.Fail("classes", "this model keeps the name classes for itself; rename yours")
+	}
+	d.Parameters = append(d.Parameters, model.Define("classes", expr.Array{Shape: expr.Shape{classes}, Data: task.classes}))
+	d.Start("T_b: " + padded(fmt.Sprintf("eye(%d)", classes), min(known, 1)*classes, classes, classes))
+	d.Start("rho: vigilance; W: " + padded("T_start[:, -1:] == classes", known, nodes, classes))
+	d.Shape("f", classes)
+	d.startModule("_b", classes, classes)
+	if d.patterns == 0 {
+		return "\nI_b: zeros(len(classes))"
+	}
+	return fmt.Sprintf("\nI_b: shown * training * (reshape(labels, -1)[mod(k, %d)] == classes)", d.patterns)
+}

@@ -1,0 +1,50 @@
+package art
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
+)
+
+// Network is an ART network and what it is to be shown. Matrices have one pattern to a
+// row. A nil or a 0 takes the default, except that a Vigilance of 0 is 0.
+type Network struct {
+	Family
+	Patterns *mat.Dense
+	Labels   []float64 // one for each pattern; they make it ARTMAP
+	// Test is classified after the last epoch, with learning off.
+	Test       *mat.Dense
+	TestLabels []float64
+
+	Vigilance float64
+	Beta      float64 // by default 1/n, for n inputs
+	Nodes     int     // by default as many as the patterns need
+	Epochs    int     // by default 1
+	Rate      float64 // by default 1; below it learning is slow
+	Levels    int     // of the thermometer coding; by default 8
+	Sharpness float64 // of a distributed F2; by default 1
+
+	// Templates and Range go on from an earlier run: see [Result.Memory] and [Task.Range].
+	Templates, Range *mat.Dense
+}
+
+// Build returns the network's system, for [Run].
+func (n Network) Build() (*model.System, error) {
+	parameters := family.Given{model.Define("vigilance", n.Vigilance)}
+	for i, given := range []*mat.Dense{n.Patterns, n.Test, n.Templates, n.Range} {
+		if given != nil {
+			parameters = append(parameters, model.Define([]string{"patterns", "test", "templates", "range"}[i], given))
+		}
+	}
+	parameters.List("labels", n.Labels...)
+	parameters.List("test_labels", n.TestLabels...)
+	parameters.Number("beta", n.Beta)
+	parameters.Number("nodes", float64(n.Nodes))
+	parameters.Number("epochs", float64(n.Epochs))
+	parameters.Number("rate", n.Rate)
+	parameters.Number("levels", float64(n.Levels))
+	parameters.Number("sharpness", n.Sharpness)
+	n.Map = n.Map || len(n.Labels) > 0
+	return model.Spec{Family: n.Family, Parameters: parameters}.Build()
+}
