@@ -13,6 +13,8 @@ func Apply(function string, args ...*Node) *Node {
 	for i, arg := range args {
 		if arg.Op == OpView && len(arg.Args[0].Shape) == 0 {
 			args[i] = arg.Args[0]
+		} else if value, ok := arg.Uniform(); ok && len(arg.Shape) > 0 {
+			args[i] = Number(value) // folding would write it out in full, and equal copies would not merge
 		}
 	}
 	result := simplified(function, args)
