@@ -101,7 +101,11 @@ func NewWatch(system *model.System, settings *WatchSettings) (w *Watch, err erro
 		return nil, expr.Errorf(expr.Pos{}, "the model has no energy; add one, as in \"energy: x^2/2\"")
 	}
 	w = &Watch{system: system, energy: system.Energy, length: min(max(1<<15/system.Size()&^7, 8), 256)}
-	if system.Size() > 1<<13 {
+	widest := 0 // of the arrays that a state leads to, such as a layer's outputs for every row of data
+	for n := range expr.Dependents([]*expr.Node{system.Energy}, system.Vars()...) {
+		widest = max(widest, n.Shape.Size())
+	}
+	if system.Size() > 1<<13 || widest > max(1<<10, 4*system.Size()) {
 		w.length = 1 // one state fills the lanes, and more would overflow the cache
 	}
 	if settings != nil {
