@@ -150,7 +150,8 @@ func firstData(rows []row) int {
 	for i, r := range rows {
 		cells := r.content()
 		values := count(cells, isValue)
-		if (len(cells) == 0 && width == 1 || values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
+		gap := len(cells) == 0 && width == 1 && (i+1 == len(rows) || count(rows[i+1].content(), isValue) > 0 || len(rows[i+1].content()) == 0)
+		if (gap || values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
 			return i
 		}
 	}

@@ -53,7 +53,7 @@ var readable = map[string][]string{
 		"| a | b | c |\n|---|---|---|\n| 1 | -0.5 | 3 |\n| 4 | 5.25 | 6 |\n",
 		npyFile("'>f4'", "True", "2, 3", binary.BigEndian, []float32{1, 4, -0.5, 5.25, 3, 6}),
 	},
-	"[3] [1 0 -2]":                  {"1 0 -2", "```\n１\n0\n-2\n```", "x\n1\n0\n-2\n", "Run 3\nTRUE\nfalse\n-2", npyFile("'<i2'", "False", "3,", binary.LittleEndian, []int16{1, 0, -2})},
+	"[3] [1 0 -2]":                  {"1 0 -2", "```\n１\n0\n-2\n```", "x\n1\n0\n-2\n", "Report\n\"\"\nx\n1\n0\n-2\n", "Run 3\nTRUE\nfalse\n-2", npyFile("'<i2'", "False", "3,", binary.LittleEndian, []int16{1, 0, -2})},
 	"[2] [1234.5 2]":                {"1.234,5;2", "\"1,234.5\",2", "1\u00a0234,5\t2"},
 	"[] [7]":                        {"7\n", npyFile("'|u1'", "False", "", binary.LittleEndian, []uint8{7})},
 	"[2 2] [0 1 1 0]":               {"0,1\n1,0"},

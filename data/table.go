@@ -139,7 +139,7 @@ func (t *table) add(r row) error {
 		case text == "" || missing.MatchString(text):
 			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
 		default:
-			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, or start a line of text with #", text, i+1)
+			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #", text, i+1)
 		}
 		if t.counts[m]++; t.counts[m] == 1 {
 			t.seen[m] = t.place(r, i)

@@ -153,6 +153,7 @@ func (c call) differentiand() *Node {
 	if w.Op == OpView || w.Op == OpGather || w.Op == OpReshape {
 		fail("the second argument is part of an array; differentiate by the whole array, and index the result")
 	}
+	c.scope.spend(Pos{}, 4*len(Order(c.args[0]))) // each derivative of a derivative is several times larger
 	return w
 }
 
@@ -178,6 +179,9 @@ func drawn(from func(*rand.Rand) float64) func(call) *Node {
 	return func(c call) *Node {
 		if !c.in.owner.Draws {
 			fail("these numbers are drawn only once, so they belong under parameters or initial; for a random input use noise, or random(k)")
+		}
+		if slices.ContainsFunc(c.args, func(size *Node) bool { x, ok := size.Uniform(); return ok && x < 1 }) {
+			fail("uniform and normal take sizes, not bounds or a mean; write low + (high - low)*uniform(n), or mean + deviation*normal(n)")
 		}
 		return c.draw(sizes(c.args), from)
 	}

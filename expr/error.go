@@ -44,6 +44,13 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
+// Within makes an error in a file name the value that holds it.
+func (e *Error) Within(name string) {
+	if e.Pos.Line > 0 && name != "" {
+		e.Message += fmt.Sprintf(" (in %.60s)", name)
+	}
+}
+
 // Catch turns a panic with an [*Error] into the error *err. It must be deferred.
 func Catch(err *error) {
 	switch caught := recover().(type) {
@@ -73,7 +80,12 @@ func Suggest(name string, known []string) string {
 	if distance(nearest) <= max(len([]rune(name))/2, min(1, len(name)-1)) {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	const most = 12
+	for _, other := range known {
+		if a, b := brief(name), brief(other); min(len(a), len(b)) >= 4 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
+			return fmt.Sprintf("did you mean %q?", other)
+		}
+	}
+	const most = 16
 	if len(known) > most {
 		known = append(known[:most], "...")
 	}

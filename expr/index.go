@@ -27,7 +27,7 @@ func (s *Scope) index(x *Node, subscripts []*Syntax, in frame) *Node {
 			take(s.slice(subscript, length, in))
 			continue
 		}
-		picks[len(shape)] = located(subscript.pos, func() *Node { return checkedIndex(s.build(subscript, in), length) })
+		picks[len(shape)] = s.located(subscript.pos, func() *Node { return checkedIndex(s.build(subscript, in), length) })
 		take(0, 1, length)
 	}
 	for _, length := range x.Shape[len(maps):] {

@@ -3,6 +3,7 @@ package expr_test
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -103,12 +104,56 @@ func TestErrors(t *testing.T) {
 		"[[1, 2], [3]]":                "entry 2 of the list",
 		"grad(sum(v^2), v[0])":         "whole",
 		"hold(t, [2, 1], [0, 1])":      "must rise",
+		"ln(2)":                        "write log(x) (in test)",
+		"np.exp(1)":                    "write exp alone",
+		"sin t":                        "write sin(...)",
+		"τ(t - 1)":                     "delays",
+		"pinv(ones(5000, 5000))":       "past the limit",
 		strings.Repeat("(", 500) + "1": "nests deeper",
 	} {
 		if _, err := build(scope(t), text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30s: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestNestedGradientsAreLimited(t *testing.T) {
+	_, err := build(scope(t, expr.Var("x", nil)), strings.Repeat("grad(", 40)+"exp(x*sin(x))"+strings.Repeat(", x)", 40))
+	if err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// FuzzLanguage checks that any text is a value, which has a derivative, or a fault with a place.
+func FuzzLanguage(f *testing.F) {
+	for _, line := range expr.Manual() {
+		name, _, _ := strings.Cut(line, "(")
+		f.Add(name + "(x, 2)")
+		f.Add(name + "(M)")
+		f.Add(name + "(t, v, x)")
+	}
+	f.Add("-M[::-1, None, [0, 1]].T^2 @ v < τ and not gate(x[t], 1e-3)")
+	f.Add("sum(M*x, axis=1)[1:]/(exp(x[0]) - 1)")
+	large := regexp.MustCompile(`\d{3}|\de|\^|\*\*|exp|sinh|cosh`)
+	sized := regexp.MustCompile(`zeros|ones|eye|arange|linspace`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if len(text) > 200 || large.MatchString(text) && sized.MatchString(text) {
+			t.Skip("it may be slow within the limits")
+		}
+		x := expr.Var("x", expr.Shape{3})
+		s := scope(t, x)
+		node, err := build(s, text)
+		if err == nil {
+			at := map[*expr.Node][]float64{x: {0, 1, -2.5}, s.Time: {1}, s.Run: {0}}
+			if got := expr.Eval(at, node)[0]; len(got.Data) != node.Shape.Size() {
+				t.Errorf("%d values for the shape %v", len(got.Data), node.Shape)
+			}
+			defer expr.Catch(&err) // some functions have no gradient
+			expr.Eval(at, expr.Grad(expr.Sum(node), x))
+		} else if !strings.HasPrefix(err.Error(), "f:") && !strings.Contains(text, "loop") && !strings.Contains(text, "gate") {
+			t.Errorf("an error without a place: %v", err)
+		}
+	})
 }
 
 func TestRemovableSingularities(t *testing.T) {

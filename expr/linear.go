@@ -16,6 +16,7 @@ func Solve(a, b *Node) *Node {
 		fail("solve takes a square matrix and a vector or matrix with as many rows, not shapes %v and %v", a.Shape, b.Shape)
 	}
 	n, columns := a.Shape[0], b.Shape[1:].Size()
+	limitProducts(n * n * (n/3 + columns))
 	return Call(&Routine{
 		Name: "solve",
 		Run: func(out []float64, args [][]float64) {
@@ -45,6 +46,7 @@ func pseudoInverse(a *Node) *Node {
 		fail("pinv takes a matrix, not shape %v", a.Shape)
 	}
 	rows, columns := a.Shape[0], a.Shape[1]
+	limitProducts(16 * rows * columns * min(rows, columns))
 	return Call(&Routine{Name: "pinv", Run: func(out []float64, args [][]float64) {
 		var svd mat.SVD
 		if slices.ContainsFunc(args[0], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) ||

@@ -82,22 +82,15 @@ var levels = map[string]int{
 	"+": sumLevel, "-": sumLevel, "*": productLevel, "/": productLevel, "@": productLevel, "^": powerLevel,
 }
 
-var remedies = map[string]string{
-	"=": "write == to compare", "&": "write and", "|": "write or, or abs(x)", "!": "write not", "%": "write mod(a, b)",
-	"?": "write if(c, a, b)", "²": "write ^2", "³": "write ^3", ",": "write decimals with a point, and lists in [ ]",
-	"'": "define a derivative as a key under equations", "\"": "close the quotes",
-}
-
 type parser struct {
 	scanner
-	token token
-	depth int
+	token, last token
+	depth       int
 }
 
 func (p *parser) advance() token {
-	taken := p.token
-	p.token = p.next()
-	return taken
+	p.last, p.token = p.token, p.next()
+	return p.last
 }
 
 func (p *parser) accept(text string) bool {
@@ -106,19 +99,6 @@ func (p *parser) accept(text string) bool {
 		p.advance()
 	}
 	return found
-}
-
-func (p *parser) unexpected(wanted string) {
-	t := p.token
-	switch {
-	case t.kind == endToken:
-		failAt(t.pos, "the expression ends where %s should follow", wanted)
-	case remedies[t.text] != "":
-		failAt(t.pos, "found %s where %s should be; %s", t.text, wanted, remedies[t.text])
-	case t.kind != symbolToken || t.text == "(":
-		failAt(t.pos, "found %.40q where %s should be; to multiply, write *", t.text, wanted)
-	}
-	failAt(t.pos, "found %q where %s should be", t.text, wanted)
 }
 
 func operator(t token, args ...*Syntax) *Syntax {
@@ -164,12 +144,12 @@ func (p *parser) prefixed() *Syntax {
 	}
 	operand := p.operand()
 	for {
-		switch pos := p.token.pos; {
+		switch pos, before := p.token.pos, p.last; {
 		case p.accept("["):
 			operand = &Syntax{kind: indexSyntax, pos: pos, args: append([]*Syntax{operand}, p.items("]", p.subscript)...)}
 		case p.accept("."):
 			if !p.accept("T") {
-				p.unexpected("T, for the transpose,")
+				failAt(pos, "a point can only start .T, the transpose; %s", dotRemedy(before, p.token))
 			}
 			operand = operator(token{text: ".T", pos: pos}, operand)
 		default:

@@ -12,6 +12,8 @@ const (
 	MaxExpansion = 300_000
 	// maxChain is the most definitions that may wait on one another.
 	maxChain = 20_000
+	// maxHeld is the most elements in all the constants of one model.
+	maxHeld = 4 * MaxSize
 )
 
 // Scope holds named definitions, in any order, and turns syntax into nodes.
@@ -26,7 +28,8 @@ type Scope struct {
 	known       interner
 	merged      map[*Node]*Node
 	open        []*Definition // being built, the innermost last
-	expanded    int
+	expanded    int           // against MaxExpansion
+	held        int           // against maxHeld
 }
 
 // Definition is a value or a function.
@@ -62,10 +65,12 @@ func (s *Scope) Define(d Definition) error {
 	switch first := s.definitions[d.Name]; {
 	case d.Name == "t":
 		return Errorf(d.Pos, "t is the time, and cannot be defined; choose another name")
+	case strings.ContainsAny(d.Name, "(/'"):
+		return Errorf(d.Pos, "%.60q is not a name; functions and rates go under equations", d.Name)
 	case !IsName(d.Name):
 		return Errorf(d.Pos, "%.60q is not a name; use letters, digits and _, starting with a letter", d.Name)
 	case first != nil && first.Pos.Line > 0:
-		return Errorf(d.Pos, "%s is already defined on line %d; remove or rename one of them", d.Name, first.Pos.Line)
+		return Errorf(d.Pos, "%s is already defined on line %d; remove or rename one of them (the start of a state goes under initial)", d.Name, first.Pos.Line)
 	case first != nil:
 		return Errorf(d.Pos, "%s is defined twice; remove or rename one of them", d.Name)
 	}
@@ -103,7 +108,10 @@ func (s *Scope) value(d *Definition) *Node {
 		defer s.enter(d)()
 		node := s.build(d.Body, frame{owner: d})
 		if d.Finish != nil {
-			node = located(d.Pos, func() *Node { return d.Finish(node) })
+			node = s.located(d.Pos, func() *Node { return d.Finish(node) })
+		}
+		if s.held += len(node.Data); s.held > maxHeld {
+			failAt(d.Pos, "with %s, the model's arrays pass the limit of %d elements in all; use fewer or smaller ones", d.Name, maxHeld)
 		}
 		d.node = shielded(node)
 	}
@@ -118,7 +126,7 @@ func shielded(n *Node) *Node {
 }
 
 // located gives a place to the errors of build that lack one.
-func located(pos Pos, build func() *Node) *Node {
+func (s *Scope) located(pos Pos, build func() *Node) *Node {
 	var err *Error
 	node := func() *Node {
 		defer func() {
@@ -136,6 +144,7 @@ func located(pos Pos, build func() *Node) *Node {
 	}
 	if err.Pos == (Pos{}) {
 		err.Pos = pos
+		err.Within(s.open[len(s.open)-1].Name)
 	}
 	panic(err)
 }
@@ -152,11 +161,9 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 		return s.merge(x.value)
 	}
 	if in.arguments != nil {
-		if s.expanded++; s.expanded > MaxExpansion {
-			failAt(x.pos, "functions expand to more than the limit of %d operations; use arrays, or name a shared result", MaxExpansion)
-		}
+		s.spend(x.pos, 1)
 	}
-	return s.merge(located(x.pos, func() *Node {
+	return s.merge(s.located(x.pos, func() *Node {
 		switch x.kind {
 		case nameSyntax:
 			return s.name(x.text, in)
@@ -174,6 +181,13 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 		fail("%s= has no meaning here; write == to compare", x.text)
 		return nil
 	}))
+}
+
+// spend counts operations that a call stands for.
+func (s *Scope) spend(pos Pos, operations int) {
+	if s.expanded += operations; s.expanded > MaxExpansion {
+		failAt(pos, "functions expand to more than the limit of %d operations; use arrays, or name a shared result", MaxExpansion)
+	}
 }
 
 // merge makes equal formulas one node, so that grad and limits recognise them.
@@ -204,6 +218,8 @@ func (s *Scope) name(name string, in frame) *Node {
 		return Number(math.Pi)
 	case d != nil || builtins[name] != nil:
 		fail("%s is a function; call it as %s(...), or define a value of that name", name, name)
+	case foreignValues[name] != "":
+		fail("unknown name %q; %s", name, foreignValues[name])
 	}
 	known := slices.AppendSeq(s.names(false), maps.Keys(in.arguments))
 	fail("unknown name %.60q; define it under parameters, or correct it: %s", name, Suggest(name, append(known, "t", "pi")))
@@ -227,8 +243,12 @@ func (s *Scope) call(x *Syntax, in frame) *Node {
 		return s.expand(d, s.buildAll(x.args, in), in)
 	case builtins[x.text] != nil:
 		return builtins[x.text].call(s, x, in)
+	case d != nil && len(x.args) == 1 && (x.args[0].text == "t" || x.args[0].text == "-" && x.args[0].args[0].text == "t"):
+		fail("%s is a value, not a function; write %[1]s alone for its current value (delays are not supported), or %[1]s*(...) to multiply", x.text)
 	case d != nil || in.arguments[x.text] != nil:
 		fail("%s is a value, not a function; write %[1]s*(...) to multiply, or %[1]s[...] to index", x.text)
+	case foreignFunctions[x.text] != "":
+		fail("unknown function %q; %s", x.text, foreignFunctions[x.text])
 	}
 	fail("unknown function %.60q; %s", x.text, Suggest(x.text, slices.AppendSeq(s.names(true), maps.Keys(builtins))))
 	return nil
@@ -236,7 +256,7 @@ func (s *Scope) call(x *Syntax, in frame) *Node {
 
 func (s *Scope) expand(d *Definition, args []*Node, caller frame) *Node {
 	if len(args) != len(d.Parameters) {
-		fail("%s(%s) takes %d arguments, and is given %d", d.Name, strings.Join(d.Parameters, ", "), len(d.Parameters), len(args))
+		fail("%s(%s) cannot take %d arguments; give it %d", d.Name, strings.Join(d.Parameters, ", "), len(args), len(d.Parameters))
 	}
 	defer s.enter(d)()
 	in := frame{caller.owner, map[string]*Node{}}

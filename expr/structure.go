@@ -205,17 +205,22 @@ func ReduceAll(function string, x *Node) *Node {
 // Sum adds all elements of x.
 func Sum(x *Node) *Node { return ReduceAll("add", x) }
 
-// maxProducts bounds the work in one product at about a minute's.
+// maxProducts bounds the work in one product or factorisation at about a minute's.
 const maxProducts = 1 << 38
+
+func limitProducts(count int) {
+	if count > maxProducts {
+		fail("this takes %d multiplications, past the limit of %d; use smaller arrays", count, maxProducts)
+	}
+}
 
 // Dot sums a*b along an axis of their broadcast shape, without forming a*b.
 func Dot(a, b *Node, axis int) *Node {
 	both := commonShape(a, b)
 	shape := both.without(axis)
 	shape.check()
+	limitProducts(both.Size())
 	switch {
-	case both.Size() > maxProducts:
-		fail("a product of %d terms is past the limit of %d; use smaller arrays", both.Size(), maxProducts)
 	case a.Equals(0) || b.Equals(0):
 		return Zeros(shape)
 	case both[axis] == 1:

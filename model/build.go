@@ -204,7 +204,13 @@ func (b *builder) forState(i int, role string, d Def) *expr.Node {
 	state := b.system.States[i]
 	node := b.anonymous("the "+role+" of "+state.Name, d.Value, d.Pos)
 	if !fits(node.Shape, state.Var.Shape) {
-		failAt(d.Pos, "%s has shape %v, but its %s has shape %v; a state takes its shape from its initial value, so give it one such as zeros%[4]v", state.Name, state.Var.Shape, role, node.Shape)
+		remedy := "a state takes its shape from its initial value, so give it one such as zeros" + node.Shape.String()
+		if node.Shape.Size() == 1 {
+			remedy = "[ ] makes a list, so group with ( )"
+		} else if len(state.Var.Shape) == 1 && len(node.Shape) == 2 {
+			remedy = "* is elementwise, and a matrix times a vector is W @ v"
+		}
+		failAt(d.Pos, "%s has shape %v, but its %s has shape %v; %s", state.Name, state.Var.Shape, role, node.Shape, remedy)
 	}
 	return expr.Broadcast(node, state.Var.Shape)
 }

@@ -38,7 +38,21 @@ func parseHeading(d Def) heading {
 		}
 	}
 	if !expr.IsName(h.name) {
-		failAt(d.Pos, "cannot read %.60q as the left side of an equation; write dv/dt or v' for a first derivative alone, f(u) for a function, or a name", text)
+		failAt(d.Pos, "cannot read %.60q as the left side of an equation; %s", text, headingRemedy(text))
 	}
 	return h
+}
+
+var higherOrder = regexp.MustCompile(`''|["″]|dt\^?[2²]`)
+
+func headingRemedy(text string) string {
+	switch {
+	case higherOrder.MatchString(text):
+		return "write a second derivative as two equations, such as dx/dt: v and dv/dt: -x"
+	case strings.Contains(text, "["):
+		return "write one equation for the whole array, such as dv/dt: -v + W @ v"
+	case strings.ContainsAny(text, "* "):
+		return "leave dv/dt alone on the left, and divide the right side by any factor"
+	}
+	return "write dv/dt or v' for a rate, f(u) for a function, or a name"
 }

@@ -53,7 +53,7 @@ func (b *builder) span() Range {
 		ends = []float64{0, ends[0]}
 	}
 	if len(ends) != 2 || ends[0] >= ends[1] {
-		failAt(time.Pos, "the time must be a positive end, or [start, end] with the end after the start")
+		failAt(time.Pos, "the time must be a positive end, or [start, end] with the end after the start; a step goes under solver, as dt")
 	}
 	return Range{ends[0], ends[1]}
 }
@@ -64,7 +64,7 @@ func (b *builder) eachState(defs []Def, section string, visit func(state int, d 
 	for _, d := range defs {
 		i, ok := b.states[d.Name]
 		if !ok {
-			failAt(d.Pos, "%.60q under %s is not a state, as it has no equation d.../dt; %s", d.Name, section, expr.Suggest(d.Name, slices.Collect(maps.Keys(b.states))))
+			failAt(d.Pos, "%.60q under %s is not a state; name one that has an equation d.../dt: %s", d.Name, section, expr.Suggest(d.Name, slices.Collect(maps.Keys(b.states))))
 		}
 		if seen[d.Name] {
 			failAt(d.Pos, "%s is given twice under %s; remove one", d.Name, section)

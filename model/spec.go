@@ -6,6 +6,7 @@
 package model
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -181,7 +182,11 @@ func (v Value) syntax(owner string, fallback expr.Pos) *expr.Syntax {
 		}
 		return expr.List(items, pos)
 	}
-	return must(expr.Parse(v.Text, pos))
+	syntax, err := expr.Parse(v.Text, pos)
+	if fault, ok := errors.AsType[*expr.Error](err); ok {
+		fault.Within(owner)
+	}
+	return must(syntax, err)
 }
 
 // The builder reports faults by panicking with an *expr.Error, which the

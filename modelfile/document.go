@@ -71,39 +71,6 @@ func parseDocument(file, text string) (*document, *yaml.Node) {
 
 func fail(pos expr.Pos, format string, args ...any) { panic(expr.Errorf(pos, format, args...)) }
 
-// syntaxHints are remedies for a line that YAML rejects, by what the line looks like.
-var syntaxHints = []struct {
-	looks  *regexp.Regexp
-	remedy string
-}{
-	{regexp.MustCompile(`^ *\t`), "indent with spaces alone"},
-	{regexp.MustCompile(`^[^:]*=`), "write name: value, not name = value"},
-	{regexp.MustCompile(`^[^:]*:[^\s:][^:]*$`), "put a space after the colon"},
-	{regexp.MustCompile(`:\s+(- |[\[*&!|>@%"'])|\{.*[\[(]|\[.*: `), "put the expression in single quotes, and check its brackets"},
-	{regexp.MustCompile(``), "check the indentation, colons and brackets here and on the line above"},
-}
-
-func (d *document) syntaxError(err error) {
-	cause, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		fail(expr.Pos{File: d.file}, "%v", err)
-	}
-	mark := cause.Mark
-	if strings.Contains(cause.ContextMsg, "simple key") || strings.Contains(cause.ContextMsg, "quoted") || mark.Line >= len(d.lineStarts) && cause.ContextMark.Line > 0 && strings.Contains(cause.ContextMsg, "flow") {
-		mark = cause.ContextMark // the scanner noticed only later
-	}
-	line := ""
-	if mark.Line >= 1 && mark.Line <= len(d.lineStarts) {
-		start := d.lineStarts[mark.Line-1]
-		line, _, _ = strings.Cut(string(d.source[start:min(start+1000, len(d.source))]), "\n")
-	}
-	for _, hint := range syntaxHints {
-		if hint.looks.MatchString(line) {
-			fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, hint.remedy)
-		}
-	}
-}
-
 func (d *document) pos(n *yaml.Node) expr.Pos {
 	return expr.Pos{File: d.file, Line: n.Line, Column: n.Column}
 }
@@ -148,15 +115,15 @@ type entry struct {
 // entries lists a mapping in order. An empty value is an empty mapping.
 func (d *document) entries(n *yaml.Node, section string) []entry {
 	if n = d.resolve(n); n.Kind != yaml.MappingNode && !isEmpty(n) {
-		fail(d.pos(n), "%s must be lines of the form \"name: value\", with a colon and a space, and no leading dash", section)
+		fail(d.pos(n), "%s must be lines of the form \"name: value\"; %s", section, mappingRemedy(section, n))
 	}
 	var entries []entry
 	lines := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		e := entry{strings.TrimSpace(d.text(pair[0], "a key")), d.pos(pair[0]), pair[1]}
 		switch line, repeated := lines[e.key]; {
-		case n.Style&yaml.FlowStyle != 0 && isEmpty(e.value) && strings.Contains(e.key, ":"):
-			fail(e.pos, "%.40q has no value; put a space after the colon", e.key)
+		case n.Style&yaml.FlowStyle != 0 && isEmpty(e.value) && strings.ContainsAny(e.key, ":="):
+			fail(e.pos, "%.40q has no value; write name: value, with a space after the colon", e.key)
 		case n.Style&yaml.FlowStyle != 0 && isEmpty(e.value) && e.value.Value == "":
 			fail(e.pos, "%.40q has no value: within { }, a comma ends an entry; put quotes round an expression that holds a comma, and write decimals with a point", e.key)
 		case repeated:
@@ -178,7 +145,7 @@ func readFields[T any](d *document, n *yaml.Node, section string, fields map[str
 	for _, e := range d.entries(n, section) {
 		key := strings.ToLower(e.key)
 		if fields[key] == nil {
-			fail(e.pos, "unknown key %.60q in %s; %s", e.key, section, expr.Suggest(key, slices.Collect(maps.Keys(fields))))
+			fail(e.pos, "unknown key %.60q in %s; %s", e.key, section, keyRemedy(key, slices.Collect(maps.Keys(fields))))
 		}
 		if line, repeated := lines[key]; repeated {
 			fail(e.pos, "%s is already given on line %d; remove or merge one of them", key, line)
@@ -210,9 +177,13 @@ func (d *document) nested(e entry, n *yaml.Node, depth int) model.Value {
 	n = d.resolve(n)
 	switch {
 	case n.Kind == yaml.MappingNode:
-		fail(d.pos(n), "the value of %.60s must be a number, an expression or a list; check the indentation, and put quotes round an expression that holds \": \" or starts with {", e.key)
+		fail(d.pos(n), "the value of %.60s must be a number, an expression or a list; %s", e.key, valueRemedy(e.key))
 	case n.Kind == yaml.SequenceNode && len(n.Content) == 0, n.Kind == yaml.ScalarNode && strings.TrimSpace(n.Value) == "":
 		fail(e.pos, "%.60s has an empty value; give it a number or an expression", e.key)
+	case n.Kind == yaml.ScalarNode && notFinite.MatchString(n.Value):
+		fail(d.pos(n), "%.60s is %s; give it a finite number", e.key, n.Value)
+	case n.Kind == yaml.ScalarNode && depth > 0 && strings.ContainsAny(n.Value, " ;") && spacedNumbers.MatchString(n.Value):
+		fail(d.pos(n), "%.40q in %.60s looks like several numbers; put commas between them, as in [[1, -2], [3, 4]], or spaces on both sides of a sign", n.Value, e.key)
 	case n.Kind == yaml.ScalarNode:
 		return d.expression(n)
 	case depth == expr.MaxRank:

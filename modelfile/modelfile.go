@@ -51,6 +51,7 @@ func Parse(path string, content []byte) (*File, error) {
 		f.Spec, f.Warnings, err = xpp.Translate(path, text, f.readText)
 	} else {
 		f.Spec, err = readYAML(path, text)
+		f.Warnings = strayedSettings(f.Spec, text)
 	}
 	if err != nil {
 		return nil, err

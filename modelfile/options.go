@@ -43,7 +43,7 @@ func word[T ~string](o *options, key string, choices ...T) T {
 func (d *document) family(name entry, given *entry) model.Family {
 	build := families[d.word(name)]
 	if build == nil {
-		fail(d.pos(name.value), "unknown model %.60q; %s", d.word(name), expr.Suggest(d.word(name), slices.Collect(maps.Keys(families))))
+		fail(d.pos(name.value), "unknown model %.60q; a title goes under name, and model takes a built-in family: %s", d.word(name), expr.Suggest(d.word(name), slices.Collect(maps.Keys(families))))
 	}
 	o := &options{document: d, choices: map[string][]string{}}
 	if given != nil {

@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // A draft is a spec whose family is not yet made, since model and options come in any order.
@@ -34,7 +36,7 @@ var (
 		"seed":       func(d *document, e entry, s *draft) { s.Seed = d.seed(e) },
 	}
 	solverFields = map[string]field[model.Solver]{
-		"method": func(d *document, e entry, s *model.Solver) { s.Method = d.word(e) },
+		"method": func(d *document, e entry, s *model.Solver) { s.Method = d.method(e) },
 		"dt":     func(d *document, e entry, s *model.Solver) { s.Dt = d.positive(e) },
 		"rtol":   func(d *document, e entry, s *model.Solver) { s.Rtol = d.positive(e) },
 		"atol":   func(d *document, e entry, s *model.Solver) { s.Atol = d.positive(e) },
@@ -79,6 +81,14 @@ func (d *document) events(list entry) []model.EventSpec {
 
 func (d *document) word(e entry) string {
 	return strings.ToLower(strings.TrimSpace(d.text(e.value, e.key)))
+}
+
+func (d *document) method(e entry) string {
+	name := d.word(e)
+	if name != "" && !slices.Contains(ode.Methods(), ode.Override(model.Solver{}, model.Solver{Method: name}).Method) {
+		fail(d.pos(e.value), "there is no method %.40q; leave it out to let dynsim choose, or correct it: %s", name, expr.Suggest(name, ode.Methods()))
+	}
+	return name
 }
 
 func (d *document) truth(e entry) bool {

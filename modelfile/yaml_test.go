@@ -93,6 +93,19 @@ var faults = map[string][]string{
 	"model: nothing":                       {"m:1:8:", "unknown model"},
 	"options: {form: v}":                   {"m:1:1:", "family"},
 	"seed: 1.5":                            {"m:1:7:", "whole"},
+	"initial: {volt: .nan}":                {"m:1:17:", "volt is .nan"},
+	"initial: {v: [1 -2]}":                 {"m:1:15:", "commas"},
+	"initial:\n  v: [1, 2\ntime: 1":        {"m:2:6:", "still open"},
+	"parameters\n  a: 1":                   {"m:1:1:", "no colon"},
+	"parameters: {gain: 2 3}":              {"m:1:22:", "(in gain)"},
+	"equations:\ndv/dt: -v":                {"m:2:1:", "indent it under equations"},
+	"equations:\n  dv/dt: - v":             {"m:2:10:", "leading minus"},
+	"equations: {x'': -x}":                 {"m:1:13:", "two equations"},
+	"equations: {v': e^v}":                 {"m:1:17:", "exp(x)", "(in the rate of v)"},
+	"initial_conditions:":                  {`"initial"`},
+	"dt: 0.1":                              {"under solver"},
+	"solver: rk4":                          {"{method: rk4"},
+	"solver: {method: ode99}":              {"m:1:18:", "rk4"},
 	aliasBomb():                            {"limit"},
 }
 
@@ -103,6 +116,15 @@ func TestFaultsHavePlaceAndRemedy(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%.60q: got %v, want %q", text, err, want)
 			}
+		}
+	}
+}
+
+func TestStrayedSettingsAreNoticed(t *testing.T) {
+	for rate, warnings := range map[string]int{"-v": 1, "-v # per dt": 1, "-v/dt": 0, "dt * v": 0} {
+		f, err := Parse("m", []byte("parameters:\n  dt: 0.1\nequations:\n  dv/dt: "+rate))
+		if err != nil || len(f.Warnings) != warnings {
+			t.Errorf("%s: got %+v (%v)", rate, f, err)
 		}
 	}
 }

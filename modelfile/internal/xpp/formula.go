@@ -113,12 +113,12 @@ func (p *parser) expect(words ...string) {
 
 func (p *parser) unexpected(wanted string) {
 	if p.token.text == "" {
-		fail(p.token.pos, "the formula ends where %s should follow", wanted)
+		fail(p.token.pos, "the formula ends where %s should follow; complete it, or end the line with \\ to go on below", wanted)
 	}
 	if r, _ := utf8.DecodeRuneInString(p.token.text); r == utf8.RuneError {
 		fail(p.token.pos, "found a character that is not UTF-8; retype it, or save the file as UTF-8")
 	}
-	fail(p.token.pos, "found %.40q where %s should be", p.token.text, wanted)
+	fail(p.token.pos, "found %.40q where %s should be; check the brackets, and write * to multiply", p.token.text, wanted)
 }
 
 func (p *parser) formula(above int) *node {

@@ -1,0 +1,150 @@
+package modelfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// A hint is the remedy for text that has a certain look.
+type hint struct {
+	looks  *regexp.Regexp
+	remedy string
+}
+
+func firstHint(hints []hint, text string) string {
+	for _, h := range hints {
+		if h.looks.MatchString(text) {
+			return h.remedy
+		}
+	}
+	return ""
+}
+
+var (
+	notFinite = regexp.MustCompile(`(?i)^[-+]?\.(nan|inf)$`)
+	// As an expression, MATLAB's row [1 -2] would be [-1].
+	spacedNumbers = regexp.MustCompile(`^[-+−]?[\d.]+([eE][-+]?\d+)?([\s;]+[-+−]?[\d.]+([eE][-+]?\d+)?)+$`)
+)
+
+// syntaxHints are for a line that YAML rejects.
+var syntaxHints = []hint{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces alone"},
+	{regexp.MustCompile(`^[^:]*=`), "write name: value, not name = value"},
+	{regexp.MustCompile(`^[^:]*:[^\s:][^:]*$`), "put a space after the colon"},
+	{regexp.MustCompile(`^[^:]*$`), "write name: value, or indent further a line that goes on from the one above"},
+	{regexp.MustCompile(`:\s+- `), "remove the space after the leading minus"},
+	{regexp.MustCompile(`:\s+\|.*\|`), "write abs(x), not |x|"},
+	{regexp.MustCompile(`\?.*: `), "write if(condition, a, b), not condition ? a : b"},
+	{regexp.MustCompile(`\]\s*\[`), "put a comma between rows"},
+	{regexp.MustCompile(`:\s+[\[*&!|>@%"']|\{.*[\[(]|\[.*: `), "check the brackets, and put single quotes round an expression that starts with one or with a symbol"},
+	{regexp.MustCompile(`: .*: `), "give each name: value a line of its own, and put quotes round text that holds a colon"},
+	{regexp.MustCompile(``), "check the indentation, colons and brackets here and on the line above"},
+}
+
+func (d *document) syntaxError(err error) {
+	cause, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		fail(expr.Pos{File: d.file}, "%v", err)
+	}
+	mark := cause.Mark
+	switch context := cause.ContextMsg; {
+	case strings.Contains(cause.Message, "max depth"):
+		fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "lists nest deeper than the limit of %d", expr.MaxRank)
+	case strings.Contains(context, "simple key") || strings.Contains(context, "quoted"):
+		mark = cause.ContextMark // the scanner noticed only later
+	case strings.Contains(context, "flow") && cause.ContextMark.Line > 0 && cause.ContextMark.Line < mark.Line && !strings.ContainsAny(d.line(mark.Line), "]}"):
+		fail(expr.Pos{File: d.file, Line: cause.ContextMark.Line, Column: cause.ContextMark.Column}, "this bracket is still open on line %d; close it, and put commas between its items", mark.Line)
+	case strings.Contains(cause.Message, "mapping values") && strings.Count(d.line(mark.Line), ":") == 1 && lacksColon.MatchString(d.line(mark.Line-1)):
+		fail(expr.Pos{File: d.file, Line: mark.Line - 1, Column: 1}, "this line has no colon with a space after it; write name: value, or end a heading with a colon")
+	}
+	fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, firstHint(syntaxHints, d.line(mark.Line)))
+}
+
+var lacksColon = regexp.MustCompile(`^\s*[^\s:#]([^:]|:\S)*$`)
+
+// line returns the start of a line, or nothing if there is none of that number.
+func (d *document) line(number int) string {
+	if number < 1 || number > len(d.lineStarts) {
+		return ""
+	}
+	start := d.lineStarts[number-1]
+	line, _, _ := strings.Cut(string(d.source[start:min(start+1000, len(d.source))]), "\n")
+	return line
+}
+
+// keyHints are for an unknown key at the top of a file.
+var keyHints = []hint{
+	{regexp.MustCompile(`/dt$|'$|\)$`), "indent it under equations"},
+	{regexp.MustCompile(`^(dt|method|rtol|atol|max_dt|step)$`), "it goes under solver, as in solver: {method: rk4, dt: 0.01}"},
+	{regexp.MustCompile(`^(activation|storage|form|coding)$`), "indent it under options"},
+	{regexp.MustCompile(`^(params?|pars?|const.*)$`), `did you mean "parameters"?`},
+	{regexp.MustCompile(`^(t|t_?(max|end|span|final)|duration|total)$`), `did you mean "time"?`},
+}
+
+func keyRemedy(key string, known []string) string {
+	remedy := expr.Suggest(key, known)
+	if !slices.Contains(known, "equations") {
+		return remedy
+	}
+	if !strings.HasSuffix(remedy, "?") {
+		remedy = "indent it if it belongs to the section above; " + remedy
+	}
+	return cmp.Or(firstHint(keyHints, key), remedy)
+}
+
+// samples show each key with a value of the right form.
+var samples = map[string]string{
+	"parameters": "{tau: 10}", "equations": "{dv/dt: -v}", "initial": "{v: 1}", "noise": "{v: 0.1}", "region": "{v: [-2, 2]}",
+	"solver": "{method: rk4, dt: 0.01}", "options": "{activation: tanh}", "set": "{v: 0}", "time": "[0, 100]", "energy": "v^2/2",
+}
+
+// mappingRemedy is for a section that holds n in place of a mapping.
+func mappingRemedy(section string, n *yaml.Node) string {
+	switch {
+	case n.Kind == yaml.SequenceNode && n.Style == 0:
+		return "remove the leading dashes"
+	case strings.Contains(n.Value, "="):
+		return "write a colon and a space in place of ="
+	case strings.Contains(n.Value, ":"):
+		return "put a space after the colon"
+	case samples[strings.ToLower(section)] != "":
+		return fmt.Sprintf("for example, %s: %s", section, samples[strings.ToLower(section)])
+	}
+	return `"dynsim example" lists models to start from`
+}
+
+// valueRemedy is for a key that holds a mapping in place of a value.
+func valueRemedy(key string) string {
+	switch key = strings.ToLower(key); {
+	case key == "time" || key == "energy":
+		return fmt.Sprintf("for example, %s: %s", key, samples[key])
+	case samples[key] != "":
+		return "to start a section, remove the spaces before " + key
+	}
+	return `check the indentation, and put quotes round an expression that holds ": " or starts with {`
+}
+
+// strayedSettings warns of a setting that was typed among the definitions, where it does nothing.
+func strayedSettings(spec model.Spec, text string) (warnings []string) {
+	for _, d := range slices.Concat(spec.Parameters, spec.Equations) {
+		place := map[string]string{"time": "without indentation", "seed": "without indentation", "dt": "under solver"}[d.Name]
+		if place != "" && spec.Family == nil && !isUsed(d.Name, text) {
+			warnings = append(warnings, fmt.Sprintf("%v: nothing uses %s, which is an ordinary name here; to set the run's %[2]s, write it %s", d.Pos, d.Name, place))
+		}
+	}
+	return warnings
+}
+
+// isUsed reports whether a name appears other than as a key.
+func isUsed(name, text string) bool {
+	return regexp.MustCompile(`(?m)^[^#\n]*\b` + name + `\b *([^: ]|$)`).MatchString(text)
+}
