@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/dynsim/dynsim/expr"
 )
@@ -192,7 +192,12 @@ func Label(name string, shape expr.Shape, i int) string {
 	if len(shape) == 0 {
 		return name
 	}
-	return name + strings.ReplaceAll(fmt.Sprint(shape.Index(i)), " ", ",")
+	label := append(make([]byte, 0, 32), name...)
+	for _, position := range shape.Index(i) {
+		label = strconv.AppendInt(append(label, ','), int64(position), 10)
+	}
+	label[len(name)] = '['
+	return string(append(label, ']'))
 }
 
 // Eval computes graphs of this system once, at time t and the flat state x, with
