@@ -218,7 +218,7 @@ func (e *emitter) emitElementwise(n *nest) {
 	e.written[n] = true
 	// Several vectors go side by side to hide latency, as far as registers and
 	// the instruction cache allow.
-	vectors := min(max(e.machine.Registers/7, 2), max(1, 6000/(n.operations+1)))
+	vectors := min(max(e.machine.Registers/7, 3), max(1, 6000/(n.operations+1)))
 	e.tiles(n, n.shape, l.vectorAxis, e.tileSizes(n.shape, l.vectorAxis, vectors, vectors), func(t *tile) {
 		for _, node := range slices.Backward(n.stores) {
 			t.store(e.buffer(node), &l, own, t.value(node, own))
