@@ -4,9 +4,12 @@
 
 Both take RK4 steps of 0.25 in float64. JAX is timed warm, without its import and
 compile time, and dynsim as a whole process that writes its tables. Times are CPU times.
+JAX makes full presentations, with the learning laws in two equivalent forms, and the faster counts.
+The memory is measured with GNU time.
 """
 
 import argparse
+import functools
 import json
 import os
 import subprocess
@@ -38,7 +41,7 @@ def sat(u: jax.Array) -> jax.Array:
     return jnp.clip(u, 0, 1)
 
 
-def rates(state: State, pattern: jax.Array, vigilance: float) -> State:
+def rates(state: State, pattern: jax.Array, vigilance: float, by_rows: bool) -> State:
     x, y, z, r, q, top_down, bottom_up = state
     beta, nodes = 1 / len(x), len(y)
     present, s, available, gain = sat(pattern.sum() / DELTA), sat(5 * y - 3), sat(9 - 10 * z), sat(2 - 20 * r)
@@ -46,27 +49,30 @@ def rates(state: State, pattern: jax.Array, vigilance: float) -> State:
     choice = jnp.minimum(bottom_up, jnp.outer(1 / (beta + top_down.sum(1)), x)).sum(1)
     excitation = (4 * nodes * y + available * (1 + choice - ETA * jnp.arange(nodes))) ** 4
     gate = (present * sat(10 * q - 8) * s / TAU_W)[:, None]
+    expectation = s @ top_down
     return (
-        -x + jnp.minimum(pattern, 1 - s.sum() + s @ top_down),
+        -x + jnp.minimum(pattern, 1 - s.sum() + expectation),
         -y + present * available * jnp.maximum(gain, sat(10 * y - 5)) * excitation / (1 + excitation.sum()),
         -z + present * sat(4 * (z + r * s) - 2),
         -r / TAU_R + 2 * (1 - r) * jnp.maximum(mismatch, 1 - present),
         (1 - q) * s.sum() * gain / TAU_Q - q * (1 - gain),
-        -gate * jnp.maximum(top_down - x, 0),
-        gate * (x / (beta + x.sum()) - bottom_up),
+        gate * jnp.minimum(x - (top_down if by_rows else expectation), 0),
+        gate * (x / (beta + x.sum()) - (bottom_up if by_rows else s @ bottom_up)),
     )
 
 
-def run_jax(patterns: np.ndarray, nodes: int, vigilance: float) -> Run:
+def run_jax(patterns: np.ndarray, nodes: int, vigilance: float, by_rows: bool) -> Run:
+    field = functools.partial(rates, vigilance=vigilance, by_rows=by_rows)
+
     def hold(state: State, pattern: jax.Array, duration: float) -> State:
         def step(_: int, s: State) -> State:
             def moved(k: State, by: float) -> State:
                 return tuple(x + by * d for x, d in zip(s, k))
 
-            k1 = rates(s, pattern, vigilance)
-            k2 = rates(moved(k1, STEP / 2), pattern, vigilance)
-            k3 = rates(moved(k2, STEP / 2), pattern, vigilance)
-            k4 = rates(moved(k3, STEP), pattern, vigilance)
+            k1 = field(s, pattern)
+            k2 = field(moved(k1, STEP / 2), pattern)
+            k3 = field(moved(k2, STEP / 2), pattern)
+            k4 = field(moved(k3, STEP), pattern)
             return moved(tuple(a + 2 * (b + c) + d for a, b, c, d in zip(k1, k2, k3, k4)), STEP / 6)
 
         return jax.lax.fori_loop(0, round(duration / STEP), step, state)
@@ -116,14 +122,17 @@ def main() -> None:
     patterns = noisy_prototypes(np.random.default_rng(given.seed), given.patterns, given.inputs, max(1, given.nodes // 2))
     parameters = {"nodes": given.nodes, "vigilance": given.vigilance}
 
-    peer = run_jax(patterns, given.nodes, given.vigilance)
-    print(f"{'jax.jit, full presentations':34} {peer.seconds:7.2f} s", flush=True)
+    peers = []
+    for name, by_rows in {"learning row by row": True, "as outer products": False}.items():
+        peers.append(run_jax(patterns, given.nodes, given.vigilance, by_rows))
+        print(f"{'jax.jit, ' + name:34} {peers[-1].seconds:7.2f} s", flush=True)
+    best = min(peer.seconds for peer in peers)
     agree = True
     for name, options in {"full presentations": {"rest": "integrate"}, "stopping at rest": {}}.items():
         run = run_dynsim(given.dynsim, patterns, parameters, options)
-        same = all(np.allclose(run.results[key], value, rtol=0, atol=1e-6) for key, value in peer.results.items())
+        same = all(np.allclose(run.results[key], value, rtol=0, atol=1e-6) for peer in peers for key, value in peer.results.items())
         agree &= same
-        verdict = f"{peer.seconds / run.seconds:.2f}x jax.jit" if same else "DIFFERS"
+        verdict = f"{best / run.seconds:.2f}x jax.jit" if same else "DIFFERS"
         print(f"{'dynsim, ' + name:34} {run.seconds:7.2f} s  {run.megabytes:4.0f} MB  {verdict}", flush=True)
     longer = run_dynsim(given.dynsim, patterns, parameters | {"epochs": 10}, {})
     print(f"{'dynsim, ten times as long':34} {longer.seconds:7.2f} s  {longer.megabytes:4.0f} MB")

@@ -23,14 +23,19 @@ const schedule = `
 const f1AndOrienting = `
 	P$: sat(sum(I$) / delta)                                      # an input is present
 	g$: 1 - sum(s$)                                               # gain control, on while F2 is silent
-	dx$/dt: -x$ + min(I$, g$ + s$ @ T$)                           # the 2/3 rule
-	c$: sum(min(B$, outer(1/(beta + sum(T$, axis=1)), x$)), axis=1)   # choice
+	V$: s$ @ T$                                                   # the expectation that F2 sends down
+	dx$/dt: -x$ + min(I$, g$ + V$)                                # the 2/3 rule
+	c$: sum(min(B$, outer(1/(beta + T$ @ ones(len(x$))), x$)), axis=1)   # choice
 	M$: sat(({rho}*sum(I$) - sum(x$))/delta - 1)                  # mismatch
 	dr$/dt: -r$/tau_r + 2*(1 - r$)*max(M$, 1 - P$)                # the orienting node
 	G$: sat(2 - 20*r$)                                            # it silences F2`
 
 // The competition is the shunting field -y + (1 - y)*E - y*(sum(E) - E), divided by its
 // total conductance, which keeps its equilibria and removes its stiffness.
+//
+// While a node learns, its s is 1 and all others are 0, so V and s @ B are its own weights.
+// Written with them, each learning law is one outer product, and the engine need not form
+// the weights at the stages of a step.
 const searchAndLearning = `
 	a$: sat(9 - 10*z$)                                            # a node is available
 	E$: (4*len(y$)*y$ + a$*(1 + c$ - eta*arange(len(y$))))^4
@@ -40,8 +45,8 @@ const searchAndLearning = `
 	dq$/dt: (1 - q$)*sum(s$)*G$/tau_q - q$*(1 - G$)               # rises while one winner survives
 	Q$: sat(10*q$ - 8)                                            # resonance
 	L$: {gate}*P$*Q$*s$
-	dT$/dt: -(L$/{tau})[:, None] * relu(T$ - x$)
-	dB$/dt: (L$/{tau})[:, None] * (x$/(beta + sum(x$)) - B$)`
+	dT$/dt: outer(L$/{tau}, min(x$ - V$, 0))
+	dB$/dt: outer(L$/{tau}, x$/(beta + sum(x$)) - s$ @ B$)`
 
 const distributedF2 = `
 	E: (10*c)^sharpness
