@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,7 +15,7 @@ import (
 )
 
 // blockValues is how many numbers a Writer holds before it encodes them.
-const blockValues = 1 << 16
+const blockValues = 1 << 11
 
 // A Writer streams the rows of a table to a file, in constant memory. The file appears at Commit.
 type Writer struct {
@@ -25,9 +26,15 @@ type Writer struct {
 	width   int // numbers in a row; the other columns hold text
 	rows    int
 
-	values []float64 // rows not yet written
-	tails  []string  // for each, its encoded text cells
-	parts  [][]byte  // a buffer per core
+	blocks  []block // used in turn, so that all cores encode while more rows come
+	flushes int
+}
+
+type block struct {
+	values   []float64
+	tails    []string // for each row, its encoded text cells
+	bytes    []byte
+	encoding sync.WaitGroup
 }
 
 // Create starts a table with the named columns: a float64 matrix if path ends in .npy, and otherwise
@@ -39,8 +46,8 @@ func Create(path string, columns []string, inputs ...string) (*Writer, error) {
 	}
 	w := &Writer{
 		file: file, path: path, columns: len(columns),
-		npy:   strings.EqualFold(filepath.Ext(path), ".npy"),
-		parts: make([][]byte, runtime.GOMAXPROCS(0)),
+		npy:    strings.EqualFold(filepath.Ext(path), ".npy"),
+		blocks: make([]block, runtime.GOMAXPROCS(0)+1),
 	}
 	header := npyHeader(0, w.columns)
 	if !w.npy {
@@ -63,9 +70,9 @@ func (w *Writer) WriteRow(values []float64, text ...string) error {
 		panic("data: the row does not fit the columns")
 	}
 	w.rows++
-	w.values = append(w.values, values...)
-	w.tails = append(w.tails, textCells(text))
-	if len(w.tails)*w.columns < blockValues {
+	open := w.open()
+	open.values, open.tails = append(open.values, values...), append(open.tails, textCells(text))
+	if len(open.tails)*w.columns < blockValues {
 		return nil
 	}
 	return w.flush()
@@ -74,8 +81,10 @@ func (w *Writer) WriteRow(values []float64, text ...string) error {
 // Commit completes the file and gives it its name.
 func (w *Writer) Commit() error {
 	defer w.Discard()
-	if err := w.flush(); err != nil {
-		return err
+	for range w.blocks {
+		if err := w.flush(); err != nil {
+			return err
+		}
 	}
 	if w.npy {
 		if _, err := w.file.Seek(0, io.SeekStart); err != nil {
@@ -91,39 +100,35 @@ func (w *Writer) Commit() error {
 // Discard drops the table. After Commit it does nothing.
 func (w *Writer) Discard() { w.file.Discard() }
 
-// flush encodes the waiting rows on all cores, since printing a number costs more than computing it.
+// flush starts to encode the open block, since printing a number costs more than computing it.
+// It then writes the oldest block, which becomes the open one.
 func (w *Writer) flush() error {
-	var group sync.WaitGroup
-	rows := len(w.tails)
-	for i := range w.parts {
-		group.Go(func() {
-			w.parts[i] = w.encode(w.parts[i][:0], i*rows/len(w.parts), (i+1)*rows/len(w.parts))
-		})
-	}
-	group.Wait()
-	w.values, w.tails = w.values[:0], w.tails[:0]
-	for _, part := range w.parts {
-		if err := w.write(part); err != nil {
-			return err
-		}
-	}
-	return nil
+	full := w.open()
+	full.encoding.Go(func() { w.encode(full) })
+	w.flushes++
+	oldest := w.open()
+	oldest.encoding.Wait()
+	return w.write(oldest.bytes)
 }
 
-func (w *Writer) encode(b []byte, from, to int) []byte {
+func (w *Writer) open() *block { return &w.blocks[w.flushes%len(w.blocks)] }
+
+// encode turns the rows of a block into bytes, and leaves it ready for more.
+func (w *Writer) encode(rows *block) {
+	b := slices.Grow(rows.bytes[:0], 24*len(rows.values))
 	if w.npy {
-		return appendFloats(b, w.values[from*w.width:to*w.width])
+		b = appendFloats(b, rows.values)
 	}
-	for row := from; row < to; row++ {
-		for _, x := range w.values[row*w.width : (row+1)*w.width] {
+	for row := 0; row < len(rows.tails) && !w.npy; row++ {
+		for _, x := range rows.values[row*w.width : (row+1)*w.width] {
 			b = append(strconv.AppendFloat(b, x, 'g', -1, 64), ',')
 		}
 		if w.width == w.columns && w.width > 0 {
 			b = b[:len(b)-1]
 		}
-		b = append(append(b, w.tails[row]...), '\n')
+		b = append(append(b, rows.tails[row]...), '\n')
 	}
-	return b
+	rows.bytes, rows.values, rows.tails = b, rows.values[:0], rows.tails[:0]
 }
 
 func (w *Writer) write(b []byte) error {

@@ -2,7 +2,9 @@ package expr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -22,20 +24,43 @@ type token struct {
 	pos  Pos
 }
 
-// namePattern matches a name: letters of any script, digits, subscripts and underscores.
-const namePattern = `[\p{L}_][\p{L}\p{M}\p{Nd}₀-₉_]*`
-
 var (
-	wholeName = regexp.MustCompile(`^` + namePattern + `$`)
-	// Its groups are in the order of the token kinds.
-	tokenPattern = regexp.MustCompile(`^[\s\p{Zs}]*(?:((?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d+)?)|(` + namePattern + `)|("[^"]*"|'[^']*')|(\*\*|[<>=!]=|[^\s\p{Zs}])|$)`)
+	numberPattern = regexp.MustCompile(`^(?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d+)?`)
 	// typeset maps the signs of a printed formula to the typed ones.
 	typeset = strings.NewReplacer("−", "-", "–", "-", "×", "*", "·", "*", "⋅", "*", "≤", "<=", "≥", ">=", "≠", "!=", "**", "^")
 )
 
 // IsName reports whether text can be used as a name in an expression.
 func IsName(text string) bool {
-	return wholeName.MatchString(text) && text != "and" && text != "or" && text != "not" && text != "None"
+	kind, length := firstToken(text)
+	return kind == nameToken && length == len(text) && text != "and" && text != "or" && text != "not" && text != "None"
+}
+
+// inName admits letters of any script with their accents, digits, subscripts and underscores.
+func inName(r rune) bool {
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) || '₀' <= r && r <= '₉'
+}
+
+// firstToken returns the kind and the length of the token that text starts with.
+func firstToken(text string) (tokenKind, int) {
+	first, size := utf8.DecodeRuneInString(text)
+	switch {
+	case text == "":
+		return endToken, 0
+	case first == '_' || unicode.IsLetter(first):
+		return nameToken, len(text) - len(strings.TrimLeftFunc(text, inName))
+	case first == '.' || unicode.IsDigit(first):
+		if number := numberPattern.FindString(text); number != "" {
+			return numberToken, len(number)
+		}
+	case first == '"' || first == '\'':
+		if inside := strings.IndexRune(text[1:], first); inside >= 0 {
+			return stringToken, inside + 2
+		}
+	case slices.Contains([]string{"**", "<=", ">=", "==", "!="}, text[:min(2, len(text))]):
+		return symbolToken, 2
+	}
+	return symbolToken, size
 }
 
 // A scanner cuts text into tokens.
@@ -45,17 +70,11 @@ type scanner struct {
 }
 
 func (s *scanner) next() token {
-	match := tokenPattern.FindStringSubmatchIndex(s.rest)
-	found, start := token{}, match[1]
-	for kind := numberToken; kind <= symbolToken; kind++ {
-		if match[2*kind] >= 0 {
-			found.kind, start = kind, match[2*kind]
-		}
-	}
-	s.skip(start)
-	found.text, found.pos = s.rest[:match[1]-start], s.pos
-	s.skip(len(found.text))
-	if found.kind != stringToken {
+	s.skip(len(s.rest) - len(strings.TrimLeftFunc(s.rest, unicode.IsSpace)))
+	kind, length := firstToken(s.rest)
+	found := token{kind, s.rest[:length], s.pos}
+	s.skip(length)
+	if kind == numberToken || kind == symbolToken {
 		found.text = typeset.Replace(found.text)
 	}
 	return found
