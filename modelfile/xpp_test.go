@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,8 @@ var meanings = map[string]float64{
 	network + "conv(even,4,2,w,u0)":      663.3660,
 	network + "conv(0,4,1,w,u0)":         32.2100,
 	network + "conv(periodic,4,1,w,u0)":  1032.2103,
+	network + "fftcon(0,4,w,u0)":         2345.5678,
+	network + "fftcon(periodic,4,w,u0)":  4513.3451,
 	network + "mmult(2,4,w,u0)":          21.0087,
 	network + "sparse(4,2,w,c,u0)":       2001.0780,
 	network + "fconv(0,4,1,w,u0,v0,f)":   31.5 + 2098.8/1e4,
@@ -101,15 +104,16 @@ func TestXPPMeaning(t *testing.T) {
 
 func TestXPPSaysWhatItDid(t *testing.T) {
 	for text, want := range map[string]string{
-		"par a=1/2":            "m.ode:2:7: a is 1:",
-		"x(0)=2*pi":            "x(0) is 2:",
-		"@ total = 1":          "m.ode:2:3: total is left at its default",
-		"@total=1":             "touches the @",
-		"@ dt=.01 # dt=.02":    "dt is .02",
-		"par a=1 # b=2\ny=b":   "b is a parameter",
-		"@ total=1,dt=.3":      "the run lasts 0.9,",
-		"a=b\nb=1":             "above its definition",
-		"# comment \\\ny'=1":   "goes on to line 3",
+		"par a=1/2":          "m.ode:2:7: a is 1:",
+		"x(0)=2*pi":          "x(0) is 2:",
+		"@ total = 1":        "m.ode:2:3: total is left at its default",
+		"@total=1":           "touches the @",
+		"@ dt=.01 # dt=.02":  "dt is .02",
+		"par a=1 # b=2\ny=b": "b is a parameter",
+		"@ total=1,dt=.3":    "the run lasts 0.9,",
+		"a=b\nb=1":           "above its definition",
+		"# comment \\\ny'=1": "goes on to line 3",
+		"table w % 2 0 1 t\nspecial k=mmult(1,1,w,x)\ny=k(0)": "its last evaluation",
 		"@ fold=x":             "not folded",
 		"global 1 x>1 {x=0}":   "change sign",
 		"global 0 x-1 {x=0}":   "crosses 0",
@@ -226,6 +230,8 @@ func TestXPPFilesAreInputs(t *testing.T) {
 	}
 }
 
+var namesPath = regexp.MustCompile(`(?i)(#include|\bta\pL*\s+\S+\s+[^%\s])(?s:.*)/|(#include|\bta\pL*\s+\S+\s+)/`)
+
 // FuzzXPP checks that whatever is translated is a model, or a fault with a place, and survives YAML.
 func FuzzXPP(f *testing.F) {
 	f.Add(spiking)
@@ -236,7 +242,7 @@ func FuzzXPP(f *testing.F) {
 		f.Add("x'=0\n" + text[:min(len(text), 100)])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "/") && (strings.Contains(text, "#include") || strings.Contains(strings.ToLower(text), "ta")) {
+		if namesPath.MatchString(text) {
 			t.Skip("it may name a file outside the test's folder")
 		}
 		path := filepath.Join(os.TempDir(), "no such folder", "m.ode")

@@ -153,6 +153,9 @@ func (f *file) printCall(n *node, in scope) phrase {
 	}
 	switch {
 	case s != nil && s.role == special:
+		if in.owner != nil && in.owner.role == fixed {
+			f.warn(n.pos, "%s is used in a fixed variable: dynsim takes its current value, where XPP takes the one from its last evaluation", n.text)
+		}
 		return atom("%s[%s]", s.name, f.printIndex(n.args[0], in))
 	case s == nil && n.key() == "sum":
 		return f.printSum(n, in)

@@ -28,7 +28,7 @@ func (f *file) specialLine(l line) {
 }
 
 var specials = map[string]string{
-	"conv": "type,n,m,w,u", "fconv": "type,n,m,w,u,v,f",
+	"conv": "type,n,m,w,u", "fconv": "type,n,m,w,u,v,f", "fftcon": "type,n,w,u",
 	"sparse": "n,m,w,index,u", "fsparse": "n,m,w,index,u,v,f",
 	"mmult": "m,n,w,u", "fmmult": "m,n,w,u,v,f",
 }
@@ -50,7 +50,11 @@ func (f *file) printSpecial(s *symbol, in scope) string {
 	for i, name := range strings.Split(specials[s.formula.key()], ",") {
 		c.arg[name] = s.formula.args[i]
 	}
-	c.n, c.m = size(c.arg["n"]), size(c.arg["m"])
+	c.n = size(c.arg["n"])
+	if s.formula.key() == "fftcon" {
+		return c.wholeConvolution()
+	}
+	c.m = size(c.arg["m"])
 	switch s.formula.key() {
 	case "conv":
 		return fmt.Sprintf("correlate(%s, %s)", c.padded(), f.tableValues(c.arg["w"], 2*c.m+1))
@@ -103,6 +107,21 @@ func (c coupling) sum(weights, sources string) string {
 		sources = fmt.Sprintf("%s(%s, %s[:, None])", f.name, sources, c.run(c.arg["v"], 0, c.n, c.in))
 	}
 	return fmt.Sprintf("sum(%s*%s, axis=1)", weights, sources)
+}
+
+// wholeConvolution is fftcon, whose kernel reaches all cells. Round a ring of an even number, XPP
+// reads the weights for the cells ahead one place early, and so does this.
+func (c coupling) wholeConvolution() string {
+	offset := fmt.Sprintf("arange(%d)[:, None] - arange(%[1]d)", c.n)
+	count, index := 2*c.n, fmt.Sprintf("%s + %d", offset, c.n)
+	if c.ends() == 'p' {
+		count = c.n/2*2 + 1
+		index = fmt.Sprintf("mod(mod(%s, %d) + %d, %d)", offset, c.n, c.n/2, count)
+	} else if c.ends() != '0' {
+		fail(c.arg["type"].pos, "unknown kind of ends %.40q; write periodic or 0", c.arg["type"].text)
+	}
+	weights := c.constant("weights", fmt.Sprintf("%s[%s]", c.tableValues(c.arg["w"], count), index))
+	return fmt.Sprintf("%s @ %s", weights, c.run(c.arg["u"], 0, c.n, c.in))
 }
 
 // ends gives the kind of a convolution by its first letter.
