@@ -21,6 +21,9 @@ const (
 	rowsFixed    = 10_000
 )
 
+// maxCells limits what the flags may ask for, at about 20 GB.
+const maxCells = 1e9
+
 // rowFlags choose the rows and columns of trajectory.csv.
 type rowFlags struct {
 	given   *pflag.FlagSet
@@ -52,6 +55,11 @@ func (f *rowFlags) record(s *simulation) error {
 	}
 	if s.options.Every = f.every; !f.given.Changed("every") {
 		s.options.Every = s.defaultEvery(len(header))
+	}
+	if every := cmp.Or(s.options.Every, s.solver.Dt); s.options.Every > 0 || s.solver.Rtol == 0 {
+		if cells := (s.system.End - s.system.Start) / every * float64(len(header)); cells > maxCells {
+			return badInput("--every: the table would hold %.3g numbers, past the limit of %g; ask for fewer rows, or choose --columns", cells, maxCells)
+		}
 	}
 	table, err := s.stream("trajectory", header)
 	if err != nil {
