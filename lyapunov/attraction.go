@@ -45,10 +45,7 @@ func (s *study) attractions(ctx context.Context) []Attraction {
 			terrain = s.newTerrain()
 		}
 	}
-	operations := 80_000_000 / max(4, len(stable))
-	if len(s.box) <= 2 {
-		operations = 4_000_000
-	}
+	operations := 80_000_000 / max(3, len(stable))
 	for i, p := range stable {
 		regions[i] = Attraction{Equilibrium: p.State}
 		switch {
@@ -83,7 +80,11 @@ func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Poi
 		return
 	}
 	if terrain != nil {
-		if level, largest, ok := terrain.highest(ctx, e, s.budget(operations, terrain.cost())); ok {
+		share := operations
+		if n <= 2 { // a flood that needs more than this in the plane seldom ends
+			share = min(share, 4_000_000)
+		}
+		if level, largest, ok := terrain.highest(ctx, e, s.budget(share, terrain.cost())); ok {
 			*a = Attraction{Equilibrium: p.State, Level: level, Proven: true, Largest: largest}
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/enclose"
@@ -51,7 +52,7 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 	for _, t := range s.Theorems {
 		if t.Conclusion != model.Contracts && t.Holds() {
 			s.falls, s.strictly = t.Conclusion == model.EnergyFallsStrictly, t.Conclusion == model.EnergyFallsStrictly
-			return &Descent{Verdict: Proven, Reason: "by " + t.Name}, nil
+			return &Descent{Verdict: Proven, Reason: strings.TrimSuffix("by "+t.Name+", "+t.Scope, ", ")}, nil
 		}
 	}
 	if s.sys.Energy.DependsOn(s.sys.Time) {
@@ -60,7 +61,8 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 	energyFlaws, rateFlaws, where := s.flaws()
 	continuous := energyFlaws&(interval.Jump|interval.Gap) == 0 && rateFlaws&interval.Gap == 0
 	// A run can slide along a jump of the rates, and the energy can then rise along a kink though it falls on each side.
-	sliding := energyFlaws&interval.Kink != 0 && rateFlaws&interval.Jump != 0
+	s.jumps = rateFlaws&interval.Jump != 0
+	sliding := energyFlaws&interval.Kink != 0 && s.jumps
 	d := s.byStructure(ctx, sliding)
 	if d == nil || !continuous {
 		climber, err := newClimber(s.sys, s.box)
@@ -82,7 +84,7 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 		d = &Descent{Verdict: Unproven, Reason: "the rate is never positive where it exists, but runs may slide along a kink of the energy"}
 	}
 	s.falls = d.Verdict == Proven
-	s.strictly = s.strictly && s.falls && rateFlaws&interval.Jump == 0
+	s.strictly = s.strictly && s.falls && !s.jumps
 	return d, nil
 }
 
@@ -140,7 +142,7 @@ func (s *study) byStructure(ctx context.Context, sliding bool) *Descent {
 		return nil
 	}
 	graph, elements := enclose.Typical(s.sys, roots...)
-	a := prove.Algebra{Graph: graph, Region: enclose.Ranges(s.sys, s.box)}
+	a := prove.Algebra{Graph: graph, Region: enclose.Ranges(s.sys, s.box), Everywhere: s.jumps}
 	if d := s.termByTerm(ctx, a, elements[n:], elements[:n]); d != nil {
 		return d
 	}
@@ -236,7 +238,7 @@ func (s *study) bySearch(ctx context.Context, c *climber) *Descent {
 	for _, p := range s.points() {
 		anchors = append(anchors, p.State)
 	}
-	a := prove.Algebra{Graph: s.graph, Region: s.box, Anchors: anchors}
+	a := prove.Algebra{Graph: s.graph, Region: s.box, Anchors: anchors, Everywhere: s.jumps}
 	if d := s.termByTerm(ctx, a, s.graph.Jacobian(s.energy), s.graph.Rates); d != nil {
 		return d
 	}

@@ -112,6 +112,8 @@ type study struct {
 	// falls means that the rate is proven not positive at every state of the region, and strictly that it is negative
 	// except at equilibria.
 	falls, strictly bool
+	// jumps means that the rates may jump. A run may then stay on a switch, so a proof must cover the switch itself.
+	jumps bool
 }
 
 func (s *study) writeOut() {
@@ -183,8 +185,8 @@ func (s *study) secondDerivativeTest(derivatives *enclose.Tape, p equilibrium.Po
 		return Undecided
 	case first[:n].ExcludesZero() || curvesDown(hessian, n):
 		return No
-	case interval.PositiveDefinite(hessian, n) && (flat || s.falls && p.Stability == equilibrium.Stable && s.interior(box)):
-		// An energy that never rises is least at an attractor, so its gradient there is 0.
+	case interval.PositiveDefinite(hessian, n) && (flat || s.falls && p.Proven && s.interior(box)):
+		// Around a simple root the flow takes every direction, so an energy that never rises has no slope there.
 		return Yes
 	}
 	return Undecided

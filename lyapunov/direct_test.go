@@ -70,6 +70,7 @@ func TestReferenceEnergies(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
+	const hopfield, hopfieldEnergy = "x': -x + 1.3*f(y) - 0.2; y': -y + 1.3*f(x); ", "-1.3*f(x)*f(y) + 0.2*f(x) + G(f(x)) + G(f(y))"
 	for name, c := range map[string]struct {
 		equations, energy string
 		want              Verdict
@@ -89,6 +90,14 @@ func TestVerdicts(t *testing.T) {
 		"a step upward":      {"x': 1; y': 0", "floor(x)", Unproven, "jump"},
 		"a pole":             {"x': 1; y': 0", "1/x", Unproven, "undefined"},
 		"sliding":            {"x': -sign(x)*(2 + y^2); y': -y", "abs(x) + y^2", Unproven, "slide"},
+		"on a switch":        {"x': -x; y': y*(1 - 2*(x > 0) - 2*(x < 0))", "y^2", Unproven, "undecided"},
+		"a wide switch":      {"x': -x; y': y*(relu(-x) - relu(atan(relu(x))))", "y^2", Violated, ""},
+		"switched damping":   {"x': y; y': -x - if(y > 0, 1, 2)*y", "x^2 + y^2", Proven, "algebra"},
+		"inverse of tanh":    {hopfield + "f(u): tanh(2*u); G(p): (p*atanh(p) + log(1 - p^2)/2)/2", hopfieldEnergy, Proven, "algebra"},
+		"entropy of tanh":    {hopfield + "f(u): tanh(u); G(p): ((1 + p)*log((1 + p)/2) + (1 - p)*log((1 - p)/2))/2", hopfieldEnergy, Proven, "algebra"},
+		"entropy":            {hopfield + "f(u): sigmoid(3*u); G(p): (p*log(p) + (1 - p)*log(1 - p))/3", hopfieldEnergy, Proven, "algebra"},
+		"entropy spelt out":  {hopfield + "f(u): 1/(1 + exp(-3*u)); G(p): (p*log(p) + (1 - p)*log(1 - p))/3", hopfieldEnergy, Proven, "algebra"},
+		"the wrong entropy":  {hopfield + "f(u): sigmoid(3*u); G(p): (p*log(p) + (1 - p)*log(1 - p))/2", hopfieldEnergy, Violated, ""},
 		"unknown identity":   {"x': y*(sin(x)^2 + cos(x)^2); y': -x", "x^2 + y^2", Unproven, "undecided"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -114,6 +123,7 @@ func TestArraysAreDecidedAtAnySize(t *testing.T) {
 		data + loss + "  w': p\n  p': (-eta*p - grad(J, w))/m\nenergy: J + m*sum(p^2)/2":       Proven,
 		data + loss + "  w': p\n  p': (-eta*p - grad(J, w))/m\nenergy: J":                      Violated,
 		network: Violated,
+		"parameters: {m: [1, 0]}\ninitial: {x: [1, 1]}\nequations:\n  x': if(m > 0, -x, x)\nenergy: sum(x^2)": Violated,
 	} {
 		if got := analyzed(t, parsed(t, text), nil).Energy; got.Verdict != want || want == Violated && !got.Counterexample.Proven {
 			t.Errorf("got %s, %s; want %s for\n%s", got.Verdict, got.Reason, want, text)

@@ -16,6 +16,8 @@ type Provable interface {
 type Theorem struct {
 	Name       string
 	Conclusion Conclusion
+	// Scope names the runs that the conclusion is about, such as "on runs with symmetric W". It is empty for all runs.
+	Scope      string
 	Hypotheses []Hypothesis
 }
 
@@ -47,9 +49,10 @@ func (t Theorem) Holds() bool {
 }
 
 // Theorems returns those of the system's family. Any about the energy are left out if the user gave another.
+// A system that depends on time or has noise has none.
 func (s *System) Theorems() []Theorem {
 	family, ok := s.Family.(Provable)
-	if !ok || s.source == nil {
+	if !ok || s.source == nil || s.Noisy() || !s.Autonomous() {
 		return nil
 	}
 	derived := s.Energy != nil && s.written[s.Energy] == nil || slices.ContainsFunc(s.Rates(), func(rate *expr.Node) bool { return s.written[rate] == nil })

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -84,7 +85,7 @@ func (j *job) tellTheorems(theorems []model.Theorem) {
 	var objects []object
 	for _, t := range theorems {
 		if t.Holds() {
-			j.say("By %s, %s:", t.Name, t.Conclusion)
+			j.say("By %s, %s:", t.Name, strings.TrimSpace(string(t.Conclusion)+" "+t.Scope))
 		} else {
 			j.say("The hypotheses of %s are not all met:", t.Name)
 		}
@@ -97,7 +98,7 @@ func (j *job) tellTheorems(theorems []model.Theorem) {
 			}
 			j.say("%s", line)
 		}
-		objects = append(objects, object{{"name", t.Name}, {"conclusion", t.Conclusion}, {"holds", t.Holds()}, {"hypotheses", hypotheses}})
+		objects = append(objects, object{{"name", t.Name}, {"conclusion", t.Conclusion}, {"scope", t.Scope}, {"holds", t.Holds()}, {"hypotheses", hypotheses}})
 	}
 	j.report("theorems", objects)
 }
@@ -123,7 +124,7 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 	case a.Equilibria == nil:
 		j.say("Regions of attraction are sought for up to %d states", lyapunov.MaxStates)
 	case len(a.Regions) == 0:
-		j.say("No stable equilibrium was found, so there is no region of attraction")
+		j.say("No region of attraction is proven, as no equilibrium was found whose eigenvalues all have negative real parts")
 	default:
 		j.say("Regions of attraction:")
 	}

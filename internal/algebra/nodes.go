@@ -9,9 +9,14 @@ import (
 
 // Conditions returns the expressions that are positive in this case.
 func (r *Ring) Conditions() []*expr.Node {
-	nodes := make([]*expr.Node, len(r.conditions))
-	for i, c := range r.conditions {
-		nodes[i] = r.Node(c)
+	var nodes []*expr.Node
+	for i, f := range r.switches {
+		if sign := r.signs[i][0]; sign != 0 {
+			nodes = append(nodes, r.Node(r.mul(number(int64(sign)), f)))
+			continue
+		}
+		tiny := r.graph.Constant(interval.Point(1e-300))
+		nodes = append(nodes, expr.Add(tiny, r.Node(f)), expr.Sub(tiny, r.Node(f)))
 	}
 	return nodes
 }

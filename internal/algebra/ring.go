@@ -9,14 +9,15 @@ import (
 )
 
 // Ring rewrites the expressions of one graph within one case: a choice of side for each abs, min, max and comparison.
-// The result holds where the Ring's conditions do, away from the switches, and where the expression is defined.
+// The result holds where the Ring's conditions do and the expression is defined.
 type Ring struct {
 	field
 	graph      *enclose.Graph
 	atoms      []atom
 	done       map[*expr.Node]Fraction
-	conditions []Fraction // each is positive in this case
-	choices    []bool     // the side to take at each new switch; false past the end
+	everywhere bool
+	switches   []Fraction // those met so far
+	signs      [][]int    // for each switch, its sign in this case and then those still to be tried
 }
 
 // atom is an input, or a function of fractions.
@@ -28,26 +29,29 @@ type atom struct {
 
 // EachCase calls visit with a Ring for each case that visit comes across, until it returns false. It reports whether
 // all calls returned true within the budget.
-func EachCase(g *enclose.Graph, budget Budget, visit func(*Ring) bool) (all bool) {
+//
+// Unless everywhere is set, the cases leave out surfaces on which a polynomial in the inputs switches. These have no
+// volume, so what is continuous behaves on them as it does beside them.
+func EachCase(g *enclose.Graph, budget Budget, everywhere bool, visit func(*Ring) bool) (all bool) {
 	defer func() {
 		if caught := recover(); caught != nil && caught != (tooLarge{}) {
 			panic(caught)
 		}
 	}()
-	var choices []bool
+	var signs [][]int
 	for {
-		r := &Ring{field: field{Budget: &budget}, graph: g, done: map[*expr.Node]Fraction{}, choices: choices}
+		r := &Ring{field: field{Budget: &budget}, graph: g, done: map[*expr.Node]Fraction{}, everywhere: everywhere, signs: signs}
 		if !visit(r) {
 			return false
 		}
-		// Count on in binary, dropping the choices after the one that changes.
-		for choices = r.choices; len(choices) > 0 && choices[len(choices)-1]; {
-			choices = choices[:len(choices)-1]
+		// Move on the last switch that has a sign left, and forget those after it.
+		for signs = r.signs; len(signs) > 0 && len(signs[len(signs)-1]) == 1; {
+			signs = signs[:len(signs)-1]
 		}
-		if len(choices) == 0 {
+		if len(signs) == 0 {
 			return true
 		}
-		choices[len(choices)-1] = true
+		signs[len(signs)-1] = signs[len(signs)-1][1:]
 	}
 }
 
@@ -61,7 +65,9 @@ func (r *Ring) Of(nodes ...*expr.Node) []Fraction {
 	}
 	fractions := make([]Fraction, len(nodes))
 	for i, n := range nodes {
-		fractions[i] = r.of(n)
+		if f := r.of(n); !r.vanishes(f) {
+			fractions[i] = f
+		}
 	}
 	return fractions
 }
@@ -125,6 +131,10 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 		return r.div(r.sub(r.exp(a, 1), r.exp(a, -1)), number(2))
 	case "cosh":
 		return r.div(r.add(r.exp(a, 1), r.exp(a, -1)), number(2))
+	case "log", "atanh":
+		if f, ok := r.undone(n.Func.Name, a); ok {
+			return f
+		}
 	case "abs", "min", "max", "lt", "le":
 		return r.switched(n.Func.Name, a, b)
 	}
@@ -160,20 +170,45 @@ func (r *Ring) sign(f Fraction) int {
 	if c, ok := f.rational(); ok {
 		return c.Sign()
 	}
-	for _, condition := range r.conditions {
-		if c, ok := r.ratio(f, condition); ok {
-			return c.Sign()
+	for i, known := range r.switches {
+		if c, ok := r.ratio(f, known); ok {
+			return c.Sign() * r.signs[i][0]
 		}
 	}
-	if len(r.choices) == len(r.conditions) {
-		r.choices = append(r.choices, false)
+	if len(r.signs) == len(r.switches) {
+		signs := []int{1, -1, 0}
+		if !r.everywhere && r.inInputsAlone(f.top) {
+			signs = signs[:2]
+		}
+		r.signs = append(r.signs, signs)
 	}
-	if r.choices[len(r.conditions)] {
-		r.conditions = append(r.conditions, r.neg(f))
-		return -1
+	r.switches = append(r.switches, f)
+	return r.signs[len(r.switches)-1][0]
+}
+
+// inInputsAlone reports whether p has no other atom. If it has, it may be 0 throughout a box, as atan(relu(x)) is.
+func (r *Ring) inInputsAlone(p polynomial) bool {
+	for m := range p {
+		for i, n := range []byte(m) {
+			if n > 0 && !slices.Contains(r.graph.Inputs, r.atoms[i].node) {
+				return false
+			}
+		}
 	}
-	r.conditions = append(r.conditions, f)
-	return 1
+	return true
+}
+
+// vanishes reports whether f is a multiple of a switch that is 0 in this case.
+func (r *Ring) vanishes(f Fraction) bool {
+	for i, known := range r.switches {
+		if r.signs[i][0] != 0 {
+			continue
+		}
+		if _, divides := r.quotient(f.top, known.top); divides {
+			return true
+		}
+	}
+	return false
 }
 
 // atom returns the atom that equals a, which it adds if it is new.

@@ -31,17 +31,18 @@ func (s Sign) And(t Sign) Sign {
 	return min(s, t, NotPositive)
 }
 
-// Algebra proves signs over a region after rewriting exactly. Its results hold where the expressions are defined, and
-// on each side of every switch.
+// Algebra proves signs over a region after rewriting exactly. Its results hold where the expressions are defined.
 type Algebra struct {
 	Graph   *enclose.Graph
 	Region  interval.Box
 	Anchors [][]float64
+	// Everywhere includes the surfaces on which a comparison of the inputs switches. Without it they may be left out.
+	Everywhere bool
 }
 
-// IsZero reports whether f is proven to be 0 everywhere.
+// IsZero reports whether f is proven to be 0, except perhaps on surfaces where it switches.
 func IsZero(g *enclose.Graph, f *expr.Node) bool {
-	return algebra.EachCase(g, terms, func(r *algebra.Ring) bool { return r.Of(f)[0].IsZero() })
+	return algebra.EachCase(g, terms, false, func(r *algebra.Ring) bool { return r.Of(f)[0].IsZero() })
 }
 
 // Sign returns what is proven of f, with the given number of operations for each case.
@@ -62,7 +63,7 @@ func (a Algebra) Ratio(ctx context.Context, f, g *expr.Node, operations int) Sig
 
 func (a Algebra) eachCase(sign func(*algebra.Ring) Sign) Sign {
 	all, first := Unproven, true
-	finished := algebra.EachCase(a.Graph, terms, func(r *algebra.Ring) bool {
+	finished := algebra.EachCase(a.Graph, terms, a.Everywhere, func(r *algebra.Ring) bool {
 		if s := sign(r); first {
 			all, first = s, false
 		} else {

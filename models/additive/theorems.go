@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -33,13 +34,21 @@ func (f Family) EnergyTheorem(sys *model.System, symmetric model.Hypothesis) mod
 		{Claim: "the activation is continuous and never decreases", Holds: phi.Monotone() && !math.IsInf(phi.Slope, 0), Detail: name},
 		family.ArePositive(sys, "the time constants and the gain are positive", "C", "tau", "tau_y", "tau_w", "eta", "gain"),
 	}}
+	var limits []string
+	if f.Learning == Hebb {
+		limits = append(limits, "W symmetric")
+	}
 	switch {
 	case cmp.Or(f.Form, VForm) != VForm:
+		limits = append(limits, "y within the range of the activation")
 		t.Hypotheses = append(t.Hypotheses, model.Hypothesis{
 			Claim: "the activation strictly increases, and y starts within its range", Holds: phi.Inverse != "" && startsWithin(sys, phi),
 		})
 	case len(sys.States) == 1 && phi.Inverse != "":
 		t.Conclusion = model.EnergyFallsStrictly
+	}
+	if limits != nil {
+		t.Scope = "on runs with " + strings.Join(limits, " and ")
 	}
 	return t
 }

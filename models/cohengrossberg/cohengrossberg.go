@@ -48,7 +48,7 @@ func (Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, e
 			d.Energy = model.Of("sum(signal * (c @ signal))/2 - sum(integral)")
 		}
 	}
-	d.Write("dx/dt: amplification * (drive - c @ signal); amplification: a(x); drive: b(x); signal: d(x) + zeros" + expr.Shape(shape[:1]).String())
+	d.Write("dx/dt: amplification * (drive - c @ signal); amplification: a(x); drive: b(x); signal: d(x) + zeros" + shape[:1].String())
 	d.RefuseUnused()
 	return nil
 }

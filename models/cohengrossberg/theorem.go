@@ -81,7 +81,7 @@ func (u unit) notNegative(claim string, f *expr.Node) model.Hypothesis {
 	switch {
 	case out.Witness != nil:
 		h.Detail = fmt.Sprintf("it fails at u = %.4g", out.Witness[0])
-	case out.Proven || prove.Algebra{Graph: u.graph, Region: u.region}.Sign(ctx, expr.Neg(f), operations) != prove.Unproven:
+	case out.Proven || prove.Algebra{Graph: u.graph, Region: u.region, Everywhere: true}.Sign(ctx, expr.Neg(f), operations) != prove.Unproven:
 		h.Holds = true
 	case !u.region.Bounded():
 		h.Detail = "it is not shown for every u; give x a region"
