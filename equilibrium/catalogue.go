@@ -148,7 +148,11 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	}
 	for _, u := range c.unproven {
 		blur := u.spread.Grown(fine, f.Scale)
-		if x := simplest(blur, u.x); c.prover != nil && f.rests(x) {
+		near := blur
+		if c.prover == nil {
+			near = interval.At(u.x).Grown(1e-15, f.Scale)
+		}
+		if x := simplest(near, u.x); f.rests(x) {
 			u.x = x
 		}
 		points = append(points, c.classify(ctx, u.x, blur))

@@ -22,10 +22,15 @@ type Settings struct {
 	Boxes int
 	// Starts is the number of Newton starts when the proof does not finish.
 	Starts int
-	// Time cuts those starts short, which makes the result depend on the machine. The default is 20 s.
+	// Time cuts those starts short, and the search of [Near], which makes the result depend on the machine.
+	// The default is 20 s.
 	Time time.Duration
 	// Leading is the number of eigenvalues reported for more than [MaxDense] states. The default is 6.
 	Leading int
+}
+
+func (s *Settings) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, cmp.Or(s.Time, 20*time.Second))
 }
 
 // Result lists the equilibria in a region.
@@ -48,7 +53,8 @@ var ErrNotFound = errors.New("no equilibrium was found near that state; start ne
 //
 // It splits the region into boxes, and proves of each, by interval arithmetic and Krawczyk's test, that it holds no
 // equilibrium or exactly one. What is left undecided, and any system that intervals cannot cover, goes to Newton's
-// method from many starts. Events are ignored.
+// method from many starts. A network that its family's theorem shows to contract has one equilibrium at any size.
+// Events are ignored.
 func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, error) {
 	f, err := NewField(sys)
 	if err != nil {
@@ -60,19 +66,23 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 	result := &Result{Region: f.region(ctx, p)}
 	f.Scale = result.Region.box().Widths()
 	c := &catalogue{field: f, region: result.Region.box()}
+	if whyNot == nil && f.size <= maxProven && s.Boxes >= 0 {
+		c.prover = p.compiled(f.Scale)
+	}
 	switch {
+	case s.Boxes < 0:
+		result.Reason = "no proof was asked for"
+	case f.size > maxSplit && c.onlyOne(ctx):
 	case whyNot != nil:
 		result.Reason = whyNot.Error()
 	case f.size > maxProven:
 		result.Reason = fmt.Sprintf("a proof is tried for up to %d states", maxProven)
-	case s.Boxes < 0:
-		result.Reason = "no proof was asked for"
 	default:
-		c.prover = p.compiled(f.Scale)
-		result.Boxes, result.Reason = c.search(ctx, cmp.Or(s.Boxes, p.defaultBoxes()))
+		result.Reason = c.search(ctx, cmp.Or(s.Boxes, p.defaultBoxes()))
+		result.Boxes = p.boxes
 	}
 	if result.Complete = result.Reason == ""; !result.Complete && !c.covered {
-		limited, cancel := context.WithTimeout(ctx, cmp.Or(s.Time, 20*time.Second))
+		limited, cancel := s.limit(ctx)
 		defer cancel()
 		result.Starts = c.scatter(limited, cmp.Or(s.Starts, defaultStarts(f.size)))
 	}
@@ -85,7 +95,7 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 }
 
 // Near returns the equilibrium that Newton's method reaches from the flat state x or, failing that, the one that the
-// flow leads to. It forms no matrix for more than [MaxDense] states.
+// flow leads to.
 func Near(ctx context.Context, sys *model.System, x []float64, settings *Settings) (*Point, error) {
 	f, err := NewField(sys)
 	if err != nil {
@@ -94,8 +104,11 @@ func Near(ctx context.Context, sys *model.System, x []float64, settings *Setting
 	if len(x) != f.size {
 		return nil, fmt.Errorf("the state has %d numbers, but the system has %d", len(x), f.size)
 	}
-	f.Leading = cmp.Or(cmp.Or(settings, &Settings{}).Leading, f.Leading)
-	root := f.near(ctx, x)
+	s := cmp.Or(settings, &Settings{})
+	f.Leading = cmp.Or(s.Leading, f.Leading)
+	limited, cancel := s.limit(ctx)
+	defer cancel()
+	root := f.near(limited, x)
 	if root == nil {
 		return nil, cmp.Or(ctx.Err(), ErrNotFound)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// MaxDense is the most states for which Newton's method and classification form the Jacobian. Above it they use only
-// its products with vectors.
+// MaxDense is the most states for which Newton's method and classification form the Jacobian. Above it they work
+// from its products with vectors.
 const MaxDense = 200
 
 // Field is the compiled rate of an autonomous system, with its derivatives. It serves one goroutine; [Field.Clone]

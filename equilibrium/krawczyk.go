@@ -21,6 +21,7 @@ type prover struct {
 	n     int
 
 	scale      []float64
+	boxes      int           // examined so far
 	box, point *enclose.Tape // the rates and the Jacobian; the rates alone
 
 	// The linear model of the last box: the rates lie in atMid + slopes * offsets.
@@ -51,13 +52,14 @@ func (p *prover) compiled(scale []float64) *prover {
 }
 
 func (p *prover) defaultBoxes() int {
-	return min(2_000_000, 600_000_000/(p.box.Len()+p.point.Len()+p.n*p.n*(4+p.n/2)))
+	return min(2_000_000, 400_000_000/(p.box.Len()+p.point.Len()+p.n*p.n*(4+p.n/2)))
 }
 
 // linearise sets the linear model of a box. It reports whether the box is proven empty on the way, and whether the
 // model holds, which needs the rates to be continuous and their slopes bounded. At a kink the slopes of both sides
 // are enclosed, and that is enough for the mean value theorem.
 func (p *prover) linearise(box interval.Box) (empty, linear bool) {
+	p.boxes++
 	rates := p.box.Over(box).Group(0)
 	if rates.ExcludesZero() {
 		return true, false
@@ -134,6 +136,7 @@ type root struct{ tight, alone interval.Box }
 // of the box stays within the iterates. If it succeeds, the box holds no equilibrium but the root, which is nil if it
 // holds none at all.
 func (p *prover) isolate(box interval.Box) (found *root, settled bool) {
+	original := box
 	for range 8 {
 		grown := slices.Clone(box)
 		for i, x := range box {
@@ -142,7 +145,7 @@ func (p *prover) isolate(box interval.Box) (found *root, settled bool) {
 		}
 		empty, k := p.image(grown)
 		switch {
-		case empty || k != nil && !k.Meets(box):
+		case empty || k != nil && !(k.Meets(box) && k.Meets(original)):
 			return nil, true
 		case k == nil:
 			return nil, false

@@ -39,7 +39,7 @@ func (f *Field) Newton(ctx context.Context, x []float64) bool {
 		if copy(x, trial); damping < 0.1 {
 			crawls++
 		}
-		if size < 1e-30 || negligible(step, x) {
+		if size < 1e-30 || n > MaxDense && size < 1e-12 || negligible(step, x) {
 			break
 		}
 	}
@@ -79,6 +79,9 @@ func finite(v []float64) bool {
 	return !slices.ContainsFunc(v, func(x float64) bool { return x-x != 0 })
 }
 
+// maxFactorised is the most states for which a Newton step falls back on the Jacobian as a matrix.
+const maxFactorised = 2000
+
 // solve sets step to the solution of (shift I - J) step = rate, and weights to factors that make the rates comparable.
 func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 	if !finite(rate) {
@@ -86,7 +89,7 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 	}
 	n := f.size
 	if n > MaxDense {
-		krylov.Solve(step, func(dst, v []float64) {
+		converged := krylov.Solve(step, func(dst, v []float64) {
 			f.tangent(dst, x, v)
 			floats.Scale(-1, dst)
 			floats.AddScaled(dst, shift, v)
@@ -94,7 +97,10 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 		for i := range weights {
 			weights[i] = 1
 		}
-		return finite(step)
+		// GMRES stalls when eigenvalues surround 0, as they do at a saddle of a random network.
+		if converged || n > maxFactorised {
+			return finite(step)
+		}
 	}
 	a := f.balanced(weights, x, shift)
 	if a == nil {
@@ -104,7 +110,7 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 	const singular = 1e-13
 	if f.lu.Factorize(a); !(f.lu.Cond() < 1/singular) || f.lu.SolveVecTo(s, false, b) != nil {
 		var svd mat.SVD
-		if !svd.Factorize(a, mat.SVDThin) || svd.Rank(singular) == 0 {
+		if n > MaxDense || !svd.Factorize(a, mat.SVDThin) || svd.Rank(singular) == 0 {
 			return false
 		}
 		svd.SolveVecTo(s, b, svd.Rank(singular))

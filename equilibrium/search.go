@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/model"
 )
 
 // Sizes of boxes, as fractions of the region.
@@ -17,6 +18,8 @@ const (
 
 	// maxSmall caps the work on boxes below the coarse size that lead to no proven equilibrium.
 	maxSmall = 60_000
+	// maxRoots ends a search that has no end, as that of sin(1/x).
+	maxRoots = 20_000
 )
 
 // A task is a box, and the size at which it was last checked for an equilibrium that no test can isolate.
@@ -25,15 +28,16 @@ type task struct {
 	checked float64
 }
 
-// search examines the whole region. It returns the number of boxes, and why it has no proof, if it has none.
+// search examines the whole region. It returns why it has no proof, if it has none.
 //
 // Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one hopeless
 // spot cannot take the whole budget.
-func (c *catalogue) search(ctx context.Context, budget int) (boxes int, reason string) {
+func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 	large, small := []task{{slices.Clone(c.region), 1}}, []task(nil)
 	var stuck []interval.Box
-	for spent := 0; len(large)+len(small) > 0 && boxes < budget && spent < maxSmall+1000*len(c.roots); boxes++ {
-		if boxes%256 == 0 && ctx.Err() != nil {
+	p := c.prover
+	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+1000*len(c.roots); {
+		if p.boxes >= budget || len(c.roots) > maxRoots || ctx.Err() != nil {
 			break
 		}
 		var t task
@@ -73,15 +77,32 @@ func (c *catalogue) search(ctx context.Context, budget int) (boxes int, reason s
 	c.covered = len(large)+len(small) == 0
 	switch {
 	case len(c.members) > 0:
-		return boxes, "some equilibria are not isolated"
-	case len(large) > 0 || boxes >= budget && !c.covered:
-		return boxes, fmt.Sprintf("the proof was not finished after %d boxes", boxes)
+		return "some equilibria are not isolated"
+	case len(c.roots) > maxRoots:
+		return fmt.Sprintf("there are over %d equilibria; search a smaller region", maxRoots)
+	case len(large) > 0 || p.boxes >= budget && !c.covered:
+		return fmt.Sprintf("the proof was not finished within %d boxes", budget)
 	case len(c.unproven) > 0:
-		return boxes, "the Jacobian is singular or undefined at an equilibrium, where no test can count them"
+		return "the Jacobian is singular or undefined at an equilibrium, where no test can count them"
 	case len(stuck) > 0:
-		return boxes, fmt.Sprintf("the rates cannot be told from 0 near %.6g", stuck[0].Mid())
+		return fmt.Sprintf("the rates cannot be told from 0 near %.6g", stuck[0].Mid())
 	}
-	return boxes, c.doubt
+	return c.doubt
+}
+
+// maxSplit is the most states for which splitting the region is always tried before a theorem.
+const maxSplit = 3
+
+// onlyOne reports whether a theorem says that the system has one equilibrium, and that one is found in the region.
+func (c *catalogue) onlyOne(ctx context.Context) bool {
+	f := c.field
+	if !slices.ContainsFunc(f.sys.Theorems(), func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }) {
+		return false
+	}
+	if x := f.near(ctx, f.sys.Initial()); x != nil && c.region.Contains(x) {
+		c.add(ctx, x)
+	}
+	return len(c.roots)+len(c.unproven) == 1
 }
 
 // examine narrows a box in place, and returns the parts of it that are still undecided. A nil part means that the box
@@ -140,6 +161,9 @@ func (c *catalogue) contract(box interval.Box, before []float64) bool {
 // hopeless reports whether a box lies on a set of equilibria or around a multiple root, where splitting never ends.
 // It looks once at the coarse size, and then each time the box has shrunk a lot below the fine size.
 func (c *catalogue) hopeless(ctx context.Context, t *task, size float64) bool {
+	if size < fine && slices.ContainsFunc(c.unproven, func(u candidate) bool { return c.field.distance(u.x, t.box.Mid()) < fine }) {
+		return true
+	}
 	if size > coarse || t.checked <= coarse && size > min(fine, t.checked/1000) {
 		return false
 	}

@@ -32,18 +32,19 @@ func equilibriaCommand() *cobra.Command {
 		if len(j.system.Events) > 0 {
 			j.warn("events are ignored: these are the equilibria of the flow between them")
 		}
-		if *near || j.system.Size() > equilibrium.MaxDense && settings.Starts == 0 {
+		if *near {
 			point, err := equilibrium.Near(j.ctx, j.system, j.system.Initial(), &settings)
 			if err != nil {
 				return err
 			}
-			j.say("%s: the equilibrium near the initial state; there may be others", j.title())
-			j.report("complete", false)
-			return j.tellEquilibria([]equilibrium.Point{*point})
+			return j.tellNearest([]equilibrium.Point{*point})
 		}
 		result, err := equilibrium.Find(j.ctx, j.system, &settings)
 		if err != nil {
 			return err
+		}
+		if result.Starts == 1 && j.system.Size() > equilibrium.MaxDense {
+			return j.tellNearest(result.Points)
 		}
 		proof := "proven to be all"
 		if !result.Complete {
@@ -57,6 +58,16 @@ func equilibriaCommand() *cobra.Command {
 		j.report("starts", result.Starts)
 		return j.tellEquilibria(result.Points)
 	})
+}
+
+// tellNearest reports a search that had the initial state as its only start.
+func (j *job) tellNearest(points []equilibrium.Point) error {
+	if len(points) == 0 {
+		return equilibrium.ErrNotFound
+	}
+	j.say("%s: the equilibrium near the initial state; there may be others", j.title())
+	j.report("complete", false)
+	return j.tellEquilibria(points)
 }
 
 func countEquilibria(points []equilibrium.Point) string {

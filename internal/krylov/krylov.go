@@ -53,8 +53,8 @@ func (a *arnoldi) extend() []float64 {
 }
 
 // Solve sets x to an approximate solution of A x = b by GMRES. It stops when the residual has fallen by the factor
-// tolerance, or after the given number of products.
-func Solve(x []float64, apply Operator, b []float64, tolerance float64, products int) {
+// tolerance, or after the given number of products, and reports whether it was the first.
+func Solve(x []float64, apply Operator, b []float64, tolerance float64, products int) (converged bool) {
 	a := arnoldi{apply: apply}
 	g := a.push(slices.Clone(b))
 	target := tolerance * g[0]
@@ -78,6 +78,7 @@ func Solve(x []float64, apply Operator, b []float64, tolerance float64, products
 		floats.AddScaled(g[:j], -y, a.columns[j][:j])
 		floats.AddScaled(x, y, a.basis[j])
 	}
+	return math.Abs(g[len(g)-1]) <= target
 }
 
 // Pair is an approximate eigenvalue with its unit vector, and the length of A v - value v.
