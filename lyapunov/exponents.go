@@ -3,12 +3,14 @@ package lyapunov
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
@@ -18,8 +20,8 @@ type ExponentSettings struct {
 	// Count is how many exponents to find, from the largest down. The default is all of them for up to 32 states, and
 	// otherwise 6.
 	Count int
-	// Time is the length of the run. By default it is the model's own time, doubled until the errors are small or a few
-	// seconds' work is done. A model that depends on t keeps its own time.
+	// Time is the length of the run. By default it is doubled until it covers the model's own time and the errors are
+	// small, or a few seconds' work is done. A model that depends on t keeps its own time.
 	Time float64
 	// Transient is the time at the start that is left out of the average. The default is a tenth of the run.
 	Transient float64
@@ -34,6 +36,8 @@ type Spectrum struct {
 	// Dimension is that of Kaplan and Yorke, with an exponent within twice its error of 0 taken as 0. It is NaN if it
 	// needs more exponents than were found.
 	Dimension float64
+	// AtRest means that the run ended at an equilibrium, and the exponents are the real parts of its eigenvalues.
+	AtRest bool
 	// Time is the length of the run, of which Transient was left out.
 	Time, Transient float64
 	// History[k][i] is the estimate of exponent k at Times[i].
@@ -41,6 +45,8 @@ type Spectrum struct {
 	History [][]float64
 	// Warnings are the solver's, and any doubts about the result.
 	Warnings []string
+
+	flat bool // no exponent can be told from 0
 }
 
 const (
@@ -67,30 +73,64 @@ func Exponents(ctx context.Context, sys *model.System, settings *ExponentSetting
 	if err != nil {
 		return nil, err
 	}
-	span := sys.End - sys.Start
-	fixed := s.Time > 0 || span > 0 && sys.Spec != nil && !sys.Autonomous()
+	own := sys.End - sys.Start
+	fixed := s.Time > 0 || own > 0 && sys.Spec != nil && !sys.Autonomous()
+	span := cmp.Or(s.Time, own)
 	if !fixed {
-		span = max(span, 100*r.timescale, 2*s.Transient)
+		span = max(100*r.timescale, 2*s.Transient)
 	}
-	if span = cmp.Or(s.Time, span); s.Transient >= span {
+	if s.Transient >= span {
 		return nil, expr.Errorf(expr.Pos{}, "a transient of %g leaves nothing of a run of %g; shorten it, or lengthen the run", s.Transient, span)
 	}
-	for {
+	for ; ; span *= 2 {
 		transient := cmp.Or(s.Transient, span/10)
 		if err := r.record(ctx, transient, span, s.Progress); err != nil {
 			return nil, err
 		}
 		spectrum = r.spectrum(transient, n)
-		if fixed || spectrum.settled() || r.work() > 4e8 || span > 1e12*r.timescale {
+		if fixed || span >= own && spectrum.settled() && !r.drifts() || r.work() > 4e8 || span > 1e12*r.timescale {
 			break
 		}
-		span *= 2
 	}
 	spectrum.Warnings = r.warnings()
-	if !spectrum.settled() && spectrum.Errors[0] > 0.1*math.Abs(spectrum.Exponents[0]) && spectrum.Exponents[0] > spectrum.Errors[0] {
+	switch largest, spread := spectrum.Exponents[0], spectrum.Errors[0]; {
+	case spectrum.takeEigenvalues(ctx, sys, r.state[:n]):
+		if spectrum.Exponents[0] > 0 {
+			spectrum.Warnings = append(spectrum.Warnings, "the run sits on an unstable equilibrium, so a positive exponent is no sign of chaos; start it elsewhere")
+		}
+	case !fixed && (span < own || r.drifts()):
+		spectrum.Warnings = append(spectrum.Warnings, fmt.Sprintf("the run was ended at a time of %.3g, and may not have reached its attractor; "+
+			"give a longer time or, if the model is stiff, ask for fewer exponents", span))
+	case largest > spread && spread > 0.1*largest:
 		spectrum.Warnings = append(spectrum.Warnings, "the largest exponent has not settled; run for longer before taking it as a sign of chaos")
 	}
 	return spectrum, nil
+}
+
+// takeEigenvalues reports whether the run has come to rest at a hyperbolic equilibrium. The exponents are then the real
+// parts of its eigenvalues, which an average is slow to tell apart if they are close.
+func (s *Spectrum) takeEigenvalues(ctx context.Context, sys *model.System, end []float64) bool {
+	if len(end) > equilibrium.MaxDense {
+		return false
+	}
+	f, err := equilibrium.NewField(sys)
+	rest := slices.Clone(end)
+	if err != nil || !f.Newton(ctx, rest) || !floats.EqualApprox(rest, end, 1e-6*min(1, floats.Min(f.Scale))) {
+		return false
+	}
+	p := f.Classify(ctx, rest)
+	if p.Stability != equilibrium.Stable && !floats.EqualApprox(rest, end, 1e-14) {
+		return false // it is only passing by
+	}
+	if p.Stability == equilibrium.NonHyperbolic || p.Kind == equilibrium.NonSmooth {
+		return false
+	}
+	for k := range s.Exponents {
+		s.Exponents[k] = real(p.Eigenvalues[k])
+		s.Errors[k] = 1e-6 * math.Abs(s.Exponents[k])
+	}
+	s.Dimension, s.AtRest = 0, true
+	return true
 }
 
 func (s *ExponentSettings) check(sys *model.System) error {
@@ -120,7 +160,7 @@ func (s *Spectrum) settled() bool {
 	}
 	for k, exponent := range s.Exponents {
 		if s.Errors[k] > 0.005*max(yardstick, math.Abs(exponent)) {
-			return false
+			return s.flat
 		}
 	}
 	return true
@@ -150,8 +190,18 @@ func (r *tangentRun) spectrum(transient float64, states int) *Spectrum {
 		s.Exponents, s.History = append(s.Exponents, history[last-1]), append(s.History, history)
 		s.Errors = append(s.Errors, stat.StdErr(stat.StdDev(means, nil), batches))
 	}
-	// No exponent is known better than the solver follows the fastest of them.
-	floats.AddConst(10*r.tolerance*floats.Norm(s.Exponents, math.Inf(1)), s.Errors)
+	// No exponent is known better than the solver follows it, and a little of the fastest one's error spills over.
+	fastest := floats.Norm(s.Exponents, math.Inf(1))
+	for k, exponent := range s.Exponents {
+		s.Errors[k] += 10 * r.tolerance * max(math.Abs(exponent), fastest/1000)
+	}
+	// Where neighbours only shear apart, as around a centre, the solver's error shows as its square root.
+	blur := math.Sqrt(r.tolerance) * min(1/r.timescale, float64(r.rateCount())/r.t)
+	if s.flat = fastest < blur; s.flat {
+		for k, exponent := range s.Exponents {
+			s.Errors[k] += math.Abs(exponent)
+		}
+	}
 	s.Dimension = kaplanYorke(s.Exponents, s.Errors, states)
 	return s
 }

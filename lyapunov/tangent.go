@@ -52,9 +52,11 @@ type tangentRun struct {
 	sums, logs   []float64
 	tau, scratch []float64
 	evaluations  int // before the last restart
+	factorised   int
 
 	times  []float64
 	growth [][]float64 // the sums at those times
+	path   [][]float64 // the states at the marks of the last call of record
 }
 
 func newTangentRun(sys *model.System, count int) (*tangentRun, error) {
@@ -102,6 +104,7 @@ func (r *tangentRun) restart() {
 // the diagonal of R.
 func (r *tangentRun) orthonormalise(state []float64) {
 	a := blas64.General{Rows: r.n, Cols: r.count, Stride: r.count, Data: state[r.n:]}
+	r.factorised++
 	lapack64.Geqrf(a, r.tau, r.scratch, len(r.scratch))
 	for k := range r.logs {
 		r.logs[k] = math.Log(math.Abs(a.Data[k*r.count+k]))
@@ -137,6 +140,7 @@ func (r *tangentRun) advance(ctx context.Context, end float64) error {
 
 // record advances to the time end, and notes the growth at the end of the transient and at even marks after it.
 func (r *tangentRun) record(ctx context.Context, transient, end float64, progress func(float64)) error {
+	r.path = nil
 	for i := 0; i <= marks; i++ {
 		t := transient + (end-transient)*float64(i)/marks
 		if t <= r.t*(1+1e-9) {
@@ -146,12 +150,29 @@ func (r *tangentRun) record(ctx context.Context, transient, end float64, progres
 			return err
 		}
 		r.times, r.growth = append(r.times, t), append(r.growth, slices.Clone(r.sums))
+		r.path = append(r.path, slices.Clone(r.state[:min(r.n, 1000)]))
 		if progress != nil {
 			progress(t / end)
 		}
 	}
 	return nil
 }
+
+// drifts reports whether the state has lately moved along a line at a steady pace. A stiff model does so for long after
+// its fast exponents seem settled. A run that nears an equilibrium slows down, and one that escapes speeds up.
+func (r *tangentRun) drifts() bool {
+	last := len(r.path) - 1
+	first, middle, end := r.path[0], r.path[last/2], r.path[last]
+	length := 0.0
+	for i := range last {
+		length += floats.Distance(r.path[i], r.path[i+1], 2)
+	}
+	before, after := floats.Distance(first, middle, 2), floats.Distance(middle, end, 2)
+	steady := floats.Distance(first, end, 2) > 0.9*length && after > before/2 && after < 4*before
+	return steady && length < floats.Norm(end, 2)/3 // a phase that turns for ever covers half its size in each doubling
+}
+
+func (r *tangentRun) rateCount() int { return r.evaluations + r.integrator.Counts(0).Evaluations }
 
 // work estimates the operations so far.
 func (r *tangentRun) work() float64 {
@@ -161,7 +182,7 @@ func (r *tangentRun) work() float64 {
 			cost += max(n.Args[0].Shape.Size(), n.Args[1].Shape.Size()) * r.count / 16
 		}
 	}
-	return float64(cost) * float64(r.evaluations+r.integrator.Counts(0).Evaluations)
+	return float64(cost)*float64(r.rateCount()) + 1000*float64(r.factorised)
 }
 
 func (r *tangentRun) warnings() []string {

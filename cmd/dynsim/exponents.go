@@ -39,6 +39,9 @@ func exponentsCommand() *cobra.Command {
 
 func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
 	j.say("%s: Lyapunov exponents over a time of %.6g, less a transient of %.6g", j.title(), s.Time, s.Transient)
+	if s.AtRest {
+		j.say("The run came to rest, so they are the real parts of the eigenvalues there")
+	}
 	columns := []string{"t"}
 	for k, exponent := range s.Exponents {
 		digits := max(0, min(12, 1-int(math.Floor(math.Log10(max(s.Errors[k], 1e-12))))))
