@@ -21,8 +21,8 @@ func layoutOf(shape expr.Shape) layout {
 	}
 	l.length = shape[l.vectorAxis]
 	l.pitch = roundUp(l.length, simd.MaxWidth)
-	if l.pitch%512 == 0 {
-		l.pitch += simd.MaxWidth // rows 4 KiB apart would fight for one set of the cache
+	if l.pitch%512 == 0 || l.pitch%32 == 0 && shape.Size() > 4096 {
+		l.pitch += simd.MaxWidth // else a column would fall in a few sets of the cache
 	}
 	l.strides[l.vectorAxis] = 1
 	for axis := l.vectorAxis - 1; axis >= 0; axis-- {

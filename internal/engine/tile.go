@@ -53,32 +53,48 @@ func evenly(n, most int) int { return ceilDiv(n, ceilDiv(n, most)) }
 // tiles writes loops over a shape, and then what whole tiles leave over.
 func (e *emitter) tiles(n *nest, shape expr.Shape, along int, sizes []int, body func(*tile)) {
 	// Threads divide the first axis that has enough tiles.
-	cut, part, parts := -1, 0, 1
-	for axis, length := range shape {
-		if count := ceilDiv(length, sizes[axis]); e.shares(n) && min(count, e.possibleParts(n), e.program.threads) > parts {
+	order, cut, part, parts := loopOrder(n, shape), -1, 0, 1
+	for _, axis := range order {
+		if count := ceilDiv(shape[axis], sizes[axis]); e.shares(n) && min(count, e.possibleParts(n), e.program.threads) > parts {
 			cut, parts = axis, min(count, e.possibleParts(n), e.program.threads)
 		}
 	}
-	var descend func(axis int, points []point)
-	descend = func(axis int, points []point) {
-		if axis == len(shape) {
+	var descend func(axes []int, points []point)
+	descend = func(axes []int, points []point) {
+		if len(axes) == 0 {
 			body(&tile{e, n, along, points, map[mappedNode]simd.Value{}})
 			return
 		}
+		axis := axes[0]
 		first, end := 0, shape[axis]
 		if axis == cut {
 			count := ceilDiv(end, sizes[axis])
 			first, end = count*part/parts*sizes[axis], min(end, count*(part+1)/parts*sizes[axis])
 		}
 		e.pieces(end-first, sizes[axis], nil, func(start simd.Index, length int, _ simd.Value) simd.Value {
-			descend(axis+1, e.extended(points, axis, axis == along, start.Offset(first), length))
+			descend(axes[1:], e.extended(points, axis, axis == along, start.Offset(first), length))
 			return nil
 		})
 	}
 	e.inParts(n, parts, func(i int) {
 		part = i
-		descend(0, []point{{lanes: e.machine.Width}})
+		descend(order, []point{{lanes: e.machine.Width}})
 	})
+}
+
+// loopOrder lists the axes from the outermost loop in. A product of matrices passes over its
+// larger factor once, while the smaller stays in the cache.
+func loopOrder(n *nest, shape expr.Shape) []int {
+	order := make([]int, len(shape))
+	for axis := range order {
+		order[axis] = axis
+	}
+	if n != nil && n.single != nil && n.single.Op == expr.OpDot {
+		larger := slices.MaxFunc(n.single.Args, func(a, b *expr.Node) int { return a.Shape.Size() - b.Shape.Size() })
+		lengths := slices.Concat(slices.Repeat([]int{1}, len(shape)-len(larger.Shape)), larger.Shape)
+		slices.SortStableFunc(order, func(a, b int) int { return min(lengths[b], 2) - min(lengths[a], 2) })
+	}
+	return order
 }
 
 // pieces loops over a length in pieces of a size, and then visits the rest.
