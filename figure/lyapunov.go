@@ -28,17 +28,8 @@ func (p *Panel) Contour(label string, x, y []float64, values *mat.Dense, level f
 
 // Contours draws about a dozen level lines. They are spaced by area, so that shallow wells show beside steep walls.
 func (p *Panel) Contours(label string, x, y []float64, values *mat.Dense) {
-	const count = 12
-	var samples []float64
-	for i, all := 0, values.RawMatrix().Data; i < len(all); i += 1 + len(all)/5000 {
-		if finite(all[i]) {
-			samples = append(samples, all[i])
-		}
-	}
-	slices.Sort(samples)
-	for k := 0.0; k < count && len(samples) > 0; k++ {
-		share := math.Pow((k+0.8)/count, 2)
-		p.Contour(label, x, y, values, samples[int(share*float64(len(samples)))], draw.LineStyle{Color: Grey, Width: 0.6})
+	for _, level := range contour.Levels(values) {
+		p.Contour(label, x, y, values, level, draw.LineStyle{Color: Grey, Width: 0.6})
 	}
 }
 

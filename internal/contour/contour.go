@@ -71,3 +71,20 @@ func crossings(corners [4]float64, link func(from, to int)) {
 		}
 	}
 }
+
+// Levels returns about a dozen levels. They are spaced by area, so that shallow wells show beside steep walls.
+func Levels(values *mat.Dense) []float64 {
+	const count = 12
+	var samples, levels []float64
+	for i, all := 0, values.RawMatrix().Data; i < len(all); i += 1 + len(all)/5000 {
+		if all[i]-all[i] == 0 {
+			samples = append(samples, all[i])
+		}
+	}
+	slices.Sort(samples)
+	for k := 0.0; k < count && len(samples) > 0; k++ {
+		share := math.Pow((k+0.8)/count, 2)
+		levels = append(levels, samples[int(share*float64(len(samples)))])
+	}
+	return slices.Compact(levels)
+}

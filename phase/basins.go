@@ -1,0 +1,197 @@
+package phase
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Basins is the fate of every start.
+type Basins struct {
+	// Attractors are sorted by kind, and then by where they lie.
+	Attractors []Attractor
+	Starts     Starts
+	// Labels has one entry for each start, and none is [Pending].
+	Labels []Label
+	// Diverged and Undecided are shares of the starts.
+	Diverged, Undecided float64
+	// Doubts say why runs were undecided.
+	Doubts []string
+}
+
+// Basins finds the attractors that the starts reach, on all cores. It is a [Census] in one go.
+func (f *Flow) Basins(ctx context.Context, starts Starts) (*Basins, error) {
+	c, err := f.Census(ctx, starts)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]Label, starts.Len())
+	if err := c.Label(ctx, 0, labels); err != nil {
+		return nil, err
+	}
+	return c.Merge(ctx, labels)
+}
+
+// A Census labels starts range by range, so that the work can be divided among processes.
+//
+// It first follows a fixed sample of the starts, and so knows the same attractors wherever it is made. A label then
+// depends on the number of its start alone: not on the ranges, their order or the threads. Runs that reach any other
+// attractor are [Pending] until [Census.Merge].
+type Census struct {
+	flow     *Flow
+	starts   Starts
+	known    catalogue
+	interval float64 // between two looks at a run, or 0 if no run has yet met a fate
+	doubts   []string
+}
+
+// Census prepares to label the starts.
+func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
+	if err := f.checkStarts(starts); err != nil {
+		return nil, err
+	}
+	n, random := starts.Len(), rand.New(rand.NewPCG(3, 3))
+	sample := make([]int, min(n/64+min(n, 16), 1<<14, n))
+	for i := range sample {
+		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
+	}
+	c := &Census{flow: f, starts: starts}
+	return c, c.decide(ctx, sample, func(int, Label) {})
+}
+
+// Label fills labels with those of the starts from the one numbered first, on all cores. A run stops as soon as it is
+// seen close to an attractor. Label may be called from several goroutines at once.
+func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
+	if first < 0 || first+len(labels) > c.starts.Len() {
+		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
+	}
+	return c.sweep(ctx, labels, func(i int) int { return first + i })
+}
+
+// Merge takes the labels of all starts, follows the pending ones to the end, and counts each attractor once. It keeps
+// the slice, and numbers its labels anew.
+func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
+	if len(labels) != c.starts.Len() || slices.Max(labels) >= Label(len(c.known)) || slices.Min(labels) < Pending {
+		return nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
+	}
+	var pending []int
+	for i, label := range labels {
+		if label == Pending {
+			pending = append(pending, i)
+		}
+	}
+	whole := *c
+	whole.known, whole.doubts = slices.Clone(c.known), slices.Clone(c.doubts)
+	if err := whole.decide(ctx, pending, func(i int, label Label) { labels[i] = label }); err != nil {
+		return nil, err
+	}
+	return whole.tally(labels), nil
+}
+
+// decide finds the fates of some starts in ever larger batches, and learns the attractors on the way. It stops
+// following single runs once it has spent too long on undecided ones.
+func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, label Label)) error {
+	s, err := c.flow.seeker(ctx)
+	if err != nil {
+		return err
+	}
+	s.known, s.doubts = c.known, c.doubts
+	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
+	x := make([]float64, len(s.scale))
+	for size := 16; len(indices) > 0; size = min(2*size, 4096) {
+		batch := indices[:min(size, len(indices))]
+		indices = indices[len(batch):]
+		labels, patient := slices.Repeat([]Label{Pending}, len(batch)), func() bool { return s.wasted < 12*s.longest && ctx.Err() == nil }
+		if err := c.sweep(ctx, labels, func(i int) int { return batch[i] }); err != nil {
+			return err
+		}
+		var decided []int
+		for k, i := range batch {
+			if labels[k] == Pending {
+				if labels[k] = Undecided; patient() {
+					c.starts.At(i, x)
+					labels[k] = s.fate(x)
+				}
+			}
+			if tell(i, labels[k]); labels[k] != Undecided {
+				decided = append(decided, i)
+			}
+		}
+		if c.known, c.doubts = s.known, s.doubts; size <= 32 || c.interval == 0 {
+			c.interval = max(c.interval, c.usualTime(s, decided[:min(len(decided), 16)]))
+		}
+	}
+	return ctx.Err()
+}
+
+// usualTime returns a time between looks at which most runs need only one or two.
+func (c *Census) usualTime(s *seeker, indices []int) float64 {
+	times, x := []float64{0}, make([]float64, len(s.scale))
+	for _, i := range indices {
+		c.starts.At(i, x)
+		p, _ := s.trace(x, forever, s.longest/8, func(x []float64) bool { return c.known.holding(x) >= 0 })
+		end := p.Len() - 1
+		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
+			orbit := c.known[k].Orbit // looks must be far enough apart to tell something new
+			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 60)]-orbit.Times[0]))
+			continue
+		}
+		for end > 1 && p.Times[p.Len()-1] >= forever && within(p.At(end-1), p.last(), s.scale, 1e-6) {
+			end--
+		}
+		times = append(times, 0.6*p.Times[end])
+	}
+	slices.Sort(times)
+	return times[len(times)*3/4]
+}
+
+var kinds = []Kind{FixedPoint, Continuum, LimitCycle, Torus, Chaotic}
+
+// tally sorts the attractors and counts their starts.
+func (c *Census) tally(labels []Label) *Basins {
+	counts, total := make([]int, len(c.known)+2), float64(len(labels))
+	for _, label := range labels {
+		counts[label-Undecided]++
+	}
+	b := &Basins{Starts: c.starts, Labels: labels, Undecided: float64(counts[0]) / total, Diverged: float64(counts[1]) / total}
+	if counts[0] > 0 {
+		if b.Doubts = c.doubts; b.Doubts == nil {
+			b.Doubts = []string{"a run failed, or an event stopped it"}
+		}
+	}
+	var order []int
+	places := make([][]float64, len(c.known))
+	for i, a := range c.known {
+		if counts[i+2] > 0 {
+			order = append(order, i)
+		}
+		places[i], _ = a.Orbit.Range()
+		for j, unit := range c.flow.scale {
+			places[i][j] = math.Round(places[i][j] / unit * 1e6)
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(slices.Index(kinds, c.known[i].Kind)-slices.Index(kinds, c.known[j].Kind), slices.Compare(places[i], places[j]))
+	})
+	renamed := make([]Label, len(c.known))
+	for k, i := range order {
+		a := c.known[i]
+		a.Fraction = float64(counts[i+2]) / total
+		a.Error = math.Sqrt(a.Fraction * (1 - a.Fraction) / total)
+		renamed[i], b.Attractors = Label(k), append(b.Attractors, a)
+	}
+	for i, label := range labels {
+		if label >= 0 {
+			labels[i] = renamed[label]
+		}
+	}
+	if grid, ok := c.starts.(Grid); ok {
+		for k, cells := range grid.edges(labels, len(order)) {
+			b.Attractors[k].Error = float64(cells) / 2 / total
+		}
+	}
+	return b
+}

@@ -1,0 +1,182 @@
+package phase_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/cmplx"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase"
+)
+
+func onGrid(t *testing.T, sys *model.System, side int) *phase.Basins {
+	t.Helper()
+	flow := compile(t, sys)
+	return must(flow.Basins(t.Context(), phase.Grid{View: flow.View(0, 1), Columns: side, Rows: side}))(t)
+}
+
+func fromInitial(t *testing.T, sys *model.System) *phase.Basins {
+	t.Helper()
+	return must(compile(t, sys).Basins(t.Context(), phase.List{sys.Initial()}))(t)
+}
+
+func requireKinds(t *testing.T, b *phase.Basins, want ...phase.Kind) {
+	t.Helper()
+	var got []phase.Kind
+	for _, a := range b.Attractors {
+		got = append(got, a.Kind)
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("the attractors are %q, want %q; %g diverged, %g undecided %q", got, want, b.Diverged, b.Undecided, b.Doubts)
+	}
+}
+
+func TestReferenceBasinsAndCycles(t *testing.T) {
+	for _, c := range cases.All() {
+		t.Run(c.Name, func(t *testing.T) {
+			if want := c.Expect.BasinFractions; want != nil {
+				b := onGrid(t, c.System(), 100)
+				requireKinds(t, b, slices.Repeat([]phase.Kind{phase.FixedPoint}, len(want))...)
+				for i, a := range b.Attractors {
+					near(t, "the fraction", a.Fraction, want[i].Fraction, min(a.Error, 0.01))
+					near(t, "the state", a.State[0], c.Vector(want[i].State)[0], 1e-9)
+				}
+				near(t, "undecided", b.Undecided, 0, 0)
+			}
+			if c.Expect.Period == 0 || c.Expect.EnergyConserved {
+				return
+			}
+			b := fromInitial(t, c.System())
+			requireKinds(t, b, phase.LimitCycle)
+			near(t, "the period", b.Attractors[0].Period, c.Expect.Period, 1e-8*c.Expect.Period)
+			for i, want := range c.Expect.Floquet {
+				near(t, "a multiplier's error", cmplx.Abs(b.Attractors[0].Floquet[i]-complex(want[0], want[1])), 0, 2e-6)
+			}
+		})
+	}
+}
+
+// rings has r' = -r (r² - 1) (r² - 4) / 10: a stable origin inside an unstable circle inside a stable one.
+const rings = "q = x^2 + y^2; g = -(q - 1)*(q - 4)/10; x' = g*x - y; y' = g*y + x"
+
+func TestACycleAroundAFixedPoint(t *testing.T) {
+	b := onGrid(t, system(t, rings, "", "", "x = [-3, 3]; y = [-3, 3]"), 100)
+	requireKinds(t, b, phase.FixedPoint, phase.LimitCycle)
+	near(t, "the inner basin", b.Attractors[0].Fraction, math.Pi/36, b.Attractors[0].Error)
+	near(t, "the period", b.Attractors[1].Period, 2*math.Pi, 1e-9)
+	near(t, "the multiplier", real(b.Attractors[1].Floquet[1]), math.Exp(-2.4*2*math.Pi), 1e-7)
+}
+
+func TestKinds(t *testing.T) {
+	const rossler = "x' = -y - z; y' = x + 0.2*y; z' = 0.2 + z*(x - c)"
+	const twoClocks = "p = 1 - x^2 - y^2; q = 1 - u^2 - v^2; x' = p*x - y; y' = p*y + x; u' = q*u - w*v; v' = q*v + w*u"
+	for name, c := range map[string]struct {
+		sys    *model.System
+		kind   phase.Kind
+		period float64
+	}{
+		"Lorenz":          {cases.Named("lorenz").System(), phase.Chaotic, 0},
+		"three neurons":   {cases.Named("chaotic_three_neuron").System(), phase.Chaotic, 0},
+		"transient chaos": {must(cases.Named("lorenz").System().With(model.Define("rho", 22), model.Define("z", 30)))(t), phase.FixedPoint, 0},
+		"period two":      {system(t, rossler, "c = 3.5", "x = 1"), phase.LimitCycle, 11.545},
+		"torus":           {system(t, twoClocks, "w = sqrt(2)", "x = 0.1; u = 2"), phase.Torus, 0},
+		"ghost":           {system(t, "x' = (x^2 + 1e-10)*(1 - x)", "", "x = -1"), phase.FixedPoint, 0},
+		"cubic":           {system(t, "x' = -x^3; y' = -y", "", "x = 1; y = 1"), phase.FixedPoint, 0},
+		"slow units":      {system(t, "x' = 1e-7*y; y' = 1e-7*((1 - x^2)*y - x)", "", "x = 1"), phase.LimitCycle, 6.6632868593e7},
+		"forty states":    {system(t, "q = 1 - x^2 - y^2; x' = q*x - y; y' = q*y + x; v' = x - linspace(0.1, 4, 38)*v", "", "x = 2; v = zeros(38)"), phase.LimitCycle, 2 * math.Pi},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := fromInitial(t, c.sys)
+			requireKinds(t, b, c.kind)
+			a := b.Attractors[0]
+			near(t, "the period", a.Period, c.period, 1e-3*c.period)
+			switch name {
+			case "Lorenz":
+				near(t, "the exponent", a.Exponent, 0.9056, 0.03)
+			case "ghost":
+				near(t, "the state", a.State[0], 1, 1e-12)
+			case "forty states":
+				near(t, "the multiplier", real(a.Floquet[1]), math.Exp(-0.2*math.Pi), 1e-5)
+			}
+		})
+	}
+}
+
+func TestACycleWithAReset(t *testing.T) {
+	spec := model.Spec{Equations: model.Defs("v' = 2 - v; u' = -u"), Events: []model.EventSpec{{When: model.Of("v > 1"), Set: model.Defs("v = 0; u = u + 1")}}}
+	b := fromInitial(t, must(spec.Build())(t))
+	requireKinds(t, b, phase.LimitCycle)
+	near(t, "the period", b.Attractors[0].Period, math.Ln2, 1e-9)
+	near(t, "the multiplier", real(b.Attractors[0].Floquet[1]), 0.5, 1e-5)
+}
+
+func TestWhatIsNoAttractor(t *testing.T) {
+	for doubt, sys := range map[string]*model.System{
+		"attracts nothing": cases.Named("centre").System(),
+		"not stable":       system(t, "x' = x; y' = -y", "", "y = 1"),
+		"not a number":     system(t, "x' = -1; y' = sqrt(x)", "", "x = 1"),
+		"not settled":      system(t, "x' = y; y' = -x; u' = v; v' = -2*u", "", "x = 1; u = 1"),
+	} {
+		if b := fromInitial(t, sys); b.Undecided != 1 || !strings.Contains(strings.Join(b.Doubts, " "), doubt) {
+			t.Errorf("%s: %g is undecided, as %q", doubt, b.Undecided, b.Doubts)
+		}
+	}
+	near(t, "the drift that diverges", onGrid(t, system(t, "x' = 1; y' = -y"), 20).Diverged, 1, 0)
+	near(t, "the undecided share of a centre", onGrid(t, cases.Named("centre").System(), 100).Undecided, 1, 0)
+}
+
+func TestAttractorsAreCountedOnce(t *testing.T) {
+	requireKinds(t, onGrid(t, cases.Named("line_attractor").System(), 30), phase.Continuum)
+	requireKinds(t, onGrid(t, system(t, "x' = -x + tanh(2*x); y' = -y", "", "", "x = [-1e6, 1e6]; y = [-1, 1]"), 30), phase.FixedPoint, phase.FixedPoint)
+	flow := compile(t, cases.Named("lorenz").System())
+	b := must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 500}))(t)
+	requireKinds(t, b, phase.Chaotic)
+	near(t, "the fraction", b.Attractors[0].Fraction, 1, 0)
+}
+
+func TestRangesMergeToTheWhole(t *testing.T) {
+	sys := system(t, "v' = -v + 3*tanh(v) + 0.1", "", "v = zeros(6)")
+	flow := compile(t, sys)
+	starts := phase.Random{Region: flow.Region, Count: 1500, Seed: 7}
+	whole := must(flow.Basins(t.Context(), starts))(t)
+	labels := make([]phase.Label, starts.Count)
+	for _, part := range [][2]int{{1001, 1500}, {0, 3}, {3, 1001}} {
+		census := must(compile(t, sys).Census(t.Context(), starts))(t)
+		must(0, census.Label(t.Context(), part[0], labels[part[0]:part[1]]))(t)
+	}
+	if !slices.Contains(labels, phase.Pending) {
+		t.Error("the sample met every attractor, so the merge is not tested")
+	}
+	merged := must(must(flow.Census(t.Context(), starts))(t).Merge(t.Context(), labels))(t)
+	if len(merged.Attractors) != 64 || !slices.Equal(merged.Labels, whole.Labels) {
+		t.Fatalf("%d attractors, and the labels are the same: %v", len(merged.Attractors), slices.Equal(merged.Labels, whole.Labels))
+	}
+	x := make([]float64, 6)
+	for i, label := range merged.Labels {
+		starts.At(i, x)
+		for j, v := range merged.Attractors[label].State {
+			if (v > 0) != (-x[j]+3*math.Tanh(x[j])+0.1 > 0 && x[j] > -1 || x[j] > 1) {
+				t.Fatalf("the start %v is said to reach %v", x, merged.Attractors[label].State)
+			}
+		}
+	}
+}
+
+func TestCancellation(t *testing.T) {
+	flow := compile(t, cases.Named("fitzhugh_nagumo").System())
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, basins := flow.Basins(ctx, phase.Grid{View: flow.View(0, 1), Columns: 2000, Rows: 2000})
+	_, portrait := flow.Portrait(ctx, flow.View(0, 1))
+	_, trajectory := flow.Trajectory(ctx, []float64{0, 0}, 1e9)
+	for _, err := range []error{basins, portrait, trajectory} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("the error is %v", err)
+		}
+	}
+}

@@ -1,0 +1,281 @@
+package phase
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// A cycle is a closed orbit, or a guess at one.
+type cycle struct {
+	state       []float64
+	period      float64
+	unit        []float64    // of each element, at the state
+	multipliers []complex128 // without the trivial one
+}
+
+func (c *cycle) leading() float64 { return cmplx.Abs(append(slices.Clip(c.multipliers), 0)[0]) }
+
+// neutralBand is how close to 1 a multiplier cannot be told from it.
+const neutralBand = 2e-5
+
+func (c *cycle) neutral() bool { return math.Abs(c.leading()-1) <= neutralBand }
+
+// guess returns a cycle through a state of an orbit. An element that is small there but keeps its sign, as near a
+// saddle, is measured by its own size.
+func (f *Flow) guess(orbit *Path, x []float64, period float64) *cycle {
+	c := &cycle{state: slices.Clone(x), period: period, unit: orbit.units(f.scale)}
+	low, high := orbit.Range()
+	for i, v := range x {
+		if low[i]*high[i] > 0 && high[i]-low[i] >= c.unit[i] {
+			c.unit[i] = min(c.unit[i], 10*math.Abs(v))
+		}
+	}
+	return c
+}
+
+// fastest returns the index of the quickest state from an index on, leaving out those at events, or -1.
+func (p *Path) fastest(from int, unit []float64) int {
+	best, top := -1, 0.0
+	for i := max(from, 1); i < p.Len()-1; i++ {
+		before, after := p.Times[i]-p.Times[i-1], p.Times[i+1]-p.Times[i]
+		if speed := distance(p.At(i+1), p.At(i), unit) / after; before > 0 && after > 0 && speed > top {
+			best, top = i, speed
+		}
+	}
+	return best
+}
+
+// cycle looks for a closed orbit, stable or neutral, that a path has come close to. It tries the latest returns of the
+// path to one of its states, as long as each is much closer than the one before. It also reports whether the path all
+// but closes after one turn.
+func (s *seeker) cycle(p *Path) (found *cycle, nearlyClosed bool) {
+	p = p.part(max(p.Len()-1<<14, 0), p.Len())
+	unit := p.part(p.Len()/2, p.Len()).units(s.scale)
+	end := p.fastest(p.Len()*3/4, unit)
+	if end < 0 {
+		return nil, false
+	}
+	x := p.At(end)
+	normal := s.normal(x, unit)
+	level := floats.Dot(normal, x)
+	low, high := slices.Clone(x), slices.Clone(x)
+	closest, turns := 0.03, 0
+	for i := end - 1; i > 0 && closest > 1e-4; i-- {
+		widen(low, high, p.At(i))
+		before, after := floats.Dot(normal, p.At(i-1))-level, floats.Dot(normal, p.At(i))-level
+		if before >= 0 || after < 0 || p.Times[i] == p.Times[i-1] {
+			continue
+		}
+		turns++
+		share := before / (before - after)
+		gap := distance(between(p.At(i-1), p.At(i), share), x, unit) / distance(low, high, unit)
+		if gap >= closest {
+			continue
+		}
+		closest, nearlyClosed = gap/2, nearlyClosed || turns == 1 && gap < 2e-3
+		period := p.Times[end] - p.Times[i-1] - share*(p.Times[i]-p.Times[i-1])
+		if c := s.shoot(s.guess(p.part(i-1, end+1), x, period), 0.03); c != nil {
+			return c, nearlyClosed
+		}
+	}
+	return nil, nearlyClosed
+}
+
+// normal returns that of the plane through x which the flow crosses at right angles, in the given units.
+func (s *seeker) normal(x, unit []float64) []float64 {
+	normal := make([]float64, len(x))
+	s.field.Rate(normal, x)
+	floats.Div(normal, unit)
+	floats.Scale(1/floats.Norm(normal, 2), normal)
+	floats.Div(normal, unit)
+	return normal
+}
+
+// withCrossing returns the system with a last event, which changes nothing and fires when a graph rises through 0.
+func withCrossing(sys *model.System, height *expr.Node) *model.System {
+	marked := *sys
+	marked.Events = append(slices.Clone(sys.Events), model.Event{Name: "the section", When: expr.Less(expr.Number(0), height)})
+	return &marked
+}
+
+// withPlane is withCrossing for a plane, whose normal and level are two more inputs.
+func withPlane(sys *model.System) *model.System {
+	normal, level := expr.Var("normal", expr.Shape{sys.Size()}), expr.Var("level", nil)
+	marked := withCrossing(sys, expr.Sub(expr.Sum(expr.Mul(normal, expr.Flatten(sys.Vars()...))), level))
+	marked.Inputs = append(slices.Clone(sys.Inputs),
+		model.Input{Name: "normal", Var: normal, Default: make([]float64, sys.Size())}, model.Input{Name: "level", Var: level, Default: []float64{0}})
+	return marked
+}
+
+// A returnMap takes a state on a plane across a cycle to where its run comes back, both as offsets from the guess in
+// its units. Unlike the flow over a fixed time, it is smooth for a relaxation oscillation, and it takes in resets and
+// jumps of the rates.
+type returnMap struct {
+	*seeker
+	in     *ode.Integrator
+	guess  *cycle
+	along  []float64 // the unit normal, among offsets
+	inputs []float64
+	// time is that of the last return, and sooner that of an earlier one to the very same state, or 0.
+	time, sooner float64
+}
+
+func (m *returnMap) state(offset []float64) []float64 {
+	return moved(m.guess.state, 1, floats.MulTo(make([]float64, len(offset)), offset, m.guess.unit))
+}
+
+// of returns nil if the run does not come back in about the period.
+func (m *returnMap) of(offset []float64) (image []float64) {
+	start, period := m.state(offset), m.guess.period
+	m.sooner = 0
+	m.in.OnEvent = func(_ int, e ode.Event) error {
+		if e.Index < len(m.System.Events) || e.T < 1e-3*period {
+			return nil
+		}
+		x := m.in.State(nil, 0)
+		if m.sooner == 0 && e.T < 0.6*period && within(x, start, m.guess.unit, 1e-6) {
+			m.sooner = e.T
+		}
+		if e.T < 0.8*period || !within(x, start, m.guess.unit, 0.2) {
+			return nil
+		}
+		image, m.time = difference(x, m.guess.state), e.T
+		floats.Div(image, m.guess.unit)
+		floats.AddScaled(image, -floats.Dot(image, m.along), m.along)
+		return errEnough
+	}
+	m.in.Reset(0, ode.Start{State: start, Inputs: m.inputs})
+	if !errors.Is(m.in.Advance(m.ctx, 1.5*period), errEnough) {
+		return nil
+	}
+	return image
+}
+
+// mostDirections is the size of the subspace in which a return map is linearised.
+const mostDirections = 24
+
+// linearise returns orthonormal directions in the plane, and the derivative of the map among them by central
+// differences. They are Arnoldi's, from the given one, so a few serve a large system.
+func (m *returnMap) linearise(offset, first []float64) (basis [][]float64, slopes *mat.Dense) {
+	const h = 1e-5
+	size, random := min(len(offset)-1, mostDirections), rand.New(rand.NewPCG(2, 2))
+	var images [][]float64
+	for v := slices.Clone(first); len(basis) < size; {
+		before := floats.Norm(v, 2)
+		for range 2 {
+			for _, b := range append(slices.Clip(basis), m.along) {
+				floats.AddScaled(v, -floats.Dot(v, b), b)
+			}
+		}
+		if !(floats.Norm(v, 2) > 1e-6*before) {
+			for i := range v {
+				v[i] = random.NormFloat64()
+			}
+			continue
+		}
+		floats.Scale(1/floats.Norm(v, 2), v)
+		ahead, behind := m.of(moved(offset, h, v)), m.of(moved(offset, -h, v))
+		if ahead == nil || behind == nil {
+			return nil, nil
+		}
+		basis, v = append(basis, v), difference(ahead, behind)
+		floats.Scale(0.5/h, v)
+		images = append(images, slices.Clone(v))
+	}
+	slopes = mat.NewDense(size, size, nil)
+	slopes.Apply(func(i, j int, _ float64) float64 { return floats.Dot(basis[i], images[j]) }, slopes)
+	return basis, slopes
+}
+
+// shoot refines a guess by Newton's method on the return map. It returns nil unless it finds a cycle, stable or
+// neutral, within reach of the guess.
+func (s *seeker) shoot(guess *cycle, reach float64) *cycle {
+	in, err := s.precise()
+	normal := s.normal(guess.state, guess.unit)
+	if err != nil || !finite(normal...) {
+		return nil
+	}
+	m := &returnMap{seeker: s, in: in.Clone(), guess: guess, along: floats.MulTo(make([]float64, len(normal)), normal, guess.unit)}
+	m.inputs, m.in.MaxSteps = slices.Concat(s.inputs, normal, []float64{floats.Dot(normal, guess.state)}), 200_000
+	offset, last := make([]float64, len(normal)), math.Inf(1)
+	for range 12 {
+		image := m.of(offset)
+		if image == nil {
+			return nil
+		}
+		c := &cycle{state: m.state(offset), period: m.time, unit: guess.unit}
+		residual := difference(image, offset)
+		size := floats.Norm(residual, math.Inf(1))
+		closed := size < 1e-10 || size < 1e-7 && size > last/4
+		if closed && m.sooner > 0 {
+			c.period = m.sooner
+			return s.shoot(c, reach)
+		} else if len(offset) == 1 {
+			return c
+		}
+		basis, slopes := m.linearise(offset, residual)
+		if basis == nil || !closed && size > last {
+			return nil
+		}
+		if c.multipliers = multipliers(slopes); c.leading() > 2 || closed && c.leading() > 1+neutralBand {
+			return nil
+		} else if closed {
+			return c
+		}
+		if last = size; !newtonStep(offset, residual, basis, slopes) || floats.Norm(offset, math.Inf(1)) > reach {
+			return nil
+		}
+	}
+	return nil
+}
+
+func newtonStep(offset, residual []float64, basis [][]float64, slopes *mat.Dense) bool {
+	step := mat.NewVecDense(len(basis), nil)
+	for i, b := range basis {
+		slopes.Set(i, i, slopes.At(i, i)-1)
+		step.SetVec(i, -floats.Dot(b, residual))
+	}
+	if step.SolveVec(slopes, step) != nil {
+		return false
+	}
+	for i, b := range basis {
+		floats.AddScaled(offset, step.AtVec(i), b)
+	}
+	return true
+}
+
+// multipliers returns the eigenvalues by falling magnitude.
+func multipliers(slopes *mat.Dense) []complex128 {
+	var eigen mat.Eigen
+	if !eigen.Factorize(slopes, mat.EigenNone) {
+		return []complex128{cmplx.Inf()}
+	}
+	values := eigen.Values(nil)
+	slices.SortStableFunc(values, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(b), cmplx.Abs(a)) })
+	return values
+}
+
+func (s *seeker) orbit(c *cycle) *Path {
+	orbit, _ := s.trace(c.state, c.period, 1<<17, nil) // shooting has just made this run
+	return orbit
+}
+
+func (s *seeker) limitCycle(c *cycle) *Attractor {
+	a := &Attractor{Kind: LimitCycle, State: c.state, Period: c.period, Orbit: s.orbit(c), Floquet: append([]complex128{1}, c.multipliers...)}
+	if len(c.state) > mostDirections+1 {
+		a.Floquet = a.Floquet[:7] // the rest have not converged
+	}
+	a.trap = tube(a.Orbit, a.Orbit.units(s.scale), c.leading())
+	return a
+}

@@ -1,0 +1,287 @@
+package phase
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// A Label is the fate of a start: the index of an attractor, or one of the constants.
+type Label int32
+
+// The labels that are not attractors.
+const (
+	// Diverged runs blow up, or go a billion widths of the region away.
+	Diverged Label = -1 - iota
+	// Undecided runs reached no attractor in the time they were given, or could not go on.
+	Undecided
+	// Pending runs reached none of the attractors that a [Census] knew. [Census.Merge] decides them.
+	Pending
+)
+
+// A seeker follows single runs until it knows what they settle on.
+type seeker struct {
+	*tracer
+	field   *equilibrium.Field
+	known   catalogue
+	longest int                    // the steps in the last stretch of a run
+	strange bool                   // whether to look for tori and chaos
+	leaves  func(x []float64) bool // if set, says when a run counts as diverged
+	wasted  int                    // steps spent on undecided runs
+	doubts  []string               // why they were undecided
+}
+
+func (f *Flow) seeker(ctx context.Context) (*seeker, error) {
+	t, err := f.tracer(ctx)
+	return &seeker{tracer: t, field: f.field(), longest: f.mostSteps(), strange: true}, err
+}
+
+// cycleSeeker returns a seeker that gives up early, and on anything more intricate than a cycle.
+func (f *Flow) cycleSeeker(ctx context.Context) (*seeker, error) {
+	s, err := f.seeker(ctx)
+	s.longest, s.strange = min(s.longest, 4096), false
+	s.leaves = func(x []float64) bool { return !within(x, f.Region.Min, f.scale, 1e3) }
+	return s, err
+}
+
+// fate follows the run from x in ever longer stretches. They are counted in steps, so no time scale need be known,
+// and a slow passage costs little.
+func (s *seeker) fate(x []float64) Label {
+	spent := 0
+	undecided := func(doubt string) Label {
+		if s.wasted += spent + 2000; !slices.Contains(s.doubts, doubt) {
+			s.doubts = append(s.doubts, doubt)
+		}
+		return Undecided
+	}
+	for steps := 128; ; steps *= 2 {
+		p, err := s.trace(x, forever, min(steps, s.longest), func(x []float64) bool {
+			i := s.known.holding(x)
+			return i >= 0 && s.known[i].Kind == FixedPoint || s.leaves != nil && s.leaves(x)
+		})
+		x, spent = p.last(), spent+p.Len()
+		switch {
+		case s.diverged(x, err) || s.leaves != nil && s.leaves(x):
+			return Diverged
+		case err != nil:
+			return undecided(doubtOf(err))
+		case s.in.Stopped(0):
+			return undecided(doubtOf(nil))
+		}
+		if i := s.known.reached(p); i >= 0 {
+			return Label(i)
+		}
+		a, doubt := s.examine(p, steps >= s.longest)
+		if a != nil {
+			return Label(s.known.add(a))
+		} else if doubt != "" {
+			return undecided(doubt)
+		}
+	}
+}
+
+func (f *Flow) diverged(x []float64, err error) bool {
+	failure, failed := errors.AsType[*ode.Failure](err)
+	return f.escaped(x) || failed && (failure.Cause == ode.BlowUp || !within(x, f.Region.Min, f.scale, 1e3))
+}
+
+// doubtOf words why a run ended early.
+func doubtOf(err error) string {
+	if failure, failed := errors.AsType[*ode.Failure](err); failed {
+		return "a run failed (" + failure.Cause.String() + " in " + failure.Name + ")"
+	} else if err != nil {
+		return err.Error()
+	}
+	return "an event stopped a run"
+}
+
+// examine returns the attractor that a stretch lies on, or why there is none, or neither if more must be seen.
+func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
+	if a, doubt = s.rest(p); a != nil || doubt != "" {
+		return a, doubt
+	}
+	c, recurs := s.cycle(p)
+	switch {
+	case c != nil && c.neutral():
+		return nil, "a run is a closed orbit that attracts nothing"
+	case c != nil:
+		return s.limitCycle(c), ""
+	case !final:
+		return nil, ""
+	case s.strange && (len(s.scale) > 2 || len(s.System.Events) > 0):
+		if a = s.wandering(p, recurs); a != nil {
+			return a, ""
+		}
+	}
+	return nil, "a run had not settled at the end of its time"
+}
+
+// rest looks for an equilibrium at the end of a path. A small rate is not enough: it must have a root.
+func (s *seeker) rest(p *Path) (*Attractor, string) {
+	const near = 1e-3
+	x, root := p.last(), slices.Clone(p.last())
+	resting := p.Times[p.Len()-1] >= forever
+	if !resting && !within(x, p.At(p.Len()*7/8), s.scale, 30*near) || !s.field.Newton(s.ctx, root) || !within(x, root, s.scale, near) {
+		return nil, ""
+	}
+	point := s.field.Classify(s.ctx, root)
+	a := &Attractor{Kind: FixedPoint, State: root, Orbit: &Path{[]float64{0}, root}, Equilibrium: &point}
+	if point.Stability == equilibrium.Stable && point.Kind != equilibrium.NonSmooth {
+		if a.trap = newTrap([][]float64{root}, s.scale, s.linearRadius(&point, near), 1); a.trap.holds(x) {
+			return a, ""
+		}
+		return nil, ""
+	}
+	if !resting && !within(p.At(p.Len()/2), root, s.scale, 1e-8) {
+		return nil, ""
+	}
+	// The linearisation does not decide, so see what becomes of runs from close by.
+	returned, stayed := false, false
+	for _, v := range s.directions(&point) {
+		for _, side := range []float64{near, -near} {
+			probe, err := s.trace(moved(root, side, v), forever, 1000, nil)
+			gap := distance(probe.last(), root, s.scale)
+			returned, stayed = returned || err == nil && gap < near/20, stayed || gap >= near/20 && gap < 3*near && s.onContinuum(s.ctx, s.field, probe.last())
+		}
+	}
+	switch {
+	case point.Stability == equilibrium.Saddle || point.Stability == equilibrium.Unstable || grows(point.Eigenvalues):
+	case stayed:
+		a.Kind, point.Isolated, point.Kind = Continuum, false, equilibrium.Set
+		return a, ""
+	case returned:
+		a.trap = newTrap([][]float64{root}, s.scale, near/10, 2)
+		return a, ""
+	}
+	return nil, "a run came to rest on an equilibrium that is not stable"
+}
+
+// grows reports whether the leading eigenvalue is plainly positive.
+func grows(values []complex128) bool {
+	return len(values) > 0 && real(values[0]) > 1e-6*(cmplx.Abs(values[len(values)-1])+1e-3)
+}
+
+// onContinuum reports whether x is at an equilibrium that has a zero eigenvalue and no growing one.
+func (f *Flow) onContinuum(ctx context.Context, field *equilibrium.Field, x []float64) bool {
+	root := slices.Clone(x)
+	if !field.Newton(ctx, root) || !within(x, root, f.scale, 1e-5) {
+		return false
+	}
+	point := field.Classify(ctx, root)
+	return point.Kind == equilibrium.ZeroEigenvalue && !grows(point.Eigenvalues)
+}
+
+// directions returns the slowest eigenvectors of an equilibrium and one vector of no special kind, each a scale long.
+func (s *seeker) directions(point *equilibrium.Point) [][]float64 {
+	all := [][]float64{s.anyDirection()}
+	for _, v := range point.Eigenvectors[:min(len(point.Eigenvectors), 4)] {
+		re, im := parts(v)
+		all = append(all, re, im)
+	}
+	origin := make([]float64, len(s.scale))
+	all = slices.DeleteFunc(all, func(v []float64) bool { return slices.Equal(v, origin) })
+	for _, v := range all {
+		floats.Scale(1/distance(v, origin, s.scale), v)
+	}
+	return all
+}
+
+func (f *Flow) anyDirection() []float64 {
+	random, v := rand.New(rand.NewPCG(5, 5)), slices.Clone(f.scale)
+	for i := range v {
+		v[i] *= random.NormFloat64()
+	}
+	return v
+}
+
+// linearRadius returns how far from a stable equilibrium, up to a limit, the nonlinear terms stay well below the
+// slowest decay.
+func (s *seeker) linearRadius(point *equilibrium.Point, limit float64) float64 {
+	x, decay := point.State, -real(point.Eigenvalues[0])
+	rate, slope := make([]float64, len(x)), make([]float64, len(x))
+	least := 1e-7 * max(distance(x, rate, s.scale), 1e-4)
+	for _, v := range s.directions(point) {
+		s.field.Rate(slope, moved(x, least, v))
+		s.field.Rate(rate, moved(x, -least, v))
+		floats.Sub(slope, rate)
+		for r := 16 * least; r < 2*limit; r *= 2 {
+			for _, side := range []float64{r, -r} {
+				s.field.Rate(rate, moved(x, side, v))
+				if !within(rate, floats.ScaleTo(make([]float64, len(x)), side/(2*least), slope), s.scale, decay*r/4) {
+					limit = min(limit, r/2)
+				}
+			}
+		}
+	}
+	return limit
+}
+
+// wandering returns the torus or the chaotic attractor that a long path fills, or nil. The path must keep to one range
+// and contract volumes. It is chaotic if nearby runs part steadily, and a torus if they do not and it is not nearly closed.
+func (s *seeker) wandering(p *Path, nearlyClosed bool) *Attractor {
+	n, unit := p.Len(), p.units(s.scale)
+	low1, high1 := p.part(0, n/2).Range()
+	low2, high2 := p.part(n/2, n).Range()
+	drift := max(distance(low1, low2, unit), distance(high1, high2, unit))
+	if n < s.longest || !s.contracts(p) {
+		return nil
+	}
+	duration := p.Times[n-1]
+	first, second, ok := s.stretching(p.last(), unit, duration, n/32)
+	shown := p.part(max(n-12_000, 0), n)
+	a := &Attractor{State: slices.Clone(p.last()), Orbit: &Path{slices.Clone(shown.Times), slices.Clone(shown.States)}}
+	switch {
+	case ok && min(first, second) > 4 && drift < 0.7:
+		a.Kind, a.Exponent = Chaotic, (first+second)/duration
+	case ok && math.Abs(second) < 3 && drift < 0.01 && !nearlyClosed:
+		a.Kind, a.Exponent = Torus, 2*second/duration
+	default:
+		return nil
+	}
+	a.trap = cloud(p, unit)
+	return a
+}
+
+// contracts reports whether the divergence is negative on average. It is taken to be, for a large system or with events.
+func (s *seeker) contracts(p *Path) bool {
+	if len(s.scale) > equilibrium.MaxDense || len(s.System.Events) > 0 {
+		return true
+	}
+	var jacobian mat.Dense
+	sum, size := 0.0, 0.0
+	for i := 1; i < p.Len(); i += 1 + len(s.scale)/4 {
+		s.field.Jacobian(&jacobian, p.At(i))
+		sum += mat.Trace(&jacobian) * (p.Times[i] - p.Times[i-1])
+		size += math.Abs(mat.Trace(&jacobian)) * (p.Times[i] - p.Times[i-1])
+	}
+	return sum < -0.01*size-1e-9
+}
+
+// stretching follows two runs that are kept close, and returns the logarithm of how much they part in each half of a time.
+func (s *seeker) stretching(x, unit []float64, duration float64, pieces int) (first, second float64, ok bool) {
+	const gap = 1e-6
+	runs := [2]*ode.Integrator{s.in.Clone(), s.in.Clone()}
+	y := moved(x, 1, s.anyDirection())
+	for _, run := range runs {
+		run.Reset(0, ode.Start{State: x, Inputs: s.inputs})
+	}
+	var growth [2]float64
+	for k := range pieces {
+		runs[1].SetState(0, between(x, y, gap/distance(x, y, unit)))
+		if errors.Join(runs[0].AdvanceBy(s.ctx, duration/float64(pieces)), runs[1].AdvanceBy(s.ctx, duration/float64(pieces))) != nil {
+			return 0, 0, false
+		}
+		x, y = runs[0].State(nil, 0), runs[1].State(nil, 0)
+		growth[2*k/pieces] += math.Log(distance(x, y, unit) / gap)
+	}
+	return growth[0], growth[1], true
+}

@@ -1,0 +1,99 @@
+package phase
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/dynsim/dynsim/equilibrium"
+)
+
+// Starts is a numbered set of flat states. At writes one into x, and may be called from several goroutines at once.
+type Starts interface {
+	Len() int
+	At(i int, x []float64)
+}
+
+// A Grid has a start in the middle of each cell of a view, row by row from the bottom left. For one state it has one row.
+type Grid struct {
+	View
+	Columns, Rows int
+}
+
+// Len implements [Starts].
+func (g Grid) Len() int { return g.Columns * g.Rows }
+
+// At implements [Starts].
+func (g Grid) At(i int, x []float64) {
+	// A hair off the middle keeps starts off a line of symmetry, which often divides two basins.
+	copy(x, g.Through)
+	x[g.Y] = g.Min[1] + (g.Max[1]-g.Min[1])*(float64(i/g.Columns)+0.5003)/float64(g.Rows)
+	x[g.X] = g.Min[0] + (g.Max[0]-g.Min[0])*(float64(i%g.Columns)+0.5007)/float64(g.Columns)
+}
+
+// edges counts the cells of each of so many attractors that have a neighbour with another label.
+func (g Grid) edges(labels []Label, attractors int) []int {
+	counts := make([]int, attractors)
+	for row := range g.Rows {
+		for column := range g.Columns {
+			i := row*g.Columns + column
+			own := labels[i]
+			if own >= 0 && (column > 0 && labels[i-1] != own || column+1 < g.Columns && labels[i+1] != own ||
+				row > 0 && labels[i-g.Columns] != own || row+1 < g.Rows && labels[i+g.Columns] != own) {
+				counts[own]++
+			}
+		}
+	}
+	return counts
+}
+
+// Random is starts that are spread evenly over a region. Each depends on its number and the seed alone.
+type Random struct {
+	Region equilibrium.Region
+	Count  int
+	Seed   uint64
+}
+
+// Len implements [Starts].
+func (r Random) Len() int { return r.Count }
+
+// At implements [Starts].
+func (r Random) At(i int, x []float64) {
+	var source rand.PCG
+	source.Seed(r.Seed, uint64(i))
+	source.Seed(source.Uint64(), source.Uint64()) // so that neighbouring numbers give unrelated streams
+	for j, low := range r.Region.Min {
+		x[j] = low + (r.Region.Max[j]-low)*math.Ldexp(float64(source.Uint64()>>11), -53)
+	}
+}
+
+// List is starts that are given one by one.
+type List [][]float64
+
+// Len implements [Starts].
+func (l List) Len() int { return len(l) }
+
+// At implements [Starts].
+func (l List) At(i int, x []float64) { copy(x, l[i]) }
+
+// MaxStarts is the most starts in one census.
+const MaxStarts = 1 << 28
+
+func (f *Flow) checkStarts(starts Starts) error {
+	switch s := starts.(type) {
+	case Grid:
+		if min(s.Columns, s.Rows) < 1 || s.Columns > MaxStarts/s.Rows {
+			return invalid("a grid must have from 1 to %d cells, not %d by %d", MaxStarts, s.Columns, s.Rows)
+		}
+		return f.checkView(s.View)
+	case List:
+		for i, x := range s {
+			if len(x) != len(f.scale) {
+				return invalid("start %d has %d numbers, but the state has %d", i, len(x), len(f.scale))
+			}
+		}
+	}
+	if n := starts.Len(); n < 1 || n > MaxStarts {
+		return invalid("the number of starts must be from 1 to %d, not %d", MaxStarts, n)
+	}
+	return nil
+}
