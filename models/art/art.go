@@ -8,7 +8,6 @@
 package art
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -97,10 +96,15 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 	}
 	own := []string{
 		"patterns", "test", "vigilance", "beta", "nodes", "epochs", "rate", "templates", "range", "width", "watch",
-		"X", "T_start", "classes", "eta", "delta", "tau_r", "tau_q", "tau_w", "t_on", "t_gap",
+		"eta", "delta", "tau_r", "tau_q", "tau_w", "t_on", "t_gap",
 	}
 	if f.Map {
 		own = append(own, "labels", "test_labels", "eps")
+	}
+	for _, derived := range []string{"coded_rows", "T_start"} {
+		if d.Has(derived) {
+			own = append(own, derived)
+		}
 	}
 	d.RefuseUnused(own...)
 	return nil
@@ -173,8 +177,8 @@ func (d *draft) checkSettings() {
 		d.Fail("tau_w", "tau_w follows from rate, the share of the way that one presentation moves a template; give only rate")
 	}
 	if d.Map {
-		d.Default("vigilance: 0; eps: 1e-4")
-		d.number("eps", 1e-12, 1)
+		d.Default("vigilance: 0; eps: 1e-6")
+		d.number("eps", 1e-10, 1)
 	}
 	d.Default(fmt.Sprintf("vigilance: 0.75; beta: 1/%d; epochs: 1", d.inputs))
 	if !d.Has("tau_w") {
@@ -208,58 +212,4 @@ func (d *draft) checkTask(task *Task) {
 	if len(task.classes) > mostClasses && d.Algorithm != Discrete {
 		d.Fail("labels", "there are %d different labels, and the equations take %d; labels name classes, so round them, or use the option algorithm: discrete", len(task.classes), mostClasses)
 	}
-}
-
-// chooseNodes gives F2 the nodes that the discrete algorithm needs, and one to spare, so
-// that the results are those of a network without a limit.
-func (d *draft) chooseNodes(task *Task) int {
-	nodes := task.start.Nodes
-	if d.F2 == Distributed {
-		if known := len(task.start.Templates); known == 0 || nodes != 0 && nodes != known {
-			d.Fail("nodes", "a distributed F2 has one node for each template that is not blank, and there are %d; leave nodes out", known)
-		}
-		nodes = len(task.start.Templates)
-	}
-	if nodes == 0 {
-		learner := task.learner()
-		for k := range task.Learned() {
-			task.present(learner, k)
-		}
-		if nodes = len(learner.Templates) + 1; d.Has("tau_w") || task.start.Rate < 1 {
-			nodes *= 2 // slow learning follows the discrete algorithm only roughly
-		}
-	}
-	d.Default(fmt.Sprintf("nodes: %d", nodes))
-	return nodes
-}
-
-// chooseTimes sets the time constants, the length of the run and the solver.
-func (d *draft) chooseTimes(task *Task, nodes int) {
-	// The tie-break must stay below the least difference between two choices of binary
-	// patterns, and above rounding. A smaller one makes each contest longer.
-	beta := task.start.Beta
-	gap := min(beta, 1) / math.Pow(beta+float64(d.inputs), 2)
-	d.Default(fmt.Sprintf("eta: %.1g; delta: 1e-6", max(1e-13, min(1e-9, gap/float64(2*nodes)))))
-	stretch := max(1, math.Log(d.number("eta", 1e-15, 1e-3/float64(nodes)))/math.Log(1e-9)-1e-9)
-	search := 60*nodes + 100
-	if d.Map {
-		search = 90*nodes + 150
-	} else if d.F2 == Distributed {
-		search = 100
-	}
-	notice := math.Log(float64(d.inputs) / d.number("delta", 1e-12, 1)) // how long the least mismatch takes to show
-	d.Default(fmt.Sprintf("tau_r: %g; tau_q: %g; t_on: %g; t_gap: 10",
-		math.Ceil(10*stretch), max(15, math.Ceil(notice/1.5)), math.Ceil(float64(search)*stretch)))
-	d.Default(fmt.Sprintf("tau_w: max(2, (t_on - %d) / -log(1 - rate))", onset))
-	for _, name := range []string{"tau_r", "tau_q", "tau_w", "t_on", "t_gap"} {
-		d.Positive(name)
-		d.number(name, 0, math.Inf(1))
-	}
-	if d.Time.IsZero() {
-		d.Time = model.Of(fmt.Sprintf("%d * (t_on + t_gap)", task.Presentations()))
-	} else if span, err := d.Evaluate(d.Time); err == nil && len(span.Data) == 2 && span.Data[0] != 0 {
-		d.Fail("", "the first pattern is shown at t = 0, so the time must start there; leave time out")
-	}
-	// An adaptive method takes dt as its first step. With longer steps it would jump a contest.
-	d.Solver.Dt, d.Solver.MaxDt = cmp.Or(d.Solver.Dt, 0.25), cmp.Or(d.Solver.MaxDt, 1)
 }

@@ -3,6 +3,7 @@ package art
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -84,7 +85,7 @@ type sequence struct {
 
 func randomSequence(random *rand.Rand, kind string) sequence {
 	inputs := 4 + random.IntN(12)
-	s := sequence{levels: 1, nodes: 3 + random.IntN(8), vigilance: random.IntN(11), inverse: []int{1, inputs, 100}[random.IntN(3)]}
+	s := sequence{levels: 1, nodes: 3 + random.IntN(8), vigilance: random.IntN(11), inverse: []int{1, inputs, 100, 1e6}[random.IntN(4)]}
 	if kind != "binary" {
 		s.levels = []int{1, 4, 10, 100}[random.IntN(4)]
 	}
@@ -145,7 +146,7 @@ func (s sequence) textbook() (responses []Response, learned [][]float64) {
 			if label, taken := labels[j]; match.Cmp(vigilance) < 0 {
 				response.Resets++
 			} else if taken && label != s.labels[k] {
-				vigilance.Add(match, big.NewRat(1, 10_000))
+				vigilance.Add(match, big.NewRat(1, 1_000_000))
 				response.Resets++
 			} else {
 				response.Category = j
@@ -179,6 +180,40 @@ func TestRandomSequencesAgreeWithTheTextbook(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Real-valued data has close calls of every size, which a small beta or faint patterns make closer still.
+func TestCloseCallsAreResolved(t *testing.T) {
+	for seed := range uint64(*sequences / 2) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 4))
+			n := Network{
+				Family: Family{Coding: Complement}, Patterns: mat.NewDense(25, 1+random.IntN(5), nil), Epochs: 2,
+				Vigilance: random.Float64() * 0.9, Beta: math.Pow10(-random.IntN(8)),
+			}
+			scale := 1.0
+			if seed%4 == 0 {
+				n.Coding, scale = Plain, math.Pow10(-random.IntN(5))
+			}
+			n.Patterns.Apply(func(int, int, float64) float64 { return scale * random.Float64() }, n.Patterns)
+			for range 25 * (seed % 2) {
+				n.Labels = append(n.Labels, float64(random.IntN(3)))
+			}
+			if r := run(t, n); !r.Agreement.Agrees {
+				t.Errorf("beta %g, scale %g, eta %g, delta %g: %v", n.Beta, scale, r.number("eta"), r.number("delta"), r.Warnings)
+			}
+		})
+	}
+}
+
+// At vigilance 1 the orienting node stays on until F1 has all but stopped, which is not yet rest.
+func TestManyInputsAtFullVigilance(t *testing.T) {
+	patterns := mat.NewDense(3, 500, nil)
+	patterns.Apply(func(k, i int, _ float64) float64 { return min(1, math.Abs(float64(k-i))) }, patterns)
+	if r := run(t, Network{Patterns: patterns, Vigilance: 1, Nodes: 2}); !slices.Equal(r.Responses, []Response{{0, 0}, {1, 0}, {-1, 2}}) {
+		t.Errorf("got %v", r.Responses)
 	}
 }
 

@@ -18,7 +18,7 @@ type Learner struct {
 	Vigilance float64
 	Beta      float64 // 0 means 1/n, for n inputs
 	Rate      float64 // the share of the way that a template moves; 0 means 1, which is fast learning
-	Epsilon   float64 // how far match tracking lifts the vigilance past a wrong match; 0 means 1e-4
+	Epsilon   float64 // how far match tracking lifts the vigilance past a wrong match; 0 means 1e-6
 	Nodes     int     // 0 means no limit
 
 	// Templates holds those of the committed nodes. In ARTMAP each has one of the Labels.
@@ -26,6 +26,7 @@ type Learner struct {
 	Labels    []float64
 
 	sizes, overlaps, choices []float64 // of the committed nodes, and then of a blank one if any is left
+	margins                  *margins  // kept up to date unless nil
 }
 
 // A Response is what a network makes of one pattern.
@@ -51,7 +52,7 @@ func (l *Learner) LearnLabel(pattern []float64, label float64) Response {
 	size := l.compare(pattern)
 	response := l.search(size, l.Vigilance)
 	for j := response.Category; j >= 0 && j < len(l.Labels) && l.Labels[j] != label; j = response.Category {
-		vigilance := l.overlaps[j]/size + max(cmp.Or(l.Epsilon, 1e-4), 10*rounding)
+		vigilance := l.overlaps[j]/size + max(cmp.Or(l.Epsilon, 1e-6), 10*rounding)
 		if vigilance > 1+rounding {
 			return Response{-1, response.Resets + 1}
 		}
@@ -101,6 +102,9 @@ func (l *Learner) search(size, vigilance float64) Response {
 		if choice > best*(1+rounding) && l.overlaps[j] >= needed {
 			winner, best = j, choice
 		}
+	}
+	if l.margins != nil {
+		l.margins.note(l, winner, size, needed)
 	}
 	if winner < 0 {
 		return Response{-1, max(l.Nodes, len(l.choices))}

@@ -14,11 +14,11 @@ import (
 
 const schedule = `
 	sat(u): clip(u, 0, 1)
-	k: floor(t / (t_on + t_gap))                                  # the presentation
-	shown: mod(t, t_on + t_gap) < t_on and k < {presentations}
-	training: k < {learned}
-	row: if(training, mod(k, {patterns}), min(k - {skipped}, len(X) - 1))
-	I: shown * X[row]`
+	trial: floor(t / (t_on + t_gap))
+	shown: mod(t, t_on + t_gap) < t_on and trial < {presentations}
+	training: trial < {learned}
+	row: if(training, mod(trial, {patterns}), min(trial - {skipped}, len(coded_rows) - 1))
+	I: shown * coded_rows[row]`
 
 const f1AndOrienting = `
 	P$: sat(sum(I$) / delta)                                      # an input is present
@@ -65,8 +65,7 @@ const onset = 63
 func filled(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
 func (d *draft) writeEquations(task *Task) {
-	nodes := d.chooseNodes(task)
-	d.chooseTimes(task, nodes)
+	nodes := d.chooseDefaults(task)
 	text := filled(schedule, "{presentations}", fmt.Sprint(task.Presentations()), "{learned}", fmt.Sprint(task.Learned()),
 		"{patterns}", fmt.Sprint(max(d.patterns, 1)), "{skipped}", fmt.Sprint(task.Learned()-d.patterns))
 	known := len(task.start.Templates)
@@ -123,5 +122,5 @@ func (d *draft) startMap(task *Task, nodes int) string {
 	if d.patterns == 0 {
 		return "\nI_b: zeros(len(classes))"
 	}
-	return fmt.Sprintf("\nI_b: shown * training * (reshape(labels, -1)[mod(k, %d)] == classes)", d.patterns)
+	return fmt.Sprintf("\nI_b: shown * training * (reshape(labels, -1)[mod(trial, %d)] == classes)", d.patterns)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// codeInput defines U, the features in [0, 1], and X, what F1 sees of them. Both have a
-// row for each of the patterns and then for each of the test patterns.
+// codeInput defines scaled_rows, the features in [0, 1], and coded_rows, what F1 sees of them.
+// Both have a row for each of the patterns and then for each of the test patterns.
 func (d *draft) codeInput() {
 	if !d.Has("patterns") && (!d.Has("test") || !d.Has("templates")) {
 		d.Fail("", "ART needs the parameter patterns, one to a row; or, to classify without learning, templates and test")
@@ -34,14 +34,14 @@ func (d *draft) codeInput() {
 		d.checkRange(parts[0])
 		features = fmt.Sprintf("clip((%s - range[0]) / if(range[1] > range[0], range[1] - range[0], 1), 0, 1)", features)
 	}
-	d.define("U", features)
+	d.define("scaled_rows", features)
 	switch d.inputs = d.features * d.spread(); d.Coding {
 	case Complement:
-		d.define("X", "concat(U, 1 - U, axis=1)")
+		d.define("coded_rows", "concat(scaled_rows, 1 - scaled_rows, axis=1)")
 	case Thermometer:
-		d.define("X", "reshape(levels*U[:, :, None] >= arange(levels) + 0.5, len(U), -1)")
+		d.define("coded_rows", "reshape(levels*scaled_rows[:, :, None] >= arange(levels) + 0.5, len(scaled_rows), -1)")
 	default:
-		d.define("X", "U")
+		d.define("coded_rows", "scaled_rows")
 	}
 }
 

@@ -18,6 +18,7 @@ type Observer struct {
 	settings   ode.Settings
 	result     Result
 	on, period float64
+	delta      float64
 
 	start        []float64 // the state at the start of the present presentation
 	watch        int       // the presentation that Search is to replay, or -1 for the one with the most resets
@@ -33,7 +34,8 @@ func Observe(system *model.System, options *ode.Options) *Observer {
 	task := TaskOf(system)
 	o := &Observer{
 		system: system, settings: options.Settings, result: Result{Task: task, Committed: len(task.start.Templates)},
-		on: task.number("t_on"), period: task.number("t_on") + task.number("t_gap"), start: system.Initial(), watch: -1,
+		on: task.number("t_on"), period: task.number("t_on") + task.number("t_gap"), delta: task.number("delta"),
+		start: system.Initial(), watch: -1,
 	}
 	if task.value("watch").Data != nil {
 		o.watch = int(task.number("watch"))
@@ -107,8 +109,8 @@ func (o *Observer) read(x []float64) Response {
 	return response
 }
 
-// resting reports whether nothing changes any more: the weights to within rounding, and the
-// activities to within the error of a step. An open contest is still at first, but not at rest.
+// resting reports whether nothing changes any more: the weights to within rounding, F1 by far less
+// than a mismatch, and the rest within the error of a step. An open contest is still, but not at rest.
 func (o *Observer) resting(row *ode.Row) bool {
 	const interval = 5
 	elapsed, rests := row.T-o.earlierTime, len(o.earlier) > 0
@@ -117,10 +119,13 @@ func (o *Observer) resting(row *ode.Row) bool {
 	}
 	for i := 0; rests && i < len(o.system.States); i++ {
 		name, rate := o.system.States[i].Name, 1e-6
-		if name[0] == 'T' || name[0] == 'B' || name[0] == 'W' {
-			rate = 1e-15
-		}
 		now := o.part(row.State, name)
+		switch name[0] {
+		case 'T', 'B', 'W':
+			rate = 1e-15
+		case 'x':
+			rate = o.delta / float64(100*len(now))
+		}
 		open := name[0] == 'y' && floats.Max(now) > 1e-6 && floats.Max(now) < 0.8
 		rests = !open && floats.Distance(now, o.part(o.earlier, name), math.Inf(1)) <= rate*elapsed
 	}

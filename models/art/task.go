@@ -48,7 +48,7 @@ func TaskOf(system *model.System) *Task {
 }
 
 func newTask(f Family, value func(string) expr.Array) *Task {
-	t := &Task{Family: f, value: value, Features: matrix(value("U")), inputs: matrix(value("X"))}
+	t := &Task{Family: f, value: value, Features: matrix(value("scaled_rows")), inputs: matrix(value("coded_rows"))}
 	rows, features := t.Features.Dims()
 	t.Tests = len(value("test").Data) / features
 	t.Patterns, t.Epochs = rows-t.Tests, int(t.number("epochs"))

@@ -1,0 +1,103 @@
+package art
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/dynsim/dynsim/model"
+)
+
+// The size of F2 and the tolerances of the flow depend on the data. A rehearsal by the
+// discrete algorithm finds them; none of its categories or templates reaches the equations.
+
+// margins are the closest calls of a run, which the equations must be able to resolve.
+type margins struct {
+	choice    float64 // between a winner and a node that it does not tie with, for each step in their index
+	shortfall float64 // of a node that is reset, in summed activity
+	size      float64 // of the faintest pattern
+}
+
+// note takes in a search that wanted some overlap, and ended at a winner or at -1.
+func (m *margins) note(l *Learner, winner int, size, needed float64) {
+	best := 0.0
+	if m.size = min(m.size, size); winner >= 0 {
+		best = l.choices[winner]
+	}
+	for j, choice := range l.choices {
+		if lead := math.Abs(choice - best); winner >= 0 && lead > best*rounding {
+			m.choice = min(m.choice, lead/math.Abs(float64(j-winner)))
+		}
+		if choice*(1+rounding) >= best && l.overlaps[j] < needed {
+			m.shortfall = min(m.shortfall, needed-l.overlaps[j])
+		}
+	}
+}
+
+// rehearse returns how many nodes the task commits, and its margins.
+func (t *Task) rehearse() (committed int, m margins) {
+	learner := t.learner()
+	m, learner.margins = margins{1, 1, math.Inf(1)}, &m
+	for k := range t.Presentations() {
+		t.present(learner, k)
+	}
+	return len(learner.Templates), m
+}
+
+// chooseDefaults sets what the user left open, and returns the number of nodes.
+func (d *draft) chooseDefaults(task *Task) int {
+	committed, closest := task.rehearse()
+	if d.Map {
+		closest.shortfall = min(closest.shortfall, task.start.Epsilon*closest.size) // what match tracking makes
+	}
+	nodes := committed + 1 // with one to spare, the results are those of a network without a limit
+	switch given := task.start.Nodes; {
+	case d.F2 == Distributed:
+		if nodes = committed; nodes == 0 || given != 0 && given != nodes {
+			d.Fail("nodes", "a distributed F2 has one node for each template that is not blank, and there are %d; leave nodes out", nodes)
+		}
+	case given > 0:
+		nodes = given
+	case task.start.Rate < 1:
+		nodes *= 2 // slow learning follows the discrete algorithm only roughly
+	}
+	// The lower limits keep the tolerances above rounding.
+	eta := powerOfTen(closest.choice/2, 1e-14, 1e-9)
+	delta := powerOfTen(min(closest.shortfall/10, closest.size/1000), 1e-14*float64(d.inputs), 1e-6)
+	d.Default(fmt.Sprintf("nodes: %d; eta: %g; delta: %.1g", nodes, eta, delta))
+	d.chooseTimes(task, nodes)
+	// An adaptive method takes dt as its first step. With longer steps it would jump a contest.
+	d.Solver.Dt, d.Solver.MaxDt = cmp.Or(d.Solver.Dt, 0.25), cmp.Or(d.Solver.MaxDt, 1)
+	return nodes
+}
+
+// powerOfTen rounds x down to one, from low to high.
+func powerOfTen(x, low, high float64) float64 {
+	return min(max(math.Pow10(int(math.Floor(math.Log10(x)))), low), high)
+}
+
+// chooseTimes sets the time constants and the length of the run. Finer tolerances need more time.
+func (d *draft) chooseTimes(task *Task, nodes int) {
+	recovery := -math.Log(d.number("eta", 1e-15, 1e-3/float64(nodes)))  // until F1 is fair to a tie again
+	notice := math.Log(float64(d.inputs) / d.number("delta", 1e-15, 1)) // until the least mismatch shows
+	d.Default(fmt.Sprintf("tau_r: %g; tau_q: %g", max(10, math.Ceil(recovery/2.1)), max(15, math.Ceil(notice/1.5))))
+	d.Positive("tau_r", "tau_q")
+	stretch := max(1, d.number("tau_r", 0, math.Inf(1))/10, d.number("tau_q", 0, math.Inf(1))/15)
+	search := 60*nodes + 100
+	if d.Map {
+		search = 90*nodes + 150
+		d.Default(fmt.Sprintf("t_gap: %g", max(10, math.Ceil(notice/2)+1))) // for the vigilance to come down again
+	} else if d.F2 == Distributed {
+		search = 100
+	}
+	d.Default(fmt.Sprintf("t_on: %g; t_gap: 10; tau_w: max(2, (t_on - %d) / -log(1 - rate))", math.Round(float64(search)*stretch), onset))
+	for _, name := range []string{"tau_w", "t_on", "t_gap"} {
+		d.Positive(name)
+		d.number(name, 0, math.Inf(1))
+	}
+	if d.Time.IsZero() {
+		d.Time = model.Of(fmt.Sprintf("%d * (t_on + t_gap)", task.Presentations()))
+	} else if span, err := d.Evaluate(d.Time); err == nil && len(span.Data) == 2 && span.Data[0] != 0 {
+		d.Fail("", "the first pattern is shown at t = 0, so the time must start there; leave time out")
+	}
+}

@@ -1,0 +1,65 @@
+package art_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/models/art"
+)
+
+// The third pattern matches each of the first two by half, so both are reset and a new node learns it.
+func ExampleRun() {
+	system, err := art.Network{
+		Patterns:  mat.NewDense(3, 3, []float64{0, 1, 0, 1, 0, 0, 1, 1, 0}),
+		Vigilance: 0.6,
+	}.Build()
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := art.Run(context.Background(), system, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%+v\n", result.Responses)
+	fmt.Printf("%.0f\n", result.Templates[:result.Committed])
+	fmt.Println("the discrete algorithm agrees:", result.Agreement.Agrees)
+	// Output:
+	// [{Category:0 Resets:0} {Category:1 Resets:0} {Category:2 Resets:2}]
+	// [[0 1 0] [1 0 0] [1 1 0]]
+	// the discrete algorithm agrees: true
+}
+
+// ARTMAP learns that middling temperatures have the label 1, and predicts the labels of three others.
+func ExampleNetwork_artmap() {
+	system, err := art.Network{
+		Family:   art.Family{Coding: art.Complement, Scaling: art.MinMax},
+		Patterns: mat.NewDense(6, 1, []float64{-5, 18, 40, 24, 8, 33}),
+		Labels:   []float64{0, 1, 0, 1, 0, 0},
+		Test:     mat.NewDense(3, 1, []float64{2, 21, 37}),
+	}.Build()
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := art.Run(context.Background(), system, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Predictions())
+	// Output: [0 1 0]
+}
+
+// A Learner takes a stream of coded patterns, and keeps only the templates.
+func ExampleLearner() {
+	learner := art.Learner{Vigilance: 0.8}
+	for _, u := range []float64{0.1, 0.9, 0.2, 0.75} {
+		learner.Learn([]float64{u, 1 - u})
+	}
+	fmt.Printf("%.2f\n", learner.Templates)
+	fmt.Println(learner.Classify([]float64{0.8, 0.2}).Category, learner.Classify([]float64{0.5, 0.5}).Category)
+	// Output:
+	// [[0.10 0.80] [0.75 0.10]]
+	// 1 -1
+}
