@@ -1,12 +1,13 @@
 package data
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/dynsim/dynsim/internal/input"
 )
 
 // spaces is the separator of a table whose cells are set apart by any run of white space.
@@ -39,7 +40,7 @@ func split(cells []cell, line string, separator rune) []cell {
 		case r == separator || separator == spaces && unicode.IsSpace(r):
 			add(i)
 			start = i + len(string(r))
-		case r == '#' && !spreadsheetError.MatchString(line[i:]):
+		case r == '#' && !spreadsheetError().MatchString(line[i:]):
 			add(i)
 			return cells
 		}
@@ -64,13 +65,13 @@ var (
 	// Typeset minus signs, and Fortran's exponent.
 	typeset      = strings.NewReplacer("−", "-", "–", "-", "‐", "-", "‑", "-", "D", "e", "d", "e")
 	ungroup      = strings.NewReplacer(" ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
-	groupedPoint = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+\.\d*|(,\d{3}){2,})$`)
-	groupedComma = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})$`)
-	groupedSpace = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?$`)
-	missing      = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity)|na|n/a|null|none|-+|\.|\?|#.*)$`)
+	groupedPoint = input.Pattern(`^[-+]?[1-9]\d{0,2}((,\d{3})+\.\d*|(,\d{3}){2,})$`)
+	groupedComma = input.Pattern(`^[-+]?[1-9]\d{0,2}((\.\d{3})+,\d*|(\.\d{3}){2,})$`)
+	groupedSpace = input.Pattern(`^[-+]?[1-9]\d{0,2}([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?$`)
+	missing      = input.Pattern(`(?i)^([-+]?(nan|inf|infinity)|na|n/a|null|none|-+|\.|\?|#.*)$`)
 
-	spreadsheetError = regexp.MustCompile(`^#(N/A|NV|[A-Z/0]+[!?])([,;\t]|$)`)
-	numberLike       = regexp.MustCompile(`^[-+−–\[(~<>≈$€]*[.,]?\d|^\pL* ?[-+]?\d*[.,]\d+$`)
+	spreadsheetError = input.Pattern(`^#(N/A|NV|[A-Z/0]+[!?])([,;\t]|$)`)
+	numberLike       = input.Pattern(`^[-+−–\[(~<>≈$€]*[.,]?\d|^\pL* ?[-+]?\d*[.,]\d+$`)
 )
 
 // parseCell reads a finite number with either decimal mark, or a truth value.
@@ -88,15 +89,15 @@ func parseCell(text string) (x float64, m mark, ok bool) {
 		return 0, noMark, true
 	}
 	text = typeset.Replace(width.Fold.String(text))
-	if strings.ContainsAny(text, " '’\u00a0\u202f") && groupedSpace.MatchString(text) {
+	if strings.ContainsAny(text, " '’\u00a0\u202f") && groupedSpace().MatchString(text) {
 		text = ungroup.Replace(text)
 	}
 	switch {
 	case strings.Count(text, ",")+strings.Count(text, ".") < 2:
 		m = max(markOf(text, '.', point, likelyPoint), markOf(text, ',', comma, likelyComma))
-	case groupedPoint.MatchString(text):
+	case groupedPoint().MatchString(text):
 		text, m = strings.ReplaceAll(text, ",", ""), point
-	case groupedComma.MatchString(text):
+	case groupedComma().MatchString(text):
 		text, m = strings.ReplaceAll(text, ".", ""), comma
 	}
 	x, ok = parsePlain(strings.Replace(text, ",", ".", 1))
@@ -131,5 +132,5 @@ func isNumber(c cell) bool {
 
 // isValue reports whether a cell is meant as a number, however badly: it is no name or label.
 func isValue(c cell) bool {
-	return numberLike.MatchString(c.text) || missing.MatchString(c.text) || isNumber(c)
+	return numberLike().MatchString(c.text) || missing().MatchString(c.text) || isNumber(c)
 }

@@ -42,7 +42,7 @@ func (r row) content() []cell {
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, "%") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") ||
-		strings.HasPrefix(line, "#") && !spreadsheetError.MatchString(line) ||
+		strings.HasPrefix(line, "#") && !spreadsheetError().MatchString(line) ||
 		strings.TrimLeft(line, ",;|\"\t ") == "" && line != `""` || // which is how a lone missing value is saved
 		strings.TrimLeft(line, "-=|:+\t ") == "" && (strings.Contains(line, "---") || strings.Contains(line, "==="))
 }
@@ -91,7 +91,7 @@ func findSeparator(rows []row) rune {
 	return separator
 }
 
-func isNumberOrGap(c cell) bool { return c.text == "" || isNumber(c) || missing.MatchString(c.text) }
+func isNumberOrGap(c cell) bool { return c.text == "" || isNumber(c) || missing().MatchString(c.text) }
 
 func count(cells []cell, test func(cell) bool) (n int) {
 	for _, c := range cells {

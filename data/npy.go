@@ -4,22 +4,22 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy/float16"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 )
 
 const npyMagic = "\x93NUMPY"
 
 // The header is read here because npyio's reader panics on a damaged one, and allocates whatever it claims.
 var (
-	npyType    = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w*)`)
-	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
-	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\sL,]*)\)`)
+	npyType    = input.Pattern(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w*)`)
+	npyFortran = input.Pattern(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape   = input.Pattern(`['"]shape['"]\s*:\s*\(([\d\sL,]*)\)`)
 )
 
 // npyKinds converts an element's bits, by NumPy's code for its kind and size in bytes.
@@ -39,7 +39,7 @@ func unsigned(b uint64) float64 { return float64(b) }
 func decodeNPY(file string, content []byte) (expr.Array, error) {
 	pos := expr.Pos{File: file}
 	header, body := splitNPY(content)
-	kind, fortran, axes := npyType.FindStringSubmatch(header), npyFortran.FindStringSubmatch(header), npyShape.FindStringSubmatch(header)
+	kind, fortran, axes := npyType().FindStringSubmatch(header), npyFortran().FindStringSubmatch(header), npyShape().FindStringSubmatch(header)
 	if fortran == nil || axes == nil {
 		return fail(pos, "the header of this .npy file is damaged; save it again with numpy.save")
 	}

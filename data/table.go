@@ -1,7 +1,6 @@
 package data
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -136,7 +135,7 @@ func (t *table) add(r row) error {
 		x, m, ok := parseCell(text)
 		switch {
 		case ok:
-		case text == "" || missing.MatchString(text):
+		case text == "" || missing().MatchString(text):
 			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
 		default:
 			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #", text, i+1)
@@ -151,7 +150,7 @@ func (t *table) add(r row) error {
 }
 
 // splitDecimal matches what only a number with a decimal comma, cut in two, looks like.
-var splitDecimal = regexp.MustCompile(`(?m)^\s*([-−]0,\d+|[-−]?\d+,0\d+)\s*$`)
+var splitDecimal = input.Pattern(`(?m)^\s*([-−]0,\d+|[-−]?\d+,0\d+)\s*$`)
 
 // checkAmbiguity refuses a table that has a second, likely reading.
 func (t *table) checkAmbiguity(text string) error {
@@ -166,7 +165,7 @@ func (t *table) checkAmbiguity(text string) error {
 		return expr.Errorf(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
 	case n[likelyComma] > 0 && n[comma] == 0 && t.separator != ';':
 		return expr.Errorf(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
-	case t.separator == ',' && width == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal.MatchString(text)):
+	case t.separator == ',' && width == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
 		return t.errorAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
 	case t.header.cells == nil && width > 2 && t.rows > 1 && n[noMark] == width && countsUp(t.first.cells[t.from:t.to]):
 		return t.errorAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -32,17 +32,17 @@ type document struct {
 }
 
 var (
-	leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+	leadingTabs = input.Pattern(`(?m)^\t+`)
 	// A model pasted from a page may bring no-break spaces and Markdown's fences with it.
-	fence = regexp.MustCompile("(?m)^```\\w*$")
+	fence = input.Pattern("(?m)^```\\w*$")
 )
 
 // parseDocument returns the root node of the one document in text.
 func parseDocument(file, text string) (*document, *yaml.Node) {
-	text = fence.ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
+	text = fence().ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
 	if !strings.Contains("\n"+text, "\n ") {
 		// YAML forbids indenting with tabs, but without spaces beside them their meaning is plain.
-		text = leadingTabs.ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })
+		text = leadingTabs().ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })
 	}
 	d := &document{file: file, source: []rune(text), lineStarts: []int{0}}
 	for i, r := range d.source {
@@ -180,9 +180,9 @@ func (d *document) nested(e entry, n *yaml.Node, depth int) model.Value {
 		fail(d.pos(n), "the value of %.60s must be a number, an expression or a list; %s", e.key, valueRemedy(e.key))
 	case n.Kind == yaml.SequenceNode && len(n.Content) == 0, n.Kind == yaml.ScalarNode && strings.TrimSpace(n.Value) == "":
 		fail(e.pos, "%.60s has an empty value; give it a number or an expression", e.key)
-	case n.Kind == yaml.ScalarNode && notFinite.MatchString(n.Value):
+	case n.Kind == yaml.ScalarNode && notFinite().MatchString(n.Value):
 		fail(d.pos(n), "%.60s is %s; give it a finite number", e.key, n.Value)
-	case n.Kind == yaml.ScalarNode && depth > 0 && strings.ContainsAny(n.Value, " ;") && spacedNumbers.MatchString(n.Value):
+	case n.Kind == yaml.ScalarNode && depth > 0 && strings.ContainsAny(n.Value, " ;") && spacedNumbers().MatchString(n.Value):
 		fail(d.pos(n), "%.40q in %.60s looks like several numbers; put commas between them, as in [[1, -2], [3, 4]], or spaces on both sides of a sign", n.Value, e.key)
 	case n.Kind == yaml.ScalarNode:
 		return d.expression(n)

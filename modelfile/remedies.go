@@ -11,18 +11,18 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 	"github.com/dynsim/dynsim/model"
 )
 
-// A hint is the remedy for text that has a certain look.
+// A hint is the remedy for text that matches a regular expression.
 type hint struct {
-	looks  *regexp.Regexp
-	remedy string
+	looks, remedy string
 }
 
 func firstHint(hints []hint, text string) string {
 	for _, h := range hints {
-		if h.looks.MatchString(text) {
+		if regexp.MustCompile(h.looks).MatchString(text) {
 			return h.remedy
 		}
 	}
@@ -30,24 +30,24 @@ func firstHint(hints []hint, text string) string {
 }
 
 var (
-	notFinite = regexp.MustCompile(`(?i)^[-+]?\.(nan|inf)$`)
+	notFinite = input.Pattern(`(?i)^[-+]?\.(nan|inf)$`)
 	// As an expression, MATLAB's row [1 -2] would be [-1].
-	spacedNumbers = regexp.MustCompile(`^[-+−]?[\d.]+([eE][-+]?\d+)?([\s;]+[-+−]?[\d.]+([eE][-+]?\d+)?)+$`)
+	spacedNumbers = input.Pattern(`^[-+−]?[\d.]+([eE][-+]?\d+)?([\s;]+[-+−]?[\d.]+([eE][-+]?\d+)?)+$`)
 )
 
 // syntaxHints are for a line that YAML rejects.
 var syntaxHints = []hint{
-	{regexp.MustCompile(`^ *\t`), "indent with spaces alone"},
-	{regexp.MustCompile(`^[^:]*=`), "write name: value, not name = value"},
-	{regexp.MustCompile(`^[^:]*:[^\s:][^:]*$`), "put a space after the colon"},
-	{regexp.MustCompile(`^[^:]*$`), "write name: value, or indent further a line that goes on from the one above"},
-	{regexp.MustCompile(`:\s+- `), "remove the space after the leading minus"},
-	{regexp.MustCompile(`:\s+\|.*\|`), "write abs(x), not |x|"},
-	{regexp.MustCompile(`\?.*: `), "write if(condition, a, b), not condition ? a : b"},
-	{regexp.MustCompile(`\]\s*\[`), "put a comma between rows"},
-	{regexp.MustCompile(`:\s+[\[*&!|>@%"']|\{.*[\[(]|\[.*: `), "check the brackets, and put single quotes round an expression that starts with one or with a symbol"},
-	{regexp.MustCompile(`: .*: `), "give each name: value a line of its own, and put quotes round text that holds a colon"},
-	{regexp.MustCompile(``), "check the indentation, colons and brackets here and on the line above"},
+	{`^ *\t`, "indent with spaces alone"},
+	{`^[^:]*=`, "write name: value, not name = value"},
+	{`^[^:]*:[^\s:][^:]*$`, "put a space after the colon"},
+	{`^[^:]*$`, "write name: value, or indent further a line that goes on from the one above"},
+	{`:\s+- `, "remove the space after the leading minus"},
+	{`:\s+\|.*\|`, "write abs(x), not |x|"},
+	{`\?.*: `, "write if(condition, a, b), not condition ? a : b"},
+	{`\]\s*\[`, "put a comma between rows"},
+	{`:\s+[\[*&!|>@%"']|\{.*[\[(]|\[.*: `, "check the brackets, and put single quotes round an expression that starts with one or with a symbol"},
+	{`: .*: `, "give each name: value a line of its own, and put quotes round text that holds a colon"},
+	{``, "check the indentation, colons and brackets here and on the line above"},
 }
 
 func (d *document) syntaxError(err error) {
@@ -63,13 +63,13 @@ func (d *document) syntaxError(err error) {
 		mark = cause.ContextMark // the scanner noticed only later
 	case strings.Contains(context, "flow") && cause.ContextMark.Line > 0 && cause.ContextMark.Line < mark.Line && !strings.ContainsAny(d.line(mark.Line), "]}"):
 		fail(expr.Pos{File: d.file, Line: cause.ContextMark.Line, Column: cause.ContextMark.Column}, "this bracket is still open on line %d; close it, and put commas between its items", mark.Line)
-	case strings.Contains(cause.Message, "mapping values") && strings.Count(d.line(mark.Line), ":") == 1 && lacksColon.MatchString(d.line(mark.Line-1)):
+	case strings.Contains(cause.Message, "mapping values") && strings.Count(d.line(mark.Line), ":") == 1 && lacksColon().MatchString(d.line(mark.Line-1)):
 		fail(expr.Pos{File: d.file, Line: mark.Line - 1, Column: 1}, "this line has no colon with a space after it; write name: value, or end a heading with a colon")
 	}
 	fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, firstHint(syntaxHints, d.line(mark.Line)))
 }
 
-var lacksColon = regexp.MustCompile(`^\s*[^\s:#]([^:]|:\S)*$`)
+var lacksColon = input.Pattern(`^\s*[^\s:#]([^:]|:\S)*$`)
 
 // line returns the start of a line, or nothing if there is none of that number.
 func (d *document) line(number int) string {
@@ -83,11 +83,11 @@ func (d *document) line(number int) string {
 
 // keyHints are for an unknown key at the top of a file.
 var keyHints = []hint{
-	{regexp.MustCompile(`/dt$|'$|\)$`), "indent it under equations"},
-	{regexp.MustCompile(`^(dt|method|rtol|atol|max_dt|step)$`), "it goes under solver, as in solver: {method: rk4, dt: 0.01}"},
-	{regexp.MustCompile(`^(activation|storage|form|coding)$`), "indent it under options"},
-	{regexp.MustCompile(`^(params?|pars?|const.*)$`), `did you mean "parameters"?`},
-	{regexp.MustCompile(`^(t|t_?(max|end|span|final)|duration|total)$`), `did you mean "time"?`},
+	{`/dt$|'$|\)$`, "indent it under equations"},
+	{`^(dt|method|rtol|atol|max_dt|step)$`, "it goes under solver, as in solver: {method: rk4, dt: 0.01}"},
+	{`^(activation|storage|form|coding)$`, "indent it under options"},
+	{`^(params?|pars?|const.*)$`, `did you mean "parameters"?`},
+	{`^(t|t_?(max|end|span|final)|duration|total)$`, `did you mean "time"?`},
 }
 
 func keyRemedy(key string, known []string) string {

@@ -7,7 +7,9 @@ import (
 	"io"
 	"iter"
 	"os"
+	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -64,4 +66,10 @@ func Lines(text string) iter.Seq2[int, string] {
 			}
 		}
 	}
+}
+
+// Pattern compiles a regular expression at its first use, so that a command does not pay at start-up
+// for the formats that it does not read.
+func Pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -1,13 +1,13 @@
 package xpp
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 )
 
 // A node is a formula, grouped as XPP groups it.
@@ -60,7 +60,7 @@ const (
 	maxTokens = 5000
 )
 
-var tokenPattern = regexp.MustCompile(`^(?:(` + numberPattern + `)|([iI]'|` + namePattern + `)|\*\*|[<>=!]=|(?s:.))`)
+var tokenPattern = input.Pattern(`^(?:(` + numberPattern + `)|([iI]'|` + namePattern + `)|\*\*|[<>=!]=|(?s:.))`)
 
 type parser struct {
 	rest          line
@@ -84,7 +84,7 @@ func (p *parser) advance() *node {
 	if p.tokens++; p.tokens > maxTokens {
 		fail(p.rest.pos, "the formula is longer than the limit of %d names, numbers and signs; name some of its parts", maxTokens)
 	}
-	if match := tokenPattern.FindStringSubmatch(p.rest.text); match != nil {
+	if match := tokenPattern().FindStringSubmatch(p.rest.text); match != nil {
 		p.token.text, p.rest = match[0], p.rest.from(len(match[0]))
 		if match[1] != "" {
 			p.token.kind = numberNode

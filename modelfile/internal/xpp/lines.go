@@ -1,7 +1,6 @@
 package xpp
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -38,11 +37,11 @@ func (l line) upTo(offset int) line {
 }
 
 var (
-	includeLine   = regexp.MustCompile(`^#include\s+"?([^"\s]+)"?$`)
-	doneLine      = regexp.MustCompile(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
-	arrayRange    = regexp.MustCompile(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
-	subscript     = regexp.MustCompile(`\[[^\]]*\]?`)
-	subscriptForm = regexp.MustCompile(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]$`)
+	includeLine   = input.Pattern(`^#include\s+"?([^"\s]+)"?$`)
+	doneLine      = input.Pattern(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
+	arrayRange    = input.Pattern(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
+	subscript     = input.Pattern(`\[[^\]]*\]?`)
+	subscriptForm = input.Pattern(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]$`)
 	typeset       = strings.NewReplacer("−", "-", "\u00a0", " ", "’", "'", "′", "'", "\x1a", "", "\f", "")
 )
 
@@ -61,13 +60,13 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 		l := line{text: joined.String(), pos: expr.Pos{File: name, Line: start, Column: 1}}.from(0)
 		joined.Reset()
 		start = 0
-		switch include := includeLine.FindStringSubmatch(l.text); {
+		switch include := includeLine().FindStringSubmatch(l.text); {
 		case include != nil:
 			if f.includes++; f.includes > maxIncludes {
 				fail(l.pos, "more than %d files are included; does one include itself?", maxIncludes)
 			}
 			lines = append(lines, f.logicalLines(f.readText(include[1], l.pos))...)
-		case doneLine.MatchString(l.text):
+		case doneLine().MatchString(l.text):
 			return lines
 		case l.text == "":
 		case l.text[0] != '#' && l.text[0] != '"':
@@ -91,7 +90,7 @@ func (f *file) spend(pos expr.Pos, bytes int) {
 func (f *file) expandArrays(lines []line) (out []line) {
 	for i := 0; i < len(lines); i++ {
 		l, body := lines[i], lines[i:i+1]
-		bounds := arrayRange.FindStringSubmatch(withoutComment(l).text)
+		bounds := arrayRange().FindStringSubmatch(withoutComment(l).text)
 		switch {
 		case l.text[0] == '%' && (bounds == nil || l.from(1).text[0] != '['):
 			continue
@@ -126,7 +125,7 @@ func (f *file) expandArrays(lines []line) (out []line) {
 }
 
 func withoutComment(l line) line {
-	if at := strings.IndexAny(l.text[min(1, len(l.text)):], "#%"); at >= 0 && !tableLine.MatchString(l.text) {
+	if at := strings.IndexAny(l.text[min(1, len(l.text)):], "#%"); at >= 0 && !tableLine().MatchString(l.text) {
 		return l.upTo(at + 1)
 	}
 	return l
@@ -135,14 +134,14 @@ func withoutComment(l line) line {
 // withIndex replaces each subscript by its digits. That is all that XPP's arrays are.
 func withIndex(l line, j int) line {
 	code := withoutComment(l).text
-	if !strings.Contains(code, "[") || integral.MatchString(code) {
+	if !strings.Contains(code, "[") || integral().MatchString(code) {
 		return l
 	}
-	l.text = subscript.ReplaceAllStringFunc(code, func(text string) string {
-		if l.inArray && arrayRange.MatchString(text) {
+	l.text = subscript().ReplaceAllStringFunc(code, func(text string) string {
+		if l.inArray && arrayRange().MatchString(text) {
 			return strconv.Itoa(j)
 		}
-		form := subscriptForm.FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
+		form := subscriptForm().FindStringSubmatch(strings.ReplaceAll(text, " ", ""))
 		if form == nil || form[1] == "" && !l.inArray {
 			fail(l.pos, "cannot read the subscript %.40s; in a line with a range such as [1..9], write [j], [j+1], [j-1] or [j*2]", text)
 		}

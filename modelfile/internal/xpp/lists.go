@@ -2,10 +2,10 @@ package xpp
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 )
 
 // An item is one name=value of a list that commas or spaces divide.
@@ -18,22 +18,22 @@ type item struct {
 }
 
 var (
-	listItem      = regexp.MustCompile(`^([^\s,=#%]+)(?:(\s*=\s*)([^\s,#%]*))?|^.`)
-	leadingNumber = regexp.MustCompile(`^[-+]?` + numberPattern)
+	listItem      = input.Pattern(`^([^\s,=#%]+)(?:(\s*=\s*)([^\s,#%]*))?|^.`)
+	leadingNumber = input.Pattern(`^[-+]?` + numberPattern)
 )
 
 func (f *file) items(l line) (items []item) {
 	commented := false
 	for l.text != "" {
-		m := listItem.FindStringSubmatch(l.text)
+		m := listItem().FindStringSubmatch(l.text)
 		it := item{name: m[1], pos: l.pos, value: l.upTo(len(m[0])), spaced: len(m[2]) > 1, commented: commented}
 		it.value = it.value.from(len(m[1]) + len(m[2]))
 		l = l.from(len(m[0]))
-		switch named := wholeName.MatchString(it.name); {
+		switch named := wholeName().MatchString(it.name); {
 		case m[0] == "#" || m[0] == "%":
 			commented = true
 		case m[0] == "," || m[0] == ";":
-		case commented && (!named || it.spaced || !leadingNumber.MatchString(it.value.text)):
+		case commented && (!named || it.spaced || !leadingNumber().MatchString(it.value.text)):
 		case !named && m[2] == "":
 			f.warn(it.pos, "%.40q is no name=value, and is left out as in XPP", m[0])
 		case !named:
@@ -47,7 +47,7 @@ func (f *file) items(l line) (items []item) {
 
 // leadingNumber reads a value as XPP does: the number that it starts with, or else 0.
 func (f *file) leadingNumber(name string, value line) *node {
-	number := leadingNumber.FindString(value.text)
+	number := leadingNumber().FindString(value.text)
 	if number != strings.TrimSuffix(value.text, ";") {
 		f.warn(value.pos, "%s is %s: XPP reads only a plain number from %.40q; write the number out, or convert the model to YAML", name, cmp.Or(number, "0"), value.text)
 	}

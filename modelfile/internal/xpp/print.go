@@ -212,7 +212,7 @@ func (f *file) argumentName(name string) string {
 	if expr.IsName(name) {
 		return name
 	}
-	return f.fresh(notInName.ReplaceAllString(name, "_") + "_")
+	return f.fresh(notInName().ReplaceAllString(name, "_") + "_")
 }
 
 // draw calls one of two random functions: for a value that is drawn once, or anew with each count.

@@ -9,7 +9,7 @@ import (
 
 // specialLine reads "name=kind(arguments)".
 func (f *file) specialLine(l line) {
-	m := valueLine.FindStringSubmatch(l.text)
+	m := valueLine().FindStringSubmatch(l.text)
 	if m == nil {
 		fail(l.pos, "write special name=conv(...), or another of %s", specialKinds())
 	}

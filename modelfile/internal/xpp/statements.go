@@ -1,11 +1,11 @@
 package xpp
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 )
 
 type role int
@@ -47,17 +47,17 @@ type global struct {
 }
 
 var (
-	rateLine     = regexp.MustCompile(`^(?:(` + namePattern + `)\s*'|[dD](` + namePattern + `)\s*/\s*[dD][tT])\s*=`)
-	startLine    = regexp.MustCompile(`^(` + namePattern + `)\s*\(\s*0\s*\)\s*=`)
-	mapLine      = regexp.MustCompile(`^` + namePattern + `\s*\(\s*[tT]\s*\+\s*1\s*\)\s*=`)
-	functionLine = regexp.MustCompile(`^(` + namePattern + `)\s*\(([^()]*)\)\s*=`)
-	valueLine    = regexp.MustCompile(`^(!?)\s*(` + namePattern + `)\s*=`)
-	keywordLine  = regexp.MustCompile(`^(\pL+)\s+`)
-	tableLine    = regexp.MustCompile(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
-	globalLine   = regexp.MustCompile(`^([-+]?[01])\s+(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
-	integral     = regexp.MustCompile(`(?i)\bint\s*[\[{]`)
-	algebraic    = regexp.MustCompile(`^0\s*=`)
-	wholeName    = regexp.MustCompile(`^` + namePattern + `$`)
+	rateLine     = input.Pattern(`^(?:(` + namePattern + `)\s*'|[dD](` + namePattern + `)\s*/\s*[dD][tT])\s*=`)
+	startLine    = input.Pattern(`^(` + namePattern + `)\s*\(\s*0\s*\)\s*=`)
+	mapLine      = input.Pattern(`^` + namePattern + `\s*\(\s*[tT]\s*\+\s*1\s*\)\s*=`)
+	functionLine = input.Pattern(`^(` + namePattern + `)\s*\(([^()]*)\)\s*=`)
+	valueLine    = input.Pattern(`^(!?)\s*(` + namePattern + `)\s*=`)
+	keywordLine  = input.Pattern(`^(\pL+)\s+`)
+	tableLine    = input.Pattern(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
+	globalLine   = input.Pattern(`^([-+]?[01])\s+(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
+	integral     = input.Pattern(`(?i)\bint\s*[\[{]`)
+	algebraic    = input.Pattern(`^0\s*=`)
+	wholeName    = input.Pattern(`^` + namePattern + `$`)
 )
 
 func refuse(pos expr.Pos, what string) {
@@ -67,24 +67,24 @@ func refuse(pos expr.Pos, what string) {
 // statement reads one line of the file.
 func (f *file) statement(whole line) {
 	l := withoutComment(whole)
-	if integral.MatchString(l.text) {
+	if integral().MatchString(l.text) {
 		refuse(l.pos, "Volterra integrals")
 	}
 	if l.text[0] == '@' {
 		f.optionLine(whole)
-	} else if m := rateLine.FindStringSubmatch(l.text); m != nil {
+	} else if m := rateLine().FindStringSubmatch(l.text); m != nil {
 		f.define(&symbol{role: state, name: m[1] + m[2], pos: l.pos, formula: parse(l.from(len(m[0])))})
-	} else if m := startLine.FindStringSubmatch(l.text); m != nil {
+	} else if m := startLine().FindStringSubmatch(l.text); m != nil {
 		f.startLine(m[1], l, l.from(len(m[0])))
-	} else if mapLine.MatchString(l.text) {
+	} else if mapLine().MatchString(l.text) {
 		refuse(l.pos, "maps (difference equations)")
-	} else if algebraic.MatchString(l.text) {
+	} else if algebraic().MatchString(l.text) {
 		refuse(l.pos, "algebraic conditions (DAEs)")
-	} else if m := functionLine.FindStringSubmatch(l.text); m != nil {
+	} else if m := functionLine().FindStringSubmatch(l.text); m != nil {
 		f.functionLine(m[1], m[2], l, l.from(len(m[0])))
-	} else if m := valueLine.FindStringSubmatch(l.text); m != nil {
+	} else if m := valueLine().FindStringSubmatch(l.text); m != nil {
 		f.define(&symbol{role: map[string]role{"": fixed, "!": derived}[m[1]], name: m[2], pos: l.pos, formula: parse(l.from(len(m[0])))})
-	} else if m := keywordLine.FindStringSubmatch(l.text); m != nil {
+	} else if m := keywordLine().FindStringSubmatch(l.text); m != nil {
 		f.keywordLine(strings.ToLower(m[1]), l.pos, whole.from(len(m[0])))
 	} else {
 		f.strayLine(l)
@@ -149,7 +149,7 @@ func (f *file) functionLine(name, arguments string, l, body line) {
 	s := &symbol{role: function, name: name, pos: l.pos}
 	for argument := range strings.SplitSeq(arguments, ",") {
 		argument = strings.TrimSpace(argument)
-		if !wholeName.MatchString(argument) || slices.ContainsFunc(s.arguments, func(a string) bool { return strings.EqualFold(a, argument) }) || len(s.arguments) == maxArguments {
+		if !wholeName().MatchString(argument) || slices.ContainsFunc(s.arguments, func(a string) bool { return strings.EqualFold(a, argument) }) || len(s.arguments) == maxArguments {
 			fail(l.pos, "%.40q cannot be an argument of %s; give up to %d different names", argument, name, maxArguments)
 		}
 		s.arguments = append(s.arguments, argument)
@@ -161,7 +161,7 @@ func (f *file) functionLine(name, arguments string, l, body line) {
 const maxArguments = 100
 
 func (f *file) globalLine(l line) {
-	m := globalLine.FindStringSubmatchIndex(l.text)
+	m := globalLine().FindStringSubmatchIndex(l.text)
 	if m == nil {
 		fail(l.pos, "write global SIGN CONDITION {name=formula; ...}, where SIGN is 1, -1 or 0")
 	}
@@ -173,7 +173,7 @@ func (f *file) globalLine(l line) {
 			continue
 		}
 		action = action.from(offset - len(text) - 1)
-		target := valueLine.FindStringSubmatch(action.text)
+		target := valueLine().FindStringSubmatch(action.text)
 		if target == nil {
 			fail(action.pos, "write name=formula, with ; between the actions")
 		}

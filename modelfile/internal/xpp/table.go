@@ -2,7 +2,6 @@ package xpp
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
@@ -20,17 +19,17 @@ type grid struct {
 
 const maxTablePoints = 1 << 24
 
-var formulaTable = regexp.MustCompile(`^%\s*(\S+)\s+(\S+)\s+(\S+)\s+`)
+var formulaTable = input.Pattern(`^%\s*(\S+)\s+(\S+)\s+(\S+)\s+`)
 
 // tableLine reads "name % count low high formula" or "name file".
 func (f *file) tableLine(l line) {
 	name := strings.Fields(l.text + " .")[0]
-	if !wholeName.MatchString(name) || name == l.text {
+	if !wholeName().MatchString(name) || name == l.text {
 		fail(l.pos, "write table NAME FILE, or table NAME %% COUNT LOW HIGH FORMULA")
 	}
 	s, rest := &symbol{role: table, name: name, pos: l.pos}, l.from(len(name))
 	var numbers []float64
-	if m := formulaTable.FindStringSubmatch(rest.text); m != nil {
+	if m := formulaTable().FindStringSubmatch(rest.text); m != nil {
 		for _, text := range m[1:] {
 			numbers = append(numbers, finite(text, rest.pos))
 		}

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -161,7 +161,7 @@ func (f *file) usesWithin(s *symbol, depth int) map[string]bool {
 	return uses
 }
 
-var notInName = regexp.MustCompile(`[^\pL\d_]+`)
+var notInName = input.Pattern(`[^\pL\d_]+`)
 
 // chooseNames keeps each name as its definition spells it, unless dynsim's language cannot.
 func (f *file) chooseNames() {
@@ -182,12 +182,12 @@ func (f *file) chooseNames() {
 	}
 	for _, s := range renamed {
 		if s.role != auxiliary {
-			s.name = f.fresh(strings.TrimRight(notInName.ReplaceAllString(s.name, "_"), "_") + "_")
+			s.name = f.fresh(strings.TrimRight(notInName().ReplaceAllString(s.name, "_"), "_") + "_")
 		} else if !f.onlyShows(s) {
 			if f.named[s.key] == nil && s.key != "t" && s.key != "pi" {
 				f.named[s.key] = s
 			}
-			s.name = f.fresh(strings.TrimRight(notInName.ReplaceAllString(s.name, "_"), "_"))
+			s.name = f.fresh(strings.TrimRight(notInName().ReplaceAllString(s.name, "_"), "_"))
 		}
 	}
 	for _, s := range f.byRole[function] {
