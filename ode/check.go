@@ -126,8 +126,9 @@ func (c *stepCheck) scales(a, b [][]float64) (scales []float64) {
 			peaks[i] = max(peaks[i], floats.Norm(part.Data, math.Inf(1)))
 		}
 	}
+	least := 1e-10*floats.Max(peaks) + 1e-300
 	for i, v := range c.in.sys.Vars() {
-		scales = append(scales, slices.Repeat([]float64{peaks[i] + 1e-10*floats.Max(peaks) + 1e-300}, v.Shape.Size())...)
+		scales = append(scales, slices.Repeat([]float64{peaks[i] + least}, v.Shape.Size())...)
 	}
 	return scales
 }

@@ -199,7 +199,8 @@ func (s *simulation) gatherer(states, extra []model.Quantity) func(*ode.Row) []f
 // saveWideStates writes the final value of each state that trajectory.csv leaves out.
 func (s *simulation) saveWideStates(written []model.Quantity, final []float64) error {
 	for i, q := range s.system.StateQuantities() {
-		if slices.Contains(written, q) {
+		if len(written) > 0 && written[0] == q { // both are in the same order
+			written = written[1:]
 			continue
 		}
 		s.say("%s is too wide for trajectory.csv; --columns %[1]s writes it anyway", q.Name)
