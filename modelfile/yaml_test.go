@@ -174,11 +174,21 @@ func TestDataIsRelativeToTheModel(t *testing.T) {
 
 func FuzzYAML(f *testing.F) {
 	f.Add(clean)
+	f.Add("model: hopfield\noptions: {activation: logistic}\nparameters: {patterns: [[1, -1], [1, 1]], gain: 2}\nnoise: {v: 1}")
+	f.Add("equations:\n  f(u): u^2\n  y: f(v)\n  v': -y\nenergy: y\nregion: {v: [0, 1]}")
 	for text := range faults {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := Parse("m", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "m:") {
+		file, err := Parse("m", []byte(text))
+		if err == nil {
+			file.Spec.Load = nil // so that it reads no file
+			var s *model.System
+			if s, err = file.Spec.Build(); err == nil {
+				rewritten(t, s)
+			}
+		}
+		if err != nil && !strings.HasPrefix(err.Error(), "m:") {
 			t.Errorf("an error without a place: %v", err)
 		}
 	})
