@@ -12,7 +12,8 @@ import (
 // Limits on a file with its arrays, includes and functions written out. XPP itself stops at 5000 equations.
 const (
 	maxLines    = 100_000
-	maxBytes    = 32 << 20
+	maxCode     = 8 << 20  // of statements, known before any is parsed
+	maxBytes    = 32 << 20 // of all that is read and printed
 	maxIncludes = 100
 )
 
@@ -70,7 +71,7 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 			return lines
 		case l.text == "":
 		case l.text[0] != '#' && l.text[0] != '"':
-			f.spend(l.pos, len(l.text))
+			f.spendCode(l.pos, len(l.text))
 			lines = append(lines, l)
 		case number > l.pos.Line && strings.Contains(physical, "=") && !strings.HasPrefix(strings.TrimSpace(physical), "#"):
 			f.warn(l.pos, `this comment ends in \, so as in XPP it goes on to line %d`, number)
@@ -83,6 +84,12 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 func (f *file) spend(pos expr.Pos, bytes int) {
 	if f.bytes += bytes; f.bytes > maxBytes {
 		fail(pos, "the model expands past the limit of %d MiB of formulas; write it in YAML, with arrays", maxBytes>>20)
+	}
+}
+
+func (f *file) spendCode(pos expr.Pos, bytes int) {
+	if f.code += bytes; f.code > maxCode {
+		fail(pos, "the statements expand past the limit of %d MiB; write the model in YAML, with arrays", maxCode>>20)
 	}
 }
 
@@ -112,7 +119,7 @@ func (f *file) expandArrays(lines []line) (out []line) {
 			fail(l.pos, "the arrays expand past the limit of %d lines; write the model in YAML, where arrays stay arrays", maxLines)
 		}
 		for _, template := range body {
-			f.spend(l.pos, int(to-from+1)*len(template.text))
+			f.spendCode(l.pos, int(to-from+1)*len(template.text))
 		}
 		for j := int(from); j <= int(to); j++ {
 			for _, template := range body {

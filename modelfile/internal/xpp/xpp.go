@@ -22,10 +22,10 @@ type ReadFunc func(name string) (path, text string, err error)
 
 // A file is an .ode file on its way to a spec.
 type file struct {
-	read            ReadFunc
-	bytes, includes int // so far, against the limits
-	warnings        []string
-	warned          map[string]bool
+	read                  ReadFunc
+	code, bytes, includes int // so far, against the limits
+	warnings              []string
+	warned                map[string]bool
 
 	symbols   []*symbol
 	named     map[string]*symbol // by lower-case name
