@@ -3,6 +3,7 @@ package figure
 import (
 	"fmt"
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,9 +14,14 @@ import (
 
 // Search draws one presentation of an ART network: F1, F2, the mismatch, the resets and the resonance.
 func Search(title string, s *art.Search) *Figure {
-	end := s.T[len(s.T)-1]
+	rows := len(s.T)
+	for rows > 2 && s.Resonance[rows-2] > 0.995 { // nothing more is to be seen
+		rows--
+	}
+	end := s.T[rows-1]
+	signal := func(name string, values []float64) Series { return Series{name, s.T[:rows], values[:rows]} }
 	layer := func(activity [][]float64) mat.Matrix {
-		return mat.NewDense(len(activity), len(activity[0]), slices.Concat(activity...)).T()
+		return mat.NewDense(rows, len(activity[0]), slices.Concat(activity[:rows]...)).T()
 	}
 	f1 := HeatMap("x", layer(s.F1), 0, end)
 	f1.Y.Label = "F1 unit"
@@ -30,8 +36,8 @@ func Search(title string, s *art.Search) *Figure {
 	if len(when) > 0 {
 		f2.Points("reset", when, which, Ring(Colour(1)))
 	}
-	match := TimeSeries("match", Series{"|x| / |I|", s.T, s.Match}, Series{"vigilance", s.T, s.Vigilance})
-	signals := TimeSeries("activity", Series{"mismatch M", s.T, s.Mismatch}, Series{"reset r", s.T, s.Reset}, Series{"resonance q", s.T, s.Resonance})
+	match := TimeSeries("match", signal("|x| / |I|", s.Match), signal("vigilance", s.Vigilance))
+	signals := TimeSeries("activity", signal("mismatch M", s.Mismatch), signal("reset r", s.Reset), signal("resonance q", s.Resonance))
 	f1.X.Label, f2.X.Label, match.X.Label, signals.X.Label = "", "", "", "t since the pattern came on"
 	f := New(fmt.Sprintf("%s: the search for %s (resets: %d, category: %d)", title, s.Name, s.Resets, s.Category), f1, f2, match, signals)
 	f.Height = 7.5 * vg.Inch
@@ -99,15 +105,18 @@ func Boxes(title string, r *art.Result) *Figure {
 	}
 	for i := range xs {
 		if label, ink := style(i - 1); len(xs[i]) > 0 {
-			p.Points(label, xs[i], ys[i], Dot(ink))
+			dot := Dot(ink)
+			dot.Radius = min(dot.Radius, vg.Points(max(0.7, 30/math.Sqrt(float64(last-first)))))
+			p.Points(label, xs[i], ys[i], dot)
 		}
 	}
 	for j, t := range r.Templates[:r.Committed] {
 		left, right, bottom, top := raw(0, t[0]), raw(0, 1-t[2]), raw(1, t[1]), raw(1, 1-t[3])
 		line := Stroke(0)
 		_, line.Color = style(j)
+		line.Width /= 2
 		p.Line("", []float64{left, right, right, left, left}, []float64{bottom, bottom, top, top, bottom}, line)
-		if r.Committed <= 30 {
+		if r.Committed <= 10 {
 			p.Text(left, top, fmt.Sprint(j))
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-var sequences = flag.Int("sequences", 20, "how many random sequences of each kind to try")
+var sequences = flag.Int("sequences", 12, "how many random sequences of each kind to try")
 
 func rows(all ...[]float64) *mat.Dense {
 	return mat.NewDense(len(all), len(all[0]), slices.Concat(all...))

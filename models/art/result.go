@@ -171,7 +171,7 @@ func (r *Result) failure(k int, response Response) string {
 	case k >= r.Learned():
 		return ""
 	case response.Resets > 0 && response.Resets == r.start.Nodes:
-		return fmt.Sprintf("all %d nodes were reset, and none is left; raise nodes or leave it out, or lower the vigilance", r.start.Nodes)
+		return fmt.Sprintf("every node was reset, and none is left; raise nodes from %d or leave it out, or lower the vigilance", r.start.Nodes)
 	case r.Map && response.Resets > 0:
 		return "it matches the template of a node with another label in full; look for equal patterns with different labels, and use coding: complement"
 	}
