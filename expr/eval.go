@@ -88,10 +88,7 @@ func evaluate[T any](n *Node, args [][]T, with algebra[T]) []T {
 	out := make([]T, n.Shape.Size())
 	switch n.Op {
 	case OpApply:
-		second, last := min(1, len(args)-1), len(args)-1
-		walk(n.Shape, broadcastStrides(n.Shape, n.Args), func(i int, at []int) {
-			out[i] = with.apply(n.Func, args[0][at[0]], args[second][at[second]], args[last][at[last]])
-		})
+		evaluateElementwise(out, n, args, with)
 	case OpView:
 		start, strides := 0, make([]int, len(n.Shape))
 		for axis, stride := range n.Args[0].Shape.strides(n.Args[0].Shape) {
@@ -117,6 +114,23 @@ func evaluate[T any](n *Node, args [][]T, with algebra[T]) []T {
 			func(i, source int) { out[i] = args[0][source] })
 	}
 	return out
+}
+
+// evaluateElementwise goes row by row, since large constants are computed here.
+func evaluateElementwise[T any](out []T, n *Node, args [][]T, with algebra[T]) {
+	shape := n.Shape
+	if len(shape) == 0 {
+		shape = Shape{1}
+	}
+	strides, axis := broadcastStrides(shape, n.Args), len(shape)-1
+	second, last := min(1, len(args)-1), len(args)-1
+	walk(shape[:axis], strides, func(row int, at []int) {
+		a, b, c := args[0][at[0]:], args[second][at[second]:], args[last][at[last]:]
+		da, db, dc := strides[0][axis], strides[second][axis], strides[last][axis]
+		for i := range shape[axis] {
+			out[row*shape[axis]+i] = with.apply(n.Func, a[i*da], b[i*db], c[i*dc])
+		}
+	})
 }
 
 func evaluateReduction[T any](out []T, n *Node, args [][]T, with algebra[T]) {

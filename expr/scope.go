@@ -106,6 +106,7 @@ func (s *Scope) enter(d *Definition) (leave func()) {
 func (s *Scope) value(d *Definition) *Node {
 	if d.node == nil {
 		defer s.enter(d)()
+		d.sites = 0 // an earlier attempt may have failed
 		node := s.build(d.Body, frame{owner: d})
 		if d.Finish != nil {
 			node = s.located(d.Pos, func() *Node { return d.Finish(node) })

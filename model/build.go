@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -14,23 +15,25 @@ func (spec Spec) Build() (*System, error) { return spec.build(nil) }
 func (spec Spec) build(free []string) (system *System, err error) {
 	defer expr.Catch(&err)
 	expanded := spec
+	b := newBuilder(&expanded)
 	if spec.Family != nil {
 		for _, defs := range []*[]Def{&expanded.Parameters, &expanded.Equations, &expanded.Initial, &expanded.Region, &expanded.Noise} {
 			*defs = slices.Clone(*defs)
 		}
 		expanded.Events = slices.Clone(spec.Events)
-		if err := spec.Family.Expand(&expanded, expanded.evaluate); err != nil {
+		if err := spec.Family.Expand(&expanded, b.evaluate); err != nil {
 			return nil, err
 		}
 	}
-	b := newBuilder(&expanded)
+	if len(free) > 0 {
+		b = newBuilder(&expanded) // the family has seen constants in place of the inputs
+	}
+	b.defineParameters()
 	b.system = &System{
 		Name: expanded.Name, Time: b.scope.Time, Run: b.scope.Run, Solver: expanded.Solver, Seed: expanded.Seed,
 		Family: spec.Family, Spec: &expanded, source: &spec, Inputs: make([]Input, len(free)),
 	}
 	b.free = free
-	b.defineParameters()
-	b.defineFunctions()
 	b.defineEquations()
 	b.resolveEquations()
 	b.resolveSettings()
@@ -39,16 +42,14 @@ func (spec Spec) build(free []string) (system *System, err error) {
 }
 
 // evaluate computes a value that depends only on parameters and functions.
-func (spec *Spec) evaluate(v Value) (array expr.Array, err error) {
+func (b *builder) evaluate(v Value) (array expr.Array, err error) {
 	defer expr.Catch(&err)
-	b := newBuilder(spec)
 	b.defineParameters()
-	b.defineFunctions()
 	pos := v.Pos
-	if d := Find(spec.Parameters, v.Text); d != nil {
+	if d := Find(b.spec.Parameters, v.Text); d != nil {
 		pos = d.Pos
 	}
-	node := must(b.scope.Build(expr.Definition{Name: "value", Body: v.syntax("a value", spec.Pos), Draws: true}))
+	node := must(b.scope.Build(expr.Definition{Name: "value", Body: v.syntax("a value", b.spec.Pos), Draws: true}))
 	return constant(node, pos, "this value"), nil
 }
 
@@ -61,6 +62,7 @@ type builder struct {
 	states  map[string]int
 	rates   []Def // of each state
 	outputs []string
+	defined []Def // the parameters and functions in the scope
 }
 
 func newBuilder(spec *Spec) *builder {
@@ -78,19 +80,42 @@ func (b *builder) anonymous(role string, v Value, pos expr.Pos) *expr.Node {
 	return must(b.scope.Build(b.definition(role, Def{role, pos, v})))
 }
 
+// defineParameters brings the scope's parameters and functions up to date with the spec. As
+// long as a family only adds to them, no value is computed twice.
 func (b *builder) defineParameters() {
-	for _, d := range b.spec.Parameters {
-		definition := b.definition(d.Name, d)
-		definition.Draws = true
-		definition.Finish = func(node *expr.Node) *expr.Node {
-			if folded := expr.Fold(node)[0]; folded.IsConst() {
-				node = folded
-				requireFinite(node, d.Pos, d.Name)
-			}
-			return b.freed(d.Name, node)
-		}
-		check(b.scope.Define(definition))
+	all := slices.Concat(b.spec.Parameters, b.spec.functions())
+	if slices.ContainsFunc(b.defined, func(d Def) bool { return !d.among(all) }) {
+		*b = *newBuilder(b.spec)
 	}
+	earlier := b.defined
+	for i, d := range all {
+		switch {
+		case d.among(earlier):
+			continue
+		case i < len(b.spec.Parameters):
+			b.defineParameter(d)
+		default:
+			b.defineFunction(d)
+		}
+		b.defined = append(b.defined, d)
+	}
+}
+
+func (d Def) among(defs []Def) bool {
+	return slices.ContainsFunc(defs, func(other Def) bool { return other.Name == d.Name && reflect.DeepEqual(other, d) })
+}
+
+func (b *builder) defineParameter(d Def) {
+	definition := b.definition(d.Name, d)
+	definition.Draws = true
+	definition.Finish = func(node *expr.Node) *expr.Node {
+		if folded := expr.Fold(node)[0]; folded.IsConst() {
+			node = folded
+			requireFinite(node, d.Pos, d.Name)
+		}
+		return b.freed(d.Name, node)
+	}
+	check(b.scope.Define(definition))
 }
 
 // freed returns an input in place of a value, if its name is to be free.
@@ -110,14 +135,15 @@ func (b *builder) freed(name string, value *expr.Node) *expr.Node {
 	return b.system.Inputs[i].Var
 }
 
-func (b *builder) defineFunctions() {
-	for _, d := range b.spec.Equations {
-		if h := parseHeading(d); h.parameters != nil {
-			definition := b.definition(h.name, d)
-			definition.Parameters = h.parameters
-			check(b.scope.Define(definition))
-		}
-	}
+func (spec *Spec) functions() []Def {
+	return slices.DeleteFunc(slices.Clone(spec.Equations), func(d Def) bool { return parseHeading(d).parameters == nil })
+}
+
+func (b *builder) defineFunction(d Def) {
+	h := parseHeading(d)
+	definition := b.definition(h.name, d)
+	definition.Parameters = h.parameters
+	check(b.scope.Define(definition))
 }
 
 func (b *builder) defineEquations() {

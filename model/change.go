@@ -71,7 +71,7 @@ func (s *System) rebuilt(spec *Spec, names []string) (*System, error) {
 // keepingShape makes one number fill an array state.
 func (s *System) keepingShape(change Def) Def {
 	shape := s.Lookup(change.Name).Shape
-	if value, err := s.Spec.evaluate(change.Value); err == nil && len(value.Shape) == 0 && len(shape) > 0 {
+	if value, err := newBuilder(s.Spec).evaluate(change.Value); err == nil && len(value.Shape) == 0 && len(shape) > 0 {
 		change.Value = Of(expr.Array{Shape: shape, Data: slices.Repeat(value.Data, shape.Size())})
 	}
 	return change

@@ -249,7 +249,9 @@ func (s *System) Expression(text string) (node *expr.Node, err error) {
 	b := newBuilder(&Spec{})
 	if s.Spec != nil {
 		b = newBuilder(s.Spec)
-		b.defineFunctions()
+		for _, d := range s.Spec.functions() {
+			b.defineFunction(d)
+		}
 	}
 	b.scope.Time, b.scope.Run = s.Time, s.Run
 	all := s.quantities()

@@ -129,6 +129,9 @@ func bipolar(text string, unipolar bool) string {
 func (f Family) store(d family.Draft, n int) string {
 	switch cmp.Or(f.Storage, Hebb) {
 	case Hebb:
+		if x := d.Value("X"); !slices.ContainsFunc(x.Data, func(x float64) bool { return x*x != 1 }) {
+			return fmt.Sprintf("((X @ y) @ X - %d*y) / %d", x.Shape[0], n)
+		}
 		return fmt.Sprintf("(X @ y) @ X / %d - sum(X^2, axis=0)/%[1]d * y", n)
 	case Projection:
 		d.Default("X_dual: pinv(X).T")
