@@ -98,7 +98,7 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 		}
 	}
 	if dimension := c.dimension(ctx, x); dimension > 0 {
-		c.members = append(c.members, candidate{x, at, dimension})
+		c.members = append(c.members, candidate{simplest(at.Grown(1e-15, f.Scale), x), at, dimension})
 		return member
 	}
 	c.unproven = append(c.unproven, candidate{x, at, 0})

@@ -93,11 +93,13 @@ func (p *Panel) directions(s *lyapunov.Survey) {
 func Convergence(title string, s *lyapunov.Spectrum) *Figure {
 	const most = 6
 	f := New(title)
+	// The first estimates swing so widely that they would flatten the rest.
+	from, _ := slices.BinarySearch(s.Times, s.Transient+(s.Time-s.Transient)/50)
 	for k, history := range s.History[:min(len(s.History), most)] {
 		p := NewPanel("t", fmt.Sprintf("exponent %d", k+1))
-		ends := []float64{s.Times[0], s.Time, math.NaN(), s.Times[0], s.Time}
+		ends := []float64{s.Times[from], s.Time, math.NaN(), s.Times[from], s.Time}
 		low, high := s.Exponents[k]-s.Errors[k], s.Exponents[k]+s.Errors[k]
-		p.Line(fmt.Sprintf("%.4g", s.Exponents[k]), s.Times, history, Stroke(k))
+		p.Line(fmt.Sprintf("%.4g", s.Exponents[k]), s.Times[from:], history[from:], Stroke(k))
 		p.Line(fmt.Sprintf("± %.2g", s.Errors[k]), ends, []float64{low, low, math.NaN(), high, high}, draw.LineStyle{Color: Grey, Width: 0.8, Dashes: Dashed})
 		f.Panels = append(f.Panels, p)
 	}

@@ -21,6 +21,7 @@ type terrain struct {
 	scale  []float64
 	energy *enclose.Function
 	field  *enclose.Tape
+	slopes *enclose.Tape
 	// rate is V', unless that is known to be negative wherever the rates are not 0. If it is only known not to be
 	// positive, third is its second derivative: a run cannot stay where V' is 0 if that is negative.
 	rate  *enclose.Function
@@ -41,7 +42,7 @@ type cell struct {
 
 func (s *study) newTerrain() *terrain {
 	g := s.graph
-	t := &terrain{scale: s.box.Widths(), energy: g.Function(s.energy), field: g.Tape(g.Rates)}
+	t := &terrain{scale: s.box.Widths(), energy: g.Function(s.energy), field: g.Tape(g.Rates), slopes: g.Tape(g.Rates, g.Jacobian(g.Rates...))}
 	if !s.strictly {
 		t.rate = g.Function(s.rate)
 	}
@@ -93,7 +94,8 @@ func (t *terrain) moving(box interval.Box) bool {
 	return negative(y)
 }
 
-// sealed reports whether the flow points inward wherever the box touches the edge of the region.
+// sealed reports whether no run leaves the region where the box touches its edge. The flow must point inward there,
+// or along the edge, as where a population is 0. That also holds runs in if they are unique (Nagumo).
 func (t *terrain) sealed(box interval.Box) bool {
 	for i, edge := range t.root.box {
 		for side, at := range [2]float64{edge.Lo, edge.Hi} {
@@ -102,12 +104,17 @@ func (t *terrain) sealed(box interval.Box) bool {
 			}
 			face := slices.Clone(box)
 			face[i] = interval.Point(at)
-			if outward := interval.Scale(float64(2*side-1), t.field.Over(face).Group(0)[i]); !(outward.Hi < 0) {
+			outward := interval.Scale(float64(2*side-1), t.field.Over(face).Group(0)[i]).Hi
+			if !(outward < 0 || outward == 0 && t.lipschitz(face.Grown(1e-9, t.scale))) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+func (t *terrain) lipschitz(box interval.Box) bool {
+	return t.slopes.Over(box).Group(0).Flaws()&(interval.Jump|interval.Gap) == 0 && t.slopes.Group(1).Bounded()
 }
 
 func (t *terrain) split(c *cell) bool {

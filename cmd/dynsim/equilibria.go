@@ -193,5 +193,5 @@ func (j *job) drawEquilibria(points []equilibrium.Point) *figure.Figure {
 		states.Title = "Equilibria, projected"
 	}
 	states.Equilibria(points, 0, 1)
-	return &figure.Figure{Title: j.title(), Panels: []*figure.Panel{states, eigenvalues}, Columns: 2}
+	return figure.New(j.title(), states, eigenvalues)
 }
