@@ -16,6 +16,8 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/cases"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/hopfield"
 )
 
 func must[T any](value T, err error) T {
@@ -96,6 +98,7 @@ func TestAwkwardSystems(t *testing.T) {
 		"expanded triple": {"x': x^3 - 3*x^2 + 3*x - 1", line, "[1]" + zero},
 		"ninth order":     {"x': -x^9", line, "[0]" + zero},
 		"fold":            {"x': y - x^2; y': -y", plane, "[0 0]" + zero},
+		"pitchfork":       {"x': -x + tanh(y); y': -y + tanh(x)", plane, "[0 0]" + zero},
 		"past the fold":   {"x': 1e-12 + x^2", line, "complete"},
 		"nilpotent":       {"x': y; y': -x^3", plane, "[0 0]" + zero},
 		"all cubic":       {"x': -x^3; y': -y^3", plane, "[0 0]" + zero},
@@ -213,6 +216,53 @@ func TestLargeNetworkHasTheLeadingEigenvalues(t *testing.T) {
 	want := slices.MaxFunc(eigen.Values(nil), func(a, b complex128) int { return int(1e12 * (real(a) - real(b))) }) - 1
 	if floats.Norm(p.State, 2) > 1e-12 || p.Stability != Stable || cmplx.Abs(p.Eigenvalues[0]-want) > 1e-7 {
 		t.Errorf("%s with eigenvalues %v, want %v first", p.Stability, p.Eigenvalues, want)
+	}
+}
+
+func TestNearReachesTheSaddleOfAChaoticNetwork(t *testing.T) {
+	const n = 300
+	rng := rand.New(rand.NewPCG(6, 6))
+	w := weights(rng, n, 0, 2/math.Sqrt(n))
+	p := must(Near(t.Context(), network(w, ""), weights(rng, n, 0, 1e-4)[0], nil))
+	// By the circular law, the eigenvalues fill a disc of radius 2 around -1.
+	if floats.Norm(p.State, 2) > 1e-12 || p.Stability != Saddle || math.Abs(real(p.Eigenvalues[0])-1) > 0.2 {
+		t.Errorf("%s with eigenvalues %v", p.Stability, p.Eigenvalues)
+	}
+}
+
+func TestAThousandNeuronsRestAtAStoredPattern(t *testing.T) {
+	sys := must(model.Spec{
+		Family:     hopfield.Family{Storage: hopfield.Projection},
+		Parameters: model.Defs("patterns: sign(normal(10, 1000)); gain: 2; cue: patterns[0] + normal(1000)/5"),
+	}.Build())
+	const m = 0.957504024077269 // tanh(2 m)
+	p := must(Near(t.Context(), sys, sys.Initial(), nil))
+	if math.Abs(floats.Norm(p.State, 1)/1000-m) > 1e-9 || p.Stability != Stable || cmplx.Abs(p.Eigenvalues[0]-(2*(1-m*m)-1)) > 1e-7 {
+		t.Errorf("%s with eigenvalues %v", p.Stability, p.Eigenvalues)
+	}
+}
+
+func TestContractionCompletesTheListAtAnySize(t *testing.T) {
+	for parameters, complete := range map[string]bool{"n: 30; g: 0.4": true, "n: 120; g: 0.4": true, "n: 60; g: 2": false} {
+		sys := must(model.Spec{Family: additive.Family{}, Parameters: model.Defs(parameters + "; W: g*normal(n, n)/sqrt(n); I: normal(n)")}.Build())
+		if r := must(Find(t.Context(), sys, &Settings{Starts: 2})); r.Complete != complete || complete && len(r.Points) != 1 {
+			t.Errorf("%s: %d equilibria; %s", parameters, len(r.Points), r.Reason)
+		}
+	}
+}
+
+func TestEndlessEquilibriaEndTheSearch(t *testing.T) {
+	r := must(Find(t.Context(), system("x': sin(1/x)", "x: [-1, 1]"), &Settings{Starts: 1}))
+	if r.Complete || !strings.Contains(r.Reason, "smaller region") {
+		t.Errorf("%d equilibria; %s", len(r.Points), r.Reason)
+	}
+}
+
+// BenchmarkChangeOfParameter is one frame of a live view.
+func BenchmarkChangeOfParameter(b *testing.B) {
+	sys := cases.Named("fitzhugh_nagumo").System()
+	for b.Loop() {
+		must(Find(b.Context(), must(sys.With(model.Define("I", 0.4))), nil))
 	}
 }
 

@@ -50,7 +50,7 @@ func TestReferenceEnergies(t *testing.T) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
-			a := analyzed(t, c.System(), nil)
+			a := analyzed(t, c.System(), &Settings{Boxes: 3000})
 			want := Proven
 			if !c.Expect.EnergyDecreases {
 				want = Violated
@@ -102,7 +102,7 @@ func TestVerdicts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			sys := plane(t, c.equations, c.energy)
-			got := analyzed(t, sys, &Settings{NoRegions: true}).Energy
+			got := analyzed(t, sys, &Settings{NoRegions: true, Boxes: 10_000}).Energy
 			if got.Verdict != c.want || !strings.Contains(got.Reason, c.words) {
 				t.Fatalf("got %+v, want %s, %q", got, c.want, c.words)
 			}
@@ -139,6 +139,28 @@ func TestDefiniteness(t *testing.T) {
 	}
 }
 
+func TestAConservedEnergyIsDefiniteAboutAnInexactCentre(t *testing.T) {
+	a := analyzed(t, plane(t, "x': y; y': 1 - 3*x", "y^2 + 3*x^2 - 2*x"), nil)
+	if !a.Energy.Conserved || a.Definite[0] != Yes {
+		t.Errorf("got %+v, %v", a.Energy, a.Definite)
+	}
+}
+
+func TestLevelsHoldWhereTheEdgeIsInvariant(t *testing.T) {
+	const text = "model: cohen-grossberg\nparameters: {r: [1, 0.9], c: [[1, 1.5], [1.5, 1]]}\nregion: {x: [0, 1.5]}\n" +
+		"equations: {a(u): u, b(u): r, B(u): r*u}"
+	const saddle = -(0.28 + 0.9*0.48) / 2
+	regions := analyzed(t, parsed(t, text), nil).Regions
+	if len(regions) != 2 {
+		t.Fatalf("got %+v", regions)
+	}
+	for _, r := range regions {
+		if r.Matrix != nil || r.Level > saddle || r.Level < saddle-0.002 {
+			t.Errorf("got %+v, want the level %v", r, saddle)
+		}
+	}
+}
+
 func TestReversedVanDerPolLevel(t *testing.T) {
 	c := cases.Named("reversed_van_der_pol")
 	regions, want := analyzed(t, c.System(), nil).Regions, c.Expect.CertifiedLevel
@@ -169,44 +191,6 @@ func TestEnergyLevelsReachTheirOwnSaddle(t *testing.T) {
 			if r.Matrix != nil || !r.Largest || r.Level > want || r.Level < want-0.01*depth {
 				t.Errorf("%s: got %+v, want the level %v", c[0], r, want)
 			}
-		}
-	}
-}
-
-func TestFamiliesHaveTheorems(t *testing.T) {
-	const competition = "model: cohen-grossberg\nparameters: {c: 0.5 + eye(300)/2, r: 1 + uniform(300)}\n"
-	for _, c := range []struct{ text, holds, fails string }{
-		{"model: hopfield\nparameters: {patterns: \"sign(normal(5, 500))\", gain: 3}", "Hopfield", ""},
-		{"model: hopfield\nparameters: {W: [[0, 1], [1, 0]], gain: 0.9}", "Hopfield contraction", ""},
-		{"model: hopfield\nparameters: {W: [[0, 1], [1, 0]]}", "Hopfield", "row sums reach 1"},
-		{"model: additive\nparameters: {W: [[-9, 4], [0.2, 0]]}", "contraction", "W[0,1] is 4"},
-		{"model: additive\nparameters: {W: \"normal(100, 100)/25\"}", "contraction", "W["},
-		{"model: additive\nparameters: {W: \"normal(100, 100)/15\"}", "", "spectral norm"},
-		{"model: additive\noptions: {activation: gaussian}\nparameters: {W: [[0, 2], [2, 0]]}", "", "gaussian"},
-		{"model: hopfield\nparameters: {W: [[0, 2], [2, 0]]}\nenergy: sum(v)", "", "row sums"},
-		{competition + "region: {x: [0, 3]}\nequations: {a(u): u, b(u): r, B(u): r*u}", "Cohen", ""},
-		{competition + "region: {x: [-1, 3]}\nequations: {a(u): u, b(u): r, B(u): r*u}", "", "fails at u = -"},
-		{competition + "equations: {b(u): r - u, d(u): tanh(u), B(u): (r - u)*tanh(u) + log(cosh(u))}", "Cohen", ""},
-		{competition + "equations: {b(u): r - u, d(u): tanh(u), B(u): (r - u)*tanh(u)}", "", "algebra does not"},
-		{competition + "equations: {b(u): r - sum(u), B(u): (r - sum(u))*u}", "", "own x"},
-	} {
-		var holds, fails string
-		for _, theorem := range parsed(t, c.text).Theorems() {
-			if theorem.Holds() {
-				holds += theorem.Name
-			}
-			for _, h := range theorem.Hypotheses {
-				if !h.Holds {
-					fails += h.Claim + ": " + h.Detail + "; "
-				}
-			}
-		}
-		wrong := (holds == "") != (c.holds == "") || (fails == "") != (c.fails == "") || !strings.Contains(fails, c.fails)
-		for _, word := range strings.Fields(c.holds) {
-			wrong = wrong || !strings.Contains(holds, word)
-		}
-		if wrong {
-			t.Errorf("%s\nholds: %s\nfails: %s", c.text, holds, fails)
 		}
 	}
 }

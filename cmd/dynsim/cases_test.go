@@ -16,6 +16,7 @@ import (
 var faultGroups = []string{
 	"simulate",
 	"solvers",
+	"stability",
 }
 
 // referenceChecks each run the commands that a reference case has values for.
@@ -23,6 +24,8 @@ var referenceChecks = []func(*testing.T, cases.Case){
 	checkFixedSteps,
 	checkFinalState,
 	checkEnergyAlongARun,
+	checkEquilibria,
+	checkDirectMethod,
 }
 
 func TestFaultFiles(t *testing.T) {

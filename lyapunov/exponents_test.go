@@ -1,0 +1,103 @@
+package lyapunov
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/model"
+)
+
+func measured(t *testing.T, sys *model.System, settings *ExponentSettings) *Spectrum {
+	t.Helper()
+	s, err := Exponents(t.Context(), sys, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func flow(t *testing.T, equations, initial string) *model.System {
+	return built(t, model.Spec{Equations: model.Defs(equations), Initial: model.Defs(initial)})
+}
+
+func TestReferenceExponents(t *testing.T) {
+	for _, c := range cases.All() {
+		if want := c.Expect.LyapunovExponents; want != nil {
+			got := measured(t, c.System(), &ExponentSettings{Time: c.Expect.LyapunovTime})
+			if !slices.EqualFunc(got.Exponents, want, c.Tolerance["lyapunov_exponents"].Near) {
+				t.Errorf("%s: got %v, want %v", c.Name, got.Exponents, want)
+			}
+		}
+	}
+}
+
+func TestErrorBarsCoverKnownExponents(t *testing.T) {
+	lorenz := model.FromFunc(func(d []float64, _ float64, x []float64) {
+		d[0], d[1], d[2] = 10*(x[1]-x[0]), x[0]*(28-x[2])-x[1], x[0]*x[1]-8./3*x[2]
+	}, []float64{1, 1, 1})
+	for name, c := range map[string]struct {
+		sys       *model.System
+		settings  ExponentSettings
+		want      []float64
+		dimension float64
+	}{
+		"Lorenz":        {sys: cases.Named("lorenz").System(), want: []float64{0.9056, 0, -14.5723}, dimension: 2.062},
+		"a Go function": {lorenz, ExponentSettings{Count: 1, Time: 200}, []float64{0.9056}, math.NaN()},
+		"a cycle":       {sys: flow(t, "x': x - y - x*(x^2 + y^2); y': x + y - y*(x^2 + y^2)", "x: 0.1"), want: []float64{0, -2}, dimension: 1},
+		"close rates":   {sys: flow(t, "x': -x + y; y': -1.001*y", "y: 1"), want: []float64{-1, -1.001}},
+		"forced":        {sys: flow(t, "x': (cos(t) - 0.5)*x + 1", ""), want: []float64{-0.5}},
+		"a pendulum":    {sys: flow(t, "x': y; y': -sin(x)", "x: 2"), want: []float64{0, 0}, dimension: 2},
+	} {
+		s := measured(t, c.sys, &c.settings)
+		for k, want := range c.want {
+			if math.Abs(s.Exponents[k]-want) > 3*s.Errors[k] || s.Errors[k] > 0.05 {
+				t.Errorf("%s: exponent %d is %v ± %v, want %v", name, k, s.Exponents[k], s.Errors[k], want)
+			}
+		}
+		if math.Abs(s.Dimension-c.dimension) > 0.002 || math.IsNaN(s.Dimension) != math.IsNaN(c.dimension) || len(s.Warnings) > 0 {
+			t.Errorf("%s: the dimension is %v, with warnings %q", name, s.Dimension, s.Warnings)
+		}
+	}
+}
+
+func TestExponentsSumToTheDivergence(t *testing.T) {
+	sys := parsed(t, "parameters: {W: \"(1 - eye(12))*normal(12, 12)\"}\nequations: {v': -v + W @ tanh(v)}\ninitial: {v: normal(12)}")
+	if sum := floats.Sum(measured(t, sys, &ExponentSettings{Time: 50}).Exponents); math.Abs(sum+12) > 1e-4 {
+		t.Errorf("the sum is %v, want -12", sum)
+	}
+}
+
+func TestDoubtsAboutExponentsAreTold(t *testing.T) {
+	for words, sys := range map[string]*model.System{
+		"unstable equilibrium": flow(t, "x': x - x^3", ""),
+		"stiff":                flow(t, "x': y; y': 1000*(1 - x^2)*y - x", "x: 2"),
+		"switch":               flow(t, "x': -x + (x > 1)", "x: 2"),
+	} {
+		if got := measured(t, sys, nil).Warnings; !strings.Contains(strings.Join(got, " "), words) {
+			t.Errorf("got %q, want %q", got, words)
+		}
+	}
+}
+
+func TestExponentsRefuseWhatTheyCannotMeasure(t *testing.T) {
+	const decay = "equations: {x': -x}\n"
+	for _, c := range []struct {
+		text     string
+		settings ExponentSettings
+		words    string
+	}{
+		{text: decay + "noise: {x: 1}", words: "noise"},
+		{text: decay + "events: [{name: spike, when: x > 1, set: {x: 0}}]", words: "spike resets"},
+		{decay, ExponentSettings{Count: 2}, "from 1 to"},
+		{decay, ExponentSettings{Time: 1, Transient: 2}, "leaves nothing"},
+	} {
+		if _, err := Exponents(t.Context(), parsed(t, c.text), &c.settings); err == nil || !strings.Contains(err.Error(), c.words) {
+			t.Errorf("got %v, want %q", err, c.words)
+		}
+	}
+}
