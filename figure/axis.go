@@ -127,6 +127,16 @@ func (a *Axis) ticks(low, high float64, length, spacing vg.Length) []plot.Tick {
 			ticks[i] = plot.Tick{Value: value, Label: tidy(strconv.FormatFloat(value, 'g', 4, 64))}
 		}
 		return ticks
+	case a.Log && high/low >= 10: // even steps would crowd at the top
+		var ticks []plot.Tick
+		for decade := math.Floor(math.Log10(low)); decade <= math.Log10(high); decade++ {
+			for _, factor := range []float64{1, 2, 5} {
+				if value := factor * math.Pow10(int(decade)); low <= value && value <= high {
+					ticks = append(ticks, plot.Tick{Value: value, Label: tidy(strconv.FormatFloat(value, 'g', 4, 64))})
+				}
+			}
+		}
+		return ticks
 	}
 	ticks := roundTicks(low, high, count, a.Whole)
 	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return utf8.RuneCountInString(t.Label) > 6 }) {

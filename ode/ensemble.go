@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -28,6 +29,8 @@ type Batch struct {
 	OnEvent func(run int, e Event) error
 	// Done gets the end of each run, failed or not. An error ends the batch.
 	Done func(*Outcome) error
+	// Progress, if set, is told several times a second how many runs' worth of time has been covered since its last call.
+	Progress func(runs float64)
 	// Workers is the number of goroutines, or 0 for one on each core.
 	Workers int
 }
@@ -64,8 +67,9 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 	if runs < 4 || lanes == 1 || c.implicit != nil && sys.Size() > 200 { // every lane would need room for a Jacobian
 		return 1
 	}
-	perCore := (runs-1)/runtime.GOMAXPROCS(0) + 1
-	return min(lanes, (perCore+7)/8*8)
+	// The order in which a sum is rounded follows the lanes, so their number must not follow the cores.
+	const fewestWorkers = 4
+	return min(lanes, ((runs-1)/fewestWorkers/8+1)*8)
 }
 
 // NewEnsemble prepares for a study of so many runs in all. The settings may be nil.
@@ -116,6 +120,10 @@ type worker struct {
 	runs       []int         // in each lane
 	start      Start
 	outcome    Outcome
+
+	delivered int
+	told      float64 // the sum of what Progress got
+	toldAt    time.Time
 }
 
 func (w *worker) work(ctx context.Context) error {
@@ -140,6 +148,9 @@ func (w *worker) work(ctx context.Context) error {
 			}
 			filled = filled || in.lanes[i].status != idle
 		}
+		if w.Progress != nil && (!filled || time.Since(w.toldAt) > 50*time.Millisecond) {
+			w.tellProgress()
+		}
 		if !filled {
 			break
 		}
@@ -148,9 +159,19 @@ func (w *worker) work(ctx context.Context) error {
 	return in.err
 }
 
+func (w *worker) tellProgress() {
+	in, covered := w.in, float64(w.delivered)
+	in.eachLane(func(i int, _ *lane) { covered += (in.Time(i) - in.start) / (in.end - in.start) })
+	w.Progress(covered - w.told)
+	w.told, w.toldAt = covered, time.Now()
+}
+
 func (w *worker) deliver(i int) error {
 	in, l, o := w.in, &w.in.lanes[i], &w.outcome
-	if l.status == idle || w.Done == nil {
+	if l.status == idle {
+		return nil
+	}
+	if w.delivered++; w.Done == nil {
 		return nil
 	}
 	*o = Outcome{
