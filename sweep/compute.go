@@ -11,6 +11,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
 // A variant is one build of the model, for the runs that agree on the rebuilt axes.
@@ -80,7 +81,7 @@ func (v *variant) compile() (err error) {
 
 // placeStates finds the columns of states that are smaller here than in other runs.
 func (v *variant) placeStates() error {
-	if slices.EqualFunc(v.sys.States, v.shapes, func(s model.State, shape expr.Shape) bool { return s.Var.Shape.Equal(shape) }) {
+	if v.study.NoStates || slices.EqualFunc(v.sys.States, v.shapes, func(s model.State, shape expr.Shape) bool { return s.Var.Shape.Equal(shape) }) {
 		return nil
 	}
 	misfit := invalid("a state is larger within a varied range than at its ends, so the runs do not fit one table; list the values")
@@ -171,7 +172,7 @@ func (b *batch) runOf(stream int) int {
 func (b *batch) row(run int) []float64 { return b.rows[(run-b.first)*b.width:][:b.width] }
 
 func (b *batch) run(ctx context.Context, count int) error {
-	job := ode.Batch{First: b.stream, Count: count, Done: b.record}
+	job := ode.Batch{First: b.stream, Count: count, Done: b.record, Progress: chunks.Reporter(ctx)}
 	if b.feeds != nil {
 		job.Inputs = b.inputs
 	}

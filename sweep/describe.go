@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
+	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
 // Origin is what a manifest records of a system, so that its runs can be made again.
@@ -66,16 +67,26 @@ func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
 	return o, err
 }
 
-// Description says all that the rows of a plan depend on. It is the study to give to [chunks.Open].
-type Description struct {
+// description says all that the rows of a plan depend on.
+type description struct {
 	Origin
 	Study
 	StartsDigest *Digest  `json:"starts,omitempty"`
-	Columns      []string `json:"table_columns"`
+	Columns      []string `json:"columns"`
 }
 
-// Describe returns the plan's description. It fails for a system that is a Go function.
-func (p *Plan) Describe() (*Description, error) {
+// Open makes or reopens a store for the plan's rows, as [chunks.Open] does. The options may be nil.
+func (p *Plan) Open(path string, options *chunks.Options) (*chunks.Store, error) {
+	study, err := p.Describe()
+	if err != nil {
+		return nil, err
+	}
+	return chunks.Open(path, p.Work(), study, options)
+}
+
+// Describe returns the study as a manifest records it. It fails for a system that is a
+// Go function, which only its author can describe to [chunks.Open].
+func (p *Plan) Describe() (any, error) {
 	var expressions []string
 	for _, m := range p.study.Measures {
 		if m.Kind != Count && m.Of != "" {
@@ -83,7 +94,10 @@ func (p *Plan) Describe() (*Description, error) {
 		}
 	}
 	origin, err := OriginOf(p.sys, expressions...)
-	d := &Description{Origin: origin, Study: p.study, Columns: p.Columns()}
+	if err != nil {
+		return nil, err
+	}
+	d := description{Origin: origin, Study: p.study, Columns: p.Columns()}
 	if starts := p.study.Starts; starts != nil {
 		raw := starts.RawMatrix()
 		if raw.Stride != raw.Cols {
@@ -91,5 +105,5 @@ func (p *Plan) Describe() (*Description, error) {
 		}
 		d.StartsDigest = new(digest(expr.Array{Shape: expr.Shape{raw.Rows, raw.Cols}, Data: raw.Data[:raw.Rows*raw.Cols]}))
 	}
-	return d, err
+	return d, nil
 }

@@ -59,7 +59,7 @@ func (g *gauges) add(sys *model.System, position int, m Measure, transient float
 		}
 		g.sys, running.Of, err = withTangent(sys)
 	default:
-		return invalid("there is no such kind of measure; %s", expr.Suggest(string(m.Kind), []string{"min", "max", "mean", "final", "count", "exponent"}))
+		return invalid("write min:EXPR, max:EXPR, mean:EXPR, final:EXPR, count:EVENT or exponent")
 	}
 	g.running, g.runningAt = append(g.running, running), append(g.runningAt, position)
 	return err

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,6 @@ const mostWarnings = 5
 type notes struct {
 	mutex    sync.Mutex
 	warnings []string
-	failed   int
 	firstRun int
 	first    *ode.Failure
 }
@@ -34,28 +34,33 @@ func (n *notes) warn(warnings ...string) {
 func (n *notes) fail(run int, failure *ode.Failure) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if n.failed++; n.first == nil || run < n.firstRun {
+	if n.first == nil || run < n.firstRun {
 		n.firstRun, n.first = run, failure
 	}
 }
 
 // Warnings returns what a user should know of the study, and of the runs that this plan has made.
-// Call it, and [Plan.Failures], when no rows are being computed.
-func (p *Plan) Warnings() []string { return p.notes.warnings }
-
-// Failures returns how many of the runs that this plan has made failed, and the [*ode.Failure] of the first.
-func (p *Plan) Failures() (count int, first error) {
-	switch {
-	case p.notes.first == nil:
-		return 0, nil
-	case p.runs == 1:
-		return 1, p.notes.first
-	}
-	return p.notes.failed, fmt.Errorf("%s: %w", p.Name(p.notes.firstRun), p.notes.first)
+func (p *Plan) Warnings() []string {
+	p.notes.mutex.Lock()
+	defer p.notes.mutex.Unlock()
+	return slices.Clone(p.notes.warnings)
 }
 
-// Name words a run, as in "run 7 (tau = 2, start 3)".
-func (p *Plan) Name(run int) string {
+// explain returns why a run failed. It knows the place and the time if this plan made
+// that run and no earlier one failed; otherwise it only words the status.
+func (p *Plan) explain(run int, status Status) error {
+	cause := errors.New(status.String())
+	if p.notes.first != nil && p.notes.firstRun == run {
+		cause = p.notes.first
+	}
+	if p.runs == 1 {
+		return cause
+	}
+	return fmt.Errorf("%s: %w", p.name(run), cause)
+}
+
+// name words a run, as in "run 7 (tau = 2, start 3)".
+func (p *Plan) name(run int) string {
 	var parts []string
 	for _, a := range p.axes {
 		parts = append(parts, fmt.Sprintf("%s = %g", a.Name, a.value(a.of(run))))

@@ -32,8 +32,11 @@ type Plan struct {
 // NewPlan checks a study, which may be nil. A fault in it is an [*expr.Error].
 func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
 	p = &Plan{sys: sys, study: *cmp.Or(study, &Study{})}
-	if p.study.StatesOnly && len(p.study.Measures) > 0 {
-		return nil, invalid("a table of states alone has no room for measures")
+	if p.study.StatesOnly && (len(p.study.Measures) > 0 || p.study.NoStates) {
+		return nil, invalid("a table of final states alone can neither hold measures nor leave out the states")
+	}
+	if len(p.study.Measures) == 0 && p.study.Transient != 0 {
+		return nil, invalid("a transient applies to measures, and there are none; add one, such as mean:%s", sys.Label(0))
 	}
 	if p.design, err = newDesign(&p.study, sys.Seed); err != nil {
 		return nil, err
@@ -72,8 +75,11 @@ func (p *Plan) survey() error {
 		if len(rebuilt) == 0 {
 			p.only = v
 		}
-		if p.shapes == nil {
+		if p.grain == 0 {
 			p.adviseOn(v)
+		}
+		if p.study.NoStates {
+			return nil
 		}
 		return p.widen(v.sys)
 	}
@@ -203,5 +209,5 @@ func (a *axis) label() string {
 
 // Work returns the rows as work for package chunks.
 func (p *Plan) Work() chunks.Work {
-	return chunks.Work{Rows: p.runs, Width: p.width, Grain: p.grain, Compute: p.compute}
+	return chunks.Work{Rows: p.runs, Width: p.width, Grain: p.grain, Compute: p.compute, Warnings: p.Warnings}
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // LoadStarts reads the Starts of a [Study] from a file that [data.Load] reads. A row holds the
-// states in the order of their equations. If a header names them all, as that of a sweep's own
-// table does, they may come in any order and among other columns.
+// states in the order of their equations. If a header names them all, they
+// may come in any order and among other columns.
 func LoadStarts(path string, sys *model.System) (*mat.Dense, error) {
 	a, names, err := data.LoadNamed(path)
 	if err != nil {

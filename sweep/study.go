@@ -1,8 +1,8 @@
 // Package sweep makes many runs of a model, and a table with a row for each.
 //
 // A [Study] says what differs between the runs and what to measure. [Run] returns the
-// table in memory. For a study too large or too long for that, [NewPlan] gives the
-// same rows as work for package chunks, which streams them or keeps them on disk.
+// table in memory. For a study too large or too long for that, a [Plan] gives the
+// same rows in chunks, which it streams or keeps on disk, and a [Writer] makes a file of them.
 package sweep
 
 import (
@@ -40,6 +40,8 @@ type Study struct {
 	Transient float64 `json:"transient,omitempty"`
 	// StatesOnly leaves nothing in a row but the final state.
 	StatesOnly bool `json:"states_only,omitempty"`
+	// NoStates leaves the final state out, for a large network whose measures say enough.
+	NoStates bool `json:"no_states,omitempty"`
 }
 
 // Axis is one varied value.
@@ -102,9 +104,9 @@ var statusOfCause = map[ode.Cause]Status{
 	ode.BlowUp: BlowUp, ode.NotANumber: NotANumber, ode.VanishingStep: VanishingStep, ode.NoProgress: NoProgress, ode.PileUp: PileUp,
 }
 
-func (s Status) String() string {
-	return [...]string{"ok", "stopped", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}[s]
-}
+var statusNames = [...]string{"ok", "stopped", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}
+
+func (s Status) String() string { return statusNames[s] }
 
 // Table is the result of a study, with a row for each run. See [Plan.Columns].
 type Table struct {

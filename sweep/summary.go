@@ -12,17 +12,15 @@ const (
 	mostShownMeasures  = 6
 )
 
-// Summary condenses the rows of a study, in memory that does not grow with their number.
-// It sorts the runs into cells by the first two things that differ between them.
+// Summary condenses the rows of a study for a picture, in memory that does not grow with their
+// number. It sorts the runs into cells by the first two things that differ between them.
 type Summary struct {
-	// Counts holds the number of runs that ended with each status.
-	Counts [PileUp + 1]int
-	// FirstFailed is the number of the first run that failed, or -1.
-	FirstFailed int
-	// Scales has one entry for a curve, two for a map, and none if the runs do not differ.
+	// Scales has one entry for a curve, and two for a map.
 	Scales []Scale
 	// Quantities are the first measures, or else the first elements of the final state.
 	Quantities []Quantity
+	// Failed is 1 for a run that failed, and otherwise 0.
+	Failed Quantity
 
 	width int
 }
@@ -34,6 +32,8 @@ type Scale struct {
 	// evenly spaced, or with Log have equal ratios.
 	Centres     []float64
 	Log, Listed bool
+	// Sampled is true if the values were drawn at random, so that bins may be empty.
+	Sampled bool
 
 	bin func(run int, row []float64) int
 }
@@ -54,17 +54,19 @@ type Cell struct {
 }
 
 // Mean is NaN for an empty cell.
-func (c Cell) Mean() float64 { return c.Sum / float64(c.Count) }
+func (c *Cell) Mean() float64 { return c.Sum / float64(c.Count) }
 
-// Join returns the cell of the values in both.
-func (c Cell) Join(other Cell) Cell {
-	switch {
-	case c.Count == 0:
-		return other
-	case other.Count == 0:
-		return c
+func (c *Cell) add(x float64) {
+	if x-x != 0 {
+		return
 	}
-	return Cell{c.Count + other.Count, min(c.Min, other.Min), max(c.Max, other.Max), c.Sum + other.Sum}
+	if c.Count == 0 || x < c.Min {
+		c.Min = x
+	}
+	if c.Count == 0 || x > c.Max {
+		c.Max = x
+	}
+	c.Count, c.Sum = c.Count+1, c.Sum+x
 }
 
 // NewSummary returns an empty summary. It panics if the study has StatesOnly.
@@ -72,7 +74,7 @@ func (p *Plan) NewSummary() *Summary {
 	if p.study.StatesOnly {
 		panic("sweep: a summary needs whole rows")
 	}
-	s := &Summary{FirstFailed: -1, Scales: p.scales(), width: p.width}
+	s := &Summary{Scales: p.scales(), width: p.width}
 	cells := 1
 	for _, scale := range s.Scales {
 		cells *= len(scale.Centres)
@@ -81,6 +83,7 @@ func (p *Plan) NewSummary() *Summary {
 	if from == to {
 		from, to = p.stateAt, min(p.measureAt, p.stateAt+mostShownStates)
 	}
+	s.Failed = Quantity{Name: "share failed", Cells: make([]Cell, cells)}
 	for i, name := range p.Columns()[from:to] {
 		s.Quantities = append(s.Quantities, Quantity{name, make([]Cell, cells), from + i})
 	}
@@ -90,20 +93,19 @@ func (p *Plan) NewSummary() *Summary {
 // Add takes in whole rows, from that of the run numbered first.
 func (s *Summary) Add(first int, rows []float64) {
 	for run := first; len(rows) > 0; run, rows = run+1, rows[s.width:] {
-		status := Status(rows[s.width-1])
-		if s.Counts[status]++; status >= BlowUp && s.FirstFailed < 0 {
-			s.FirstFailed = run
-		}
 		cell := 0
 		for i := len(s.Scales) - 1; i >= 0; i-- {
 			cell = cell*len(s.Scales[i].Centres) + s.Scales[i].bin(run, rows)
 		}
 		for i := range s.Quantities {
-			if q := &s.Quantities[i]; math.Abs(rows[q.column]) <= math.MaxFloat64 {
-				x := rows[q.column]
-				q.Cells[cell] = q.Cells[cell].Join(Cell{1, x, x, x})
-			}
+			q := &s.Quantities[i]
+			q.Cells[cell].add(rows[q.column])
 		}
+		failed := 0.0
+		if Status(rows[s.width-1]) >= BlowUp {
+			failed = 1
+		}
+		s.Failed.Cells[cell].add(failed)
 	}
 }
 
@@ -122,14 +124,14 @@ func (p *Plan) scales() (scales []Scale) {
 			continue
 		}
 		if len(columns) == 2 && p.axes[columns[0]].sampled() == p.axes[columns[1]].sampled() {
-			bins = min(bins, int(math.Sqrt(float64(a.count)/4))) // few cells are then empty
+			bins = min(bins, int(math.Sqrt(float64(a.count)/8))) // few cells are then empty
 		} else if len(columns) == 2 {
-			bins = min(bins, a.count/4)
+			bins = min(bins, a.count/8)
 		}
 		scales = append(scales, sampleScale(a, max(bins, 2), column))
 	}
-	for _, place := range p.counted {
-		if scales == nil && place.count > 1 {
+	for _, place := range append(slices.Clip(p.counted), &digit{p.runs, 1, "run"}) {
+		if scales == nil && (place.count > 1 || place.name == "run") {
 			scales = append(scales, gridScale(&axis{Axis: Axis{Name: place.name, To: float64(place.count - 1)}, digit: place}, curveBins, false))
 		}
 	}
@@ -157,7 +159,7 @@ func gridScale(a *axis, bins int, listed bool) Scale {
 }
 
 func sampleScale(a *axis, bins, column int) Scale {
-	s, r := Scale{Name: a.label(), Log: a.Log, Centres: make([]float64, bins)}, a.rising()
+	s, r := Scale{Name: a.label(), Log: a.Log, Sampled: true, Centres: make([]float64, bins)}, a.rising()
 	for i := range s.Centres {
 		s.Centres[i] = r.at(float64(i)+0.5, float64(bins))
 	}

@@ -1,63 +1,176 @@
 package main
 
 import (
-	"slices"
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/internal/atomicfile"
 	"github.com/dynsim/dynsim/sweep"
+	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
 func init() { register(sweepCommand) }
 
+// largestCSV is the most numbers in a table that is CSV unless the user says otherwise: about 1 GB.
+const largestCSV = 50_000_000
+
+// A sweeper is one sweep command.
+type sweeper struct {
+	*job
+	study       studyFlags
+	spread      spreadFlags
+	final, kind string
+	plan        *sweep.Plan
+	failure     error // if every run failed
+}
+
 func sweepCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "sweep MODEL",
-		Short:   "Make many runs, and write a row for each",
-		Example: `  dynsim sweep two-neurons.yaml --starts starts.csv --final final.npy`,
+		Use:   "sweep MODEL",
+		Short: "Make many runs, here or on a cluster, and write a row for each",
+		Example: `  dynsim sweep fitzhugh-nagumo.yaml --vary I=0:2:200 --measure min:v --measure max:v --transient 100
+  dynsim sweep lorenz.yaml --vary rho=1:200 --vary sigma=1:30 --latin 1e6 --measure exponent --slurm 50
+  dynsim sweep two-neurons.yaml --starts starts.csv --final final.npy`,
 	}
-	var study studyFlags
-	var final string
-	study.declare(command.Flags())
-	command.Flags().StringVar(&final, "final", "", "write only the final states, to this .npy or .csv `FILE`")
-	_ = command.MarkFlagRequired("final")
+	s, flags := &sweeper{}, command.Flags()
+	s.study.declare(flags)
+	flags.StringVar(&s.kind, "table", "", "the `KIND` of table: csv or npy (default: csv for up to 50 million numbers)")
+	flags.StringVar(&s.final, "final", "", "write only the final states, to this .npy or .csv `FILE`")
+	s.spread.declare(command)
+	command.MarkFlagsMutuallyExclusive("samples", "latin")
+	for _, other := range []string{"table", "measure", "no-states"} {
+		command.MarkFlagsMutuallyExclusive("final", other)
+	}
 	return modelCommand(command, func(j *job) error {
-		plan, err := study.plan(j, true)
-		if err != nil {
-			return err
-		}
-		return j.writeFinal(plan, final)
+		s.job = j
+		err := s.run()
+		return cmp.Or(err, s.failure)
 	})
 }
 
-func (j *job) writeFinal(plan *sweep.Plan, path string) error {
-	w, err := data.Create(path, plan.Columns(), j.inputs...)
+func (s *sweeper) run() (err error) {
+	j := s.job
+	if err := s.spread.prepare(j); err != nil {
+		return err
+	}
+	if s.plan, err = s.study.plan(j, s.final != ""); err != nil {
+		return err
+	}
+	work := s.plan.Work()
+	j.report("runs", work.Rows)
+	if s.final != "" && !s.spread.elsewhere() {
+		work.Progress = j.progress("sweeping")
+		err := s.write(s.final, func(sink chunks.Sink) error { return work.Stream(j.ctx, sink) }, nil)
+		j.warnAll(s.plan.Warnings())
+		return err
+	}
+	path, store := s.final, s.final
+	if s.final == "" {
+		if path, err = s.tablePath(work); err != nil {
+			return err
+		}
+		store = j.output("sweep")
+	}
+	// A table that cannot be written must not come to light after the runs.
+	probe, err := atomicfile.Create(path, j.inputs...)
+	if err != nil {
+		return err
+	}
+	probe.Discard()
+	return s.spread.run(j, store, work, s.plan.Describe, func(store *chunks.Store) error { return s.merge(store, path) })
+}
+
+func (s *sweeper) tablePath(work chunks.Work) (string, error) {
+	switch kind := strings.ToLower(s.kind); {
+	case kind == "csv" || kind == "" && work.Rows <= largestCSV/work.Width:
+		return s.output("sweep.csv"), nil
+	case kind == "npy" || kind == "":
+		return s.output("sweep.npy"), nil
+	}
+	return "", badInput("--table: unknown kind %.60q; use csv or npy", s.kind)
+}
+
+// merge turns a finished store into the table and, without --final, the manifest and the picture.
+func (s *sweeper) merge(store *chunks.Store, path string) error {
+	var summary *sweep.Summary
+	if s.final == "" && !s.flags.noPlots {
+		summary = s.plan.NewSummary()
+	}
+	err := s.write(path, func(sink chunks.Sink) error {
+		return store.Merge(s.ctx, func(first int, rows []float64) error {
+			if summary != nil {
+				summary.Add(first, rows)
+			}
+			return sink(first, rows)
+		})
+	}, store)
+	if err != nil || s.final != "" {
+		return err
+	}
+	s.picture("sweep", func() *figure.Figure { return figure.Sweep(s.title(), summary) })
+	s.wrote(s.output("sweep.json"))
+	return atomicfile.Write(s.output("sweep.json"), s.inputs, func(w io.Writer) error {
+		_, err := w.Write(store.Manifest())
+		return err
+	})
+}
+
+// write makes the table from the rows that source gives, and tells how the runs ended. If there
+// is a store, the table grows there, so that a process that is killed leaves nothing behind.
+func (s *sweeper) write(path string, source func(chunks.Sink) error, store *chunks.Store) error {
+	draft := path
+	if store != nil {
+		draft = store.Path("." + rand.Text() + filepath.Ext(path))
+	}
+	w, err := s.plan.NewWriter(draft, s.inputs...)
 	if err != nil {
 		return err
 	}
 	defer w.Discard()
-	work := plan.Work()
-	work.Progress = j.progress("sweeping")
-	err = work.Stream(j.ctx, func(_ int, rows []float64) error {
-		for row := range slices.Chunk(rows, work.Width) {
-			if err := w.WriteRow(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
+	if err := source(w.Add); err != nil {
 		return err
 	}
-	j.warnAll(plan.Warnings())
-	failed, first := plan.Failures()
-	if failed == work.Rows {
-		return first
-	} else if failed > 0 {
-		j.warn("%s failed, and their rows are NaN; the first was %v", count(failed, "run"), first)
+	s.tell(w)
+	if err = w.Commit(); err == nil && store != nil {
+		err = os.Rename(draft, path)
 	}
-	j.report("runs", work.Rows)
-	j.wrote(path)
-	return w.Commit()
+	if err == nil {
+		s.wrote(path)
+	}
+	return err
+}
+
+// tell says how the runs ended. Some that fail are a result of the study; it is an error if all do.
+func (s *sweeper) tell(w *sweep.Writer) {
+	runs := s.plan.Work().Rows
+	failed, first := w.Failures()
+	s.report("failed", failed)
+	if s.final == "" {
+		var statuses object
+		var parts []string
+		for status, n := range w.Counts {
+			if n > 0 {
+				statuses.set(sweep.Status(status).String(), n)
+				parts = append(parts, fmt.Sprintf("%d %s", n, sweep.Status(status)))
+			}
+		}
+		s.report("statuses", statuses)
+		s.say("%s: %s (%s)", s.title(), count(runs, "run"), strings.Join(parts, ", "))
+	}
+	switch {
+	case failed == runs && runs == 1:
+		s.failure = first
+	case failed == runs:
+		s.failure = fmt.Errorf("every run failed; the first was %w", first)
+	case failed > 0:
+		s.warn("%d of %d runs failed, and their results are NaN; the first was %v", failed, runs, first)
+	}
 }

@@ -7,31 +7,48 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/sweep"
 )
 
 // studyFlags are the flags that say which runs a sweep makes.
 type studyFlags struct {
-	study  sweep.Study
-	vary   []string
-	starts string
+	study          sweep.Study
+	vary, measures []string
+	starts         string
+	latin          natural
 }
 
 func (f *studyFlags) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.vary, "vary", nil, "vary a parameter or an initial value, as `NAME=FROM:TO:COUNT`, with :log for equal ratios, or as NAME=1,2,5; repeat it for a grid")
 	flags.StringVar(&f.starts, "starts", "", "a `FILE` with an initial state in each row")
+	flags.Var((*natural)(&f.study.Samples), "samples", "draw so many random points from the ranges that have no COUNT")
+	flags.Var(&f.latin, "latin", "like --samples, but as a Latin hypercube")
+	flags.Var((*natural)(&f.study.Repeats), "repeats", "make each run so many times, with other noise each time")
+	flags.StringArrayVar(&f.measures, "measure", nil, "record a `MEASURE` of each run: min:EXPR, max:EXPR, mean:EXPR, final:EXPR, count:EVENT or exponent; may be repeated")
+	flags.Float64Var(&f.study.Transient, "transient", 0, "the `TIME` at the start that measures leave out")
+	flags.BoolVar(&f.study.NoStates, "no-states", false, "leave the final state out of the table")
 }
 
 func (f *studyFlags) plan(j *job, statesOnly bool) (plan *sweep.Plan, err error) {
 	if err := j.requireTime(); err != nil {
 		return nil, err
 	}
-	f.study.StatesOnly = statesOnly
+	if f.study.StatesOnly = statesOnly; f.latin > 0 {
+		f.study.Samples, f.study.Latin = int(f.latin), true
+	}
+	for _, text := range f.measures {
+		kind, of, _ := strings.Cut(text, ":")
+		f.study.Measures = append(f.study.Measures, sweep.Measure{Kind: sweep.Kind(strings.ToLower(strings.TrimSpace(kind))), Of: strings.TrimSpace(of)})
+	}
 	for _, text := range f.vary {
 		axis, err := parseAxis(text)
 		if err != nil {
 			return nil, fmt.Errorf("--vary %.60q: %w", text, err)
+		}
+		if axis.Count == 0 && axis.Values == nil && f.study.Samples == 0 {
+			return nil, badInput("--vary %.60q: add the number of values, as in %s=%g:%g:50, or draw them with --samples 1000", text, axis.Name, axis.From, axis.To)
 		}
 		f.study.Vary = append(f.study.Vary, axis)
 	}
@@ -76,7 +93,7 @@ func parseAxis(text string) (axis sweep.Axis, err error) {
 
 // constants evaluates a list of expressions without names, such as "0, pi/2".
 func constants(list string) ([]float64, error) {
-	node, err := (&model.System{}).Expression("[" + list + "]")
+	node, err := (&model.System{Time: expr.Var("t", nil), Run: expr.Var("run", nil)}).Expression("[" + list + "]")
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package chunks
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -12,32 +13,46 @@ import (
 	"strings"
 )
 
-// Format is the version of the manifest and of the chunk files. It rises only when they change meaning.
-const Format = 1
+// format is the version of the manifest and of the chunk files. It rises only when they change meaning.
+const format = 1
 
-// manifest is what a store says of itself. It holds no time, path or host, so
-// that the same work gives the same bytes wherever it is done.
+// manifest is what a store says of itself. It holds no time or host, so that the same
+// work gives the same bytes wherever it is done.
 type manifest struct {
-	Format int    `json:"format"`
 	Dynsim string `json:"dynsim"`
-	Rows   int    `json:"rows"`
-	Width  int    `json:"width"`
-	Study  any    `json:"study"`
+	identity
+	Source any `json:"source,omitempty"`
 }
 
-func encodeManifest(w Work, study any) ([]byte, error) {
+// identity is the part of a manifest that tells one piece of work from another.
+type identity struct {
+	Format int `json:"format"`
+	Rows   int `json:"rows"`
+	Width  int `json:"width"`
+	Study  any `json:"study"`
+}
+
+func encode(value any) ([]byte, error) {
 	var content bytes.Buffer
 	encoder := json.NewEncoder(&content)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(manifest{Format, version(), w.Rows, w.Width, study})
+	err := encoder.Encode(value)
 	return content.Bytes(), err
 }
 
-// identify returns the name of a study, with which its chunks' names begin.
-func identify(manifest []byte) string {
-	sum := sha256.Sum256(manifest)
-	return fmt.Sprintf("%x", sum[:8])
+func decode(content []byte) (m manifest, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.UseNumber()
+	err = decoder.Decode(&m)
+	return m, err
+}
+
+// id returns the name with which the chunks' names begin, so that none is taken for another study's.
+func (m manifest) id() string {
+	m.Source = nil
+	content, _ := encode(m) // it came from JSON
+	return fmt.Sprintf("%.8x", sha256.Sum256(content))
 }
 
 // version returns that of dynsim, as the program or as a library in it.
@@ -52,24 +67,10 @@ func version() string {
 	return "(devel)"
 }
 
-// difference words the first way in which a stored manifest differs from ours.
-func difference(stored, ours []byte) string {
-	var was, is map[string]any
-	if decodeJSON(stored, &was) != nil || decodeJSON(ours, &is) != nil {
-		return "its manifest cannot be read"
-	}
-	for _, key := range []string{"format", "study", "dynsim", "rows", "width"} {
-		if text := firstDifference(key, was[key], is[key]); text != "" {
-			return text
-		}
-	}
-	return "its manifest has been edited"
-}
-
-func decodeJSON(content []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.UseNumber()
-	return decoder.Decode(into)
+// difference words the first way in which a stored identity differs from ours, or is empty.
+func (was identity) difference(is identity) string {
+	return cmp.Or(firstDifference("format", was.Format, is.Format), firstDifference("study", was.Study, is.Study),
+		firstDifference("rows", was.Rows, is.Rows), firstDifference("width", was.Width, is.Width))
 }
 
 func firstDifference(name string, was, is any) string {
@@ -84,6 +85,7 @@ func firstDifference(name string, was, is any) string {
 		}
 	}
 	if a, b, ok := both[[]any](was, is); ok {
+		a, b = append(a, nil), append(b, nil) // the shorter has nothing where the longer goes on
 		for i := range min(len(a), len(b)) {
 			if text := firstDifference(name, a[i], b[i]); text != "" {
 				return text

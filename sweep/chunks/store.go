@@ -3,7 +3,6 @@ package chunks
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +15,7 @@ import (
 	"github.com/dynsim/dynsim/internal/atomicfile"
 )
 
-// The reasons for which [Open] refuses a folder, and for which [Store.Merge] stops.
+// The reasons for which a [Store] refuses to go on.
 var (
 	ErrOtherStudy = errors.New("holds an unfinished study that is not this one")
 	ErrBusy       = errors.New("is in use by another process")
@@ -34,31 +33,35 @@ type Store struct {
 	work     Work
 	manifest []byte
 	id       string
+	version  string // of the dynsim that began the work
 	lock     *lock
 }
 
 // Options say how to open a [Store].
 type Options struct {
-	// Shared lets other processes that say so use the folder at the same time, as shards do.
+	// Shared lets other processes that say so use the store at the same time, as shards do.
 	Shared bool
-	// Restart discards what the folder holds, whatever study it belongs to.
+	// Restart discards what the store holds, whatever study it belongs to.
 	Restart bool
+	// Source goes into the manifest, to say how the study was asked for. It may differ when the work is resumed.
+	Source any
 }
 
-// Open makes or reopens a store in a folder of its own. The study, as JSON, must
-// say all that the rows depend on. The options may be nil.
-func Open(folder string, work Work, study any, options *Options) (*Store, error) {
+// Open makes or reopens the store in the folder path+".chunks". The study, as JSON,
+// must say all that the rows depend on. The options may be nil.
+func Open(path string, work Work, study any, options *Options) (s *Store, err error) {
 	o := cmp.Or(options, &Options{})
-	manifest, err := encodeManifest(work, study)
-	if err != nil {
+	s = &Store{folder: path + ".chunks", work: work}
+	if s.manifest, err = encode(manifest{version(), identity{format, work.Rows, work.Width, study}, o.Source}); err != nil {
 		return nil, err
 	}
-	s := &Store{folder: folder, work: work, manifest: manifest, id: identify(manifest)}
 	if s.lock, err = acquire(s.Path(lockName), o.Shared && !o.Restart); err != nil {
 		return nil, err
 	}
 	if err = s.claim(o.Restart); err == nil && o.Shared {
 		err = s.lock.change(true)
+	} else if err == nil {
+		err = s.removeFiles(temporary) // of a process that was killed
 	}
 	if err != nil {
 		s.Close()
@@ -69,147 +72,74 @@ func Open(folder string, work Work, study any, options *Options) (*Store, error)
 
 // claim makes the folder this study's, if it already is or if nothing would be lost.
 func (s *Store) claim(restart bool) error {
-	stored, err := os.ReadFile(s.Path(manifestName))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if bytes.Equal(stored, s.manifest) && !restart {
-		return nil
-	}
-	entries, err := os.ReadDir(s.folder)
+	ours, err := decode(s.manifest)
 	if err != nil {
 		return err
 	}
-	foreign := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		name := e.Name()
-		return name != manifestName && name != lockName && !strings.HasPrefix(name, ".") && (stored != nil || !strings.HasPrefix(name, s.id))
-	})
-	if !restart && (foreign || stored != nil && s.lock.change(false) != nil) {
-		return fmt.Errorf("%s %w: %s", s.folder, ErrOtherStudy, difference(stored, s.manifest))
+	s.id, s.version = ours.id(), ours.Dynsim
+	content, err := os.ReadFile(s.Path(manifestName))
+	if errors.Is(err, fs.ErrNotExist) && !restart {
+		return s.write(manifestName, s.manifest)
 	}
-	if restart || stored != nil {
-		if err := s.empty(); err != nil {
+	if !restart {
+		if err != nil {
 			return err
 		}
-	}
-	return atomicfile.Write(s.Path(manifestName), nil, func(w io.Writer) error {
-		_, err := w.Write(s.manifest)
-		return err
-	})
-}
-
-// empty removes all files but the lock, and the manifest last, so that no chunk is ever without it.
-func (s *Store) empty() error {
-	entries, err := os.ReadDir(s.folder)
-	for _, entry := range entries {
-		if name := entry.Name(); name != manifestName && name != lockName && err == nil {
-			err = os.Remove(s.Path(name))
+		difference := "its manifest cannot be read"
+		if stored, err := decode(content); err == nil {
+			if difference = stored.difference(ours.identity); difference == "" {
+				s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
+				return nil
+			}
+		}
+		if names, err := s.files(); err != nil || slices.ContainsFunc(names, lasting) || s.lock.change(false) != nil {
+			return fmt.Errorf("%s %w: %s", s.folder, ErrOtherStudy, difference)
 		}
 	}
-	if err == nil {
-		err = os.Remove(s.Path(manifestName))
+	if err := s.removeFiles(anyFile); err != nil {
+		return err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	return s.write(manifestName, s.manifest)
+}
+
+func temporary(name string) bool { return strings.HasPrefix(name, ".") }
+func lasting(name string) bool   { return !temporary(name) }
+func anyFile(string) bool        { return true }
+
+// files lists all but the manifest and the lock.
+func (s *Store) files() (names []string, err error) {
+	entries, err := os.ReadDir(s.folder)
+	for _, entry := range entries {
+		if name := entry.Name(); name != manifestName && name != lockName {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+func (s *Store) removeFiles(which func(name string) bool) error {
+	names, err := s.files()
+	for _, name := range names {
+		if which(name) && !strings.HasPrefix(name, ".nfs") { // NFS removes those itself
+			err = cmp.Or(err, os.Remove(s.Path(name)))
+		}
 	}
 	return err
+}
+
+func (s *Store) write(name string, content []byte) error {
+	return atomicfile.Write(s.Path(name), nil, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }
 
 // Manifest returns the JSON that describes the work.
 func (s *Store) Manifest() []byte { return s.manifest }
 
-// Path returns that of a file in the store's folder. Callers may keep files of their own there, which go when the store does.
+// Path returns that of a file in the store's folder. Callers may keep files of their own
+// there, which go when the store does. Those whose names begin with a dot are temporary.
 func (s *Store) Path(name string) string { return filepath.Join(s.folder, name) }
-
-// chunks lists the finished chunks by their first rows. They may overlap.
-func (s *Store) chunks() ([]span, error) {
-	entries, err := os.ReadDir(s.folder)
-	var chunks []span
-	for _, entry := range entries {
-		if c, ok := s.parseName(entry.Name()); ok {
-			chunks = append(chunks, c)
-		}
-	}
-	slices.SortFunc(chunks, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	return chunks, err
-}
-
-// gaps returns the rows that no chunk holds, in order.
-func (s *Store) gaps() ([]span, error) {
-	chunks, err := s.chunks()
-	var gaps []span
-	next := 0
-	for _, c := range append(chunks, span{s.work.Rows, s.work.Rows}) {
-		if next < c.first {
-			gaps = append(gaps, span{next, c.first})
-		}
-		next = max(next, c.end)
-	}
-	return gaps, err
-}
-
-// within returns the parts of ordered spans that lie in bounds.
-func within(spans []span, bounds span) (parts []span) {
-	i, _ := slices.BinarySearchFunc(spans, bounds.first+1, func(s span, end int) int { return cmp.Compare(s.end, end) })
-	for ; i < len(spans) && max(spans[i].first, bounds.first) < bounds.end; i++ {
-		parts = append(parts, span{max(spans[i].first, bounds.first), min(spans[i].end, bounds.end)})
-	}
-	return parts
-}
-
-// Missing returns how many rows are still to be computed, and which of so many shards they are in.
-func (s *Store) Missing(shards int) (rows int, lacking []int, err error) {
-	gaps, err := s.gaps()
-	for i := range shards {
-		if within(gaps, Shard{i, shards}.of(s.work.Rows)) != nil {
-			lacking = append(lacking, i)
-		}
-	}
-	return rowsIn(gaps), lacking, err
-}
-
-// Compute computes and keeps the rows of a shard that are missing. After an error, those that were done are kept.
-func (s *Store) Compute(ctx context.Context, shard Shard) error {
-	if shard != (Shard{}) && (shard.Index < 0 || shard.Index >= shard.Count) {
-		return fmt.Errorf("there is no shard %v", shard)
-	}
-	gaps, err := s.gaps()
-	if err != nil {
-		return err
-	}
-	return s.work.pump(ctx, within(gaps, shard.of(s.work.Rows)), storedBytes, s.save)
-}
-
-// Merge gives all rows to sink, in order. It fails with [ErrIncomplete] if some are
-// missing. It removes chunks that turn out to be damaged, so they are missing too.
-func (s *Store) Merge(ctx context.Context, sink Sink) error {
-	chunks, err := s.chunks()
-	if err != nil {
-		return err
-	}
-	var rows []float64
-	next, damaged := 0, 0
-	for _, c := range chunks {
-		rows, err = s.load(rows, c)
-		switch {
-		case errors.Is(err, errDamaged):
-			damaged, err = damaged+1, os.Remove(s.Path(s.chunkName(c)))
-		case err == nil && c.first <= next && next < c.end:
-			err = sink(next, rows[(next-c.first)*s.work.Width:])
-			next = c.end
-		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-	}
-	switch {
-	case next == s.work.Rows:
-		return nil
-	case damaged > 0:
-		return fmt.Errorf("%w from %s, since damaged chunks had to be removed", ErrIncomplete, s.folder)
-	}
-	return fmt.Errorf("%w from %s", ErrIncomplete, s.folder)
-}
 
 // Remove deletes the store and closes it. It leaves one that another process is using.
 func (s *Store) Remove() error {
@@ -217,11 +147,17 @@ func (s *Store) Remove() error {
 	if s.lock.change(false) != nil {
 		return nil
 	}
-	if err := s.empty(); err != nil {
-		return err
+	// The lock was free for a moment, in which another process may have removed the store or begun its own.
+	if content, _ := os.ReadFile(s.Path(manifestName)); bytes.Equal(content, s.manifest) {
+		if err := s.removeFiles(anyFile); err != nil {
+			return err
+		}
+		if err := os.Remove(s.Path(manifestName)); err != nil {
+			return err
+		}
 	}
 	s.lock.remove()
-	_ = os.Remove(s.folder) // a newcomer may have made it theirs
+	_ = os.Remove(s.folder) // unless it is another's by now
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,18 @@ type Work struct {
 	Compute func(ctx context.Context, first int, rows []float64) error
 	// Progress, if set, is told the share of a call's rows that is done.
 	Progress func(done float64)
+	// Warnings, if set, returns what a user should know of the rows so far. A [Store] keeps
+	// them with the chunks, and may ask while rows are being computed.
+	Warnings func() []string
+}
+
+type reporterKey struct{}
+
+// Reporter returns a function by which a long call of Compute may say, from any goroutine, that
+// so many more rows' worth of its work is done. It is nil if nobody follows the progress.
+func Reporter(ctx context.Context) func(rows float64) {
+	report, _ := ctx.Value(reporterKey{}).(func(float64))
+	return report
 }
 
 // Shard is part Index, from 0, of Count equal parts of the rows. The zero Shard is all of them.
@@ -58,7 +71,7 @@ type Sink func(first int, rows []float64) error
 
 const (
 	streamBytes = 1 << 20 // of a chunk that is handed on: small enough to stay in the cache
-	storedBytes = 8 << 20 // of one that is kept: large enough for few files
+	storedBytes = 4 << 20 // of one that is kept: large enough for few files
 
 	// A chunk takes a tenth of the time so far, within these bounds. So a crash
 	// loses little, and a long study does not make a file every second.
@@ -77,6 +90,9 @@ func (w Work) pump(ctx context.Context, spans []span, chunkBytes int, sink Sink)
 	most := max(chunkBytes/8/w.Width/grain, 1) * grain
 	sinking, ctx := errgroup.WithContext(ctx)
 	sinking.SetLimit(1)
+	if w.Progress != nil {
+		ctx = context.WithValue(ctx, reporterKey{}, p.report)
+	}
 	var buffer, spare []float64
 	for _, s := range spans {
 		for s.first < s.end {
@@ -106,6 +122,16 @@ type pacer struct {
 	began       time.Time
 	grain, step int // step is the rows of the next call to Compute
 	done, total int
+
+	mutex   sync.Mutex
+	partial float64 // the rows' worth that the current call has reported
+}
+
+func (p *pacer) report(rows float64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.partial += rows
+	p.Progress(min((float64(p.done)+p.partial)/float64(p.total), 1))
 }
 
 // fill computes rows until the buffer is full or the chunk's time is up. It returns those that are done, also beside an error.
@@ -122,13 +148,13 @@ func (p *pacer) fill(ctx context.Context, first int, buffer []float64) ([]float6
 		if err != nil {
 			return buffer[:filled*p.Width], err
 		}
-		filled, p.done = filled+count, p.done+count
+		filled, p.done, p.partial = filled+count, p.done+count, 0
 		if count == p.step {
 			growth := min(float64(target)/float64(time.Since(started)+1), 8)
 			p.step = max(int(growth*float64(count))/p.grain, 1) * p.grain
 		}
 		if p.Progress != nil {
-			p.Progress(float64(p.done) / float64(p.total))
+			p.report(0)
 		}
 	}
 	return buffer[:filled*p.Width], nil

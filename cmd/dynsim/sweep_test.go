@@ -1,0 +1,74 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/dynsim/dynsim/data"
+)
+
+const drift = "parameters: {a: 1, b: 0}\nequations:\n  dx/dt: a + b\ntime: 2\nsolver: {method: euler, dt: 0.5}\n"
+
+func TestSweepWritesATableAPictureAndAManifest(t *testing.T) {
+	o := onModel(t, drift, "sweep --vary a=0:1/2:2 --vary b=1,3 --measure max:2*x").exits(0).prints("4 runs (4 ok)")
+	const want = "a,b,x,max:2*x,t,status\n0,1,2,4,2,ok\n0,3,6,12,2,ok\n0.5,1,3,6,2,ok\n0.5,3,7,14,2,ok\n"
+	if got := o.file("sweep.csv"); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	o.contains(o.file("sweep.json"), []string{`"format": 1`, `"dynsim"`, `"seed": 0`, "dx/dt: a + b", "--vary=b=1,3"})
+	o.contains(o.file("sweep.png")[:4], []string{"PNG"})
+	if files, _ := os.ReadDir(o.folder); len(files) != 3 {
+		t.Errorf("the folder holds %v", files)
+	}
+	for _, design := range []string{"", "--vary a=1:100:log --latin 50", "--vary a=1:2 --vary b=1:9:3:log --samples 9", "--repeats 3 --no-states"} {
+		o := onModel(t, drift, "sweep --table npy --format svg "+design).exits(0)
+		o.contains(o.file("sweep.svg"), []string{"</svg>"}).contains(o.file("sweep.npy"), []string{"NUMPY"})
+	}
+}
+
+func TestFinalWritesOnlyThatFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("starts.csv", []byte("x\n10\n20\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	o := onModel(t, drift, "sweep --vary a=1,2 --starts starts.csv --final final.npy").exits(0)
+	got, err := data.Load("final.npy")
+	if others, _ := os.ReadDir(o.folder); err != nil || describe(got) != "[[12], [22], [14], [24]]" || len(others) > 0 {
+		t.Errorf("got %v, %v and %v", got, err, others)
+	}
+	onModel(t, drift, "sweep --starts starts.csv --final starts.csv").exits(2, "input")
+}
+
+func TestSweepFailsOnlyIfEveryRunDoes(t *testing.T) {
+	const text = "equations:\n  dx/dt: x^2\ninitial: {x: 1}\ntime: 2\n"
+	onModel(t, text, "sweep --vary x=0,1,2").exits(0, "2 of 3 runs failed", "run 1 (x = 1)").prints("1 ok, 2 blow-up")
+	onModel(t, text, "sweep", "--final", filepath.Join(t.TempDir(), "f.csv")).exits(1, "x blows up at t = ")
+}
+
+func TestSweepExplainsMisuse(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for flags, words := range map[string]string{
+		"--vary a": "NAME=FROM:TO:COUNT", "--vary a=0:1": "--samples", "--vary a=0:1:0.1": "not their step", "--vary a=0,5:1:3": "one number",
+		"--vary c=1,2": `"c"`, "--vary a=0:t:3": "plain numbers", "--measure x": "min:EXPR", "--measure max:y": `"y"`, "--table xls": "csv or npy",
+		"--shard 4/3": "I/N", "--detach": "need --slurm", "--slurm 2": "sbatch was not found", "--final f.npy --measure exponent": "final",
+	} {
+		onModel(t, drift, "sweep "+flags).exits(2, words)
+	}
+}
+
+func TestShardsMayCountFromZeroOrOne(t *testing.T) {
+	whole := onModel(t, drift, "sweep --no-plots --vary a=0:1:10").exits(0).file("sweep.csv")
+	for _, shards := range []string{"0/3 1/3 2/3", "1/3 2/3 3/3"} {
+		folder := t.TempDir()
+		for shard := range strings.FieldsSeq(shards) {
+			onModel(t, drift, "sweep --vary a=0:1:10 --shard "+shard, "--out", folder).exits(0)
+		}
+		onModel(t, drift, "sweep --vary a=0:1:10 --seed 1", "--out", folder).exits(2, "unfinished study", "seed", "--restart")
+		o := onModel(t, drift, "sweep --no-plots --vary a=0:1:10", "--out", folder).exits(0).prints("10 of 10 runs")
+		if o.folder = folder; o.file("sweep.csv") != whole {
+			t.Errorf("the shards give\n%s", o.file("sweep.csv"))
+		}
+	}
+}

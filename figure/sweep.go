@@ -1,0 +1,117 @@
+package figure
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/dynsim/dynsim/sweep"
+)
+
+// Sweep draws each quantity of a study: as a curve against one varied value, or as a heat map
+// over two. Where several runs share a place it shows their mean, and a curve also their extremes.
+// If runs failed, a last panel shows where.
+func Sweep(title string, s *sweep.Summary) *Figure {
+	var panels []*Panel
+	quantities := slices.Clip(s.Quantities)
+	if quantities == nil || slices.ContainsFunc(s.Failed.Cells, func(c sweep.Cell) bool { return c.Sum > 0 }) {
+		share := sweep.Quantity{Name: s.Failed.Name, Cells: slices.Clone(s.Failed.Cells)}
+		for i := range share.Cells { // its extremes say nothing
+			share.Cells[i].Min = share.Cells[i].Max
+		}
+		quantities = append(quantities, share)
+	}
+	for _, q := range quantities {
+		if len(s.Scales) == 1 {
+			panels = append(panels, sweepCurve(s.Scales[0], q))
+		} else {
+			panels = append(panels, sweepMap(s.Scales[0], s.Scales[1], q))
+		}
+	}
+	if len(s.Scales) == 1 {
+		return New(title, panels...)
+	}
+	f := &Figure{Title: title, Panels: panels, Columns: min(len(panels), 2)}
+	if rows, _ := f.grid(); rows > 1 {
+		f.Height = slideHeight * 0.7 * vg.Length(rows)
+	}
+	return f
+}
+
+// mostMarked is the most points of a curve that get a marker each.
+const mostMarked = 60
+
+func pooled(q sweep.Quantity) bool {
+	return slices.ContainsFunc(q.Cells, func(c sweep.Cell) bool { return c.Min != c.Max })
+}
+
+func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
+	p := NewPanel(scale.Name, q.Name)
+	p.X.Log = scale.Log
+	p.X.Whole = !scale.Log && !slices.ContainsFunc(scale.Centres, func(x float64) bool { return x != math.Trunc(x) })
+	p.X.data.add(scale.Centres...)
+	var x, mean, low, high []float64
+	for i, c := range q.Cells {
+		if c.Count == 0 {
+			c.Min, c.Max = math.NaN(), math.NaN()
+		}
+		x, mean, low, high = append(x, scale.Centres[i]), append(mean, c.Mean()), append(low, c.Min), append(high, c.Max)
+	}
+	label, small := "", Dot(Colour(0))
+	small.Radius /= 2
+	if pooled(q) {
+		faint := small
+		faint.Color, label = Blend(Colour(0), Paper, 0.6), "mean"
+		p.Points("extremes", slices.Concat(x, x), slices.Concat(low, high), faint)
+	}
+	if scale.Sampled {
+		p.Points(label, x, mean, small)
+		return p
+	}
+	p.Line(label, x, mean, Stroke(0))
+	if len(x) <= mostMarked {
+		p.Points("", x, mean, Dot(Colour(0)))
+	} else if slices.ContainsFunc(mean, math.IsNaN) { // a line misses a point between two gaps
+		p.Points("", x, mean, small)
+	}
+	return p
+}
+
+func sweepMap(across, up sweep.Scale, q sweep.Quantity) *Panel {
+	p := &Panel{Title: q.Name}
+	var box Box
+	p.X, box.Left, box.Right = mapAxis(across)
+	p.Y, box.Bottom, box.Top = mapAxis(up)
+	means := make([]float64, len(q.Cells))
+	for i, c := range q.Cells {
+		means[i] = c.Mean()
+	}
+	if pooled(q) {
+		p.Title = "mean of " + q.Name
+	}
+	if slices.ContainsFunc(means, math.IsNaN) {
+		p.Title += " (grey: no value)"
+	}
+	p.Heat("", mat.NewDense(len(up.Centres), len(across.Centres), means), box)
+	return p
+}
+
+// mapAxis returns the axis of a scale, and the outer edges of its first and last cells.
+func mapAxis(s sweep.Scale) (axis Axis, from, to float64) {
+	axis, last := Axis{Label: s.Name, Log: s.Log}, len(s.Centres)-1
+	switch {
+	case s.Listed: // they may be unevenly spaced
+		for _, value := range s.Centres {
+			axis.Names = append(axis.Names, strconv.FormatFloat(value, 'g', 6, 64))
+		}
+		return axis, -0.5, float64(last) + 0.5
+	case s.Log:
+		half := math.Sqrt(s.Centres[1] / s.Centres[0])
+		return axis, s.Centres[0] / half, s.Centres[last] * half
+	}
+	half := (s.Centres[1] - s.Centres[0]) / 2
+	return axis, s.Centres[0] - half, s.Centres[last] + half
+}

@@ -1,0 +1,160 @@
+// Package slurm computes the rows of a [chunks.Store] as a Slurm job array. It only
+// calls sbatch and squeue: Slurm does the scheduling.
+package slurm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dynsim/dynsim/sweep/chunks"
+)
+
+// ErrRefused marks a request that this machine or its cluster does not take.
+var ErrRefused = errors.New("cannot submit")
+
+// maxShards is the largest MaxArraySize that a cluster can have.
+const maxShards = 4_000_001
+
+// jobName is the file in which a store remembers its latest job.
+const jobName = "job.json"
+
+// Array is a request for a task for each shard that lacks rows.
+type Array struct {
+	// Command is run in the current folder, with "--shard=I/N" appended, where N is Shards and I
+	// counts from 0. It must open the same store as Shared, and compute that shard.
+	Command []string
+	Shards  int
+	// Options are passed on to sbatch.
+	Options []string
+	// Detach returns as soon as the tasks are in the queue.
+	Detach bool
+	// Progress, if set, is told now and then how many rows are missing.
+	Progress func(missing int)
+}
+
+// Status is how the work on a store stands.
+type Status struct {
+	// Job is Slurm's number for the latest job, or empty, and Active counts its tasks that have not ended.
+	Job    string
+	Active int
+	// Missing is the number of rows that no chunk holds.
+	Missing int
+	// Failures word the tasks that ended without finishing their shards.
+	Failures []string
+}
+
+// Check returns an [ErrRefused] if it is plain that the array cannot be submitted.
+func (a Array) Check() error {
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return fmt.Errorf("%w: sbatch was not found, so this machine does not reach a Slurm cluster", ErrRefused)
+	}
+	if a.Shards < 1 || a.Shards > maxShards {
+		return fmt.Errorf("%w %d tasks: an array has from 1 to %d", ErrRefused, a.Shards, maxShards)
+	}
+	if i := slices.IndexFunc(a.Options, ownOption); i >= 0 {
+		return fmt.Errorf("%w with the option %.40q, since dynsim decides that itself", ErrRefused, a.Options[i])
+	}
+	return nil
+}
+
+// Run submits what a Shared store lacks, unless its job is still in the queue, and waits
+// for the tasks. Rows that are then Missing are no error: to Run again submits just those.
+// If the context ends, the job goes on.
+func (a Array) Run(ctx context.Context, store *chunks.Store) (Status, error) {
+	if err := a.Check(); err != nil {
+		return Status{}, err
+	}
+	j, status, err := look(ctx, store)
+	if err != nil || status.Missing == 0 && status.Active == 0 {
+		return status, err
+	}
+	if status.Active == 0 {
+		if j, status.Active, err = a.start(ctx, store); err != nil {
+			return status, err
+		}
+		status.Job = j.ID
+	}
+	if a.Detach {
+		return status, nil
+	}
+	tasks, err := j.wait(ctx, func() {
+		if missing, _, err := store.Missing(0); err == nil && a.Progress != nil {
+			a.Progress(missing)
+		}
+	})
+	if err != nil {
+		return status, err
+	}
+	return j.status(store, tasks)
+}
+
+func (a Array) start(ctx context.Context, store *chunks.Store) (j job, tasks int, err error) {
+	_, lacking, err := store.Missing(a.Shards)
+	if err != nil || lacking == nil {
+		return j, 0, err
+	}
+	if j, err = a.submit(ctx, store.Path(""), lacking); err != nil {
+		return j, 0, err
+	}
+	content, _ := json.Marshal(j) // it is plain data
+	return j, len(lacking), write(store.Path(jobName), content)
+}
+
+// Look returns how the work stands. It asks Slurm only if a job was submitted for the store.
+func Look(ctx context.Context, store *chunks.Store) (Status, error) {
+	_, status, err := look(ctx, store)
+	return status, err
+}
+
+func look(ctx context.Context, store *chunks.Store) (j job, status Status, err error) {
+	var tasks states
+	content, err := os.ReadFile(store.Path(jobName))
+	if err == nil && json.Unmarshal(content, &j) == nil {
+		tasks, err = j.ask(ctx)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, exec.ErrNotFound) { // the folder may have left the cluster
+		return j, status, err
+	}
+	status, err = j.status(store, tasks)
+	return j, status, err
+}
+
+func (j job) status(store *chunks.Store, tasks states) (Status, error) {
+	missing, lacking, err := store.Missing(j.Shards)
+	s := Status{Job: j.ID, Active: tasks.active(), Missing: missing}
+	for _, task := range lacking {
+		state, known := tasks[task]
+		if known && !slices.Contains(endStates, state) {
+			continue
+		} else if !known {
+			state = "no longer known to Slurm"
+		}
+		failure, path := fmt.Sprintf("task %d of job %s: %s", task, j.ID, state), store.Path(fmt.Sprintf("task-%d.log", task))
+		if log, _ := os.ReadFile(path); len(log) == 0 && state == "FAILED" {
+			failure += " without a word; check that every node sees " + store.Path("")
+		} else if len(log) > 0 {
+			text := strings.TrimSpace(string(log))
+			failure += fmt.Sprintf("; %s ends with: %.300s", path, text[strings.LastIndexByte(text, '\n')+1:])
+		}
+		s.Failures = append(s.Failures, failure)
+	}
+	return s, err
+}
+
+// CPUs returns how many Slurm gave this process, or 0 outside a job. The process may see more.
+func CPUs() int {
+	for _, name := range []string{"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"} {
+		if count, err := strconv.Atoi(os.Getenv(name)); err == nil && count > 0 {
+			return count
+		}
+	}
+	return 0
+}

@@ -1,0 +1,72 @@
+package sweep
+
+import (
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/dynsim/dynsim/data"
+)
+
+// Writer streams the rows of a plan to a file, and counts how the runs ended.
+type Writer struct {
+	// Counts holds the number of runs that ended with each [Status].
+	// A table of states alone has no status, so there every failure counts as NotANumber.
+	Counts [len(statusNames)]int
+
+	plan  *Plan
+	table *data.Writer
+	words bool // whether the status is written as one
+
+	firstFailed int
+	firstStatus Status // OK until a run has failed
+}
+
+// NewWriter starts a table as [data.Create] does. CSV gives a status as its word, and .npy as its number.
+// Follow it with a deferred [Writer.Discard].
+func (p *Plan) NewWriter(path string, inputs ...string) (*Writer, error) {
+	table, err := data.Create(path, p.Columns(), inputs...)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{plan: p, table: table, words: !p.study.StatesOnly && !strings.EqualFold(filepath.Ext(path), ".npy")}, nil
+}
+
+// Add takes whole rows in order, from that of the run numbered first. It is a [chunks.Sink].
+func (w *Writer) Add(first int, rows []float64) (err error) {
+	width := w.plan.width
+	for run := first; len(rows) > 0 && err == nil; run, rows = run+1, rows[width:] {
+		status := OK
+		if !w.plan.study.StatesOnly {
+			status = Status(rows[width-1])
+		} else if math.IsNaN(rows[0]) {
+			status = NotANumber
+		}
+		if w.Counts[status]++; status >= BlowUp && w.firstStatus == OK {
+			w.firstFailed, w.firstStatus = run, status
+		}
+		if w.words {
+			err = w.table.WriteRow(rows[:width-1], statusNames[status:status+1]...)
+		} else {
+			err = w.table.WriteRow(rows[:width])
+		}
+	}
+	return err
+}
+
+// Failures returns how many of the runs so far failed, and why the first did.
+func (w *Writer) Failures() (count int, first error) {
+	if w.firstStatus == OK {
+		return 0, nil
+	}
+	for _, n := range w.Counts[BlowUp:] {
+		count += n
+	}
+	return count, w.plan.explain(w.firstFailed, w.firstStatus)
+}
+
+// Commit completes the file and gives it its name.
+func (w *Writer) Commit() error { return w.table.Commit() }
+
+// Discard drops the table. After Commit it does nothing.
+func (w *Writer) Discard() { w.table.Discard() }
