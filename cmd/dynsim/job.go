@@ -8,6 +8,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 
@@ -79,7 +82,18 @@ func (j *job) open() error {
 	}
 	j.system, j.inputs = system, file.Inputs()
 	j.warnAll(file.Warnings)
+	collectIfLarge()
 	return nil
+}
+
+// collectIfLarge keeps the heap of a large model from doubling between collections, which
+// cost little because it is mostly numbers.
+func collectIfLarge() {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64() > 64<<20 {
+		debug.SetGCPercent(20)
+		runtime.GC()
+	}
 }
 
 // close waits for the pictures and prints the outcome, which is also what a failed job got done.
