@@ -34,9 +34,9 @@ time: 2
 }
 
 func ExampleParse_fault() {
-	_, err := modelfile.Parse("leak.yaml", []byte("time: 2\ninital: {v: 1}"))
+	_, err := modelfile.Parse("leak.yaml", []byte("time: 2\ninitail: {v: 1}"))
 	fmt.Println(err)
-	// Output: leak.yaml:2:1: unknown key "inital" in a model file; did you mean "initial"?
+	// Output: leak.yaml:2:1: unknown key "initail" in a model file; did you mean "initial"?
 }
 
 // An XPP file is converted with XPP's meaning and defaults.

@@ -123,7 +123,7 @@ func TestSchemaAgreesWithTheReader(t *testing.T) {
 		t.Fatal(err)
 	}
 	const base = "equations: {x': 1}\n"
-	texts := []string{clean, base, base + "inital: {}", base + "solver: {dt: 0}", base + "events: [{stop: true}]", base + "seed: -1",
+	texts := []string{clean, base, base + "initail: {}", base + "solver: {dt: 0}", base + "events: [{stop: true}]", base + "seed: -1",
 		base + "time: {end: 1}", "model: nothing", "model: hopfield\noptions: {storage: none}", "model: hopfield\noptions: {storge: hebb}"}
 	examples, _ := filepath.Glob("../examples/*.yaml")
 	for _, path := range examples {

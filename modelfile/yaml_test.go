@@ -69,7 +69,7 @@ func aliasBomb() string {
 
 var faults = map[string][]string{
 	"":                                     {"m: the file is empty"},
-	"inital: {v: 1}":                       {"m:1:1:", `did you mean "initial"`},
+	"initail: {v: 1}":                      {"m:1:1:", `did you mean "initial"`},
 	"solver: {rtoll: 1}":                   {"m:1:10:", `"rtol"`},
 	"solver: {dt: -1}":                     {"m:1:14:", "positive"},
 	"solver: {dt: 0,01}":                   {"m:1:16:", "decimals with a point"},

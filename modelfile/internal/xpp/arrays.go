@@ -118,9 +118,12 @@ func (f *file) printShift(n *node, in scope) phrase {
 	if all[at].role == fixed {
 		// Other fixed variables may depend on this very formula, so only the array is within reach.
 		stem := func(i int) string { return strings.TrimRight(all[i].key, "0123456789") }
-		for to = at; to < len(all) && all[to] != in.owner && (stem(to) == stem(at) || stem(at) == all[at].key); to++ {
+		from, to = at, at
+		for to < len(all) && all[to] != in.owner && (stem(to) == stem(at) || stem(at) == all[at].key) {
+			to++
 		}
-		for from = at; from > 0 && all[from-1] != in.owner && stem(from-1) == stem(at); from-- {
+		for from > 0 && all[from-1] != in.owner && stem(from-1) == stem(at) {
+			from--
 		}
 		to = max(to, at+1)
 	}

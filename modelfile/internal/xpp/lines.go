@@ -1,6 +1,7 @@
 package xpp
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -102,10 +103,11 @@ func (f *file) expandArrays(lines []line) (out []line) {
 		case l.text[0] == '%' && (bounds == nil || l.from(1).text[0] != '['):
 			continue
 		case l.text[0] == '%':
-			first := i + 1
-			for i++; i < len(lines) && lines[i].text[0] != '%'; i++ {
+			body = lines[i+1:]
+			if end := slices.IndexFunc(body, func(l line) bool { return l.text[0] == '%' }); end >= 0 {
+				body = body[:end]
 			}
-			body = lines[first:i]
+			i += len(body) + 1
 		case bounds == nil:
 			out = append(out, withIndex(l, 0))
 			continue
