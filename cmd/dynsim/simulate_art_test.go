@@ -116,7 +116,7 @@ func TestARTRefusesBadInput(t *testing.T) {
 		"patterns: [[0, 1], [1]]":                    "make them alike",
 		"patterns: [[0, 1]], vigilance: -0.1":        "must be in [0, 1]",
 		"patterns: [[0, 1]], epochs: 1.5":            "whole number",
-		"patterns: [[0, 1]], vigilence: 0.5":         `did you mean "vigilance"`,
+		"patterns: [[0, 1]], vigilanze: 0.5":         `did you mean "vigilance"`,
 		"patterns: [[0, 1]], labels: [1]":            "model: artmap",
 		"patterns: [[0, 1]], test: [[0, 1, 1]]":      "the same features",
 		"patterns: [[0, 1]], templates: [[0, 1, 1]]": "a row needs 2 values",
