@@ -123,8 +123,15 @@ func rowMajor(values []float64, shape expr.Shape) []float64 {
 }
 
 // npyHeader has the same length for every shape, so the number of rows can be filled in at the end.
-func npyHeader(rows, columns int) []byte {
-	dictionary := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, columns)
+func npyHeader(shape ...int) []byte {
+	lengths := ""
+	for _, length := range shape {
+		lengths += fmt.Sprintf("%d, ", length)
+	}
+	if len(shape) > 1 { // Python needs the comma of a tuple of one
+		lengths = strings.TrimSuffix(lengths, ", ")
+	}
+	dictionary := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%s), }", lengths)
 	return fmt.Appendf(nil, "%s\x01\x00%c\x00%-117s\n", npyMagic, 118, dictionary)
 }
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"codeberg.org/sbinet/npyio/npy"
+
+	"github.com/dynsim/dynsim/expr"
 )
 
 func writeTable(t testing.TB, name string, columns []string, values []float64, text ...string) string {
@@ -53,5 +55,18 @@ func TestAnotherReaderOpensOurNPY(t *testing.T) {
 	}
 	if !slices.Equal(got, want) || !slices.Equal(r.Header.Descr.Shape, []int{30001, 3}) {
 		t.Errorf("read other values, of shape %v", r.Header.Descr.Shape)
+	}
+}
+
+func TestSaveKeepsTheShape(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.npy")
+	for _, shape := range []expr.Shape{{}, {1}, {3}, {1, 3}, {2, 1, 2}} {
+		want := expr.Array{Shape: shape, Data: []float64{0.1, -2, 3, 1e-300}[:shape.Size()]}
+		if err := Save(path, want); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Load(path); err != nil || !got.Shape.Equal(shape) || !slices.Equal(got.Data, want.Data) {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
 	}
 }

@@ -33,6 +33,9 @@ func (b *builder) resolveSettings() {
 		}
 		s.Events = append(s.Events, b.event(event))
 	}
+	for _, plot := range spec.Plots {
+		s.Plots = append(s.Plots, b.plot(plot))
+	}
 }
 
 // numbers evaluates a setting that all runs share. A free parameter in it would

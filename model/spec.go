@@ -38,6 +38,8 @@ type Spec struct {
 	// Noise adds its value times dB to a state (Itô).
 	Noise []Def
 	Seed  uint64
+	// Plots are pictures of a run, beyond those that every model gets.
+	Plots []PlotSpec
 	// Family, if set, supplies equations and defaults.
 	Family Family
 	// Load reads the data file named in load("...").

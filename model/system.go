@@ -28,6 +28,7 @@ type System struct {
 	// Energy is nil if the model has none.
 	Energy *expr.Node
 	Events []Event
+	Plots  []Plot
 	// Start and End are equal if the model gives no time.
 	Start, End float64
 	Solver     Solver

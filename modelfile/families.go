@@ -6,6 +6,7 @@ import (
 	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/models/cohengrossberg"
 	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/models/learning"
 )
 
 // families makes each built-in model from its options, one to a line, as in
@@ -35,6 +36,23 @@ var families = map[string]func(o *options) model.Family{
 	"hopfield": func(o *options) model.Family {
 		return hopfield.Family{Activation: word(o, "activation", additive.Activations...), Storage: word(o, "storage", hopfield.Storages...)}
 	},
+	"feedforward": func(o *options) model.Family {
+		return learning.Feedforward{Activation: word(o, "activation", learning.Activations...), Output: word(o, "output", learning.Outputs...), Training: training(o)}
+	},
+	"rbf": func(o *options) model.Family {
+		return learning.RBF{Placement: word(o, "placement", learning.Placements...), Training: training(o)}
+	},
+	"competitive": func(o *options) model.Family {
+		return learning.Competitive{Update: word(o, "update", learning.Updates...)}
+	},
+	"kohonen": func(o *options) model.Family {
+		return learning.Kohonen{Winner: word(o, "winner", learning.Winners...), Update: word(o, "update", learning.Updates...)}
+	},
+	"boltzmann": func(*options) model.Family { return learning.Boltzmann{} },
+}
+
+func training(o *options) learning.Training {
+	return learning.Training{Loss: word(o, "loss", learning.Losses...), Rule: word(o, "rule", learning.Rules...), Update: word(o, "update", learning.Updates...)}
 }
 
 func artFamily(o *options) art.Family {

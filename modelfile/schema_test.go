@@ -71,6 +71,15 @@ func schema(t *testing.T) object {
 		"stop": described("Whether the event ends the run.", object{"type": "boolean"}),
 	})
 	event["required"] = []string{"when"}
+	plot := closed(t, plotFields, object{
+		"axes":     described("The labels of the two axes.", object{"type": "array", "minItems": 2, "maxItems": 2}),
+		"paths":    described("Pairs [x, y] under their labels, followed through the run.", ref("values")),
+		"lines":    described("Pairs [x, y] of lists under their labels, at the end of the run.", ref("values")),
+		"points":   described("Pairs [x, y] under their labels, at the end of the run.", ref("values")),
+		"images":   described("Matrices under their titles, at the end of the run.", ref("values")),
+		"contours": described("The name of a function of a point [x, y], whose level lines are drawn.", object{"type": "string"}),
+		"boundary": described("The name of a function of a point [x, y], which is shaded where it is positive.", object{"type": "string"}),
+	})
 	root := closed(t, modelFields, object{
 		"name":       described("A title for summaries and pictures.", object{"type": []string{"string", "number"}}),
 		"model":      described("A built-in family, in place of equations.", object{"enum": slices.Sorted(maps.Keys(families))}),
@@ -84,6 +93,7 @@ func schema(t *testing.T) object {
 		"region":     described("[low, high] for each state: the box that analyses search and plots show.", ref("values")),
 		"events":     described("Resets and stops.", object{"type": []string{"array", "null"}, "items": event}),
 		"noise":      described("For a state, the factor of dB (Itô).", ref("values")),
+		"plots":      described("Pictures of a run, each under the name of its file.", object{"type": []string{"object", "null"}, "additionalProperties": plot}),
 		"seed":       described("Fixes every random number.", object{"type": "integer", "minimum": 0}),
 	})
 	maps.Copy(root, object{

@@ -30,6 +30,7 @@ func Write(w io.Writer, system *model.System) error {
 	put(root, "region", definitions(spec.Region, 0))
 	put(root, "time", timeNode(system))
 	put(root, "solver", solverNode(system.Solver))
+	put(root, "plots", plotsNode(spec.Plots))
 	if system.Seed != 0 {
 		put(root, "seed", text(strconv.FormatUint(system.Seed, 10)))
 	}

@@ -33,6 +33,7 @@ var (
 		"region":     func(d *document, e entry, s *draft) { s.Region = d.defs(e) },
 		"events":     func(d *document, e entry, s *draft) { s.Events = d.events(e) },
 		"noise":      func(d *document, e entry, s *draft) { s.Noise = d.defs(e) },
+		"plots":      func(d *document, e entry, s *draft) { s.Plots = d.plots(e) },
 		"seed":       func(d *document, e entry, s *draft) { s.Seed = d.seed(e) },
 	}
 	solverFields = map[string]field[model.Solver]{

@@ -151,6 +151,9 @@ func (d Draft) RefuseUnused(own ...string) {
 		mention(event.When)
 		defs = append(defs, event.Set...)
 	}
+	for _, plot := range d.Plots {
+		defs = slices.Concat(defs, plot.Paths, plot.Lines, plot.Points, plot.Images)
+	}
 	for _, def := range defs {
 		mention(def.Value)
 	}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"math"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/dynsim/dynsim/data"
+)
+
+// inFolderWith moves to a new folder that holds these files.
+func inFolderWith(t *testing.T, files map[string]string) {
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+const xorNetwork = "model: feedforward\nparameters:\n  table: load(\"xor.csv\")\n  inputs: table[:, :2]\n  targets: table[:, 2]\n  hidden: 4\ntime: 200\n"
+
+func TestTrainedWeightsServeNewRowsAndOtherModels(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"xor.csv": "a,b,class\n0,0,3\n0,1,5\n1,0,5\n1,1,3\n", "new.csv": "a,b\n0.9,0.1\n1,1\n", "gap.csv": "a,b\n0,1\n1,\n", "xor.yaml": xorNetwork,
+		"resume.yaml": xorNetwork + "initial:\n  W1: load(\"out/xor/weights/W1.npy\")\n",
+		"user.yaml": `parameters:
+  W1: load("out/xor/weights/W1.npy")
+  b1: load("out/xor/weights/b1.npy")
+  W2: load("out/xor/weights/W2.npy")
+  b2: load("out/xor/weights/b2.npy")
+equations:
+  dy/dt: (W2 @ tanh(W1 @ [0.9, 0.1] + b1) + b2)[0]
+time: 1`,
+	})
+	dynsim(t, "predict", "xor.yaml", "--rows", "new.csv").exits(2, "simulate first")
+	dynsim(t, "simulate", "xor.yaml", "--no-plots").exits(0).prints("100% in the right class", "it never rose")
+	var got struct {
+		Outputs [][]float64
+		Classes []float64
+	}
+	var user struct{ Final struct{ Y float64 } }
+	dynsim(t, "predict", "xor.yaml", "--rows", "new.csv", "--json").exits(0).decode(&got)
+	dynsim(t, "simulate", "user.yaml", "--no-plots", "--json").exits(0).decode(&user)
+	written, err := data.Load("out/xor/predictions.csv")
+	if err != nil || !slices.Equal(got.Classes, []float64{5, 3}) || math.Abs(user.Final.Y-got.Outputs[0][0]) > 1e-12 || !slices.Equal(written.Row(1).Data, []float64{got.Outputs[1][0], 3}) {
+		t.Errorf("got %+v and %v, %v", got, written, err)
+	}
+	dynsim(t, "predict", "xor.yaml").exits(2, "--rows")
+	dynsim(t, "predict", "xor.yaml", "--rows", "xor.csv").exits(2, "xor.csv", "2 values")
+	dynsim(t, "predict", "xor.yaml", "--rows", "gap.csv").exits(2, "gap.csv:3")
+	dynsim(t, "predict", "xor.yaml", "--rows", "new.csv", "--set", "hidden=3").exits(2, "W1", "(4, 2)")
+	dynsim(t, "predict", "user.yaml", "--rows", "new.csv").exits(2, "feedforward")
+	dynsim(t, "simulate", "xor.yaml", "--set", `targets=load("new.csv")`).exits(2, "xor.csv", "new.csv", "row 3")
+	dynsim(t, "simulate", "resume.yaml", "--out", "out/xor").exits(2, "W1.npy", "input")
+}
+
+func TestEachKindOfNetworkGetsItsPicture(t *testing.T) {
+	const supervised = "model: feedforward\ntime: 1\nparameters:\n  validation: 0.3\n  "
+	for text, words := range map[string][]string{
+		supervised + "inputs: normal(9, 2)\n  targets: inputs[:, 0] > 0":          {"fit", "class 1"},
+		supervised + "inputs: normal(9, 3)\n  targets: eye(3)[mod(arange(9), 3)]": {"fit", "true class"},
+		supervised + "inputs: normal(9, 3)\n  targets: normal(9, 2)":              {"fit", "target"},
+		supervised + "inputs: normal(9)\n  targets: normal(9)":                    {"fit", "network"},
+		supervised + "series: sin(arange(20))":                                    {"fit", "truth"},
+		"model: boltzmann\ntime: 1\nparameters: {patterns: [[1, 0], [1, 1]]}":     {"fit", ">11<"},
+		"model: competitive\nparameters: {inputs: normal(9), units: 2}":           {"units", "t = 40"},
+		"model: kohonen\nparameters:\n  inputs: normal(9, 3)\n  grid: [2, 2]":     {"units", "component 1"},
+	} {
+		o := onModel(t, text, "simulate --format svg").exits(0)
+		o.contains(o.file(words[0]+".svg"), words[1:]).contains(o.file("loss.svg"), []string{"loss"})
+	}
+}
+
+func TestPlotsOfAModelFile(t *testing.T) {
+	const base = "equations:\n  J(w): sum(w^2) - 1\n  dw/dt: -w\ninitial: {w: [1, 2]}\ntime: 1\nplots:\n  "
+	const plots = "bowl:\n    axes: [left, right]\n    paths: {descent: w}\n    lines: {edge: [w, -w]}\n    points: {last: w}\n    contours: J\n    boundary: J\n  square:\n    images: {both: 'outer(w, w)'}\n"
+	o := onModel(t, base+plots, "simulate --format svg").exits(0)
+	o.contains(o.file("plot-bowl.svg"), []string{"left", "descent", "edge", "last", "contours of J", "J &gt; 0"}).contains(o.file("plot-square.svg"), []string{"both"})
+	for plot, words := range map[string]string{
+		"a/b: {points: {p: w}}": "names a file", "p: {}": "needs paths", "p: {points: {p: t}}": "pair", "p: {points: {p: v}}": "model.yaml:7:19",
+		"p: {images: {p: w}}": "matrix", "p: {points: {p: w}, contours: w}": "function", "p: {axes: x}": "two labels", "p: {line: {p: w}}": "lines",
+	} {
+		onModel(t, base+plot, "simulate").exits(2, words)
+	}
+}

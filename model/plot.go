@@ -1,0 +1,92 @@
+package model
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// PlotSpec describes a picture of a run. It has images, or else any of the other layers.
+type PlotSpec struct {
+	Name string
+	Pos  expr.Pos
+	Axes [2]string // their labels
+	// Each of these is a pair [x, y] of numbers or of lists, under its label.
+	// Paths are followed through the run; lines and points are taken at its end.
+	Paths, Lines, Points []Def
+	// Contours and Boundary name functions of a point [x, y]. The boundary is where one is 0.
+	Contours, Boundary Value
+	// Images are matrices, taken at the end.
+	Images []Def
+}
+
+// Plot is a [PlotSpec] as graphs.
+type Plot struct {
+	Name                         string
+	Axes                         [2]string
+	Paths, Lines, Points, Images []Quantity // the pairs have the shape (2, n)
+	// Contours and Boundary are scalars that depend on the variable Point, or have no node.
+	Contours, Boundary Quantity
+	Point              *expr.Node
+}
+
+// MaxPaths limits the paths under one label of a plot.
+const MaxPaths = 200
+
+var plotName = regexp.MustCompile(`^[\pL\pN_-]{1,60}$`)
+
+func (b *builder) plot(spec PlotSpec) Plot {
+	if !plotName.MatchString(spec.Name) {
+		failAt(spec.Pos, "the plot %.60q names a file, so use up to 60 letters, digits, _ and -", spec.Name)
+	}
+	p := Plot{
+		Name: spec.Name, Axes: spec.Axes, Point: expr.Var("point", expr.Shape{2}),
+		Paths: b.pairs(spec.Paths, MaxPaths), Lines: b.pairs(spec.Lines, expr.MaxSize), Points: b.pairs(spec.Points, expr.MaxSize),
+	}
+	point := fmt.Sprint("point_of_plot_", len(b.system.Plots))
+	check(b.scope.Define(expr.Definition{Name: point, Pos: spec.Pos, Body: expr.Literal(p.Point, spec.Pos)}))
+	p.Contours, p.Boundary = b.ofPoint(spec.Contours, point), b.ofPoint(spec.Boundary, point)
+	for _, d := range spec.Images {
+		image := expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]
+		if len(image.Shape) != 2 {
+			failAt(d.Pos, "the image %.60q must be a matrix, but has shape %v; give it rows with reshape", d.Name, image.Shape)
+		}
+		p.Images = append(p.Images, Quantity{d.Name, image})
+	}
+	if pairs := len(p.Paths) + len(p.Lines) + len(p.Points); (pairs == 0) == (p.Images == nil) || pairs == 0 && (p.Contours.Node != nil || p.Boundary.Node != nil) {
+		failAt(spec.Pos, "the plot %s needs paths, lines or points, which set the range of its axes, or else images alone", spec.Name)
+	}
+	return p
+}
+
+func (b *builder) pairs(defs []Def, most int) (pairs []Quantity) {
+	for _, d := range defs {
+		pair := expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]
+		if len(pair.Shape) == 0 || len(pair.Shape) > 2 || pair.Shape[0] != 2 {
+			failAt(d.Pos, "%.60q must be a pair [x, y] of numbers or of lists, but has shape %v; for a table of two columns, write its transpose", d.Name, pair.Shape)
+		}
+		n := pair.Shape.Size() / 2
+		if n > most {
+			failAt(d.Pos, "%.60q has %d paths, past the limit of %d; take a slice", d.Name, n, most)
+		}
+		pairs = append(pairs, Quantity{d.Name, expr.Reshape(pair, expr.Shape{2, n})})
+	}
+	return pairs
+}
+
+// ofPoint calls the function that v names, if it is given.
+func (b *builder) ofPoint(v Value, point string) Quantity {
+	if v.IsZero() {
+		return Quantity{}
+	}
+	for _, d := range b.spec.Equations {
+		if h := parseHeading(d); h.name == v.Text && len(h.parameters) == 1 {
+			if value := b.anonymous(v.Text, Value{Pos: v.Pos, Text: v.Text + "(" + point + ")"}, v.Pos); value.Shape.Size() == 1 {
+				return Quantity{v.Text, expr.Fold(expr.Reshape(value, nil))[0]}
+			}
+		}
+	}
+	failAt(v.Pos, "name a function that gives one number for a point [x, y], such as J after the equation \"J(w): sum(w^2)\"")
+	return Quantity{}
+}

@@ -1,0 +1,69 @@
+package learning
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Classifier reads a class from a row of targets or outputs.
+type Classifier struct {
+	// Labels holds what stands for each class: the two values of a lone target, or the numbers of the columns.
+	Labels []float64
+	// A lone target or output is of the second class above its threshold.
+	targetThreshold, outputThreshold float64
+}
+
+// Classifier returns nil unless the targets are classes: one column
+// of two values, or several with one high value in each row.
+func (n *Network) Classifier() *Classifier {
+	if n.Training.Targets == nil {
+		return nil
+	}
+	targets := n.Training.Targets.RawMatrix()
+	low, high, two := twoValues(targets.Data)
+	if !two {
+		return nil
+	}
+	c := &Classifier{Labels: []float64{low, high}, targetThreshold: (low + high) / 2, outputThreshold: (low + high) / 2}
+	if loss := n.system.Family.(interface{ loss() Loss }).loss(); loss != "" && loss != Squared {
+		c.outputThreshold = 0
+	}
+	if targets.Cols > 1 {
+		c.Labels = floats.Span(make([]float64, targets.Cols), 0, float64(targets.Cols-1))
+		for row := range slices.Chunk(targets.Data, targets.Cols) {
+			if floats.Count(func(x float64) bool { return x == high }, row) != 1 {
+				return nil
+			}
+		}
+	}
+	return c
+}
+
+func (t Training) loss() Loss { return t.Loss }
+
+// OfTarget returns the position among the labels of a row of targets.
+func (c *Classifier) OfTarget(row []float64) int { return class(row, c.targetThreshold) }
+
+// OfOutput returns the position among the labels of a row of outputs.
+func (c *Classifier) OfOutput(row []float64) int { return class(row, c.outputThreshold) }
+
+func class(row []float64, threshold float64) int {
+	if len(row) == 1 {
+		row = []float64{threshold, row[0]}
+	}
+	return floats.MaxIdx(row)
+}
+
+// Accuracy returns the share of the rows whose outputs give the class of their targets.
+func (c *Classifier) Accuracy(outputs, targets *mat.Dense) float64 {
+	rows, _ := targets.Dims()
+	right := 0
+	for i := range rows {
+		if c.OfOutput(outputs.RawRowView(i)) == c.OfTarget(targets.RawRowView(i)) {
+			right++
+		}
+	}
+	return float64(right) / float64(rows)
+}
