@@ -5,5 +5,5 @@ equations:
   dv/dt: v - v^3/3 - w + I
   dw/dt: (v + a - b*w) / tau
 initial: {v: -1, w: 1}
-region: {v: [-2.5, 2.5], w: [-1, 2.5]}
+region: {v: [-2.5, 2.5], w: [-1, 2.6]}
 time: 200

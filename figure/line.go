@@ -47,7 +47,9 @@ func (p *Panel) Points(label string, x, y []float64, style draw.GlyphStyle) {
 }
 
 // Arrow draws an arrowhead at (x, y) that points along (dx, dy).
-func (p *Panel) Arrow(x, y, dx, dy float64, fill color.Color) {
+func (p *Panel) Arrow(x, y, dx, dy float64, fill color.Color) { p.arrow(x, y, dx, dy, 4, fill) }
+
+func (p *Panel) arrow(x, y, dx, dy float64, size vg.Length, fill color.Color) {
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 		place := placer(c, axes)
 		at, ok := place(x, y)
@@ -57,7 +59,7 @@ func (p *Panel) Arrow(x, y, dx, dy float64, fill color.Color) {
 		if !ok || !c.Contains(at) || !(length > 0) {
 			return
 		}
-		along = along.Scale(vg.Length(4 / length))
+		along = along.Scale(size / vg.Length(length))
 		across, back := vg.Point{X: -along.Y, Y: along.X}.Scale(0.75), at.Sub(along)
 		c.FillPolygon(fill, []vg.Point{at.Add(along), back.Add(across), back.Sub(across)})
 	}))

@@ -17,6 +17,8 @@ type Panel struct {
 	Aspect float64
 	// Bare leaves out the axes and the grid.
 	Bare bool
+	// NoGrid leaves out the grid alone.
+	NoGrid bool
 
 	layers []plot.Plotter
 	keys   []key
@@ -88,7 +90,7 @@ func (p *Panel) draw(cell draw.Canvas, f frame, left, right vg.Length) {
 	}
 	reach := min(area.Min.X-cell.Min.X, cell.Max.X-area.Max.X)
 	drawHeading(draw.Crop(area, -reach, reach, 0, heading), p.Title, labelSize)
-	if !p.Bare {
+	if !p.Bare && !p.NoGrid {
 		drawGrid(area, f.axes)
 	}
 	for _, layer := range p.layers {

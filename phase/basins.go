@@ -1,7 +1,6 @@
 package phase
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -162,36 +161,45 @@ func (c *Census) tally(labels []Label) *Basins {
 			b.Doubts = []string{"a run failed, or an event stopped it"}
 		}
 	}
-	var order []int
-	places := make([][]float64, len(c.known))
-	for i, a := range c.known {
-		if counts[i+2] > 0 {
-			order = append(order, i)
-		}
-		places[i], _ = a.Orbit.Range()
-		for j, unit := range c.flow.scale {
-			places[i][j] = math.Round(places[i][j] / unit * 1e6)
-		}
-	}
-	slices.SortStableFunc(order, func(i, j int) int {
-		return cmp.Or(slices.Index(kinds, c.known[i].Kind)-slices.Index(kinds, c.known[j].Kind), slices.Compare(places[i], places[j]))
-	})
-	renamed := make([]Label, len(c.known))
-	for k, i := range order {
-		a := c.known[i]
+	b.Attractors = c.known
+	for i := range b.Attractors {
+		a := &b.Attractors[i]
 		a.Fraction = float64(counts[i+2]) / total
 		a.Error = math.Sqrt(a.Fraction * (1 - a.Fraction) / total)
-		renamed[i], b.Attractors = Label(k), append(b.Attractors, a)
-	}
-	for i, label := range labels {
-		if label >= 0 {
-			labels[i] = renamed[label]
-		}
 	}
 	if grid, ok := c.starts.(Grid); ok {
-		for k, cells := range grid.edges(labels, len(order)) {
-			b.Attractors[k].Error = float64(cells) / 2 / total
+		for i, cells := range grid.edges(labels, len(b.Attractors)) {
+			b.Attractors[i].Error = float64(cells) / 2 / total
 		}
 	}
+	b.Sort(func(a Attractor) []float64 {
+		low, _ := a.Orbit.Range()
+		for j, unit := range c.flow.scale {
+			low[j] = math.Round(low[j] / unit * 1e6)
+		}
+		return append([]float64{float64(slices.Index(kinds, a.Kind))}, low...)
+	})
 	return b
+}
+
+// Sort orders the attractors by a key, and numbers the labels to match. It drops any that no start reaches.
+func (b *Basins) Sort(key func(Attractor) []float64) {
+	var order []int
+	keys, renamed := make([][]float64, len(b.Attractors)), make([]Label, len(b.Attractors))
+	for i, a := range b.Attractors {
+		if keys[i] = key(a); a.Fraction > 0 {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(keys[i], keys[j]) })
+	sorted := make([]Attractor, len(order))
+	for k, i := range order {
+		sorted[k], renamed[i] = b.Attractors[i], Label(k)
+	}
+	b.Attractors = sorted
+	for i, label := range b.Labels {
+		if label >= 0 {
+			b.Labels[i] = renamed[label]
+		}
+	}
 }

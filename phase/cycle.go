@@ -56,10 +56,10 @@ func (p *Path) fastest(from int, unit []float64) int {
 	return best
 }
 
-// cycle looks for a closed orbit, stable or neutral, that a path has come close to. It tries the latest returns of the
+// cycle looks for a closed orbit, stable or neutral, that a path has come within reach of. It tries the latest returns of the
 // path to one of its states, as long as each is much closer than the one before. It also reports whether the path all
 // but closes after one turn.
-func (s *seeker) cycle(p *Path) (found *cycle, nearlyClosed bool) {
+func (s *seeker) cycle(p *Path, reach float64) (found *cycle, nearlyClosed bool) {
 	p = p.part(max(p.Len()-1<<14, 0), p.Len())
 	unit := p.part(p.Len()/2, p.Len()).units(s.scale)
 	end := p.fastest(p.Len()*3/4, unit)
@@ -70,7 +70,7 @@ func (s *seeker) cycle(p *Path) (found *cycle, nearlyClosed bool) {
 	normal := s.normal(x, unit)
 	level := floats.Dot(normal, x)
 	low, high := slices.Clone(x), slices.Clone(x)
-	closest, turns := 0.03, 0
+	closest, turns := reach, 0
 	for i := end - 1; i > 0 && closest > 1e-4; i-- {
 		widen(low, high, p.At(i))
 		before, after := floats.Dot(normal, p.At(i-1))-level, floats.Dot(normal, p.At(i))-level
@@ -85,7 +85,7 @@ func (s *seeker) cycle(p *Path) (found *cycle, nearlyClosed bool) {
 		}
 		closest, nearlyClosed = gap/2, nearlyClosed || turns == 1 && gap < 2e-3
 		period := p.Times[end] - p.Times[i-1] - share*(p.Times[i]-p.Times[i-1])
-		if c := s.shoot(s.guess(p.part(i-1, end+1), x, period), 0.03); c != nil {
+		if c := s.shoot(s.guess(p.part(i-1, end+1), x, period), reach); c != nil {
 			return c, nearlyClosed
 		}
 	}

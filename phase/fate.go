@@ -109,7 +109,7 @@ func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
 	if a, doubt = s.rest(p); a != nil || doubt != "" {
 		return a, doubt
 	}
-	c, recurs := s.cycle(p)
+	c, recurs := s.cycle(p, 0.03)
 	switch {
 	case c != nil && c.neutral():
 		return nil, "a run is a closed orbit that attracts nothing"

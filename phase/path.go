@@ -68,14 +68,14 @@ func (p *Path) units(scale []float64) []float64 {
 	return high
 }
 
-// line returns the path in the plane of two elements, with a gap at each reset.
-func (p *Path) line(x, y int) []Line {
+// Lines returns the path in a plane, in a piece for each stretch between resets.
+func (p *Path) Lines(place func(x []float64) [2]float64) []Line {
 	lines := []Line{nil}
 	for i := range p.Len() {
 		if i > 0 && p.Times[i] == p.Times[i-1] {
 			lines = append(lines, nil)
 		}
-		lines[len(lines)-1] = append(lines[len(lines)-1], [2]float64{p.At(i)[x], p.At(i)[y]})
+		lines[len(lines)-1] = append(lines[len(lines)-1], place(p.At(i)))
 	}
 	return lines
 }

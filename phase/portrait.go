@@ -3,7 +3,6 @@ package phase
 import (
 	"context"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
@@ -151,7 +150,7 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 
 // drawSkeleton finds equilibria, manifolds and cycles. It looks in the region too, as a line may come from outside the window.
 func (d *draughtsman) drawSkeleton(ctx context.Context) error {
-	settings := &equilibrium.Settings{Boxes: 3000, Starts: 200, Time: 2 * time.Second}
+	settings := quickSearch()
 	if len(d.Through) > 2 {
 		settings.Boxes = -1
 	}
@@ -229,7 +228,7 @@ func (d *draughtsman) drawManifolds(s *seeker, points []equilibrium.Point, forwa
 					return within(x, e.State, unit, 5e-4) && (length > 0.05 || !slices.Equal(e.State, saddle.State))
 				})
 			})
-			if lines := p.line(d.x, d.y); forward {
+			if lines := p.Lines(d.Place); forward {
 				d.Unstable = append(d.Unstable, lines...)
 			} else {
 				slices.Reverse(lines[0])
@@ -260,7 +259,7 @@ func (d *draughtsman) drawCycles(s *seeker, points []equilibrium.Point, forward 
 	}
 	for _, a := range s.known {
 		if a.Kind == LimitCycle {
-			c := Cycle{a.Orbit.line(d.x, d.y), a.Period, forward}
+			c := Cycle{a.Orbit.Lines(d.Place), a.Period, forward}
 			if !forward {
 				slices.Reverse(c.Lines[0])
 			}

@@ -17,6 +17,7 @@ var faultGroups = []string{
 	"simulate",
 	"solvers",
 	"stability",
+	"phase",
 }
 
 // referenceChecks each run the commands that a reference case has values for.

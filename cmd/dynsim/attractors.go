@@ -1,0 +1,335 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/phase"
+	"github.com/dynsim/dynsim/sweep/chunks"
+)
+
+func init() { register(attractorsCommand) }
+
+// An attractorSearch is one run of the attractors command.
+type attractorSearch struct {
+	*space
+	view         viewFlags
+	grid, random int
+	fromInitial  bool
+	section      string
+}
+
+func attractorsCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "attractors MODEL",
+		Short: "Find fixed points, cycles, tori and chaos, and draw their basins",
+		Example: `  dynsim attractors two-neurons.yaml --grid 512
+  dynsim attractors hopfield.yaml --starts 5000
+  dynsim attractors lorenz.yaml --from-initial --section z=27`,
+	}
+	a, flags := &attractorSearch{}, command.Flags()
+	flags.Var((*natural)(&a.grid), "grid", "the cells along a side of the grid of starts (default 256, for a plane or a slice)")
+	flags.Var((*natural)(&a.random), "starts", "the number of random starts in the region (default 10000, or 1000 above 12 states)")
+	flags.BoolVar(&a.fromInitial, "from-initial", false, "follow the initial state alone")
+	flags.StringVar(&a.section, "section", "", "draw the Poincaré section where the left side of `A=B` rises through the right")
+	a.view.declare(flags)
+	command.MarkFlagsMutuallyExclusive("grid", "starts", "from-initial")
+	return modelCommand(command, func(j *job) (err error) {
+		if a.space, err = a.view.open(j); err != nil {
+			return err
+		}
+		return a.run()
+	})
+}
+
+func (a *attractorSearch) run() error {
+	height, err := a.sectionHeight()
+	if err != nil {
+		return err
+	}
+	starts, words, err := a.starts()
+	if err != nil {
+		return err
+	}
+	b, err := a.basins(starts)
+	if err != nil {
+		return err
+	}
+	names := a.nameAttractors(b)
+	a.say("%s: %s from %s", a.title(), count(len(b.Attractors), "attractor"), words)
+	if !a.fromInitial {
+		a.tellRegion(a.flow.Region)
+	}
+	a.tellBasins(b, names)
+	if err := a.drawBasins(b, names); err != nil {
+		return err
+	}
+	if err := a.basinTables(b, names); err != nil || height == nil {
+		return err
+	}
+	return a.tellSection(height, b, names)
+}
+
+// starts returns those that the flags ask for, and words for them.
+func (a *attractorSearch) starts() (phase.Starts, string, error) {
+	n := a.system.Size()
+	switch {
+	case a.fromInitial:
+		return phase.List{a.system.Initial()}, "the initial state", nil
+	case a.plane != nil && a.random == 0 && n == 1:
+		cells := cmp.Or(a.grid, 2048)
+		return phase.Grid{View: *a.plane, Columns: cells, Rows: 1}, count(cells, "even start"), nil
+	case a.plane != nil && a.random == 0:
+		side := cmp.Or(a.grid, 256)
+		words := fmt.Sprintf("a grid of %d x %d starts", side, side)
+		if n > 2 {
+			words += ", on " + a.sliceNote()
+		}
+		return phase.Grid{View: *a.plane, Columns: side, Rows: side}, words, nil
+	case a.grid != 0:
+		return nil, "", badInput("--grid needs a plane; pick two elements of the state, as in --axes %s,%s", a.system.Label(0), a.system.Label(n-1))
+	}
+	usual := 10_000
+	if n > 12 {
+		usual = 1000
+	}
+	starts := phase.Random{Region: a.flow.Region, Count: cmp.Or(a.random, usual), Seed: a.system.Seed}
+	return starts, count(starts.Count, "random start"), nil
+}
+
+// basins labels the starts chunk by chunk.
+func (a *attractorSearch) basins(starts phase.Starts) (*phase.Basins, error) {
+	census, err := a.flow.Census(a.ctx, starts)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]phase.Label, starts.Len())
+	work := labelling(census, starts)
+	work.Progress = a.progress("attractors")
+	err = work.Stream(a.ctx, func(first int, rows []float64) error {
+		for i, label := range rows {
+			labels[first+i] = phase.Label(label)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return census.Merge(a.ctx, labels)
+}
+
+func labelling(census *phase.Census, starts phase.Starts) chunks.Work {
+	return chunks.Work{Rows: starts.Len(), Width: 1, Grain: 256, Compute: func(ctx context.Context, first int, rows []float64) error {
+		labels := make([]phase.Label, len(rows))
+		err := census.Label(ctx, first, labels)
+		for i, label := range labels {
+			rows[i] = float64(label)
+		}
+		return err
+	}}
+}
+
+// nameAttractors numbers attractors by kind. The fixed points of a Hopfield network are named after its patterns, and
+// sorted: the patterns, their reverses, and then the spurious states by the size of their basins.
+func (j *job) nameAttractors(b *phase.Basins) []string {
+	memory, names := hopfield.MemoryOf(j.system), make([]string, len(b.Attractors))
+	rank := func(a phase.Attractor) []float64 {
+		switch match := memory.Match(a.State); {
+		case a.Kind != phase.FixedPoint:
+			return []float64{3}
+		case match.Wrong > 0 || math.Abs(match.Overlaps[match.Nearest]) < 1e-6:
+			return []float64{2, -a.Fraction}
+		case match.Reversed:
+			return []float64{1, float64(match.Nearest)}
+		default:
+			return []float64{0, float64(match.Nearest)}
+		}
+	}
+	if memory != nil {
+		b.Sort(rank)
+	}
+	for i, a := range b.Attractors {
+		if names[i] = string(a.Kind); len(names) > 1 {
+			names[i] = fmt.Sprintf("%s %d", a.Kind, i)
+		}
+		if memory == nil || a.Kind != phase.FixedPoint {
+			continue
+		}
+		if r := rank(a); r[0] == 2 {
+			names[i] = fmt.Sprintf("spurious %d", i)
+		} else {
+			names[i] = fmt.Sprintf("%s %g", []string{"pattern", "reverse of"}[int(r[0])], r[1])
+		}
+	}
+	return names
+}
+
+func (j *job) describeAttractor(a phase.Attractor, name string) string {
+	switch a.Kind {
+	case phase.LimitCycle:
+		return fmt.Sprintf("%s: period %.9g, Floquet multipliers %s", name, a.Period, describeEigenvalues(rounded(a.Floquet)))
+	case phase.Torus, phase.Chaotic:
+		return fmt.Sprintf("%s: largest Lyapunov exponent %.2g", name, a.Exponent)
+	case phase.Continuum:
+		return fmt.Sprintf("%s: one is %s", name, j.describeState(a.State))
+	}
+	if memory := hopfield.MemoryOf(j.system); memory != nil {
+		match := memory.Match(a.State)
+		return fmt.Sprintf("%s: overlap %.3g with pattern %d, %s wrong", name, match.Overlaps[match.Nearest], match.Nearest, count(match.Wrong, "neuron"))
+	}
+	return fmt.Sprintf("%s: %s at %s", name, describeKind(*a.Equilibrium), j.describeState(a.State))
+}
+
+// rounded drops the digits of multipliers that differences do not give.
+func rounded(multipliers []complex128) (kept []complex128) {
+	for _, m := range multipliers {
+		kept = append(kept, complex(math.Round(real(m)*1e6)/1e6, math.Round(imag(m)*1e6)/1e6))
+	}
+	return kept
+}
+
+// attractors returns them as JSON.
+func (j *job) attractors(attractors []phase.Attractor, names []string) []object {
+	objects := make([]object, len(attractors))
+	for i, a := range attractors {
+		o := object{
+			{"kind", a.Kind}, {"name", names[i]}, {"state", j.state(a.State)}, {"fraction", a.Fraction}, {"error", a.Error},
+			{"period", nil}, {"floquet", a.Floquet},
+		}
+		switch a.Kind {
+		case phase.LimitCycle:
+			o.set("period", a.Period)
+		case phase.Torus, phase.Chaotic:
+			o.set("exponent", a.Exponent)
+		default:
+			o.set("eigenvalues", a.Equilibrium.Eigenvalues)
+		}
+		objects[i] = o
+	}
+	return objects
+}
+
+func (a *attractorSearch) tellBasins(b *phase.Basins, names []string) {
+	order := make([]int, len(names))
+	for i := range order {
+		order[i] = i
+	}
+	if len(order) > mostListed {
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
+	}
+	for _, i := range order[:min(len(order), mostListed)] {
+		at := b.Attractors[i]
+		a.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, a.describeAttractor(at, names[i]))
+	}
+	if len(order) > mostListed {
+		a.say("  and %d more with smaller basins", len(order)-mostListed)
+	}
+	for _, f := range (object{{"diverged", b.Diverged}, {"undecided", b.Undecided}}) {
+		if a.report(f.key, f.value); f.value != 0.0 {
+			a.say("  %6.2f%%         %s", 100*f.value.(float64), f.key)
+		}
+	}
+	if b.Undecided > 0 {
+		a.warn("%.3g%% of the starts are undecided: %s", 100*b.Undecided, strings.Join(b.Doubts, "; "))
+	}
+	a.report("attractors", a.attractors(b.Attractors, names))
+	a.report("starts", len(b.Labels))
+}
+
+func (a *attractorSearch) drawBasins(b *phase.Basins, names []string) error {
+	if a.flags.noPlots {
+		return nil
+	}
+	if grid, ok := b.Starts.(phase.Grid); ok {
+		var portrait *phase.Portrait
+		note := ""
+		if a.system.Size() > 2 {
+			note = "starts on " + a.sliceNote() + "; the attractors are projected"
+		} else if p, err := a.flow.Portrait(a.ctx, grid.View); err != nil {
+			return err
+		} else {
+			portrait = p
+		}
+		a.picture("basins", func() *figure.Figure {
+			panel := figure.Basins([2]string{a.system.Label(grid.X), a.system.Label(grid.Y)}, b, names, portrait)
+			if panel.Title = note; grid.X == grid.Y {
+				return &figure.Figure{Title: a.title(), Panels: []*figure.Panel{panel}, Height: 170}
+			}
+			return figure.Tall(a.title(), panel)
+		})
+		return nil
+	}
+	if !a.fromInitial {
+		a.picture("fractions", func() *figure.Figure { return figure.New(a.title(), figure.Fractions(b, names)) })
+	}
+	if len(b.Attractors) == 0 {
+		return nil
+	}
+	o := &phase.Overview{Basins: b}
+	lens, note, err := a.lens(o)
+	if err != nil {
+		return err
+	}
+	a.picture("attractors", func() *figure.Figure {
+		panel := figure.Overview(o, lens, names)
+		if a.system.Size() > 2 {
+			panel.Title = note
+		}
+		return figure.Tall(a.title(), panel)
+	})
+	return nil
+}
+
+func (a *attractorSearch) basinTables(b *phase.Basins, names []string) error {
+	var orbits []*phase.Path
+	err := a.table("attractors.csv", slices.Concat([]string{"label", "fraction", "error", "period"}, a.labels(), []string{"kind", "name"}), func(w *data.Writer) error {
+		for i, at := range b.Attractors {
+			if orbits = append(orbits, at.Orbit); at.Orbit.Len() == 1 {
+				orbits[i] = nil
+			}
+			if err := w.WriteRow(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), names[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil && slices.ContainsFunc(orbits, func(p *phase.Path) bool { return p != nil }) {
+		err = a.pathTable("orbits.csv", nil, orbits, names)
+	}
+	if err != nil || a.fromInitial {
+		return err
+	}
+	// A grid is a matrix of labels, with a row for each y from the bottom. Other starts get a row each.
+	width, columns, x := 1, append(a.labels(), "label"), make([]float64, a.system.Size())
+	grid, isGrid := b.Starts.(phase.Grid)
+	if isGrid {
+		width, columns = grid.Columns, nil
+		for i := range width {
+			grid.At(i, x)
+			columns = append(columns, fmt.Sprintf("%s=%.8g", a.system.Label(grid.X), x[grid.X]))
+		}
+	}
+	return a.table("basins.csv", columns, func(w *data.Writer) (err error) {
+		var row []float64
+		for first := 0; first < len(b.Labels) && err == nil; first += width {
+			if row = row[:0]; !isGrid {
+				b.Starts.At(first, x)
+				row = append(row, x...)
+			}
+			for _, label := range b.Labels[first : first+width] {
+				row = append(row, float64(label))
+			}
+			err = w.WriteRow(row)
+		}
+		return err
+	})
+}

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/phase"
+)
+
+func init() { register(phaseCommand) }
+
+func phaseCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "phase MODEL",
+		Short: "Draw the phase portrait: flow, nullclines, equilibria, manifolds and cycles",
+		Example: `  dynsim phase fitzhugh-nagumo.yaml
+  dynsim phase hodgkin-huxley.yaml --axes V,n             # a slice through the initial state
+  dynsim phase hodgkin-huxley.yaml --axes V,n --project   # whole runs, seen on that plane`,
+	}
+	var view viewFlags
+	view.declare(command.Flags())
+	project := command.Flags().Bool("project", false, "project runs on the axes, in place of taking a slice")
+	return modelCommand(command, func(j *job) error {
+		var notes []string
+		if !j.system.Autonomous() && j.system.Spec != nil {
+			notes = append(notes, fmt.Sprintf("at t = %g", j.system.Start))
+			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start", j.system.Start)
+		}
+		if j.system.Noisy() {
+			notes = append(notes, "without noise")
+		}
+		j.system = phase.Frozen(j.system, j.system.Start)
+		s, err := view.open(j)
+		if err != nil {
+			return err
+		}
+		if s.plane == nil || *project && j.system.Size() > 1 {
+			return s.tellOverview(notes)
+		}
+		return s.tellPortrait(notes)
+	})
+}
+
+func (s *space) tellPortrait(notes []string) error {
+	p, err := s.flow.Portrait(s.ctx, *s.plane)
+	if err != nil {
+		return err
+	}
+	if s.system.Size() > 2 {
+		notes = append(notes, s.sliceNote())
+		s.report("view", "slice")
+	} else {
+		s.report("view", "plane")
+	}
+	s.say("%s: %s, %s", s.title(), countEquilibria(p.Equilibria), count(len(p.Cycles), "limit cycle"))
+	for _, note := range notes {
+		s.say("Shown: %s", note)
+	}
+	s.tellRegion(s.flow.Region)
+	equilibria := s.equilibria(s.lifted(p))
+	for _, e := range s.lifted(p)[:min(len(p.Equilibria), mostListed)] {
+		s.say("  %-16s %s", describeKind(e), s.describeState(e.State))
+	}
+	var cycles []object
+	for _, c := range p.Cycles {
+		s.say("  %-16s period %.7g", map[bool]string{true: "stable cycle", false: "unstable cycle"}[c.Stable], c.Period)
+		cycles = append(cycles, object{{"stable", c.Stable}, {"period", c.Period}, {"lines", c.Lines}})
+	}
+	nullclines := object{{p.Names[0], p.Nullclines[0]}}
+	if p.Rate == nil {
+		nullclines.set(p.Names[1], p.Nullclines[1])
+	}
+	s.report("axes", p.Names[:len(nullclines)])
+	s.report("nullclines", nullclines)
+	s.report("equilibria", equilibria)
+	s.report("manifolds", object{{"stable", p.Stable}, {"unstable", p.Unstable}})
+	s.report("cycles", cycles)
+	s.picture("phase", func() *figure.Figure {
+		panel := figure.Portrait(p)
+		if panel.Title = strings.Join(notes, "; "); p.Rate != nil {
+			return figure.New(s.title(), panel)
+		}
+		return figure.Tall(s.title(), panel)
+	})
+	return s.portraitTable(p)
+}
+
+// lifted returns a portrait's equilibria with whole states, which those of a slice lack.
+func (s *space) lifted(p *phase.Portrait) []equilibrium.Point {
+	points := slices.Clone(p.Equilibria)
+	for i, e := range points {
+		if len(e.State) < len(p.Through) {
+			points[i].State = slices.Clone(p.Through)
+			points[i].State[p.X], points[i].State[p.Y] = e.State[0], e.State[1]
+		}
+	}
+	return points
+}
+
+// portraitTable writes every line of a portrait, a point to a row.
+func (s *space) portraitTable(p *phase.Portrait) error {
+	type layer struct {
+		name  string
+		lines []phase.Line
+	}
+	names := p.Names
+	layers := []layer{
+		{"nullcline of " + names[0], p.Nullclines[0]}, {"nullcline of " + names[1], p.Nullclines[1]},
+		{"stable manifold", p.Stable}, {"unstable manifold", p.Unstable}, {"streamline", p.Streamlines},
+	}
+	if p.Rate != nil {
+		names[1], layers = "d"+names[0]+"/dt", []layer{{"rate", []phase.Line{p.Rate}}}
+	}
+	for _, e := range p.Equilibria {
+		layers = append(layers, layer{describeKind(e), []phase.Line{{p.Place(e.State)}}})
+	}
+	for _, c := range p.Cycles {
+		layers = append(layers, layer{map[bool]string{true: "stable cycle", false: "unstable cycle"}[c.Stable], c.Lines})
+	}
+	for _, c := range p.Energy {
+		layers = append(layers, layer{fmt.Sprintf("energy %.9g", c.Level), c.Lines})
+	}
+	return s.table("phase.csv", []string{names[0], names[1], "line", "what"}, func(w *data.Writer) error {
+		number := 0.0
+		for _, l := range layers {
+			for _, line := range l.lines {
+				for _, at := range line {
+					if err := w.WriteRow([]float64{at[0], at[1], number}, l.name); err != nil {
+						return err
+					}
+				}
+				number++
+			}
+		}
+		return nil
+	})
+}
+
+func (s *space) tellOverview(notes []string) error {
+	const runs = 24
+	o, err := s.flow.Overview(s.ctx, runs)
+	if err != nil {
+		return err
+	}
+	lens, note, err := s.lens(o)
+	if err != nil {
+		return err
+	}
+	names := s.nameAttractors(o.Basins)
+	s.say("%s: %s reach %s", s.title(), count(len(o.Runs), "run"), count(len(o.Attractors), "attractor"))
+	s.say("Shown: %s", note)
+	s.tellRegion(s.flow.Region)
+	for i, a := range o.Attractors[:min(len(o.Attractors), mostListed)] {
+		s.say("  %s", s.describeAttractor(a, names[i]))
+	}
+	s.report("view", "projection")
+	s.report("axes", lens.Names)
+	s.report("nullclines", object{})
+	s.report("equilibria", s.equilibria(o.Equilibria))
+	s.report("attractors", s.attractors(o.Attractors, names))
+	paths, what := slices.Clone(o.Runs), slices.Repeat([]string{"run"}, len(o.Runs))
+	for i, a := range o.Attractors {
+		paths, what = append(paths, a.Orbit), append(what, names[i])
+	}
+	if err := s.pathTable("phase.csv", lens, paths, what); err != nil {
+		return err
+	}
+	s.picture("phase", func() *figure.Figure {
+		panel := figure.Overview(o, lens, names)
+		panel.Title = strings.Join(append(notes, note), "; ")
+		return figure.Tall(s.title(), panel)
+	})
+	return nil
+}

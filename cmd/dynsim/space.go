@@ -1,0 +1,216 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/phase"
+)
+
+// viewFlags say which part of the state space to show.
+type viewFlags struct {
+	axes    string
+	regions []string
+}
+
+func (v *viewFlags) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&v.axes, "axes", "", "two or three states, outputs or expressions, as `X,Y` or X,Y,Z; or pca")
+	declareRegions(flags, &v.regions)
+}
+
+func declareRegions(flags *pflag.FlagSet, regions *[]string) {
+	flags.StringArrayVar(regions, "region", nil, "the range of a state, as `NAME=FROM:TO`; may be repeated")
+}
+
+// namedRange reads NAME=FROM:TO, whose ends may be expressions of the parameters.
+func (j *job) namedRange(flag, text string) (name string, r model.Range, err error) {
+	name, ends, _ := strings.Cut(text, "=")
+	parts := strings.Split(ends, ":")
+	if len(parts) != 2 {
+		return "", r, badInput("--%s %.60q: write NAME=FROM:TO, as in --%s x=0:2", flag, text, flag)
+	}
+	node, err := j.system.Expression("[" + parts[0] + "," + parts[1] + "]")
+	if err != nil {
+		return "", r, fmt.Errorf("--%s: %w", flag, err)
+	}
+	value, constant := node.Value()
+	if !constant || len(value.Data) != 2 || !(math.Abs(value.Data[1]-value.Data[0]) < 1e300) || value.Data[0] == value.Data[1] {
+		return "", r, badInput("--%s %.60q: the ends must be two different finite numbers", flag, text)
+	}
+	return strings.TrimSpace(name), model.Range{Min: slices.Min(value.Data), Max: slices.Max(value.Data)}, nil
+}
+
+// confine gives the job's system the ranges of --region.
+func (j *job) confine(regions []string) error {
+	changed := *j.system
+	changed.States = slices.Clone(changed.States)
+	var names []string
+	for _, state := range changed.States {
+		names = append(names, state.Name)
+	}
+	for _, text := range regions {
+		name, r, err := j.namedRange("region", text)
+		if err != nil {
+			return err
+		}
+		i := slices.Index(names, name)
+		if i < 0 {
+			return badInput("--region: %.60q is not a state; %s", name, expr.Suggest(name, names))
+		}
+		changed.States[i].Region = &r
+	}
+	if j.system = &changed; j.flags.solver.Dt != 0 || j.flags.solver.Method != "" || j.flags.solver.Atol != 0 {
+		j.warn("this analysis chooses its own adaptive solver; of the solver's flags only a tighter --rtol counts")
+	}
+	return nil
+}
+
+// element returns the position in the flat state that a label such as v[2] names, or -1.
+func (j *job) element(label string) int {
+	label = strings.ReplaceAll(label, " ", "")
+	for i := range min(j.system.Size(), 1<<20) {
+		if j.system.Label(i) == label {
+			return i
+		}
+	}
+	return -1
+}
+
+// A space is a job on a model's state space.
+type space struct {
+	*job
+	flow *phase.Flow
+	axes []model.Quantity // those that were asked for
+	pca  bool
+	// plane is nil unless the axes are two elements of the state, or the state has no more.
+	plane *phase.View
+}
+
+func (v *viewFlags) open(j *job) (*space, error) {
+	if err := j.confine(v.regions); err != nil {
+		return nil, err
+	}
+	flow, err := phase.Compile(j.ctx, j.system)
+	if err != nil {
+		return nil, err
+	}
+	s := &space{job: j, flow: flow, pca: strings.EqualFold(v.axes, "pca")}
+	var elements []int
+	if n := j.system.Size(); v.axes == "" && n <= 2 {
+		elements = []int{0, n - 1}
+	} else if v.axes != "" && !s.pca {
+		for _, name := range splitAtCommas(v.axes) {
+			node, err := j.system.Expression(name)
+			if err != nil {
+				return nil, fmt.Errorf("--axes: %w", err)
+			}
+			s.axes, elements = append(s.axes, model.Quantity{Name: name, Node: node}), append(elements, j.element(name))
+		}
+		if len(s.axes) < 2 || len(s.axes) > 3 {
+			return nil, badInput("--axes %.60q: name two or three, as in --axes %s,%s", v.axes, j.system.Label(0), j.system.Label(n-1))
+		}
+	}
+	if len(elements) == 2 && slices.Min(elements) >= 0 {
+		view := flow.View(elements[0], elements[1])
+		s.plane = &view
+	}
+	return s, nil
+}
+
+// splitAtCommas cuts a text at the commas outside brackets.
+func splitAtCommas(text string) (parts []string) {
+	depth, start := 0, 0
+	for i, r := range text + "," {
+		switch {
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case r == ',' && depth <= 0:
+			parts, start = append(parts, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return parts
+}
+
+// sliceNote says which states a slice holds still.
+func (s *space) sliceNote() string {
+	if n := s.system.Size(); n > 6 {
+		return fmt.Sprintf("a slice, with the other %d elements held at their initial values", n-2)
+	}
+	var held []string
+	for i, x := range s.plane.Through {
+		if i != s.plane.X && i != s.plane.Y {
+			held = append(held, fmt.Sprintf("%s = %.4g", s.system.Label(i), x))
+		}
+	}
+	return "a slice at " + strings.Join(held, ", ")
+}
+
+// elements returns some elements of the flat state as axes.
+func (s *space) elements(positions ...int) (axes []model.Quantity) {
+	for _, i := range positions {
+		axes = append(axes, model.Quantity{Name: s.system.Label(i), Node: expr.At(expr.Flatten(s.system.Vars()...), i)})
+	}
+	return axes
+}
+
+// lens returns the projection that was asked for, or else the one that suits the model, and words for it.
+func (s *space) lens(o *phase.Overview) (lens *phase.Lens, note string, err error) {
+	axes, n, memory := s.axes, s.system.Size(), hopfield.MemoryOf(s.system)
+	note = fmt.Sprintf("a projection of %d dimensions", n)
+	switch {
+	case axes != nil:
+	case !s.pca && n <= 3:
+		axes = s.elements([]int{0, min(1, n-1), 2}[:max(n, 2)]...)
+	case !s.pca && memory != nil && memory.Patterns.RawMatrix().Rows > 1:
+		for k := range 2 {
+			axes = append(axes, model.Quantity{Name: "overlap with pattern " + strconv.Itoa(k), Node: expr.At(s.system.Lookup("overlap"), k)})
+		}
+	default:
+		lens, err = o.PrincipalLens()
+		return lens, note + " on principal components", err
+	}
+	if len(axes) == 3 && n == 3 {
+		note = "a 3-D view"
+	} else if n <= 2 {
+		note = "a projection"
+	}
+	lens, err = s.flow.Lens(axes...)
+	return lens, note, err
+}
+
+// pathTable writes paths, each with its number and a word for it, through a lens or as whole states if that is nil.
+func (s *space) pathTable(name string, lens *phase.Lens, paths []*phase.Path, what []string) error {
+	if lens == nil {
+		lens = &phase.Lens{Names: s.labels(), Project: func(x []float64) []float64 { return x }}
+	}
+	return s.table(name, slices.Concat([]string{"t"}, lens.Names, []string{"line", "what"}), func(w *data.Writer) error {
+		for k, p := range paths {
+			for i := 0; p != nil && i < p.Len(); i++ {
+				if err := w.WriteRow(slices.Concat(p.Times[i:i+1], lens.Project(p.At(i)), []float64{float64(k)}), what[k]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// labels names each element of the flat state.
+func (j *job) labels() []string {
+	labels := make([]string, j.system.Size())
+	for i := range labels {
+		labels[i] = j.system.Label(i)
+	}
+	return labels
+}

@@ -1,0 +1,159 @@
+package figure
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/phase"
+)
+
+// attractorColour returns the colour of an attractor. Past the sixth the hues come again, in other shades.
+func attractorColour(label phase.Label) color.RGBA {
+	const hues = 6
+	if label < 0 {
+		return Grey
+	}
+	hue, round := Colour(int(label)%hues), int(label)/hues
+	return Blend(hue, []color.RGBA{Paper, Ink}[round%2], math.Mod(0.5*float64((round+1)/2), 0.66))
+}
+
+// BasinColour returns the colour in which the starts with a label are painted.
+func BasinColour(label phase.Label) color.RGBA {
+	switch {
+	case label == phase.Diverged:
+		return rgb(0xf4f4f4)
+	case label < 0:
+		return rgb(0xa8a8a8)
+	}
+	return Blend(Paper, attractorColour(label), 0.42)
+}
+
+// fates returns the labels that some start has, but only the commonest attractors if there are many.
+func fates(b *phase.Basins, names []string, most int) (labels []phase.Label, words []string, shares []float64) {
+	for i := range b.Attractors {
+		labels = append(labels, phase.Label(i))
+	}
+	if len(labels) > most {
+		slices.SortStableFunc(labels, func(i, j phase.Label) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
+		labels = labels[:most]
+		slices.Sort(labels)
+	}
+	for _, i := range labels {
+		name := fmt.Sprintf("%s %d", b.Attractors[i].Kind, i)
+		if names != nil {
+			name = names[i]
+		}
+		words, shares = append(words, name), append(shares, b.Attractors[i].Fraction)
+	}
+	for k, share := range []float64{b.Diverged, b.Undecided} {
+		if share > 0 {
+			labels, words, shares = append(labels, phase.Diverged-phase.Label(k)), append(words, []string{"diverged", "undecided"}[k]), append(shares, share)
+		}
+	}
+	return labels, words, shares
+}
+
+// Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes, and those of
+// the attractors or nil. A portrait of the same view, if not nil, adds its streamlines and equilibria.
+func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Portrait) *Panel {
+	grid := b.Starts.(phase.Grid)
+	p, place := viewPanel(axes, grid.View), func(x []float64) [2]float64 { return [2]float64{x[grid.X], x[grid.Y]} }
+	if grid.X == grid.Y {
+		p.Y, p.Aspect = Axis{Min: -1, Max: 1, Names: []string{}}, 4
+		place = func(x []float64) [2]float64 { return [2]float64{x[0], 0} }
+	}
+	p.NoGrid = true
+	p.Cells(Box{p.X.Min, p.X.Max, p.Y.Min, p.Y.Max}, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
+		return BasinColour(b.Labels[row*grid.Columns+column])
+	})
+	const most = 16
+	labels, words, shares := fates(b, names, most)
+	for k, label := range labels {
+		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), BasinColour(label))
+	}
+	if len(b.Attractors) > most {
+		p.Key(fmt.Sprintf("and %d more", len(b.Attractors)-most), func(*draw.Canvas) {})
+	}
+	if portrait != nil {
+		shade := color.NRGBA{A: 70}
+		p.lines("", portrait.Streamlines, draw.LineStyle{Color: shade, Width: 0.5})
+		p.arrows(portrait.Streamlines, 1, 2.6, Blend(Grey, Ink, 0.2))
+	}
+	for i, a := range b.Attractors {
+		if a.Kind == phase.Continuum && portrait != nil {
+			continue
+		}
+		p.attractor("", a, Blend(attractorColour(phase.Label(i)), Ink, 0.35), place)
+	}
+	if portrait != nil {
+		p.kinds(portrait.Equilibria, portrait.Place)
+	}
+	return p
+}
+
+// attractor draws a point, a closed line, or the tangle of a long run.
+func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place func([]float64) [2]float64) {
+	switch lines := a.Orbit.Lines(place); a.Kind {
+	case phase.FixedPoint, phase.Continuum:
+		p.marks(label, lines[0], draw.GlyphStyle{Color: ink, Radius: 4.5, Shape: draw.CircleGlyph{}})
+	case phase.LimitCycle:
+		p.lines(label, lines, draw.LineStyle{Color: ink, Width: 2.2})
+		p.arrows(lines, 1, 5.5, ink)
+	default:
+		p.lines("", lines, draw.LineStyle{Color: ink, Width: 0.35})
+		p.lines(label, []phase.Line{nil}, draw.LineStyle{Color: ink, Width: lineWidth})
+	}
+}
+
+// Fractions draws the share of the starts that meets each fate, with its error. The names may be nil.
+func Fractions(b *phase.Basins, names []string) *Panel {
+	const most = 14
+	labels, words, shares := fates(b, names, most)
+	p := NewPanel("share of the starts, %", "")
+	if len(b.Attractors) > most {
+		p.Title = fmt.Sprintf("the %d largest of %d basins", most, len(b.Attractors))
+	}
+	slices.Reverse(words)
+	p.Y = Axis{Min: -0.6, Max: float64(len(labels)) - 0.4, Names: words}
+	for k, label := range labels {
+		y, end, spread := float64(len(labels)-1-k), 100*shares[k], 0.0
+		if label >= 0 {
+			spread = 100 * b.Attractors[label].Error
+		}
+		p.X.Max = max(p.X.Max, 1.04*(end+spread))
+		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+			place := placer(c, axes)
+			from, _ := place(0, y-0.35)
+			to, _ := place(end, y+0.35)
+			c.SetColor(Blend(BasinColour(label), attractorColour(label), 0.5))
+			c.Fill(vg.Rectangle{Min: from, Max: to}.Path())
+		}))
+		p.lines("", []phase.Line{{{end - spread, y}, {end + spread, y}}}, draw.LineStyle{Color: Ink, Width: lineWidth})
+	}
+	return p
+}
+
+// Section draws the points of a Poincaré section of each attractor, through a lens of two axes.
+func Section(lens *phase.Lens, names []string, sections []*phase.Path) *Panel {
+	p := NewPanel(lens.Names[0], lens.Names[1])
+	p.Aspect = 1
+	for i, section := range sections {
+		if section == nil || section.Len() == 0 {
+			continue
+		}
+		style := Dot(attractorColour(phase.Label(i)))
+		p.Key(names[i], func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
+		if section.Len() > 100 {
+			style.Radius = 1
+		}
+		p.marks("", slices.Concat(section.Lines(func(x []float64) [2]float64 { return [2]float64(lens.Project(x)) })...), style)
+	}
+	return p
+}
