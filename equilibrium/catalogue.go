@@ -91,6 +91,10 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 			return rejected
 		}
 	}
+	// Newton's method can end against a jump, at a zero that belongs to the other side.
+	if f.onJump(x) && !f.rests(simplest(at.Grown(1e-15, f.Scale), x)) {
+		return rejected
+	}
 	for i, known := range c.unproven {
 		if f.joined(known.x, x) {
 			c.unproven[i].spread = known.spread.Hull(at)

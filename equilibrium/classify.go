@@ -137,6 +137,9 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 		p.Eigenvalues, p.Eigenvectors = append(p.Eigenvalues, values[k]), append(p.Eigenvectors, r)
 		errs = append(errs, eigenvalueError(entries, spread, values[k], column(&left, k), r))
 	}
+	if f.onJump(x) {
+		return p
+	}
 	if kinked {
 		p.Stability = stabilityAtKink(slopes, f.size)
 		return p
@@ -146,6 +149,23 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 		p.Kind = planarKind(interval.At(entries).Grown(1, spread))
 	}
 	return p
+}
+
+// onJump reports whether the rates are far from 0 right beside the equilibrium x, where the Jacobian then says nothing.
+func (f *Field) onJump(x []float64) bool {
+	if !f.piecewise {
+		return false
+	}
+	rate, sizes := make([]float64, f.size), f.variation(x)
+	for k := range 4 {
+		f.Rate(rate, f.wobble(x, k, 1e-11))
+		for i, r := range rate {
+			if math.Abs(r) > 1e-3*sizes[i] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func column(m *mat.CDense, j int) []complex128 {

@@ -145,7 +145,7 @@ func (p *prover) isolate(box interval.Box) (found *root, settled bool) {
 		}
 		empty, k := p.image(grown)
 		switch {
-		case empty || k != nil && !(k.Meets(box) && k.Meets(original)):
+		case empty || k != nil && (!k.Meets(box) || !k.Meets(original)):
 			return nil, true
 		case k == nil:
 			return nil, false

@@ -70,7 +70,8 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 		stuck = append(stuck, t.box)
 	}
 	for i := 0; i < len(stuck); i += 1 + len(stuck)/300 {
-		if x := stuck[i].Mid(); c.field.Newton(ctx, x) {
+		// Round numbers matter on a jump: -sign(x) rests at 0 and nowhere near it.
+		if x := simplest(stuck[i].Grown(1e-15, c.field.Scale), stuck[i].Mid()); c.field.Newton(ctx, x) {
 			c.add(ctx, x)
 		}
 	}
