@@ -140,7 +140,10 @@ func (a *Axis) ticks(low, high float64, length, spacing vg.Length) []plot.Tick {
 	}
 	ticks := roundTicks(low, high, count, a.Whole)
 	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return utf8.RuneCountInString(t.Label) > 6 }) {
-		return roundTicks(low, high, max(count/2, 2), a.Whole)
+		ticks = roundTicks(low, high, max(count/2, 2), a.Whole)
+	}
+	if len(ticks) < 2 { // one tick shows no scale
+		return roundTicks(low, high, 4, a.Whole)
 	}
 	return ticks
 }

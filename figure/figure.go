@@ -9,10 +9,13 @@ package figure
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/internal/atomicfile"
 )
 
 // Formats lists what [Figure.Write] can write, as file extensions without the dot.
@@ -37,6 +40,14 @@ func New(title string, panels ...*Panel) *Figure {
 		}
 	}
 	return &Figure{Title: title, Panels: panels}
+}
+
+// Save writes the figure to a file whose extension is one of the [Formats]. The file appears
+// whole or not at all, and never replaces one of the inputs.
+func (f *Figure) Save(path string, inputs ...string) error {
+	return atomicfile.Write(path, inputs, func(w io.Writer) error {
+		return f.Write(w, strings.TrimPrefix(filepath.Ext(path), "."))
+	})
 }
 
 // Write draws the figure in one of the [Formats]. Figures that share no panel
@@ -88,10 +99,13 @@ func (f *Figure) draw(c draw.Canvas) {
 
 // drawAligned draws a column of panels so that their data areas share their left and right edges.
 func drawAligned(panels []*Panel, cells []draw.Canvas) {
-	var left, right vg.Length
+	var left, right, legend vg.Length
+	for i, p := range panels {
+		legend = max(legend, p.legendWidth(cells[i]))
+	}
 	frames := make([]frame, len(panels))
 	for i, p := range panels {
-		frames[i] = p.frame(cells[i])
+		frames[i] = p.frame(cells[i], legend)
 		left, right = max(left, frames[i].left), max(right, frames[i].right)
 	}
 	for i, p := range panels {

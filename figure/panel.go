@@ -51,12 +51,13 @@ type frame struct {
 	left, right, bottom, top vg.Length
 }
 
-func (p *Panel) frame(cell draw.Canvas) frame {
+// frame spaces the ticks for a legend of the width widest, so that stacked panels get the same.
+func (p *Panel) frame(cell draw.Canvas, widest vg.Length) frame {
 	axes := plot.New()
 	axes.BackgroundColor = nil
 	legend := p.legendWidth(cell)
 	size := cell.Size()
-	size.X -= legend
+	size.X -= widest
 	if p.Aspect > 0 {
 		size.X = min(size.X, size.Y*vg.Length(p.Aspect))
 	}

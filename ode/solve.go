@@ -135,11 +135,13 @@ type Trajectory struct {
 	Extra           [][]float64
 	Events          []Event
 	*Result
+
+	sys *model.System
 }
 
 // Collect is [Solve], and keeps the rows and the events in place of calling OnRow and OnEvent.
 func Collect(ctx context.Context, sys *model.System, options *Options) (*Trajectory, error) {
-	o, path := *cmp.Or(options, &Options{}), &Trajectory{}
+	o, path := *cmp.Or(options, &Options{}), &Trajectory{sys: sys}
 	o.OnRow = func(row *Row) error {
 		path.Times = append(path.Times, row.T)
 		path.States = append(path.States, slices.Clone(row.State))
@@ -161,4 +163,21 @@ func Collect(ctx context.Context, sys *model.System, options *Options) (*Traject
 // Column returns the course of one element of the flat state.
 func (t *Trajectory) Column(element int) []float64 {
 	return mapped(t.States, func(x []float64) float64 { return x[element] })
+}
+
+// Of returns the course of a scalar expression in the system's names, such as "v[0]",
+// "mean(W)" or "energy".
+func (t *Trajectory) Of(expression string) ([]float64, error) {
+	graph, err := t.sys.Expression(expression)
+	if err != nil {
+		return nil, err
+	}
+	if graph.Shape.Size() != 1 {
+		return nil, invalid("%q has shape %v; pick an element, or take its mean(...) or amax(...)", expression, graph.Shape)
+	}
+	values := make([]float64, len(t.Times))
+	for i, time := range t.Times {
+		values[i] = t.sys.Eval(time, t.States[i], graph)[0].Data[0]
+	}
+	return values, nil
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/atomicfile"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -207,7 +206,5 @@ func (j *job) picture(name string, draw func() *figure.Figure) {
 	}
 	path, inputs := j.output(name+"."+j.flags.format), j.inputs
 	j.wrote(path)
-	j.drawing.Go(func() error {
-		return atomicfile.Write(path, inputs, func(w io.Writer) error { return draw().Write(w, j.flags.format) })
-	})
+	j.drawing.Go(func() error { return draw().Save(path, inputs...) })
 }
