@@ -147,7 +147,7 @@ func TestLorenzExponent(t *testing.T) {
 }
 
 func TestHopfieldRecallFallsOffPastItsCapacity(t *testing.T) {
-	recall := run(t, strings.Replace(example("hopfield-capacity"), "n: 2000", "n: 500", 1), sweep.Study{
+	recall := run(t, strings.Replace(example("hopfield-capacity"), "n: 1000", "n: 500", 1), sweep.Study{
 		Vary: axes{{Name: "load", Values: []float64{0.1, 0.24}}}, Repeats: 8, NoStates: true, Measures: measures{{Kind: sweep.Final, Of: "recall"}},
 	}).Column("final:recall")
 	if below, above := stat.Mean(recall[:8], nil), stat.Mean(recall[8:], nil); below < 0.97 || above > 0.7 {

@@ -131,7 +131,7 @@ func (s *trial) slurmCancel(t *testing.T) {
 	}
 	control("scancel", job+"_1")
 	time.AfterFunc(2*time.Second, func() { control("scontrol", "release", job+"_0,"+job+"_2") }) // while dynsim waits
-	o := s.run(t, "later", "--slurm", "3").exits(1, "task 1 of job "+job+": CANCELLED", "133333 runs still missing")
+	o := s.run(t, "later", "--slurm", "3").exits(1, "task 1 of job "+job, "133333 runs still missing")
 	o.contains(o.file("sweep.chunks/task-0.log"), []string{"on 1 CPU"})
 
 	s.run(t, "later", "--slurm", "3", "--detach").exits(0, "submitted again").prints("has 1 task")

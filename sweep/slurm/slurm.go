@@ -135,7 +135,7 @@ func (j job) status(store *chunks.Store, tasks states) (Status, error) {
 		if known && !slices.Contains(endStates, state) {
 			continue
 		} else if !known {
-			state = "no longer known to Slurm"
+			state = "cancelled before it began, or forgotten by Slurm since"
 		}
 		failure, path := fmt.Sprintf("task %d of job %s: %s", task, j.ID, state), store.Path(fmt.Sprintf("task-%d.log", task))
 		if log, _ := os.ReadFile(path); len(log) == 0 && state == "FAILED" {
