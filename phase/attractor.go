@@ -82,9 +82,8 @@ func (t *trap) holds(x []float64) bool {
 	return false
 }
 
-// tube returns the trap around a cycle. It is thinner if the cycle attracts weakly, as an unstable one may then be near.
-func tube(orbit *Path, unit []float64, multiplier float64) *trap {
-	radius := 3e-3 * min(max(2*(1-multiplier), 0.3), 1)
+// tube returns a trap around a cycle.
+func tube(orbit *Path, unit []float64, radius float64) *trap {
 	points := [][]float64{orbit.At(0)}
 	for i := 1; i < orbit.Len(); i++ {
 		from, to := orbit.At(i-1), orbit.At(i)

@@ -135,13 +135,13 @@ func (c *Census) usualTime(s *seeker, indices []int) float64 {
 		end := p.Len() - 1
 		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
 			orbit := c.known[k].Orbit // looks must be far enough apart to tell something new
-			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 60)]-orbit.Times[0]))
+			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 30)]-orbit.Times[0]))
 			continue
 		}
 		for end > 1 && p.Times[p.Len()-1] >= forever && within(p.At(end-1), p.last(), s.scale, 1e-6) {
 			end--
 		}
-		times = append(times, 0.6*p.Times[end])
+		times = append(times, p.Times[end])
 	}
 	slices.Sort(times)
 	return times[len(times)*3/4]

@@ -276,6 +276,14 @@ func (s *seeker) limitCycle(c *cycle) *Attractor {
 	if len(c.state) > mostDirections+1 {
 		a.Floquet = a.Floquet[:7] // the rest have not converged
 	}
-	a.trap = tube(a.Orbit, a.Orbit.units(s.scale), c.leading())
+	unit := a.Orbit.units(s.scale)
+	// If it attracts weakly, an unstable cycle may be near.
+	for radius := 0.04 * (1 - c.leading()); s.thorough && radius > 1e-3; radius /= 2 {
+		if a.trap = tube(a.Orbit, unit, radius); s.keeps(a, 2*a.Period, 2*radius) {
+			a.trap.looks = 1
+			return a
+		}
+	}
+	a.trap = tube(a.Orbit, unit, 1e-3)
 	return a
 }

@@ -31,24 +31,24 @@ const (
 // A seeker follows single runs until it knows what they settle on.
 type seeker struct {
 	*tracer
-	field   *equilibrium.Field
-	known   catalogue
-	longest int                    // the steps in the last stretch of a run
-	strange bool                   // whether to look for tori and chaos
-	leaves  func(x []float64) bool // if set, says when a run counts as diverged
-	wasted  int                    // steps spent on undecided runs
-	doubts  []string               // why they were undecided
+	field    *equilibrium.Field
+	known    catalogue
+	longest  int                    // the steps in the last stretch of a run
+	thorough bool                   // whether to look for tori and chaos, and to widen traps
+	leaves   func(x []float64) bool // if set, says when a run counts as diverged
+	wasted   int                    // steps spent on undecided runs
+	doubts   []string               // why they were undecided
 }
 
 func (f *Flow) seeker(ctx context.Context) (*seeker, error) {
 	t, err := f.tracer(ctx)
-	return &seeker{tracer: t, field: f.field(), longest: f.mostSteps(), strange: true}, err
+	return &seeker{tracer: t, field: f.field(), longest: f.mostSteps(), thorough: true}, err
 }
 
 // cycleSeeker returns a seeker that gives up early, and on anything more intricate than a cycle.
 func (f *Flow) cycleSeeker(ctx context.Context) (*seeker, error) {
 	s, err := f.seeker(ctx)
-	s.longest, s.strange = min(s.longest, 4096), false
+	s.longest, s.thorough = min(s.longest, 4096), false
 	s.leaves = func(x []float64) bool { return !within(x, f.Region.Min, f.scale, 1e3) }
 	return s, err
 }
@@ -117,7 +117,7 @@ func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
 		return s.limitCycle(c), ""
 	case !final:
 		return nil, ""
-	case s.strange && (len(s.scale) > 2 || len(s.System.Events) > 0):
+	case s.thorough && (len(s.scale) > 2 || len(s.System.Events) > 0):
 		if a = s.wandering(p, recurs); a != nil {
 			return a, ""
 		}
@@ -136,10 +136,15 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 	point := s.field.Classify(s.ctx, root)
 	a := &Attractor{Kind: FixedPoint, State: root, Orbit: &Path{[]float64{0}, root}, Equilibrium: &point}
 	if point.Stability == equilibrium.Stable && point.Kind != equilibrium.NonSmooth {
-		if a.trap = newTrap([][]float64{root}, s.scale, s.linearRadius(&point, near), 1); a.trap.holds(x) {
-			return a, ""
+		radius := s.linearRadius(&point, 0.05)
+		if !within(x, root, s.scale, radius) {
+			return nil, ""
 		}
-		return nil, ""
+		a.trap = newTrap([][]float64{root}, s.scale, radius, 1)
+		for a.trap.radius > near && !(s.thorough && s.keeps(a, -5/real(point.Eigenvalues[0]), a.trap.radius/4)) {
+			a.trap.radius /= 2
+		}
+		return a, ""
 	}
 	if !resting && !within(p.At(p.Len()/2), root, s.scale, 1e-8) {
 		return nil, ""
@@ -163,6 +168,26 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 		return a, ""
 	}
 	return nil, "a run came to rest on an equilibrium that is not stable"
+}
+
+// keeps reports whether runs from all around an attractor, from just outside its trap, are within a radius of it after a time.
+func (s *seeker) keeps(a *Attractor, duration, radius float64) bool {
+	const probes = 32
+	goal, random := *a.trap, rand.New(rand.NewPCG(6, 6))
+	goal.radius = radius
+	offset := make([]float64, len(s.scale))
+	for k := range probes {
+		for i, u := range goal.unit {
+			if offset[i] = -offset[i]; k%2 == 0 {
+				offset[i] = u * min(max(3*random.NormFloat64(), -1), 1)
+			}
+		}
+		p, err := s.trace(moved(a.Orbit.At(k/2*2*a.Orbit.Len()/probes), 1.5*a.trap.radius, offset), duration, 1000+4*a.Orbit.Len(), nil)
+		if err != nil || !goal.holds(p.last()) {
+			return false
+		}
+	}
+	return true
 }
 
 // grows reports whether the leading eigenvalue is plainly positive.

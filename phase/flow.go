@@ -67,7 +67,7 @@ func compile(sys *model.System, region equilibrium.Region) (*Flow, error) {
 	for _, input := range sys.Inputs {
 		f.inputs = append(f.inputs, input.Default...)
 	}
-	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-6, min(engine.BestLanes(sys.Size()), 32)) })
+	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-5, engine.BestLanes(sys.Size())) })
 	f.fine = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-9, 1) })
 	f.precise = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(withPlane(sys), 1e-11, 1) })
 	f.survey = sync.OnceValues(func() (*evaluator, error) {

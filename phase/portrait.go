@@ -66,7 +66,16 @@ func (p *Portrait) Place(state []float64) [2]float64 {
 }
 
 // Portrait returns the portrait of a view.
-func (f *Flow) Portrait(ctx context.Context, view View) (p *Portrait, err error) {
+func (f *Flow) Portrait(ctx context.Context, view View) (*Portrait, error) {
+	return f.portrait(ctx, view, true)
+}
+
+// Sketch returns a portrait without equilibria, manifolds and cycles. It makes no runs, so it is quick for any system.
+func (f *Flow) Sketch(ctx context.Context, view View) (*Portrait, error) {
+	return f.portrait(ctx, view, false)
+}
+
+func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portrait, err error) {
 	if err := f.checkView(view); err != nil {
 		return nil, err
 	}
@@ -80,7 +89,9 @@ func (f *Flow) Portrait(ctx context.Context, view View) (p *Portrait, err error)
 	}
 	group, inner := errgroup.WithContext(ctx)
 	group.Go(func() error { return d.drawField(inner) })
-	group.Go(func() error { return d.drawSkeleton(inner) })
+	if skeleton {
+		group.Go(func() error { return d.drawSkeleton(inner) })
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}

@@ -18,12 +18,13 @@ import (
 
 // viewFlags say which part of the state space to show.
 type viewFlags struct {
-	axes    string
-	regions []string
+	axes, window string
+	regions      []string
 }
 
 func (v *viewFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&v.axes, "axes", "", "two or three states, outputs or expressions, as `X,Y` or X,Y,Z; or pca")
+	flags.StringVar(&v.window, "window", "", "the part of a plane to show, as `XFROM:XTO,YFROM:YTO` (default: the region)")
 	declareRegions(flags, &v.regions)
 }
 
@@ -34,19 +35,24 @@ func declareRegions(flags *pflag.FlagSet, regions *[]string) {
 // namedRange reads NAME=FROM:TO, whose ends may be expressions of the parameters.
 func (j *job) namedRange(flag, text string) (name string, r model.Range, err error) {
 	name, ends, _ := strings.Cut(text, "=")
-	parts := strings.Split(ends, ":")
-	if len(parts) != 2 {
+	if name = strings.TrimSpace(name); name == "" || strings.Count(ends, ":") != 1 {
 		return "", r, badInput("--%s %.60q: write NAME=FROM:TO, as in --%s x=0:2", flag, text, flag)
 	}
-	node, err := j.system.Expression("[" + parts[0] + "," + parts[1] + "]")
+	r, err = j.span(flag, ends)
+	return name, r, err
+}
+
+// span reads FROM:TO.
+func (j *job) span(flag, text string) (r model.Range, err error) {
+	node, err := j.system.Expression("[" + strings.ReplaceAll(text, ":", ",") + "]")
 	if err != nil {
-		return "", r, fmt.Errorf("--%s: %w", flag, err)
+		return r, fmt.Errorf("--%s: %w", flag, err)
 	}
 	value, constant := node.Value()
 	if !constant || len(value.Data) != 2 || !(math.Abs(value.Data[1]-value.Data[0]) < 1e300) || value.Data[0] == value.Data[1] {
-		return "", r, badInput("--%s %.60q: the ends must be two different finite numbers", flag, text)
+		return r, badInput("--%s %.60q: the ends must be two different finite numbers", flag, text)
 	}
-	return strings.TrimSpace(name), model.Range{Min: slices.Min(value.Data), Max: slices.Max(value.Data)}, nil
+	return model.Range{Min: slices.Min(value.Data), Max: slices.Max(value.Data)}, nil
 }
 
 // confine gives the job's system the ranges of --region.
@@ -123,7 +129,26 @@ func (v *viewFlags) open(j *job) (*space, error) {
 		view := flow.View(elements[0], elements[1])
 		s.plane = &view
 	}
-	return s, nil
+	return s, s.frame(v.window)
+}
+
+// frame gives the plane the corners of --window.
+func (s *space) frame(window string) error {
+	if window == "" {
+		return nil
+	}
+	ranges := splitAtCommas(window)
+	if s.plane == nil || len(ranges) != min(s.system.Size(), 2) {
+		return badInput("--window %.60q: it needs a plane of two states and a range for each, as in --axes x,y --window 0:1,-2:2", window)
+	}
+	for k, text := range ranges {
+		r, err := s.span("window", text)
+		if err != nil {
+			return err
+		}
+		s.plane.Min[k], s.plane.Max[k] = r.Min, r.Max
+	}
+	return nil
 }
 
 // splitAtCommas cuts a text at the commas outside brackets.
