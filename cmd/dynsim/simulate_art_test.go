@@ -104,6 +104,12 @@ func TestARTTablesLoadAgain(t *testing.T) {
 	}
 }
 
+func TestASweepGivesARTTheNodesThatEachVigilanceNeeds(t *testing.T) {
+	const text = "model: art\nparameters: {patterns: [[1, 1, 1, 0, 0], [1, 1, 0, 1, 0], [1, 1, 0, 0, 1]], vigilance: 0.4}\n"
+	o := onModel(t, text, "sweep --vary vigilance=0.4,1,0.3 --measure final:committed --no-states --no-plots").exits(0)
+	o.contains(o.file("sweep.csv"), []string{"\n0.4,1,", "\n1,3,", "\n0.3,1,"})
+}
+
 func TestARTGoesOnAfterAPatternWithoutACategory(t *testing.T) {
 	o := onModel(t, "model: art\nparameters: {patterns: [[0, 1], [0, 0], [1, 0], [0, 1]], nodes: 1}\n", "simulate")
 	o.exits(0, "pattern 1 got category -1: a pattern of zeros", "pattern 2 got category -1: every node was reset")

@@ -90,6 +90,9 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 	})
 	d.checkTask(task)
 	if f.Algorithm == Discrete {
+		if !d.Time.IsZero() {
+			d.Fail("", "the discrete algorithm has no time; leave time out, or remove the option algorithm, as sweeps and analyses need the equations")
+		}
 		d.Write("dT/dt: 0") // a system needs a state
 	} else {
 		d.writeEquations(task)

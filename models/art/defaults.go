@@ -37,7 +37,7 @@ func (m *margins) note(l *Learner, winner int, size, needed float64) {
 // rehearse returns how many nodes the task commits, and its margins.
 func (t *Task) rehearse() (committed int, m margins) {
 	learner := t.learner()
-	m, learner.margins = margins{1, 1, math.Inf(1)}, &m
+	m, learner.margins = margins{math.MaxInt32, math.MaxInt32, math.MaxInt32}, &m
 	for k := range t.Presentations() {
 		t.present(learner, k)
 	}
@@ -47,9 +47,6 @@ func (t *Task) rehearse() (committed int, m margins) {
 // chooseDefaults sets what the user left open, and returns the number of nodes.
 func (d *draft) chooseDefaults(task *Task) int {
 	committed, closest := task.rehearse()
-	if d.Map {
-		closest.shortfall = min(closest.shortfall, task.start.Epsilon*closest.size) // what match tracking makes
-	}
 	nodes := committed + 1 // with one to spare, the results are those of a network without a limit
 	switch given := task.start.Nodes; {
 	case d.F2 == Distributed:
@@ -61,19 +58,18 @@ func (d *draft) chooseDefaults(task *Task) int {
 	case task.start.Rate < 1:
 		nodes *= 2 // slow learning follows the discrete algorithm only roughly
 	}
-	// The lower limits keep the tolerances above rounding.
-	eta := powerOfTen(closest.choice/2, 1e-14, 1e-9)
-	delta := powerOfTen(min(closest.shortfall/10, closest.size/1000), 1e-14*float64(d.inputs), 1e-6)
-	d.Default(fmt.Sprintf("nodes: %d; eta: %g; delta: %.1g", nodes, eta, delta))
+	least := 0.01 // the share of a pattern that must count, however clear the other calls are
+	if d.Map {
+		least = min(least, task.start.Epsilon)
+	}
+	// The lower limits stay above rounding. As the margins are written out, a sweep sees that
+	// these defaults follow the parameter that it varies, and builds the model for each value.
+	d.Default(fmt.Sprintf("nodes: %d; eta: clip(%g/4, 1e-14, 1e-9); delta: clip(min(%g, %g)/10, %de-14, 1e-6)",
+		nodes, closest.choice, closest.shortfall, least*closest.size, d.inputs))
 	d.chooseTimes(task, nodes)
 	// An adaptive method takes dt as its first step. With longer steps it would jump a contest.
 	d.Solver.Dt, d.Solver.MaxDt = cmp.Or(d.Solver.Dt, 0.25), cmp.Or(d.Solver.MaxDt, 1)
 	return nodes
-}
-
-// powerOfTen rounds x down to one, from low to high.
-func powerOfTen(x, low, high float64) float64 {
-	return min(max(math.Pow10(int(math.Floor(math.Log10(x)))), low), high)
 }
 
 // chooseTimes sets the time constants and the length of the run. Finer tolerances need more time.
