@@ -33,7 +33,7 @@ func (m multiple) thin() bool {
 // combine returns a large matrix as a combination, or nil for any other node.
 func (t *tuner) combine(n *expr.Node) combination {
 	const least, mostFull, mostTerms = 1024, 2, 20
-	if len(n.Shape) != 2 || n.Shape.Size() < least || slices.Min(n.Shape) < 16 {
+	if len(n.Shape) != 2 || n.Shape.Size() < least || slices.Min(n.Shape) < 4 {
 		return nil
 	}
 	of := func(i int) combination {
@@ -96,9 +96,14 @@ func (c combination) matrix() *expr.Node {
 	return sum
 }
 
-// times returns the sum times a vector, whose elements lie along an axis.
-func (c combination) times(vector *expr.Node, axis int, product func(*expr.Node) *expr.Node) *expr.Node {
-	sum, products := expr.Number(0), map[*expr.Node]*expr.Node{}
+type productKey struct {
+	matrix, vector *expr.Node
+	axis           int
+}
+
+// times returns a combination times a vector, whose elements lie along an axis.
+func (t *tuner) times(c combination, vector *expr.Node, axis int) *expr.Node {
+	sum := expr.Number(0)
 	for _, term := range c {
 		kept, summed := outerParts(term.matrix)
 		if axis == 0 {
@@ -108,10 +113,11 @@ func (c combination) times(vector *expr.Node, axis int, product func(*expr.Node)
 			sum = expr.Add(sum, expr.Mul(expr.Mul(term.factor, expr.Dot(expr.Flatten(summed), expr.Flatten(vector), 0)), expr.Flatten(kept)))
 			continue
 		}
-		if products[term.matrix] == nil {
-			products[term.matrix] = product(expr.Dot(term.matrix, vector, axis))
+		key := productKey{term.matrix, vector, axis}
+		if t.products[key] == nil {
+			t.products[key] = t.product(expr.Dot(term.matrix, vector, axis))
 		}
-		sum = expr.Add(sum, expr.Mul(term.factor, products[term.matrix]))
+		sum = expr.Add(sum, expr.Mul(term.factor, t.products[key]))
 	}
 	return sum
 }

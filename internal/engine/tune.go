@@ -16,6 +16,7 @@ type tuner struct {
 	exact        map[*expr.Node]int
 	sparse       map[sparseKey]*sparseMatrix
 	combinations map[*expr.Node]combination
+	products     map[productKey]*expr.Node
 }
 
 type sparseKey struct {
@@ -26,7 +27,7 @@ type sparseKey struct {
 func tuned(roots, targets []*expr.Node, lanes int) []*expr.Node {
 	t := tuner{
 		lanes: lanes, changing: expr.Dependents(roots, targets...), exact: map[*expr.Node]int{},
-		sparse: map[sparseKey]*sparseMatrix{}, combinations: map[*expr.Node]combination{},
+		sparse: map[sparseKey]*sparseMatrix{}, combinations: map[*expr.Node]combination{}, products: map[productKey]*expr.Node{},
 	}
 	for _, n := range slices.Backward(expr.Order(roots...)) {
 		const reach = 3
@@ -66,7 +67,7 @@ func (t *tuner) rewrite(old, n *expr.Node) *expr.Node {
 func (t *tuner) product(n *expr.Node) *expr.Node {
 	matrix, vector := matrixAndVector(n)
 	if sum := t.combinations[matrix]; slices.ContainsFunc(sum, multiple.thin) {
-		return expr.Broadcast(sum.times(vector, n.Axis, t.product), n.Shape)
+		return expr.Broadcast(t.times(sum, vector, n.Axis), n.Shape)
 	}
 	if matrix == nil || len(matrix.Data) < 1024 {
 		return n
