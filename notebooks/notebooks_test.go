@@ -68,3 +68,24 @@ func withResults(t *testing.T, page, printed string) string {
 		return result
 	})
 }
+
+func TestJupyterNotebookRuns(t *testing.T) {
+	if _, err := exec.LookPath("jupyter-nbconvert"); err != nil {
+		t.Skip("needs nbconvert, nbclient, ipykernel and NumPy")
+	}
+	folder := t.TempDir()
+	if output, err := exec.Command("go", "build", "-o", folder, "../cmd/dynsim").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	notebook, err := os.Open("python.ipynb")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer notebook.Close()
+	t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
+	jupyter := exec.CommandContext(t.Context(), "jupyter-nbconvert", "--stdin", "--execute", "--to", "notebook", "--stdout")
+	jupyter.Dir, jupyter.Stdin = folder, notebook
+	if output, err := jupyter.CombinedOutput(); err != nil || !strings.Contains(string(output), "image/png") {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -46,7 +45,7 @@ type operand struct {
 // Burst returns how many rounds of the kernel take about a millisecond.
 func (k *Kernel) Burst() int { return k.burst }
 
-var errTooLarge = errors.New("the model's arrays need more than the limit of 2 GB for each of states, constants and intermediate values; make them smaller")
+var errTooLarge = expr.Errorf(expr.Pos{}, "the model's arrays need more than the limit of 2 GB for each of states, constants and intermediate values; make them smaller")
 
 // Compile returns the kernel that makes all updates at once: every value reads
 // the variables as they were before. So does stop, which may be nil.
