@@ -2,7 +2,8 @@ package model
 
 import (
 	"fmt"
-	"regexp"
+	"strings"
+	"unicode"
 
 	"github.com/dynsim/dynsim/expr"
 )
@@ -34,10 +35,9 @@ type Plot struct {
 // MaxPaths limits the paths under one label of a plot.
 const MaxPaths = 200
 
-var plotName = regexp.MustCompile(`^[\pL\pN_-]{1,60}$`)
-
 func (b *builder) plot(spec PlotSpec) Plot {
-	if !plotName.MatchString(spec.Name) {
+	unfit := func(r rune) bool { return r != '_' && r != '-' && !unicode.In(r, unicode.L, unicode.N) }
+	if spec.Name == "" || len(spec.Name) > 60 || strings.ContainsFunc(spec.Name, unfit) {
 		failAt(spec.Pos, "the plot %.60q names a file, so use up to 60 letters, digits, _ and -", spec.Name)
 	}
 	p := Plot{

@@ -76,7 +76,8 @@ func TestEachKindOfNetworkGetsItsPicture(t *testing.T) {
 func TestPlotsOfAModelFile(t *testing.T) {
 	const base = "equations:\n  J(w): sum(w^2) - 1\n  dw/dt: -w\ninitial: {w: [1, 2]}\ntime: 1\nplots:\n  "
 	const plots = "bowl:\n    axes: [left, right]\n    paths: {descent: w}\n    lines: {edge: [w, -w]}\n    points: {last: w}\n    contours: J\n    boundary: J\n  square:\n    images: {both: 'outer(w, w)'}\n"
-	o := onModel(t, base+plots, "simulate --format svg").exits(0)
+	rewritten := onModel(t, base+plots, "show --yaml").exits(0).stdout
+	o := onModel(t, rewritten, "simulate --format svg").exits(0)
 	o.contains(o.file("plot-bowl.svg"), []string{"left", "descent", "edge", "last", "contours of J", "J &gt; 0"}).contains(o.file("plot-square.svg"), []string{"both"})
 	for plot, words := range map[string]string{
 		"a/b: {points: {p: w}}": "names a file", "p: {}": "needs paths", "p: {points: {p: t}}": "pair", "p: {points: {p: v}}": "model.yaml:7:19",

@@ -40,13 +40,9 @@ func tableOf(d family.Draft, name string) table {
 	return t
 }
 
-var (
-	loadedFile = regexp.MustCompile(`load\(\s*["']([^"']*)`)
-	word       = regexp.MustCompile(`[\pL_][\pL\pN_]*`)
-)
-
 // source names a parameter for a message, with the file that it comes from.
 func source(d family.Draft, name string) string {
+	loadedFile, word := regexp.MustCompile(`load\(\s*["']([^"']*)`), regexp.MustCompile(`[\pL_][\pL\pN_]*`)
 	for names, i := []string{name}, 0; i < len(names); i++ {
 		def := model.Find(d.Parameters, names[i])
 		if def == nil {
