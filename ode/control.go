@@ -78,10 +78,15 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	free := add(s.t, c.h.node)
 	s.end, s.rate = expr.Min(free, limit), p.k.nodes()
 	s.dt = sub(s.end, s.t)
-	order := rodas5p.order
-	if m&stiff != 0 {
+	var order int
+	switch {
+	case m&stiff != 0:
 		rodas5p.try(s, p.field(rates), p.linearise(rates, live))
-	} else {
+		order = rodas5p.order
+	case p.explicit == gragg:
+		p.extrapolate(s, rates)
+		order = gragg.order
+	default:
 		p.explicit.try(s, p.field(rates))
 		order = p.explicit.order
 	}

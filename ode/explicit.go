@@ -79,7 +79,10 @@ func (s *trial) timeAt(fraction float64) node {
 
 // evaluations returns how many rates a step computes.
 func (m *tableau) evaluations(dense bool) int {
-	if dense {
+	switch {
+	case m == gragg:
+		return chains*(chains+1) + 1
+	case dense:
 		return len(m.a) - 1
 	}
 	return m.last

@@ -94,6 +94,9 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	if err := p.adoptGraphs(); err != nil {
 		return nil, err
 	}
+	if p.suitsGragg() {
+		p.explicit = gragg
+	}
 	p.afterSuspicion, p.implicitCost = fire, sync.OnceValue(p.estimateImplicitCost)
 	if p.locatesEvents() {
 		p.afterSuspicion |= locate
@@ -108,7 +111,7 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	p.findSwitch, p.findCrossing = p.kernel(p.buildFindSwitch), p.kernel(p.buildFindCrossing)
 	p.cut, p.fireEvents = p.kernel(p.buildCut), p.kernel(p.buildFire)
 	p.rate = p.kernel(func(u *updates) { u.setAll(one, p.y, p.bind(p.at.node, p.y.nodes(), p.rates...)) })
-	p.sample = p.kernel(func(u *updates) { u.setAll(one, p.y, p.lastStep.at(p.at.node)) })
+	p.sample = p.kernel(p.buildSample)
 	return p, nil
 }
 
@@ -217,6 +220,7 @@ func (p *plan) buildBegin(u *updates) {
 // lastStep holds the interpolant of the step that a lane took last.
 type lastStep struct {
 	t, dt        variable
+	known        variable // 0 if the method has no interpolant
 	x            variables
 	coefficients []variables
 }
@@ -226,11 +230,11 @@ func (p *plan) keepLastStep() {
 	if p.fixed() {
 		degree = 0
 	}
-	if p.explicit != nil {
+	if p.explicit != nil && p.explicit != gragg {
 		degree = max(degree, len(p.explicit.interpolant()))
 	}
 	s := &p.lastStep
-	p.declare(&s.t, &s.dt)
+	p.declare(&s.t, &s.dt, &s.known)
 	s.x = p.like(p.x)
 	for range degree {
 		s.coefficients = append(s.coefficients, p.like(p.x))
@@ -243,6 +247,7 @@ func (s *lastStep) store(u *updates, mask node, step *trial) {
 	}
 	u.set(mask, s.t, step.t)
 	u.set(mask, s.dt, step.dt)
+	u.set(mask, s.known, num(float64(len(step.coefficients))))
 	u.setAll(mask, s.x, step.x)
 	for j, c := range s.coefficients {
 		if j < len(step.coefficients) {
@@ -255,4 +260,17 @@ func (s *lastStep) store(u *updates, mask node, step *trial) {
 
 func (s *lastStep) at(t node) vector {
 	return interpolate(s.x.nodes(), mapped(s.coefficients, variables.nodes), div(sub(t, s.t.node), s.dt.node))
+}
+
+// buildSample describes the kernel that puts the state at a time within the last step in y.
+func (p *plan) buildSample(u *updates) {
+	last, at := &p.lastStep, p.at.node
+	y := last.at(at)
+	if p.explicit == gragg {
+		s := &trial{t: last.t.node, dt: sub(at, last.t.node), end: at, x: last.x.nodes()}
+		s.rate = p.bind(s.t, s.x, p.rates...)
+		p.extrapolate(s, p.rates)
+		y = y.zip(func(read, stepped node) node { return choose(last.known.node, read, stepped) }, s.next)
+	}
+	u.setAll(one, p.y, y)
 }

@@ -12,6 +12,10 @@ import (
 
 func isJump(n node) bool { return n.IsComparison() || n.Is("floor") }
 
+func isKink(n node) bool {
+	return n.Func != nil && slices.Contains([]string{"abs", "min", "max"}, n.Func.Name)
+}
+
 // ofTimeAlone returns the nodes under the roots that depend on t and on no state.
 func (p *plan) ofTimeAlone(roots ...node) []node {
 	onTime, onState := expr.Dependents(roots, p.t.node), expr.Dependents(roots, p.x.nodes()...)

@@ -1,0 +1,78 @@
+package ode
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// One run of a few scalar equations leaves the vector unit idle, and waits for each stage in
+// turn. Extrapolation fills it: the chains of Gragg's midpoint rule with 2, 4, 6, ... substeps
+// do not depend on each other, so they run side by side, and n stages give order n (Hairer,
+// Nørsett and Wanner, Solving Ordinary Differential Equations I, section II.9).
+
+const (
+	chains = 8
+	// caution makes a tolerance give the same error as it does with dop853.
+	caution = 8
+)
+
+// gragg has no table and no interpolant.
+var gragg = &tableau{order: 2 * chains, last: 2*chains + 1, e: []float64{}, stable: 8}
+
+// suitsGragg reports whether a plan is one run of smooth scalar equations that nothing looks
+// into, at a tolerance that is tight, but clear of the rounding that extrapolation amplifies.
+func (p *plan) suitsGragg() bool {
+	if p.Method != "auto" || p.explicit != dop853 || p.Rtol < 5e-13 {
+		return false
+	}
+	onState := expr.Dependents(p.rates, p.x.nodes()...)
+	return p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil && work(p.rates...) < 1000 &&
+		!slices.ContainsFunc(expr.Order(p.rates...), func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) })
+}
+
+// byChain returns an array with a value for each chain, from its number of substeps.
+func byChain(value func(substeps float64) float64) node {
+	values := make([]float64, chains)
+	for j := range values {
+		values[j] = value(float64(2*j + 2))
+	}
+	return expr.Const(expr.Array{Shape: expr.Shape{chains}, Data: values})
+}
+
+// limitWeight is a chain's weight in the extrapolation from those of at least so many substeps.
+func limitWeight(substeps, fewest float64) float64 {
+	if substeps < fewest {
+		return 0
+	}
+	weight := 1.0
+	for other := fewest; other <= 2*chains; other += 2 {
+		if other != substeps {
+			weight *= substeps * substeps / (substeps*substeps - other*other)
+		}
+	}
+	return weight
+}
+
+// extrapolate completes a trial.
+func (p *plan) extrapolate(s *trial, rates vector) {
+	// The moves from x at the even and the odd substeps. A chain that is done adds nothing more.
+	moves := [2]vector{s.x.zeros(), s.rate.times(mul(s.dt, byChain(func(n float64) float64 { return 1 / n })))}
+	var k vector
+	for i := 1; i <= 2*chains; i++ {
+		m := float64(i)
+		t := add(s.t, mul(s.dt, byChain(func(n float64) float64 { return min(m/n, 1) })))
+		k = expr.Batch(chains, p.bindings(t, s.x.zip(add, moves[i%2])), rates...)
+		length := byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n }) // the last substep is a half one
+		moves[1-i%2] = moves[1-i%2].zip(add, k.times(mul(s.dt, length)))
+	}
+	combine := func(v vector, weight func(n float64) float64) vector { return mapped(v.times(byChain(weight)), expr.Sum) }
+	gap := func(n float64) float64 { return limitWeight(n, 2) - limitWeight(n, 4) }
+	ends := moves[0].zip(add, moves[1]).times(num(0.5))
+	s.next = s.x.zip(add, combine(ends, func(n float64) float64 { return limitWeight(n, 2) }))
+	s.nextRate = p.bind(s.end, s.next, rates...)
+	s.estimate = func(weights vector) node { return square(expr.Scale(caution, combine(ends, gap).zip(mul, weights).norm())) }
+	s.stiffness = func(weights vector) node {
+		return div(mul(s.dt, combine(k, gap).zip(mul, weights).norm()), combine(moves[0], gap).zip(mul, weights).norm())
+	}
+}
