@@ -96,11 +96,11 @@ type discrepancy struct {
 	byTime  []float64
 }
 
-func (c *stepCheck) compare(a, b [][]float64) (d discrepancy) {
+func compare(sys *model.System, a, b [][]float64) (d discrepancy) {
 	if a == nil || b == nil {
 		return discrepancy{size: math.Inf(1), byTime: []float64{math.Inf(1)}}
 	}
-	scales := c.scales(a, b)
+	scales := scalesOf(sys, a, b)
 	for k := 1; k < min(len(a), len(b)); k++ {
 		gaps := make([]float64, len(scales))
 		for j := range gaps {
@@ -110,24 +110,24 @@ func (c *stepCheck) compare(a, b [][]float64) (d discrepancy) {
 			d.size, d.element = d.byTime[k-1], floats.MaxIdx(gaps)
 		}
 	}
-	if c.in.events != nil {
+	if len(sys.Events) > 0 {
 		// At a few times one run has been reset and the other is just about to be.
 		d.size = slices.Sorted(slices.Values(d.byTime))[len(d.byTime)*3/4]
 	}
 	return d
 }
 
-// scales gives each element the largest magnitude that its array has in the runs. A state
+// scalesOf gives each element the largest magnitude that its array has in the runs. A state
 // that is only rounding error beside the others does not count.
-func (c *stepCheck) scales(a, b [][]float64) (scales []float64) {
-	peaks := make([]float64, len(c.in.sys.States))
+func scalesOf(sys *model.System, a, b [][]float64) (scales []float64) {
+	peaks := make([]float64, len(sys.States))
 	for _, x := range slices.Concat(a, b) {
-		for i, part := range c.in.sys.Split(x) {
+		for i, part := range sys.Split(x) {
 			peaks[i] = max(peaks[i], floats.Norm(part.Data, math.Inf(1)))
 		}
 	}
 	least := 1e-10*floats.Max(peaks) + 1e-300
-	for i, v := range c.in.sys.Vars() {
+	for i, v := range sys.Vars() {
 		scales = append(scales, slices.Repeat([]float64{peaks[i] + least}, v.Shape.Size())...)
 	}
 	return scales
@@ -135,6 +135,24 @@ func (c *stepCheck) scales(a, b [][]float64) (scales []float64) {
 
 // judge returns a warning if the step is too large.
 func (c *stepCheck) judge(ctx context.Context) []string {
+	warnings := c.judgeStates(ctx)
+	if warnings != nil {
+		return warnings
+	}
+	if dt := stepForInputs(ctx, c.in.rolled, c.in.config, c.from); dt < c.in.Dt && ctx.Err() == nil {
+		return []string{fmt.Sprintf("dt = %g is too large to trust: it does not follow an input in time; try dt = %g%s", c.in.Dt, dt, c.alternative())}
+	}
+	return nil
+}
+
+func (c *stepCheck) alternative() string {
+	if c.in.noise != nil {
+		return ""
+	}
+	return ", or leave the solver out for an adaptive one"
+}
+
+func (c *stepCheck) judgeStates(ctx context.Context) []string {
 	dt, gain := c.in.Dt, math.Pow(2, float64(c.in.explicit.order))
 	states := c.states
 	if c.in.noise != nil {
@@ -143,7 +161,7 @@ func (c *stepCheck) judge(ctx context.Context) []string {
 		}
 		states = c.rerun(ctx, dt)
 	}
-	if len(c.times) > 2 && c.compare(states, c.rerun(ctx, 2*dt)).size < trusted*min(gain-1, 2) {
+	if len(c.times) > 2 && compare(c.in.sys, states, c.rerun(ctx, 2*dt)).size < trusted*min(gain-1, 2) {
 		return nil
 	}
 	// Each try costs twice the one before, so a long run gets few.
@@ -151,7 +169,7 @@ func (c *stepCheck) judge(ctx context.Context) []string {
 	var fault string
 	for divisor := 2.0; ; divisor *= 2 {
 		finer := c.rerun(ctx, dt/divisor)
-		d := c.compare(states, finer)
+		d := compare(c.in.sys, states, finer)
 		estimate := d.size * gain / (gain - 1) // for the step dt/divisor*2
 		switch first := divisor == 2; {
 		case ctx.Err() != nil || first && estimate < trusted:
@@ -165,9 +183,9 @@ func (c *stepCheck) judge(ctx context.Context) []string {
 		}
 		enough := roundDown(2 * dt / divisor * min(1, math.Pow(trusted/2/min(estimate, 10), 1/float64(c.in.explicit.order))))
 		if estimate < 10*trusted {
-			return []string{fmt.Sprintf("%s; dt = %g would do, or leave the solver out for an adaptive one", fault, enough)}
+			return []string{fmt.Sprintf("%s; dt = %g would do%s", fault, enough, c.alternative())}
 		} else if 2*divisor > budget {
-			return []string{fmt.Sprintf("%s; try dt = %g, or leave the solver out for an adaptive one", fault, enough)}
+			return []string{fmt.Sprintf("%s; try dt = %g%s", fault, enough, c.alternative())}
 		}
 		states = finer
 	}

@@ -17,12 +17,13 @@ type control struct {
 	steps, rejected variable
 	index           variable // with a fixed step, the number of a point of the grid at or just before t
 
-	h         variable // the step to try next
-	growth    variable // the most that h may grow by
-	lastError variable // the logarithm of the last accepted estimate
-	lastDt    variable // and the length of that step
-	toJump    variable // how far off a jump of the rates was at the last step
-	peak      variable // the largest magnitude so far
+	h         variable  // the step to try next
+	growth    variable  // the most that h may grow by
+	lastError variable  // the logarithm of the last accepted estimate
+	lastDt    variable  // and the length of that step
+	toJump    variable  // how far off a jump of the rates was at the last step
+	peak      variable  // the largest magnitude so far
+	scales    variables // and that of each state, unless the user gave atol
 	// The lane also waits when the evidence for the other family of methods reaches its patience.
 	evidence, patience variable
 }
@@ -62,13 +63,12 @@ func (p *plan) buildStep(u *updates, m mode) {
 // adaptiveStep completes a trial and chooses the size of the next.
 func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, trouble node) {
 	c, rates := &p.control, p.ratesIn(m)
-	limit := p.stimulusLimit()
+	limit, toJump := p.stimulusLimit(), p.jumpLimit()
 	if p.stateJumps {
-		toJump := p.jumpLimit()
 		u.set(live, c.toJump, toJump)
-		if m&softened == 0 {
-			limit = expr.Min(limit, toJump)
-		}
+	}
+	if m&softened == 0 {
+		limit = expr.Min(limit, toJump)
 	}
 	limit = expr.Max(limit, resolution(s.t))
 	if p.MaxDt > 0 {
@@ -78,6 +78,11 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	free := add(s.t, c.h.node)
 	s.end, s.rate = expr.Min(free, limit), p.k.nodes()
 	s.dt = sub(s.end, s.t)
+	shortest := resolution(s.t)
+	if p.locatesEvents() {
+		// A spike may reach its threshold faster than t can count, so the state goes on alone.
+		s.dt, shortest = choose(and(less(c.h.node, shortest), atMost(free, limit)), c.h.node, s.dt), resolution(zero)
+	}
 	var order int
 	switch {
 	case m&stiff != 0:
@@ -94,6 +99,9 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	accepted = and(live, and(less(size, infinity), atMost(estimate, one)))
 	u.setAll(accepted, p.k, s.nextRate)
 	u.set(accepted, c.peak, expr.Max(c.peak.node, size))
+	for i, scale := range c.scales {
+		u.set(accepted, scale, expr.Max(scale.node, s.next[i:i+1].norm()))
+	}
 
 	// A little memory of the last error damps the swings of h near the limit of stability.
 	memory := 0.1 / float64(order)
@@ -111,7 +119,7 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	u.set(accepted, c.lastDt, s.dt)
 	u.set(accepted, c.lastError, expr.Max(logError, num(-18)))
 
-	trouble = or(less(h, resolution(s.t)), atMost(c.checkup.node, add(add(c.steps.node, c.rejected.node), one)))
+	trouble = or(less(h, shortest), atMost(c.checkup.node, add(add(c.steps.node, c.rejected.node), one)))
 	if p.switchesMethod(m) {
 		evidence := expr.Max(zero, add(c.evidence.node, choose(p.misfit(s, m), one, num(-0.5))))
 		u.set(accepted, c.evidence, evidence)
@@ -120,22 +128,28 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	return accepted, trouble
 }
 
-// atol returns the absolute tolerance in force.
-func (p *plan) atol() node {
+// atol returns the absolute tolerance for what has reached a magnitude.
+func (p *plan) atol(scale node) node {
 	if p.scaledAtol {
-		return expr.Scale(p.Atol, clip(p.control.peak.node, 1e-6, 1))
+		return expr.Scale(p.Atol, clip(scale, 1e-100, 1))
 	}
 	return num(p.Atol)
 }
 
+// sharedAtol is for what is not measured against one state.
+func (p *plan) sharedAtol() node { return p.atol(expr.Max(p.control.peak.node, num(unknownScale))) }
+
 // weights returns the inverse of each element's tolerance.
 func (p *plan) weights(s *trial, m mode) vector {
-	atol, rtol := p.atol(), p.Rtol
-	if m&softened != 0 {
-		atol, rtol = expr.Min(atol, expr.Scale(0.01, p.ramp())), min(rtol, p.rampWidth()/100)
-	}
 	weights := make(vector, len(s.x))
 	for i := range weights {
+		atol, rtol := num(p.Atol), p.Rtol
+		if p.scaledAtol {
+			atol = p.atol(p.control.scales[i].node)
+		}
+		if m&softened != 0 {
+			atol, rtol = expr.Min(p.sharedAtol(), expr.Scale(0.01, p.ramp())), min(rtol, p.rampWidth()/100)
+		}
 		tolerance := add(atol, expr.Scale(rtol, expr.Max(abs(s.x[i]), abs(s.next[i]))))
 		if p.stateJumps {
 			// No step places a jump more finely than t is rounded.
@@ -160,8 +174,12 @@ func (p *plan) buildPrime(u *updates) {
 	x := p.x.nodes()
 	u.setAll(asked, p.k, p.rates)
 	u.set(asked, c.peak, expr.Max(c.peak.node, x.norm()))
+	for i, scale := range c.scales {
+		size := x[i : i+1].norm()
+		u.set(asked, scale, choose(fresh, choose(size, size, num(unknownScale)), expr.Max(scale.node, size)))
+	}
 	// The first step moves no element by over a hundredth of its size.
 	speed := p.rates.zip(func(rate, x node) node { return div(rate, add(abs(x), num(p.Atol/p.Rtol))) }, x).norm()
 	first := choose(less(num(0.01), mul(speed, c.h.node)), div(num(0.01), speed), c.h.node)
-	u.set(fresh, c.h, expr.Max(first, expr.Scale(100, resolution(p.t.node))))
+	u.set(asked, c.h, expr.Max(choose(fresh, first, c.h.node), expr.Scale(100, resolution(p.t.node))))
 }

@@ -56,7 +56,7 @@ func (p *plan) suspectsEvent(s *trial) node {
 	if !p.locatesEvents() {
 		return some(flags...)
 	}
-	margins := append(marginsOf(jumps), features(expr.Order(jumps...), true)...)
+	margins := append(marginsOf(jumps), features(jumps, expr.Dependents(jumps, append(p.x.nodes(), p.t.node)...))...)
 	theta := expr.Var("theta", nil)
 	velocity := expr.Tangent(map[node]node{theta: one}, interpolate(s.x, s.coefficients, theta)...)
 	direction := mapped(p.x, func(v variable) node { return expr.Var("direction", v.Shape) })
@@ -120,11 +120,15 @@ func (p *plan) buildFire(u *updates) {
 	u.set(one, p.firing, some(all...))
 }
 
+func (p *plan) resetsItself(e event) bool {
+	return e.when.DependsOn(mapped(e.Set, func(r model.Reset) node { return p.x[r.State].node })...)
+}
+
 // fallsBack says that a reset has only turned the state x around, and that it turns again
 // within an instant. Such a bounce may be too low to make the condition false, and the state
 // would then pass through the threshold unnoticed.
 func (p *plan) fallsBack(e event, x vector) node {
-	if !p.locatesEvents() || len(e.Set) == 0 || e.when.DependsOn(mapped(e.Set, func(r model.Reset) node { return p.x[r.State].node })...) {
+	if !p.locatesEvents() || len(e.Set) == 0 || p.resetsItself(e) {
 		return zero
 	}
 	t, f := p.t.node, p.field(p.rates)
@@ -205,6 +209,21 @@ func (in *Integrator) unarmed() (warnings []string) {
 		if i := slices.Index(held, 1); i >= 0 && (e.Stop || len(e.Set) > 0) {
 			warnings = append(warnings, fmt.Sprintf("the condition of %s holds at the start, and fires only when it turns true; "+
 				"change the initial state if it should fire at once", model.Label(e.Name, e.held.Shape, i)))
+		}
+	}
+	return warnings
+}
+
+// stuck warns of events whose reset has not brought the state back over the threshold.
+func (in *Integrator) stuck() (warnings []string) {
+	for _, e := range in.events {
+		last := in.machine.Append(nil, e.last.slot, 0)
+		for i, held := range in.machine.Append(nil, e.held.slot, 0) {
+			if held == 1 && finite(last[i]) && last[i] < in.lanes[0].t && in.resetsItself(e) {
+				warnings = append(warnings, fmt.Sprintf("the condition of %s has held ever since its reset at t = %.6g, so it could not fire again; "+
+					"to keep a state within a bound, change its rate with if(...)", model.Label(e.Name, e.held.Shape, i), in.direction*last[i]))
+				break
+			}
 		}
 	}
 	return warnings

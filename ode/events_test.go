@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/integrate/quad"
+
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -49,6 +51,21 @@ func TestEventTimes(t *testing.T) {
 		for _, solver := range []model.Solver{{}, {Method: "dop853"}, {Dt: 3}} {
 			checkEvents(t, fmt.Sprint(text, solver), collect(t, system(text), with(solver)).Events, 1e-9, want...)
 		}
+	}
+}
+
+// The upstroke of an exponential neuron passes its last millivolts faster than t can count.
+func TestASpikeMayOutrunTheClock(t *testing.T) {
+	rate := func(v float64) float64 { return (2*math.Exp((v+50)/2) - v - 40) / 10 }
+	period := quad.Fixed(func(v float64) float64 { return 1 / rate(v) }, -70, 30, 400, nil, 0)
+	sys := system("equations: {v': (2*exp((v + 50)/2) - v - 40)/10}|initial: {v: -70}|events: [{when: v > 30, set: {v: -70}}]|time: 50")
+	checkEvents(t, "spikes", collect(t, sys, nil).Events, 1e-6, period, 2*period, 3*period)
+}
+
+func TestAResetThatFailsToRearmIsReported(t *testing.T) {
+	r := solve(t, system("equations: {x': -1}|initial: {x: 1}|events: [{when: x <= 0, set: {x: 0}}]|time: 5"), nil)
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "reset at t = 1,") {
+		t.Errorf("got %q", r.Warnings)
 	}
 }
 

@@ -66,12 +66,16 @@ func (p *plan) extrapolate(s *trial, rates vector) {
 		length := byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n }) // the last substep is a half one
 		moves[1-i%2] = moves[1-i%2].zip(add, k.times(mul(s.dt, length)))
 	}
-	combine := func(v vector, weight func(n float64) float64) vector { return mapped(v.times(byChain(weight)), expr.Sum) }
+	combine := func(v vector, weight func(n float64) float64) vector {
+		return mapped(v.times(byChain(weight)), expr.Sum)
+	}
 	gap := func(n float64) float64 { return limitWeight(n, 2) - limitWeight(n, 4) }
 	ends := moves[0].zip(add, moves[1]).times(num(0.5))
 	s.next = s.x.zip(add, combine(ends, func(n float64) float64 { return limitWeight(n, 2) }))
 	s.nextRate = p.bind(s.end, s.next, rates...)
-	s.estimate = func(weights vector) node { return square(expr.Scale(caution, combine(ends, gap).zip(mul, weights).norm())) }
+	s.estimate = func(weights vector) node {
+		return square(expr.Scale(caution, combine(ends, gap).zip(mul, weights).norm()))
+	}
 	s.stiffness = func(weights vector) node {
 		return div(mul(s.dt, combine(k, gap).zip(mul, weights).norm()), combine(moves[0], gap).zip(mul, weights).norm())
 	}

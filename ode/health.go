@@ -86,8 +86,8 @@ func (in *Integrator) breakDown(i int, h float64) {
 	name, growing := in.sys.Label(culprit), x[culprit]*rate[culprit] > 0
 	switch {
 	case !huge && math.IsNaN(ahead[culprit]):
-		in.fail(i, NotANumber, name, "the rate of %s is not a number at t = %.9g; look in its equation for 0/0, "+
-			"or for a root, logarithm or power of a value that turns negative"+remedy)
+		in.fail(i, NotANumber, name, "the rate of %s is not a number at t = %.9g; look in its equation for 0/0, for a root, logarithm or "+
+			"power of a value that turns negative, or for 0 times an overflow, which if(c, a, 0) avoids"+remedy)
 	case !huge && !finite(rate[culprit]) && !growing:
 		in.fail(i, BlowUp, name, "the rate of %s is infinite at t = %.9g; look in its equation for a division by 0 or an overflow")
 	case huge || growing || in.fixed():
@@ -111,7 +111,9 @@ const (
 type health struct {
 	checkup          int     // the count of steps tried at which the next is due
 	since, longSince float64 // the times of the last checkup, and of the last look for a stall
+	resolved         int     // the count of steps tried when one was last seen to advance the time
 	chatters         int     // checkups in a row that found chatter
+	loosened         bool
 	patience         float64
 	waited           float64 // the patience that the last change to implicit steps took
 }
@@ -119,16 +121,40 @@ type health struct {
 // examine looks after an adaptive lane that has come to wait.
 func (in *Integrator) examine(i int) {
 	l, c := &in.lanes[i], &in.control
-	if h := in.get(c.h, i); h < 4*epsilon*math.Abs(l.t)+1e-200 && l.t < l.target {
+	h, tried := in.get(c.h, i), l.Steps+l.Rejected
+	switch {
+	case h >= 4*epsilon*math.Abs(l.t)+1e-200 || l.t >= l.target:
+		l.health.resolved = tried
+		if in.get(c.evidence, i) >= l.health.patience {
+			in.changeMethod(i)
+		}
+		if tried >= l.health.checkup {
+			in.checkup(i)
+		}
+	case in.afterSuspicion&locate != 0 && h >= 1e-200 && tried < l.health.resolved+32*checkupEvery:
+		l.health.checkup = tried - tried%checkupEvery + checkupEvery // an event may yet end the spike
+	case in.loosen(i):
+		in.assign(i, prime)
+	default:
 		in.breakDown(i, 1000*(epsilon*math.Abs(l.t)+h))
-		return
 	}
-	if in.get(c.evidence, i) >= l.health.patience {
-		in.changeMethod(i)
+}
+
+// loosen raises the default absolute tolerance of very small states, if there are any. That
+// frees a run which is held up by a state that is only the rounding error of larger terms.
+func (in *Integrator) loosen(i int) (loosened bool) {
+	for _, scale := range in.control.scales {
+		if old := in.get(scale, i); old < 1e-3 {
+			in.put(scale, i, 1e3*max(old, 1e-15))
+			loosened = true
+		}
 	}
-	if l.Steps+l.Rejected >= l.health.checkup {
-		in.checkup(i)
+	if l := &in.lanes[i]; loosened && !l.health.loosened {
+		l.health.loosened = true
+		l.warnings = append(l.warnings, fmt.Sprintf("a very small state held the steps up at t = %.6g, as rounding errors do, "+
+			"so its absolute tolerance was raised, to %g at most; give atol to decide that yourself", in.Time(i), in.Atol))
 	}
+	return loosened
 }
 
 // changeMethod waits until the explicit steps have cost as much as a few implicit ones, and
@@ -172,17 +198,20 @@ func (in *Integrator) checkup(i int) {
 	l, h := &in.lanes[i], &in.lanes[i].health
 	step := (l.t - h.since) / checkupEvery
 	left := (l.target - l.t) / step
-	if in.stateJumps && left > 1e5 && in.chatters(i, step) {
+	move, peak := step*floats.Norm(in.read(nil, in.k, i), math.Inf(1)), in.get(in.control.peak, i)
+	// On a smooth field a step moves the state by a fair share of its size. In chatter the state
+	// is at a jump, and moves not much further than the tolerance.
+	if in.stateJumps && left > 1e5 && in.get(in.control.toJump, i) < 300*step && move < 1e3*in.Atol+min(1e4*in.Rtol, 1e-3)*peak {
 		h.chatters++
-	} else {
-		h.chatters = 0
+	} else if h.chatters = 0; left > 1e7 && move < 1e-4*peak && l.mode == 0 && finite(h.patience) {
+		in.loosen(i)
 	}
 	switch {
 	case h.chatters > 1 && l.mode&softened == 0:
 		l.mode |= softened
 		l.warnings = append(l.warnings, fmt.Sprintf("the state slides along a discontinuity of the rates near t = %.6g; from there on, "+
 			"jumps are ramps of relative width %.0e, which limits the accuracy to about that", in.Time(i), in.rampWidth()))
-	case h.chatters > 64 && left > 1e8:
+	case h.chatters > 64 && left*float64(in.size+10) > 1e9:
 		in.stall(i, "the run makes no progress, as %s chatters across a discontinuity at t = %.9g; make the jump smooth, as with tanh, or give a fixed dt")
 	case in.MaxSteps > 0 && h.checkup >= in.MaxSteps:
 		in.stall(i, "the run has used up its steps, which %s keeps short, at t = %.9g")
@@ -194,13 +223,6 @@ func (in *Integrator) checkup(i int) {
 		h.longSince = l.t
 	}
 	h.since, h.checkup = l.t, h.checkup+checkupEvery
-}
-
-// chatters reports whether the state is at a jump, and a step moves it not much further than
-// the tolerance. On a smooth field a step moves it by a fair share of its size.
-func (in *Integrator) chatters(i int, step float64) bool {
-	move := step * floats.Norm(in.read(nil, in.k, i), math.Inf(1))
-	return in.get(in.control.toJump, i) < 300*step && move < 1e3*in.Atol+min(1e4*in.Rtol, 1e-3)*in.get(in.control.peak, i)
 }
 
 func (in *Integrator) stall(i int, format string) {

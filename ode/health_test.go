@@ -34,6 +34,8 @@ func TestFailuresNameTheStateAndTheTime(t *testing.T) {
 		{calm + "  x': 1/x", BlowUp, "x", 0},
 		{calm + "  y': x|  x': log(2 - t)*y|solver: {method: rodas5p}", NotANumber, "x", 2},
 		{calm + "  x': 1|events: [{when: x > 3, set: {x: log(-x)}}]", NotANumber, "x", 3},
+		{calm + "  x': 1 + x^2|events: [{when: calm > 1, stop: true}]", BlowUp, "x", math.Pi / 2},
+		{calm + "  x': 1 - 3*(x == amax(x))|initial: {x: [1, 0]}", NoProgress, "x[0]", 1. / 3},
 		{calm + "  x': 1e9*(cos(t) - x)|solver: {method: dopri5}", NoProgress, "x", 0},
 	} {
 		r, err := Solve(t.Context(), system(c.text), nil)
@@ -123,6 +125,10 @@ func TestAFixedStepChecksItself(t *testing.T) {
 		lorenz + "solver: {dt: 0.002}":                                                                "chaos",
 		"equations: {x': (t > 900)*cos(40*t)}|time: 4000|solver: {dt: 0.1}":                           "would do",
 		oscillator[:len(oscillator)-1] + "0|solver: {dt: 0.01}|events: [{when: t > 700, stop: true}]": "",
+		"equations: {x': cos(80*pi*t)}|time: 10|solver: {dt: 0.1}":                                    "input in time",
+		"equations: {x': 'pulse(5003, 1)*sin(60*t) - x'}|time: 1e4|solver: {dt: 0.1}":                 "input in time",
+		"equations: {x': 'sin(t)^10 + tanh(100*(t - 5)) - x'}|time: 100|solver: {dt: 0.01}":           "",
+		"equations: {x': y, y': -x}|initial: {x: 1}|noise: {y: 0.1}|time: 300":                        "",
 		spiking + "solver: {dt: 0.05}":                                                                "",
 		"equations: {x': -x}|noise: {x: 1}|time: 99|solver: {dt: 0.9}":                                "would do",
 		"equations: {x': -50*x}|noise: {x: 1}|time: 9":                                                "",

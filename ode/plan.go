@@ -91,6 +91,9 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	if !p.fixed() {
 		p.k = p.like(p.x)
 	}
+	if p.scaledAtol {
+		v.scales = mapped(p.x, func(variable) variable { return p.variable(nil) })
+	}
 	if err := p.adoptGraphs(); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package ode
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -25,9 +26,10 @@ type Settings struct {
 
 const (
 	defaultRtol = 1e-9
-	// defaultAtol shrinks with the state, if that never reaches 1.
-	defaultAtol = 1e-12
-	leastRtol   = 1e-14
+	// defaultAtol shrinks with the size of a state that has never reached 1. One that starts at 0
+	// is taken to have at least unknownScale.
+	defaultAtol, unknownScale = 1e-12, 1e-6
+	leastRtol                 = 1e-14
 	// MaxStiffSize is the most state elements for which a Jacobian is formed.
 	MaxStiffSize = 1000
 	// maxFixedSteps refuses a dt that would take days.
@@ -65,7 +67,6 @@ type config struct {
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool
-	chosenDt   bool
 	measures   []Measure
 	warnings   []string
 }
@@ -131,6 +132,8 @@ func Override(base, over model.Solver) model.Solver {
 
 func (c *config) chooseMethod(sys *model.System) error {
 	switch {
+	case sys.Noisy() && (c.Method == "" || c.Method == "auto") && c.Dt == 0:
+		c.Method = "heun" // Euler's drift would make oscillations grow
 	case sys.Noisy() && (c.Method == "" || c.Method == "auto"):
 		c.Method = "euler"
 	case c.Method == "" && c.Dt > 0 && c.Rtol+c.Atol == 0:
@@ -150,7 +153,8 @@ func (c *config) chooseMethod(sys *model.System) error {
 
 func (c *config) completeFixed(sys *model.System) error {
 	if c.Dt == 0 && sys.Noisy() && c.start != c.end {
-		c.Dt, c.chosenDt = stepForNoise(sys, c.start, c.end), true
+		c.Dt = stepForNoise(sys, c.start, c.end)
+		c.Dt = stepForInputs(context.Background(), sys, *c, Start{})
 	}
 	if c.Dt == 0 {
 		return invalid("the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)

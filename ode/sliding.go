@@ -4,14 +4,17 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
+// near is how far past a jump or a kink a step may end.
+func (p *plan) near() node { return add(p.sharedAtol(), expr.Scale(p.Rtol/10, p.control.peak.node)) }
+
 // jumpLimit returns a step that ends just short of the next jump of the rates, judging by
 // the present slope, or that just crosses it if it is near. That takes fewer steps than to
 // find the jump by rejections, and does not miss a narrow window of the state.
 func (p *plan) jumpLimit() node {
 	var times []node
-	margins := marginsOf(p.jumpsOfState(p.rates...))
+	margins := marginsOf(withContests(p.jumpsOfState(p.rates...)))
 	for i, rise := range slopes(p.bindings(one, p.k.nodes()), quantities(margins)...) {
-		room, near := margins[i].room, add(p.atol(), expr.Scale(p.Rtol/10, p.control.peak.node))
+		room, near := margins[i].room, p.near()
 		time := div(choose(less(room, near), add(room, near), expr.Scale(0.98, room)), expr.Neg(rise))
 		times = append(times, choose(less(zero, time), time, infinity))
 	}

@@ -96,7 +96,7 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 		err = in.Advance(ctx, c.end)
 	}
 	if err == nil {
-		err = in.observer.end()
+		warnings, err = append(warnings, in.stuck()...), in.observer.end()
 	}
 	if err == nil && check != nil {
 		warnings = append(warnings, check.judge(ctx)...)

@@ -190,6 +190,26 @@ func TestGoFunction(t *testing.T) {
 func TestSmallUnits(t *testing.T) {
 	r := solve(t, system("equations: {q': 1e-11*cos(t) - q}|time: 20"), nil)
 	near(t, "q", r.Final[0]*1e11, (math.Cos(20)+math.Sin(20)-math.Exp(-20))/2, 1e-6)
+	r = solve(t, system("equations: {x': y, y': -x, v': -v/1000}|initial: {x: 1e-15, v: 70}|time: 10"), nil)
+	near(t, "x beside a large state", r.Final[0]*1e15, math.Cos(10), 1e-6)
+	r = solve(t, system("equations: {x': x*(1 - x)}|initial: {x: 1e-20}|time: 46"), nil)
+	near(t, "growth from a seed", r.Final[0], 1/(1+1e20*math.Exp(-46)), 1e-6)
+	r = solve(t, system("equations: {e': (x + 0.1)*1e9 - 1e9*x - 1e8, x': y, y': -x}|initial: {x: 1, e: 1e-30}|time: 10"), nil)
+	near(t, "x beside a rounding error", r.Final[1], math.Cos(10), 1e-6)
+}
+
+func TestExtrapolation(t *testing.T) {
+	o := with(model.Solver{Rtol: 1e-12})
+	o.Every = 0.37
+	// The middle third is stiff, so rows come from both methods.
+	path := collect(t, system("equations: {x': '(1 + 1e6*pulse(10, 10))*(sin(t) - x) + cos(t)'}|time: 30"), o)
+	for i, at := range path.Times {
+		near(t, "x", path.States[i][0], math.Sin(at), 1e-10)
+	}
+	r := solve(t, system("equations: {x': y, y': -x}|initial: {x: 1}|time: 100"), o)
+	if near(t, "x", r.Final[0], math.Cos(100), 1e-11); r.Steps > 100 || path.Jacobians == 0 {
+		t.Errorf("took %+v and %+v", r.Counts, path.Counts)
+	}
 }
 
 func TestCancellationKeepsTheRunSoFar(t *testing.T) {
@@ -230,13 +250,15 @@ func TestSettingsOverride(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
+	if _, err := Solve(t.Context(), fault("sliding"), with(model.Solver{Method: "rk5"})); err == nil || !strings.Contains(err.Error(), "did you mean") {
+		t.Errorf("got %v for an unknown method", err)
+	}
 	for text, says := range map[string]string{
-		"":                                               "time",
-		"time: 1|solver: {method: rk5}":                  "did you mean",
-		"time: 1|solver: {method: euler}":                "give dt",
-		"time: 1e9|solver: {dt: 1e-9}":                   "too small",
-		"time: 1e9|solver: {max_dt: 1e-9}":               "max_dt",
-		"time: 1|solver: {rtol: 3}":                      "rtol",
+		"":                                 "time",
+		"time: 1|solver: {method: euler}":  "give dt",
+		"time: 1e9|solver: {dt: 1e-9}":     "too small",
+		"time: 1e9|solver: {max_dt: 1e-9}": "max_dt",
+		"time: 1|solver: {rtol: 3}":        "rtol",
 		"time: 1|noise: {x: 1}|solver: {method: dopri5}": "fixed step",
 	} {
 		_, err := Solve(t.Context(), system("equations: {x': 1}|"+text), nil)

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -31,7 +32,7 @@ func (p *plan) jumpsOfState(roots ...node) []node {
 func (p *plan) freeze(roots []node) []node {
 	kinks := map[node]bool{}
 	for _, n := range p.ofTimeAlone(roots...) {
-		kinks[n] = n.Is("abs") || n.Is("min") || n.Is("max")
+		kinks[n] = isKink(n) && n.Op == expr.OpApply
 	}
 	if len(kinks) == 0 {
 		return roots
@@ -39,6 +40,10 @@ func (p *plan) freeze(roots []node) []node {
 	roots = expr.Rewrite(roots, func(old, n node) node {
 		if kinks[old] {
 			return asChoice(n)
+		}
+		if (n.Is("sqrt") || n.Is("pow")) && kinks[old.Args[0]] && !old.Args[0].Is("min") {
+			// At the end of a segment the frozen branch may be negative by a rounding error.
+			return n.With(slices.Concat([]node{expr.Max(old.Args[0], n.Args[0])}, n.Args[1:])...)
 		}
 		return n
 	})
@@ -70,64 +75,103 @@ type margin struct {
 	eitherWay      bool
 }
 
-// marginsOf returns how far the arguments of jumps are from changing them.
+// marginsOf returns how far the arguments of jumps or kinks are from changing their branch.
 func marginsOf(jumps []node) (margins []margin) {
 	for _, jump := range jumps {
-		if u := jump.Args[0]; jump.Is("floor") {
+		var gap node
+		switch u := jump.Args[0]; {
+		case jump.Is("floor"):
 			margins = append(margins, margin{u, sub(u, jump), false}, margin{expr.Neg(u), sub(add(jump, one), u), false})
-		} else if jump.Is("lt") || jump.Is("le") {
-			gap := sub(jump.Args[1], u)
+		case jump.Is("lt") || jump.Is("le"):
+			gap = sub(jump.Args[1], u)
 			gap = choose(jump, gap, expr.Neg(gap))
+		case jump.Op == expr.OpReduce:
+			gap = abs(sub(expr.Expand(jump, jump.Axis), u))
+		case jump.Is("abs"):
+			gap = jump
+		case isKink(jump):
+			gap = abs(sub(jump.Args[1], u))
+		}
+		if gap != nil {
 			margins = append(margins, margin{gap, gap, false})
 		}
 	}
 	return margins
 }
 
-// features returns margins that keep a step from passing over a bump or an edge of one of
-// the nodes. Such shapes come from functions that are flat except where their argument is
-// near 0, so it is enough to approach that place by halves. Waves are followed only inside
-// such a function, or with allWaves: error control sees the others.
-func features(nodes []node, allWaves bool) (margins []margin) {
+// withContests adds to jumps the extremes of arrays that they compare for equality, as in argmax.
+func withContests(jumps []node) []node {
+	ties := slices.DeleteFunc(slices.Clone(jumps), func(n node) bool { return !n.Is("eq") && !n.Is("ne") })
+	return slices.Concat(jumps, slices.DeleteFunc(expr.Order(ties...), func(n node) bool { return n.Op != expr.OpReduce || !isKink(n) }))
+}
+
+// features returns margins that keep a step from passing over a bump or an edge in the
+// roots. Such shapes come from functions that are flat except where their argument is near
+// 0, so it is enough to approach that place by halves, for the arguments that are watched.
+// Waves are followed only inside such a function, a jump or a kink: error control sees the others.
+func features(roots []node, watched map[node]bool) (margins []margin) {
 	var inner []node
-	for _, n := range nodes {
-		if n.Op != expr.OpApply {
-			continue
+	approach := func(u, quantity, room node) {
+		if watched[u] {
+			margins, inner = append(margins, margin{quantity, room, true}), append(inner, u)
 		}
-		switch u := n.Args[0]; n.Func.Name {
-		case "exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "atan", "cosh":
-			margins = append(margins, margin{u, expr.Max(one, expr.Scale(0.5, abs(u))), true})
-			inner = append(inner, u)
-		case "div":
-			margins = append(margins, margin{n.Args[1], expr.Scale(0.5, abs(n.Args[1])), true})
-			inner = append(inner, n.Args[1])
-		case "pow":
-			exponent := mul(n.Args[1], expr.Apply("log", abs(u)))
-			if power, ok := n.Args[1].Uniform(); !ok || power < 0 {
-				margins = append(margins, margin{exponent, expr.Max(one, expr.Scale(0.5, abs(exponent))), true})
-			}
+	}
+	byHalves := func(u node) node { return expr.Scale(0.5, abs(u)) }
+	for _, n := range expr.Order(roots...) {
+		switch {
+		case !watched[n]:
+		case isJump(n) || isKink(n):
 			inner = append(inner, n.Args...)
+		case slices.ContainsFunc([]string{"exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "erfc", "atan", "cosh"}, n.Is):
+			approach(n.Args[0], n.Args[0], expr.Max(one, byHalves(n.Args[0])))
+		case n.Is("div"):
+			approach(n.Args[1], n.Args[1], byHalves(n.Args[1]))
+		case n.Is("pow"):
+			base, exponent := n.Args[0], mul(n.Args[1], expr.Apply("log", abs(n.Args[0])))
+			approach(n.Args[1], exponent, expr.Max(one, byHalves(exponent)))
+			power, known := n.Args[1].Uniform()
+			if !known || math.Abs(power) > 8 {
+				approach(base, exponent, expr.Max(one, byHalves(exponent)))
+			}
+			if power < 0 {
+				approach(base, base, byHalves(base))
+			}
 		}
 	}
-	if !allWaves {
-		nodes = expr.Order(inner...)
-	}
-	for _, n := range nodes {
-		if n.Is("sin") || n.Is("cos") || n.Is("tan") {
+	for _, n := range expr.Order(inner...) {
+		if watched[n] && isWave(n) {
 			margins = append(margins, margin{n.Args[0], num(0.5), true})
 		}
 	}
 	return margins
 }
 
+func isWave(n node) bool { return n.Is("sin") || n.Is("cos") || n.Is("tan") }
+
+// driven returns the nodes in which a bump can come unannounced, as they depend on the time, on
+// a state that runs like a clock, or on a function of the state that rises and falls.
+func (p *plan) driven(roots []node) map[node]bool {
+	sources, onState := []node{p.t.node}, expr.Dependents(roots, p.x.nodes()...)
+	for i, rate := range p.rates {
+		if !onState[rate] && !rate.Equals(0) {
+			sources = append(sources, p.x[i].node)
+		}
+	}
+	for _, n := range expr.Order(roots...) {
+		if onState[n] && (isWave(n) || n.Is("square") || n.Is("pow") || n.Is("abs") || n.Is("mul") && n.Args[0] == n.Args[1]) {
+			sources = append(sources, n)
+		}
+	}
+	return expr.Dependents(roots, sources...)
+}
+
 func quantities(margins []margin) []node {
 	return mapped(margins, func(m margin) node { return m.quantity })
 }
 
-// reach returns how far the variable t can go before a margin is used up, judging by two
-// derivatives and taking the second at its worst.
-func reach(margins []margin, t node) node {
-	along := map[node]node{t: one}
+// reach returns how far variables can go at the given speeds before a margin is used up,
+// judging by two derivatives and taking the second at its worst.
+func reach(margins []margin, along map[node]node) node {
 	first := slopes(along, quantities(margins)...)
 	second := slopes(along, first...)
 	var times []node
@@ -153,10 +197,15 @@ func reach(margins []margin, t node) node {
 	return least(times...)
 }
 
-// stimulusLimit returns the longest step that cannot miss a smooth input in time.
+// stimulusLimit returns the longest step that cannot miss a bump.
 func (p *plan) stimulusLimit() node {
 	graphs := slices.Concat(p.rates, mapped(p.gauges, func(g gauge) node { return g.of }))
-	return reach(features(p.ofTimeAlone(graphs...), false), p.t.node)
+	driven := p.driven(graphs)
+	kinks := slices.DeleteFunc(expr.Order(graphs...), func(n node) bool {
+		return !isKink(n) || !slices.ContainsFunc(n.Args, func(arg node) bool { return driven[arg] })
+	})
+	margins := mapped(marginsOf(kinks), func(m margin) margin { return margin{m.quantity, add(m.room, p.near()), false} })
+	return reach(append(margins, features(graphs, driven)...), p.bindings(one, p.k.nodes()))
 }
 
 // search holds the variables of the search for the first time after low, and up to limit, at
@@ -173,9 +222,8 @@ func (s *search) grain() node { return expr.Scale(epsilon, expr.Max(abs(s.low.no
 // bisects once it has gone too far.
 func (s *search) build(u *updates, jumps []node, t, longest node) {
 	low, high, grain := s.low.node, s.high.node, s.grain()
-	onTime := expr.Dependents(jumps, t)
-	parts := slices.DeleteFunc(expr.Order(jumps...), func(n node) bool { return !onTime[n] })
-	safe := expr.Min(reach(append(marginsOf(jumps), features(parts, true)...), t), longest)
+	margins := append(marginsOf(withContests(jumps)), features(jumps, expr.Dependents(jumps, t))...)
+	safe := expr.Min(reach(margins, map[node]node{t: one}), longest)
 	atLow := expr.Substitute(map[node]node{t: low}, append(slices.Clone(jumps), safe)...)
 	safe, creep := atLow[len(jumps)], expr.Max(s.creep.node, grain)
 

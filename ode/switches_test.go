@@ -55,6 +55,11 @@ func TestNoInputIsSkipped(t *testing.T) {
 		"1/(1 + ((t - 700)*100)^8)":                           0.01 * math.Pi / 4 / math.Sin(math.Pi/8),
 		"if(t > 700, (t - 700)*100*exp(-(t - 700)*100), 0)":   0.01,
 		"exp(1e4*(cos((t - 50)*2*pi/100) - 1))":               1000 / math.Sqrt(2*math.Pi*1e4) * (1 + 1/8e4),
+		"(1 + ((t - 700)*100)^2)^-3":                          0.03 * math.Pi / 8,
+		"sqrt(relu(1 - ((t - 700)*100)^2))":                   0.005 * math.Pi,
+		"amax([0, 1 - ((t - 700)*100)^2])":                    0.04 / 3,
+		"argmax([0, 1 - ((t - 700)*100)^2])":                  0.02,
+		"sin(pi*t/1000)^1e5":                                  1000 / math.Sqrt(math.Pi*5e4) * (1 - 1/4e5),
 		"sin(pi*t/100)^1000":                                  1000 * 0.0252250181783608,
 		"if(t > 700 and t < 700.1, sin((t - 700)*pi/0.1), 0)": 0.2 / math.Pi,
 	} {
@@ -65,6 +70,23 @@ func TestNoInputIsSkipped(t *testing.T) {
 			}
 			near(t, input+" by "+method, r.Final[0], area, 1e-6*area)
 		}
+	}
+}
+
+// Here s is a clock, y rests at 0, and p nears 1 ever more slowly.
+func TestNoBumpOfTheStateIsSkipped(t *testing.T) {
+	crest := math.Acos(0.99)
+	for input, area := range map[string]float64{
+		"exp(-((s - 700)*100)^2)":                     0.01 * math.SqrtPi,
+		"exp(-((t - y - 700)*100)^2)":                 0.01 * math.SqrtPi,
+		"(1 - p)*exp(-((p - 0.5)*1e4)^2)":             1e-4 * math.SqrtPi,
+		"tanh((s - 700)*1e3) - tanh((s - 700.1)*1e3)": 0.2,
+		"relu(1 - ((s - 700)*100)^2)":                 0.04 / 3,
+		"relu(y + sin(t) - 0.99)":                     159 * 2 * (math.Sin(crest) - 0.99*crest),
+		"y + sin(t) > 0.99":                           159 * 2 * crest,
+	} {
+		r := solve(t, system(fmt.Sprintf("equations: {x': %q, s': 1, y': -y, p': 1 - p}|time: 1000", input)), nil)
+		near(t, input, r.Final[0], area, 1e-6*area)
 	}
 }
 

@@ -1,0 +1,73 @@
+package ode
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// Two fixed steps can agree because both miss a brief input, or both sample a wave at its
+// crests. So the inputs are also integrated alone, beside an adaptive method.
+
+// inputsOf returns the system whose rates are the smooth inputs in time of another.
+func inputsOf(sys *model.System) *model.System {
+	inputs := &model.System{Time: sys.Time, Run: sys.Run, Inputs: sys.Inputs}
+	onTime, onState := expr.Dependents(sys.Rates(), sys.Time), expr.Dependents(sys.Rates(), sys.Vars()...)
+	whole := sys.Rates()
+	for _, n := range expr.Order(sys.Rates()...) {
+		if onState[n] {
+			whole = append(whole, n.Args...)
+		}
+	}
+	for _, n := range whole {
+		if !onTime[n] || onState[n] {
+			continue
+		}
+		onTime[n] = false // take it once
+		if parts := expr.Dependents([]node{n}, sys.Time); features([]node{n}, parts) != nil || slices.ContainsFunc(expr.Order(n), isWave) {
+			inputs.States = append(inputs.States, model.State{Var: expr.Var("input", n.Shape), Rate: n, Initial: expr.Zeros(n.Shape)})
+		}
+	}
+	return inputs
+}
+
+// stepForInputs returns c.Dt if that follows the inputs of a system, and otherwise a shorter step.
+func stepForInputs(ctx context.Context, sys *model.System, c config, from Start) float64 {
+	inputs := inputsOf(sys)
+	if inputs.States == nil {
+		return c.Dt
+	}
+	from.State = nil
+	budget := 1e8 / (work(inputs.Rates()...) + 20) // in steps
+	span := c.direction * min(math.Abs(c.end-c.start), budget*c.Dt)
+	times := floats.Span(make([]float64, 38), c.start, c.start+span)[1:]
+	integrals := func(solver model.Solver) (states [][]float64) {
+		in, err := NewIntegrator(inputs, &Settings{Solver: solver, Start: c.start, End: c.end}, 1)
+		if err != nil {
+			return nil
+		}
+		in.MaxSteps = int(budget / 20)
+		in.Reset(0, from)
+		states = append(states, in.State(nil, 0))
+		for k, t := range times {
+			failed := in.Advance(ctx, t) != nil
+			if states = append(states, in.State(nil, 0)); failed {
+				times = append(times[:k], in.Time(0))
+				break
+			}
+		}
+		return states
+	}
+	exact, dt := integrals(model.Solver{Method: "dopri5", Rtol: 1e-6}), c.Dt
+	for exact != nil && compare(inputs, exact, integrals(model.Solver{Method: c.Method, Dt: dt})).size > trusted {
+		if dt = roundDown(dt / 4); math.Abs(span)/dt > 4*budget {
+			break
+		}
+	}
+	return dt
+}
