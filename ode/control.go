@@ -110,7 +110,8 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	factor := expr.Apply("exp", exponent)
 	// Where the error has been rising at equal steps, it is expected to go on (Gustafsson's rule).
 	trend := expr.Apply("exp", expr.Scale(0.5/float64(order), sub(c.lastError.node, logError)))
-	foreseen := mul(factor, clip(mul(trend, div(s.dt, c.lastDt.node)), 0.5, 1))
+	trend = choose(less(num(1e-3), estimate), clip(mul(trend, div(s.dt, c.lastDt.node)), 0.5, 1), one) // a tiny error may be rounding
+	foreseen := mul(factor, trend)
 	shrunk := choose(and(less(one, estimate), less(num(0.2), factor)), factor, num(0.2))
 	h := mul(s.dt, choose(accepted, expr.Min(foreseen, c.growth.node), shrunk))
 	h = choose(and(accepted, less(limit, free)), expr.Max(h, c.h.node), h) // a step that was cut short says little

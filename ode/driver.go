@@ -325,7 +325,7 @@ func (in *Integrator) count(i int) bool {
 	tried, moved := steps-l.Steps+rejected-l.Rejected, steps > l.Steps
 	if l.mode&stiff != 0 {
 		l.Jacobians += tried
-		l.Evaluations += tried * len(rodas5p.c)
+		l.Evaluations += tried * (len(rodas5p.c) + 1)
 	} else {
 		l.Evaluations += tried * in.explicit.evaluations(in.lastStep.x != nil || in.gauges != nil)
 	}

@@ -40,19 +40,19 @@ func byChain(value func(substeps float64) float64) node {
 	return expr.Const(expr.Array{Shape: expr.Shape{chains}, Data: values})
 }
 
-// limitWeight is a chain's weight in the extrapolation from those of at least so many substeps.
-func limitWeight(substeps, fewest float64) float64 {
-	if substeps < fewest {
-		return 0
-	}
-	weight := 1.0
-	for other := fewest; other <= 2*chains; other += 2 {
+// limitWeight is a chain's weight in the extrapolation. Both products are exact.
+func limitWeight(substeps float64) float64 {
+	above, below := 1.0, 1.0
+	for other := 2.0; other <= 2*chains; other += 2 {
 		if other != substeps {
-			weight *= substeps * substeps / (substeps*substeps - other*other)
+			above, below = above*substeps*substeps, below*(substeps*substeps-other*other)
 		}
 	}
-	return weight
+	return above / below
 }
+
+// gapWeight is what limitWeight loses if the shortest chain is left out.
+func gapWeight(substeps float64) float64 { return limitWeight(substeps) * 4 / (substeps * substeps) }
 
 // extrapolate completes a trial.
 func (p *plan) extrapolate(s *trial, rates vector) {
@@ -69,14 +69,13 @@ func (p *plan) extrapolate(s *trial, rates vector) {
 	combine := func(v vector, weight func(n float64) float64) vector {
 		return mapped(v.times(byChain(weight)), expr.Sum)
 	}
-	gap := func(n float64) float64 { return limitWeight(n, 2) - limitWeight(n, 4) }
 	ends := moves[0].zip(add, moves[1]).times(num(0.5))
-	s.next = s.x.zip(add, combine(ends, func(n float64) float64 { return limitWeight(n, 2) }))
+	s.next = s.x.zip(add, combine(ends, limitWeight))
 	s.nextRate = p.bind(s.end, s.next, rates...)
 	s.estimate = func(weights vector) node {
-		return square(expr.Scale(caution, combine(ends, gap).zip(mul, weights).norm()))
+		return square(expr.Scale(caution, combine(ends, gapWeight).zip(mul, weights).norm()))
 	}
 	s.stiffness = func(weights vector) node {
-		return div(mul(s.dt, combine(k, gap).zip(mul, weights).norm()), combine(moves[0], gap).zip(mul, weights).norm())
+		return div(mul(s.dt, combine(k, gapWeight).zip(mul, weights).norm()), combine(moves[0], gapWeight).zip(mul, weights).norm())
 	}
 }

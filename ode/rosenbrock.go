@@ -32,7 +32,16 @@ func (m *rosenbrock) try(s *trial, f field, l linearisation) {
 	}
 	s.next = s.x.zip(add, s.coefficients[0])
 	s.nextRate = f(s.end, s.next)
-	s.estimate = func(weights vector) node { return square(u[len(u)-1].zip(mul, weights).norm()) }
+	// A very stiff state that follows a slow input ends any step in the right place, however
+	// wrong the path between. So the interpolant is held to the equations at one point inside.
+	const inside, leeway = 0.4, 50
+	theta := expr.Var("theta", nil)
+	path := interpolate(s.x, s.coefficients, theta)
+	point := vector(expr.Substitute(map[node]node{theta: num(inside)}, append(path, expr.Tangent(map[node]node{theta: one}, path...)...)...))
+	miss := solve(f(s.timeAt(inside), point[:len(path)]).zip(sub, point[len(path):].times(perStep)))
+	s.estimate = func(weights vector) node {
+		return square(expr.Max(u[len(u)-1].zip(mul, weights).norm(), expr.Scale(1./leeway, miss.zip(mul, weights).norm())))
+	}
 	s.stiffness = func(vector) node { return mul(s.dt, l.radius) }
 }
 

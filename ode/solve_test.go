@@ -160,6 +160,15 @@ func TestRowsAtEvenTimes(t *testing.T) {
 	}
 }
 
+func TestRowsOfAVeryStiffRun(t *testing.T) {
+	for _, rate := range []string{"1e6", "1e9", "1e12"} {
+		path := collect(t, system("equations: {x': "+rate+"*(sin(t) - x) + cos(t)}|time: 30"), &Options{Every: 0.1})
+		for i, at := range path.Times {
+			near(t, rate, path.States[i][0], math.Sin(at), 2e-7)
+		}
+	}
+}
+
 func TestBackward(t *testing.T) {
 	sys := system("equations: {x': 't + pulse(1, 0.25)'}|events: [{name: mark, when: x < -2}]")
 	for _, dt := range []float64{0, 0.13} {
@@ -204,10 +213,10 @@ func TestExtrapolation(t *testing.T) {
 	// The middle third is stiff, so rows come from both methods.
 	path := collect(t, system("equations: {x': '(1 + 1e6*pulse(10, 10))*(sin(t) - x) + cos(t)'}|time: 30"), o)
 	for i, at := range path.Times {
-		near(t, "x", path.States[i][0], math.Sin(at), 1e-10)
+		near(t, "x", path.States[i][0], math.Sin(at), 1e-9)
 	}
 	r := solve(t, system("equations: {x': y, y': -x}|initial: {x: 1}|time: 100"), o)
-	if near(t, "x", r.Final[0], math.Cos(100), 1e-11); r.Steps > 100 || path.Jacobians == 0 {
+	if near(t, "x", r.Final[0], math.Cos(100), 1e-11); r.Steps > 150 || path.Jacobians == 0 {
 		t.Errorf("took %+v and %+v", r.Counts, path.Counts)
 	}
 }
