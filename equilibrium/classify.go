@@ -2,6 +2,7 @@ package equilibrium
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -29,6 +30,19 @@ type Point struct {
 	Isolated  bool
 	Dimension int
 	Members   [][]float64
+}
+
+// Describe names the stability and the kind, as in "stable focus".
+func (p Point) Describe() string {
+	switch {
+	case !p.Isolated:
+		return fmt.Sprintf("set of dimension %d", p.Dimension)
+	case p.Stability == Saddle && p.Kind != NonSmooth:
+		return string(p.Kind)
+	case p.Stability == NonHyperbolic || p.Stability == Undecided || p.Kind == NonSmooth:
+		return fmt.Sprintf("%s (%s)", p.Stability, p.Kind)
+	}
+	return fmt.Sprintf("%s %s", p.Stability, p.Kind)
 }
 
 // Stability is what the linearisation says about nearby runs.

@@ -70,17 +70,7 @@ func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Por
 		place = func(x []float64) [2]float64 { return [2]float64{x[0], 0} }
 	}
 	p.NoGrid = true
-	p.Cells(Box{p.X.Min, p.X.Max, p.Y.Min, p.Y.Max}, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
-		return BasinColour(b.Labels[row*grid.Columns+column])
-	})
-	const most = 16
-	labels, words, shares := fates(b, names, most)
-	for k, label := range labels {
-		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), BasinColour(label))
-	}
-	if len(b.Attractors) > most {
-		p.Key(fmt.Sprintf("and %d more", len(b.Attractors)-most), func(*draw.Canvas) {})
-	}
+	p.paint(b, names)
 	if portrait != nil {
 		shade := color.NRGBA{A: 70}
 		p.lines("", portrait.Streamlines, draw.LineStyle{Color: shade, Width: 0.5})
@@ -96,6 +86,34 @@ func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Por
 		p.kinds(portrait.Equilibria, portrait.Place)
 	}
 	return p
+}
+
+// PortraitOver draws a whole portrait over the basins of a [phase.Grid] of the same view.
+func PortraitOver(b *phase.Basins, portrait *phase.Portrait) *Panel {
+	p := Portrait(portrait)
+	lines := p.layers
+	p.layers = nil
+	p.paint(b, nil)
+	p.layers = append(p.layers, lines...)
+	return p
+}
+
+// paint fills the panel with the labels of a grid, and lists them in the legend.
+func (p *Panel) paint(b *phase.Basins, names []string) {
+	grid := b.Starts.(phase.Grid)
+	p.Add(layerFunc(func(c draw.Canvas, _ *plot.Plot) {
+		drawCells(c, c.Rectangle, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
+			return BasinColour(b.Labels[row*grid.Columns+column])
+		})
+	}))
+	const most = 16
+	labels, words, shares := fates(b, names, most)
+	for k, label := range labels {
+		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), BasinColour(label))
+	}
+	if len(b.Attractors) > most {
+		p.Key(fmt.Sprintf("and %d more", len(b.Attractors)-most), func(*draw.Canvas) {})
+	}
 }
 
 // attractor draws a point, a closed line, or the tangle of a long run.

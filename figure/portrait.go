@@ -71,12 +71,6 @@ func Portrait(portrait *phase.Portrait) *Panel {
 		return phaseLine(portrait)
 	}
 	p := viewPanel(portrait.Names, portrait.View)
-	p.Portrait(portrait)
-	return p
-}
-
-// Portrait adds the lines and equilibria of a portrait of two states, as over [Basins].
-func (p *Panel) Portrait(portrait *phase.Portrait) {
 	p.NoGrid = true
 	for _, contour := range portrait.Energy {
 		p.lines("energy contours", contour.Lines, draw.LineStyle{Color: Blend(Paper, Colour(4), 0.55), Width: 0.8})
@@ -103,6 +97,7 @@ func (p *Panel) Portrait(portrait *phase.Portrait) {
 		p.arrows(cycle.Lines, 1, 5.5, Ink)
 	}
 	p.kinds(portrait.Equilibria, portrait.Place)
+	return p
 }
 
 // kinds marks equilibria by their stability, and rings a focus.

@@ -25,6 +25,14 @@ func (f *Flow) View(x, y int) View {
 	return View{x, y, [2]float64{r.Min[x], r.Min[y]}, [2]float64{r.Max[x], r.Max[y]}, f.System.Initial()}
 }
 
+// Grid returns so many cells along each side of the view. One state gets a single row, of eight times as many.
+func (v *View) Grid(cells int) Grid {
+	if v.X == v.Y {
+		return Grid{*v, 8 * cells, 1}
+	}
+	return Grid{*v, cells, cells}
+}
+
 func (f *Flow) checkView(v View) error {
 	n := len(f.scale)
 	switch {

@@ -186,7 +186,7 @@ func (j *job) describeAttractor(a phase.Attractor, name string) string {
 		match := memory.Match(a.State)
 		return fmt.Sprintf("%s: overlap %.3g with pattern %d, %s wrong", name, match.Overlaps[match.Nearest], match.Nearest, count(match.Wrong, "neuron"))
 	}
-	return fmt.Sprintf("%s: %s at %s", name, describeKind(*a.Equilibrium), j.describeState(a.State))
+	return fmt.Sprintf("%s: %s at %s", name, a.Equilibrium.Describe(), j.describeState(a.State))
 }
 
 // rounded drops the digits of multipliers that differences do not give.

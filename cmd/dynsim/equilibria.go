@@ -123,18 +123,6 @@ func (j *job) equilibria(points []equilibrium.Point) []object {
 	return objects
 }
 
-func describeKind(p equilibrium.Point) string {
-	switch {
-	case !p.Isolated:
-		return fmt.Sprintf("set of dimension %d", p.Dimension)
-	case p.Stability == equilibrium.Saddle && p.Kind != equilibrium.NonSmooth:
-		return string(p.Kind)
-	case p.Stability == equilibrium.NonHyperbolic || p.Stability == equilibrium.Undecided || p.Kind == equilibrium.NonSmooth:
-		return fmt.Sprintf("%s (%s)", p.Stability, p.Kind)
-	}
-	return fmt.Sprintf("%s %s", p.Stability, p.Kind)
-}
-
 func describeEigenvalues(values []complex128) string {
 	const most = 6
 	var parts []string
@@ -156,7 +144,7 @@ const mostListed = 30
 
 func (j *job) tellEquilibria(points []equilibrium.Point) error {
 	for _, p := range points[:min(len(points), mostListed)] {
-		j.say("  %-16s %s; eigenvalues %s", describeKind(p), j.describeState(p.State), describeEigenvalues(p.Eigenvalues))
+		j.say("  %-16s %s; eigenvalues %s", p.Describe(), j.describeState(p.State), describeEigenvalues(p.Eigenvalues))
 	}
 	if len(points) > mostListed {
 		stable := len(slices.DeleteFunc(slices.Clone(points), func(p equilibrium.Point) bool { return p.Stability != equilibrium.Stable }))

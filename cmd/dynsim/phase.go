@@ -26,6 +26,9 @@ func phaseCommand() *cobra.Command {
 	var view viewFlags
 	view.declare(command.Flags())
 	project := command.Flags().Bool("project", false, "project runs on the axes, in place of taking a slice")
+	basins := command.Flags().Bool("basins", false, "paint the basins of attraction under the portrait of a plane")
+	command.MarkFlagsMutuallyExclusive("project", "basins")
+	command.MarkFlagsMutuallyExclusive("project", "window")
 	return modelCommand(command, func(j *job) error {
 		var notes []string
 		if !j.system.Autonomous() && j.system.Spec != nil {
@@ -40,14 +43,17 @@ func phaseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if s.plane == nil && *basins {
+			return badInput("--basins needs a plane; pick two elements of the state, as in --axes %s,%s", j.system.Label(0), j.system.Label(j.system.Size()-1))
+		}
 		if s.plane == nil || *project && j.system.Size() > 1 {
 			return s.tellOverview(notes)
 		}
-		return s.tellPortrait(notes)
+		return s.tellPortrait(notes, *basins)
 	})
 }
 
-func (s *space) tellPortrait(notes []string) error {
+func (s *space) tellPortrait(notes []string, basins bool) error {
 	p, err := s.flow.Portrait(s.ctx, *s.plane)
 	if err != nil {
 		return err
@@ -65,7 +71,7 @@ func (s *space) tellPortrait(notes []string) error {
 	s.tellRegion(s.flow.Region)
 	equilibria := s.equilibria(s.lifted(p))
 	for _, e := range s.lifted(p)[:min(len(p.Equilibria), mostListed)] {
-		s.say("  %-16s %s", describeKind(e), s.describeState(e.State))
+		s.say("  %-16s %s", e.Describe(), s.describeState(e.State))
 	}
 	var cycles []object
 	for _, c := range p.Cycles {
@@ -81,8 +87,16 @@ func (s *space) tellPortrait(notes []string) error {
 	s.report("equilibria", equilibria)
 	s.report("manifolds", object{{"stable", p.Stable}, {"unstable", p.Unstable}})
 	s.report("cycles", cycles)
+	draw := figure.Portrait
+	if basins {
+		b, err := s.flow.Basins(s.ctx, s.plane.Grid(256))
+		if err != nil {
+			return err
+		}
+		draw = func(p *phase.Portrait) *figure.Panel { return figure.PortraitOver(b, p) }
+	}
 	s.picture("phase", func() *figure.Figure {
-		panel := figure.Portrait(p)
+		panel := draw(p)
 		if panel.Title = strings.Join(notes, "; "); p.Rate != nil {
 			return figure.New(s.title(), panel)
 		}
@@ -118,7 +132,7 @@ func (s *space) portraitTable(p *phase.Portrait) error {
 		names[1], layers = "d"+names[0]+"/dt", []layer{{"rate", []phase.Line{p.Rate}}}
 	}
 	for _, e := range p.Equilibria {
-		layers = append(layers, layer{describeKind(e), []phase.Line{{p.Place(e.State)}}})
+		layers = append(layers, layer{e.Describe(), []phase.Line{{p.Place(e.State)}}})
 	}
 	for _, c := range p.Cycles {
 		layers = append(layers, layer{map[bool]string{true: "stable cycle", false: "unstable cycle"}[c.Stable], c.Lines})

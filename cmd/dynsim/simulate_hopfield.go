@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
@@ -28,7 +26,9 @@ func reportRecall(s *simulation) error {
 			{"overlaps", match.Overlaps}, {"nearest", match.Nearest}, {"reversed", match.Reversed},
 			{"wrong", match.Wrong}, {"recalled", recalled},
 		}
-		s.sayRecall(match, len(cue))
+		if s.say("Recall: %v", match); match.Faded() {
+			s.warn("no stored pattern holds; recall needs a cue near a pattern and a gain well above 1, such as gain: 5")
+		}
 		s.draw("recall", func() *figure.Figure { return figure.Recall(s.title(), memory, cue, r.Final) })
 		s.draw("patterns", func() *figure.Figure { return figure.Patterns("Stored patterns", memory) })
 		s.draw("overlaps", func() *figure.Figure { return overlaps.TimeSeries(s.title()) })
@@ -42,21 +42,4 @@ func reportRecall(s *simulation) error {
 		})
 	})
 	return nil
-}
-
-func (s *simulation) sayRecall(match hopfield.Match, neurons int) {
-	const faded = 0.3
-	overlap, pattern := match.Overlaps[match.Nearest], "pattern"
-	if match.Reversed {
-		pattern = "the reverse of pattern"
-	}
-	switch {
-	case match.Wrong == 0:
-		s.say("Recall: %s %d, with every neuron right (overlap %.4g)", pattern, match.Nearest, overlap)
-	case overlap != 0:
-		s.say("Recall: nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, match.Nearest, match.Wrong, neurons, overlap)
-	}
-	if math.Abs(overlap) < faded {
-		s.warn("no stored pattern holds, as the largest overlap is %.2g; recall needs a cue near a pattern and a gain well above 1, such as gain: 5", overlap)
-	}
 }

@@ -2,6 +2,7 @@ package hopfield
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -88,11 +89,31 @@ type Match struct {
 	// Wrong counts the neurons whose sign is not that of the nearest pattern, or of its reverse.
 	// With none the pattern is recalled; a resting state with many is spurious.
 	Wrong int
+
+	neurons int
+}
+
+// Faded reports whether every overlap is so small that no pattern holds, whatever the signs of the neurons.
+func (m Match) Faded() bool { return math.Abs(m.Overlaps[m.Nearest]) < 0.3 }
+
+// String says which pattern was recalled, and how well.
+func (m Match) String() string {
+	overlap, pattern := m.Overlaps[m.Nearest], "pattern"
+	if m.Reversed {
+		pattern = "the reverse of pattern"
+	}
+	switch {
+	case m.Faded():
+		return fmt.Sprintf("none, as the largest overlap is %.2g", overlap)
+	case m.Wrong == 0:
+		return fmt.Sprintf("%s %d, with every neuron right (overlap %.4g)", pattern, m.Nearest, overlap)
+	}
+	return fmt.Sprintf("nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, m.Nearest, m.Wrong, m.neurons, overlap)
 }
 
 // Match compares a flat state of the system with the stored patterns.
 func (m *Memory) Match(state []float64) Match {
-	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data}
+	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data, neurons: m.Height * m.Width}
 	for i, overlap := range match.Overlaps {
 		if math.Abs(overlap) > math.Abs(match.Overlaps[match.Nearest]) {
 			match.Nearest = i
