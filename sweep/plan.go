@@ -118,7 +118,7 @@ func (p *Plan) adviseOn(v *variant) {
 			nodes = append(nodes, reset.Value)
 		}
 	}
-	if p.repeat.count > 1 && !v.sys.Noisy() && len(expr.Dependents(nodes, v.sys.Run)) == 0 {
+	if p.repeat.count > 1 && !v.sys.Noisy() && !slices.Contains(expr.Order(nodes...), v.sys.Run) {
 		p.notes.warn("the repeats are all alike, since the model has no noise; uniform and normal draw once for all runs, and random(k) draws for each")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dynsim/dynsim/internal/atomicfile"
 	"github.com/dynsim/dynsim/sweep/chunks"
 	"github.com/dynsim/dynsim/sweep/slurm"
 )
@@ -124,11 +126,7 @@ func (j *job) source() any {
 
 // run computes the work in the store at path. If all rows are then there, and this process
 // is no shard, it calls merge and removes the store.
-func (f *spreadFlags) run(j *job, path string, work chunks.Work, describe func() (any, error), merge func(*chunks.Store) error) error {
-	study, err := describe()
-	if err != nil {
-		return err
-	}
+func (f *spreadFlags) run(j *job, path string, work chunks.Work, study any, merge func(*chunks.Store) error) error {
 	progress := j.progress("running")
 	work.Progress = func(done float64) { progress(done) }
 	store, err := chunks.Open(path, work, study, &chunks.Options{Shared: f.elsewhere(), Restart: f.restart, Source: j.source()})
@@ -183,6 +181,15 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 			count(len(status.Failures), "task"), count(status.Missing, "run"), firstFew(status.Failures))
 	}
 	return status.Active == 0, err
+}
+
+// manifest writes that of a store in the output folder.
+func (j *job) manifest(name string, store *chunks.Store) error {
+	j.wrote(j.output(name))
+	return atomicfile.Write(j.output(name), j.inputs, func(w io.Writer) error {
+		_, err := w.Write(store.Manifest())
+		return err
+	})
 }
 
 // kept says what an error has left, and returns that error.

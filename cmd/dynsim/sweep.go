@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,7 +65,7 @@ func (s *sweeper) run() (err error) {
 	}
 	work := s.plan.Work()
 	j.report("runs", work.Rows)
-	if s.final != "" && !s.spread.elsewhere() {
+	if s.final != "" && !s.spread.elsewhere() && !chunks.Exists(s.final) {
 		work.Progress = j.progress("sweeping")
 		err := s.write(s.final, func(sink chunks.Sink) error { return work.Stream(j.ctx, sink) }, nil)
 		j.warnAll(s.plan.Warnings())
@@ -85,7 +84,11 @@ func (s *sweeper) run() (err error) {
 		return err
 	}
 	probe.Discard()
-	return s.spread.run(j, store, work, s.plan.Describe, func(store *chunks.Store) error { return s.merge(store, path) })
+	study, err := s.plan.Describe()
+	if err != nil {
+		return err
+	}
+	return s.spread.run(j, store, work, study, func(store *chunks.Store) error { return s.merge(store, path) })
 }
 
 func (s *sweeper) tablePath(work chunks.Work) (string, error) {
@@ -116,11 +119,7 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 		return err
 	}
 	s.picture("sweep", func() *figure.Figure { return figure.Sweep(s.title(), summary) })
-	s.wrote(s.output("sweep.json"))
-	return atomicfile.Write(s.output("sweep.json"), s.inputs, func(w io.Writer) error {
-		_, err := w.Write(store.Manifest())
-		return err
-	})
+	return s.manifest("sweep.json", store)
 }
 
 // write makes the table from the rows that source gives, and tells how the runs ended. If there

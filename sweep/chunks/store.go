@@ -22,7 +22,7 @@ var (
 	ErrIncomplete = errors.New("rows are missing")
 )
 
-const manifestName, lockName = "manifest.json", "lock"
+const folderSuffix, manifestName, lockName = ".chunks", "manifest.json", "lock"
 
 // Store is a folder with the finished chunks of one piece of work. A chunk appears
 // whole or not at all, and carries its study's name and a checksum. So nothing
@@ -51,7 +51,7 @@ type Options struct {
 // must say all that the rows depend on. The options may be nil.
 func Open(path string, work Work, study any, options *Options) (s *Store, err error) {
 	o := cmp.Or(options, &Options{})
-	s = &Store{folder: path + ".chunks", work: work}
+	s = &Store{folder: path + folderSuffix, work: work}
 	if s.manifest, err = encode(manifest{version(), identity{format, work.Rows, work.Width, study}, o.Source}); err != nil {
 		return nil, err
 	}
@@ -68,6 +68,12 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 		return nil, err
 	}
 	return s, nil
+}
+
+// Exists reports whether there is a store for [Open] to reopen.
+func Exists(path string) bool {
+	_, err := os.Stat(filepath.Join(path+folderSuffix, manifestName))
+	return err == nil
 }
 
 // claim makes the folder this study's, if it already is or if nothing would be lost.
