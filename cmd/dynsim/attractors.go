@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -11,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/models/hopfield"
 	"github.com/dynsim/dynsim/phase"
-	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
 func init() { register(attractorsCommand) }
@@ -23,6 +22,7 @@ func init() { register(attractorsCommand) }
 type attractorSearch struct {
 	*space
 	view         viewFlags
+	spread       spreadFlags
 	grid, random int
 	fromInitial  bool
 	section      string
@@ -42,8 +42,12 @@ func attractorsCommand() *cobra.Command {
 	flags.BoolVar(&a.fromInitial, "from-initial", false, "follow the initial state alone")
 	flags.StringVar(&a.section, "section", "", "draw the Poincaré section where the left side of `A=B` rises through the right")
 	a.view.declare(flags)
+	a.spread.declare(command)
 	command.MarkFlagsMutuallyExclusive("grid", "starts", "from-initial")
 	return modelCommand(command, func(j *job) (err error) {
+		if err := a.spread.prepare(j); err != nil {
+			return err
+		}
 		if a.space, err = a.view.open(j); err != nil {
 			return err
 		}
@@ -60,10 +64,10 @@ func (a *attractorSearch) run() error {
 	if err != nil {
 		return err
 	}
-	b, err := a.basins(starts)
-	if err != nil {
-		return err
-	}
+	return a.basins(starts, func(b *phase.Basins) error { return a.tell(b, words, height) })
+}
+
+func (a *attractorSearch) tell(b *phase.Basins, words string, height *expr.Node) error {
 	names := a.nameAttractors(b)
 	a.say("%s: %s from %s", a.title(), count(len(b.Attractors), "attractor"), words)
 	if !a.fromInitial {
@@ -104,38 +108,6 @@ func (a *attractorSearch) starts() (phase.Starts, string, error) {
 	}
 	starts := phase.Random{Region: a.flow.Region, Count: cmp.Or(a.random, usual), Seed: a.system.Seed}
 	return starts, count(starts.Count, "random start"), nil
-}
-
-// basins labels the starts chunk by chunk.
-func (a *attractorSearch) basins(starts phase.Starts) (*phase.Basins, error) {
-	census, err := a.flow.Census(a.ctx, starts)
-	if err != nil {
-		return nil, err
-	}
-	labels := make([]phase.Label, starts.Len())
-	work := labelling(census, starts)
-	work.Progress = a.progress("attractors")
-	err = work.Stream(a.ctx, func(first int, rows []float64) error {
-		for i, label := range rows {
-			labels[first+i] = phase.Label(label)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return census.Merge(a.ctx, labels)
-}
-
-func labelling(census *phase.Census, starts phase.Starts) chunks.Work {
-	return chunks.Work{Rows: starts.Len(), Width: 1, Grain: 256, Compute: func(ctx context.Context, first int, rows []float64) error {
-		labels := make([]phase.Label, len(rows))
-		err := census.Label(ctx, first, labels)
-		for i, label := range labels {
-			rows[i] = float64(label)
-		}
-		return err
-	}}
 }
 
 // nameAttractors numbers attractors by kind. The fixed points of a Hopfield network are named after its patterns, and

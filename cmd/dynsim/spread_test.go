@@ -80,6 +80,7 @@ func TestAStudyGivesTheSameFilesHoweverItIsRun(t *testing.T) {
 		}
 		t.Run("wait", s.slurmWait)
 		t.Run("cancel and collect", s.slurmCancel)
+		t.Run("basins", s.slurmBasins)
 	})
 }
 
@@ -136,4 +137,15 @@ func (s *trial) slurmCancel(t *testing.T) {
 
 	s.run(t, "later", "--slurm", "3", "--detach").exits(0, "submitted again").prints("has 1 task")
 	s.requireSame(s.run(t, "later", "--slurm", "3").exits(0))
+}
+
+func (s *trial) slurmBasins(t *testing.T) {
+	path, folder := filepath.Join(s.folder, "wells.yaml"), t.TempDir()
+	if err := os.WriteFile(path, []byte(wells), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	o := s.finish(t, "", exec.Command(s.program, "attractors", path, "--grid", "50", "--slurm", "2", "--out", folder)).exits(0)
+	if o.folder = folder; o.file("basins.csv") != onModel(t, wells, "attractors --grid 50").exits(0).file("basins.csv") {
+		t.Error("the basins differ from those of one process")
+	}
 }

@@ -38,7 +38,16 @@ func TestFinalWritesOnlyThatFile(t *testing.T) {
 	if others, _ := os.ReadDir(o.folder); err != nil || describe(got) != "[[12], [22], [14], [24]]" || len(others) > 0 {
 		t.Errorf("got %v, %v and %v", got, err, others)
 	}
+	onModel(t, drift, "sweep --vary a=1,2 --final parts.npy --shard 1/2").exits(0)
+	onModel(t, drift, "sweep --vary a=1,2 --final parts.npy").exits(0).prints("1 of 2 runs")
 	onModel(t, drift, "sweep --starts starts.csv --final starts.csv").exits(2, "input")
+}
+
+func TestRepeatsWarnIfNothingIsRandom(t *testing.T) {
+	onModel(t, drift, "sweep --no-plots --repeats 2").exits(0, "all alike")
+	if o := onModel(t, drift, "sweep --no-plots --repeats 2 --set x=random(1)").exits(0); o.stderr != "" {
+		t.Error(o.stderr)
+	}
 }
 
 func TestSweepFailsOnlyIfEveryRunDoes(t *testing.T) {
@@ -69,6 +78,25 @@ func TestShardsMayCountFromZeroOrOne(t *testing.T) {
 		o := onModel(t, drift, "sweep --no-plots --vary a=0:1:10", "--out", folder).exits(0).prints("10 of 10 runs")
 		if o.folder = folder; o.file("sweep.csv") != whole {
 			t.Errorf("the shards give\n%s", o.file("sweep.csv"))
+		}
+	}
+}
+
+const wells = "equations:\n  dx/dt: x - x^3 + y\n  dy/dt: -y\nregion: {x: [-2, 2], y: [-2, 2]}\n"
+
+func TestBasinsShardLikeASweep(t *testing.T) {
+	for _, starts := range []string{"--grid 40", "--starts 900"} {
+		command, folder := "attractors --no-plots "+starts, t.TempDir()
+		whole := onModel(t, wells, command).exits(0)
+		onModel(t, wells, command+" --shard 0/3", "--out", folder).exits(0)
+		onModel(t, wells, command+" --shard 2/3", "--out", folder).exits(0)
+		onModel(t, wells, command+" --region x=0:1", "--out", folder).exits(2, "unfinished study")
+		o := onModel(t, wells, command, "--out", folder).exits(0).prints("Going on from", "2 attractors")
+		o.folder = folder
+		for _, name := range []string{"basins.csv", "attractors.csv", "basins.json"} {
+			if o.file(name) != whole.file(name) {
+				t.Errorf("%s: %s differs", starts, name)
+			}
 		}
 	}
 }
