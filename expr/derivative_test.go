@@ -2,6 +2,7 @@ package expr_test
 
 import (
 	"maps"
+	"math/rand/v2"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -64,5 +65,33 @@ func TestScalarizeRollAndBatchKeepValues(t *testing.T) {
 		if got := expr.Eval(g.Values, second)[0].Data; !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("seed %d: batched %v, want %v", seed, got, want)
 		}
+	}
+}
+
+func TestRollGathersUnlikeFormulas(t *testing.T) {
+	random, x := rand.New(rand.NewPCG(1, 0)), expr.Var("x", expr.Shape{50})
+	var formula func(depth int) *expr.Node
+	formula = func(depth int) *expr.Node {
+		switch choice := random.IntN(5); {
+		case depth == 0:
+			return expr.Scale(random.NormFloat64(), expr.At(x, random.IntN(50)))
+		case choice < 2:
+			return expr.Apply([]string{"tanh", "sin"}[choice], formula(depth-1))
+		default:
+			return expr.Apply([]string{"add", "sub", "mul"}[choice-2], formula(depth-1), formula(random.IntN(depth)))
+		}
+	}
+	scalars := make([]*expr.Node, 1000)
+	for i := range scalars {
+		scalars[i] = formula(5)
+	}
+	whole := expr.Stack(scalars...)
+	rolled := expr.Roll(whole)[0]
+	values := map[*expr.Node][]float64{x: floats.Span(make([]float64, 50), -1, 2)}
+	if got := expr.Eval(values, whole, rolled); !floats.EqualApprox(got[0].Data, got[1].Data, 1e-12) {
+		t.Errorf("got %v, want %v", got[1], got[0])
+	}
+	if before, after := len(expr.Order(whole)), len(expr.Order(rolled)); 3*after > before {
+		t.Errorf("%d nodes became %d", before, after)
 	}
 }

@@ -21,18 +21,24 @@ func Roll(roots ...*Node) []*Node {
 	})
 }
 
-// A form is what scalars have in common that differ only in their numbers, and in
-// which elements of arrays they read.
+// A form is a set of scalars that are computed together. Strictly, they differ only in their
+// numbers and in which elements of arrays they read. Loosely, they apply one function at one
+// height in the graph, so their arguments must be gathered from several forms.
 type form struct {
+	formKey
 	members []*Node
 	table   *Node // the members as a vector, once it is needed
 }
 
 type formKey struct {
-	f     *Function
-	args  [3]*form
-	leaf  *Node  // the array that is read, or a node that is like no other
-	power uint64 // a constant exponent has its own lowering
+	f    *Function
+	args [3]*form
+	leaf *Node // the array that is read, or a node that is like no other
+	// The lowering of some functions depends on a constant second argument.
+	constant uint64
+	// variables has a bit for each that the members depend on. It keeps inputs in time apart from states.
+	variables uint64
+	height    int
 }
 
 type member struct {
@@ -40,62 +46,90 @@ type member struct {
 	position, uses int
 }
 
-type roller map[*Node]*member
+type roller struct {
+	loose     bool
+	members   map[*Node]*member
+	forms     map[formKey]*form
+	variables map[*Node]uint64
+	nextBit   uint64
+}
 
 func rolled(scalars []*Node) *Node {
-	r, forms := roller{}, map[formKey]*form{}
-	var order []*form
-	alike := map[*form][]int{}
-	for i, n := range scalars {
-		f := r.classify(n, forms)
-		if alike[f] == nil {
-			order = append(order, f)
+	const manyForms = 1000
+	r := newRoller(scalars, false)
+	if len(r.forms) > manyForms {
+		if loose := newRoller(scalars, true); 4*len(loose.forms) < len(r.forms) {
+			r = loose
 		}
-		alike[f] = append(alike[f], i)
 	}
-	parts, positions, next := make([]*Node, len(order)), make([]int, len(scalars)), 0
-	for k, f := range order {
-		for _, i := range alike[f] {
-			positions[i], next = next, next+1
-		}
-		parts[k] = Broadcast(r.vector(mapped(alike[f], func(i int) *Node { return scalars[i] })), Shape{len(alike[f])})
+	return Broadcast(r.mixed(scalars), Shape{len(scalars)})
+}
+
+func newRoller(scalars []*Node, loose bool) *roller {
+	r := &roller{loose, map[*Node]*member{}, map[formKey]*form{}, map[*Node]uint64{}, 1}
+	for _, n := range scalars {
+		r.classify(n)
 	}
-	return Broadcast(picked(Concat(0, parts...), positions), Shape{len(scalars)})
+	return r
 }
 
 // classify counts a use of a scalar, and returns its form.
-func (r roller) classify(n *Node, forms map[formKey]*form) *form {
-	if r[n] == nil {
-		key := formKey{f: n.Func}
-		switch {
-		case n.Op == OpApply:
-			for i, arg := range n.Args {
-				key.args[i] = r.classify(arg, forms)
-			}
-			if n.Is("pow") && n.Args[1].Op == OpConst {
-				key.power = math.Float64bits(n.Args[1].Data[0])
-			}
-		case isElement(n):
-			key.leaf = n.Args[0]
-		case n.Op != OpConst:
-			key.leaf = n
+func (r *roller) classify(n *Node) *form {
+	if r.members[n] == nil {
+		key := r.key(n)
+		if r.forms[key] == nil {
+			r.forms[key] = &form{formKey: key}
 		}
-		if forms[key] == nil {
-			forms[key] = &form{}
-		}
-		f := forms[key]
-		r[n], f.members = &member{form: f, position: len(f.members)}, append(f.members, n)
+		f := r.forms[key]
+		r.members[n], f.members = &member{form: f, position: len(f.members)}, append(f.members, n)
 	}
 	r.use(n)
-	return r[n].form
+	return r.members[n].form
+}
+
+func (r *roller) key(n *Node) formKey {
+	switch {
+	case n.Op == OpConst:
+		return formKey{}
+	case isElement(n):
+		return formKey{leaf: n.Args[0], variables: r.variablesOf(n.Args[0])}
+	case n.Op != OpApply:
+		return formKey{leaf: n, variables: r.variablesOf(n)}
+	}
+	key := formKey{f: n.Func}
+	for i, arg := range n.Args {
+		f := r.classify(arg)
+		key.variables, key.height = key.variables|f.variables, max(key.height, f.height+1)
+		if !r.loose || arg.Op == OpConst {
+			key.args[i] = f
+		}
+	}
+	if (n.Is("pow") || n.Is("exprel")) && n.Args[1].Op == OpConst {
+		key.constant = math.Float64bits(n.Args[1].Data[0])
+	}
+	return key
+}
+
+func (r *roller) variablesOf(n *Node) uint64 {
+	bits, known := r.variables[n]
+	if !known {
+		if n.Op == OpVar {
+			bits, r.nextBit = r.nextBit, max(1, r.nextBit<<1)
+		}
+		for _, arg := range n.Args {
+			bits |= r.variablesOf(arg)
+		}
+		r.variables[n] = bits
+	}
+	return bits
 }
 
 // use counts a use. A multiple is computed again for each, which is faster than fetching it.
-func (r roller) use(n *Node) {
-	if r[n].uses > 0 && isMultiple(n) {
+func (r *roller) use(n *Node) {
+	if r.members[n].uses > 0 && isMultiple(n) {
 		r.use(n.Args[1])
 	} else {
-		r[n].uses++
+		r.members[n].uses++
 	}
 }
 
@@ -103,9 +137,33 @@ func isMultiple(n *Node) bool { return n.Is("mul") && n.Args[0].IsConst() }
 
 func isElement(n *Node) bool { return n.Op == OpView && len(n.Args[0].Shape) == 1 }
 
-// vector returns scalars of one form as a vector, or as a scalar if they are all the same.
-func (r roller) vector(scalars []*Node) *Node {
-	first, f := scalars[0], r[scalars[0]].form
+// mixed returns scalars as a vector, or as a scalar if they are all the same.
+func (r *roller) mixed(scalars []*Node) *Node {
+	var order []*form
+	places := map[*form][]int{}
+	for i, n := range scalars {
+		f := r.members[n].form
+		if places[f] == nil {
+			order = append(order, f)
+		}
+		places[f] = append(places[f], i)
+	}
+	if len(order) == 1 {
+		return r.alike(scalars)
+	}
+	parts, positions, next := make([]*Node, len(order)), make([]int, len(scalars)), 0
+	for k, f := range order {
+		for _, i := range places[f] {
+			positions[i], next = next, next+1
+		}
+		parts[k] = Broadcast(r.alike(mapped(places[f], func(i int) *Node { return scalars[i] })), Shape{len(places[f])})
+	}
+	return picked(Concat(0, parts...), positions)
+}
+
+// alike is mixed for scalars of one form.
+func (r *roller) alike(scalars []*Node) *Node {
+	first, f := scalars[0], r.members[scalars[0]].form
 	switch {
 	case first.Op == OpConst:
 		values := mapped(scalars, func(n *Node) float64 { return n.Data[0] })
@@ -117,19 +175,19 @@ func (r roller) vector(scalars []*Node) *Node {
 		return picked(first.Args[0], mapped(scalars, func(n *Node) int { return n.Map[0].Start }))
 	case first.Op != OpApply:
 		return first
-	case !slices.ContainsFunc(scalars, func(n *Node) bool { return r[n].uses > 1 }):
+	case !r.loose && !slices.ContainsFunc(scalars, func(n *Node) bool { return r.members[n].uses > 1 }):
 		return r.apply(scalars)
 	}
 	if f.table == nil {
 		f.table = r.apply(f.members)
 	}
-	return picked(f.table, mapped(scalars, func(n *Node) int { return r[n].position }))
+	return picked(f.table, mapped(scalars, func(n *Node) int { return r.members[n].position }))
 }
 
-func (r roller) apply(scalars []*Node) *Node {
+func (r *roller) apply(scalars []*Node) *Node {
 	args := make([]*Node, len(scalars[0].Args))
 	for i := range args {
-		args[i] = r.vector(mapped(scalars, func(n *Node) *Node { return n.Args[i] }))
+		args[i] = r.mixed(mapped(scalars, func(n *Node) *Node { return n.Args[i] }))
 	}
 	return Apply(scalars[0].Func.Name, args...)
 }

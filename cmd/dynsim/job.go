@@ -85,11 +85,11 @@ func (j *job) open() error {
 	return nil
 }
 
-// collectIfLarge keeps the heap of a large model from doubling between collections, which
-// cost little because it is mostly numbers.
+// collectIfLarge keeps the heap from doubling between collections if it is mostly large
+// arrays, since those cost the collector little.
 func collectIfLarge() {
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	if metrics.Read(heap); heap[0].Value.Uint64() > 64<<20 {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64() > 64<<20+8*heap[1].Value.Uint64() {
 		debug.SetGCPercent(20)
 		runtime.GC()
 	}
