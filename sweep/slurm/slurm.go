@@ -138,8 +138,8 @@ func (j job) status(store *chunks.Store, tasks states) (Status, error) {
 			state = "cancelled before it began, or forgotten by Slurm since"
 		}
 		failure, path := fmt.Sprintf("task %d of job %s: %s", task, j.ID, state), store.Path(fmt.Sprintf("task-%d.log", task))
-		if log, _ := os.ReadFile(path); len(log) == 0 && state == "FAILED" {
-			failure += " without a word; check that every node sees " + store.Path("")
+		if log, err := os.ReadFile(path); err != nil && state == "FAILED" {
+			failure += " without a log; check that every node sees " + store.Path("")
 		} else if len(log) > 0 {
 			text := strings.TrimSpace(string(log))
 			failure += fmt.Sprintf("; %s ends with: %.300s", path, text[strings.LastIndexByte(text, '\n')+1:])
