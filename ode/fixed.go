@@ -112,7 +112,7 @@ func (in *Integrator) burst(rounds int) {
 		in.put(in.control.index, i, l.index)
 		in.put(in.control.steps, i, float64(l.Steps))
 	})
-	in.execute(in.stride, rounds)
+	in.strides(rounds)
 }
 
 func (in *Integrator) moveOnGrid(i, steps int) {
@@ -137,7 +137,7 @@ func (in *Integrator) findFailures(rounds int) {
 	in.eachLane(func(i int, _ *lane) { in.restore(i) })
 	in.burst(0)
 	for ; rounds > 0 && len(broken) > 0; rounds-- {
-		in.execute(in.stride, 1)
+		in.strides(1)
 		broken = slices.DeleteFunc(broken, func(i int) bool {
 			if l := &in.lanes[i]; in.sound(i) && rounds > 1 {
 				l.saved = in.save(l.saved[:0], i)
@@ -149,7 +149,7 @@ func (in *Integrator) findFailures(rounds int) {
 			return true
 		})
 	}
-	in.execute(in.stride, rounds)
+	in.strides(rounds)
 }
 
 // sound reports whether a lane's state is finite.

@@ -34,7 +34,7 @@ type Integrator struct {
 	ctx context.Context // of the advance in progress
 	err error           // ends that advance
 
-	scratch, fired []float64
+	scratch, fired, workspace []float64
 }
 
 // Start is the beginning of a run.

@@ -49,6 +49,7 @@ type plan struct {
 	stateJumps   bool   // whether the rates jump with the state
 	events       []event
 	gauges       []gauge
+	function     *expr.Routine // if whole steps are taken in Go
 
 	afterSuspicion job            // what a step needs that may hold an event
 	implicitCost   func() float64 // in explicit steps
@@ -97,6 +98,7 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	if err := p.adoptGraphs(); err != nil {
 		return nil, err
 	}
+	p.function = p.smallFunction()
 	if p.suitsGragg() {
 		p.explicit = gragg
 	}
