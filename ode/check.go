@@ -156,7 +156,7 @@ func (c *stepCheck) judgeStates(ctx context.Context) []string {
 	dt, gain := c.in.Dt, math.Pow(2, float64(c.in.explicit.order))
 	states := c.states
 	if c.in.noise != nil {
-		if warning := c.judgeNoise(); warning != nil {
+		if warning := c.in.judgeNoise(0, c.times, c.states[1:]...); warning != nil {
 			return warning
 		}
 		states = c.rerun(ctx, dt)
@@ -203,56 +203,6 @@ func (c *stepCheck) partsAt(gaps []float64) int {
 		return 0
 	}
 	return apart
-}
-
-// judgeNoise compares the step with the fastest rate along the path. Euler-Maruyama inflates
-// the variance of a mode with rate λ by λ dt/2, which no run without noise shows.
-func (c *stepCheck) judgeNoise() []string {
-	fastest := 0.0
-	for k, x := range c.states[1:] {
-		fastest = max(fastest, spectralRadius(x, func(x []float64) []float64 { return c.in.rateAt(0, c.in.direction*c.times[k], x) }))
-	}
-	if !(fastest*c.in.Dt/2 > 5*trusted) {
-		return nil
-	}
-	return []string{fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
-		c.in.Dt, 1/fastest, roundDown(2*trusted/fastest))}
-}
-
-// stepForNoise chooses a step for a noisy system that names none.
-func stepForNoise(sys *model.System, start, end float64) float64 {
-	fastest := spectralRadius(sys.Initial(), func(x []float64) (rate []float64) {
-		for _, part := range sys.Eval(start, x, sys.Rates()...) {
-			rate = append(rate, part.Data...)
-		}
-		return rate
-	})
-	span := math.Abs(end - start)
-	if !(fastest > 0) {
-		fastest = 1
-	}
-	return roundDown(max(span/1e9, min(span/1e4, trusted/2/fastest)))
-}
-
-// spectralRadius estimates the fastest rate of f at x, by power iteration on differences.
-func spectralRadius(x []float64, f func([]float64) []float64) float64 {
-	const rounds = 6
-	base, offset := f(x), 1e-4*(floats.Norm(x, 2)+1e-3)
-	v := make([]float64, len(x))
-	for j := range v {
-		v[j] = math.Cos(float64(j*j + j))
-	}
-	growth := 1.0
-	for round := range rounds {
-		v = f(floats.AddScaledTo(v, x, offset/floats.Norm(v, 2), v))
-		if floats.Sub(v, base); round >= rounds-2 {
-			growth *= floats.Norm(v, 2) / offset // two rounds, as an oscillation swaps its states
-		}
-	}
-	if !finite(growth) {
-		return 0
-	}
-	return math.Sqrt(growth)
 }
 
 // roundDown returns the nearest of 1, 2 and 5 times a power of ten that is not above x.

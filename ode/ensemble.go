@@ -178,6 +178,9 @@ func (w *worker) deliver(i int) error {
 		Run: w.runs[i], T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
 		Firings: l.firings, Stopped: l.status == stopped, Failure: l.failure, Warnings: l.warnings, Counts: l.Counts,
 	}
+	if in.chosenDt && l.failure == nil {
+		o.Warnings = append(o.Warnings, in.judgeNoise(i, []float64{o.T}, o.Final)...)
+	}
 	return w.Done(o)
 }
 

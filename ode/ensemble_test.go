@@ -153,3 +153,16 @@ func TestMeasures(t *testing.T) {
 		}
 	}
 }
+
+func TestARunTooFastForTheDefaultNoiseStepIsMarked(t *testing.T) {
+	rates, warned := []float64{1, 2, 8000, 3}, []bool{false, false, false, false}
+	sys := must(system("parameters: {a: 1}|equations: {x': -a*x}|noise: {x: 1}|time: 2").Free("a"))
+	err := must(NewEnsemble(sys, nil, len(rates))).Run(t.Context(), Batch{
+		Count:  len(rates),
+		Inputs: func(run int, values []float64) { values[0] = rates[run] },
+		Done:   func(o *Outcome) error { warned[o.Run] = o.Warnings != nil; return nil },
+	})
+	if err != nil || !slices.Equal(warned, []bool{false, false, true, false}) {
+		t.Errorf("got %v, and warnings for %v", err, warned)
+	}
+}

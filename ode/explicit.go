@@ -87,19 +87,3 @@ func (m *tableau) evaluations(dense bool) int {
 	}
 	return m.last
 }
-
-// addNoise adds an Itô increment, which depends only on the seed, the run, the element and
-// the number of the step. Between its ends a noisy step is a straight line.
-func (p *plan) addNoise(s *trial) {
-	if p.noise == nil {
-		return
-	}
-	first := 0
-	for i, factor := range p.bind(s.t, s.x, p.noise...) {
-		counter := add(expr.Scale(float64(p.size), p.control.steps.node), num(float64(first)))
-		normal := expr.Normal(p.key.node, add(counter, expr.Positions(factor.Shape)))
-		s.next[i] = add(s.next[i], mul(mul(sqrt(s.dt), factor), normal))
-		first += factor.Shape.Size()
-	}
-	s.coefficients = []vector{s.next.zip(sub, s.x)}
-}

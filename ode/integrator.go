@@ -148,7 +148,9 @@ func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
 
 func (in *Integrator) finish(ctx context.Context) error {
 	in.ctx, in.err = ctx, nil
-	for in.watchSteps(); in.round(); {
+	in.watchSteps()
+	for more := true; more; {
+		more = in.round()
 	}
 	if in.err == nil && len(in.lanes) == 1 {
 		return in.Err(0)

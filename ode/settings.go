@@ -67,6 +67,7 @@ type config struct {
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool
+	chosenDt   bool // for noise, from the default inputs and start
 	measures   []Measure
 	warnings   []string
 }
@@ -153,7 +154,7 @@ func (c *config) chooseMethod(sys *model.System) error {
 
 func (c *config) completeFixed(sys *model.System) error {
 	if c.Dt == 0 && sys.Noisy() && c.start != c.end {
-		c.Dt = stepForNoise(sys, c.start, c.end)
+		c.Dt, c.chosenDt = stepForNoise(sys, c.start, c.end), true
 		c.Dt = stepForInputs(context.Background(), sys, *c, Start{})
 	}
 	if c.Dt == 0 {

@@ -1,0 +1,150 @@
+package ode
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// Error control sees only what a stage happens to hit. The graph shows the rest, as margins.
+
+// A margin is a quantity that may fall by room before something happens. With eitherWay, it
+// may rise by no more.
+type margin struct {
+	quantity, room node
+	eitherWay      bool
+}
+
+// marginsOf returns how far the arguments of jumps or kinks are from changing their branch.
+func marginsOf(jumps []node) (margins []margin) {
+	for _, jump := range jumps {
+		var gap node
+		switch u := jump.Args[0]; {
+		case jump.Is("floor"):
+			margins = append(margins, margin{u, sub(u, jump), false}, margin{expr.Neg(u), sub(add(jump, one), u), false})
+		case jump.Is("lt") || jump.Is("le"):
+			gap = sub(jump.Args[1], u)
+			gap = choose(jump, gap, expr.Neg(gap))
+		case jump.Op == expr.OpReduce:
+			gap = abs(sub(expr.Expand(jump, jump.Axis), u))
+		case jump.Is("abs"):
+			gap = jump
+		case isKink(jump):
+			gap = abs(sub(jump.Args[1], u))
+		}
+		if gap != nil {
+			margins = append(margins, margin{gap, gap, false})
+		}
+	}
+	return margins
+}
+
+// withContests adds to jumps the extremes of arrays that they compare for equality, as in argmax.
+func withContests(jumps []node) []node {
+	ties := slices.DeleteFunc(slices.Clone(jumps), func(n node) bool { return !n.Is("eq") && !n.Is("ne") })
+	return slices.Concat(jumps, slices.DeleteFunc(expr.Order(ties...), func(n node) bool { return n.Op != expr.OpReduce || !isKink(n) }))
+}
+
+// features returns margins that keep a step from passing over a bump or an edge in the
+// roots. Such shapes come from functions that are flat except where their argument is near
+// 0, so it is enough to approach that place by halves, for the arguments that are watched.
+// Waves are followed only inside such a function, a jump or a kink: error control sees the others.
+func features(roots []node, watched map[node]bool) (margins []margin) {
+	var inner []node
+	approach := func(u, quantity, room node) {
+		if watched[u] {
+			margins, inner = append(margins, margin{quantity, room, true}), append(inner, u)
+		}
+	}
+	byHalves := func(u node) node { return expr.Scale(0.5, abs(u)) }
+	for _, n := range expr.Order(roots...) {
+		switch {
+		case !watched[n]:
+		case isJump(n) || isKink(n):
+			inner = append(inner, n.Args...)
+		case slices.ContainsFunc([]string{"exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "erfc", "atan", "cosh"}, n.Is):
+			approach(n.Args[0], n.Args[0], expr.Max(one, byHalves(n.Args[0])))
+		case n.Is("div"):
+			approach(n.Args[1], n.Args[1], byHalves(n.Args[1]))
+		case n.Is("pow"):
+			base, exponent := n.Args[0], mul(n.Args[1], expr.Apply("log", abs(n.Args[0])))
+			approach(n.Args[1], exponent, expr.Max(one, byHalves(exponent)))
+			power, known := n.Args[1].Uniform()
+			if !known || math.Abs(power) > 8 {
+				approach(base, exponent, expr.Max(one, byHalves(exponent)))
+			}
+			if power < 0 {
+				approach(base, base, byHalves(base))
+			}
+		}
+	}
+	for _, n := range expr.Order(inner...) {
+		if watched[n] && isWave(n) {
+			margins = append(margins, margin{n.Args[0], num(0.5), true})
+		}
+	}
+	return margins
+}
+
+func isWave(n node) bool { return n.Is("sin") || n.Is("cos") || n.Is("tan") }
+
+// driven returns the nodes in which a bump can come unannounced, as they depend on the time, on
+// a state that runs like a clock, or on a function of the state that rises and falls.
+func (p *plan) driven(roots []node) map[node]bool {
+	sources, onState := []node{p.t.node}, expr.Dependents(roots, p.x.nodes()...)
+	for i, rate := range p.rates {
+		if !onState[rate] && !rate.Equals(0) {
+			sources = append(sources, p.x[i].node)
+		}
+	}
+	for _, n := range expr.Order(roots...) {
+		if onState[n] && (isWave(n) || n.Is("square") || n.Is("pow") || n.Is("abs") || n.Is("mul") && n.Args[0] == n.Args[1]) {
+			sources = append(sources, n)
+		}
+	}
+	return expr.Dependents(roots, sources...)
+}
+
+func quantities(margins []margin) []node {
+	return mapped(margins, func(m margin) node { return m.quantity })
+}
+
+// reach returns how far variables can go at the given speeds before a margin is used up,
+// judging by two derivatives and taking the second at its worst.
+func reach(margins []margin, along map[node]node) node {
+	first := slopes(along, quantities(margins)...)
+	second := slopes(along, first...)
+	var times []node
+	for i, m := range margins {
+		if first[i].Equals(0) {
+			continue
+		}
+		fall, bend := expr.Neg(first[i]), abs(second[i])
+		if m.eitherWay {
+			fall = abs(fall)
+		}
+		root := abs(fall)
+		if !bend.Equals(0) {
+			root = sqrt(add(square(fall), mul(expr.Scale(2, bend), m.room)))
+		}
+		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
+		if m.eitherWay {
+			times = append(times, choose(less(zero, time), time, infinity)) // a pole is for error control to report
+		} else {
+			times = append(times, choose(atMost(zero, time), time, infinity))
+		}
+	}
+	return least(times...)
+}
+
+// stimulusLimit returns the longest step that cannot miss a bump.
+func (p *plan) stimulusLimit() node {
+	graphs := slices.Concat(p.rates, mapped(p.gauges, func(g gauge) node { return g.of }))
+	driven := p.driven(graphs)
+	kinks := slices.DeleteFunc(expr.Order(graphs...), func(n node) bool {
+		return !isKink(n) || !slices.ContainsFunc(n.Args, func(arg node) bool { return driven[arg] })
+	})
+	margins := mapped(marginsOf(kinks), func(m margin) margin { return margin{m.quantity, add(m.room, p.near()), false} })
+	return reach(append(margins, features(graphs, driven)...), p.bindings(one, p.k.nodes()))
+}

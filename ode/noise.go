@@ -1,0 +1,77 @@
+package ode
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+)
+
+// addNoise adds an Itô increment, which depends only on the seed, the run, the element and
+// the number of the step. Between its ends a noisy step is a straight line.
+func (p *plan) addNoise(s *trial) {
+	if p.noise == nil {
+		return
+	}
+	first := 0
+	for i, factor := range p.bind(s.t, s.x, p.noise...) {
+		counter := add(expr.Scale(float64(p.size), p.control.steps.node), num(float64(first)))
+		normal := expr.Normal(p.key.node, add(counter, expr.Positions(factor.Shape)))
+		s.next[i] = add(s.next[i], mul(mul(sqrt(s.dt), factor), normal))
+		first += factor.Shape.Size()
+	}
+	s.coefficients = []vector{s.next.zip(sub, s.x)}
+}
+
+// judgeNoise compares the step with the fastest rate at some states of a lane. Euler-Maruyama inflates
+// the variance of a mode with rate λ by λ dt/2, which no run without noise shows.
+func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) []string {
+	fastest := 0.0
+	for k, x := range states {
+		fastest = max(fastest, spectralRadius(x, func(x []float64) []float64 { return in.rateAt(i, in.direction*times[k], x) }))
+	}
+	if !(fastest*in.Dt/2 > 5*trusted) {
+		return nil
+	}
+	return []string{fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
+		in.Dt, 1/fastest, roundDown(2*trusted/fastest))}
+}
+
+// stepForNoise chooses a step for a noisy system that names none.
+func stepForNoise(sys *model.System, start, end float64) float64 {
+	fastest := spectralRadius(sys.Initial(), func(x []float64) (rate []float64) {
+		for _, part := range sys.Eval(start, x, sys.Rates()...) {
+			rate = append(rate, part.Data...)
+		}
+		return rate
+	})
+	span := math.Abs(end - start)
+	if !(fastest > 0) {
+		fastest = 1
+	}
+	return roundDown(max(span/1e9, min(span/1e4, trusted/2/fastest)))
+}
+
+// spectralRadius estimates the fastest rate of f at x, by power iteration on differences.
+func spectralRadius(x []float64, f func([]float64) []float64) float64 {
+	const rounds = 6
+	base, offset := f(x), 1e-4*(floats.Norm(x, 2)+1e-3)
+	v := make([]float64, len(x))
+	for j := range v {
+		v[j] = math.Cos(float64(j*j + j))
+	}
+	growth := 1.0
+	for round := range rounds {
+		v = f(floats.AddScaledTo(v, x, offset/floats.Norm(v, 2), v))
+		if floats.Sub(v, base); round >= rounds-2 {
+			growth *= floats.Norm(v, 2) / offset // two rounds, as an oscillation swaps its states
+		}
+	}
+	if !finite(growth) {
+		return 0
+	}
+	return math.Sqrt(growth)
+}
