@@ -31,6 +31,10 @@ type control struct {
 // resolution is the shortest step that is worth taking at time t.
 func resolution(t node) node { return add(expr.Scale(4*epsilon, abs(t)), num(1e-200)) }
 
+// mayOutrunClock reports whether steps too short for t to count move the state alone. A spike
+// can reach its threshold that fast, and a stiff state can settle after a switch.
+func (p *plan) mayOutrunClock() bool { return p.afterSuspicion&locate != 0 || len(p.switches) > 0 }
+
 // buildStep describes the kernel that tries one step in each lane of a mode.
 func (p *plan) buildStep(u *updates, m mode) {
 	c := &p.control
@@ -79,8 +83,7 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	s.end, s.rate = expr.Min(free, limit), p.k.nodes()
 	s.dt = sub(s.end, s.t)
 	shortest := resolution(s.t)
-	if p.locatesEvents() {
-		// A spike may reach its threshold faster than t can count, so the state goes on alone.
+	if p.mayOutrunClock() {
 		s.dt, shortest = choose(and(less(c.h.node, shortest), atMost(free, limit)), c.h.node, s.dt), resolution(zero)
 	}
 	var order int

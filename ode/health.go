@@ -122,17 +122,17 @@ type health struct {
 func (in *Integrator) examine(i int) {
 	l, c := &in.lanes[i], &in.control
 	h, tried := in.get(c.h, i), l.Steps+l.Rejected
+	if in.get(c.evidence, i) >= l.health.patience {
+		in.changeMethod(i)
+	}
 	switch {
 	case h >= 4*epsilon*math.Abs(l.t)+1e-200 || l.t >= l.target:
 		l.health.resolved = tried
-		if in.get(c.evidence, i) >= l.health.patience {
-			in.changeMethod(i)
-		}
 		if tried >= l.health.checkup {
 			in.checkup(i)
 		}
-	case in.afterSuspicion&locate != 0 && h >= 1e-200 && tried < l.health.resolved+32*checkupEvery:
-		l.health.checkup = tried - tried%checkupEvery + checkupEvery // an event may yet end the spike
+	case in.mayOutrunClock() && h >= 1e-200 && tried < l.health.resolved+32*checkupEvery:
+		l.health.checkup = tried - tried%checkupEvery + checkupEvery
 	case in.loosen(i):
 		in.assign(i, prime)
 	default:

@@ -97,6 +97,11 @@ func TestStiffnessComesAndGoes(t *testing.T) {
 	}
 }
 
+func TestAStateMaySettleFasterThanTheClock(t *testing.T) {
+	r := solve(t, system("equations: {x': y, y': '1e14*(pulse(700, 1) - y)'}|time: 1000"), nil)
+	near(t, "the area", r.Final[0], 1, 1e-8)
+}
+
 func TestLargeStiffSystems(t *testing.T) {
 	const ring = "initial: {x: 'cos(2*pi*linspace(0, n - 1, n)/n)'}|equations: {x': 'k*(roll(x, 1) - 2*x + roll(x, -1)) - g*mean(x)'}|time: 1|"
 	for _, c := range []struct{ n, k, g float64 }{{5, 1, 1e7}, {200, 1e3, 0}, {40, 50, 1e7}, {1001, 1e4, 0}} {
