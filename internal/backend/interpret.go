@@ -62,6 +62,8 @@ func move(op simd.Op, dst []float64, a *vector, block []float64, offset int) {
 		for i := range dst {
 			dst[i] = block[offset+int(int64(math.Float64bits(a[i])))]
 		}
+	case simd.GatherRun:
+		copy(dst, block[offset+int(math.Float64bits(a[0])):])
 	case simd.Store:
 		copy(block[offset:offset+len(dst)], a[:])
 	case simd.StoreOne:

@@ -43,6 +43,7 @@ var (
 	vmovupd      = x86Form{t0F, p66, 0x10, 0}
 	vmovupdStore = x86Form{t0F, p66, 0x11, 0}
 	vmovsdStore  = x86Form{t0F, pF2, 0x11, 0}
+	vmovq        = x86Form{t0F, p66, 0x7E, 1}
 	vmovddup     = x86Form{t0F, pF2, 0x12, 0}
 	vbroadcastsd = x86Form{t0F38, p66, 0x19, 0}
 	vgatherqpd   = x86Form{t0F38, p66, 0x93, 1}
@@ -115,6 +116,14 @@ func (x *x86) instr(in simd.Instr) {
 		x.vector(vmovsdStore, 2, a, 0, x.address(in.At))
 	case simd.Gather:
 		x.gather(dst, a, in.At)
+	case simd.GatherRun:
+		at := x.address(in.At)
+		x.vector(vmovq, 2, a, 0, x86Operand{register: rax})
+		if at.index != noIndex {
+			x.integer(0x03, rax, x86Operand{register: at.index}) // add
+		}
+		at.index = rax
+		x.vector(vmovupd, x.width, dst, 0, at)
 	case simd.Sqrt:
 		x.vector(vsqrtpd, x.width, dst, 0, source(0))
 	case simd.Floor:

@@ -50,15 +50,29 @@ func throughGo(n *expr.Node) *expr.Node {
 	}}, n.Shape, n.Args...)
 }
 
+// wholeRows, as the Axis of a gather, says that the last axis of the result is that of the source.
+const wholeRows = 1
+
 func flatGather(source *expr.Node, shape expr.Shape, indices []*expr.Node) *expr.Node {
-	strides, offset := layoutOf(source.Shape).strides, expr.Number(0)
+	strides, offset, kind := layoutOf(source.Shape).strides, expr.Number(0), 0
+	if takesRows(source, indices) {
+		indices, kind = indices[:len(indices)-1], wholeRows
+	}
 	for axis, index := range indices {
-		if len(indices) > 1 { // a single index is clamped with the offset
+		if len(source.Shape) > 1 { // a single index is clamped with the offset
 			index = expr.Min(expr.Max(index, expr.Number(0)), expr.Number(float64(source.Shape[axis]-1)))
 		}
 		offset = expr.Add(offset, expr.Scale(float64(strides[axis]), index))
 	}
-	return &expr.Node{Op: expr.OpGather, Shape: shape, Args: []*expr.Node{source, offset}}
+	return &expr.Node{Op: expr.OpGather, Shape: shape, Args: []*expr.Node{source, offset}, Axis: kind}
+}
+
+// takesRows reports whether the last index runs along a whole row, while the others stay.
+func takesRows(source *expr.Node, indices []*expr.Node) bool {
+	last := len(indices) - 1
+	length, alongRow := source.Shape[last], func(n *expr.Node) bool { return len(n.Shape) > 0 && n.Shape[len(n.Shape)-1] > 1 }
+	return last > 0 && alongRow(indices[last]) && !slices.ContainsFunc(indices[:last], alongRow) && indices[last].Op == expr.OpConst &&
+		indices[last].Shape[len(indices[last].Shape)-1] == length && slices.Equal(indices[last].Data, expr.Range(length).Data)
 }
 
 // reshaped keeps a reshape whose two layouts agree, and makes a gather of any other.

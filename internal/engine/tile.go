@@ -147,12 +147,38 @@ func (t *tile) load(buffer simd.Buffer, l *layout, m mapping) simd.Value {
 		case 1:
 			values = append(values, t.b.Read(simd.Load, at)...)
 		default:
-			offsets := make([]float64, t.b.Width)
-			for lane := range t.points[i].lanes {
-				offsets[lane] = math.Float64frombits(uint64(lane * stride))
-			}
-			values = append(values, t.b.Gather(at, t.literal(offsets))...)
+			values = append(values, t.b.Gather(simd.Gather, at, t.strided(i, stride))...)
 		}
+	}
+	return values
+}
+
+// strided returns the integers that step through memory with the lanes of a point.
+func (t *tile) strided(point, stride int) simd.Value {
+	offsets := make([]float64, t.b.Width)
+	for lane := range t.points[point].lanes {
+		offsets[lane] = math.Float64frombits(uint64(lane * stride))
+	}
+	return t.literal(offsets)
+}
+
+// gather reads at computed offsets. Those of whole rows lead to their first elements.
+func (t *tile) gather(n *expr.Node, m mapping) (values simd.Value) {
+	source, index := n.Args[0], m.onto(n.Args[1], n.Shape)
+	l, row, column := layoutOf(source.Shape), layoutOf(nil), mapping{}
+	if n.Axis == wholeRows {
+		row, column[0] = layoutOf(expr.Shape{l.length}), m[len(n.Shape)-1]
+	}
+	indexLayout, stride := layoutOf(n.Args[1].Shape), column.stride(&row, t.along)
+	offsets := t.b.Integers(t.value(n.Args[1], index), l.size-l.pitch+l.length-row.length)
+	for i := range t.points {
+		op, offset := simd.Gather, simd.Value{offsets[i%len(offsets)]}
+		if stride == 1 && index.stride(&indexLayout, t.along) == 0 {
+			op = simd.GatherRun
+		} else if stride != 0 {
+			offset = t.b.Do(simd.IntAdd, offset, t.strided(i, stride))
+		}
+		values = append(values, t.b.Gather(op, t.points[i].address(t.buffer(source), &row, column), offset)...)
 	}
 	return values
 }
@@ -214,12 +240,7 @@ func (t *tile) compute(n *expr.Node, m mapping) simd.Value {
 		l := layoutOf(n.Shape)
 		return t.load(t.buffer(n.Args[0]), &l, m)
 	case expr.OpGather:
-		l := layoutOf(n.Args[0].Shape)
-		var values simd.Value
-		for _, offsets := range t.b.Integers(t.value(n.Args[1], m.onto(n.Args[1], n.Shape)), l.size-l.pitch+l.length-1) {
-			values = append(values, t.b.Gather(simd.Address{Buffer: t.buffer(n.Args[0])}, simd.Value{offsets})...)
-		}
-		return values
+		return t.gather(n, m)
 	}
 	if fused := t.fused(n, m); fused != nil {
 		return fused

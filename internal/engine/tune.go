@@ -77,7 +77,7 @@ func (t *tuner) product(n *expr.Node) *expr.Node {
 		// Past this share of non-zeros, gathering them costs more than a dense row.
 		share := 0.08
 		if t.lanes > 1 {
-			share = 0.03
+			share = 0.15
 		}
 		t.sparse[key] = sparseOf(matrix, key.transposed, share)
 	}

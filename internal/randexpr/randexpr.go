@@ -129,8 +129,13 @@ func (g *Generator) rearranged(shape expr.Shape, depth int) *expr.Node {
 		maps[axis] = expr.AxisMap{From: axis, Start: 2*shape[axis] - 1, Step: -2}
 		return expr.View(resized(2*shape[axis]), shape, maps)
 	case 3:
-		position := expr.Apply("floor", expr.Add(expr.Number(1.123), expr.Scale(3, g.Node(shape, depth))))
-		return expr.Gather(g.Node(expr.Shape{pick(g, g.lengths...)}, depth), position)
+		position := func(shape expr.Shape) *expr.Node {
+			return expr.Apply("floor", expr.Add(expr.Number(1.123), expr.Scale(3, g.Node(shape, depth))))
+		}
+		if len(shape) == 2 && axis == 0 { // whole rows
+			return expr.Gather(g.Node(expr.Shape{pick(g, g.lengths...), shape[1]}, depth), position(expr.Shape{shape[0], 1}), expr.Range(shape[1]))
+		}
+		return expr.Gather(g.Node(expr.Shape{pick(g, g.lengths...)}, depth), position(shape))
 	case 4:
 		if cut > 0 {
 			return expr.Concat(axis, resized(cut), resized(shape[axis]-cut))

@@ -121,9 +121,9 @@ func (b *Builder) Read(op Op, at Address) Value {
 	return Value{r}
 }
 
-// Gather reads at an address plus the integers in a vector.
-func (b *Builder) Gather(at Address, offsets Value) Value {
-	return Value{b.append(statement{op: Gather, at: at, args: [4]ref{offsets[0]}})}
+// Gather reads by Gather or GatherRun, at an address plus the integers in a vector.
+func (b *Builder) Gather(op Op, at Address, offsets Value) Value {
+	return Value{b.append(statement{op: op, at: at, args: [4]ref{offsets[0]}})}
 }
 
 // Write stores one vector by Store, or by StoreOne if all its lanes are equal.

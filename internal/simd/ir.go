@@ -8,12 +8,13 @@ type Op uint8
 
 // The operations, on the arguments a, b, c and d.
 const (
-	Const    Op = iota // the bits Imm in every lane
-	Load               // neighbouring elements from an address
-	Splat              // one element from an address, in every lane
-	Gather             // the elements at an address plus the integers a
-	Store              // a to an address
-	StoreOne           // the first lane of a to an address
+	Const     Op = iota // the bits Imm in every lane
+	Load                // neighbouring elements from an address
+	Splat               // one element from an address, in every lane
+	Gather              // the elements at an address plus the integers a
+	GatherRun           // neighbouring elements from an address plus the integer in the first lane of a
+	Store               // a to an address
+	StoreOne            // the first lane of a to an address
 
 	Add
 	Sub
@@ -52,7 +53,7 @@ func (op Op) Arity() int {
 	switch op {
 	case Const, Load, Splat, Loop, End, Repeat, Until, carried:
 		return 0
-	case Gather, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
+	case Gather, GatherRun, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
 		return 1
 	case MulAdd, MulSub, NegMulAdd:
 		return 3
