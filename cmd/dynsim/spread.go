@@ -150,7 +150,7 @@ func (f *spreadFlags) run(j *job, path string, work chunks.Work, study any, merg
 func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress func(float64)) (complete bool, err error) {
 	if f.shard.Count > 0 {
 		if err = store.Compute(j.ctx, chunks.Shard(f.shard)); err == nil {
-			j.say("Shard %s is done, on %s. When all are, the same command without --shard merges them.", &f.shard, count(runtime.GOMAXPROCS(0), "CPU"))
+			j.say("This shard is done, on %s. When all are, the same command without --shard merges them.", count(runtime.GOMAXPROCS(0), "CPU"))
 		}
 		return false, j.kept(store, rows, err)
 	}
