@@ -14,6 +14,8 @@ import (
 
 // Ensemble is a system that is compiled once for many runs. A run's result depends on its
 // number, start and inputs: not on the threads, or on which runs share a batch with it.
+// The size of the whole study picks the lanes and the default method, so it can change a
+// result within the tolerance.
 type Ensemble struct{ plan *plan }
 
 // Batch is a range of an ensemble's runs. Its functions are called from several goroutines
@@ -81,6 +83,7 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 	if err != nil {
 		return nil, err
 	}
+	c.manyRuns = runs >= 1000
 	p, err := newPlan(sys, c, c.lanesFor(sys, runs), false)
 	if err != nil {
 		return nil, err

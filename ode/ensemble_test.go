@@ -39,8 +39,13 @@ func TestRunsDoNotDependOnTheirNeighbours(t *testing.T) {
 		sys := must(system("parameters: {a: 1}|initial: {x: a/100}|time: 1|" + text).Free("a"))
 		settings := &Settings{Measures: []Measure{{Mean, sys.States[0].Var, 0.2}}}
 		b := Batch{Count: 19, Workers: 1, Inputs: func(run int, a []float64) { a[0] = float64(run*7%19) * 0.6 }}
-		whole := outcomes(t, must(NewEnsemble(sys, settings, 1000)), b)
+		large := must(NewEnsemble(sys, settings, 1000)) // it may get another method
+		whole, wholeOfLarge := outcomes(t, must(NewEnsemble(sys, settings, 999)), b), outcomes(t, large, b)
 		b.First, b.Count, b.Workers = 5, 14, 3
+		for i, o := range outcomes(t, large, b) {
+			near(t, name+" in a large study", o.Final[0], wholeOfLarge[5+i].Final[0], 0)
+			near(t, name+" in a small one", o.Final[0], whole[5+i].Final[0], 1e-7)
+		}
 		for i, o := range outcomes(t, must(NewEnsemble(sys, settings, 8)), b) {
 			show := func(o Outcome) string { return fmt.Sprint(o.T, o.Final, o.Measures, o.Firings, o.Counts, o.Failure) }
 			if show(o) != show(whole[5+i]) {

@@ -1,10 +1,6 @@
 package ode
 
-import (
-	"slices"
-
-	"github.com/dynsim/dynsim/expr"
-)
+import "github.com/dynsim/dynsim/expr"
 
 // One run of a few scalar equations leaves the vector unit idle, and waits for each stage in
 // turn. Extrapolation fills it: the chains of Gragg's midpoint rule with 2, 4, 6, ... substeps
@@ -19,17 +15,6 @@ const (
 
 // gragg has no table and no interpolant.
 var gragg = &tableau{order: 2 * chains, last: 2*chains + 1, e: []float64{}, stable: 8}
-
-// suitsGragg reports whether a plan is one run of smooth scalar equations that nothing looks
-// into, at a tolerance that is tight, but clear of the rounding that extrapolation amplifies.
-func (p *plan) suitsGragg() bool {
-	if p.Method != "auto" || p.explicit != dop853 || p.Rtol < 5e-13 {
-		return false
-	}
-	onState := expr.Dependents(p.rates, p.x.nodes()...)
-	return p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil && work(p.rates...) < 1000 &&
-		!slices.ContainsFunc(expr.Order(p.rates...), func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) })
-}
 
 // byChain returns an array with a value for each chain, from its number of substeps.
 func byChain(value func(substeps float64) float64) node {

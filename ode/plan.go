@@ -99,8 +99,8 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 		return nil, err
 	}
 	p.function = p.smallFunction()
-	if p.suitsGragg() {
-		p.explicit = gragg
+	if p.Method == "auto" {
+		p.explicit = p.fastestExplicit()
 	}
 	p.afterSuspicion, p.implicitCost = fire, sync.OnceValue(p.estimateImplicitCost)
 	if p.locatesEvents() {
@@ -118,6 +118,23 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 	p.rate = p.kernel(func(u *updates) { u.setAll(one, p.y, p.bind(p.at.node, p.y.nodes(), p.rates...)) })
 	p.sample = p.kernel(p.buildSample)
 	return p, nil
+}
+
+// fastestExplicit chooses the explicit side of the default method. A high order takes longer
+// to compile, and pays at a tight tolerance, or over many runs of a smooth system.
+func (p *plan) fastestExplicit() *tableau {
+	nodes, onState := expr.Order(p.rates...), expr.Dependents(p.rates, p.x.nodes()...)
+	smallAndSmooth := len(nodes) < 1000 &&
+		!slices.ContainsFunc(nodes, func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) })
+	// Extrapolation has no interpolant for events and measures, and it amplifies rounding.
+	oneRunOfScalars := p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil
+	switch tight := p.Rtol < defaultRtol; {
+	case tight && smallAndSmooth && oneRunOfScalars && p.Rtol >= 5e-13 && work(p.rates...) < 1000:
+		return gragg
+	case tight || smallAndSmooth && p.manyRuns && p.Rtol <= 1e-8:
+		return dop853
+	}
+	return dopri5
 }
 
 func (p *plan) adopt(v node) variable { return variable{v, p.program.Slot(v)} }

@@ -67,6 +67,7 @@ type config struct {
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool
+	manyRuns   bool
 	chosenDt   bool // for noise, from the default inputs and start
 	measures   []Measure
 	warnings   []string
@@ -186,9 +187,6 @@ func (c *config) completeAdaptive(sys *model.System) error {
 	}
 	if c.explicit == nil && sys.Size() > MaxStiffSize {
 		return invalid("%s is limited to %d state elements, and this system has %d; leave the method out", c.Method, MaxStiffSize, sys.Size())
-	}
-	if c.Method == "auto" && c.Rtol < defaultRtol {
-		c.explicit = dop853
 	}
 	return nil
 }
