@@ -1,0 +1,153 @@
+// Package explore serves a live phase plane: one page on which a model is poked with clicks and sliders, and which
+// follows the model's file as it is edited.
+//
+// [New] makes the page an [http.Handler], and [Handler.Serve] runs it on a listener. It is a local tool: it answers
+// only this machine, and only its own page.
+package explore
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile"
+)
+
+// A Model is what the page shows.
+type Model struct {
+	System *model.System
+	// Files are watched, and the source is asked again when one changes. The first is the model file.
+	Files    []string
+	Warnings []string
+	// Arguments give this system on dynsim's command line: its file, and flags such as --set. Without them the page
+	// offers no command to copy.
+	Arguments []string
+}
+
+// A Source returns a model as it now stands. With an error it should still return the Files that it knows.
+type Source func() (Model, error)
+
+// File returns the source of a model file.
+func File(path string) Source {
+	return func() (Model, error) {
+		file, err := modelfile.Read(path)
+		if err != nil {
+			return Model{Files: []string{path}}, err
+		}
+		system, err := file.Spec.Build()
+		return Model{System: system, Files: file.Inputs(), Warnings: file.Warnings, Arguments: []string{path}}, err
+	}
+}
+
+// What one request may ask for.
+const (
+	mostBytes = 1 << 20
+	mostTime  = 20 * time.Second
+	mostBusy  = 3 // requests that compute at once; others wait
+)
+
+//go:embed page
+var embedded embed.FS
+
+// A Handler serves the page of one model. It keeps nothing of a view, so any number of tabs may share it.
+type Handler struct {
+	watcher  *watcher
+	routes   *http.ServeMux
+	busy     chan struct{}
+	patience time.Duration
+}
+
+// New returns the handler for a source, or the error of its first model. Later errors appear on the page.
+func New(source Source) (*Handler, error) {
+	h := &Handler{watcher: &watcher{source: source}, routes: http.NewServeMux(), busy: make(chan struct{}, mostBusy), patience: mostTime}
+	if err := h.watcher.load(); err != nil {
+		return nil, err
+	}
+	page, _ := fs.Sub(embedded, "page") // the name is valid
+	h.routes.Handle("GET /", http.FileServerFS(page))
+	h.routes.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(h.watcher.status()) // only a page that has gone makes this fail
+	})
+	h.routes.HandleFunc("POST /view", h.computing(stream))
+	h.routes.HandleFunc("POST /export", h.computing(export))
+	return h, nil
+}
+
+// ServeHTTP refuses requests from other machines, for other hosts, and from other pages.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	origin := r.Header.Get("Origin")
+	if !loopback(r.RemoteAddr) || !loopback(r.Host) || origin != "" && origin != "http://"+r.Host {
+		http.Error(w, "dynsim explore answers only its own page, on this machine", http.StatusForbidden)
+		return
+	}
+	w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	h.routes.ServeHTTP(w, r)
+}
+
+// loopback goes by the name alone, since anyone can point a name of theirs at 127.0.0.1.
+func loopback(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	address, _ := netip.ParseAddr(host)
+	return host == "localhost" || address.IsLoopback()
+}
+
+// Serve answers on a listener until ctx ends, and then returns nil.
+func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{Handler: h, ReadTimeout: 2 * mostTime, WriteTimeout: 2 * mostTime}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// computing reads a request, and answers it within the limits. The work stops when the page drops the request for a
+// newer one. An error goes out as an update, after any that were sent.
+func (h *Handler) computing(answer func(context.Context, http.ResponseWriter, *view) error) http.HandlerFunc {
+	work := func(w http.ResponseWriter, r *http.Request) error {
+		var asked request
+		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, mostBytes))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&asked); err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), h.patience)
+		defer cancel()
+		select {
+		case h.busy <- struct{}{}:
+			defer func() { <-h.busy }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		v, err := h.watcher.current.Load().view(ctx, asked)
+		if err != nil {
+			return err
+		}
+		return answer(ctx, w, v)
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		err := work(w, r)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("this view takes more than %v, and is shown as far as it got; 'dynsim phase' and 'dynsim attractors' have no such limit", h.patience)
+		}
+		if err != nil {
+			if w.Header().Get("Content-Type") == "" {
+				w.Header().Set("Content-Type", updatesType)
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			_ = send(w, update{Error: err.Error()}) // there is nobody else to tell
+		}
+	}
+}

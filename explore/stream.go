@@ -1,0 +1,199 @@
+package explore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"image"
+	"image/png"
+	"math"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/phase"
+)
+
+const updatesType = "application/x-ndjson"
+
+// An update is one line of the answer to a request for a view.
+type update struct {
+	Scene    *scene    `json:"scene,omitzero"`
+	Portrait *portrait `json:"portrait,omitzero"`
+	Runs     []*run    `json:"runs,omitzero"`
+	Basins   *basins   `json:"basins,omitzero"`
+	Error    string    `json:"error,omitzero"`
+}
+
+func send(w http.ResponseWriter, u update) error {
+	w.Header().Set("Content-Type", updatesType)
+	if err := json.NewEncoder(w).Encode(u); err != nil {
+		return err
+	}
+	return http.NewResponseController(w).Flush()
+}
+
+// numbers travel as their bytes, which is quick, and keeps NaN for the gaps in a line.
+type numbers []float64
+
+func (n numbers) MarshalText() ([]byte, error) {
+	raw, err := binary.Append(nil, binary.LittleEndian, []float64(n))
+	return base64.StdEncoding.AppendEncode(nil, raw), err
+}
+
+// stream sends the parts of a view as each is ready, the quickest first.
+func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
+	if err := send(w, update{Scene: v.scene()}); err != nil {
+		return err
+	}
+	whole := !v.RunsOnly && !v.recalling()
+	if whole {
+		if err := v.sendPortrait(ctx, w); err != nil {
+			return err
+		}
+	}
+	runs, err := v.runs(ctx)
+	if err == nil {
+		err = send(w, update{Runs: runs})
+	}
+	if err != nil || !whole || !v.Layers["basins"] {
+		return cmp.Or(err, ctx.Err())
+	}
+	// Each picture takes about a second at most, or else has just twice the cells along a side.
+	for cells := 32; ; {
+		began := time.Now()
+		b, err := v.flow.Basins(ctx, v.plane.Grid(cells))
+		if err == nil {
+			err = send(w, update{Basins: v.painted(b, cells)})
+		}
+		if err != nil || cells == mostCells {
+			return err
+		}
+		if cells *= 2; time.Since(began) < 50*time.Millisecond {
+			cells = mostCells
+		}
+	}
+}
+
+// sendPortrait sends a sketch first if the search for equilibria and cycles is slow.
+func (v *view) sendPortrait(ctx context.Context, w http.ResponseWriter) error {
+	sketched := make(chan error, 1)
+	slow := time.AfterFunc(60*time.Millisecond, func() {
+		p, err := v.flow.Sketch(ctx, v.plane)
+		if err == nil {
+			err = send(w, update{Portrait: drawn(p)})
+		}
+		sketched <- err
+	})
+	p, err := v.flow.Portrait(ctx, v.plane)
+	if !slow.Stop() {
+		err = cmp.Or(err, <-sketched)
+	}
+	if err != nil {
+		return err
+	}
+	return send(w, update{Portrait: drawn(p)})
+}
+
+type portrait struct {
+	// Lines holds each kind as x and y in turn, with NaN between two lines.
+	Lines      map[string]numbers `json:"lines"`
+	Equilibria []mark             `json:"equilibria"`
+	Cycles     []string           `json:"cycles"`
+}
+
+type mark struct {
+	At          [2]float64            `json:"at"`
+	Stability   equilibrium.Stability `json:"stability"`
+	Name        string                `json:"name"`
+	Eigenvalues []string              `json:"eigenvalues"`
+}
+
+func drawn(p *phase.Portrait) *portrait {
+	d := &portrait{Lines: map[string]numbers{}}
+	add := func(kind string, lines ...phase.Line) {
+		flat := d.Lines[kind]
+		for _, line := range lines {
+			for _, at := range line {
+				flat = append(flat, at[0], at[1])
+			}
+			if len(line) > 0 {
+				flat = append(flat, math.NaN(), math.NaN())
+			}
+		}
+		if flat != nil {
+			d.Lines[kind] = flat
+		}
+	}
+	add("rate", p.Rate)
+	add("flow", p.Streamlines...)
+	add("nullcline-x", p.Nullclines[0]...)
+	add("nullcline-y", p.Nullclines[1]...)
+	add("stable-manifold", p.Stable...)
+	add("unstable-manifold", p.Unstable...)
+	for _, contour := range p.Energy {
+		add("energy", contour.Lines...)
+	}
+	for _, c := range p.Cycles {
+		stability := map[bool]string{true: "stable", false: "unstable"}[c.Stable]
+		add(stability+"-cycle", c.Lines...)
+		d.Cycles = append(d.Cycles, fmt.Sprintf("%s, period %s", stability, brief(c.Period)))
+	}
+	for _, e := range p.Equilibria {
+		m := mark{At: p.Place(e.State), Stability: e.Stability, Name: e.Describe()}
+		for _, z := range e.Eigenvalues {
+			if imag(z) == 0 {
+				m.Eigenvalues = append(m.Eigenvalues, brief(real(z)))
+			} else if imag(z) > 0 {
+				m.Eigenvalues = append(m.Eigenvalues, brief(real(z))+" ± "+brief(imag(z))+"i")
+			}
+		}
+		d.Equilibria = append(d.Equilibria, m)
+		for _, member := range e.Members {
+			add("set", phase.Line{p.Place(member), p.Place(member)})
+		}
+	}
+	return d
+}
+
+type basins struct {
+	Cells  int           `json:"cells"`
+	Window [2][2]float64 `json:"window"`
+	PNG    []byte        `json:"png"`
+	Fates  []fate        `json:"fates"`
+}
+
+type fate struct {
+	Name   string  `json:"name"`
+	Colour string  `json:"colour"`
+	Share  float64 `json:"share"`
+}
+
+func (v *view) painted(b *phase.Basins, cells int) *basins {
+	grid := b.Starts.(phase.Grid)
+	picture := image.NewRGBA(image.Rect(0, 0, grid.Columns, grid.Rows))
+	for i, label := range b.Labels {
+		picture.SetRGBA(i%grid.Columns, grid.Rows-1-i/grid.Columns, figure.BasinColour(label))
+	}
+	var encoded bytes.Buffer
+	_ = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture) // a buffer takes any picture
+	p := &basins{Cells: cells, Window: [2][2]float64{grid.Min, grid.Max}, PNG: encoded.Bytes()}
+	add := func(label phase.Label, name string, share float64) {
+		if c := figure.BasinColour(label); share > 0 {
+			p.Fates = append(p.Fates, fate{name, fmt.Sprintf("rgb(%d %d %d)", c.R, c.G, c.B), share})
+		}
+	}
+	for i, a := range b.Attractors {
+		add(phase.Label(i), string(a.Kind), a.Fraction)
+	}
+	add(phase.Diverged, "diverged", b.Diverged)
+	add(phase.Undecided, "undecided", b.Undecided)
+	slices.SortStableFunc(p.Fates, func(a, b fate) int { return cmp.Compare(b.Share, a.Share) })
+	return p
+}

@@ -1,0 +1,93 @@
+package explore
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/modelfile"
+)
+
+// A watcher keeps the last good edition of a model. It looks at the files whenever a page asks, so it needs no
+// goroutine, and sees a save however the editor makes it.
+type watcher struct {
+	source  Source
+	current atomic.Pointer[edition]
+
+	mutex  sync.Mutex
+	stamps map[string]stamp
+	told   status
+}
+
+// A status says which edition is current, and what is wrong with the files if they gave no newer one.
+type status struct {
+	Edition int    `json:"edition"`
+	Error   string `json:"error"`
+	Line    int    `json:"line"`
+	Excerpt string `json:"excerpt"`
+}
+
+type stamp struct{ modified, size int64 }
+
+func stampOf(path string) stamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return stamp{}
+	}
+	return stamp{info.ModTime().UnixNano(), info.Size()}
+}
+
+func (w *watcher) status() status {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	changed := false
+	for path, old := range w.stamps { // stamped before they are read, so that no save is missed
+		w.stamps[path] = stampOf(path)
+		changed = changed || w.stamps[path] != old
+	}
+	if changed {
+		if err := w.load(); err != nil {
+			w.told.Error = err.Error()
+			w.told.Line, w.told.Excerpt = w.excerpt(err)
+		}
+	}
+	return w.told
+}
+
+func (w *watcher) load() error {
+	m, err := w.source()
+	if w.stamps == nil {
+		w.stamps = map[string]stamp{}
+	}
+	for _, path := range m.Files {
+		if _, known := w.stamps[path]; !known {
+			w.stamps[path] = stampOf(path)
+		}
+	}
+	if err == nil {
+		m.Arguments = slices.Clip(m.Arguments)
+		w.current.Store(&edition{Model: m, sliders: slidersOf(m.System)})
+		w.told = status{Edition: w.told.Edition + 1}
+	}
+	return err
+}
+
+// excerpt returns the line of a watched file that an error points to, or 0.
+func (w *watcher) excerpt(err error) (int, string) {
+	fault, placed := errors.AsType[*expr.Error](err)
+	if !placed || w.stamps[fault.Pos.File] == (stamp{}) {
+		return 0, ""
+	}
+	content, _ := input.Read(fault.Pos.File, modelfile.MaxFileBytes) // without its text, a file has no lines to show
+	text, _ := input.Text(fault.Pos.File, content)
+	for number, line := range input.Lines(text) {
+		if number == fault.Pos.Line {
+			return number, line[:min(len(line), 300)]
+		}
+	}
+	return 0, ""
+}
