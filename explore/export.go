@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot/vg/draw"
-
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/phase"
 )
 
 // export answers with the view as a picture in the house style.
@@ -66,18 +65,16 @@ func (v *view) figure(ctx context.Context) (*figure.Figure, error) {
 	if p.Rate != nil {
 		panel.Y.Min, panel.Y.Max = v.plane.Min[1], v.plane.Max[1]
 	}
-	for _, r := range runs {
-		var xs, ys []float64
+	for i, r := range runs {
+		var line phase.Line
 		for at := range slices.Chunk(r.Line, 2) {
-			if xs, ys = append(xs, at[0]), append(ys, at[1]); p.Rate != nil {
-				ys[len(ys)-1] = 0
+			if p.Rate != nil {
+				at[1] = 0
 			}
+			line = append(line, [2]float64(at))
 		}
-		panel.Line("run", xs, ys, draw.LineStyle{Color: runColour, Width: 1.8})
-		panel.Points("", xs[:min(len(xs), 1)], ys[:min(len(ys), 1)], draw.GlyphStyle{Color: runColour, Radius: 3, Shape: draw.CircleGlyph{}})
+		panel.Run(line, v.Starts[i].Backward)
 	}
 	panel.Title = strings.Join(v.caveats(), "; ")
 	return figure.Tall(v.title(), panel), nil
 }
-
-var runColour = figure.Sequential.At(0)

@@ -43,11 +43,6 @@ type series struct {
 	Values numbers `json:"values"`
 }
 
-var (
-	errFar  = errors.New("it went far out of the window")
-	errLong = errors.New("it has too many events to show")
-)
-
 func (v *view) runs(ctx context.Context) ([]*run, error) {
 	if v.recalling() {
 		r, err := v.recall(ctx)
@@ -80,7 +75,7 @@ func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool
 			low := min(v.plane.Min[k], v.flow.Region.Min[i], from.State[i])
 			high := max(v.plane.Max[k], v.flow.Region.Max[i], from.State[i])
 			if max(at[k]-high, low-at[k]) > reach*(high-low) {
-				return errFar
+				return errors.New("it went far out of the window")
 			}
 		}
 		return nil
@@ -122,20 +117,28 @@ func (v *view) recall(ctx context.Context) (*run, error) {
 	return r, nil
 }
 
-// follow makes a run, and shows keep about so many of its states, and both sides of each reset. A row's extra values
-// are the energy and then those of more.
-func (v *view) follow(ctx context.Context, from ode.Start, backward, charted bool, points float64,
+// follow makes a run, and shows keep about so many of its states. A row's extra values are the energy, or 0, and then
+// those of more.
+func (v *view) follow(ctx context.Context, from ode.Start, backward, charted bool, points int,
 	keep func(r *run, row *ode.Row, reset bool) error, more ...*expr.Node) (*run, error) {
 	sys, span := v.system, v.Duration
 	if backward {
 		sys, span = reversible(sys), -span
 	}
-	r, energy, lastStep := &run{}, numbers{}, math.NaN()
-	o := &ode.Options{Settings: ode.Settings{Start: sys.Start, End: sys.Start + span}, From: from, Every: v.Duration / min(points, 500)}
-	o.Extra = append([]*expr.Node{expr.Number(0)}, more...)
+	r, energy := &run{}, numbers{}
+	charted = charted && sys.Energy != nil
+	thin := &thinner{gap: v.Duration / float64(points), most: 4 * points, keep: func(row *ode.Row, reset bool) error {
+		if charted {
+			energy = append(energy, row.Extra()[0])
+		}
+		return keep(r, row, reset)
+	}}
+	o := &ode.Options{
+		Settings: ode.Settings{Start: sys.Start, End: sys.Start + span}, From: from, Extra: append([]*expr.Node{expr.Number(0)}, more...),
+		OnStep: thin.step, OnRow: thin.row, Every: v.Duration / float64(min(points, 1500)),
+	}
 	var watch *lyapunov.Watch
-	if charted = charted && sys.Energy != nil; charted {
-		o.Extra[0] = sys.Energy
+	if charted {
 		solver, err := ode.Resolve(sys)
 		if err == nil {
 			watch, err = lyapunov.NewWatch(sys, &lyapunov.WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
@@ -143,40 +146,10 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 		if err != nil {
 			return nil, err
 		}
-	}
-	record := func(row *ode.Row, reset bool) error {
-		if r.Times = append(r.Times, row.T); charted {
-			energy = append(energy, row.Extra()[0])
-		}
-		if len(r.Times) > 4*int(points) {
-			return errors.Join(keep(r, row, reset), errLong)
-		}
-		return keep(r, row, reset)
-	}
-	o.OnRow = func(row *ode.Row) error {
-		if len(r.Times) > 0 && row.T == r.Times[len(r.Times)-1] {
-			return nil
-		}
-		return record(row, false)
-	}
-	var before ode.Row
-	o.OnStep = func(row *ode.Row) error {
-		if charted {
+		o.Extra[0], o.OnStep = sys.Energy, func(row *ode.Row) error {
 			watch.Step(row.T, row.State)
+			return thin.step(row)
 		}
-		reset := row.T == lastStep && !slices.Equal(row.State, before.State)
-		if reset && row.T != r.Times[len(r.Times)-1] {
-			if err := record(&before, false); err != nil {
-				return err
-			}
-		}
-		state := append(before.State[:0], row.State...)
-		before, lastStep = *row, row.T
-		before.State = state
-		if reset || len(r.Times) == 0 || math.Abs(row.T-r.Times[len(r.Times)-1]) >= v.Duration/points {
-			return record(row, reset)
-		}
-		return nil
 	}
 	result, err := ode.Solve(ctx, sys, o)
 	if result == nil || errors.Is(err, context.Canceled) {
@@ -185,7 +158,7 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("it takes too long")
 	}
-	if r.final = result.Final; err != nil {
+	if r.Times, r.final = thin.times, result.Final; err != nil {
 		r.Note = fmt.Sprintf("The run ends at t = %s: %v", brief(result.T), err)
 	} else if len(result.Warnings) > 0 {
 		r.Note = result.Warnings[0]
@@ -198,6 +171,55 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 		r.Charts = []chart{{title, []series{{Values: energy}}}}
 	}
 	return r, nil
+}
+
+// A thinner keeps the even rows of a run, which make long steps smooth, the steps that are a gap apart, which catch
+// spikes, and both sides of each reset.
+type thinner struct {
+	gap    float64
+	most   int
+	keep   func(row *ode.Row, reset bool) error
+	times  numbers
+	before ode.Row   // the last step
+	state  []float64 // its own copy
+}
+
+func (t *thinner) since(row *ode.Row) float64 {
+	if len(t.times) == 0 {
+		return math.Inf(1)
+	}
+	return math.Abs(row.T - t.times[len(t.times)-1])
+}
+
+func (t *thinner) add(row *ode.Row, reset bool) error {
+	if len(t.times) == t.most {
+		return errors.New("it has too many events to show")
+	}
+	t.times = append(t.times, row.T)
+	return t.keep(row, reset)
+}
+
+func (t *thinner) row(row *ode.Row) error {
+	if t.since(row) == 0 {
+		return nil
+	}
+	return t.add(row, false)
+}
+
+func (t *thinner) step(row *ode.Row) error {
+	reset := t.before.State != nil && row.T == t.before.T && !slices.Equal(row.State, t.before.State)
+	if reset {
+		if err := t.row(&t.before); err != nil {
+			return err
+		}
+	}
+	t.state = append(t.state[:0], row.State...)
+	t.before = *row
+	t.before.State = t.state
+	if reset || t.since(row) >= t.gap {
+		return t.add(row, reset)
+	}
+	return nil
 }
 
 var verdicts = map[lyapunov.Trend]string{

@@ -65,17 +65,18 @@ func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 	if err != nil || !whole || !v.Layers["basins"] {
 		return cmp.Or(err, ctx.Err())
 	}
-	// Each picture takes about a second at most, or else has just twice the cells along a side.
+	// Quick basins go straight to the finest grid. Slow ones double their sides, while that takes only a few seconds.
 	for cells := 32; ; {
 		began := time.Now()
 		b, err := v.flow.Basins(ctx, v.plane.Grid(cells))
 		if err == nil {
 			err = send(w, update{Basins: v.painted(b, cells)})
 		}
-		if err != nil || cells == mostCells {
+		took := time.Since(began)
+		if err != nil || cells == mostCells || took > 2*time.Second {
 			return err
 		}
-		if cells *= 2; time.Since(began) < 50*time.Millisecond {
+		if cells *= 2; took < 30*time.Millisecond {
 			cells = mostCells
 		}
 	}

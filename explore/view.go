@@ -95,15 +95,10 @@ func (v *view) title() string {
 }
 
 // caveats say how the portrait differs from the model.
-func (v *view) caveats() (notes []string) {
-	if n := v.system.Size(); n > 2 {
-		notes = append(notes, fmt.Sprintf("a slice of %d dimensions, with the others held at their initial values", n))
-	}
-	if !v.system.Autonomous() && v.system.Spec != nil {
-		notes = append(notes, fmt.Sprintf("at t = %g", v.system.Start))
-	}
-	if v.system.Noisy() {
-		notes = append(notes, "without noise")
+func (v *view) caveats() []string {
+	notes := phase.Omitted(v.system)
+	if v.system.Size() > 2 {
+		notes = append(notes, v.plane.Held(v.system))
 	}
 	return notes
 }

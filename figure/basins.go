@@ -70,7 +70,7 @@ func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Por
 		place = func(x []float64) [2]float64 { return [2]float64{x[0], 0} }
 	}
 	p.NoGrid = true
-	p.paint(b, names)
+	p.paint(b, names, 0)
 	if portrait != nil {
 		shade := color.NRGBA{A: 70}
 		p.lines("", portrait.Streamlines, draw.LineStyle{Color: shade, Width: 0.5})
@@ -93,23 +93,24 @@ func PortraitOver(b *phase.Basins, portrait *phase.Portrait) *Panel {
 	p := Portrait(portrait)
 	lines := p.layers
 	p.layers = nil
-	p.paint(b, nil)
+	p.paint(b, nil, 0.5)
 	p.layers = append(p.layers, lines...)
 	return p
 }
 
-// paint fills the panel with the labels of a grid, and lists them in the legend.
-func (p *Panel) paint(b *phase.Basins, names []string) {
+// paint fills the panel with the labels of a grid, a fraction of the way to white, and lists them in the legend.
+func (p *Panel) paint(b *phase.Basins, names []string, pale float64) {
 	grid := b.Starts.(phase.Grid)
+	colour := func(label phase.Label) color.RGBA { return Blend(BasinColour(label), Paper, pale) }
 	p.Add(layerFunc(func(c draw.Canvas, _ *plot.Plot) {
 		drawCells(c, c.Rectangle, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
-			return BasinColour(b.Labels[row*grid.Columns+column])
+			return colour(b.Labels[row*grid.Columns+column])
 		})
 	}))
 	const most = 16
 	labels, words, shares := fates(b, names, most)
 	for k, label := range labels {
-		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), BasinColour(label))
+		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), colour(label))
 	}
 	if len(b.Attractors) > most {
 		p.Key(fmt.Sprintf("and %d more", len(b.Attractors)-most), func(*draw.Canvas) {})

@@ -100,6 +100,26 @@ func Portrait(portrait *phase.Portrait) *Panel {
 	return p
 }
 
+// Run adds a run to a portrait, with a dot at its start. A backward one has its arrow the way of the flow too.
+func (p *Panel) Run(line phase.Line, backward bool) {
+	ink := rgb(0x6a1bb0)
+	xs, ys := make([]float64, len(line)), make([]float64, len(line))
+	for i, at := range line {
+		xs[i], ys[i] = at[0], at[1]
+	}
+	style := draw.LineStyle{Color: ink, Width: 1.8}
+	if along := p.distances(xs, ys); len(line) > 0 && along[len(line)-1] > 12 { // a tangle shows more in a fine line
+		style.Width = 0.6
+	}
+	p.Line("run", xs, ys, style)
+	p.marks("", line[:min(len(line), 1)], draw.GlyphStyle{Color: ink, Radius: 3, Shape: draw.CircleGlyph{}})
+	if backward {
+		line = slices.Clone(line)
+		slices.Reverse(line)
+	}
+	p.arrows([]phase.Line{line}, 0.5, 4.5, ink)
+}
+
 // kinds marks equilibria by their stability, and rings a focus.
 func (p *Panel) kinds(points []equilibrium.Point, place func([]float64) [2]float64) {
 	groups, styles := map[string]phase.Line{}, map[string]draw.GlyphStyle{}

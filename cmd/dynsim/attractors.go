@@ -96,7 +96,7 @@ func (a *attractorSearch) starts() (phase.Starts, string, error) {
 		side := cmp.Or(a.grid, 256)
 		words := fmt.Sprintf("a grid of %d x %d starts", side, side)
 		if n > 2 {
-			words += ", on " + a.sliceNote()
+			words += ", on " + a.plane.Held(a.system)
 		}
 		return phase.Grid{View: *a.plane, Columns: side, Rows: side}, words, nil
 	case a.grid != 0:
@@ -225,7 +225,7 @@ func (a *attractorSearch) drawBasins(b *phase.Basins, names []string) error {
 		var portrait *phase.Portrait
 		note := ""
 		if a.system.Size() > 2 {
-			note = "starts on " + a.sliceNote() + "; the attractors are projected"
+			note = "starts on " + a.plane.Held(a.system) + "; the attractors are projected"
 		} else if p, err := a.flow.Portrait(a.ctx, grid.View); err != nil {
 			return err
 		} else {

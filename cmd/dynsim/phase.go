@@ -30,13 +30,9 @@ func phaseCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("project", "basins")
 	command.MarkFlagsMutuallyExclusive("project", "window")
 	return modelCommand(command, func(j *job) error {
-		var notes []string
+		notes := phase.Omitted(j.system)
 		if !j.system.Autonomous() && j.system.Spec != nil {
-			notes = append(notes, fmt.Sprintf("at t = %g", j.system.Start))
 			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start", j.system.Start)
-		}
-		if j.system.Noisy() {
-			notes = append(notes, "without noise")
 		}
 		j.system = phase.Frozen(j.system, j.system.Start)
 		s, err := view.open(j)
@@ -59,7 +55,7 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 		return err
 	}
 	if s.system.Size() > 2 {
-		notes = append(notes, s.sliceNote())
+		notes = append(notes, s.plane.Held(s.system))
 		s.report("view", "slice")
 	} else {
 		s.report("view", "plane")

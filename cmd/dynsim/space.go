@@ -167,20 +167,6 @@ func splitAtCommas(text string) (parts []string) {
 	return parts
 }
 
-// sliceNote says which states a slice holds still.
-func (s *space) sliceNote() string {
-	if n := s.system.Size(); n > 6 {
-		return fmt.Sprintf("a slice, with the other %d elements held at their initial values", n-2)
-	}
-	var held []string
-	for i, x := range s.plane.Through {
-		if i != s.plane.X && i != s.plane.Y {
-			held = append(held, fmt.Sprintf("%s = %.4g", s.system.Label(i), x))
-		}
-	}
-	return "a slice at " + strings.Join(held, ", ")
-}
-
 // elements returns some elements of the flat state as axes.
 func (s *space) elements(positions ...int) (axes []model.Quantity) {
 	for _, i := range positions {

@@ -73,7 +73,8 @@ async function refresh() {
 
 /** @type {(id: string, text: string) => void} */
 function tell(id, text) {
-  $(id).textContent = text, $(id).hidden = !text;
+  if ($(id).textContent !== text) $(id).textContent = text; // or a screen reader would say it again
+  $(id).hidden = !text;
 }
 
 /** An outdated update is drawn, but leaves the newer choices alone. @type {(update: Update, outdated: boolean) => void} */
@@ -224,11 +225,12 @@ async function followEdit() {
 readLayers();
 for (;;) {
   const now = await status();
-  if (now.error !== $("file-message").textContent) $("file-message").textContent = now.error;
-  $("excerpt").textContent = now.line ? `${now.line} │ ${now.excerpt}` : "", $("file-error").hidden = !now.error;
-  if (now.edition && now.edition !== edition) {
-    edition = now.edition;
-    await followEdit().finally(refresh).catch(() => {}); // refresh meets the same failure, and tells it
+  tell("file-message", now.error);
+  tell("excerpt", now.line ? `${now.line} │ ${now.excerpt}` : "");
+  $("file-error").hidden = !now.error;
+  if (now.edition !== edition) {
+    edition = now.edition, complete = "";
+    if (edition) await followEdit().finally(refresh).catch(() => {}); // refresh meets the same failure, and tells it
   }
   await new Promise((resolve) => setTimeout(resolve, 250));
 }

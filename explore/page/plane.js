@@ -24,7 +24,7 @@ export class Plane {
     if (this.lines.rate) this.lines["phase-line"] = phaseLine(this.lines.rate);
     this.marks = portrait.equilibria ?? [];
     $("manifolds").hidden = !this.lines["stable-manifold"];
-    $("cycles").replaceChildren(...(portrait.cycles ?? []).map((text) => html("li", {}, html("i", { class: "key" }), text)));
+    $("cycles").replaceChildren(...(portrait.cycles ?? []).map((text) => html("li", {}, html("i", { class: `key ${text.split(",")[0]}` }), text)));
     $("kinds").replaceChildren(...[...new Map(this.marks.map((mark) => [mark.name, mark])).values()].map((mark) =>
       html("li", {}, svg("svg", {}, this.symbol(mark, [0.55 * this.axes.unit, 0.55 * this.axes.unit], 0.33)), mark.name)));
   }
@@ -38,7 +38,8 @@ export class Plane {
       const key = html("i", { class: "key" });
       key.style.color = `color-mix(in srgb, ${colour} 50%, white)`;
       return html("li", {}, key, `${name}, ${brief(100 * share, 3)}%`);
-    }), fates.length > most ? html("li", {}, `and ${fates.length - most} more`) : "");
+    }), fates.length > most ? html("li", {}, `and ${fates.length - most} more`) : "",
+    basins && basins.cells < 256 ? html("li", { class: "note" }, `coarse: ${basins.cells} cells a side`) : "");
   }
 
   /** @param {Run[]} runs */
@@ -100,17 +101,18 @@ export class Plane {
    * @type {(kind: string, lines: Point[][], head: number) => SVGElement[]} */
   paths(kind, lines, head) {
     const { width, height, unit } = this.axes, size = head * unit;
-    let heads = "";
+    let heads = "", total = 0;
     for (const line of head ? lines : []) {
       let length = 0;
       const along = line.map(([x, y], i) => length += i && x >= 0 && x <= width && y >= 0 && y <= height ? Math.hypot(x - line[i - 1][0], y - line[i - 1][1]) : 0);
+      total += length;
       if (length < 2.5 * unit) continue;
       const where = Math.min(length / 2, width / 2), i = along.findIndex((s) => s >= where), step = along[i] - along[i - 1];
       const dx = (line[i][0] - line[i - 1][0]) / step, dy = (line[i][1] - line[i - 1][1]) / step;
       const x = line[i][0] - (along[i] - where) * dx, y = line[i][1] - (along[i] - where) * dy, u = size * dx, v = size * dy;
       heads += outline([[[x + u, y + v], [x - u + 0.7 * v, y - v - 0.7 * u], [x - u - 0.7 * v, y - v + 0.7 * u]]]);
     }
-    return [svg("path", { d: outline(lines), class: kind }), svg("path", { d: heads, class: `${kind} heads` })];
+    return [svg("path", { d: outline(lines), class: total > 12 * width ? `${kind} tangle` : kind }), svg("path", { d: heads, class: `${kind} heads` })];
   }
 
   /** Filled is stable, hollow unstable, and half filled a saddle. @type {(mark: Mark, at: Point, size: number) => SVGElement} */
@@ -130,7 +132,8 @@ export class Plane {
     symbol.onpointerenter = symbol.onfocus = () => {
       tip.textContent = text, tip.hidden = false, tip.style.left = "0";
       tip.style.left = `${clamp(axes.left + x - tip.offsetWidth / 2, 0, $("frame").clientWidth - tip.offsetWidth)}px`;
-      tip.style.top = `${axes.top + y + (y > axes.height / 2 ? -tip.offsetHeight - axes.unit : axes.unit)}px`;
+      const need = tip.offsetHeight + axes.unit, above = y < axes.height / 2 ? y > need : y + need > axes.height; // outward, if there is room
+      tip.style.top = `${axes.top + y + (above ? -need : axes.unit)}px`;
     };
     symbol.onpointerleave = symbol.onblur = () => { tip.hidden = true; };
     return symbol;

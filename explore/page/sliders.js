@@ -1,7 +1,7 @@
 // A slider and a number box for each number that the page may change.
 
 /** @import {Slider} from "./server.js" */
-import { $, html } from "./draw.js";
+import { $, brief, html } from "./draw.js";
 
 export class Sliders {
   /** @type {{slider: Slider, row: HTMLElement, show: (value: number) => void}[]} */ rows = [];
@@ -45,7 +45,7 @@ export class Sliders {
       if (value < Number(range.min)) range.min = String(Number((Math.floor(grid) * step).toPrecision(12)));
       if (value > Number(range.max)) range.max = String(Number((Math.ceil(grid) * step).toPrecision(12)));
       range.valueAsNumber = value, reset.disabled = !(name in this.changes);
-      if (document.activeElement !== box) box.value = String(name in this.changes ? value : Number(value.toPrecision(6)));
+      if (document.activeElement !== box) box.value = name in this.changes ? String(value) : brief(value, 5).replaceAll("−", "-");
     };
     const change = (/** @type {number} */ value) => {
       if (Number.isFinite(value)) this.changes[name] = value;
