@@ -28,9 +28,9 @@ func attractorColour(label phase.Label) color.RGBA {
 func BasinColour(label phase.Label) color.RGBA {
 	switch {
 	case label == phase.Diverged:
-		return rgb(0xf4f4f4)
+		return rgb(0xf7f7f7)
 	case label < 0:
-		return rgb(0xa8a8a8)
+		return rgb(0xc2c2c2)
 	}
 	return Blend(Paper, attractorColour(label), 0.42)
 }

@@ -110,8 +110,9 @@ func newCube(o *phase.Overview, lens *phase.Lens) *cube {
 			at := b.place(point)
 			xs[i], ys[i] = at[0], at[1]
 		}
-		if area := stat.Variance(xs, nil)*stat.Variance(ys, nil) - math.Pow(stat.Covariance(xs, ys, nil), 2); area > 1.3*largest {
-			best, largest = b, area
+		wide, high := stat.Variance(xs, nil), stat.Variance(ys, nil)
+		if size := wide * (wide*high - math.Pow(stat.Covariance(xs, ys, nil), 2)); size > 1.3*largest {
+			best, largest = b, size
 		}
 		b.axis, b.flipped = [3]int{b.axis[1], b.axis[0], 2}, [3]bool{b.flipped[1], !b.flipped[0], false}
 	}
