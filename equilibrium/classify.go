@@ -132,7 +132,7 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 	f.Jacobian(&j, x)
 	entries := j.RawMatrix().Data
 	var eigen mat.Eigen
-	if !finite(entries) || !slopes.Bounded() || !eigen.Factorize(&j, mat.EigenBoth) {
+	if !finite(entries) || !slopes.Bounded() || !krylov.Eigen(&eigen, &j, mat.EigenBoth) {
 		return p
 	}
 	var left, right mat.CDense

@@ -40,10 +40,15 @@ func (f *Flow) Basins(ctx context.Context, starts Starts) (*Basins, error) {
 // depends on the number of its start alone: not on the ranges, their order or the threads. Runs that reach any other
 // attractor are [Pending] until [Census.Merge].
 type Census struct {
+	// Progress, if set, is told the share of its pending starts that Merge has decided.
+	Progress func(done float64)
+
 	flow     *Flow
 	starts   Starts
 	known    catalogue
 	interval float64 // between two looks at a run, or 0 if no run has yet met a fate
+	steps    int     // that a run usually takes to its fate
+	sampled  map[int]Label
 	doubts   []string
 }
 
@@ -57,8 +62,8 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 	for i := range sample {
 		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
 	}
-	c := &Census{flow: f, starts: starts}
-	return c, c.decide(ctx, sample, func(int, Label) {})
+	c := &Census{flow: f, starts: starts, sampled: map[int]Label{}}
+	return c, c.decide(ctx, sample, func(i int, label Label) { c.sampled[i] = label })
 }
 
 // Label fills labels with those of the starts from the one numbered first, on all cores. A run stops as soon as it is
@@ -67,7 +72,16 @@ func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
 	if first < 0 || first+len(labels) > c.starts.Len() {
 		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
 	}
-	return c.sweep(ctx, labels, func(i int) int { return first + i })
+	for i := range labels {
+		labels[i] = Pending
+	}
+	for i, label := range c.sampled {
+		if i >= first && i-first < len(labels) {
+			labels[i-first] = label
+		}
+	}
+	_, err := c.sweep(ctx, labels, func(i int) int { return first + i }, 1)
+	return err
 }
 
 // Merge takes the labels of all starts, follows the pending ones to the end, and counts each attractor once. It keeps
@@ -90,8 +104,7 @@ func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
 	return whole.tally(labels), nil
 }
 
-// decide finds the fates of some starts in ever larger batches, and learns the attractors on the way. It stops
-// following single runs once it has spent too long on undecided ones.
+// decide finds the fates of some starts in ever larger batches, and learns the attractors on the way.
 func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, label Label)) error {
 	s, err := c.flow.seeker(ctx)
 	if err != nil {
@@ -99,52 +112,82 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 	}
 	s.known, s.doubts = c.known, c.doubts
 	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
-	x := make([]float64, len(s.scale))
-	for size := 16; len(indices) > 0; size = min(2*size, 4096) {
-		batch := indices[:min(size, len(indices))]
-		indices = indices[len(batch):]
-		labels, patient := slices.Repeat([]Label{Pending}, len(batch)), func() bool { return s.wasted < 12*s.longest && ctx.Err() == nil }
-		if err := c.sweep(ctx, labels, func(i int) int { return batch[i] }); err != nil {
+	n := float64(len(s.scale))
+	allowance := int(8e8 / (n + min(n*n/16, 10*n)) * max(float64(c.starts.Len())/(1<<16), 1))
+	for done, size := 0, 16; done < len(indices); size = min(2*size, 512) {
+		batch := indices[done:min(done+size, len(indices))]
+		labels, err := c.decideBatch(s, batch, &allowance)
+		if err != nil {
 			return err
 		}
 		var decided []int
 		for k, i := range batch {
-			if labels[k] == Pending {
-				if labels[k] = Undecided; patient() {
-					c.starts.At(i, x)
-					labels[k] = s.fate(x)
-				}
-			}
-			if tell(i, labels[k]); labels[k] != Undecided {
+			if tell(i, labels[k]); labels[k] != Undecided && len(decided) < 16 {
 				decided = append(decided, i)
 			}
 		}
-		if c.known, c.doubts = s.known, s.doubts; size <= 32 || c.interval == 0 {
-			c.interval = max(c.interval, c.usualTime(s, decided[:min(len(decided), 16)]))
+		if c.doubts = s.doubts; len(c.sampled) < c.starts.Len() && (c.interval == 0 || len(c.sampled) <= 48 && done < 48) {
+			c.pace(s, decided)
+		}
+		if done += len(batch); c.Progress != nil {
+			c.Progress(float64(done) / float64(len(indices)))
 		}
 	}
 	return ctx.Err()
 }
 
-// usualTime returns a time between looks at which most runs need only one or two.
-func (c *Census) usualTime(s *seeker, indices []int) float64 {
+// decideBatch sweeps a batch, and follows what is left one by one. Once that finds nothing new, the rest are likely to
+// be merely slow, and first get a longer sweep. Such runs draw on an allowance of steps, and without it are undecided.
+func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, error) {
+	const alone = 6 // what a step of a single run costs, in steps of a sweep
+	labels, x := slices.Repeat([]Label{Pending}, len(batch)), make([]float64, len(s.scale))
+	index := func(k int) int { return batch[k] }
+	_, err := c.sweep(s.ctx, labels, index, 1)
+	fruitless, swept := false, false
+	for k := 0; k < len(batch) && err == nil; k++ {
+		patient := s.wasted < 12*s.longest
+		if labels[k] == Pending && !swept && (fruitless || !patient) && *allowance > 0 {
+			var steps int
+			steps, err = c.sweep(s.ctx, labels, index, 16)
+			*allowance, swept = *allowance-steps, true
+		}
+		switch {
+		case labels[k] != Pending:
+		case !patient || *allowance <= 0:
+			labels[k] = Undecided
+			s.doubt("the time for slow runs was used up")
+		default:
+			c.starts.At(batch[k], x)
+			labels[k] = s.fate(x)
+			if fruitless = len(s.known) == len(c.known); fruitless {
+				*allowance -= alone * s.spent
+			}
+			c.known, err = s.known, s.ctx.Err()
+		}
+	}
+	return labels, err
+}
+
+// pace sets a time between looks at which most runs need only one or two, from some whose fates are known.
+func (c *Census) pace(s *seeker, indices []int) {
 	times, x := []float64{0}, make([]float64, len(s.scale))
 	for _, i := range indices {
 		c.starts.At(i, x)
-		p, _ := s.trace(x, forever, s.longest/8, func(x []float64) bool { return c.known.holding(x) >= 0 })
+		p, _ := s.trace(x, forever, min(s.longest, 4096), func(x []float64) bool { return c.known.holding(x) >= 0 })
 		end := p.Len() - 1
+		c.steps = max(c.steps, end)
 		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
 			orbit := c.known[k].Orbit // looks must be far enough apart to tell something new
 			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 30)]-orbit.Times[0]))
 			continue
 		}
-		for end > 1 && p.Times[p.Len()-1] >= forever && within(p.At(end-1), p.last(), s.scale, 1e-6) {
+		for end > 1 && c.known.continuum() >= 0 && within(p.At(end-1), p.last(), s.scale, 1e-5) {
 			end--
 		}
 		times = append(times, p.Times[end])
 	}
 	slices.Sort(times)
-	return times[len(times)*3/4]
+	c.interval = max(c.interval, times[len(times)*3/4])
 }
 
 var kinds = []Kind{FixedPoint, Continuum, LimitCycle, Torus, Chaotic}

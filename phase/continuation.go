@@ -1,7 +1,6 @@
 package phase
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -101,7 +100,7 @@ func (c *continuation) knot(u, direction []float64) *knot {
 	}
 	floats.Scale(1/floats.Norm(k.tangent, 2), k.tangent)
 	k.eigenvalues, k.noise = eigen.Values(nil), 1e-13*mat.Norm(m.Slice(0, c.n, 0, c.n), 2)
-	slices.SortFunc(k.eigenvalues, func(a, b complex128) int { return cmp.Compare(real(b), real(a)) })
+	slices.SortFunc(k.eigenvalues, byFallingRealPart)
 	for k.unstable < c.n && real(k.eigenvalues[k.unstable]) > k.noise {
 		k.unstable++
 	}

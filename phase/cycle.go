@@ -1,7 +1,6 @@
 package phase
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"math/cmplx"
@@ -262,7 +261,7 @@ func multipliers(slopes *mat.Dense) []complex128 {
 		return []complex128{cmplx.Inf()}
 	}
 	values := eigen.Values(nil)
-	slices.SortStableFunc(values, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(b), cmplx.Abs(a)) })
+	slices.SortStableFunc(values, func(a, b complex128) int { return byMagnitude(b, a) })
 	return values
 }
 

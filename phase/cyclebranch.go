@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -91,7 +92,7 @@ func (c *continuation) holds(family []stage, at stage, a *Attractor) bool {
 		return false
 	}
 	nearest := slices.MinFunc(slices.DeleteFunc(slices.Clone(family), func(s stage) bool { return s.orbit == nil }), func(a, b stage) int {
-		return int(math.Copysign(1, math.Abs(a.share-at.share)-math.Abs(b.share-at.share)))
+		return cmp.Compare(math.Abs(a.share-at.share), math.Abs(b.share-at.share))
 	})
 	there, ok := c.carry(nearest, at.share)
 	return ok && math.Abs(there.period-at.period) < 1e-5*at.period && a.trap.holds(there.orbit.At(0))

@@ -1,9 +1,9 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math"
 	"math/cmplx"
 	"math/rand/v2"
 	"slices"
@@ -31,13 +31,15 @@ const (
 // A seeker follows single runs until it knows what they settle on.
 type seeker struct {
 	*tracer
-	field    *equilibrium.Field
-	known    catalogue
-	longest  int                    // the steps in the last stretch of a run
-	thorough bool                   // whether to look for tori and chaos, and to widen traps
-	leaves   func(x []float64) bool // if set, says when a run counts as diverged
-	wasted   int                    // steps spent on undecided runs
-	doubts   []string               // why they were undecided
+	field     *equilibrium.Field
+	known     catalogue
+	longest   int                    // the steps in the last stretch of a run
+	thorough  bool                   // whether to look for tori and chaos, and to widen traps
+	leaves    func(x []float64) bool // if set, says when a run counts as diverged
+	wasted    int                    // steps spent on undecided runs
+	spent     int                    // on the last run
+	transient bool                   // whether that run is in chaos that will not last
+	doubts    []string               // why they were undecided
 }
 
 func (f *Flow) seeker(ctx context.Context) (*seeker, error) {
@@ -56,19 +58,18 @@ func (f *Flow) cycleSeeker(ctx context.Context) (*seeker, error) {
 // fate follows the run from x in ever longer stretches. They are counted in steps, so no time scale need be known,
 // and a slow passage costs little.
 func (s *seeker) fate(x []float64) Label {
-	spent := 0
 	undecided := func(doubt string) Label {
-		if s.wasted += spent + 2000; !slices.Contains(s.doubts, doubt) {
-			s.doubts = append(s.doubts, doubt)
-		}
+		s.wasted += s.spent + 2000
+		s.doubt(doubt)
 		return Undecided
 	}
+	s.spent, s.transient = 0, false
 	for steps := 128; ; steps *= 2 {
 		p, err := s.trace(x, forever, min(steps, s.longest), func(x []float64) bool {
 			i := s.known.holding(x)
 			return i >= 0 && s.known[i].Kind == FixedPoint || s.leaves != nil && s.leaves(x)
 		})
-		x, spent = p.last(), spent+p.Len()
+		x, s.spent = p.last(), s.spent+p.Len()
 		switch {
 		case s.diverged(x, err) || s.leaves != nil && s.leaves(x):
 			return Diverged
@@ -86,6 +87,12 @@ func (s *seeker) fate(x []float64) Label {
 		} else if doubt != "" {
 			return undecided(doubt)
 		}
+	}
+}
+
+func (s *seeker) doubt(text string) {
+	if !slices.Contains(s.doubts, text) {
+		s.doubts = append(s.doubts, text)
 	}
 }
 
@@ -115,10 +122,15 @@ func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
 		return nil, "a run is a closed orbit that attracts nothing"
 	case c != nil:
 		return s.limitCycle(c), ""
-	case !final:
+	case !final || s.transient && s.spent < 8*s.longest:
 		return nil, ""
+	case s.transient:
+		return nil, "a run was still in a chaotic transient at the end of its time"
 	case s.thorough && (len(s.scale) > 2 || len(s.System.Events) > 0):
-		if a = s.wandering(p, recurs); a != nil {
+		if a = s.wandering(p, recurs); a != nil && a.Kind == Chaotic && !s.lasts(a, p.Times[p.Len()-1]) {
+			s.transient = true
+			return nil, ""
+		} else if a != nil {
 			return a, ""
 		}
 	}
@@ -190,6 +202,8 @@ func (s *seeker) keeps(a *Attractor, duration, radius float64) bool {
 	return true
 }
 
+func byFallingRealPart(a, b complex128) int { return cmp.Compare(real(b), real(a)) }
+
 // grows reports whether the leading eigenvalue is plainly positive.
 func grows(values []complex128) bool {
 	return len(values) > 0 && real(values[0]) > 1e-6*(cmplx.Abs(values[len(values)-1])+1e-3)
@@ -201,8 +215,18 @@ func (f *Flow) onContinuum(ctx context.Context, field *equilibrium.Field, x []fl
 	if !field.Newton(ctx, root) || !within(x, root, f.scale, 1e-5) {
 		return false
 	}
-	point := field.Classify(ctx, root)
-	return point.Kind == equilibrium.ZeroEigenvalue && !grows(point.Eigenvalues)
+	if len(x) > equilibrium.MaxDense {
+		point := field.Classify(ctx, root)
+		return point.Kind == equilibrium.ZeroEigenvalue && !grows(point.Eigenvalues)
+	}
+	var jacobian mat.Dense
+	var eigen mat.Eigen
+	if field.Jacobian(&jacobian, root); !finite(jacobian.RawMatrix().Data...) || !eigen.Factorize(&jacobian, mat.EigenNone) {
+		return false
+	}
+	values := eigen.Values(nil)
+	slices.SortFunc(values, byFallingRealPart)
+	return !grows(values) && cmplx.Abs(values[0]) <= 1e-7*cmplx.Abs(values[len(values)-1])
 }
 
 // directions returns the slowest eigenvectors of an equilibrium and one vector of no special kind, each a scale long.
@@ -248,65 +272,4 @@ func (s *seeker) linearRadius(point *equilibrium.Point, limit float64) float64 {
 		}
 	}
 	return limit
-}
-
-// wandering returns the torus or the chaotic attractor that a long path fills, or nil. The path must keep to one range
-// and contract volumes. It is chaotic if nearby runs part steadily, and a torus if they do not and it is not nearly closed.
-func (s *seeker) wandering(p *Path, nearlyClosed bool) *Attractor {
-	n, unit := p.Len(), p.units(s.scale)
-	low1, high1 := p.part(0, n/2).Range()
-	low2, high2 := p.part(n/2, n).Range()
-	drift := max(distance(low1, low2, unit), distance(high1, high2, unit))
-	if n < s.longest || !s.contracts(p) {
-		return nil
-	}
-	duration := p.Times[n-1]
-	first, second, ok := s.stretching(p.last(), unit, duration, n/32)
-	shown := p.part(max(n-12_000, 0), n)
-	a := &Attractor{State: slices.Clone(p.last()), Orbit: &Path{slices.Clone(shown.Times), slices.Clone(shown.States)}}
-	switch {
-	case ok && min(first, second) > 4 && drift < 0.7:
-		a.Kind, a.Exponent = Chaotic, (first+second)/duration
-	case ok && math.Abs(second) < 3 && drift < 0.01 && !nearlyClosed:
-		a.Kind, a.Exponent = Torus, 2*second/duration
-	default:
-		return nil
-	}
-	a.trap = cloud(p, unit)
-	return a
-}
-
-// contracts reports whether the divergence is negative on average. It is taken to be, for a large system or with events.
-func (s *seeker) contracts(p *Path) bool {
-	if len(s.scale) > equilibrium.MaxDense || len(s.System.Events) > 0 {
-		return true
-	}
-	var jacobian mat.Dense
-	sum, size := 0.0, 0.0
-	for i := 1; i < p.Len(); i += 1 + len(s.scale)/4 {
-		s.field.Jacobian(&jacobian, p.At(i))
-		sum += mat.Trace(&jacobian) * (p.Times[i] - p.Times[i-1])
-		size += math.Abs(mat.Trace(&jacobian)) * (p.Times[i] - p.Times[i-1])
-	}
-	return sum < -0.01*size-1e-9
-}
-
-// stretching follows two runs that are kept close, and returns the logarithm of how much they part in each half of a time.
-func (s *seeker) stretching(x, unit []float64, duration float64, pieces int) (first, second float64, ok bool) {
-	const gap = 1e-6
-	runs := [2]*ode.Integrator{s.in.Clone(), s.in.Clone()}
-	y := moved(x, 1, s.anyDirection())
-	for _, run := range runs {
-		run.Reset(0, ode.Start{State: x, Inputs: s.inputs})
-	}
-	var growth [2]float64
-	for k := range pieces {
-		runs[1].SetState(0, between(x, y, gap/distance(x, y, unit)))
-		if errors.Join(runs[0].AdvanceBy(s.ctx, duration/float64(pieces)), runs[1].AdvanceBy(s.ctx, duration/float64(pieces))) != nil {
-			return 0, 0, false
-		}
-		x, y = runs[0].State(nil, 0), runs[1].State(nil, 0)
-		growth[2*k/pieces] += math.Log(distance(x, y, unit) / gap)
-	}
-	return growth[0], growth[1], true
 }

@@ -6,13 +6,15 @@ import (
 
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/krylov"
 )
 
 // hopf returns the frequency and the first Lyapunov coefficient at a Hopf point. Two sizes of difference show whether
 // the sign of the coefficient can be trusted.
 func (c *continuation) hopf(u []float64) (omega, coefficient float64, criticality Criticality) {
 	var eigen mat.Eigen
-	if !eigen.Factorize(c.jacobian(u), mat.EigenBoth) {
+	if !krylov.Eigen(&eigen, c.jacobian(u), mat.EigenBoth) {
 		return math.NaN(), math.NaN(), Degenerate
 	}
 	values, k := eigen.Values(nil), -1

@@ -1,9 +1,11 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -24,25 +26,34 @@ type Overview struct {
 	Equilibria []equilibrium.Point
 }
 
-// Overview follows the initial state and so many random ones in the region.
+// Overview follows the initial state and so many random ones in the region. If the region is only a guess, they lie
+// around the run from the initial state instead.
 func (f *Flow) Overview(ctx context.Context, random int) (*Overview, error) {
-	starts := List{f.System.Initial()}
-	for i := range random {
-		starts = append(starts, make([]float64, len(f.scale)))
-		Random{f.Region, random, f.System.Seed}.At(i, starts[i+1])
-	}
-	b, err := f.Basins(ctx, starts)
+	t, err := f.tracer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t, err := f.tracer(ctx)
+	starts, region := List{f.System.Initial()}, f.Region
+	if region.Source == equilibrium.Chosen {
+		run, _ := t.trace(starts[0], forever, 1000, func(x []float64) bool { return !within(x, starts[0], f.scale, 2) })
+		region.Min, region.Max = run.Range()
+		for i, low := range region.Min {
+			room := cmp.Or(max(region.Max[i]-low, math.Abs(low))/4, 1)
+			region.Min[i], region.Max[i] = low-room, region.Max[i]+room
+		}
+	}
+	for i := range random {
+		starts = append(starts, make([]float64, len(f.scale)))
+		Random{region, random, f.System.Seed}.At(i, starts[i+1])
+	}
+	b, err := f.Basins(ctx, starts)
 	if err != nil {
 		return nil, err
 	}
 	o := &Overview{Basins: b}
 	for i, x := range starts {
 		run, _ := t.trace(x, forever, 1000, func(x []float64) bool { // a failure only ends the line
-			return catalogue(b.Attractors).holding(x) >= 0 || b.Labels[i] == Diverged && !within(x, starts[i], f.scale, 1)
+			return catalogue(b.Attractors).holding(x) >= 0 || b.Labels[i] < 0 && !within(x, starts[i], f.scale, 1)
 		})
 		o.Runs = append(o.Runs, run)
 	}

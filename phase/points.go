@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -118,7 +119,7 @@ func (c *continuation) switchBranches(at *knot) (Type, Criticality) {
 	return BranchPoint, ""
 }
 
-func byMagnitude(a, b complex128) int { return int(math.Copysign(1, cmplx.Abs(a)-cmplx.Abs(b))) }
+func byMagnitude(a, b complex128) int { return cmp.Compare(cmplx.Abs(a), cmplx.Abs(b)) }
 
 // blends returns orthonormal vectors, and unit vectors between each pair of the first few.
 func blends(basis [][]float64) [][]float64 {

@@ -3,6 +3,7 @@ package phase
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -14,27 +15,27 @@ import (
 // mostLooks is how often a run is looked at before it is left pending.
 const mostLooks = 48
 
-// sweep labels the starts index(0), index(1), ... by the known attractors, many at once in the lanes of an integrator.
-func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int) error {
-	if c.interval == 0 {
-		for i := range labels {
-			labels[i] = Pending
-		}
-		return ctx.Err()
+// sweep labels those of the starts index(0), index(1), ... that are pending by the known attractors, many at once in
+// the lanes of an integrator. Runs get so many times the usual time. It returns the number of steps.
+func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int, stretch int) (int, error) {
+	if c.interval == 0 || !slices.Contains(labels, Pending) {
+		return 0, ctx.Err()
 	}
 	in, err := c.flow.coarse()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
+	var taken, steps atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), (len(labels)-1)/in.Lanes()+1) {
 		group.Go(func() error {
-			w := sweeper{Census: c, ctx: ctx, in: in.Clone(), field: c.flow.field(), line: c.known.continuum()}
+			w := sweeper{Census: c, ctx: ctx, in: in.Clone(), field: c.flow.field(), line: c.known.continuum(), stretch: stretch}
+			defer func() { steps.Add(int64(w.spent)) }()
 			return w.work(labels, index, &taken)
 		})
 	}
-	return group.Wait()
+	err = group.Wait()
+	return int(steps.Load()), err
 }
 
 type sweeper struct {
@@ -43,6 +44,8 @@ type sweeper struct {
 	in    *ode.Integrator
 	field *equilibrium.Field
 	line  int // the continuum among the attractors, or -1
+
+	stretch, spent int
 }
 
 // A runner is what is remembered of the run in a lane.
@@ -59,8 +62,22 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 	for i := range runners {
 		runners[i] = runner{slot: -1, last: make([]float64, n)}
 	}
-	w.in.MaxSteps = w.flow.mostSteps()
+	w.in.MaxSteps = w.stretch * max(2*w.steps, 2048)
 	next, stop := 0, 0
+	claim := func() int {
+		for ; ; next++ {
+			if next == stop {
+				stop = int(taken.Add(int64(lanes)))
+				next = stop - lanes
+			}
+			if next >= len(labels) {
+				return -1
+			} else if labels[next] == Pending {
+				next++
+				return next - 1
+			}
+		}
+	}
 	for {
 		busy := false
 		for i := range runners {
@@ -71,18 +88,13 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 					busy = true
 					continue
 				}
-				labels[r.slot] = label
+				labels[r.slot], w.spent = label, w.spent+w.in.Counts(i).Steps
 			}
-			if next == stop && stop < len(labels) {
-				stop = int(taken.Add(int64(lanes)))
-				next = stop - lanes
-			}
-			if r.slot = -1; next >= len(labels) {
+			if *r = (runner{slot: claim(), last: r.last}); r.slot < 0 {
 				w.in.Release(i)
 				continue
 			}
-			*r, busy = runner{slot: next, last: r.last}, true
-			next++
+			busy = true
 			w.starts.At(index(r.slot), r.last)
 		}
 		if !busy {
@@ -93,7 +105,7 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 				w.in.Reset(i, ode.Start{State: r.last, Inputs: w.flow.inputs})
 			}
 		}
-		if err := w.in.AdvanceBy(w.ctx, w.interval); err != nil && (lanes > 1 || w.in.Err(0) == nil) {
+		if err := w.in.AdvanceBy(w.ctx, float64(w.stretch)*w.interval); err != nil && (lanes > 1 || w.in.Err(0) == nil) {
 			return err
 		}
 	}
@@ -105,7 +117,7 @@ func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool
 		switch {
 		case w.flow.diverged(x, err):
 			return Diverged, true
-		case w.in.Counts(lane).Steps > w.in.MaxSteps/2:
+		case w.in.Counts(lane).Steps+w.in.Counts(lane).Rejected >= w.in.MaxSteps:
 			return Pending, true
 		}
 		return Undecided, true

@@ -37,7 +37,7 @@ func (a *attractorSearch) basins(starts phase.Starts, tell func(*phase.Basins) e
 		if err != nil {
 			return err
 		}
-		a.bar.remove()
+		census.Progress = a.progress("slow and rare runs")
 		b, err := census.Merge(a.ctx, labels)
 		if err == nil {
 			err = tell(b)

@@ -181,8 +181,8 @@ func (s *space) lens(o *phase.Overview) (lens *phase.Lens, note string, err erro
 	note = fmt.Sprintf("a projection of %d dimensions", n)
 	switch {
 	case axes != nil:
-	case !s.pca && n <= 3:
-		axes = s.elements([]int{0, min(1, n-1), 2}[:max(n, 2)]...)
+	case !s.pca && (n <= 3 || n == len(s.system.States) && n <= 8): // states of different kinds share no unit
+		axes = s.elements([]int{0, min(1, n-1), 2}[:min(max(n, 2), 3)]...)
 	case !s.pca && memory != nil && memory.Patterns.RawMatrix().Rows > 1:
 		for k := range 2 {
 			axes = append(axes, model.Quantity{Name: "overlap with pattern " + strconv.Itoa(k), Node: expr.At(s.system.Lookup("overlap"), k)})

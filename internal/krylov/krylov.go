@@ -125,7 +125,7 @@ func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
 		}
 	}
 	var eigen mat.Eigen
-	if sum := mat.Sum(h); sum-sum != 0 || !eigen.Factorize(h, mat.EigenRight) {
+	if sum := mat.Sum(h); sum-sum != 0 || !Eigen(&eigen, h, mat.EigenRight) {
 		return nil, false
 	}
 	var vectors mat.CDense
