@@ -49,8 +49,13 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 			unstable = append(unstable, line)
 		}
 	}
-	p.lines("stable", stable, draw.LineStyle{Color: Ink, Width: 2})
-	p.lines("unstable", unstable, draw.LineStyle{Color: Ink, Width: 1.2, Dashes: Dashed})
+	weight, dashes := vg.Length(1), Ink
+	if len(d.Branches) > 60 { // a thicket shows more in fine lines
+		weight, dashes = 0.4, Blend(Grey, Paper, 0.3)
+	}
+	p.lines("stable", []phase.Line{nil}[:min(len(stable), 1)], draw.LineStyle{Color: Ink, Width: 2})
+	p.lines("unstable", unstable, draw.LineStyle{Color: dashes, Width: 1.2 * weight, Dashes: Dashed})
+	p.lines("", stable, draw.LineStyle{Color: Ink, Width: 2 * weight})
 	for _, point := range d.Points {
 		label, style := string(point.Type), bifurcationMarks[point.Type]
 		if point.Type == phase.Hopf {
@@ -62,6 +67,7 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 		if point.Criticality == phase.Subcritical {
 			style = Ring(style.Color)
 		}
+		style.Radius *= max(weight, 0.5)
 		p.marks(label, phase.Line{{point.Value, point.State[element]}}, style)
 	}
 	if len(d.Branches)+len(d.Cycles) == 0 {

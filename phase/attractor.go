@@ -143,6 +143,18 @@ func (c catalogue) reached(p *Path) int {
 	return i
 }
 
+// nearCycle reports whether a known cycle has about that period and passes near x.
+func (c catalogue) nearCycle(x []float64, period float64) bool {
+	return slices.ContainsFunc(c, func(a Attractor) bool {
+		if a.Kind != LimitCycle || math.Abs(period/a.Period-1) > 0.02 {
+			return false
+		}
+		wide := *a.trap
+		wide.radius = 0.1
+		return wide.holds(x)
+	})
+}
+
 func (c catalogue) continuum() int {
 	return slices.IndexFunc(c, func(a Attractor) bool { return a.Kind == Continuum })
 }

@@ -114,7 +114,7 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
 	n := float64(len(s.scale))
 	allowance := int(8e8 / (n + min(n*n/16, 10*n)) * max(float64(c.starts.Len())/(1<<16), 1))
-	for done, size := 0, 16; done < len(indices); size = min(2*size, 512) {
+	for done, size := 0, max(4, min(len(c.sampled), 128)); done < len(indices); size = min(2*size, 512) {
 		batch := indices[done:min(done+size, len(indices))]
 		labels, err := c.decideBatch(s, batch, &allowance)
 		if err != nil {
@@ -126,7 +126,7 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 				decided = append(decided, i)
 			}
 		}
-		if c.doubts = s.doubts; len(c.sampled) < c.starts.Len() && (c.interval == 0 || len(c.sampled) <= 48 && done < 48) {
+		if c.doubts = s.doubts; len(c.sampled) < c.starts.Len() && (c.interval == 0 || len(c.sampled) <= 28 && done <= 12) {
 			c.pace(s, decided)
 		}
 		if done += len(batch); c.Progress != nil {
@@ -146,7 +146,7 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 	fruitless, swept := false, false
 	for k := 0; k < len(batch) && err == nil; k++ {
 		patient := s.wasted < 12*s.longest
-		if labels[k] == Pending && !swept && (fruitless || !patient) && *allowance > 0 {
+		if labels[k] == Pending && !swept && (fruitless && count(labels, Pending) > 8 || !patient) && *allowance > 0 {
 			var steps int
 			steps, err = c.sweep(s.ctx, labels, index, 16)
 			*allowance, swept = *allowance-steps, true
@@ -170,10 +170,20 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 
 // pace sets a time between looks at which most runs need only one or two, from some whose fates are known.
 func (c *Census) pace(s *seeker, indices []int) {
-	times, x := []float64{0}, make([]float64, len(s.scale))
+	if len(indices) == 0 {
+		return
+	}
+	var times []float64
+	x := make([]float64, len(s.scale))
 	for _, i := range indices {
 		c.starts.At(i, x)
-		p, _ := s.trace(x, forever, min(s.longest, 4096), func(x []float64) bool { return c.known.holding(x) >= 0 })
+		last, steps := slices.Clone(x), 0
+		p, _ := s.trace(x, forever, min(s.longest, 4096), func(x []float64) bool {
+			still := c.known.continuum() >= 0 && steps > 8 && within(x, last, s.scale, 1e-7)
+			steps++
+			copy(last, x)
+			return still || c.known.holding(x) >= 0
+		})
 		end := p.Len() - 1
 		c.steps = max(c.steps, end)
 		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
@@ -181,13 +191,14 @@ func (c *Census) pace(s *seeker, indices []int) {
 			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 30)]-orbit.Times[0]))
 			continue
 		}
-		for end > 1 && c.known.continuum() >= 0 && within(p.At(end-1), p.last(), s.scale, 1e-5) {
-			end--
-		}
 		times = append(times, p.Times[end])
 	}
 	slices.Sort(times)
-	c.interval = max(c.interval, times[len(times)*3/4])
+	c.interval = max(c.interval, min(times[len(times)*3/4], 3*times[len(times)/2]))
+}
+
+func count(labels []Label, label Label) int {
+	return len(slices.DeleteFunc(slices.Clone(labels), func(l Label) bool { return l != label }))
 }
 
 var kinds = []Kind{FixedPoint, Continuum, LimitCycle, Torus, Chaotic}

@@ -139,6 +139,22 @@ func TestAttractorsAreCountedOnce(t *testing.T) {
 	near(t, "the fraction", b.Attractors[0].Fraction, 1, 0)
 }
 
+func TestARingAttractor(t *testing.T) {
+	sys := system(t, "v' = -v + W @ tanh(v)", "a = linspace(0, 2*pi*31/32, 32); W = 3*cos(a[:, None] - a[None, :])/32", "v = cos(a)")
+	flow := compile(t, sys)
+	b := must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 100}))(t)
+	requireKinds(t, b, phase.Continuum)
+	near(t, "the fraction", b.Attractors[0].Fraction, 1, 0)
+}
+
+func TestALongChaoticTransientIsNoAttractor(t *testing.T) {
+	// The Lorenz attractor appears at rho = 24.06.
+	b := fromInitial(t, must(cases.Named("lorenz").System().With(model.Define("rho", 23.7), model.Define("z", 30)))(t))
+	if slices.ContainsFunc(b.Attractors, func(a phase.Attractor) bool { return a.Kind != phase.FixedPoint }) {
+		t.Errorf("it is said to be %s", b.Attractors[0].Kind)
+	}
+}
+
 func TestRangesMergeToTheWhole(t *testing.T) {
 	sys := system(t, "v' = -v + 3*tanh(v) + 0.1", "", "v = zeros(6)")
 	flow := compile(t, sys)

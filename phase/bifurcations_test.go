@@ -77,6 +77,17 @@ func TestNormalForms(t *testing.T) {
 	}
 }
 
+func TestAPitchforkIsNoFoldFromTheSide(t *testing.T) {
+	d := must(phase.Bifurcations(t.Context(), cases.Named("ctrnn_nine_equilibria").System(), "ws", 2, 10))(t)
+	if len(d.Points) != 6 || d.Points[1].Type != phase.Pitchfork {
+		t.Fatal(describe(d))
+	}
+	// The difference of the two neurons loses its stability where (ws - wc) σ' = 1.
+	p := d.Points[1]
+	s := 1 / (1 + math.Exp(3.75-p.State[0]))
+	near(t, "the gain", (p.Value-1)*s*(1-s), 1, 1e-5)
+}
+
 func TestTheFirstLyapunovCoefficient(t *testing.T) {
 	// For x' = -y + f and y' = x + g, it is twice Guckenheimer and Holmes's
 	// a = (f_xxx + f_xyy + g_xxy + g_yyy + f_xy (f_xx + f_yy) - g_xy (g_xx + g_yy) - f_xx g_xx + f_yy g_yy) / 16.

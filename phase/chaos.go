@@ -18,7 +18,7 @@ func (s *seeker) wandering(p *Path, nearlyClosed bool) *Attractor {
 	low1, high1 := p.part(0, n/2).Range()
 	low2, high2 := p.part(n/2, n).Range()
 	drift := max(distance(low1, low2, unit), distance(high1, high2, unit))
-	if n < s.longest || !s.contracts(p) {
+	if n < s.longest || within(low2, high2, s.scale, 1e-6) || !s.contracts(p) {
 		return nil
 	}
 	duration := p.Times[n-1]

@@ -84,6 +84,9 @@ func (s *seeker) cycle(p *Path, reach float64) (found *cycle, nearlyClosed bool)
 		}
 		closest, nearlyClosed = gap/2, nearlyClosed || turns == 1 && gap < 2e-3
 		period := p.Times[end] - p.Times[i-1] - share*(p.Times[i]-p.Times[i-1])
+		if s.thorough && p.Len() < min(s.longest, 1<<14) && s.known.nearCycle(x, period) {
+			break // running on into its trap is cheaper than shooting it again
+		}
 		if c := s.shoot(s.guess(p.part(i-1, end+1), x, period), reach); c != nil {
 			return c, nearlyClosed
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/ode"
@@ -141,8 +140,13 @@ func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
 func (s *seeker) rest(p *Path) (*Attractor, string) {
 	const near = 1e-3
 	x, root := p.last(), slices.Clone(p.last())
-	resting := p.Times[p.Len()-1] >= forever
-	if !resting && !within(x, p.At(p.Len()*7/8), s.scale, 30*near) || !s.field.Newton(s.ctx, root) || !within(x, root, s.scale, near) {
+	resting, creep := p.Times[p.Len()-1] >= forever, distance(x, p.At(p.Len()*7/8), s.scale)
+	if resting || creep < near {
+		if a := s.continuum(x); a != nil {
+			return a, ""
+		}
+	}
+	if !resting && creep > 30*near || !s.field.Newton(s.ctx, root) || !within(x, root, s.scale, near) {
 		return nil, ""
 	}
 	point := s.field.Classify(s.ctx, root)
@@ -153,7 +157,7 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 			return nil, ""
 		}
 		a.trap = newTrap([][]float64{root}, s.scale, radius, 1)
-		for a.trap.radius > near && !(s.thorough && s.keeps(a, -5/real(point.Eigenvalues[0]), a.trap.radius/4)) {
+		for a.trap.radius > near && (!s.thorough || !s.keeps(a, -5/real(point.Eigenvalues[0]), a.trap.radius/4)) {
 			a.trap.radius /= 2
 		}
 		return a, ""
@@ -161,21 +165,13 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 	if !resting && !within(p.At(p.Len()/2), root, s.scale, 1e-8) {
 		return nil, ""
 	}
-	// The linearisation does not decide, so see what becomes of runs from close by.
-	returned, stayed := false, false
-	for _, v := range s.directions(&point) {
-		for _, side := range []float64{near, -near} {
-			probe, err := s.trace(moved(root, side, v), forever, 1000, nil)
-			gap := distance(probe.last(), root, s.scale)
-			returned, stayed = returned || err == nil && gap < near/20, stayed || gap >= near/20 && gap < 3*near && s.onContinuum(s.ctx, s.field, probe.last())
-		}
+	// Where the linearisation does not decide, see whether a run from close by comes back.
+	returns := func(v []float64, side float64) bool {
+		probe, err := s.trace(moved(root, side, v), forever, 1000, nil)
+		return err == nil && within(probe.last(), root, s.scale, near/20)
 	}
-	switch {
-	case point.Stability == equilibrium.Saddle || point.Stability == equilibrium.Unstable || grows(point.Eigenvalues):
-	case stayed:
-		a.Kind, point.Isolated, point.Kind = Continuum, false, equilibrium.Set
-		return a, ""
-	case returned:
+	if point.Stability != equilibrium.Saddle && point.Stability != equilibrium.Unstable && !grows(point.Eigenvalues) &&
+		slices.ContainsFunc(s.directions(&point), func(v []float64) bool { return returns(v, near) || returns(v, -near) }) {
 		a.trap = newTrap([][]float64{root}, s.scale, near/10, 2)
 		return a, ""
 	}
@@ -207,26 +203,6 @@ func byFallingRealPart(a, b complex128) int { return cmp.Compare(real(b), real(a
 // grows reports whether the leading eigenvalue is plainly positive.
 func grows(values []complex128) bool {
 	return len(values) > 0 && real(values[0]) > 1e-6*(cmplx.Abs(values[len(values)-1])+1e-3)
-}
-
-// onContinuum reports whether x is at an equilibrium that has a zero eigenvalue and no growing one.
-func (f *Flow) onContinuum(ctx context.Context, field *equilibrium.Field, x []float64) bool {
-	root := slices.Clone(x)
-	if !field.Newton(ctx, root) || !within(x, root, f.scale, 1e-5) {
-		return false
-	}
-	if len(x) > equilibrium.MaxDense {
-		point := field.Classify(ctx, root)
-		return point.Kind == equilibrium.ZeroEigenvalue && !grows(point.Eigenvalues)
-	}
-	var jacobian mat.Dense
-	var eigen mat.Eigen
-	if field.Jacobian(&jacobian, root); !finite(jacobian.RawMatrix().Data...) || !eigen.Factorize(&jacobian, mat.EigenNone) {
-		return false
-	}
-	values := eigen.Values(nil)
-	slices.SortFunc(values, byFallingRealPart)
-	return !grows(values) && cmplx.Abs(values[0]) <= 1e-7*cmplx.Abs(values[len(values)-1])
 }
 
 // directions returns the slowest eigenvectors of an equilibrium and one vector of no special kind, each a scale long.

@@ -38,7 +38,7 @@ func (c *continuation) locate(a, b *knot) []*knot {
 		return []*knot{&at}
 	}
 	switch {
-	case turns(a, b) && (crossing > 0 || jump):
+	case turns(a, b) && (jump || crossing > 1 || crossing == 1 && !c.forks(&at)):
 		point.Type = Fold
 	case jump:
 		point.Type = Border
@@ -52,6 +52,15 @@ func (c *continuation) locate(a, b *knot) []*knot {
 	}
 	c.Points = append(c.Points, point)
 	return []*knot{&at}
+}
+
+// forks reports whether the curve has no single tangent at a knot. The tip of a pitchfork would otherwise pass for a fold.
+func (c *continuation) forks(k *knot) bool {
+	size := func(along float64) float64 {
+		logarithm, _ := mat.LogDet(c.bordered(moved(k.u, along, k.tangent), k.tangent))
+		return logarithm
+	}
+	return size(0) < min(size(2e-4), size(-2e-4))-math.Log(10)
 }
 
 // kinked reports whether the Jacobian jumps between two close knots: it then changes no more over a longer way.

@@ -130,7 +130,7 @@ func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool
 		return Label(near), true
 	}
 	still := near < 0 && within(x, r.last, w.flow.scale, 1e-5)
-	if still && w.line >= 0 && w.flow.onContinuum(w.ctx, w.field, x) {
+	if still && w.line >= 0 && w.flow.level(w.ctx, w.field, x, 1e-4) != nil {
 		return Label(w.line), true
 	}
 	copy(r.last, x)

@@ -38,7 +38,7 @@ func attractorsCommand() *cobra.Command {
 	}
 	a, flags := &attractorSearch{}, command.Flags()
 	flags.Var((*natural)(&a.grid), "grid", "the cells along a side of the grid of starts (default 256, for a plane or a slice)")
-	flags.Var((*natural)(&a.random), "starts", "the number of random starts in the region (default 10000, or 1000 above 12 states)")
+	flags.Var((*natural)(&a.random), "starts", "the number of random starts in the region (default 10000, or fewer above 12 states)")
 	flags.BoolVar(&a.fromInitial, "from-initial", false, "follow the initial state alone")
 	flags.StringVar(&a.section, "section", "", "draw the Poincaré section where the left side of `A=B` rises through the right")
 	a.view.declare(flags)
@@ -103,7 +103,9 @@ func (a *attractorSearch) starts() (phase.Starts, string, error) {
 		return nil, "", badInput("--grid needs a plane; pick two elements of the state, as in --axes %s,%s", a.system.Label(0), a.system.Label(n-1))
 	}
 	usual := 10_000
-	if n > 12 {
+	if n > 12 && len(a.system.Events) > 0 {
+		usual = 100
+	} else if n > 12 {
 		usual = 1000
 	}
 	starts := phase.Random{Region: a.flow.Region, Count: cmp.Or(a.random, usual), Seed: a.system.Seed}
