@@ -13,7 +13,10 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/figure"
@@ -47,30 +50,35 @@ func (n numbers) MarshalText() ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(nil, raw), err
 }
 
-// stream sends the parts of a view as each is ready, the quickest first.
+// stream sends the parts of a view as each is ready.
 func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
-	if err := send(w, update{Scene: v.scene()}); err != nil {
+	var mutex sync.Mutex
+	tell := func(u update) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return send(w, u)
+	}
+	if err := tell(update{Scene: v.scene()}); err != nil {
 		return err
 	}
 	whole := !v.RunsOnly && !v.recalling()
+	var group errgroup.Group
 	if whole {
-		if err := v.sendPortrait(ctx, w); err != nil {
-			return err
-		}
+		group.Go(func() error { return v.tellPortrait(ctx, tell) })
 	}
 	runs, err := v.runs(ctx)
 	if err == nil {
-		err = send(w, update{Runs: runs})
+		err = tell(update{Runs: runs})
 	}
-	if err != nil || !whole || !v.Layers["basins"] {
-		return cmp.Or(err, ctx.Err())
+	if err = cmp.Or(group.Wait(), err, ctx.Err()); err != nil || !whole || !v.Layers["basins"] {
+		return err
 	}
 	// Quick basins go straight to the finest grid. Slow ones double their sides, while that takes only a few seconds.
 	for cells := 32; ; {
 		began := time.Now()
 		b, err := v.flow.Basins(ctx, v.plane.Grid(cells))
 		if err == nil {
-			err = send(w, update{Basins: v.painted(b, cells)})
+			err = tell(update{Basins: v.painted(b, cells)})
 		}
 		took := time.Since(began)
 		if err != nil || cells == mostCells || took > 2*time.Second {
@@ -82,13 +90,13 @@ func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 	}
 }
 
-// sendPortrait sends a sketch first if the search for equilibria and cycles is slow.
-func (v *view) sendPortrait(ctx context.Context, w http.ResponseWriter) error {
+// tellPortrait tells a sketch first if the portrait is slow.
+func (v *view) tellPortrait(ctx context.Context, tell func(update) error) error {
 	sketched := make(chan error, 1)
-	slow := time.AfterFunc(60*time.Millisecond, func() {
+	slow := time.AfterFunc(80*time.Millisecond, func() {
 		p, err := v.flow.Sketch(ctx, v.plane)
 		if err == nil {
-			err = send(w, update{Portrait: drawn(p)})
+			err = tell(update{Portrait: drawn(p)})
 		}
 		sketched <- err
 	})
@@ -99,7 +107,7 @@ func (v *view) sendPortrait(ctx context.Context, w http.ResponseWriter) error {
 	if err != nil {
 		return err
 	}
-	return send(w, update{Portrait: drawn(p)})
+	return tell(update{Portrait: drawn(p)})
 }
 
 type portrait struct {

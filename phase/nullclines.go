@@ -19,8 +19,7 @@ type mesh struct {
 
 // newMesh reaches a little past the window, so that a nullcline on its edge is seen, and is lopsided, so that round
 // numbers fall between its lines.
-func newMesh(v *View) *mesh {
-	const size = 240
+func newMesh(v *View, size int) *mesh {
 	low, high := v.point([2]float64{-0.0011, -0.0013}), v.point([2]float64{1.0017, 1.0007})
 	m := &mesh{View: v, x: floats.Span(make([]float64, size), low[0], high[0]), y: floats.Span(make([]float64, size), low[1], high[1])}
 	m.cell = [2]float64{m.x[1] - m.x[0], m.y[1] - m.y[0]}

@@ -2,6 +2,7 @@ package phase
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -70,7 +71,8 @@ func (f *Flow) Portrait(ctx context.Context, view View) (*Portrait, error) {
 	return f.portrait(ctx, view, true)
 }
 
-// Sketch returns a portrait without equilibria, manifolds and cycles. It makes no runs, so it is quick for any system.
+// Sketch returns a portrait without equilibria, manifolds and cycles. It makes no runs, and for a large system has
+// rough lines and dashes for the flow, so it is quick for any.
 func (f *Flow) Sketch(ctx context.Context, view View) (*Portrait, error) {
 	return f.portrait(ctx, view, false)
 }
@@ -80,7 +82,7 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 		return nil, err
 	}
 	p = &Portrait{View: view, Names: [2]string{f.System.Label(view.X), f.System.Label(view.Y)}}
-	d := &draughtsman{Portrait: p, flow: f, x: view.X, y: view.Y}
+	d := &draughtsman{Portrait: p, flow: f, x: view.X, y: view.Y, rough: !skeleton && len(f.scale) > 12}
 	if len(f.scale) > 2 {
 		d.x, d.y = 0, 1
 		if d.flow, err = f.slice(view); err != nil {
@@ -101,8 +103,9 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 // A draughtsman fills in a portrait from a flow of one or two states, of which x and y are those of the view.
 type draughtsman struct {
 	*Portrait
-	flow *Flow
-	x, y int
+	flow  *Flow
+	x, y  int
+	rough bool
 }
 
 func (d *draughtsman) state(at [2]float64) []float64 {
@@ -128,11 +131,18 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 	field := d.flow.field()
 	rate := make([]float64, 2)
 	rates := func(at [2]float64) [2]float64 {
+		if ctx.Err() != nil { // this ends every line at once
+			return [2]float64{math.NaN(), math.NaN()}
+		}
 		state[d.x], state[d.y] = at[0], at[1]
 		field.Rate(rate, state)
 		return [2]float64{rate[d.x], rate[d.y]}
 	}
-	m := newMesh(&d.View)
+	size, weave := 240, streamlines
+	if d.rough {
+		size, weave = 24, dashes
+	}
+	m := newMesh(&d.View, size)
 	grids := [3]*mat.Dense{m.grid(), m.grid(), m.grid()}
 	for i, y := range m.y {
 		for j, x := range m.x {
@@ -155,7 +165,7 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 			d.Energy = append(d.Energy, Contour{level, contour.Lines(m.x, m.y, grids[2], level)})
 		}
 	}
-	d.Streamlines = streamlines(&d.View, rates)
+	d.Streamlines = weave(&d.View, rates)
 	return nil
 }
 

@@ -101,3 +101,16 @@ func TestAPortraitFollowsItsParameters(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeSketchIsRoughButRight(t *testing.T) {
+	flow := compile(t, must(model.Spec{Equations: model.Defs("dv/dt: 0.5 - v"), Initial: model.Defs("v: zeros(20)")}.Build())(t))
+	p := must(flow.Sketch(t.Context(), flow.View(0, 1)))(t)
+	if len(p.Streamlines) != 100 || len(p.Nullclines[0]) != 1 || math.Abs(p.Nullclines[0][0][3][0]-0.5) > 1e-6 {
+		t.Fatalf("%d dashes, and the nullclines %v", len(p.Streamlines), p.Nullclines[0])
+	}
+	for _, dash := range p.Streamlines {
+		if middle := (dash[0][0] + dash[1][0]) / 2; (dash[1][0] > dash[0][0]) != (middle < 0.5) {
+			t.Errorf("the dash %v points away from v = 0.5", dash)
+		}
+	}
+}

@@ -63,6 +63,19 @@ func streamlines(view *View, rates func([2]float64) [2]float64) []Line {
 	return lines
 }
 
+// dashes stand in for streamlines, at the cost of one evaluation each.
+func dashes(view *View, rates func([2]float64) [2]float64) (lines []Line) {
+	const side, reach = 10, 0.04
+	w := &weaver{view: view, rates: rates}
+	for k := range side * side {
+		p := [2]float64{(float64(k%side) + 0.5) / side, (float64(k/side) + 0.5) / side}
+		if d := w.direction(p); finite(d[:]...) {
+			lines = append(lines, Line{view.point([2]float64{p[0] - reach*d[0], p[1] - reach*d[1]}), view.point([2]float64{p[0] + reach*d[0], p[1] + reach*d[1]})})
+		}
+	}
+	return lines
+}
+
 // direction returns the flow at unit length, which is NaN where there is none.
 func (w *weaver) direction(p [2]float64) [2]float64 {
 	rate := w.rates(w.view.point(p))

@@ -16,7 +16,6 @@ const choices = { changes: Object.create(null), duration: 0, plane: false, axes:
 /** @type {Scene | undefined} */
 let scene;
 let edition = 0, framed = false; // whether the user has set the window
-let fitting = false; // whether the window waits for the runs, to close in on them
 let replay = true; // whether the next run that arrives is played from its start
 
 const plane = new Plane(), sliders = new Sliders(choices.changes, refresh);
@@ -55,7 +54,8 @@ async function refresh() {
     document.body.classList.add("stale");
   }
   try {
-    for await (const update of updates({ ...choices, runsOnly }, own.controller.signal)) {
+    const layers = choices.window ? choices.layers : {}; // basins wait until the window is chosen
+    for await (const update of updates({ ...choices, layers, runsOnly }, own.controller.signal)) {
       show(update, own.superseded);
       error = update.error ?? "";
       if (update.basins) age();
@@ -65,10 +65,24 @@ async function refresh() {
   }
   age();
   if (own !== flight) return;
-  if (error) document.body.classList.remove("stale");
-  else complete = key();
   tell("view-error", error);
+  if (error) {
+    document.body.classList.remove("stale");
+  } else if (!choices.window && scene && !recalling() && frame(scene)) {
+    refresh();
+    return;
+  } else {
+    complete = key();
+  }
   document.body.ariaBusy = "false";
+}
+
+/** Chooses a window, which then stays put while sliders move. Returns whether there is more to draw in it. @param {Scene} scene */
+function frame({ window: box, guessed }) {
+  choices.window = guessed ? plane.around(box) : box;
+  if (plane.lines.rate) [box[0][1], box[1][1]] = plane.rateRange();
+  drawPlane();
+  return guessed || choices.layers.basins;
 }
 
 /** @type {(id: string, text: string) => void} */
@@ -80,25 +94,13 @@ function tell(id, text) {
 /** An outdated update is drawn, but leaves the newer choices alone. @type {(update: Update, outdated: boolean) => void} */
 function show(update, outdated) {
   if (update.scene && !outdated) setScene(update.scene);
-  if (update.portrait) {
-    plane.setPortrait(update.portrait);
-    if (!choices.window && scene && !outdated) {
-      const box = scene.window;
-      if (plane.lines.rate) [box[0][1], box[1][1]] = plane.rateRange();
-      choices.window = box, fitting = scene.guessed;
-    }
-  }
+  if (update.portrait) plane.setPortrait(update.portrait);
   if (update.runs) {
     plane.setRuns(recalling() ? [] : update.runs);
     boards.setRun(update.runs[0]);
     course.setRun(update.runs.at(-1));
     if (replay && !outdated) course.play();
     replay &&= outdated;
-    if (fitting && !framed && choices.window) {
-      choices.window = plane.around(choices.window);
-      refresh();
-    }
-    fitting = false;
   }
   if (update.basins) {
     plane.setBasins(update.basins);
