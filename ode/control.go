@@ -102,9 +102,7 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	accepted = and(live, and(less(size, infinity), atMost(estimate, one)))
 	u.setAll(accepted, p.k, s.nextRate)
 	u.set(accepted, c.peak, expr.Max(c.peak.node, size))
-	for i, scale := range c.scales {
-		u.set(accepted, scale, expr.Max(scale.node, s.next[i:i+1].norm()))
-	}
+	u.setAll(accepted, c.scales, c.scales.nodes().zip(expr.Max, p.magnitudes(s.next)))
 
 	// A little memory of the last error damps the swings of h near the limit of stability.
 	memory := 0.1 / float64(order)
@@ -132,10 +130,18 @@ func (p *plan) adaptiveStep(u *updates, live node, s *trial, m mode) (accepted, 
 	return accepted, trouble
 }
 
+// magnitudes returns that of each of the system's own states, which may be rolled into one.
+func (p *plan) magnitudes(x vector) vector {
+	if p.rolled != p.sys {
+		return mapped(x, abs)
+	}
+	return mapped(x, func(state node) node { return vector{state}.norm() })
+}
+
 // atol returns the absolute tolerance for what has reached a magnitude.
 func (p *plan) atol(scale node) node {
 	if p.scaledAtol {
-		return expr.Scale(p.Atol, clip(scale, 1e-100, 1))
+		return expr.Scale(p.Atol, clip(scale, 1e-285, 1))
 	}
 	return num(p.Atol)
 }
@@ -146,10 +152,17 @@ func (p *plan) sharedAtol() node { return p.atol(expr.Max(p.control.peak.node, n
 // weights returns the inverse of each element's tolerance.
 func (p *plan) weights(s *trial, m mode) vector {
 	weights := make(vector, len(s.x))
+	var highest vector
+	if p.scaledAtol {
+		highest = ceilings(p.sys)
+		if p.rolled != p.sys {
+			highest = p.translate(expr.Stack(highest...))
+		}
+	}
 	for i := range weights {
 		atol, rtol := num(p.Atol), p.Rtol
 		if p.scaledAtol {
-			atol = p.atol(p.control.scales[i].node)
+			atol = p.atol(expr.Min(p.control.scales[i].node, highest[i]))
 		}
 		if m&softened != 0 {
 			atol, rtol = expr.Min(p.sharedAtol(), expr.Scale(0.01, p.ramp())), min(rtol, p.rampWidth()/100)
@@ -178,8 +191,9 @@ func (p *plan) buildPrime(u *updates) {
 	x := p.x.nodes()
 	u.setAll(asked, p.k, p.rates)
 	u.set(asked, c.peak, expr.Max(c.peak.node, x.norm()))
+	sizes := p.magnitudes(x)
 	for i, scale := range c.scales {
-		size := x[i : i+1].norm()
+		size := sizes[i]
 		u.set(asked, scale, choose(fresh, choose(size, size, num(unknownScale)), expr.Max(scale.node, size)))
 	}
 	// The first step moves no element by over a hundredth of its size.

@@ -143,12 +143,13 @@ func (in *Integrator) examine(i int) {
 // loosen raises the default absolute tolerance of very small states, if there are any. That
 // frees a run which is held up by a state that is only the rounding error of larger terms.
 func (in *Integrator) loosen(i int) (loosened bool) {
-	for _, scale := range in.control.scales {
-		if old := in.get(scale, i); old < 1e-3 {
-			in.put(scale, i, 1e3*max(old, 1e-15))
-			loosened = true
+	scales := in.read(nil, in.control.scales, i)
+	for j, old := range scales {
+		if old < 1e-3 {
+			scales[j], loosened = 1e3*max(old, 1e-15), true
 		}
 	}
+	in.write(in.control.scales, i, scales)
 	if l := &in.lanes[i]; loosened && !l.health.loosened {
 		l.health.loosened = true
 		l.warnings = append(l.warnings, fmt.Sprintf("a very small state held the steps up at t = %.6g, as rounding errors do, "+

@@ -93,7 +93,7 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 		p.k = p.like(p.x)
 	}
 	if p.scaledAtol {
-		v.scales = mapped(p.x, func(variable) variable { return p.variable(nil) })
+		v.scales = mapped(p.magnitudes(p.x.nodes()), func(n node) variable { return p.variable(n.Shape) })
 	}
 	if err := p.adoptGraphs(); err != nil {
 		return nil, err

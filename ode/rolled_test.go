@@ -2,11 +2,23 @@ package ode
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 )
+
+func TestRolledStatesKeepTheirOwnScales(t *testing.T) {
+	equations, initial := "", ""
+	for i := range 30 {
+		equations += fmt.Sprintf("x%d': (t - 20)*x%[1]d, u%[1]d': v%[1]d, v%[1]d': -%d*u%[1]d, ", i, 1+99*(i/29))
+		initial += fmt.Sprintf("x%d: 1, u%[1]d: 1e-%d, ", i, 15*(i/29))
+	}
+	r := solve(t, system("equations: {"+equations+"}|initial: {"+initial+"}|time: 40"), nil)
+	near(t, "a state that grew back", r.Final[0], 1, 1e-5)
+	near(t, "a small, fast state", r.Final[88]*1e15, math.Cos(400), 1e-5)
+}
 
 func TestScalarEquationsRunAsTheirArrayForm(t *testing.T) {
 	const n = 40

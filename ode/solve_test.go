@@ -224,6 +224,21 @@ func TestSmallUnits(t *testing.T) {
 	near(t, "x beside a rounding error", r.Final[1], math.Cos(10), 1e-6)
 }
 
+func TestStatesGrowBackFromNearlyNothing(t *testing.T) {
+	for equations, want := range map[string]float64{
+		"{x': (t - 20)*x}|initial: {x: 1}":                                               1,
+		"{x': x*m, m': 1}|initial: {x: [1, 2], m: -20}":                                  1,
+		"{x': m*x - y, y': x + m*y, m': 1, u': v, v': -u}|initial: {x: 1, m: -20, u: 1}": math.Cos(40),
+		"{x': '[[0, -1], [1, 0]] @ x + (t - 20)*tanh(x/1e9)*1e9'}|initial: {x: [1, 0]}":  math.Cos(40),
+	} {
+		near(t, equations, solve(t, system("equations: "+equations+"|time: 40"), nil).Final[0], want, 1e-5)
+	}
+	// A state that can only decay costs no more steps than its stability needs.
+	if r := solve(t, system("equations: {x': -x}|initial: {x: 1}|time: 600"), nil); r.Steps > 1000 {
+		t.Errorf("a decay took %d steps", r.Steps)
+	}
+}
+
 func TestExtrapolation(t *testing.T) {
 	o := with(model.Solver{Rtol: 1e-12})
 	o.Every = 0.37
