@@ -45,16 +45,21 @@ type Attractor struct {
 }
 
 // A trap is a neighbourhood of an attractor. A run that is seen in it at several looks in a row has met its fate.
+// Unless the attractor is a point, the run must also travel meanwhile, since a small basin may lie right beside it.
 type trap struct {
 	points [][]float64 // sorted by the element axis
 	axis   int
 	unit   []float64
 	radius float64
 	looks  int
+	travel float64
 }
 
 func newTrap(points [][]float64, unit []float64, radius float64, looks int) *trap {
 	t := &trap{points: points, unit: unit, radius: radius, looks: looks}
+	if len(points) > 1 {
+		t.travel = 0.2
+	}
 	widest := 0.0
 	for j, u := range unit {
 		if spread := math.Abs(points[0][j]-points[len(points)/3][j]) / u; spread > widest {
@@ -134,11 +139,21 @@ func (c catalogue) holding(x []float64) int {
 
 // reached returns the attractor on which a path ends, or -1.
 func (c catalogue) reached(p *Path) int {
-	i := c.holding(p.last())
-	for k := 1; i >= 0 && k < c[i].trap.looks; k++ {
-		if !c[i].trap.holds(p.At((p.Len() - 1) * (8 - k) / 8)) {
+	i, end := c.holding(p.last()), p.Len()-1
+	if i < 0 {
+		return -1
+	}
+	t, travelled := c[i].trap, 0.0
+	for k := 1; k < t.looks; k++ {
+		if !t.holds(p.At(end * (8 - k) / 8)) {
 			return -1
 		}
+	}
+	for k := end * 7 / 8; k < end && travelled < t.travel; k++ {
+		travelled = distance(p.At(k), p.last(), t.unit)
+	}
+	if travelled < t.travel {
+		return -1
 	}
 	return i
 }

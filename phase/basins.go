@@ -1,6 +1,7 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -188,7 +189,7 @@ func (c *Census) pace(s *seeker, indices []int) {
 		c.steps = max(c.steps, end)
 		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
 			orbit := c.known[k].Orbit // looks must be far enough apart to tell something new
-			times = append(times, max(p.Times[end]/2, orbit.Times[min(orbit.Len()-1, 30)]-orbit.Times[0]))
+			times = append(times, max(p.Times[end]/2, 0.382*cmp.Or(c.known[k].Period, orbit.Times[min(orbit.Len()-1, 100)]-orbit.Times[0])))
 			continue
 		}
 		times = append(times, p.Times[end])

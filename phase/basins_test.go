@@ -72,6 +72,27 @@ func TestACycleAroundAFixedPoint(t *testing.T) {
 	near(t, "the multiplier", real(b.Attractors[1].Floquet[1]), math.Exp(-2.4*2*math.Pi), 1e-7)
 }
 
+func TestASmallBasinBesideACycle(t *testing.T) {
+	// Just below the Hopf point, the rest state attracts a sliver that the large cycle all but touches.
+	for _, current := range []float64{0.325, 0.33} {
+		sys := must(cases.Named("fitzhugh_nagumo").System().With(model.Define("I", current)))(t)
+		flow, x := compile(t, sys), make([]float64, 2)
+		grid := phase.Grid{View: flow.View(0, 1), Columns: 8, Rows: 6}
+		grid.Min, grid.Max = [2]float64{-1.5, -0.45}, [2]float64{-0.5, -0.2}
+		b := must(flow.Basins(t.Context(), grid))(t)
+		requireKinds(t, b, phase.FixedPoint, phase.LimitCycle)
+		for i, label := range b.Labels {
+			grid.At(i, x)
+			run := must(flow.Trajectory(t.Context(), x, 5000))(t)
+			half, _ := slices.BinarySearch(run.Times, 4800)
+			_, high := (&phase.Path{Times: run.Times[half:], States: run.States[2*half:]}).Range()
+			if fires := high[0] > 1; fires != (label == 1) {
+				t.Errorf("at I = %g, the start %v has the label %d", current, x, label)
+			}
+		}
+	}
+}
+
 func TestKinds(t *testing.T) {
 	const rossler = "x' = -y - z; y' = x + 0.2*y; z' = 0.2 + z*(x - c)"
 	const twoClocks = "p = 1 - x^2 - y^2; q = 1 - u^2 - v^2; x' = p*x - y; y' = p*y + x; u' = q*u - w*v; v' = q*v + w*u"

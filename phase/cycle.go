@@ -280,9 +280,8 @@ func (s *seeker) limitCycle(c *cycle) *Attractor {
 	}
 	unit := a.Orbit.units(s.scale)
 	// If it attracts weakly, an unstable cycle may be near.
-	for radius := 0.04 * (1 - c.leading()); s.thorough && radius > 1e-3; radius /= 2 {
+	for radius := 0.03 * (1 - c.leading()); s.thorough && radius > 1e-3; radius /= 2 {
 		if a.trap = tube(a.Orbit, unit, radius); s.keeps(a, 2*a.Period, 2*radius) {
-			a.trap.looks = 1
 			return a
 		}
 	}

@@ -52,15 +52,15 @@ type sweeper struct {
 type runner struct {
 	slot         int // among the labels, or -1 in an idle lane
 	looks        int
-	near, streak int // the attractor that it was last seen at, and for how many looks
-	last         []float64
+	near, streak int       // the attractor that it was last seen at, and for how many looks
+	entry, last  []float64 // where that streak began, and where it was at the last look
 }
 
 func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64) error {
 	n, lanes := len(w.flow.scale), w.in.Lanes()
 	runners, x := make([]runner, lanes), make([]float64, n)
 	for i := range runners {
-		runners[i] = runner{slot: -1, last: make([]float64, n)}
+		runners[i] = runner{slot: -1, entry: make([]float64, n), last: make([]float64, n)}
 	}
 	w.in.MaxSteps = w.stretch * max(2*w.steps, 2048)
 	next, stop := 0, 0
@@ -90,7 +90,7 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 				}
 				labels[r.slot], w.spent = label, w.spent+w.in.Counts(i).Steps
 			}
-			if *r = (runner{slot: claim(), last: r.last}); r.slot < 0 {
+			if *r = (runner{slot: claim(), entry: r.entry, last: r.last}); r.slot < 0 {
 				w.in.Release(i)
 				continue
 			}
@@ -123,13 +123,16 @@ func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool
 		return Undecided, true
 	}
 	near := w.known.holding(x)
-	if near != r.near {
+	if near != r.near || r.streak == 0 {
 		r.near, r.streak = near, 0
+		copy(r.entry, x)
 	}
-	if r.streak++; near >= 0 && r.streak >= w.known[near].trap.looks {
-		return Label(near), true
+	if r.streak++; near >= 0 {
+		if t := w.known[near].trap; r.streak >= t.looks && distance(x, r.entry, t.unit) >= t.travel {
+			return Label(near), true
+		}
 	}
-	still := near < 0 && within(x, r.last, w.flow.scale, 1e-5)
+	still := within(x, r.last, w.flow.scale, 1e-5)
 	if still && w.line >= 0 && w.flow.level(w.ctx, w.field, x, 1e-4) != nil {
 		return Label(w.line), true
 	}
