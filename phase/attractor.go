@@ -57,9 +57,6 @@ type trap struct {
 
 func newTrap(points [][]float64, unit []float64, radius float64, looks int) *trap {
 	t := &trap{points: points, unit: unit, radius: radius, looks: looks}
-	if len(points) > 1 {
-		t.travel = 0.2
-	}
 	widest := 0.0
 	for j, u := range unit {
 		if spread := math.Abs(points[0][j]-points[len(points)/3][j]) / u; spread > widest {
@@ -98,7 +95,9 @@ func tube(orbit *Path, unit []float64, radius float64) *trap {
 		}
 		points = append(points, to)
 	}
-	return newTrap(points, unit, radius, 2)
+	t := newTrap(points, unit, radius, 2)
+	t.travel = 0.5
+	return t
 }
 
 // cloud returns the trap around the first half of a long run, just wide enough to hold most of the second.
@@ -110,6 +109,7 @@ func cloud(run *Path, unit []float64) *trap {
 		points = append(points, slices.Clone(run.At(i)))
 	}
 	t := newTrap(points, unit, 1e-3, 4)
+	t.travel = 0.2
 	for ; t.radius < 1; t.radius *= 1.2 {
 		held := 0
 		for k := range probes {
@@ -149,7 +149,7 @@ func (c catalogue) reached(p *Path) int {
 			return -1
 		}
 	}
-	for k := end * 7 / 8; k < end && travelled < t.travel; k++ {
+	for k := end * 3 / 4; k < end && travelled < t.travel; k++ {
 		travelled = distance(p.At(k), p.last(), t.unit)
 	}
 	if travelled < t.travel {

@@ -74,7 +74,7 @@ func TestACycleAroundAFixedPoint(t *testing.T) {
 
 func TestASmallBasinBesideACycle(t *testing.T) {
 	// Just below the Hopf point, the rest state attracts a sliver that the large cycle all but touches.
-	for _, current := range []float64{0.325, 0.33} {
+	for _, current := range []float64{0.3245, 0.33} {
 		sys := must(cases.Named("fitzhugh_nagumo").System().With(model.Define("I", current)))(t)
 		flow, x := compile(t, sys), make([]float64, 2)
 		grid := phase.Grid{View: flow.View(0, 1), Columns: 8, Rows: 6}

@@ -67,7 +67,9 @@ func compile(sys *model.System, region equilibrium.Region) (*Flow, error) {
 	for _, input := range sys.Inputs {
 		f.inputs = append(f.inputs, input.Default...)
 	}
-	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-5, engine.BestLanes(sys.Size())) })
+	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) {
+		return f.integrator(f.fenced(sys), 1e-5, engine.BestLanes(sys.Size()))
+	})
 	f.fine = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-9, 1) })
 	f.precise = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(withPlane(sys), 1e-11, 1) })
 	f.survey = sync.OnceValues(func() (*evaluator, error) {
@@ -82,6 +84,19 @@ func compile(sys *model.System, region equilibrium.Region) (*Flow, error) {
 		return compile(&back, region)
 	})
 	return f, nil
+}
+
+// fenced stops a run that has diverged, if the system has events. The solver would follow it to the largest number, in
+// case a reset comes. Without events it gives up sooner, and the fence would only slow the others.
+func (f *Flow) fenced(sys *model.System) *model.System {
+	if len(sys.Events) == 0 {
+		return sys
+	}
+	bound := floats.Norm(f.Region.Min, math.Inf(1)) + 2*far*floats.Max(f.scale)
+	size := expr.ReduceAll("max", expr.Apply("abs", expr.Flatten(sys.Vars()...)))
+	fenced := *sys
+	fenced.Events = append(slices.Clone(sys.Events), model.Event{Name: "divergence", When: expr.Less(expr.Number(bound), size), Stop: true})
+	return &fenced
 }
 
 // integrator has a very small atol, since a state that is nearly 0 may grow again, as on a path between saddles.

@@ -2,6 +2,7 @@ package phase_test
 
 import (
 	"math"
+	"runtime"
 	"testing"
 
 	"github.com/dynsim/dynsim/internal/cases"
@@ -65,4 +66,27 @@ func BenchmarkSlider(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkMemory reports how much the live heap grows with each new value of a parameter.
+func BenchmarkMemory(b *testing.B) {
+	flow := compile(b, must(cases.Named("hopfield_1984_two_neuron").System().Free("gain"))(b))
+	view := flow.View(0, 1)
+	move := func(gain float64) {
+		must(flow.With(gain).Portrait(b.Context(), view))(b)
+		must(flow.With(gain).Basins(b.Context(), phase.Grid{View: view, Columns: 16, Rows: 16}))(b)
+	}
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	move(1.4)
+	before, gain := heap(), 0.5
+	for b.Loop() {
+		gain += 0.0015
+		move(gain)
+	}
+	b.ReportMetric((heap()-before)/float64(b.N), "kept-B/op")
 }
