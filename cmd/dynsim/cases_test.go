@@ -27,6 +27,8 @@ var referenceChecks = []func(*testing.T, cases.Case){
 	checkEnergyAlongARun,
 	checkEquilibria,
 	checkDirectMethod,
+	checkAttractors,
+	checkBifurcations,
 }
 
 func TestFaultFiles(t *testing.T) {

@@ -17,7 +17,7 @@ func Lines(x, y []float64, values *mat.Dense, level float64) [][][2]float64 {
 	for i := range len(y) - 1 {
 		low, high := values.RawRowView(i), values.RawRowView(i+1)
 		for j := range len(x) - 1 {
-			if above := low[j] > level; above == (low[j+1] > level) && above == (high[j] > level) && above == (high[j+1] > level) {
+			if above := low[j] > level; [3]bool{low[j+1] > level, high[j] > level, high[j+1] > level} == [3]bool{above, above, above} {
 				continue
 			}
 			corners := [4]float64{low[j] - level, low[j+1] - level, high[j+1] - level, high[j] - level}
@@ -83,8 +83,8 @@ func Levels(values *mat.Dense) []float64 {
 	}
 	slices.Sort(samples)
 	for k := 0.0; k < count && len(samples) > 0; k++ {
-		share := math.Pow((k+0.8)/count, 2)
-		levels = append(levels, samples[int(share*float64(len(samples)))])
+		share := (k + 0.8) / count
+		levels = append(levels, samples[int(share*share*float64(len(samples)))])
 	}
 	return slices.Compact(levels)
 }

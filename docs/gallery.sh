@@ -1,0 +1,24 @@
+#!/bin/sh
+# Draws the pictures of gallery.md from the bundled examples.
+set -eu
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+go build -o "$work/dynsim" ./cmd/dynsim
+
+# draw NAME PICTURE COMMAND EXAMPLE [FLAG...]
+draw() {
+	name=$1 picture=$2 command=$3 example=$4
+	shift 4
+	"$work/dynsim" "$command" "examples/$example.yaml" "$@" --out "$work/$name" >/dev/null
+	cp "$work/$name/$picture.png" "docs/images/gallery-$name.png"
+}
+
+draw two-neurons phase phase two-neurons
+draw nine phase phase nine-equilibria
+draw nine-basins basins attractors nine-equilibria --grid 768
+draw wilson-cowan phase phase wilson-cowan
+draw wilson-cowan-diagram bifurcations bifurcations wilson-cowan --vary P=0:3
+draw fitzhugh-nagumo phase phase fitzhugh-nagumo
+draw fitzhugh-nagumo-diagram bifurcations bifurcations fitzhugh-nagumo --vary I=0:2
+draw chaos phase phase chaotic-network
