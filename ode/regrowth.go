@@ -16,6 +16,10 @@ import (
 func ceilings(sys *model.System) vector {
 	const mostInGroups = 24
 	alone := loneVariables(sys)
+	var candidates []model.State
+	if len(sys.States) <= mostInGroups {
+		candidates = resting(sys.States)
+	}
 	return mapped(sys.States, func(s model.State) node {
 		if alone[s.Rate] == s.Var {
 			return infinity // by itself, an element can only fall or only rise
@@ -23,11 +27,11 @@ func ceilings(sys *model.System) vector {
 		if (zeros{states: map[node]bool{s.Var: true}, elementwise: true}).vanish(s.Rate) {
 			return zero
 		}
-		if len(sys.States) > mostInGroups {
+		if !slices.Contains(candidates, s) {
 			return infinity
 		}
-		group := smallestGroup(sys, s)
-		if group == nil || !drivenFromOutside(sys, group) {
+		group := smallestGroup(candidates, s)
+		if !drivenFromOutside(sys, group) {
 			return infinity
 		}
 		return vector(mapped(group, func(member model.State) node { return member.Var })).norm()
@@ -49,13 +53,10 @@ func loneVariables(sys *model.System) map[node]node {
 	return alone
 }
 
-// smallestGroup returns few states, s among them, that stay at 0 once all are there, or nil.
-func smallestGroup(sys *model.System, s model.State) []model.State {
-	group := resting(sys.States)
-	if !slices.Contains(group, s) {
-		return nil
-	}
-	for _, other := range sys.States {
+// smallestGroup returns a few of the candidates, s among them, that stay at 0 once they are all there.
+func smallestGroup(candidates []model.State, s model.State) []model.State {
+	group := candidates
+	for _, other := range candidates {
 		without := slices.DeleteFunc(slices.Clone(group), func(member model.State) bool { return member == other })
 		if smaller := resting(without); slices.Contains(smaller, s) {
 			group = smaller

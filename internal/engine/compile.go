@@ -75,7 +75,7 @@ func (p *Program) lowered(updates []Update, stop *expr.Node) (targets, values []
 	if stop == nil {
 		stop = expr.Number(0)
 	}
-	values = tuned(expr.Fold(append(values, stop)...), targets, p.lanes)
+	values = tuned(append(values, stop), targets, p.lanes)
 	laned := map[*expr.Node]*expr.Node{}
 	for _, n := range expr.Order(slices.Concat(targets, values)...) {
 		if n.Op == expr.OpVar {

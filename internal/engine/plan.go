@@ -113,11 +113,11 @@ type nestKey struct {
 
 // newPlan places each node as late as its uses allow, working back from the updates.
 func newPlan(targets, values []*expr.Node) *plan {
+	order := expr.Order(values...)
 	p := &plan{
-		storedBy: map[*expr.Node]*nest{}, uses: map[*expr.Node][]use{}, height: map[*expr.Node]int{},
+		storedBy: map[*expr.Node]*nest{}, uses: make(map[*expr.Node][]use, len(order)), height: make(map[*expr.Node]int, len(order)),
 		changing: expr.Dependents(values, targets...), cheap: map[*expr.Node][]*expr.Node{}, shared: map[nestKey]*nest{},
 	}
-	order := expr.Order(values...)
 	for _, n := range order {
 		p.survey(n)
 	}

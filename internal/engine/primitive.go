@@ -11,8 +11,9 @@ import (
 // one index, an offset in memory; a reshape moves nothing; every function has a
 // lowering; and a named node is a copy.
 func primitive(roots []*expr.Node) []*expr.Node {
-	done, symmetric := map[*expr.Node]*expr.Node{}, map[*expr.Node]bool{}
-	for _, old := range expr.Order(roots...) {
+	order := expr.Order(roots...)
+	done, symmetric := make(map[*expr.Node]*expr.Node, len(order)), map[*expr.Node]bool{}
+	for _, old := range order {
 		n := *old // a plain copy, since the constructors would undo some of these changes
 		n.Args = slices.Clone(old.Args)
 		for i, arg := range n.Args {

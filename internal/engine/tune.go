@@ -45,6 +45,9 @@ func tuned(roots, targets []*expr.Node, lanes int) []*expr.Node {
 }
 
 func (t *tuner) rewrite(old, n *expr.Node) *expr.Node {
+	if n.Op == expr.OpNamed {
+		return n.Args[0]
+	}
 	if n.Op == expr.OpDot {
 		n = t.product(n)
 	}
