@@ -30,6 +30,8 @@ type Spec struct {
 	// Time is the end, or a list of the start and the end.
 	Time   Value
 	Solver Solver
+	// MethodPos is where the solver's method is named, for errors.
+	MethodPos expr.Pos
 	// Energy is the candidate Lyapunov function.
 	Energy Value
 	// Region gives states a list of a lower and an upper bound.

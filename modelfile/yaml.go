@@ -28,7 +28,7 @@ var (
 		"equations":  func(d *document, e entry, s *draft) { s.Equations = d.defs(e) },
 		"initial":    func(d *document, e entry, s *draft) { s.Initial = d.defs(e) },
 		"time":       func(d *document, e entry, s *draft) { s.Time = d.value(e) },
-		"solver":     func(d *document, e entry, s *draft) { readFields(d, e.value, e.key, solverFields, &s.Solver) },
+		"solver":     func(d *document, e entry, s *draft) { readFields(d, e.value, e.key, solverFields, &s.Spec) },
 		"energy":     func(d *document, e entry, s *draft) { s.Energy = d.value(e) },
 		"region":     func(d *document, e entry, s *draft) { s.Region = d.defs(e) },
 		"events":     func(d *document, e entry, s *draft) { s.Events = d.events(e) },
@@ -36,12 +36,12 @@ var (
 		"plots":      func(d *document, e entry, s *draft) { s.Plots = d.plots(e) },
 		"seed":       func(d *document, e entry, s *draft) { s.Seed = d.seed(e) },
 	}
-	solverFields = map[string]field[model.Solver]{
-		"method": func(d *document, e entry, s *model.Solver) { s.Method = d.method(e) },
-		"dt":     func(d *document, e entry, s *model.Solver) { s.Dt = d.positive(e) },
-		"rtol":   func(d *document, e entry, s *model.Solver) { s.Rtol = d.positive(e) },
-		"atol":   func(d *document, e entry, s *model.Solver) { s.Atol = d.positive(e) },
-		"max_dt": func(d *document, e entry, s *model.Solver) { s.MaxDt = d.positive(e) },
+	solverFields = map[string]field[model.Spec]{
+		"method": func(d *document, e entry, s *model.Spec) { s.Solver.Method, s.MethodPos = d.method(e), d.pos(e.value) },
+		"dt":     func(d *document, e entry, s *model.Spec) { s.Solver.Dt = d.positive(e) },
+		"rtol":   func(d *document, e entry, s *model.Spec) { s.Solver.Rtol = d.positive(e) },
+		"atol":   func(d *document, e entry, s *model.Spec) { s.Solver.Atol = d.positive(e) },
+		"max_dt": func(d *document, e entry, s *model.Spec) { s.Solver.MaxDt = d.positive(e) },
 	}
 	eventFields = map[string]field[model.EventSpec]{
 		"name": func(d *document, e entry, s *model.EventSpec) { s.Name = d.text(e.value, e.key) },

@@ -132,6 +132,14 @@ func Override(base, over model.Solver) model.Solver {
 	}
 }
 
+// methodPos returns where the model names the method in force, if it does.
+func (c *config) methodPos(sys *model.System) expr.Pos {
+	if sys.Spec == nil || canonical(sys.Spec.Solver.Method) != c.Method {
+		return expr.Pos{}
+	}
+	return sys.Spec.MethodPos
+}
+
 func (c *config) chooseMethod(sys *model.System) error {
 	switch {
 	case sys.Noisy() && (c.Method == "" || c.Method == "auto") && c.Dt == 0:
@@ -148,7 +156,7 @@ func (c *config) chooseMethod(sys *model.System) error {
 		return invalid("there is no method %.40q; %s", c.Method, expr.Suggest(c.Method, Methods()))
 	}
 	if sys.Noisy() && !c.fixed() {
-		return invalid("noise needs a fixed step, and %s is adaptive; leave the method out and give dt", c.Method)
+		return expr.Errorf(c.methodPos(sys), "noise needs a fixed step, and %s is adaptive; leave the method out and give dt", c.Method)
 	}
 	return nil
 }
@@ -159,7 +167,7 @@ func (c *config) completeFixed(sys *model.System) error {
 		c.Dt = stepForInputs(context.Background(), sys, *c, Start{})
 	}
 	if c.Dt == 0 {
-		return invalid("the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)
+		return expr.Errorf(c.methodPos(sys), "the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)
 	}
 	if c.Rtol+c.Atol > 0 {
 		c.warn("rtol and atol have no effect on %s, which takes a fixed step", c.Method)

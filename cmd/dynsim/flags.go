@@ -80,6 +80,9 @@ func (f *sharedFlags) load(path string) (*modelfile.File, *model.System, error) 
 	}
 	spec := file.Spec
 	spec.Solver = ode.Override(spec.Solver, f.solver)
+	if f.solver.Method != "" {
+		spec.MethodPos = expr.Pos{File: "--method"}
+	}
 	if f.given.Changed("seed") {
 		spec.Seed = f.seed
 	}

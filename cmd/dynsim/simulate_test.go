@@ -149,3 +149,10 @@ func TestAnInputIsNeverReplaced(t *testing.T) {
 		t.Errorf("the input now holds %q", kept)
 	}
 }
+
+func TestAMethodWithoutItsStepIsPlaced(t *testing.T) {
+	const decay = "equations: {dx/dt: -x}\ntime: 1\nsolver:\n  method: euler\n"
+	onModel(t, decay, "simulate").exits(2, "model.yaml:4:11", "give dt")
+	onModel(t, decay, "simulate --method rk4").exits(2, "--method", "give dt")
+	onModel(t, decay, "simulate --dt 0.01 --no-plots").exits(0)
+}
