@@ -35,6 +35,12 @@ const (
 )
 
 var facts = []fact{
+	{"a leaky neuron is 63.21% of the way at t = tau", "leaky", "", 1, "v/(R*I)", "0.632121", 1e-6},
+	{"Hopfield's two neurons rest at 0.572873", "two-neurons", "", 100, "v", "[0.572873, 0.572873]", 1e-6},
+	{"their memories vanish below a gain of 1", "two-neurons", "gain: 0.95", 600, "v", "[0, 0]", 1e-8},
+	{"their memories appear above a gain of 1", "two-neurons", "gain: 1.05", 600, "v > 0.1", "[1, 1]", 0},
+	{"a Hopfield memory holds at a load of 0.1", "hopfield-capacity", "", 50, "recall", "1", 0.02},
+	{"a Hopfield memory fails at a load of 0.25", "hopfield-capacity", "load: 0.25", 100, "recall < 0.7", "1", 0},
 	{"LMS follows its closed form", "lms", "w: [0, 0]", 3, "w", "[0.9282115385, 0.8606186376]", 1e-8},
 	{"LMS ends at the least squares", "lms", "", 100, "w", "[13/12, 3/4]", 1e-8},
 	{"Newton's flow shrinks the gradient as exp(-t)", "newton", "", 2, "grad(J(w), w)", "exp(-2)*(sinh(2) + [-0.8, 0.8])", 1e-7},
