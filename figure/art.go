@@ -63,7 +63,8 @@ func Templates(title string, r *art.Result) *Figure {
 			images[j].Title += fmt.Sprintf(" (label %g)", r.NodeLabels[j])
 		}
 	}
-	if title += ": templates"; len(templates) > most {
+	title += ": templates"
+	if len(templates) > most {
 		title += fmt.Sprintf(" (the first %d of %d)", most, len(templates))
 	}
 	return Images(title, 0, images...)

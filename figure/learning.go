@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -26,27 +27,30 @@ type trial struct {
 	name string
 	learning.Examples
 	outputs *mat.Dense
-	marker  func(color.Color) draw.GlyphStyle
+	glyph   func(color.Color) draw.GlyphStyle
+	radius  vg.Length
+}
+
+func (t trial) marker(c color.Color) draw.GlyphStyle {
+	marker := t.glyph(c)
+	marker.Radius = t.radius
+	return marker
 }
 
 // Fit draws what a supervised network or a Boltzmann machine has learned, beside its data. For classes that is
 // the decision boundary in the plane, and otherwise the confusion matrix. For values it is the first output
 // along the series or the lone input, and otherwise against its target.
 func Fit(title string, n *learning.Network) (*Figure, error) {
-	trials := []trial{{name: "training", Examples: n.Training}}
-	if n.Validation.Inputs != nil {
-		trials = append(trials, trial{name: "validation", Examples: n.Validation})
-	}
 	rows, inputs := n.Training.Inputs.Dims()
+	radius := dotFor(rows, Ink).Radius
+	trials := []trial{{name: "training", Examples: n.Training, glyph: Dot, radius: radius}}
+	if n.Validation.Inputs != nil {
+		trials = append(trials, trial{name: "validation", Examples: n.Validation, glyph: Ring, radius: radius})
+	}
 	for i := range trials {
 		var err error
 		if trials[i].outputs, err = n.Predict(trials[i].Inputs); err != nil {
 			return nil, err
-		}
-		trials[i].marker = func(c color.Color) draw.GlyphStyle {
-			marker := []func(color.Color) draw.GlyphStyle{Dot, Ring}[i](c)
-			marker.Radius = dotFor(rows, c).Radius
-			return marker
 		}
 	}
 	var p *Panel
@@ -90,7 +94,9 @@ func decisions(n *learning.Network, classes *learning.Classifier, trials []trial
 	}
 	x, y := p.fixedGrid(size)
 	grid := mat.NewDense(size*size, 2, nil)
-	grid.Apply(func(i, j int, _ float64) float64 { return []float64{x[i%size], y[i/size]}[j] }, grid)
+	for i := range size * size {
+		grid.SetRow(i, []float64{x[i%size], y[i/size]})
+	}
 	outputs, err := n.Predict(grid)
 	if err != nil {
 		return nil, err
@@ -122,10 +128,7 @@ func curve(n *learning.Network, trials []trial) (*Panel, error) {
 	for i, t := range trials {
 		p.Points(t.name, mat.Col(nil, 0, t.Inputs), mat.Col(nil, 0, t.Targets), t.marker(Colour(i+1)))
 	}
-	x := counting(0, 500)
-	for i := range x {
-		x[i] = p.X.data.low + x[i]/float64(len(x)-1)*(p.X.data.high-p.X.data.low)
-	}
+	x := floats.Span(make([]float64, 500), p.X.data.low, p.X.data.high)
 	outputs, err := n.Predict(mat.NewDense(len(x), 1, x))
 	if err != nil {
 		return nil, err
@@ -170,7 +173,8 @@ func probabilities(t trial) *Panel {
 		}
 		k, seen := place[string(bits)]
 		if !seen {
-			k, place[string(bits)] = len(names), len(names)
+			k = len(names)
+			place[string(bits)] = k
 			names, shares, learned = append(names, string(bits)), append(shares, 0), append(learned, t.outputs.At(i, 0))
 		}
 		shares[k] += 1 / float64(rows)
@@ -206,9 +210,6 @@ func Unfolding(title string, n *learning.Network, stages ...Image) (*Figure, err
 		labels[1] = "unit"
 		flatten = func(m mat.Matrix) (x, y []float64) {
 			x = mat.Col(nil, 0, m)
-			if m == mat.Matrix(n.Training.Inputs) {
-				return x, slices.Repeat([]float64{-1}, len(x))
-			}
 			return x, counting(0, len(x))
 		}
 	} else if columns > 2 {
@@ -221,6 +222,9 @@ func Unfolding(title string, n *learning.Network, stages ...Image) (*Figure, err
 	}
 	f := &Figure{Title: title, Columns: 2, Height: vg.Length((len(stages)+1)/2) * slideWidth / 2}
 	dataX, dataY := flatten(n.Training.Inputs)
+	if columns == 1 {
+		dataY = slices.Repeat([]float64{-1}, rows) // a strip below the units
+	}
 	for _, stage := range stages {
 		p := NewPanel(labels[0], labels[1])
 		p.Title, p.Aspect, p.Y.Whole = stage.Title, 1, columns == 1

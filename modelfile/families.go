@@ -37,7 +37,10 @@ var families = map[string]func(o *options) model.Family{
 		return hopfield.Family{Activation: word(o, "activation", additive.Activations...), Storage: word(o, "storage", hopfield.Storages...)}
 	},
 	"feedforward": func(o *options) model.Family {
-		return learning.Feedforward{Activation: word(o, "activation", learning.Activations...), Output: word(o, "output", learning.Outputs...), Training: training(o)}
+		return learning.Feedforward{
+			Activation: word(o, "activation", learning.Activations...), Output: word(o, "output", learning.Outputs...),
+			Scaling: word(o, "scaling", learning.Scalings...), Training: training(o),
+		}
 	},
 	"rbf": func(o *options) model.Family {
 		return learning.RBF{Placement: word(o, "placement", learning.Placements...), Training: training(o)}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -119,16 +120,16 @@ func (j *job) close(err error) error {
 }
 
 func (j *job) sayFiles() {
-	var names []string
+	names := map[string][]string{}
 	for _, path := range j.written {
-		if filepath.Dir(path) == filepath.Clean(j.flags.out) {
-			names = append(names, filepath.Base(path))
-		} else {
-			j.say("Wrote %s", path)
-		}
+		names[filepath.Dir(path)] = append(names[filepath.Dir(path)], filepath.Base(path))
 	}
-	if len(names) > 0 {
-		j.say("Wrote to %s: %s", j.flags.out, strings.Join(names, ", "))
+	for _, folder := range slices.Sorted(maps.Keys(names)) {
+		if len(names[folder]) == 1 && folder != filepath.Clean(j.flags.out) {
+			j.say("Wrote %s", filepath.Join(folder, names[folder][0]))
+		} else {
+			j.say("Wrote to %s: %s", folder, strings.Join(names[folder], ", "))
+		}
 	}
 }
 
@@ -178,23 +179,6 @@ func (j *job) table(name string, columns []string, fill func(*data.Writer) error
 	}
 	j.wrote(j.output(name))
 	return nil
-}
-
-// array writes an array as a table with a row for each entry of its first axis.
-func (j *job) array(name string, a expr.Array) error {
-	width := len(a.Data) / a.Shape[0]
-	header := make([]string, width)
-	for i := range header {
-		header[i] = model.Label("column", expr.Shape{width}, i)
-	}
-	return j.table(name, header, func(w *data.Writer) error {
-		for row := range slices.Chunk(a.Data, width) {
-			if err := w.WriteRow(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // picture writes a figure in the output folder, under a name without its

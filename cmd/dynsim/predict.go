@@ -5,14 +5,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/models/learning"
 )
 
@@ -33,6 +33,10 @@ func predictCommand() *cobra.Command {
 
 func predict(j *job, path, folder string) error {
 	network := learning.At(j.system, j.system.End, j.system.Initial())
+	if _, isART := j.system.Family.(art.Family); isART {
+		return expr.Errorf(expr.Pos{File: j.path}, "ART classifies new rows under simulate; give them as the parameter test, "+
+			"beside the patterns or the templates.csv of an earlier run")
+	}
 	if network == nil {
 		return expr.Errorf(expr.Pos{File: j.path}, "predict needs a model that learns from data: feedforward, rbf, competitive, kohonen or boltzmann")
 	}
@@ -42,15 +46,12 @@ func predict(j *job, path, folder string) error {
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		return badInput("there are no weights in %s; train the network with simulate first, or name their folder with --weights", folder)
 	}
-	load := func(path string) (expr.Array, error) {
-		j.inputs = append(j.inputs, path)
-		return data.Load(path)
-	}
-	network, err := network.Load(func(name string) (expr.Array, error) { return load(filepath.Join(folder, name+".npy")) })
+	j.inputs = slices.Concat(j.inputs, network.Files(folder), []string{path})
+	network, err := network.Load(folder)
 	if err != nil {
-		return inFile(folder, err)
+		return err
 	}
-	table, err := load(path)
+	table, err := data.Load(path)
 	if err != nil {
 		return err
 	}
@@ -61,6 +62,9 @@ func predict(j *job, path, folder string) error {
 	outputs, err := network.Predict(inputs)
 	if err != nil {
 		return inFile(path, err)
+	}
+	if warning := network.Unfamiliar(inputs); warning != "" {
+		j.warn("%s: %s", path, warning)
 	}
 	j.say("%s: applied the weights in %s to %s", j.title(), folder, count(outputs.RawMatrix().Rows, "row"))
 	return j.tellPredictions(network, outputs)
@@ -74,33 +78,30 @@ func inFile(path string, err error) error {
 	return err
 }
 
+// outputNames says what each kind of network gives.
+var outputNames = map[learning.Kind]string{learning.Supervised: "output", learning.Quantiser: "winner", learning.Distribution: "probability"}
+
 func (j *job) tellPredictions(network *learning.Network, outputs *mat.Dense) error {
 	rows, columns := outputs.Dims()
-	name := map[learning.Kind]string{learning.Supervised: "output", learning.Quantiser: "winner", learning.Distribution: "probability"}[network.Kind]
-	header := []string{name}
+	name := outputNames[network.Kind]
+	header, values := []string{name}, expr.Array{Shape: expr.Shape{rows, columns}, Data: outputs.RawMatrix().Data}
+	j.report("outputs", values)
 	if columns > 1 {
-		header = make([]string, columns)
-		for k := range header {
-			header[k] = model.Label(name, expr.Shape{columns}, k)
-		}
+		header = numbered(name, outputs)
+	} else {
+		values.Shape = expr.Shape{rows}
 	}
-	j.report("outputs", expr.Array{Shape: expr.Shape{rows, columns}, Data: outputs.RawMatrix().Data})
+	j.say("%s = %s", name, describe(values))
+	if network.Window > 0 {
+		j.say("Forecast from the last window: %.6g", outputs.At(rows-1, 0))
+	}
 	if classes := network.Classifier(); classes != nil {
-		labels := make([]float64, rows)
-		for i := range labels {
-			labels[i] = classes.Labels[classes.OfOutput(outputs.RawRowView(i))]
-		}
+		labels := classes.Classify(outputs)
 		j.report("classes", labels)
+		j.say("class = %s", describe(expr.Array{Shape: expr.Shape{rows}, Data: labels}))
 		var both mat.Dense
 		both.Augment(outputs, mat.NewVecDense(rows, labels))
 		outputs, header = &both, append(header, "class")
 	}
-	return j.table("predictions.csv", header, func(w *data.Writer) error {
-		for i := range rows {
-			if err := w.WriteRow(outputs.RawRowView(i)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return j.matrixTable("predictions.csv", header, outputs)
 }

@@ -50,10 +50,32 @@ time: 1`,
 	dynsim(t, "predict", "xor.yaml").exits(2, "--rows")
 	dynsim(t, "predict", "xor.yaml", "--rows", "xor.csv").exits(2, "xor.csv", "2 values")
 	dynsim(t, "predict", "xor.yaml", "--rows", "gap.csv").exits(2, "gap.csv:3")
-	dynsim(t, "predict", "xor.yaml", "--rows", "new.csv", "--set", "hidden=3").exits(2, "W1", "(4, 2)")
+	dynsim(t, "predict", "xor.yaml", "--rows", "new.csv", "--set", "hidden=3").exits(2, "hidden: [4]", "has [3]")
 	dynsim(t, "predict", "user.yaml", "--rows", "new.csv").exits(2, "feedforward")
 	dynsim(t, "simulate", "xor.yaml", "--set", `targets=load("new.csv")`).exits(2, "xor.csv", "new.csv", "row 3")
 	dynsim(t, "simulate", "resume.yaml", "--out", "out/xor").exits(2, "W1.npy", "input")
+}
+
+func TestPredictRefusesWeightsOfOtherOptions(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"xor.csv": "0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "new.csv": "a,b\n1,0\n", "percent.csv": "a,b\n1,0\n0,100\n", "xor.yaml": xorNetwork,
+		"relu.yaml": xorNetwork + "options: {activation: relu}", "hinge.yaml": xorNetwork + "options: {loss: hinge}",
+		"momentum.yaml": xorNetwork + "options: {activation: tanh, rule: momentum}", "art.yaml": "model: art\nparameters: {patterns: eye(2)}",
+	})
+	dynsim(t, "simulate", "xor.yaml", "--no-plots").exits(0)
+	predict := func(file, rows string, flags ...string) outcome {
+		return dynsim(t, append([]string{"predict", file, "--rows", rows, "--weights", "out/xor/weights"}, flags...)...)
+	}
+	predict("relu.yaml", "new.csv").exits(2, "network.json", "activation: tanh", "has relu")
+	predict("hinge.yaml", "new.csv").exits(2, "loss: squared")
+	predict("momentum.yaml", "new.csv").exits(0).prints("class = [1]")
+	predict("xor.yaml", "percent.csv").exits(0, "input 2 of row 2 is 100")
+	predict("art.yaml", "new.csv").exits(2, "parameter test")
+	if err := os.Remove("out/xor/weights/network.json"); err != nil {
+		t.Fatal(err)
+	}
+	predict("xor.yaml", "new.csv").exits(0).prints("class = [1]")
+	predict("xor.yaml", "new.csv", "--set", "hidden=3").exits(2, "W1.npy", "(4, 2)")
 }
 
 func TestEachKindOfNetworkGetsItsPicture(t *testing.T) {

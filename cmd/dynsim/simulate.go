@@ -21,8 +21,9 @@ type simulation struct {
 	options ode.Options
 	// solve is ode.Solve, which a family may wrap. One that has done all the work itself sets it to nil.
 	solve func(context.Context, *model.System, *ode.Options) (*ode.Result, error)
-	// ownPictures leaves out the time series and the phase plane, for a family that draws better ones.
-	ownPictures bool
+	// ownAccount leaves out the time series, the phase plane and the summary's
+	// last state, for a family whose own results tell more.
+	ownAccount bool
 
 	onStep  []func(*ode.Row) error // the start, every step, and both sides of a reset
 	onRow   []func(*ode.Row) error // the rows of trajectory.csv
@@ -145,5 +146,7 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 	}
 	s.say("%s: t = %.13g to %.13g%s", s.title(), s.system.Start, r.T, ending)
 	s.say("Solver: %s on %s; %s, %d rejected, %s", r.Solver.Method, r.Backend, count(r.Steps, "step"), r.Rejected, count(r.Evaluations, "evaluation"))
-	s.say("Final: %s", s.describeState(r.Final))
+	if !s.ownAccount || !complete {
+		s.say("Final: %s", s.describeState(r.Final))
+	}
 }

@@ -8,11 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/internal/atomicfile"
-	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -26,7 +23,7 @@ func followART(s *simulation) error {
 		return nil
 	}
 	if s.system.Lookup("patterns") != nil {
-		if err := s.canWrite("templates.csv"); err != nil {
+		if err := s.canWrite(s.output("templates.csv")); err != nil {
 			return err
 		}
 	}
@@ -40,7 +37,7 @@ func followART(s *simulation) error {
 		return s.reportART(result)
 	}
 	observer := art.Observe(s.system, &s.options)
-	s.ownPictures = family.F2 != art.Distributed && !s.flags.given.Changed("columns")
+	s.ownAccount = family.F2 != art.Distributed && !s.flags.given.Changed("columns")
 	s.onEnd = append(s.onEnd, func(end *ode.Result) error {
 		result, err := observer.Result(s.ctx, end)
 		if err == nil {
@@ -58,15 +55,6 @@ func followART(s *simulation) error {
 	return nil
 }
 
-// canWrite tries a file in the output folder, so that no long run ends in a refusal.
-func (s *simulation) canWrite(name string) error {
-	trial, err := atomicfile.Create(s.output(name), s.inputs...)
-	if err == nil {
-		trial.Discard()
-	}
-	return err
-}
-
 func (s *simulation) reportART(r *art.Result) error {
 	s.warnAll(r.Warnings)
 	s.results = append(responses(r.Training()), field{"templates", r.Templates}, field{"committed", r.Committed})
@@ -82,7 +70,7 @@ func (s *simulation) reportART(r *art.Result) error {
 	if _, features := r.Features.Dims(); features == 2 && r.Coding == art.Complement {
 		s.draw("boxes", func() *figure.Figure { return figure.Boxes(s.title(), r) })
 	}
-	return s.writeART(r)
+	return errors.Join(s.writeLearned(r), s.writeTested(r))
 }
 
 func responses(all []art.Response) object {
@@ -111,22 +99,13 @@ func (s *simulation) sayTraining(r *art.Result) {
 	if len(training) == 0 {
 		return
 	}
-	resets := 0
-	for _, response := range training {
-		resets += response.Resets
-	}
 	s.say("Learning: %s, %s, %s; %d of %s committed",
-		count(r.Patterns, "pattern"), count(r.Epochs, "epoch"), count(resets, "reset"), r.Committed, count(len(r.Templates), "node"))
-	epochs := slices.Collect(slices.Chunk(training, r.Patterns))
-	last := len(epochs) - 1
-	s.say("Categories:%s", listed(epochs[last]))
-	stable := last
-	for stable > 0 && slices.EqualFunc(epochs[stable-1], epochs[last], func(a, b art.Response) bool { return a.Category == b.Category }) {
-		stable--
-	}
-	if stable < last {
-		s.say("No pattern changed its category after %s", count(stable+1, "epoch"))
-	} else if last > 0 {
+		count(r.Patterns, "pattern"), count(r.Epochs, "epoch"), count(r.Resets(), "reset"), r.Committed, count(len(r.Templates), "node"))
+	lastEpoch := (len(training) - 1) / r.Patterns
+	s.say("Categories:%s", listed(training[lastEpoch*r.Patterns:]))
+	if epochs := r.StableAfter(); epochs > 0 {
+		s.say("No pattern changed its category after %s", count(epochs, "epoch"))
+	} else if lastEpoch > 0 {
 		s.say("Categories still changed in the last epoch")
 	}
 }
@@ -174,65 +153,48 @@ func (s *simulation) reportAgreement(a *art.Agreement, presentations int) {
 	}
 }
 
-// writeART writes the tables. What a run loaded, it does not write again unless it has changed.
-func (s *simulation) writeART(r *art.Result) error {
-	var tables []artTable
-	if training := r.Training(); len(training) > 0 {
-		tables = append(tables, artTable{"categories", []string{"epoch", "pattern", "category", "resets"}, len(training), func(k int) []float64 {
-			return []float64{float64(k / r.Patterns), float64(r.Row(k)), float64(training[k].Category), float64(training[k].Resets)}
-		}})
-		if memory := r.Memory(); memory != nil {
-			table := matrixTable("templates", "T", memory)
-			if r.Map {
-				table.columns[len(table.columns)-1] = "label"
-			}
-			tables = append(tables, table)
-		}
-		if r.Range != nil && !errors.Is(s.canWrite("range.csv"), atomicfile.ErrInput) {
-			tables = append(tables, matrixTable("range", "feature", r.Range))
-		}
+// writeLearned writes the tables of the training, if there was any.
+func (s *simulation) writeLearned(r *art.Result) error {
+	training := r.Training()
+	if len(training) == 0 {
+		return nil
 	}
-	if tested, predictions := r.Testing(), r.Predictions(); len(tested) > 0 {
-		columns := []string{"pattern", "category", "resets"}
+	err := s.tableOf("categories.csv", []string{"epoch", "pattern", "category", "resets"}, len(training), func(k int) []float64 {
+		return []float64{float64(k / r.Patterns), float64(r.Row(k)), float64(training[k].Category), float64(training[k].Resets)}
+	})
+	if memory := r.Memory(); memory != nil && err == nil {
+		columns := numbered("T", memory)
 		if r.Map {
-			columns = append(columns, "label")
+			columns[len(columns)-1] = "label"
 		}
-		tables = append(tables, artTable{"classified", columns, len(tested), func(k int) []float64 {
-			return []float64{float64(k), float64(tested[k].Category), float64(tested[k].Resets), predictions[k]}[:len(columns)]
-		}})
+		err = s.matrixTable("templates.csv", columns, memory)
 	}
-	if a := r.Activities; a != nil {
-		tables = append(tables, matrixTable("activities", "y", mat.NewDense(len(a), len(a[0]), slices.Concat(a...))))
+	if r.Range == nil || err != nil {
+		return err
 	}
-	for _, table := range tables {
-		if err := s.table(table.name+".csv", table.columns, table.fill); err != nil {
-			return err
-		}
+	err = s.matrixTable("range.csv", numbered("feature", r.Range), r.Range)
+	if errors.Is(err, atomicfile.ErrInput) { // the range was loaded from there, and has not changed
+		return nil
 	}
-	return nil
+	return err
 }
 
-type artTable struct {
-	name    string
-	columns []string
-	rows    int
-	row     func(int) []float64
-}
-
-func matrixTable(name, column string, m *mat.Dense) artTable {
-	rows, width := m.Dims()
-	columns := make([]string, width)
-	for i := range columns {
-		columns[i] = model.Label(column, expr.Shape{width}, i)
+// writeTested writes the tables of the test patterns, if there were any.
+func (s *simulation) writeTested(r *art.Result) error {
+	tested, labels := r.Testing(), r.Predictions()
+	if len(tested) == 0 {
+		return nil
 	}
-	return artTable{name, columns, rows, m.RawRowView}
-}
-
-func (t artTable) fill(w *data.Writer) error {
-	for i := range t.rows {
-		if err := w.WriteRow(t.row(i)); err != nil {
-			return err
-		}
+	columns := []string{"pattern", "category", "resets"}
+	if r.Map {
+		columns = append(columns, "label")
 	}
-	return nil
+	err := s.tableOf("classified.csv", columns, len(tested), func(k int) []float64 {
+		return []float64{float64(k), float64(tested[k].Category), float64(tested[k].Resets), labels[k]}[:len(columns)]
+	})
+	if r.Activities == nil || err != nil {
+		return err
+	}
+	activities := mat.NewDense(len(r.Activities), len(r.Activities[0]), slices.Concat(r.Activities...))
+	return s.matrixTable("activities.csv", numbered("y", activities), activities)
 }

@@ -27,7 +27,8 @@ func recordEvents(s *simulation) error {
 	}
 	firings, total := figure.NewFirings(s.system), 0
 	s.onEvent = append(s.onEvent, func(e ode.Event) error {
-		if total++; s.flags.json && total <= mostListedEvents {
+		total++
+		if s.flags.json && total <= mostListedEvents {
 			entry := object{{"name", e.Name}, {"t", e.T}}
 			if len(s.system.Events[e.Index].When.Shape) > 0 {
 				entry.set("element", e.Element)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/hopfield"
@@ -26,20 +25,14 @@ func reportRecall(s *simulation) error {
 			{"overlaps", match.Overlaps}, {"nearest", match.Nearest}, {"reversed", match.Reversed},
 			{"wrong", match.Wrong}, {"recalled", recalled},
 		}
-		if s.say("Recall: %v", match); match.Faded() {
+		s.say("Recall: %v", match)
+		if match.Faded() {
 			s.warn("no stored pattern holds; recall needs a cue near a pattern and a gain well above 1, such as gain: 5")
 		}
 		s.draw("recall", func() *figure.Figure { return figure.Recall(s.title(), memory, cue, r.Final) })
 		s.draw("patterns", func() *figure.Figure { return figure.Patterns("Stored patterns", memory) })
 		s.draw("overlaps", func() *figure.Figure { return overlaps.TimeSeries(s.title()) })
-		return s.table("recall.csv", []string{"cue", "recalled"}, func(w *data.Writer) error {
-			for i := range cue {
-				if err := w.WriteRow([]float64{cue[i], recalled[i]}); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return s.tableOf("recall.csv", []string{"cue", "recalled"}, len(cue), func(i int) []float64 { return []float64{cue[i], recalled[i]} })
 	})
 	return nil
 }

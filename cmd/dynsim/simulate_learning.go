@@ -2,15 +2,12 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"path/filepath"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/atomicfile"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/learning"
 	"github.com/dynsim/dynsim/ode"
@@ -26,12 +23,8 @@ func reportLearning(s *simulation) error {
 	if untrained == nil {
 		return nil
 	}
-	for name := range untrained.Weights() { // a refusal must not come after the training
-		file, err := atomicfile.Create(s.output(filepath.Join(weightsFolder, name+".npy")), s.inputs...)
-		if err != nil {
-			return err
-		}
-		file.Discard()
+	if err := s.canWrite(untrained.Files(s.output(weightsFolder))...); err != nil {
+		return err
 	}
 	s.onStop = append(s.onStop, func(r *ode.Result) error {
 		if !s.interrupted {
@@ -39,57 +32,59 @@ func reportLearning(s *simulation) error {
 		}
 		return s.saveWeights(weightsFolder+".partial", learning.At(s.system, r.T, r.Final))
 	})
-	draw := func(*learning.Network) error { return nil }
-	if !s.flags.noPlots {
-		s.drawLosses()
-		if draw = s.drawFit; untrained.Kind == learning.Quantiser {
-			draw = s.followUnits()
-		}
-	}
 	s.onEnd = append(s.onEnd, func(r *ode.Result) error {
 		network := learning.At(s.system, r.T, r.Final)
-		save := func(n *learning.Network) error { return s.saveWeights(weightsFolder, n) }
-		return all([]func(*learning.Network) error{save, s.tellScores, draw})(network)
+		if err := s.saveWeights(weightsFolder, network); err != nil {
+			return err
+		}
+		return s.tellScores(network)
 	})
+	if s.flags.noPlots {
+		return nil
+	}
+	s.drawLosses()
+	if untrained.Kind == learning.Quantiser {
+		s.drawUnits()
+	} else {
+		s.onEnd = append(s.onEnd, s.drawFit)
+	}
 	return nil
 }
 
-func (s *simulation) saveWeights(folder string, network *learning.Network) error {
-	weights := network.Weights()
-	for _, name := range slices.Sorted(maps.Keys(weights)) {
-		path := s.output(filepath.Join(folder, name+".npy"))
-		if err := data.Save(path, weights[name], s.inputs...); err != nil {
-			return err
-		}
+func (s *simulation) saveWeights(name string, network *learning.Network) error {
+	folder := s.output(name)
+	if err := network.Save(folder, s.inputs...); err != nil {
+		return err
+	}
+	for _, path := range network.Files(folder) {
 		s.wrote(path)
 	}
 	return nil
 }
 
 func (s *simulation) tellScores(network *learning.Network) error {
-	classes := network.Classifier()
-	for _, set := range []struct {
-		name, prefix string
-		learning.Examples
-	}{{"Training", "", network.Training}, {"Validation", "validation_", network.Validation}} {
-		if set.Inputs == nil {
-			continue
-		}
-		loss := network.Matrix(set.prefix+"loss").At(0, 0)
-		s.results.set(set.prefix+"loss", loss)
-		line := fmt.Sprintf("%s: loss %.6g on %s", set.name, loss, count(set.Inputs.RawMatrix().Rows, "row"))
-		if classes != nil {
-			outputs, err := network.Predict(set.Inputs)
-			if err != nil {
-				return err
-			}
-			accuracy := classes.Accuracy(outputs, set.Targets)
-			s.results.set(set.prefix+"accuracy", accuracy)
-			line += fmt.Sprintf(", %.6g%% in the right class", 100*accuracy)
-		}
-		s.say("%s", line)
+	training, validation, err := network.Scores()
+	if err != nil {
+		return err
+	}
+	if network.Standardised {
+		s.say("Scaling: it learned as on standardised data; the weights and the loss are in the data's units")
+	}
+	s.tellScore("Training", "", training)
+	if validation.Rows > 0 {
+		s.tellScore("Validation", "validation_", validation)
 	}
 	return nil
+}
+
+func (s *simulation) tellScore(title, keyPrefix string, score learning.Score) {
+	s.results.set(keyPrefix+"loss", score.Loss)
+	line := fmt.Sprintf("%s: loss %.6g on %s", title, score.Loss, count(score.Rows, "row"))
+	if !math.IsNaN(score.Accuracy) {
+		s.results.set(keyPrefix+"accuracy", score.Accuracy)
+		line += fmt.Sprintf(", %.6g%% in the right class", 100*score.Accuracy)
+	}
+	s.say("%s", line)
 }
 
 func (s *simulation) drawLosses() {
@@ -114,31 +109,36 @@ func (s *simulation) drawLosses() {
 	})
 }
 
-func (s *simulation) drawFit(network *learning.Network) error {
-	fit, err := figure.Fit(s.title(), network)
+func (s *simulation) drawFit(r *ode.Result) error {
+	fit, err := figure.Fit(s.title(), learning.At(s.system, r.T, r.Final))
 	if err == nil {
 		s.draw("fit", func() *figure.Figure { return fit })
 	}
 	return err
 }
 
-// followUnits keeps the units at a few times, and returns what draws them and the last.
-func (s *simulation) followUnits() func(*learning.Network) error {
+// drawUnits draws competing units at a few shares of the run, and at its end.
+func (s *simulation) drawUnits() {
 	shares, w := []float64{0, 0.1, 0.5}, s.system.Lookup("w")
-	computed, now := s.compute(model.Quantity{Name: "w", Node: w}), 0.0
 	var stages []figure.Image
-	keep := func(row *ode.Row) error {
-		if now = row.T; len(stages) < len(shares) && now >= s.system.Start+shares[len(stages)]*(s.system.End-s.system.Start) {
-			stages = append(stages, figure.Image{Title: fmt.Sprintf("t = %.4g", now), Values: mat.NewDense(w.Shape[0], w.Shape[1], slices.Clone(computed(row)))})
+	keep := func(t float64, units []float64) {
+		stages = append(stages, figure.Image{Title: fmt.Sprintf("t = %.4g", t), Values: mat.NewDense(w.Shape[0], w.Shape[1], slices.Clone(units))})
+	}
+	computed := s.compute(model.Quantity{Name: "w", Node: w})
+	s.onRow = append(s.onRow, func(row *ode.Row) error {
+		share := (row.T - s.system.Start) / (s.system.End - s.system.Start)
+		if len(stages) < len(shares) && share >= shares[len(stages)] {
+			keep(row.T, computed(row))
 		}
 		return nil
-	}
-	s.onRow = append(s.onRow, keep)
-	return func(network *learning.Network) error {
-		units, err := figure.Unfolding(s.title(), network, append(stages, figure.Image{Title: fmt.Sprintf("t = %.4g", now), Values: network.Matrix("w")})...)
+	})
+	s.onEnd = append(s.onEnd, func(r *ode.Result) error {
+		network := learning.At(s.system, r.T, r.Final)
+		keep(r.T, network.Weights()["w"].Data)
+		units, err := figure.Unfolding(s.title(), network, stages...)
 		if err == nil {
 			s.draw("units", func() *figure.Figure { return units })
 		}
 		return err
-	}
+	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -53,7 +53,8 @@ func (f *rowFlags) record(s *simulation) error {
 			header = append(header, model.Label(q.Name, q.Node.Shape, i))
 		}
 	}
-	if s.options.Every = f.every; !f.given.Changed("every") {
+	s.options.Every = f.every
+	if !f.given.Changed("every") {
 		s.options.Every = s.defaultEvery(len(header))
 	}
 	if every := cmp.Or(s.options.Every, s.solver.Dt); s.options.Every > 0 || s.solver.Rtol == 0 {
@@ -72,7 +73,7 @@ func (f *rowFlags) record(s *simulation) error {
 		return table.WriteRow(gather(row))
 	})
 	s.onStop = append(s.onStop, func(r *ode.Result) error {
-		if s.options.Every > 0 && r.Steps > 10*rows {
+		if s.options.Every > 0 && r.Steps > 10*rows && !s.ownAccount {
 			s.say("Rows: %d, one every %.6g, far fewer than the steps; --every gives more", rows, s.options.Every)
 		}
 		return nil
@@ -178,18 +179,21 @@ func (s *simulation) compute(quantities ...model.Quantity) func(*ode.Row) []floa
 // gatherer returns what makes a row of the table: the time, some states, and other quantities.
 func (s *simulation) gatherer(states, extra []model.Quantity) func(*ode.Row) []float64 {
 	computed := s.compute(extra...)
-	var ranges [][2]int
+	type span struct{ from, to int }
+	var spans []span
 	offset := 0
 	for _, q := range s.system.StateQuantities() {
-		if offset += q.Node.Shape.Size(); len(ranges) < len(states) && states[len(ranges)] == q {
-			ranges = append(ranges, [2]int{offset - q.Node.Shape.Size(), offset})
+		size := q.Node.Shape.Size()
+		if len(spans) < len(states) && states[len(spans)] == q { // both are in the same order
+			spans = append(spans, span{offset, offset + size})
 		}
+		offset += size
 	}
 	var values []float64
 	return func(row *ode.Row) []float64 {
 		values = append(values[:0], row.T)
-		for _, r := range ranges {
-			values = append(values, row.State[r[0]:r[1]]...)
+		for _, r := range spans {
+			values = append(values, row.State[r.from:r.to]...)
 		}
 		values = append(values, computed(row)...)
 		return values
@@ -204,39 +208,11 @@ func (s *simulation) saveWideStates(written []model.Quantity, final []float64) e
 			continue
 		}
 		s.say("%s is too wide for trajectory.csv; --columns %[1]s writes it anyway", q.Name)
-		if err := s.array("final-"+q.Name+".npy", s.system.Split(final)[i]); err != nil {
+		path := s.output("final-" + q.Name + ".npy")
+		if err := data.Save(path, s.system.Split(final)[i], s.inputs...); err != nil {
 			return err
 		}
+		s.wrote(path)
 	}
 	return nil
-}
-
-// follow hands some quantities, or with none the states, to a new recording.
-// It gets every step, which misses no spike, and every row, which keeps curves smooth between long steps.
-func (s *simulation) follow(quantities ...model.Quantity) *figure.Recording {
-	recording, computed := figure.NewRecording(s.system, quantities...), s.compute(quantities...)
-	add := func(row *ode.Row) error {
-		if len(quantities) == 0 {
-			recording.Add(row.T, row.State)
-		} else {
-			recording.Add(row.T, computed(row))
-		}
-		return nil
-	}
-	s.onStep, s.onRow = append(s.onStep, add), append(s.onRow, add)
-	return recording
-}
-
-func (s *simulation) drawRun(quantities []model.Quantity) {
-	if s.flags.noPlots || s.ownPictures {
-		return
-	}
-	recording := s.follow(quantities...)
-	s.onStop = append(s.onStop, func(*ode.Result) error {
-		if !recording.Empty() {
-			s.draw("timeseries", func() *figure.Figure { return recording.TimeSeries(s.title()) })
-			s.draw("phase", func() *figure.Figure { return recording.Phase(s.title()) })
-		}
-		return nil
-	})
 }

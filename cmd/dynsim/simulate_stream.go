@@ -4,7 +4,6 @@ import (
 	"os"
 
 	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/internal/atomicfile"
 )
 
 // A stream is a table that grows with the run. It is NAME.csv if the run is
@@ -16,11 +15,10 @@ type stream struct {
 
 func (s *simulation) stream(name string, header []string) (*data.Writer, error) {
 	table := &stream{partial: s.output(name + ".partial.csv"), whole: s.output(name + ".csv")}
-	trial, err := atomicfile.Create(table.whole, s.inputs...) // so that no long run ends in a refusal
+	err := s.canWrite(table.whole)
 	if err != nil {
 		return nil, err
 	}
-	trial.Discard()
 	if table.Writer, err = data.Create(table.partial, header, s.inputs...); err != nil {
 		return nil, err
 	}

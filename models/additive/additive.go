@@ -6,7 +6,6 @@
 package additive
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,8 +55,7 @@ type Family struct {
 func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
-	s := f.synapses(d)
-	f.neurons(d, s)
+	f.neurons(d, f.synapses(d))
 	d.RefuseUnused()
 	return nil
 }
@@ -78,13 +76,10 @@ type synapses struct {
 }
 
 func (f Family) synapses(d family.Draft) synapses {
-	switch cmp.Or(f.Learning, Fixed) {
-	case Fixed:
-		return fixedSynapses(d)
-	case Hebb:
+	if family.Choice(d, "learning", f.Learning, Learnings) == Hebb {
 		return hebbianSynapses(d)
 	}
-	panic(expr.Errorf(d.Pos, "unknown learning %q; known are %v", f.Learning, Learnings))
+	return fixedSynapses(d)
 }
 
 func fixedSynapses(d family.Draft) synapses {
@@ -99,7 +94,7 @@ func fixedSynapses(d family.Draft) synapses {
 		return synapses{nil, "W*y", true}
 	}
 	requireSquare(d, weights.Shape)
-	_, _, symmetric := Symmetry(weights)
+	_, _, symmetric := family.Symmetry(weights)
 	return synapses{weights.Shape[:1], "W @ y", symmetric}
 }
 
@@ -114,11 +109,11 @@ func hebbianSynapses(d family.Draft) synapses {
 	n := population(d, "W", "v", "y")
 	d.Shape("W", n, n)
 	d.Write("dW/dt: (eta*outer(y, y) - W)/tau_w")
-	weights, symmetric := d.InitialValue("W")
-	if symmetric {
-		_, _, symmetric = Symmetry(weights)
+	s := synapses{shape: []int{n}, drive: "W @ y"}
+	if weights, known := d.InitialValue("W"); known {
+		_, _, s.symmetric = family.Symmetry(weights)
 	}
-	return synapses{[]int{n}, "W @ y", symmetric}
+	return s
 }
 
 func requireSquare(d family.Draft, shape expr.Shape) {
@@ -127,24 +122,15 @@ func requireSquare(d family.Draft, shape expr.Shape) {
 	}
 }
 
-// Symmetry returns the pair of a square matrix that differs most from its
-// mirror image, and whether that difference is no more than rounding.
-func Symmetry(w expr.Array) (row, column int, symmetric bool) {
-	return family.Symmetry(w)
-}
-
 // neurons writes the equations of the form, and the energy if there is one.
 func (f Family) neurons(d family.Draft, s synapses) {
-	phi, ok := f.Activation.Facts()
-	if !ok {
-		d.Fail("", "unknown activation %q; known are %v", f.Activation, Activations)
-	}
+	phi, _ := family.Choice(d, "activation", f.Activation, Activations).Facts()
 	d.Default("gain: 1")
 	d.Positive("gain", "tau", "tau_y")
 	d.PerNeuron(s.shape.Size(), perNeuron...)
 	d.Equations = append(d.Equations, phi.Functions()...)
 	var stored string // what the neurons add to the energy
-	switch cmp.Or(f.Form, VForm) {
+	switch family.Choice(d, "form", f.Form, Forms) {
 	case VForm:
 		membrane(d)
 		d.Shape("v", s.shape...)
@@ -163,8 +149,6 @@ func (f Family) neurons(d family.Draft, s synapses) {
 		d.Shape("y", s.shape...)
 		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; dy/dt: (-y + phi(v))/tau_y", s.drive))
 		stored = "sum(G(inverse(y))*C/tau + (G(inverse(y)) - G(v) + v*(phi(v) - y))*C/tau_y)"
-	default:
-		d.Fail("", "unknown form %q; known are %v", f.Form, Forms)
 	}
 	if !s.symmetric || !phi.Monotone() || !steady(d, perNeuron...) || !steady(d, "eta") {
 		return
@@ -175,7 +159,7 @@ func (f Family) neurons(d family.Draft, s synapses) {
 	if f.Learning == Hebb {
 		stored += " + sum(W^2)/(4*eta)"
 	}
-	offerEnergy(d, fmt.Sprintf("-sum(y*(%s))/2 - sum(I*y) + %s", s.drive, stored))
+	d.OfferEnergy(fmt.Sprintf("-sum(y*(%s))/2 - sum(I*y) + %s", s.drive, stored))
 }
 
 // invertible defines the inverse of phi, if it has one where y starts.

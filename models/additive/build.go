@@ -46,9 +46,7 @@ type Network struct {
 // Build returns the network's system. Its states are those of v, y and W that the form and the learning rule move.
 func (n Network) Build() (*model.System, error) {
 	var parameters, initial family.Given
-	if n.W != nil {
-		parameters = append(parameters, model.Define("W", n.W))
-	}
+	parameters.Matrix("W", n.W)
 	parameters.List("I", n.I...)
 	parameters.List("C", n.C...)
 	parameters.List("R", n.R...)

@@ -18,7 +18,7 @@ func (Leaky) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, er
 	d.Write("dv/dt: -v/tau + I/C")
 	uncoupled(d)
 	if steady(d, "I", "C", "tau") {
-		offerEnergy(d, "sum((v - I*tau/C)^2)/2")
+		d.OfferEnergy("sum((v - I*tau/C)^2)/2")
 	}
 	d.RefuseUnused("R")
 	return nil
@@ -92,11 +92,4 @@ func steady(d family.Draft, names ...string) bool {
 		}
 	}
 	return true
-}
-
-// offerEnergy sets the energy, unless the user gave another.
-func offerEnergy(d family.Draft, formula string) {
-	if d.Energy.IsZero() {
-		d.Energy = model.Of(formula)
-	}
 }

@@ -9,8 +9,6 @@ package art
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -122,11 +120,11 @@ type draft struct {
 }
 
 func (d *draft) checkOptions() {
-	known(d, "coding", d.Coding, Codings)
-	known(d, "scaling", d.Scaling, Scalings)
-	known(d, "algorithm", d.Algorithm, Algorithms)
-	known(d, "f2", d.F2, Competitions)
-	known(d, "rest", d.Rest, Rests)
+	family.Choice(d.Draft, "coding", d.Coding, Codings)
+	family.Choice(d.Draft, "scaling", d.Scaling, Scalings)
+	family.Choice(d.Draft, "algorithm", d.Algorithm, Algorithms)
+	family.Choice(d.Draft, "f2", d.F2, Competitions)
+	family.Choice(d.Draft, "rest", d.Rest, Rests)
 	switch {
 	case d.F2 != Distributed:
 	case d.Map || d.Algorithm == Discrete:
@@ -141,38 +139,10 @@ func (d *draft) checkOptions() {
 	}
 }
 
-func known[T ~string](d *draft, option string, value T, choices []T) {
-	if value != "" && !slices.Contains(choices, value) {
-		d.Fail("", "unknown %s %q; known are %v", option, value, choices)
-	}
-}
-
 // define adds a parameter that the user may not replace.
 func (d *draft) define(name, text string) {
-	if d.Has(name) {
-		d.Fail(name, "this model keeps the name %s for itself; rename yours", name)
-	}
+	d.Reserve(name)
 	d.Default(name + ": " + text)
-}
-
-// number returns a parameter that must be one number from low to high.
-func (d *draft) number(name string, low, high float64) float64 {
-	value := d.Value(name).Data
-	if len(value) != 1 {
-		d.Fail(name, "%s must be one number, but has %d", name, len(value))
-	}
-	if value[0] < low || value[0] > high {
-		d.Fail(name, "%s is %g; it must be in [%g, %g]", name, value[0], low, high)
-	}
-	return value[0]
-}
-
-func (d *draft) whole(name string, low, high int) int {
-	value := d.number(name, float64(low), float64(high))
-	if value != math.Trunc(value) {
-		d.Fail(name, "%s is %g; it must be a whole number", name, value)
-	}
-	return int(value)
 }
 
 func (d *draft) checkSettings() {
@@ -181,26 +151,24 @@ func (d *draft) checkSettings() {
 	}
 	if d.Map {
 		d.Default("vigilance: 0; eps: 1e-6")
-		d.number("eps", 1e-10, 1)
+		d.Within("eps", 1e-10, 1)
 	}
 	d.Default(fmt.Sprintf("vigilance: 0.75; beta: 1/%d; epochs: 1", d.inputs))
 	if !d.Has("tau_w") {
 		d.Default("rate: 1")
-		d.number("rate", 0, 1)
+		d.Within("rate", 0, 1)
 	}
-	d.number("vigilance", 0, 1)
+	d.Within("vigilance", 0, 1)
 	d.Positive("beta", "rate")
-	d.number("beta", 0, math.Inf(1))
-	epochs := d.whole("epochs", 1, maxPresentations/max(d.patterns, 1))
+	d.Number("beta")
+	epochs := d.Whole("epochs", 1, maxPresentations/max(d.patterns, 1))
 	if d.Has("nodes") {
-		d.whole("nodes", 1, expr.MaxSize/d.inputs)
+		d.Whole("nodes", 1, expr.MaxSize/d.inputs)
 	}
 	if d.Has("watch") {
-		d.whole("watch", 0, epochs*d.patterns+d.tests-1)
+		d.Whole("watch", 0, epochs*d.patterns+d.tests-1)
 	}
-	if d.Has("width") && d.features%d.whole("width", 1, d.features) != 0 {
-		d.Fail("width", "width must divide the %d values of a pattern into rows", d.features)
-	}
+	d.CheckWidth(d.features)
 }
 
 // checkTask checks what needs all the parameters together.

@@ -21,7 +21,8 @@ type margins struct {
 // note takes in a search that wanted some overlap, and ended at a winner or at -1.
 func (m *margins) note(l *Learner, winner int, size, needed float64) {
 	best := 0.0
-	if m.size = min(m.size, size); winner >= 0 {
+	m.size = min(m.size, size)
+	if winner >= 0 {
 		best = l.choices[winner]
 	}
 	for j, choice := range l.choices {
@@ -37,7 +38,9 @@ func (m *margins) note(l *Learner, winner int, size, needed float64) {
 // rehearse returns how many nodes the task commits, and its margins.
 func (t *Task) rehearse() (committed int, m margins) {
 	learner := t.learner()
-	m, learner.margins = margins{math.MaxInt32, math.MaxInt32, math.MaxInt32}, &m
+	const wide = math.MaxInt32 // finite, since the margins are written into the model
+	m = margins{choice: wide, shortfall: wide, size: wide}
+	learner.margins = &m
 	for k := range t.Presentations() {
 		t.present(learner, k)
 	}
@@ -50,7 +53,8 @@ func (d *draft) chooseDefaults(task *Task) int {
 	nodes := committed + 1 // with one to spare, the results are those of a network without a limit
 	switch given := task.start.Nodes; {
 	case d.F2 == Distributed:
-		if nodes = committed; nodes == 0 || given != 0 && given != nodes {
+		nodes = committed
+		if nodes == 0 || given != 0 && given != nodes {
 			d.Fail("nodes", "a distributed F2 has one node for each template that is not blank, and there are %d; leave nodes out", nodes)
 		}
 	case given > 0:
@@ -74,11 +78,11 @@ func (d *draft) chooseDefaults(task *Task) int {
 
 // chooseTimes sets the time constants and the length of the run. Finer tolerances need more time.
 func (d *draft) chooseTimes(task *Task, nodes int) {
-	recovery := -math.Log(d.number("eta", 1e-15, 1e-3/float64(nodes)))  // until F1 is fair to a tie again
-	notice := math.Log(float64(d.inputs) / d.number("delta", 1e-15, 1)) // until the least mismatch shows
+	recovery := -math.Log(d.Within("eta", 1e-15, 1e-3/float64(nodes)))  // until F1 is fair to a tie again
+	notice := math.Log(float64(d.inputs) / d.Within("delta", 1e-15, 1)) // until the least mismatch shows
 	d.Default(fmt.Sprintf("tau_r: %g; tau_q: %g", max(10, math.Ceil(recovery/2.1)), max(15, math.Ceil(notice/1.5))))
 	d.Positive("tau_r", "tau_q")
-	stretch := max(1, d.number("tau_r", 0, math.Inf(1))/10, d.number("tau_q", 0, math.Inf(1))/15)
+	stretch := max(1, d.Number("tau_r")/10, d.Number("tau_q")/15)
 	search := 60*nodes + 100
 	if d.Map {
 		search = 90*nodes + 150
@@ -89,7 +93,7 @@ func (d *draft) chooseTimes(task *Task, nodes int) {
 	d.Default(fmt.Sprintf("t_on: %g; t_gap: 10; tau_w: max(2, (t_on - %d) / -log(1 - rate))", math.Round(float64(search)*stretch), onset))
 	for _, name := range []string{"tau_w", "t_on", "t_gap"} {
 		d.Positive(name)
-		d.number(name, 0, math.Inf(1))
+		d.Number(name)
 	}
 	if d.Time.IsZero() {
 		d.Time = model.Of(fmt.Sprintf("%d * (t_on + t_gap)", task.Presentations()))

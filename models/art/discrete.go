@@ -86,7 +86,8 @@ func (l *Learner) compare(pattern []float64) (size float64) {
 		common := overlap(pattern, template)
 		l.overlaps, l.choices = append(l.overlaps, common), append(l.choices, common/(beta+l.sizes[j]))
 	}
-	if size = overlap(pattern, pattern); l.Nodes == 0 || len(l.Templates) < l.Nodes {
+	size = overlap(pattern, pattern)
+	if l.Nodes == 0 || len(l.Templates) < l.Nodes {
 		l.overlaps, l.choices = append(l.overlaps, size), append(l.choices, size/(beta+n))
 	}
 	return size

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -74,7 +73,7 @@ func (d *draft) writeEquations(task *Task) {
 	switch {
 	case d.F2 == Distributed:
 		d.Default("sharpness: 1")
-		d.number("sharpness", 0.1, 100)
+		d.Within("sharpness", 0.1, 100)
 		text += filled(f1AndOrienting, "$", "", "{rho}", "0") + distributedF2 + "\ndT/dt: 0; dB/dt: 0"
 	case d.Map:
 		text += d.startMap(task, nodes) +
@@ -111,10 +110,8 @@ func (d *draft) startModule(suffix string, nodes, inputs int) {
 // It starts blank, unless there are templates, whose labels it must already know.
 func (d *draft) startMap(task *Task, nodes int) string {
 	classes, known := len(task.classes), len(task.start.Templates)
-	if d.Has("classes") {
-		d.Fail("classes", "this model keeps the name classes for itself; rename yours")
-	}
-	d.Parameters = append(d.Parameters, model.Define("classes", expr.Array{Shape: expr.Shape{classes}, Data: task.classes}))
+	d.Reserve("classes")
+	d.Define(model.Define("classes", task.classes))
 	d.Start("T_b: " + padded(fmt.Sprintf("eye(%d)", classes), min(known, 1)*classes, classes, classes))
 	d.Start("rho: vigilance; W: " + padded("T_start[:, -1:] == classes", known, nodes, classes))
 	d.Shape("f", classes)

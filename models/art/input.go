@@ -17,7 +17,7 @@ func (d *draft) codeInput() {
 	}
 	if d.Coding == Thermometer {
 		d.Default("levels: 8")
-		d.whole("levels", 1, 10_000)
+		d.Whole("levels", 1, 10_000)
 	}
 	var parts []string
 	if d.Has("patterns") {
@@ -35,7 +35,8 @@ func (d *draft) codeInput() {
 		features = fmt.Sprintf("clip((%s - range[0]) / if(range[1] > range[0], range[1] - range[0], 1), 0, 1)", features)
 	}
 	d.define("scaled_rows", features)
-	switch d.inputs = d.features * d.spread(); d.Coding {
+	d.inputs = d.features * d.spread()
+	switch d.Coding {
 	case Complement:
 		d.define("coded_rows", "concat(scaled_rows, 1 - scaled_rows, axis=1)")
 	case Thermometer:
@@ -142,10 +143,13 @@ func (d *draft) checkLabels() {
 	if d.patterns > 0 && !d.Has("labels") {
 		d.Fail("", "ARTMAP needs the parameter labels: a number for each of the %d patterns", d.patterns)
 	}
-	for i, name := range []string{"labels", "test_labels"} {
-		if rows := []int{d.patterns, d.tests}[i]; d.Has(name) && d.Size(name) != rows {
-			d.Fail(name, "%s has %d values for %d patterns; give one number for each (argmax(..., axis=1) makes them of one-hot rows)", name, d.Size(name), rows)
-		}
+	d.requireOneEach("labels", d.patterns)
+	d.requireOneEach("test_labels", d.tests)
+}
+
+func (d *draft) requireOneEach(name string, patterns int) {
+	if d.Has(name) && d.Size(name) != patterns {
+		d.Fail(name, "%s has %d values for %d patterns; give one number for each (argmax(..., axis=1) makes them of one-hot rows)", name, d.Size(name), patterns)
 	}
 }
 

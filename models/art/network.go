@@ -32,11 +32,10 @@ type Network struct {
 // Build returns the network's system, for [Run].
 func (n Network) Build() (*model.System, error) {
 	parameters := family.Given{model.Define("vigilance", n.Vigilance)}
-	for i, given := range []*mat.Dense{n.Patterns, n.Test, n.Templates, n.Range} {
-		if given != nil {
-			parameters = append(parameters, model.Define([]string{"patterns", "test", "templates", "range"}[i], given))
-		}
-	}
+	parameters.Matrix("patterns", n.Patterns)
+	parameters.Matrix("test", n.Test)
+	parameters.Matrix("templates", n.Templates)
+	parameters.Matrix("range", n.Range)
 	parameters.List("labels", n.Labels...)
 	parameters.List("test_labels", n.TestLabels...)
 	parameters.Number("beta", n.Beta)

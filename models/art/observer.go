@@ -31,7 +31,7 @@ type Observer struct {
 
 // Observe returns an observer of an ART system's equations, and sets the options that it needs.
 func Observe(system *model.System, options *ode.Options) *Observer {
-	task := TaskOf(system)
+	task := taskOf(system)
 	o := &Observer{
 		system: system, settings: options.Settings, result: Result{Task: task, Committed: len(task.start.Templates)},
 		on: task.number("t_on"), period: task.number("t_on") + task.number("t_gap"), delta: task.number("delta"),
@@ -44,7 +44,8 @@ func Observe(system *model.System, options *ode.Options) *Observer {
 	options.CheckStep = false
 	theirs := options.OnSwitch
 	options.OnSwitch = func(row *ode.Row) error {
-		if o.look(row.T, row.State); theirs != nil {
+		o.look(row.T, row.State)
+		if theirs != nil {
 			return theirs(row)
 		}
 		return nil
@@ -97,7 +98,8 @@ func (o *Observer) read(x []float64) Response {
 	y := o.part(x, "y")
 	response, winner := Response{Category: -1}, floats.MaxIdx(y)
 	if o.result.F2 == Distributed {
-		if o.result.Activities = append(o.result.Activities, slices.Clone(y)); y[winner] > 1e-12 {
+		o.result.Activities = append(o.result.Activities, slices.Clone(y))
+		if y[winner] > 1e-12 {
 			response.Category = winner
 		}
 		return response
@@ -146,7 +148,8 @@ func (o *Observer) Result(ctx context.Context, end *ode.Result) (*Result, error)
 			r.NodeLabels = append(r.NodeLabels, r.classes[floats.MaxIdx(ofClass[category*classes:][:classes])])
 		}
 	}
-	if r.review(); r.F2 != Distributed {
+	r.review()
+	if r.F2 != Distributed && len(r.Responses) > 0 {
 		want, err := r.discrete(ctx, len(r.Responses), nil)
 		if err != nil {
 			return nil, err

@@ -47,9 +47,9 @@ func (o *Observer) Search(ctx context.Context) (*Search, error) {
 		From:     ode.Start{State: o.watchedStart}, Extra: []*expr.Node{signals}, Every: max(duration, 1) / 1000,
 		OnRow: func(row *ode.Row) error {
 			s.T = append(s.T, row.T-start)
-			for name, layer := range map[string]*[][]float64{"x": &s.F1, "y": &s.F2, "z": &s.Latched} {
-				*layer = append(*layer, slices.Clone(o.part(row.State, name)))
-			}
+			s.F1 = append(s.F1, slices.Clone(o.part(row.State, "x")))
+			s.F2 = append(s.F2, slices.Clone(o.part(row.State, "y")))
+			s.Latched = append(s.Latched, slices.Clone(o.part(row.State, "z")))
 			values := row.Extra()
 			for i, signal := range []*[]float64{&s.Match, &s.Vigilance, &s.Mismatch, &s.Reset, &s.Resonance} {
 				*signal = append(*signal, values[i])

@@ -30,8 +30,8 @@ type Task struct {
 	value   func(parameter string) expr.Array // without data if there is no such parameter
 }
 
-// TaskOf returns the task of a system, or nil if it is no ART model.
-func TaskOf(system *model.System) *Task {
+// taskOf returns the task of a system, or nil if it is no ART model.
+func taskOf(system *model.System) *Task {
 	f, ok := system.Family.(Family)
 	if !ok {
 		return nil

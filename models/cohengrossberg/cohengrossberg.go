@@ -36,17 +36,16 @@ func (Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, e
 	if !defines(spec, "b") {
 		d.Fail("", "this model needs the function b; add an equation such as \"b(u): 1 - u\"")
 	}
-	for _, fallback := range [][2]string{{"a", "1"}, {"d", "u"}} {
-		if !defines(spec, fallback[0]) {
-			d.Write(fallback[0] + "(u): " + fallback[1])
-		}
+	if !defines(spec, "a") {
+		d.Write("a(u): 1")
+	}
+	if !defines(spec, "d") {
+		d.Write("d(u): u")
 	}
 	d.Shape("x", shape[0])
 	if defines(spec, "B") {
 		d.Write("integral: B(x)")
-		if d.Energy.IsZero() {
-			d.Energy = model.Of("sum(signal * (c @ signal))/2 - sum(integral)")
-		}
+		d.OfferEnergy("sum(signal * (c @ signal))/2 - sum(integral)")
 	}
 	d.Write("dx/dt: amplification * (drive - c @ signal); amplification: a(x); drive: b(x); signal: d(x) + zeros" + shape[:1].String())
 	d.RefuseUnused()
@@ -76,15 +75,18 @@ type Network struct {
 func (n Network) Build() (*model.System, error) {
 	var initial family.Given
 	initial.List("x", n.Initial...)
-	spec := model.Spec{Family: Family{}, Parameters: slices.Clone(n.Parameters), Initial: initial, Time: family.Until(n.Time)}
-	if n.C != nil {
-		spec.Parameters = append(spec.Parameters, model.Define("c", n.C))
-	}
-	for _, function := range [][2]string{{"a(u)", n.Amplification}, {"b(u)", n.Drive}, {"d(u)", n.Signal}, {"B(u)", n.Integral}} {
-		if function[1] != "" {
-			spec.Equations = append(spec.Equations, model.Define(function[0], function[1]))
+	parameters := family.Given(slices.Clone(n.Parameters))
+	parameters.Matrix("c", n.C)
+	spec := model.Spec{Family: Family{}, Parameters: parameters, Initial: initial, Time: family.Until(n.Time)}
+	define := func(function, formula string) {
+		if formula != "" {
+			spec.Equations = append(spec.Equations, model.Define(function, formula))
 		}
 	}
+	define("a(u)", n.Amplification)
+	define("b(u)", n.Drive)
+	define("d(u)", n.Signal)
+	define("B(u)", n.Integral)
 	if n.Region != nil {
 		spec.Region = []model.Def{model.Define("x", []float64{n.Region.Min, n.Region.Max})}
 	}

@@ -3,7 +3,6 @@
 package hopfield
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,17 +49,17 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 			d.Fail("W", "storage makes the weights from the patterns; remove it, or remove W")
 		}
 	}
-	binary := false
+	var written alphabet
 	switch {
 	case d.Has("patterns"):
-		n, binary = patterns(d, n, phi)
+		n, written = patterns(d, n, phi)
 		if !d.Has("W") {
 			drive = f.store(d, n)
 		}
 	case n == 0:
 		d.Fail("", "a Hopfield network needs the parameter patterns, one to a row, or symmetric weights W")
 	}
-	startFromCue(d, n, binary)
+	startFromCue(d, n, written)
 	if err := (additive.Family{Activation: f.Activation}).ExpandCoupled(spec, evaluate, n, drive); err != nil {
 		return err
 	}
@@ -75,7 +74,7 @@ func symmetricWeights(d family.Draft) int {
 		d.Fail("W", "W has shape %v, but must be a square matrix; patterns to store go in the parameter patterns", w.Shape)
 	}
 	n := w.Shape[0]
-	if i, j, symmetric := additive.Symmetry(w); !symmetric {
+	if i, j, symmetric := family.Symmetry(w); !symmetric {
 		d.Fail("W", "Hopfield's energy needs symmetric weights, but W[%d,%d] is %g and W[%[2]d,%[1]d] is %[4]g; use model: additive for these weights, or make them symmetric as (W + W.T)/2 does",
 			i, j, w.Data[i*n+j], w.Data[j*n+i])
 	}
@@ -83,8 +82,8 @@ func symmetricWeights(d family.Draft) int {
 }
 
 // patterns defines X and the overlaps. It returns the number of neurons, which
-// is n unless that is 0, and whether the patterns are written in 0 and 1.
-func patterns(d family.Draft, n int, phi additive.Facts) (neurons int, binary bool) {
+// is n unless that is 0, and how the patterns are written.
+func patterns(d family.Draft, n int, phi additive.Facts) (neurons int, written alphabet) {
 	given := d.Value("patterns")
 	count := 1
 	switch {
@@ -98,50 +97,59 @@ func patterns(d family.Draft, n int, phi additive.Facts) (neurons int, binary bo
 	if n != 0 && n != neurons {
 		d.Fail("patterns", "a pattern has %d values, but W has %d neurons; give one pattern to a row", neurons, n)
 	}
-	if d.Has("X") {
-		d.Fail("X", "this model keeps the name X for its patterns as rows; rename yours")
+	written = alphabetOf(d, given.Data)
+	d.Reserve("X")
+	d.Default("X: " + written.bipolar(fmt.Sprintf("reshape(patterns, %d, %d)", count, neurons)))
+	output := "y"
+	if phi.Low == 0 && phi.High == 1 {
+		output = alphabet{off: 0, on: 1}.bipolar("y")
 	}
-	binary = isBinary(given)
-	d.Default(fmt.Sprintf("X: %s", bipolar(fmt.Sprintf("reshape(patterns, %d, %d)", count, neurons), binary)))
-	d.Equations = append(d.Equations, model.Define("overlap", fmt.Sprintf("X @ %s / %d", bipolar("y", phi.Low == 0 && phi.High == 1), neurons)))
-	if d.Has("width") {
-		if width := d.Value("width").Data; len(width) != 1 || width[0] < 1 || width[0] != float64(int(width[0])) || neurons%int(width[0]) != 0 {
-			d.Fail("width", "width must be a whole number that divides the %d values of a pattern into rows", neurons)
-		}
-	}
-	return neurons, binary
+	d.Equations = append(d.Equations, model.Define("overlap", fmt.Sprintf("X @ %s / %d", output, neurons)))
+	d.CheckWidth(neurons)
+	return neurons, written
 }
 
-// isBinary reports whether an array holds both 0 and 1, and nothing else.
-func isBinary(a expr.Array) bool {
-	return slices.Contains(a.Data, 0) && slices.Contains(a.Data, 1) && !slices.ContainsFunc(a.Data, func(x float64) bool { return x != 0 && x != 1 })
+// An alphabet is the two values that stand for -1 and 1. The zero alphabet leaves values as they are.
+type alphabet struct{ off, on float64 }
+
+// alphabetOf reads patterns without a negative value, such as those of 0 and 1 or of 0 and 255.
+func alphabetOf(d family.Draft, values []float64) alphabet {
+	low, high := slices.Min(values), slices.Max(values)
+	if low < 0 || low == high {
+		return alphabet{}
+	}
+	if slices.ContainsFunc(values, func(x float64) bool { return x != low && x != high }) {
+		d.Fail("patterns", "patterns has shades from %g to %g, but a neuron stores only on or off; choose a threshold, as in (...) > %g", low, high, (low+high)/2)
+	}
+	return alphabet{off: low, on: high}
 }
 
-// bipolar returns an expression in the range -1 to 1, for one that may be in the range 0 to 1.
-func bipolar(text string, unipolar bool) string {
-	if unipolar {
+// bipolar returns the expression for values in this alphabet as -1 and 1.
+func (a alphabet) bipolar(text string) string {
+	switch a {
+	case alphabet{}:
+		return text
+	case alphabet{off: 0, on: 1}:
 		return "(2*" + text + " - 1)"
 	}
-	return text
+	return fmt.Sprintf("(2*(%s - %g)/%g - 1)", text, a.off, a.on-a.off)
 }
 
 // store returns the expression for W @ y.
 func (f Family) store(d family.Draft, n int) string {
-	switch cmp.Or(f.Storage, Hebb) {
-	case Hebb:
-		if x := d.Value("X"); !slices.ContainsFunc(x.Data, func(x float64) bool { return x*x != 1 }) {
-			return fmt.Sprintf("((X @ y) @ X - %d*y) / %d", x.Shape[0], n)
-		}
-		return fmt.Sprintf("(X @ y) @ X / %d - sum(X^2, axis=0)/%[1]d * y", n)
-	case Projection:
+	if family.Choice(d, "storage", f.Storage, Storages) == Projection {
 		d.Default("X_dual: pinv(X).T")
 		return "(X @ y) @ X_dual"
 	}
-	panic(expr.Errorf(d.Pos, "unknown storage %q; known are %v", f.Storage, Storages))
+	x := d.Value("X")
+	if slices.ContainsFunc(x.Data, func(x float64) bool { return x*x != 1 }) {
+		return fmt.Sprintf("(X @ y) @ X / %d - sum(X^2, axis=0)/%[1]d * y", n)
+	}
+	return fmt.Sprintf("((X @ y) @ X - %d*y) / %d", x.Shape[0], n)
 }
 
 // startFromCue starts v at the cue, unless v has an initial value of its own. Either may be a picture.
-func startFromCue(d family.Draft, n int, binary bool) {
+func startFromCue(d family.Draft, n int, written alphabet) {
 	if start, ok := d.InitialValue("v"); ok && len(start.Shape) > 1 && len(start.Data) == n {
 		v := model.Find(d.Initial, "v")
 		d.Parameters = append(d.Parameters, model.Def{Name: "v_picture", Pos: v.Pos, Value: v.Value})
@@ -154,5 +162,8 @@ func startFromCue(d family.Draft, n int, binary bool) {
 	if len(cue.Data) != n && d.Size("cue") != n {
 		d.Fail("cue", "the cue has %d values, but the network has %d neurons; give it the size of one pattern", d.Size("cue"), n)
 	}
-	d.Start("v: " + bipolar("reshape(cue, -1)", binary && constant && slices.Min(cue.Data) >= 0))
+	if !constant || slices.Min(cue.Data) < 0 {
+		written = alphabet{}
+	}
+	d.Start("v: " + written.bipolar("reshape(cue, -1)"))
 }

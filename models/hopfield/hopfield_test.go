@@ -88,6 +88,8 @@ func TestPatternsAsUsersWriteThem(t *testing.T) {
 	}{
 		{"patterns: [1, 1, -1, -1, 1, -1]; cue: patterns", "", 6},
 		{"patterns: [[1, 1, 0, 0, 1, 0]]; cue: [1, 1, 0, 0, 1, 0]; width: 2", "", 2},
+		{"patterns: [[255, 255, 0, 0, 255, 0]]; cue: patterns[0]", "", 6},
+		{"patterns: [[2, 2, 1, 1, 2, 1]]; cue: patterns[0]", "", 6},
 		{"patterns: [[[1, 1, 0], [0, 1, 0]]]; cue: 2*patterns[0] - 1", "", 3},
 		{"patterns: [[1, 1, -1], [-1, 1, -1]]; cue: patterns", "", 3},
 		{"patterns: [[1, 1, -1, -1, 1, -1]]", "v: reshape(patterns, 3, 2)", 2},
@@ -106,6 +108,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 	for parameters, words := range map[string]string{
 		"W: [[0, 1, 2], [1.1, 0, 3], [2, -3, 0]]": "W[1,2] is 3 and W[2,1] is -3; use model: additive",
 		"W: [[1, -1, 1]]":                         "patterns",
+		"patterns: [[0, 90, 255]]":                "> 127.5",
 		"gain: 2":                                 "needs the parameter patterns",
 		"patterns: [[1, -1, 1]]; cue: [1, 1]":     "the cue has 2 values",
 		"patterns: [[1, -1, 1]]; W: eye(2)":       "W has 2 neurons",

@@ -7,40 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
-
-// Network is a Hopfield network. A list holds a value for each neuron, or one
-// for all; an empty list or a 0 takes the default.
-type Network struct {
-	Family
-	Patterns *mat.Dense // one to a row, of ±1 or of 0 and 1
-	W        *mat.Dense // symmetric weights, in place of those that storage makes
-	I        []float64  // by default 0
-	C, R     []float64  // by default 1
-	Gain     float64    // by default 1, at which patterns fade; recall needs more
-	Cue      []float64  // the initial state
-	Time     float64    // the end of a run
-}
-
-// Build returns the network's system, whose state is v.
-func (n Network) Build() (*model.System, error) {
-	var parameters family.Given
-	if n.Patterns != nil {
-		parameters = append(parameters, model.Define("patterns", n.Patterns))
-	}
-	if n.W != nil {
-		parameters = append(parameters, model.Define("W", n.W))
-	}
-	parameters.List("I", n.I...)
-	parameters.List("C", n.C...)
-	parameters.List("R", n.R...)
-	parameters.Number("gain", n.Gain)
-	parameters.List("cue", n.Cue...)
-	return model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)}.Build()
-}
 
 // A Memory is the patterns that a network stores.
 type Memory struct {
@@ -57,10 +26,7 @@ func MemoryOf(system *model.System) *Memory {
 	if _, ok := system.Family.(Family); !ok || system.Lookup("overlap") == nil || system.Lookup("patterns") == nil {
 		return nil
 	}
-	value := func(name string) expr.Array {
-		return system.Eval(system.Start, system.Initial(), system.Lookup(name))[0]
-	}
-	x := value("X")
+	x := family.ValueOf(system, "X")
 	n := x.Shape[1]
 	width := n
 	if side := int(math.Sqrt(float64(n))); side*side == n {
@@ -74,7 +40,7 @@ func MemoryOf(system *model.System) *Memory {
 		}
 	}
 	if system.Lookup("width") != nil {
-		width = int(value("width").Data[0])
+		width = int(family.ValueOf(system, "width").Data[0])
 	}
 	return &Memory{Patterns: mat.NewDense(x.Shape[0], n, x.Data), Height: n / width, Width: width, system: system}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/models/additive"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
@@ -18,24 +17,24 @@ const MaxBoltzmannUnits = 16
 type Boltzmann struct{}
 
 // Expand implements [model.Family].
-func (Boltzmann) Expand(spec *model.Spec, evaluate evaluator) (err error) {
+func (Boltzmann) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
 	patterns := tableOf(d, "patterns")
 	d.Default("hidden: 0; eta: 1; T: 1; x_train: " + patterns.text)
 	positiveNumbers(d, "eta", "T")
 	visible := patterns.columns
-	n := visible + count(d, "hidden", 0)
+	n := visible + d.Whole("hidden", 0, mostUnits)
 	if n > MaxBoltzmannUnits {
 		d.Fail("patterns", "the machine has %d units, and exact means over its 2^%[1]d states are limited to %d units; use fewer columns or hidden units", n, MaxBoltzmannUnits)
 	}
-	d.Parameters = model.Defaults(d.Parameters, model.Define("frequency", frequencies(d, d.Value("x_train"))))
+	d.Define(model.Define("frequency", frequencies(d, d.Value("x_train"))))
 	d.Default(fmt.Sprintf("states: 2*mod(floor(arange(2^%d)[:, None]/2^arange(%[1]d)[::-1]), 2) - 1", n))
 	d.Default(fmt.Sprintf("w_random: normal(%d, %[1]d)/10", n)) // hidden units that start alike stay alike
 	start(d, "W", fmt.Sprintf("(w_random + w_random.T)*(1 - eye(%d))", n), n, n)
 	start(d, "b", fmt.Sprintf("zeros(%d)", n), n)
 	if w, ok := d.InitialValue("W"); ok {
-		if i, j, symmetric := additive.Symmetry(w); !symmetric {
+		if i, j, symmetric := family.Symmetry(w); !symmetric {
 			d.Fail("W", "the weights must be symmetric, but W[%d,%d] and W[%[2]d,%[1]d] differ", i, j)
 		}
 	}
@@ -51,9 +50,7 @@ func (Boltzmann) Expand(spec *model.Spec, evaluate evaluator) (err error) {
 		dW/dt: eta*(1 - eye(%d))*((states.T*excess(states)) @ states)
 		db/dt: eta*excess(states) @ states
 		loss: frequency @ (log(if(frequency, frequency, 1)) - log_visible(states))`, visible, n))
-	if d.Energy.IsZero() {
-		d.Energy = model.Of("loss")
-	}
+	d.OfferEnergy("loss")
 	d.RefuseUnused("patterns", "hidden", "x_train", "w_random")
 	return nil
 }

@@ -25,12 +25,8 @@ func (l Lesson) build(f model.Family, parameters family.Given) (*model.System, e
 	if f == (Boltzmann{}) {
 		inputs = "patterns"
 	}
-	if l.Inputs != nil {
-		parameters = append(parameters, model.Define(inputs, l.Inputs))
-	}
-	if l.Targets != nil {
-		parameters = append(parameters, model.Define("targets", l.Targets))
-	}
+	parameters.Matrix(inputs, l.Inputs)
+	parameters.Matrix("targets", l.Targets)
 	parameters.List("series", l.Series...)
 	parameters.Number("window", float64(l.Window))
 	parameters.Number("horizon", float64(l.Horizon))

@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -27,7 +28,7 @@ func (n *Network) Classifier() *Classifier {
 		return nil
 	}
 	c := &Classifier{Labels: []float64{low, high}, targetThreshold: (low + high) / 2, outputThreshold: (low + high) / 2}
-	if loss := n.system.Family.(interface{ loss() Loss }).loss(); loss != "" && loss != Squared {
+	if n.loss() != Squared {
 		c.outputThreshold = 0
 	}
 	if targets.Cols > 1 {
@@ -41,7 +42,13 @@ func (n *Network) Classifier() *Classifier {
 	return c
 }
 
-func (t Training) loss() Loss { return t.Loss }
+// loss returns that of a supervised network.
+func (n *Network) loss() Loss {
+	if f, ok := n.system.Family.(RBF); ok {
+		return cmp.Or(f.Loss, Squared)
+	}
+	return cmp.Or(n.system.Family.(Feedforward).Loss, Squared)
+}
 
 // OfTarget returns the position among the labels of a row of targets.
 func (c *Classifier) OfTarget(row []float64) int { return class(row, c.targetThreshold) }
@@ -50,10 +57,22 @@ func (c *Classifier) OfTarget(row []float64) int { return class(row, c.targetThr
 func (c *Classifier) OfOutput(row []float64) int { return class(row, c.outputThreshold) }
 
 func class(row []float64, threshold float64) int {
-	if len(row) == 1 {
-		row = []float64{threshold, row[0]}
+	switch {
+	case len(row) > 1:
+		return floats.MaxIdx(row)
+	case row[0] > threshold:
+		return 1
 	}
-	return floats.MaxIdx(row)
+	return 0
+}
+
+// Classify returns the label of each row of outputs.
+func (c *Classifier) Classify(outputs *mat.Dense) []float64 {
+	labels := make([]float64, outputs.RawMatrix().Rows)
+	for i := range labels {
+		labels[i] = c.Labels[c.OfOutput(outputs.RawRowView(i))]
+	}
+	return labels
 }
 
 // Accuracy returns the share of the rows whose outputs give the class of their targets.

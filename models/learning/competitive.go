@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,15 +15,18 @@ import (
 type Competitive struct{ Update Update }
 
 // Expand implements [model.Family].
-func (f Competitive) Expand(spec *model.Spec, evaluate evaluator) (err error) {
+func (f Competitive) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
 	x := unlabelled(d)
 	units := startingUnits(d, "units", d.Value("x_train"))
-	d.Parameters = model.Defaults(d.Parameters, model.Define("w_start", units))
+	d.Define(model.Define("w_start", units))
 	start(d, "w", "w_start", units.Shape...)
 	defaultTime(d, f.Update, units.Shape[0])
 	compete(d, f.Update.shown(d, "x_train", x.rows), "distance(x)", "")
+	if f.Update != Pattern {
+		d.OfferEnergy("loss")
+	}
 	d.RefuseUnused("inputs", "units", "w_start")
 	return nil
 }
@@ -51,7 +55,7 @@ type Kohonen struct {
 }
 
 // Expand implements [model.Family].
-func (f Kohonen) Expand(spec *model.Spec, evaluate evaluator) (err error) {
+func (f Kohonen) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
 	x := unlabelled(d)
@@ -73,12 +77,13 @@ func (f Kohonen) Expand(spec *model.Spec, evaluate evaluator) (err error) {
 		grid_row: floor(arange(%d)/%d); grid_column: mod(arange(%[1]d), %[2]d)
 		h: exp(-((grid_row[:, None] - grid_row)^2 + (grid_column[:, None] - grid_column)^2)/(2*sigma^2))`, units, columns))
 	start(d, "w", fmt.Sprintf("%s + %s*normal(%d, %d)/10", inputMean, inputSpread, units, x.columns), units, x.columns)
-	score, energy := "h @ distance(x)", d.Energy
-	if known(d, f.Winner, Winners) == Nearest {
-		score = "distance(x)"
+	score := "distance(x)"
+	if family.Choice(d, "winner", f.Winner, Winners) == Heskes {
+		score = "h @ distance(x)"
 	}
-	if compete(d, f.Update.shown(d, "x_train", x.rows), score, "h @ "); f.Winner != Heskes {
-		d.Energy = energy
+	compete(d, f.Update.shown(d, "x_train", x.rows), score, "h @ ")
+	if f.Winner == Heskes && f.Update != Pattern {
+		d.OfferEnergy("loss")
 	}
 	d.RefuseUnused("inputs", "grid")
 	return nil
@@ -88,7 +93,7 @@ func unlabelled(d family.Draft) table {
 	x := tableOf(d, "inputs")
 	d.Default("eta: 1; x_train: " + x.text)
 	positiveNumbers(d, "eta")
-	allowForJumps(d, d.Value("mean(" + inputSpread + ")").Data[0])
+	allowForJumps(d, d.Number("mean("+inputSpread+")"))
 	return x
 }
 
@@ -117,16 +122,18 @@ func distances(units string) string {
 
 // compete writes the rule for the rows shown. The unit with the least score wins
 // a row, and spread, if not empty, shares what it wins with its neighbours.
+//
+// The solver ends a step where two scores come within its tolerance. Dividing them by score_unit changes no
+// winner, and gives them the units of w and the small share that one row has in the flow.
 func compete(d family.Draft, shown, score, spread string) {
+	size := cmp.Or(d.Number("mean("+inputSpread+")"), 1)
+	d.Define(model.Define("score_unit", size*d.Number("len(x_train)")))
 	d.Write(fmt.Sprintf(`
 		distance(x): %[4]s
-		network(x): argmin(%[2]s, axis=0)
+		network(x): argmin(%[2]s/score_unit, axis=0)
 		wins(x): arange(len(w))[:, None] == network(x)
 		pull(x): (%[3]s(wins(x) @ x) - (%[3]ssum(wins(x), axis=1))[:, None]*w)/len(x)
 		cost(x): mean(amin(%[2]s, axis=0))/2
 		dw/dt: eta*pull(%[1]s)
 		loss: cost(x_train)`, shown, score, spread, distances("w")))
-	if shown == "x_train" && d.Energy.IsZero() {
-		d.Energy = model.Of("loss")
-	}
 }

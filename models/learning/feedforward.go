@@ -23,44 +23,57 @@ var (
 type Feedforward struct {
 	Activation additive.Activation // of the hidden layers
 	Output     additive.Activation
+	Scaling    Scaling
 	Training
 }
 
 // Expand implements [model.Family].
-func (f Feedforward) Expand(spec *model.Spec, evaluate evaluator) (err error) {
+func (f Feedforward) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
 	x, y := examples(d)
 	d.Default("hidden: 0")
-	sizes := slices.Concat([]int{x.columns}, slices.DeleteFunc(counts(d, "hidden", 0), func(n int) bool { return n == 0 }), []int{y.columns})
-	if len(sizes) == 2 && f.Activation != "" {
+	hidden := slices.DeleteFunc(counts(d, "hidden", 0), func(n int) bool { return n == 0 })
+	sizes := slices.Concat([]int{x.columns}, hidden, []int{y.columns})
+	if len(hidden) == 0 && f.Activation != "" {
 		d.Fail("hidden", "activation is that of the hidden layers, and there are none; give their sizes in hidden, or use the option output")
 	}
-	f.Activation, f.Output = known(d, f.Activation, Activations), known(d, f.Output, Outputs)
+	f.Activation, f.Output = family.Choice(d, "activation", f.Activation, Activations), family.Choice(d, "output", f.Output, Outputs)
 	f.requireReachable(d)
-	if f.Activation == additive.ReLU {
-		allowForJumps(d, 1)
-	}
 
-	var weights []string
-	equations, below := "output(u): "+formula(f.Output), "x.T"
-	if len(sizes) > 2 {
-		equations += "; phi(u): " + formula(f.Activation)
-	}
-	for k := 1; k < len(sizes); k++ {
-		// A layer has a column for each example, so that vector code runs along the examples.
-		drive := fmt.Sprintf("W%d @ %s + b%[1]d[:, None]", k, below)
-		if below = fmt.Sprintf("layer%d(x)", k); k < len(sizes)-1 {
-			equations += fmt.Sprintf("; %s: phi(%s)", below, drive)
-		} else {
-			equations += fmt.Sprintf("; network(x): output(%s).T", drive)
+	layers, standard := len(sizes)-1, f.standardise(d, len(hidden) > 0)
+	var weights []weight
+	size := 0
+	for k := 1; k <= layers; k++ {
+		startLayer(d, sizes, k, standard)
+		w, b := plainWeight(fmt.Sprint("W", k)), plainWeight(fmt.Sprint("b", k))
+		if standard {
+			w, b = inStandardUnits(w, b, k == 1, k == layers)
 		}
-		weights = append(weights, startLayer(d, sizes, k)...)
+		weights, size = append(weights, w, b), size+sizes[k]*sizes[k-1]
 	}
+	if f.Activation == additive.ReLU || f.Loss == Hinge {
+		allowForJumps(d, smallestWeight(d, standard))
+	}
+	allowForSize(d, x.rows, size)
 	f.train(d, x.rows, weights)
-	d.Write(equations)
+	d.Write(f.functions(layers))
 	d.RefuseUnused(append([]string{"hidden"}, supervisedParameters...)...)
 	return nil
+}
+
+// functions returns the equations of network(x) and its parts. A layer has a
+// column for each example, so that vector code runs along the examples.
+func (f Feedforward) functions(layers int) string {
+	equations, below := "output(u): "+formula(f.Output), "x.T"
+	if layers > 1 {
+		equations += "; phi(u): " + formula(f.Activation)
+	}
+	for k := 1; k < layers; k++ {
+		equations += fmt.Sprintf("; layer%d(x): phi(W%[1]d @ %s + b%[1]d[:, None])", k, below)
+		below = fmt.Sprintf("layer%d(x)", k)
+	}
+	return equations + fmt.Sprintf("; network(x): output(W%d @ %s + b%[1]d[:, None]).T", layers, below)
 }
 
 // formula returns an activation at gain 1, in terms of u.
@@ -72,7 +85,7 @@ func formula(a additive.Activation) string {
 // requireReachable refuses a target that the output can never approach.
 func (f Feedforward) requireReachable(d family.Draft) {
 	phi, _ := f.Output.Facts()
-	if known(d, f.Loss, Losses) != Squared {
+	if family.Choice(d, "loss", f.Loss, Losses) != Squared {
 		if phi.Low >= 0 {
 			d.Fail("", "the loss %s needs an output of either sign; remove the option output", f.Loss)
 		}
@@ -89,19 +102,24 @@ func (f Feedforward) requireReachable(d family.Draft) {
 	}
 }
 
-// startLayer gives layer k its initial weights, and returns their names. Hidden units must
-// start apart, and the first are scaled to the data so that they do not start saturated.
-func startLayer(d family.Draft, sizes []int, k int) []string {
-	w, b, units, fanIn := fmt.Sprint("W", k), fmt.Sprint("b", k), sizes[k], sizes[k-1]
+// startLayer gives layer k its initial weights. Hidden units must start
+// apart, and the first are scaled to the data so that they do not start saturated.
+func startLayer(d family.Draft, sizes []int, k int, standard bool) {
+	units, fanIn := sizes[k], sizes[k-1]
 	weights, biases := fmt.Sprintf("normal(%d, %d)/sqrt(%[2]d)", units, fanIn), fmt.Sprintf("zeros(%d)", units)
-	switch {
-	case len(sizes) == 2:
+	switch first, last := k == 1, k == len(sizes)-1; {
+	case first && last:
 		weights = fmt.Sprintf("zeros(%d, %d)", units, fanIn)
-	case k == 1:
+	case first && standard:
+		weights += "/input_spread"
+		biases = fmt.Sprintf("normal(%d)/2 - W1 @ input_mean", units)
+	case first:
 		weights += "/max(" + inputSpread + ", 1)"
 		biases = fmt.Sprintf("normal(%d)/2 - W1 @ %s", units, inputMean)
+	case last && standard:
+		weights += "*target_spread"
+		biases += " + target_mean"
 	}
-	start(d, w, weights, units, fanIn)
-	start(d, b, biases, units)
-	return []string{w, b}
+	start(d, fmt.Sprint("W", k), weights, units, fanIn)
+	start(d, fmt.Sprint("b", k), biases, units)
 }

@@ -215,7 +215,11 @@ func TestLoadedWeightsPredictAsBefore(t *testing.T) {
 		learning.Boltzmann{}:                                                       "patterns: uniform(9, 3) > 0.4; hidden: 1",
 	} {
 		n, system := trained(t, family, parameters, "", 2, adaptive), build(t, family, parameters, "", 2, adaptive)
-		loaded, err := learning.At(system, 2, system.Initial()).Load(func(name string) (expr.Array, error) { return n.Weights()[name], nil })
+		folder := t.TempDir()
+		if err := n.Save(folder); err != nil {
+			t.Fatal(err)
+		}
+		loaded, err := learning.At(system, 2, system.Initial()).Load(folder)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -251,6 +255,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{learning.Feedforward{}, corners + "targets: [0, 1, 1]", "row 4 has no partner"},
 		{learning.Feedforward{}, and + "hidden: 2.5", "whole numbers"},
 		{learning.Feedforward{}, and + "hiden: 2", `"hidden"`},
+		{learning.Feedforward{}, and + "learning_rate: 2", `did you mean "eta"`},
 		{learning.Feedforward{}, and + "eta: [1, 2]", "one number"},
 		{learning.Feedforward{}, and + "validation: 20", "share"},
 		{learning.Feedforward{}, and + "validation_inputs: [[1]]; validation_targets: [1]", "same columns"},

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
@@ -55,17 +53,9 @@ type Training struct {
 
 var supervisedParameters = []string{"inputs", "targets", "series", "validation", "validation_inputs", "validation_targets"}
 
-// known returns the choice in force: the first unless one is given.
-func known[T ~string](d family.Draft, given T, choices []T) T {
-	if given != "" && !slices.Contains(choices, given) {
-		d.Fail("", "unknown option %q; choose among %v", given, choices)
-	}
-	return cmp.Or(given, choices[0])
-}
-
 // shown returns the expression for the rows of a table that are learned from at time t.
 func (u Update) shown(d family.Draft, name string, rows int) string {
-	if known(d, u, Updates) == Batch {
+	if family.Choice(d, "update", u, Updates) == Batch {
 		return name
 	}
 	d.Default(fmt.Sprintf("presentation: %g; row_shown: mod(floor(t/presentation), %d)", cmp.Or(eulerStep(d), 1), rows))
@@ -73,53 +63,86 @@ func (u Update) shown(d family.Draft, name string, rows int) string {
 	return name + "[row_shown][None, :]"
 }
 
+// A weight is a state that learns. Its expressions say how it moves under a loss {J}.
+type weight struct {
+	name  string
+	slope string // what it descends
+	speed string // its momentum, in the units in which the slope is the gradient
+}
+
+func plainWeight(name string) weight {
+	return weight{name: name, slope: "grad({J}, " + name + ")", speed: "p_" + name}
+}
+
 // train writes the loss of the function network(x), and the equations of its weights.
-func (t Training) train(d family.Draft, rows int, weights []string) {
+func (t Training) train(d family.Draft, rows int, weights []weight) {
 	equations := fmt.Sprintf("cost(x, d): sum(%s)/(2*len(x))\nloss: cost(x_train, d_train)\n", t.cost(d))
 	if d.Has("x_valid") {
 		equations += "validation_loss: cost(x_valid, d_valid)\n"
 	}
-	objective, energy := "loss", "loss"
-	if known(d, t.Update, Updates) != Batch {
+	rule := descent
+	if family.Choice(d, "rule", t.Rule, Rules) == Momentum {
+		rule = heavyBall
+	}
+	rates, energy := rule(d, weights)
+	positiveNumbers(d, "eta", "mass", "friction")
+	objective := "loss"
+	if family.Choice(d, "update", t.Update, Updates) == Batch {
+		d.OfferEnergy(energy)
+	} else { // there is no energy, as one row's gradient may raise the loss of the others
 		objective = fmt.Sprintf("cost(%s, %s)", t.Update.shown(d, "x_train", rows), t.Update.shown(d, "d_train", rows))
 	}
-	rule := "d{w}/dt: -eta*grad({J}, {w})\n"
-	if known(d, t.Rule, Rules) == Momentum {
-		rule, energy = heavyBall(d, weights)
-	} else {
-		d.Default("eta: 1")
-	}
-	positiveNumbers(d, "eta", "mass", "friction")
+	d.Write(equations + strings.ReplaceAll(rates, "{J}", objective))
+}
+
+// descent returns the equations of the gradient flow, and their energy.
+func descent(d family.Draft, weights []weight) (rates, energy string) {
+	d.Default("eta: 1")
 	for _, w := range weights {
-		equations += strings.NewReplacer("{w}", w, "{J}", objective).Replace(rule)
+		rates += fmt.Sprintf("d%s/dt: -eta*%s\n", w.name, w.slope)
 	}
-	d.Write(equations)
-	if objective == "loss" && d.Energy.IsZero() { // one row's gradient may raise the loss of the others
-		d.Energy = model.Of(energy)
-	}
+	return rates, "loss"
 }
 
 // heavyBall returns the equations of momentum, and their energy. The textbook's rule moves w by the new p, and
 // Euler's method by the old, so with that method w' looks a step ahead. The energy holds for the flow alone.
-func heavyBall(d family.Draft, weights []string) (rule, energy string) {
-	const force = "(-friction*p_{w} - grad({J}, {w}))/mass"
+func heavyBall(d family.Draft, weights []weight) (rates, energy string) {
 	d.Default("mass: 1; friction: 1")
+	step := eulerStep(d)
 	energy = "loss"
 	for _, w := range weights {
-		d.Start(fmt.Sprintf("p_%s: 0*%[1]s", w))
-		energy += fmt.Sprintf(" + mass*sum(p_%s^2)/2", w)
+		d.Start(fmt.Sprintf("p_%s: 0*%[1]s", w.name))
+		velocity, force := "p_"+w.name, fmt.Sprintf("(-friction*p_%s - %s)/mass", w.name, w.slope)
+		if step > 0 {
+			velocity += fmt.Sprintf(" + %g*%s", step, force)
+		}
+		rates += fmt.Sprintf("d%s/dt: %s\ndp_%[1]s/dt: %[3]s\n", w.name, velocity, force)
+		energy += fmt.Sprintf(" + mass*sum((%s)^2)/2", w.speed)
 	}
-	if step := eulerStep(d); step > 0 {
-		return fmt.Sprintf("d{w}/dt: p_{w} + %g*%s\ndp_{w}/dt: %[2]s\n", step, force), ""
+	if step > 0 {
+		return rates, ""
 	}
-	return "d{w}/dt: p_{w}\ndp_{w}/dt: " + force + "\n", energy
+	return rates, energy
+}
+
+// choosesTolerance reports whether the method is adaptive, and its tolerance is still open.
+func choosesTolerance(d family.Draft) bool {
+	return d.Solver.Dt == 0 && d.Solver.Rtol == 0 && d.Solver.Atol == 0 && len(d.Noise) == 0
 }
 
 // allowForJumps loosens the default tolerance, for weights of about the given size. Where the
 // flow jumps for every row of the data, a tight one would crawl through each of the jumps.
 func allowForJumps(d family.Draft, size float64) {
-	if d.Solver == (model.Solver{}) {
+	if choosesTolerance(d) {
 		d.Solver.Atol = 1e-4 * size
+	}
+}
+
+// allowForSize loosens the default tolerance where digits are dear. At this one,
+// stability limits the steps of a large network, so a looser one gains nothing.
+func allowForSize(d family.Draft, rows, weights int) {
+	if rows*weights > 100_000 && choosesTolerance(d) {
+		d.Solver.Rtol = 1e-5
 	}
 }
 
@@ -133,7 +156,7 @@ func eulerStep(d family.Draft) float64 {
 
 // cost returns twice the loss of each output, in terms of x and d.
 func (t Training) cost(d family.Draft) string {
-	if known(d, t.Loss, Losses) == Squared {
+	if family.Choice(d, "loss", t.Loss, Losses) == Squared {
 		return "(d.T - network(x).T)^2"
 	}
 	targets := d.Value("d_train")
@@ -144,7 +167,6 @@ func (t Training) cost(d family.Draft) string {
 	d.Default("margin: 1")
 	shortfall := fmt.Sprintf("max(0, margin - sign(d.T - %g)*network(x).T)", (low+high)/2)
 	if t.Loss == Hinge {
-		allowForJumps(d, 1)
 		return "2*" + shortfall
 	}
 	return shortfall + "^2"
@@ -155,6 +177,3 @@ func twoValues(values []float64) (low, high float64, two bool) {
 	low, high = slices.Min(values), slices.Max(values)
 	return low, high, low < high && !slices.ContainsFunc(values, func(x float64) bool { return x != low && x != high })
 }
-
-// evaluator is the second argument of [model.Family.Expand].
-type evaluator = func(model.Value) (expr.Array, error)

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -35,6 +33,16 @@ func (d Draft) Fail(name, format string, args ...any) {
 // Default adds those of the parameters, written as for [model.Defs], that the user left out.
 func (d Draft) Default(parameters string) {
 	d.Parameters = model.Defaults(d.Parameters, d.placed(parameters)...)
+}
+
+// Define adds a parameter from a Go value, unless the user gave one of that name.
+func (d Draft) Define(def model.Def) { d.Parameters = model.Defaults(d.Parameters, def) }
+
+// OfferEnergy sets the energy, unless the user gave another or the formula is empty.
+func (d Draft) OfferEnergy(formula string) {
+	if d.Energy.IsZero() && formula != "" {
+		d.Energy = model.Of(formula)
+	}
 }
 
 // Start adds those of the initial values that the user left out.
@@ -75,32 +83,6 @@ func (d Draft) Constant(name string) (value expr.Array, ok bool) {
 	return value, err == nil
 }
 
-// Positive refuses a value that is not above 0 in any of these parameters.
-func (d Draft) Positive(names ...string) {
-	for _, name := range names {
-		if !d.Has(name) {
-			continue
-		}
-		value, _ := d.Constant(name)
-		if i := slices.IndexFunc(value.Data, func(x float64) bool { return x <= 0 }); i >= 0 {
-			d.Fail(name, "%s is %g; it must be positive", model.Label(name, value.Shape, i), value.Data[i])
-		}
-	}
-}
-
-// PerNeuron refuses any of these parameters that is neither one number nor a list of n.
-func (d Draft) PerNeuron(n int, names ...string) {
-	for _, name := range names {
-		if !d.Has(name) {
-			continue
-		}
-		value, _ := d.Constant(name)
-		if size := d.Size(name); size != 1 && size != n || len(value.Shape) > 1 {
-			d.Fail(name, "%s must be one number, or a flat list of one for each of the %d neurons, but has %d values", name, n, size)
-		}
-	}
-}
-
 // InitialValue returns the initial value that the user gave a state, if it is known before the model is built.
 func (d Draft) InitialValue(state string) (value expr.Array, ok bool) {
 	def := model.Find(d.Initial, state)
@@ -128,71 +110,4 @@ func (d Draft) Shape(state string, shape ...int) {
 	default:
 		def.Value = model.Of(expr.Array{Shape: shape, Data: slices.Repeat(value.Data, expr.Shape(shape).Size())})
 	}
-}
-
-// RefuseUnused refuses a parameter that nothing mentions and that is not among
-// the family's own, since a misspelt one would leave a default in force.
-// Call it last.
-func (d Draft) RefuseUnused(own ...string) {
-	used := map[string]bool{}
-	var mention func(v model.Value)
-	mention = func(v model.Value) {
-		for word := range strings.FieldsFuncSeq(v.Text, func(r rune) bool { return r != '_' && !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
-			used[word] = true
-		}
-		for _, item := range v.Items {
-			mention(item)
-		}
-	}
-	mention(d.Time)
-	mention(d.Energy)
-	defs := slices.Concat(d.Parameters, d.Equations, d.Initial, d.Region, d.Noise)
-	for _, event := range d.Events {
-		mention(event.When)
-		defs = append(defs, event.Set...)
-	}
-	for _, plot := range d.Plots {
-		defs = slices.Concat(defs, plot.Paths, plot.Lines, plot.Points, plot.Images)
-	}
-	for _, def := range defs {
-		mention(def.Value)
-	}
-	known := slices.Clone(own)
-	for _, def := range d.Parameters {
-		if used[def.Name] && !slices.Contains(known, def.Name) {
-			known = append(known, def.Name)
-		}
-	}
-	for _, def := range d.Parameters {
-		if !slices.Contains(known, def.Name) {
-			d.Fail(def.Name, "this model has no use for the parameter %.60q; remove or correct it: %s", def.Name, expr.Suggest(def.Name, known))
-		}
-	}
-}
-
-// Given collects the definitions of a typed constructor, leaving out its zero fields.
-type Given []model.Def
-
-// List adds a list, unless it is empty. A list of one stands for one number.
-func (g *Given) List(name string, values ...float64) {
-	if len(values) == 1 {
-		*g = append(*g, model.Define(name, values[0]))
-	} else if len(values) > 1 {
-		*g = append(*g, model.Define(name, values))
-	}
-}
-
-// Number adds a number, unless it is 0.
-func (g *Given) Number(name string, value float64) {
-	if value != 0 {
-		g.List(name, value)
-	}
-}
-
-// Until returns the time of a run that ends at end, or no time for 0.
-func Until(end float64) model.Value {
-	if end == 0 {
-		return model.Value{}
-	}
-	return model.Of(end)
 }

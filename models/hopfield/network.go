@@ -1,0 +1,34 @@
+package hopfield
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
+)
+
+// Network is a Hopfield network. A list holds a value for each neuron, or one
+// for all; an empty list or a 0 takes the default.
+type Network struct {
+	Family
+	Patterns *mat.Dense // one to a row, of ±1, or of two values such as 0 and 1
+	W        *mat.Dense // symmetric weights, in place of those that storage makes
+	I        []float64  // by default 0
+	C, R     []float64  // by default 1
+	Gain     float64    // by default 1, at which patterns fade; recall needs more
+	Cue      []float64  // the initial state
+	Time     float64    // the end of a run
+}
+
+// Build returns the network's system, whose state is v.
+func (n Network) Build() (*model.System, error) {
+	var parameters family.Given
+	parameters.Matrix("patterns", n.Patterns)
+	parameters.Matrix("W", n.W)
+	parameters.List("I", n.I...)
+	parameters.List("C", n.C...)
+	parameters.List("R", n.R...)
+	parameters.Number("gain", n.Gain)
+	parameters.List("cue", n.Cue...)
+	return model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)}.Build()
+}

@@ -1,0 +1,100 @@
+package learning
+
+import (
+	"fmt"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/internal/family"
+)
+
+// A Scaling chooses the units in which a feedforward network descends its loss. It changes
+// only the path: the weights, the outputs and the loss stay in the units of the data.
+// The default is AutoScaled.
+type Scaling string
+
+// The scalings.
+const (
+	// AutoScaled is Standardised for a network with hidden layers whose data is far from a size of 1,
+	// where the plain flow is too stiff to follow. Euler's steps stay the textbook's.
+	AutoScaled Scaling = "auto"
+	// Unscaled is the plain gradient.
+	Unscaled Scaling = "none"
+	// Standardised learns as if the inputs and the targets had mean 0 and spread 1.
+	Standardised Scaling = "standard"
+)
+
+// Scalings lists them all.
+var Scalings = []Scaling{AutoScaled, Unscaled, Standardised}
+
+// The mean and the standard deviation of each column of the inputs, and those of all the targets.
+const (
+	inputMean    = "mean(x_train, axis=0)"
+	inputSpread  = "sqrt(mean((x_train - " + inputMean + ")^2, axis=0))"
+	targetMean   = "mean(d_train, axis=0)"
+	targetSpread = "sqrt(mean((d_train - " + targetMean + ")^2))"
+)
+
+// standardise reports whether the network learns in standard units, and if so defines them.
+func (f Feedforward) standardise(d family.Draft, hidden bool) bool {
+	freeTargets := f.Output == additive.Linear && family.Choice(d, "loss", f.Loss, Losses) == Squared
+	switch family.Choice(d, "scaling", f.Scaling, Scalings) {
+	case Unscaled:
+		return false
+	case AutoScaled:
+		awkward := farFromOne(d, "x_train", inputSpread) || freeTargets && farFromOne(d, "d_train", targetSpread)
+		if !hidden || !awkward || eulerStep(d) > 0 {
+			return false
+		}
+	}
+	d.Default("input_mean: " + inputMean)
+	d.Define(model.Define("input_spread", spreadOrOne(inputSpread, "x_train, axis=0")))
+	switch {
+	case !hidden: // a lone layer takes the same path in any unit of the targets
+	case freeTargets:
+		d.Default("target_mean: " + targetMean)
+		d.Define(model.Define("target_spread", spreadOrOne(targetSpread, "d_train")))
+	default:
+		d.Default("target_mean: 0; target_spread: 1")
+	}
+	return true
+}
+
+func farFromOne(d family.Draft, table, spread string) bool {
+	size := d.Number(fmt.Sprintf("amax(sqrt(mean(%s^2, axis=0)))", table))
+	return size > 10 || d.Number("amax("+spread+")") < 0.05
+}
+
+// spreadOrOne returns an expression that is 1 for constant values, whose spread is only rounding.
+func spreadOrOne(spread, values string) string {
+	return fmt.Sprintf("if(amax(%s) > amin(%[1]s), %s, 1)", values, spread)
+}
+
+// inStandardUnits returns how a layer moves if it descends the gradient of the standardised problem.
+// There the first layer's weights are W*input_spread and b + W @ input_mean, and the last layer's
+// weights and the root of the loss are divided by target_spread.
+func inStandardUnits(w, b weight, first, last bool) (weight, weight) {
+	if first {
+		w.slope = fmt.Sprintf("(%s - outer(%s, input_mean))/input_spread^2", w.slope, b.slope)
+		b.slope = fmt.Sprintf("(%s - (%s) @ input_mean)", b.slope, w.slope)
+		b.speed = fmt.Sprintf("(%s + %s @ input_mean)", b.speed, w.speed)
+		w.speed += "*input_spread"
+	}
+	if !last {
+		w.slope, b.slope = w.slope+"/target_spread^2", b.slope+"/target_spread^2"
+		w.speed, b.speed = w.speed+"*target_spread", b.speed+"*target_spread"
+	}
+	return w, b
+}
+
+// smallestWeight returns about the size of the layer whose weights are least.
+func smallestWeight(d family.Draft, standard bool) float64 {
+	if !standard {
+		return 1
+	}
+	size := min(1, 1/d.Number("amax(input_spread)"))
+	if d.Has("target_spread") {
+		return min(size, d.Number("target_spread"))
+	}
+	return size
+}
