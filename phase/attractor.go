@@ -127,14 +127,17 @@ func cloud(run *Path, unit []float64) *trap {
 // A catalogue lists the attractors that are known so far.
 type catalogue []Attractor
 
-// holding returns the attractor in whose trap x lies, or -1.
+// holding returns the attractor in whose trap x lies, or -1. A fixed point goes first, as it may lie in a cycle's trap.
 func (c catalogue) holding(x []float64) int {
+	found := -1
 	for i := range c {
-		if c[i].trap != nil && c[i].trap.holds(x) {
-			return i
+		if point := c[i].Kind == FixedPoint; c[i].trap != nil && (point || found < 0) && c[i].trap.holds(x) {
+			if found = i; point {
+				break
+			}
 		}
 	}
-	return -1
+	return found
 }
 
 // reached returns the attractor on which a path ends, or -1.

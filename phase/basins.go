@@ -195,7 +195,7 @@ func (c *Census) pace(s *seeker, indices []int) {
 		times = append(times, p.Times[end])
 	}
 	slices.Sort(times)
-	c.interval = max(c.interval, min(times[len(times)*3/4], 3*times[len(times)/2]))
+	c.interval = cmp.Or(min(times[len(times)*3/4], 3*times[len(times)/2]), c.interval, times[len(times)-1])
 }
 
 func count(labels []Label, label Label) int {
