@@ -90,3 +90,15 @@ func BenchmarkMemory(b *testing.B) {
 	}
 	b.ReportMetric((heap()-before)/float64(b.N), "kept-B/op")
 }
+
+func TestAGoFunction(t *testing.T) {
+	sys := model.FromFunc(func(rate []float64, _ float64, x []float64) {
+		rate[0], rate[1] = x[1], (1-x[0]*x[0])*x[1]-x[0]
+	}, []float64{1, 0})
+	p := portrait(t, sys, 0, 1)
+	if len(p.Cycles) != 1 {
+		t.Fatalf("%d cycles", len(p.Cycles))
+	}
+	near(t, "the period", p.Cycles[0].Period, 6.6632868593, 1e-8)
+	requireKinds(t, onGrid(t, sys, 8), phase.LimitCycle)
+}
