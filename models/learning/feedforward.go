@@ -52,13 +52,13 @@ func (f Feedforward) Expand(spec *model.Spec, evaluate func(model.Value) (expr.A
 		}
 		weights, size = append(weights, w, b), size+sizes[k]*sizes[k-1]
 	}
-	if f.Activation == additive.ReLU || f.Loss == Hinge {
+	if f.Activation == additive.ReLU {
 		allowForJumps(d, smallestWeight(d, standard))
 	}
 	allowForSize(d, x.rows, size)
 	f.train(d, x.rows, weights)
 	d.Write(f.functions(layers))
-	d.RefuseUnused(append([]string{"hidden"}, supervisedParameters...)...)
+	d.RefuseUnused(append([]string{"hidden", "d_train_mean"}, supervisedParameters...)...)
 	return nil
 }
 
@@ -111,14 +111,14 @@ func startLayer(d family.Draft, sizes []int, k int, standard bool) {
 	case first && last:
 		weights = fmt.Sprintf("zeros(%d, %d)", units, fanIn)
 	case first && standard:
-		weights += "/input_spread"
-		biases = fmt.Sprintf("normal(%d)/2 - W1 @ input_mean", units)
+		weights += "/x_train_spread"
+		biases = fmt.Sprintf("normal(%d)/2 - W1 @ x_train_mean", units)
 	case first:
 		weights += "/max(" + inputSpread + ", 1)"
 		biases = fmt.Sprintf("normal(%d)/2 - W1 @ %s", units, inputMean)
 	case last && standard:
-		weights += "*target_spread"
-		biases += " + target_mean"
+		weights += "*d_train_spread"
+		biases += " + d_train_mean"
 	}
 	start(d, fmt.Sprint("W", k), weights, units, fanIn)
 	start(d, fmt.Sprint("b", k), biases, units)

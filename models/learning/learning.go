@@ -55,7 +55,7 @@ func At(system *model.System, t float64, state []float64) *Network {
 	case Feedforward, RBF:
 		n.Training.Targets = n.Matrix("d_train")
 		n.Validation = Examples{Inputs: n.Matrix("x_valid"), Targets: n.Matrix("d_valid")}
-		n.Standardised = system.Lookup("input_spread") != nil
+		n.Standardised = system.Lookup("x_train_spread") != nil
 		if system.Lookup("series") != nil {
 			n.Window = system.Lookup("x_train").Shape[1]
 		}

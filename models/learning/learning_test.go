@@ -208,6 +208,7 @@ func TestLoadedWeightsPredictAsBefore(t *testing.T) {
 	const data = "inputs: normal(1500, 2); targets: inputs[:, 0] > 0; "
 	for family, parameters := range map[model.Family]string{
 		learning.Feedforward{Training: learning.Training{Rule: learning.Momentum}}: data + "hidden: 3",
+		learning.Feedforward{Scaling: learning.Standardised}:                       data + "hidden: 3",
 		learning.RBF{Placement: learning.KMeans}:                                   data + "centres: 3",
 		learning.RBF{Placement: learning.Learned}:                                  data + "centres: 1",
 		learning.Kohonen{Winner: learning.Heskes}:                                  "inputs: normal(50, 2); grid: 3",

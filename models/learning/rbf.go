@@ -55,9 +55,6 @@ func (f RBF) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, er
 	} else {
 		d.Define(model.Define("c", centres))
 	}
-	if f.Loss == Hinge {
-		allowForJumps(d, 1)
-	}
 	allowForSize(d, x.rows, units*(x.columns+y.columns))
 	f.train(d, x.rows, weights)
 	d.Write(fmt.Sprintf("distance(x): %s; g(x): exp(-distance(x)/(2*%s)); network(x): (W @ g(x) + b[:, None]).T", distances("c"), variance))

@@ -47,15 +47,15 @@ func (f Feedforward) standardise(d family.Draft, hidden bool) bool {
 			return false
 		}
 	}
-	d.Default("input_mean: " + inputMean)
-	d.Define(model.Define("input_spread", spreadOrOne(inputSpread, "x_train, axis=0")))
+	d.Default("x_train_mean: " + inputMean)
+	d.Define(model.Define("x_train_spread", spreadOrOne(inputSpread, "x_train, axis=0")))
 	switch {
 	case !hidden: // a lone layer takes the same path in any unit of the targets
 	case freeTargets:
-		d.Default("target_mean: " + targetMean)
-		d.Define(model.Define("target_spread", spreadOrOne(targetSpread, "d_train")))
+		d.Default("d_train_mean: " + targetMean)
+		d.Define(model.Define("d_train_spread", spreadOrOne(targetSpread, "d_train")))
 	default:
-		d.Default("target_mean: 0; target_spread: 1")
+		d.Default("d_train_mean: 0; d_train_spread: 1")
 	}
 	return true
 }
@@ -71,18 +71,18 @@ func spreadOrOne(spread, values string) string {
 }
 
 // inStandardUnits returns how a layer moves if it descends the gradient of the standardised problem.
-// There the first layer's weights are W*input_spread and b + W @ input_mean, and the last layer's
-// weights and the root of the loss are divided by target_spread.
+// There the first layer's weights are W*x_train_spread and b + W @ x_train_mean, and the last layer's
+// weights and the root of the loss are divided by d_train_spread.
 func inStandardUnits(w, b weight, first, last bool) (weight, weight) {
 	if first {
-		w.slope = fmt.Sprintf("(%s - outer(%s, input_mean))/input_spread^2", w.slope, b.slope)
-		b.slope = fmt.Sprintf("(%s - (%s) @ input_mean)", b.slope, w.slope)
-		b.speed = fmt.Sprintf("(%s + %s @ input_mean)", b.speed, w.speed)
-		w.speed += "*input_spread"
+		w.slope = fmt.Sprintf("(%s - outer(%s, x_train_mean))/x_train_spread^2", w.slope, b.slope)
+		b.slope = fmt.Sprintf("(%s - (%s) @ x_train_mean)", b.slope, w.slope)
+		b.speed = fmt.Sprintf("(%s + %s @ x_train_mean)", b.speed, w.speed)
+		w.speed += "*x_train_spread"
 	}
 	if !last {
-		w.slope, b.slope = w.slope+"/target_spread^2", b.slope+"/target_spread^2"
-		w.speed, b.speed = w.speed+"*target_spread", b.speed+"*target_spread"
+		w.slope, b.slope = w.slope+"/d_train_spread^2", b.slope+"/d_train_spread^2"
+		w.speed, b.speed = w.speed+"*d_train_spread", b.speed+"*d_train_spread"
 	}
 	return w, b
 }
@@ -92,9 +92,9 @@ func smallestWeight(d family.Draft, standard bool) float64 {
 	if !standard {
 		return 1
 	}
-	size := min(1, 1/d.Number("amax(input_spread)"))
-	if d.Has("target_spread") {
-		return min(size, d.Number("target_spread"))
+	size := min(1, 1/d.Number("amax(x_train_spread)"))
+	if d.Has("d_train_spread") {
+		return min(size, d.Number("d_train_spread"))
 	}
 	return size
 }

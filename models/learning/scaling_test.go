@@ -55,6 +55,13 @@ func TestAStandardisedNeuronFindsTheLeastSquares(t *testing.T) {
 	near(t, "weights", values(n, "W1", "b1"), 1e-6, 2000, 300, 0, -5e5)
 }
 
+func TestTheHingeSettlesOnOverlappingClasses(t *testing.T) {
+	// The least mean hinge of w*x + b on these rows is 4/9, at w = 2/3 and b = 0.
+	const rows = "inputs: [-2, -1.5, 0.5, -0.5, 1.5, 2]; targets: [0, 0, 0, 1, 1, 1]"
+	n := trained(t, learning.Feedforward{Training: learning.Training{Loss: learning.Hinge}}, rows, "", 1000, adaptive)
+	near(t, "weight and loss", values(n, "W1", "b1", "loss"), 1e-3, 2.0/3, 0, 4.0/9)
+}
+
 func TestDefaultsTakeFewSteps(t *testing.T) {
 	for parameters, family := range map[string]model.Family{
 		"inputs: 255*uniform(300, 3); grid: [4, 4]":                              learning.Kohonen{},

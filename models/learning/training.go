@@ -16,7 +16,7 @@ type Loss string
 const (
 	Squared      Loss = "squared"       // (d - y)^2/2
 	SquaredHinge Loss = "squared-hinge" // max(0, margin - d*y)^2/2
-	Hinge        Loss = "hinge"         // max(0, margin - d*y); with margin 0, Rosenblatt's rule
+	Hinge        Loss = "hinge"         // max(0, margin - d*y); with margin 0, Rosenblatt's rule. The batch flow rounds its corner
 )
 
 // A Rule moves the weights w down the loss J. The default is Gradient.
@@ -165,11 +165,19 @@ func (t Training) cost(d family.Draft) string {
 		d.Fail("targets", "the loss %s parts two classes, so %s must hold exactly two values, such as -1 and 1; for more classes give each a column, as eye(3)[labels] does", t.Loss, source(d, "targets"))
 	}
 	d.Default("margin: 1")
-	shortfall := fmt.Sprintf("max(0, margin - sign(d.T - %g)*network(x).T)", (low+high)/2)
-	if t.Loss == Hinge {
-		return "2*" + shortfall
+	shortfall := fmt.Sprintf("margin - sign(d.T - %g)*network(x).T", (low+high)/2)
+	switch {
+	case t.Loss == SquaredHinge:
+		return "max(0, " + shortfall + ")^2"
+	case t.Update == Pattern || d.Solver.Dt > 0:
+		allowForJumps(d, 1)
+		return "2*max(0, " + shortfall + ")"
 	}
-	return shortfall + "^2"
+	// Rows come to rest on the hinge's corner, and an adaptive method would chatter
+	// across it. So a hyperbola rounds it.
+	d.Default("corner: 0.001")
+	positiveNumbers(d, "corner")
+	return fmt.Sprintf("(%s + sqrt((%[1]s)^2 + corner^2))", shortfall)
 }
 
 // twoValues returns the extremes of the values, and whether they differ and nothing lies between.
