@@ -4,7 +4,7 @@
 #include <nvector/nvector_serial.h>
 #include <sunlinsol/sunlinsol_dense.h>
 
-// compare.py defines SIZE, RATES and JACOBIAN, which is by columns.
+// The command that compiles this file defines SIZE, RATES and JACOBIAN, which is by columns.
 
 static int rates(double t, N_Vector state, N_Vector result, void *data) {
   double *x = NV_DATA_S(state), *out = NV_DATA_S(result);

@@ -1,4 +1,4 @@
-// Command warm prints the least time that a compiled run of a model file takes, for compare.py.
+// Command warm prints the least time that a compiled run of a model file takes.
 package main
 
 import (
