@@ -12,7 +12,22 @@ from .harness import ROOT, Bench, Options, Workloads, build
 
 SUITES: dict[str, Workloads] = {
     suite.__name__.removeprefix("bench."): suite.WORKLOADS
-    for suite in (peers, wide, structure, small, startup, cores, sweep, solvers, stability, phase, art, learning, xpp, go)
+    for suite in (
+        peers,
+        wide,
+        structure,
+        small,
+        startup,
+        cores,
+        sweep,
+        solvers,
+        stability,
+        phase,
+        art,
+        learning,
+        xpp,
+        go,
+    )
 }
 
 

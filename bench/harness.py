@@ -46,7 +46,7 @@ class Timing(NamedTuple):
 def on_cores(count: int) -> Iterator[None]:
     """Let the processes that start within use so many cores.
 
-    They inherit them from this thread. Setting them in the child would take a fork of all of Python, at the child's cost.
+    They inherit the cores. Setting them in the child would take a fork of all of Python, at the child's cost.
     """
     os.sched_setaffinity(0, CORES[-count:])
     try:

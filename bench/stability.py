@@ -66,7 +66,9 @@ def spectrum(bench: Bench) -> None:
     ours = study(bench, "exponents", ROOT / "examples/lorenz.yaml", "--dt", DT, "--time", time)
     # Averages over two chaotic runs agree only as the square root of their length.
     within = 0.01 / bench.options.scale**0.5
-    bench.compare(f"Lorenz spectrum to t = {time}", ours._replace(answer=ours.answer["exponents"]), {"jax": peer}, within)
+    bench.compare(
+        f"Lorenz spectrum to t = {time}", ours._replace(answer=ours.answer["exponents"]), {"jax": peer}, within
+    )
 
 
 WORKLOADS: Workloads = {"plane-proofs": plane_proofs, "six-bistable": six_bistable, "spectrum": spectrum}

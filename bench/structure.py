@@ -18,7 +18,9 @@ def write_memory(bench: Bench, neurons: int) -> tuple[np.ndarray, np.ndarray]:
     patterns = random.choice([-1.0, 1.0], (PATTERNS, neurons))
     cue = np.where(random.random(neurons) < 0.2, -patterns[0], patterns[0])
     parameters = bench.save(patterns=patterns, cue=cue) | {"gain": GAIN}
-    bench.write_model(model="hopfield", parameters=parameters, time=RECALL_STEPS * DT, solver={"method": "rk4", "dt": DT})
+    bench.write_model(
+        model="hopfield", parameters=parameters, time=RECALL_STEPS * DT, solver={"method": "rk4", "dt": DT}
+    )
     return patterns, cue
 
 
@@ -39,7 +41,9 @@ def hopfield_memory(bench: Bench) -> None:
     write_memory(bench, neurons)
     sweep = bench.megabytes("sweep", "model.yaml", "--final", "final.npy")
     simulate = bench.megabytes("simulate", "model.yaml")
-    bench.say(f"{neurons:,} neurons, {PATTERNS} patterns", f"{sweep:.0f} MB at the peak, and {simulate:.0f} MB in simulate")
+    bench.say(
+        f"{neurons:,} neurons, {PATTERNS} patterns", f"{sweep:.0f} MB at the peak, and {simulate:.0f} MB in simulate"
+    )
 
 
 def sparse_row(bench: Bench, neurons: int, share: float) -> None:

@@ -40,7 +40,9 @@ def memory(bench: Bench) -> None:
 def chunks(bench: Bench, name: str, study: Callable[[Bench, int], list[str]], runs: int) -> None:
     runs = bench.scaled(runs)
     sweep = partial(bench.once, bench.program, *study(bench, runs))
-    final, one, two = bench.in_turns(partial(sweep, *FINAL), partial(sweep, *CHUNKED), partial(sweep, *CHUNKED, cores=2))
+    final, one, two = bench.in_turns(
+        partial(sweep, *FINAL), partial(sweep, *CHUNKED), partial(sweep, *CHUNKED, cores=2)
+    )
     bench.row(f"{runs:,} {name} runs in chunks", one.cpu, {"--final": final.cpu}, f"{one.cpu / final.cpu - 1:+.1%}")
     if len(CORES) > 1:
         bench.row("  on two cores", two.wall, {"one core": one.wall}, "wall time")

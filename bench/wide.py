@@ -96,14 +96,17 @@ def decay(bench: Bench) -> None:
     steps, start = bench.scaled(200_000), bench.random().uniform(0.5, 1, 1000)
     rates = np.geomspace(1e-3, 50, len(start))
     bench.write_model(
-        parameters=bench.save(k=rates), equations={"dv/dt": "-k*v - v^3"}, initial=bench.save(v=start), **fixed_steps(steps)
+        parameters=bench.save(k=rates),
+        equations={"dv/dt": "-k*v - v^3"},
+        initial=bench.save(v=start),
+        **fixed_steps(steps),
     )
     peer = rk4.jitted(lambda s: (-rates * s[0] - s[0] ** 3,), (start,), DT, steps)
     compare(bench, "1,000 decaying states", {"jax": peer}, within=1e-9)
 
 
 def noise(bench: Bench) -> None:
-    """Double wells by Euler-Maruyama steps. Each program has its own random numbers, so only the mean square can agree."""
+    """Double wells by Euler-Maruyama steps. Each program has its own random numbers, so mean squares are compared."""
     steps, start, sigma = bench.scaled(25_000), np.zeros(4000), 0.5
     bench.write_model(
         equations={"dv/dt": "v - v^3"},
@@ -118,7 +121,9 @@ def noise(bench: Bench) -> None:
 
     def with_jax(v: jax.Array) -> jax.Array:
         key = jax.random.key(bench.options.seed)
-        return jax.lax.fori_loop(0, steps, lambda i, v: step(v, jax.random.normal(jax.random.fold_in(key, i), v.shape)), v)
+        return jax.lax.fori_loop(
+            0, steps, lambda i, v: step(v, jax.random.normal(jax.random.fold_in(key, i), v.shape)), v
+        )
 
     def with_numpy() -> np.ndarray:
         v, random = start, bench.random()

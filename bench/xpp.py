@@ -56,7 +56,9 @@ def compare(bench: Bench, path: Path) -> float | None:
         return None
     every = stride_of(text, steps) * dt
     ours = cpu_seconds(bench, bench.program, "simulate", "m.ode", "--no-plots", "--every", every) or math.inf
-    bench.row(f"{path.stem}, {steps:,} steps", ours, {"xppaut": theirs}, "dynsim does not finish" if ours == math.inf else "")
+    bench.row(
+        f"{path.stem}, {steps:,} steps", ours, {"xppaut": theirs}, "dynsim does not finish" if ours == math.inf else ""
+    )
     return theirs / ours
 
 

@@ -90,7 +90,7 @@ PROBLEMS: dict[str, Callable[[np.random.Generator, float], Problem]] = {
 def write_model(bench: Bench, work: Problem) -> list[str]:
     """Write model.yaml and its data, and return the flags that give dynsim the starts."""
     load = bench.save(weights=work.weights, drive=work.drive, start=work.starts[0], starts=work.starts)
-    models = {
+    models: dict[str, dict[str, dict[str, object]]] = {
         "wilson": {
             "equations": {
                 "dE/dt": "-E + 1/(1 + exp(-(12*E - 10*I - 2)))",

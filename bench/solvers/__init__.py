@@ -103,7 +103,8 @@ def measure(bench: Bench, case: Case, warm_program: Path) -> dict[str, Curve]:
 def seconds_at(curve: Curve, error: float) -> float:
     """Interpolate between the runs that no other beats in both error and time."""
     best = sorted((e, s) for e, s in curve if not any(e2 < e and s2 <= s for e2, s2 in curve))
-    return float(np.exp(np.interp(np.log(error), *np.log(best).T, left=np.inf)))
+    log_errors, log_seconds = np.log(best).T
+    return float(np.exp(np.interp(np.log(error), log_errors, log_seconds, left=np.inf)))
 
 
 def draw(results: dict[str, dict[str, Curve]], path: Path) -> None:
@@ -111,7 +112,9 @@ def draw(results: dict[str, dict[str, Curve]], path: Path) -> None:
     for axes, (name, curves) in zip(figure.subplots(1, len(results), sharey=True), results.items()):
         for solver, curve in curves.items():
             style = {"color": "black", "linestyle": "-" if "warm" in solver else "--"} if "dynsim" in solver else {}
-            axes.loglog(*np.transpose(curve), marker=".", label=f"SciPy {solver}" if solver in SCIPY else solver, **style)
+            axes.loglog(
+                *np.transpose(curve), marker=".", label=f"SciPy {solver}" if solver in SCIPY else solver, **style
+            )
         axes.set(title=PROBLEMS[name].title, xlabel="relative error at the end")
         axes.invert_xaxis()
         axes.grid(alpha=0.3)
