@@ -71,6 +71,12 @@ func (p *plan) wholeSteps(l *lane) (index, count float64) {
 // strideAhead takes as many whole steps as all moving lanes have room for, or else gives a
 // short step to those that need one.
 func (in *Integrator) strideAhead() {
+	if in.observer != nil && in.gauges == nil {
+		in.strideInView()
+	}
+	if in.err != nil {
+		return
+	}
 	count, short := math.Inf(1), false
 	for i := range in.lanes {
 		if l := &in.lanes[i]; l.moving() {
@@ -104,6 +110,37 @@ func (in *Integrator) strideAhead() {
 		in.moveOnGrid(i, rounds)
 		in.assign(i, settle)
 	})
+}
+
+// strideInView is a short cut for a run whose observer looks at every step: it shows them
+// without a round for each. It leaves anything unusual, and the last step, to the driver.
+func (in *Integrator) strideInView() {
+	l, k := &in.lanes[0], in.compiled(in.stride)
+	if k == nil || !l.moving() || !l.watched && l.pause > l.t+1.5*in.Dt {
+		return
+	}
+	index, room := in.wholeSteps(l)
+	if room == 0 {
+		return
+	}
+	l.index, l.saved = index, in.save(l.saved[:0], 0)
+	slack := in.slack(min(l.target, l.edge))
+	for range min(k.Burst(), 256) {
+		next := in.gridTime(l.index + 1)
+		if in.err != nil || next+in.Dt > l.target || next+in.Dt > l.edge || next > l.pause+slack {
+			return
+		}
+		in.put(in.control.index, 0, l.index)
+		in.put(in.control.steps, 0, float64(l.Steps))
+		in.strides(1)
+		if !in.sound(0) {
+			in.restore(0)
+			return
+		}
+		copy(l.saved, in.scratch)
+		in.moveOnGrid(0, 1)
+		in.observer.arrived()
+	}
 }
 
 // burst takes whole steps from the points that the lanes are at.

@@ -47,6 +47,7 @@ type observer struct {
 	row      Row
 	steps    int     // that had been taken when a step was last shown
 	rows     float64 // shown so far at even times
+	perUnit  float64 // the rows in a unit of time, if that is a whole number
 	lastRow  float64 // the time of the last of them
 	progress float64 // the share that was last reported
 	held     bool    // whether the state has stood still since the last step
@@ -56,6 +57,9 @@ func newObserver(in *Integrator, options *Options) *observer {
 	o := &observer{in: in, Options: options, extra: in.readout(options.Extra)}
 	o.outputs = in.readout(mapped(in.sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	o.row.from = o
+	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
+		o.perUnit = whole
+	}
 	return o
 }
 
@@ -141,8 +145,8 @@ func (o *observer) evenRows() {
 	in, l := o.in, &o.in.lanes[0]
 	for ; in.proceeding(); o.rows++ {
 		l.pause = in.direction*in.start + o.rows*o.Every
-		if perUnit := math.Round(1 / o.Every); 1/perUnit == o.Every {
-			l.pause = in.direction*in.start + o.rows/perUnit // 3/10 is 0.3, and 3*0.1 is not
+		if o.perUnit > 0 {
+			l.pause = in.direction*in.start + o.rows/o.perUnit // 3/10 is 0.3, and 3*0.1 is not
 		}
 		switch slack := 2 * in.slack(l.t); {
 		case l.pause > l.t+slack:

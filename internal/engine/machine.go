@@ -50,6 +50,9 @@ func (m *Machine) Set(s Slot, lane int, src []float64) (rest []float64) {
 // Append appends the elements of a variable to dst.
 func (m *Machine) Append(dst []float64, s Slot, lane int) []float64 {
 	src := m.variable(s)
+	if s.size == 1 {
+		return append(dst, src[lane])
+	}
 	if m.program.lanes == 1 {
 		return s.layout.pack(dst, src)
 	}
