@@ -23,7 +23,7 @@ type emitter struct {
 	stages   []stage
 	delayed  []delayedUpdate
 	written  map[*nest]bool
-	backward bool // the direction of the last symmetric product
+	backward bool // the direction of the last product with a vector
 }
 
 // A delayedUpdate waits in a buffer until nothing reads the old value any more.
@@ -101,6 +101,13 @@ func (e *emitter) builder() *simd.Builder {
 		e.pending, e.stages = append(e.pending, []*simd.Builder{e.b}), append(e.stages, stage{})
 	}
 	return e.b
+}
+
+// turn reports whether a product with a vector runs backward. Every other one does, and so
+// begins with the part of its matrix that is still in the cache.
+func (e *emitter) turn() bool {
+	e.backward = !e.backward
+	return e.backward
 }
 
 // work is a rough count of the vector instructions that a nest runs.

@@ -77,6 +77,7 @@ type nest struct {
 	updates []Update
 	// operations counts the nodes that it computes for each element.
 	operations int
+	backward   bool // its loops run from the end
 }
 
 // preambleDepth is the least depth of the nests that run once, before all rounds.

@@ -52,6 +52,9 @@ func (e *emitter) emitReduction(n *nest) {
 		r.terms = allTerms
 	}
 
+	if matrix, _ := matrixAndVector(node); matrix != nil {
+		n.backward = e.turn()
+	}
 	l, buffer := layoutOf(node.Shape), e.buffer(node)
 	var to mapping
 	own := identity(results)

@@ -100,9 +100,7 @@ func (e *emitter) emitSymmetric(n *nest) {
 	for part := range sums {
 		sums[part] = temporary()
 	}
-	// Every other product runs backward, and so begins with what is still in the cache.
-	e.backward = !e.backward
-	if e.backward {
+	if e.turn() {
 		slices.Reverse(strips)
 	}
 	e.inParts(n, len(sums), func(part int) {

@@ -72,6 +72,9 @@ func (e *emitter) tiles(n *nest, shape expr.Shape, along int, sizes []int, body 
 			first, end = count*part/parts*sizes[axis], min(end, count*(part+1)/parts*sizes[axis])
 		}
 		e.pieces(end-first, sizes[axis], nil, func(start simd.Index, length int, _ simd.Value) simd.Value {
+			if n != nil && n.backward && length == sizes[axis] {
+				start = simd.Index{}.Offset(((end-first)/length-1)*length).Plus(-1, start)
+			}
 			descend(axes[1:], e.extended(points, axis, axis == along, start.Offset(first), length))
 			return nil
 		})

@@ -72,14 +72,17 @@ func UniformOf(key, counter, _ float64) float64 {
 }
 
 // Normal lowers a standard normal number that is fixed by a key and a counter,
-// by the Box-Muller transform.
+// by the Box-Muller transform. Its angle covers only the half turn about 0, which gives the
+// same distribution and needs no reduction.
 func Normal(b *Builder, args ...Value) Value {
 	u, v := b.uniformPair(args[0], args[1])
-	return b.Do(Mul, b.Do(Sqrt, b.Do(Mul, Log(b, u), b.Number(-2))), Cos(b, b.Do(Mul, v, b.Number(2*math.Pi))))
+	angle := b.Do(Mul, b.Do(Sub, v, b.Number(0.5)), b.Number(math.Pi))
+	sine := b.Do(Mul, angle, b.polynomial(b.Do(Mul, angle, angle), series(11, func(k float64) float64 { return math.Pow(-1, k) / factorial(2*k+1) })))
+	return b.Do(Mul, b.Do(Sqrt, b.Do(Mul, Log(b, u), b.Number(-2))), sine)
 }
 
 // NormalOf is [Normal] for one number.
 func NormalOf(key, counter, _ float64) float64 {
 	u, v := uniformPairOf(key, counter)
-	return math.Sqrt(-2*math.Log(u)) * math.Cos(2*math.Pi*v)
+	return math.Sqrt(-2*math.Log(u)) * math.Sin(math.Pi*(v-0.5))
 }
