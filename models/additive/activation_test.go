@@ -39,20 +39,28 @@ func TestActivationFacts(t *testing.T) {
 			if steepest > f.Slope+1e-9 || steepest < 0.99*f.Slope && steepest < 50 {
 				t.Errorf("the largest slope is %v, not %v", steepest, f.Slope)
 			}
-			for _, u := range []float64{-1.3, -0.1, 0.2, 2} {
-				if f.Monotone() { // by parts, G(u) = u phi(u) - the integral of phi
-					want := u*phi(u) - u*quad.Fixed(func(s float64) float64 { return phi(s * u) }, 0, 1, 1000, nil, 0)
-					if got := function(t, f, gain, "G(u)")(u); math.Abs(got-want) > 1e-5 {
-						t.Errorf("G(%v) = %v, want %v", u, got, want)
-					}
-				}
-				if f.Inverse != "" {
-					if back := function(t, f, gain, f.Inverse)(phi(u)); math.Abs(back-u) > 1e-12 {
-						t.Errorf("the inverse takes phi(%v) to %v", u, back)
-					}
+		})
+	}
+}
+
+func TestEnergyTermsAndInverses(t *testing.T) {
+	const gain = 1.7
+	for _, name := range Activations {
+		f, _ := name.Facts()
+		phi := function(t, f, gain, "phi(u)")
+		for _, u := range []float64{-1.3, -0.1, 0.2, 2} {
+			if f.Monotone() { // by parts, G(u) = u phi(u) - the integral of phi
+				want := u*phi(u) - u*quad.Fixed(func(s float64) float64 { return phi(s * u) }, 0, 1, 1000, nil, 0)
+				if got := function(t, f, gain, "G(u)")(u); math.Abs(got-want) > 1e-5 {
+					t.Errorf("%s: G(%v) = %v, want %v", name, u, got, want)
 				}
 			}
-		})
+			if f.Inverse != "" {
+				if back := function(t, f, gain, f.Inverse)(phi(u)); math.Abs(back-u) > 1e-12 {
+					t.Errorf("%s: the inverse takes phi(%v) to %v", name, u, back)
+				}
+			}
+		}
 	}
 }
 

@@ -88,6 +88,24 @@ func TestHebbianWeightsSettleAndLoseTheirAsymmetry(t *testing.T) {
 	requireNear(t, "w01", x[3:4], 0.7*math.Tanh(x[0])*math.Tanh(x[1]))
 }
 
+// energyRate returns the energy's rate by differentiation, and by a formula, at random activities.
+func energyRate(t *testing.T, system *model.System, formula string, random *rand.Rand) (got, want float64) {
+	t.Helper()
+	node, err := system.Expression(formula)
+	if err != nil {
+		t.Fatal(err)
+	}
+	flow, x := map[*expr.Node]*expr.Node{}, system.Initial()
+	for i, state := range system.States {
+		flow[state.Var] = state.Rate
+		for j := 0; state.Name != "W" && j < 3; j++ {
+			system.Split(x)[i].Data[j] = random.Float64()
+		}
+	}
+	rates := system.Eval(0, x, expr.Tangent(flow, system.Energy)[0], node)
+	return rates[0].Data[0], rates[1].Data[0]
+}
+
 // The rate of each energy, by differentiation, is the theorem's sum of squares.
 func TestEnergyRatesMatchTheTheorems(t *testing.T) {
 	const slope, learning = "grad(sum(phi(v)), v)", "- tau_w/(2*eta)*sum(((eta*outer(y, y) - W)/tau_w)^2)"
@@ -111,20 +129,12 @@ func TestEnergyRatesMatchTheTheorems(t *testing.T) {
 				} else if !has {
 					continue
 				}
-				want, err := system.Expression(theorem + map[additive.Learning]string{additive.Hebb: learning}[rule])
-				if err != nil {
-					t.Fatal(form, activation, err)
+				formula := theorem
+				if rule == additive.Hebb {
+					formula += learning
 				}
-				flow, x := map[*expr.Node]*expr.Node{}, system.Initial()
-				for i, state := range system.States {
-					flow[state.Var] = state.Rate
-					for j := 0; state.Name != "W" && j < 3; j++ {
-						system.Split(x)[i].Data[j] = random.Float64()
-					}
-				}
-				rates := system.Eval(0, x, expr.Tangent(flow, system.Energy)[0], want)
-				if got := rates[0].Data[0]; math.Abs(got-rates[1].Data[0]) > 1e-9 || got > 1e-12 {
-					t.Errorf("%s, %s, %s: the rate is %v, want %v", form, activation, rule, got, rates[1].Data[0])
+				if got, want := energyRate(t, system, formula, random); math.Abs(got-want) > 1e-9 || got > 1e-12 {
+					t.Errorf("%s, %s, %s: the rate is %v, want %v", form, activation, rule, got, want)
 				}
 			}
 		}
@@ -169,4 +179,16 @@ func ExampleNetwork() {
 	result, _ := ode.Solve(context.Background(), system, nil)
 	fmt.Printf("%.6f\n", result.Final)
 	// Output: [0.572873 0.572873]
+}
+
+func TestEulerIsStableOnlyBelowTwiceTau(t *testing.T) {
+	for dt, stable := range map[float64]bool{5.9: true, 6.1: false} {
+		v := final(t, model.Spec{
+			Family: additive.Leaky{}, Parameters: model.Defs("tau: 3"), Initial: model.Defs("v: 1"),
+			Time: model.Of(100 * dt), Solver: model.Solver{Method: "euler", Dt: dt},
+		})[0]
+		if decayed := math.Abs(v) < 1; decayed != stable {
+			t.Errorf("dt = %g ends at %g", dt, v)
+		}
+	}
 }
