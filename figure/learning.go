@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -109,6 +110,7 @@ func decisions(n *learning.Network, classes *learning.Classifier, trials []trial
 }
 
 func confusion(classes *learning.Classifier, t trial) *Panel {
+	const mostCounted = 12 // classes, whose cells have room for a number
 	n := len(classes.Labels)
 	counts := mat.NewDense(n, n, nil)
 	for i := range t.Inputs.RawMatrix().Rows {
@@ -119,8 +121,28 @@ func confusion(classes *learning.Classifier, t trial) *Panel {
 		p.X.Names = append(p.X.Names, fmt.Sprint(label))
 	}
 	p.Y.Names, p.Aspect = p.X.Names, 1
-	p.Heat(t.name+" rows", counts, Box{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5})
+	most := mat.Max(counts)
+	p.Title = t.name + " rows"
+	p.Cells(Box{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5}, n, n, func(i, j int) color.RGBA {
+		return Blend(Paper, Colour(0), 0.6*math.Sqrt(counts.At(i, j)/most)) // the root lets a few errors show
+	})
+	if n <= mostCounted {
+		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { writeCounts(c, axes, counts) }))
+	}
 	return p
+}
+
+// writeCounts writes each count that is not 0 in the middle of its cell.
+func writeCounts(c draw.Canvas, axes *plot.Plot, counts *mat.Dense) {
+	style := textStyle(tickSize)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
+	for i := range counts.RawMatrix().Rows {
+		for j, count := range counts.RawRowView(i) {
+			if at, ok := placer(c, axes)(float64(j), float64(i)); ok && count > 0 {
+				c.FillText(style, at, fmt.Sprintf("%.0f", count))
+			}
+		}
+	}
 }
 
 func curve(n *learning.Network, trials []trial) (*Panel, error) {
