@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -43,7 +42,7 @@ func predict(j *job, path, folder string) error {
 	if path == "" {
 		return badInput("predict needs the new inputs; name their file with --rows")
 	}
-	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+	if entries, _ := os.ReadDir(folder); len(entries) == 0 {
 		return badInput("there are no weights in %s; train the network with simulate first, or name their folder with --weights", folder)
 	}
 	j.inputs = slices.Concat(j.inputs, network.Files(folder), []string{path})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -88,8 +87,8 @@ func (f *rowFlags) record(s *simulation) error {
 // chosen returns the quantities that --columns names.
 func (f *rowFlags) chosen(system *model.System) (quantities []model.Quantity, err error) {
 	for _, list := range f.columns {
-		for _, text := range splitOutsideBrackets(list) {
-			if text == "t" {
+		for _, text := range splitAtCommas(list) {
+			if text == "t" || text == "" {
 				continue
 			}
 			node, err := system.Expression(text)
@@ -100,22 +99,6 @@ func (f *rowFlags) chosen(system *model.System) (quantities []model.Quantity, er
 		}
 	}
 	return quantities, nil
-}
-
-// splitOutsideBrackets cuts a list of expressions at its commas.
-func splitOutsideBrackets(list string) (items []string) {
-	depth, start := 0, 0
-	for i, r := range list + "," {
-		switch {
-		case r == '(' || r == '[':
-			depth++
-		case r == ')' || r == ']':
-			depth--
-		case r == ',' && (depth == 0 || i == len(list)):
-			items, start = append(items, strings.TrimSpace(list[start:i])), i+1
-		}
-	}
-	return items
 }
 
 // defaultColumns returns the states, then the outputs and the energy. It

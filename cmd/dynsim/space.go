@@ -151,22 +151,6 @@ func (s *space) frame(window string) error {
 	return nil
 }
 
-// splitAtCommas cuts a text at the commas outside brackets.
-func splitAtCommas(text string) (parts []string) {
-	depth, start := 0, 0
-	for i, r := range text + "," {
-		switch {
-		case r == '(' || r == '[':
-			depth++
-		case r == ')' || r == ']':
-			depth--
-		case r == ',' && depth <= 0:
-			parts, start = append(parts, strings.TrimSpace(text[start:i])), i+1
-		}
-	}
-	return parts
-}
-
 // elements returns some elements of the flat state as axes.
 func (s *space) elements(positions ...int) (axes []model.Quantity) {
 	for _, i := range positions {

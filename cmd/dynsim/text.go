@@ -47,3 +47,19 @@ func count(n int, thing string) string {
 	}
 	return fmt.Sprintf("%d %s", n, thing)
 }
+
+// splitAtCommas cuts a list of expressions at the commas outside brackets.
+func splitAtCommas(list string) (items []string) {
+	depth, start := 0, 0
+	for i, r := range list + "," {
+		switch {
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case r == ',' && (depth == 0 || i == len(list)):
+			items, start = append(items, strings.TrimSpace(list[start:i])), i+1
+		}
+	}
+	return items
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -30,8 +31,12 @@ type Observer struct {
 }
 
 // Observe returns an observer of an ART system's equations, and sets the options that it needs.
+// It panics if the system is no ART model.
 func Observe(system *model.System, options *ode.Options) *Observer {
 	task := taskOf(system)
+	if task == nil {
+		panic("art: the system is no ART model")
+	}
 	o := &Observer{
 		system: system, settings: options.Settings, result: Result{Task: task, Committed: len(task.start.Templates)},
 		on: task.number("t_on"), period: task.number("t_on") + task.number("t_gap"), delta: task.number("delta"),
@@ -122,13 +127,14 @@ func (o *Observer) resting(row *ode.Row) bool {
 	for i := 0; rests && i < len(o.system.States); i++ {
 		name, rate := o.system.States[i].Name, 1e-6
 		now := o.part(row.State, name)
-		switch name[0] {
-		case 'T', 'B', 'W':
+		role := strings.TrimSuffix(name, "_b") // both modules of ARTMAP are treated alike
+		switch role {
+		case "T", "B", "W":
 			rate = 1e-15
-		case 'x':
+		case "x":
 			rate = o.delta / float64(100*len(now))
 		}
-		open := name[0] == 'y' && floats.Max(now) > 1e-6 && floats.Max(now) < 0.8
+		open := role == "y" && floats.Max(now) > 1e-6 && floats.Max(now) < 0.8
 		rests = !open && floats.Distance(now, o.part(o.earlier, name), math.Inf(1)) <= rate*elapsed
 	}
 	o.earlier, o.earlierTime = append(o.earlier[:0], row.State...), row.T

@@ -51,6 +51,7 @@ func (Boltzmann) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array
 		db/dt: eta*excess(states) @ states
 		loss: frequency @ (log(if(frequency, frequency, 1)) - log_visible(states))`, visible, n))
 	d.OfferEnergy("loss")
+	allowForSize(d, 1<<n, n*n)
 	d.RefuseUnused("patterns", "hidden", "x_train", "w_random")
 	return nil
 }

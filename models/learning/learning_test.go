@@ -235,6 +235,13 @@ func TestLoadedWeightsPredictAsBefore(t *testing.T) {
 	}
 }
 
+func TestPredictRefusesAMissingValue(t *testing.T) {
+	n := trained(t, learning.Competitive{}, corners+"units: 2", "", 1, adaptive)
+	if _, err := n.Predict(mat.NewDense(2, 2, []float64{0, 1, math.NaN(), 1})); err == nil || !strings.Contains(err.Error(), "row 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestValidationRowsAreHeldBack(t *testing.T) {
 	n := trained(t, learning.Feedforward{}, "inputs: arange(10); targets: 2*inputs; validation: 0.3", "", 1, adaptive)
 	all := values(n, "x_train", "x_valid")

@@ -2,6 +2,7 @@ package learning
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -38,8 +39,13 @@ func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 		return nil, expr.Errorf(expr.Pos{}, "the network takes %d values in a row, not %d", want, columns)
 	}
 	data := mat.DenseCopyOf(rows).RawMatrix().Data
-	if i := slices.IndexFunc(data, func(x float64) bool { return !isBit(x) }); i >= 0 && n.Kind == Distribution {
-		return nil, expr.Errorf(expr.Pos{}, "row %d holds %g; a unit is 1 for on, and -1 or 0 for off", i/columns+1, data[i])
+	for i, x := range data {
+		switch {
+		case math.IsNaN(x) || math.IsInf(x, 0):
+			return nil, expr.Errorf(expr.Pos{}, "row %d holds %g; fill the value in, or remove the row", i/columns+1, x)
+		case n.Kind == Distribution && !isBit(x):
+			return nil, expr.Errorf(expr.Pos{}, "row %d holds %g; a unit is 1 for on, and -1 or 0 for off", i/columns+1, x)
+		}
 	}
 	const mostRows = 1024 // at a time, so that the hidden layers stay small
 	block := expr.Var("rows", expr.Shape{min(count, mostRows), columns})

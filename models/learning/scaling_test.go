@@ -65,6 +65,7 @@ func TestTheHingeSettlesOnOverlappingClasses(t *testing.T) {
 func TestDefaultsTakeFewSteps(t *testing.T) {
 	for parameters, family := range map[string]model.Family{
 		"inputs: 255*uniform(300, 3); grid: [4, 4]":                              learning.Kohonen{},
+		"patterns: uniform(50, 10) > 0.3":                                        learning.Boltzmann{},
 		"inputs: uniform(300, 3)/1000; grid: [4, 4]":                             learning.Kohonen{Winner: learning.Heskes},
 		"inputs: normal(400, 30); targets: tanh(inputs[:, 0]); hidden: 10":       learning.Feedforward{},
 		"series: 80 + 60*sin(arange(100)/2) + normal(100); window: 3; hidden: 3": learning.Feedforward{},
