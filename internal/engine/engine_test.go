@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -205,4 +206,23 @@ func apply(t *testing.T, f func(x *expr.Node) *expr.Node, points []float64) []fl
 	m.Set(p.Slot(x), 0, slices.Clone(points))
 	m.Run(kernel, 1)
 	return m.Append(nil, p.Slot(y), 0)
+}
+
+func TestTheFasterWayIsKept(t *testing.T) {
+	for _, alone := range []time.Duration{50 * time.Microsecond, 200 * time.Microsecond} {
+		const withHelpers, rounds = 100 * time.Microsecond, 100_000
+		var choice trial
+		var total time.Duration
+		for range rounds {
+			round := withHelpers
+			if choice.alone {
+				round = alone
+			}
+			choice.record(round)
+			total += round
+		}
+		if best := rounds * min(alone, withHelpers); total > best*103/100 {
+			t.Errorf("the rounds took %v, and could take %v", total, best)
+		}
+	}
 }

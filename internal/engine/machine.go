@@ -16,7 +16,9 @@ type Machine struct {
 }
 
 // NewMachine returns a machine for all kernels of the program, later ones too.
-func (p *Program) NewMachine() *Machine { return &Machine{program: p} }
+func (p *Program) NewMachine() *Machine {
+	return &Machine{program: p, team: team{trials: map[*Kernel]*trial{}}}
+}
 
 // reserve makes a space hold size elements, and a vector more that loads may read.
 func (m *Machine) reserve(space simd.Space, size int) []float64 {
@@ -82,10 +84,14 @@ func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
 		m.runStages(k.preamble, k.flush)
 	}
 	for done < rounds && !stopped {
-		if k.loop == nil {
+		switch {
+		case k.shared:
+			m.runShared(k)
+			done++
+		case k.loop == nil:
 			m.runStages(k.body, k.flush)
 			done++
-		} else {
+		default:
 			// Native code cannot be preempted, so it returns to Go now and then.
 			batch := min(rounds-done, k.burst)
 			done += batch - k.loop.Run(&m.memory, batch, k.flush)

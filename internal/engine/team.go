@@ -14,6 +14,38 @@ import (
 type team struct {
 	task    atomic.Pointer[task]
 	helpers atomic.Int32
+	alone   bool // in this round
+	trials  map[*Kernel]*trial
+}
+
+// A trial finds out, now and then, whether a kernel is faster with helpers or without. They
+// slow it if much data must move between the cores, or if other programs are using those.
+type trial struct {
+	alone, trying bool
+	rounds        int
+	spent, toBeat time.Duration // in all so far, and for one round
+}
+
+func (t *trial) record(round time.Duration) {
+	t.rounds++
+	t.spent += round
+	switch pace := t.spent / time.Duration(t.rounds); {
+	case t.trying && t.rounds >= 3 && t.spent > 2*time.Millisecond:
+		*t = trial{alone: t.alone == (pace < t.toBeat)}
+	case t.rounds >= 100 && t.spent > 100*time.Millisecond:
+		*t = trial{alone: !t.alone, trying: true, toBeat: pace}
+	}
+}
+
+// runShared runs one round of a kernel that has parts.
+func (m *Machine) runShared(k *Kernel) {
+	if m.team.trials[k] == nil {
+		m.team.trials[k] = &trial{}
+	}
+	t, began := m.team.trials[k], time.Now()
+	m.team.alone = t.alone
+	m.runStages(k.body, k.flush)
+	t.record(time.Since(began))
 }
 
 // busy counts the machines and helpers at work on kernels with parts, so that
@@ -43,6 +75,10 @@ func (t *task) work(first int) {
 
 func (m *Machine) runParts(parts []*backend.Routine, flush bool) {
 	t := &task{parts: parts, memory: m.memory, flush: flush}
+	if m.team.alone {
+		t.work(0)
+		return
+	}
 	m.team.task.Store(t)
 	if threads := int32(min(m.program.threads, len(parts))); m.team.helpers.Load()+1 < threads && busy.Load() < int32(m.program.threads) {
 		busy.Add(1)
