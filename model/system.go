@@ -269,18 +269,23 @@ func (s *System) Expression(text string) (node *expr.Node, err error) {
 // the flat state.
 func (s *System) Jacobian() (jacobian *expr.Node, err error) {
 	defer expr.Catch(&err)
-	size, start := s.Size(), 0
-	identity := expr.Eye(size)
+	return s.JacobianTimes(expr.Eye(s.Size())), nil
+}
+
+// JacobianTimes returns the graph of the Jacobian's product with a matrix, without forming
+// the Jacobian. It panics with an [*expr.Error] if a derivative cannot be taken.
+func (s *System) JacobianTimes(matrix *expr.Node) *expr.Node {
+	columns, start := matrix.Shape[1], 0
 	directions, basis := map[*expr.Node]*expr.Node{}, map[*expr.Node]*expr.Node{}
 	for _, v := range s.Vars() {
 		directions[v] = expr.Var("direction", v.Shape)
-		rows := expr.Slice(identity, 0, start, start+v.Shape.Size())
-		basis[directions[v]] = expr.Reshape(rows, slices.Concat(v.Shape, expr.Shape{size}))
+		rows := expr.Slice(matrix, 0, start, start+v.Shape.Size())
+		basis[directions[v]] = expr.Reshape(rows, slices.Concat(v.Shape, expr.Shape{columns}))
 		start += v.Shape.Size()
 	}
-	blocks := expr.Batch(size, basis, expr.Tangent(directions, s.Rates()...)...)
+	blocks := expr.Batch(columns, basis, expr.Tangent(directions, s.Rates()...)...)
 	for i, block := range blocks {
-		blocks[i] = expr.Reshape(block, expr.Shape{block.Shape.Size() / size, size})
+		blocks[i] = expr.Reshape(block, expr.Shape{block.Shape.Size() / columns, columns})
 	}
-	return expr.Concat(0, blocks...), nil
+	return expr.Concat(0, blocks...)
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // trusted is the error, as a share of a state's size, up to which a fixed step draws no warning.
@@ -33,19 +34,22 @@ func newStepCheck(in *Integrator, from Start) *stepCheck {
 	// Times are on the grid of the doubled step, so they are counted in pairs of steps.
 	mark := func(pair float64) { c.times = append(c.times, in.direction*in.gridTime(2*pair)) }
 	pairs := math.Ceil(math.Abs(in.end-in.start)/(2*in.Dt)-1e-3) - 1
-	opening, most := min(pairs, max(1e4, pairs/20)), math.Floor(min(32, max(4, 1e7/float64(in.size))))
-	for pair := 1.0; pair <= opening; pair += min(math.Ceil(pair*32/most), math.Ceil(opening/most)) {
+	marks := math.Floor(min(32, max(4, 1e7/float64(in.size)))) // a large state is kept less often
+
+	opening := min(pairs, max(1e4, pairs/20))
+	for pair := 1.0; pair <= opening; pair += min(math.Ceil(pair*32/marks), math.Ceil(opening/marks)) {
 		mark(pair) // they crowd at the start, where transients are
 	}
-	gap := math.Floor((pairs - opening) / most)
-	if gap == 0 {
+	period := math.Floor((pairs - opening) / marks) // of the stretches
+	if period == 0 {
 		c.times = append(c.times, in.end)
 	}
-	stretch := min(gap, max(math.Ceil(gap/30), 300))
-	c.opening, c.steps = len(c.times), 2*(opening+1+most*stretch)
-	for k := 1.0; gap > 0 && k <= most; k++ {
-		mark(math.Floor(opening) + k*gap - stretch)
-		mark(math.Floor(opening) + k*gap)
+	stretch := min(period, max(math.Ceil(period/30), 300))
+	c.opening, c.steps = len(c.times), 2*(opening+1+marks*stretch)
+	for k := 1.0; period > 0 && k <= marks; k++ {
+		end := math.Floor(opening) + k*period
+		mark(end - stretch)
+		mark(end)
 	}
 	return c
 }
@@ -56,16 +60,19 @@ func (c *stepCheck) record(ctx context.Context) (err error) {
 	return err
 }
 
+// follow returns the states of a run at the start and at the times. A rerun skips to each stretch.
 func (c *stepCheck) follow(ctx context.Context, in *Integrator) (states [][]float64, err error) {
 	states = [][]float64{in.State(nil, 0)}
 	for k, t := range c.times {
-		if in != c.in && k >= c.opening && (k-c.opening)%2 == 0 {
-			if in.direction*t >= c.in.lanes[0].t {
-				break // an event has stopped the run
-			}
+		switch skips := in != c.in && k >= c.opening && (k-c.opening)%2 == 0; {
+		case skips && in.direction*t >= c.in.lanes[0].t: // an event has stopped the run
+			return states, nil
+		case skips:
 			in.resetAt(0, Start{c.from.Run, c.states[k+1], c.from.Inputs}, in.direction*t)
-		} else if err := in.Advance(ctx, t); err != nil {
-			return nil, err
+		default:
+			if err := in.Advance(ctx, t); err != nil {
+				return nil, err
+			}
 		}
 		states = append(states, in.State(nil, 0))
 	}
@@ -106,8 +113,10 @@ func compare(sys *model.System, a, b [][]float64) (d discrepancy) {
 		for j := range gaps {
 			gaps[j] = math.Abs(a[k][j]-b[k][j]) / scales[j]
 		}
-		if d.byTime = append(d.byTime, floats.Max(gaps)); d.byTime[k-1] > d.size {
-			d.size, d.element = d.byTime[k-1], floats.MaxIdx(gaps)
+		widest := floats.MaxIdx(gaps)
+		d.byTime = append(d.byTime, gaps[widest])
+		if gaps[widest] > d.size {
+			d.size, d.element = gaps[widest], widest
 		}
 	}
 	if len(sys.Events) > 0 {
@@ -133,16 +142,15 @@ func scalesOf(sys *model.System, a, b [][]float64) (scales []float64) {
 	return scales
 }
 
-// judge returns a warning if the step is too large.
-func (c *stepCheck) judge(ctx context.Context) []string {
-	warnings := c.judgeStates(ctx)
-	if warnings != nil {
-		return warnings
+// judge returns a warning if the step is too large, and otherwise "".
+func (c *stepCheck) judge(ctx context.Context) string {
+	if warning := c.judgeStates(ctx); warning != "" {
+		return warning
 	}
 	if dt := stepForInputs(ctx, c.in.rolled, c.in.config, c.from); dt < c.in.Dt && ctx.Err() == nil {
-		return []string{fmt.Sprintf("dt = %g is too large to trust: it does not follow an input in time; try dt = %g%s", c.in.Dt, dt, c.alternative())}
+		return fmt.Sprintf("dt = %g is too large to trust: it does not follow an input in time; try dt = %g%s", c.in.Dt, dt, c.alternative())
 	}
-	return nil
+	return ""
 }
 
 func (c *stepCheck) alternative() string {
@@ -152,42 +160,52 @@ func (c *stepCheck) alternative() string {
 	return ", or leave the solver out for an adaptive one"
 }
 
-func (c *stepCheck) judgeStates(ctx context.Context) []string {
-	dt, gain := c.in.Dt, math.Pow(2, float64(c.in.explicit.order))
-	states := c.states
+func (c *stepCheck) judgeStates(ctx context.Context) string {
+	dt, states := c.in.Dt, c.states
 	if c.in.noise != nil {
-		if warning := c.in.judgeNoise(0, c.times, c.states[1:]...); warning != nil {
+		if warning := c.in.judgeNoise(0, c.times, c.states[1:]...); warning != "" {
 			return warning
 		}
 		states = c.rerun(ctx, dt)
 	}
-	if len(c.times) > 2 && compare(c.in.sys, states, c.rerun(ctx, 2*dt)).size < trusted*min(gain-1, 2) {
-		return nil
+	if len(c.times) > 2 && compare(c.in.sys, states, c.rerun(ctx, 2*dt)).size < trusted*min(c.gain()-1, 2) {
+		return ""
 	}
+	halved := c.rerun(ctx, dt/2)
+	d := compare(c.in.sys, states, halved)
+	if ctx.Err() != nil || c.errorOf(d) < trusted {
+		return ""
+	}
+	if at := c.partsAt(d.byTime); at > 0 {
+		return fmt.Sprintf("a run with half the step parts from this one near t = %.3g, as in chaos; "+
+			"after that, trust its statistics and not its particular path", c.times[at])
+	}
+	return fmt.Sprintf("dt = %g is too large to trust: %s differs by %.3g%% of its size when the step is halved; %s%s",
+		dt, c.in.sys.Label(d.element), math.Ceil(100*min(d.size, 1)), c.recommend(ctx, halved, c.errorOf(d)), c.alternative())
+}
+
+// gain is the factor by which the error falls when the step is halved.
+func (c *stepCheck) gain() float64 { return math.Pow(2, float64(c.in.explicit.Order)) }
+
+// errorOf estimates the error of a run from how it differs from one with half the step.
+func (c *stepCheck) errorOf(d discrepancy) float64 { return d.size * c.gain() / (c.gain() - 1) }
+
+// recommend goes on halving the step until the error is small enough to extrapolate from, and
+// then names a step. halved is the run with half the step, and estimate the error of the run itself.
+func (c *stepCheck) recommend(ctx context.Context, halved [][]float64, estimate float64) string {
+	m := c.in.explicit
 	// Each try costs twice the one before, so a long run gets few.
-	budget := min(1024, 1e8/((work(c.in.rates...)+20)*c.steps*float64(c.in.explicit.last)))
-	var fault string
-	for divisor := 2.0; ; divisor *= 2 {
-		finer := c.rerun(ctx, dt/divisor)
-		d := compare(c.in.sys, states, finer)
-		estimate := d.size * gain / (gain - 1) // for the step dt/divisor*2
-		switch first := divisor == 2; {
-		case ctx.Err() != nil || first && estimate < trusted:
-			return nil
-		case first && c.partsAt(d.byTime) > 0:
-			return []string{fmt.Sprintf("a run with half the step parts from this one near t = %.3g, as in chaos; "+
-				"after that, trust its statistics and not its particular path", c.times[c.partsAt(d.byTime)])}
-		case first:
-			fault = fmt.Sprintf("dt = %g is too large to trust: %s differs by %.3g%% of its size when the step is halved",
-				dt, c.in.sys.Label(d.element), math.Ceil(100*min(d.size, 1)))
-		}
-		enough := roundDown(2 * dt / divisor * min(1, math.Pow(trusted/2/min(estimate, 10), 1/float64(c.in.explicit.order))))
+	finest := c.in.Dt / min(1024, 1e8/((graph.Work(c.in.rates...)+20)*c.steps*float64(m.Evaluations)))
+	for dt := c.in.Dt; ; dt /= 2 {
+		enough := roundDown(dt * min(1, math.Pow(trusted/2/min(estimate, 10), 1/float64(m.Order))))
 		if estimate < 10*trusted {
-			return []string{fmt.Sprintf("%s; dt = %g would do%s", fault, enough, c.alternative())}
-		} else if 2*divisor > budget {
-			return []string{fmt.Sprintf("%s; try dt = %g%s", fault, enough, c.alternative())}
+			return fmt.Sprintf("dt = %g would do", enough)
 		}
-		states = finer
+		if dt/4 < finest || ctx.Err() != nil {
+			return fmt.Sprintf("try dt = %g", enough)
+		}
+		finer := c.rerun(ctx, dt/4)
+		halved, estimate = finer, c.errorOf(compare(c.in.sys, halved, finer))
 	}
 }
 
@@ -208,9 +226,14 @@ func (c *stepCheck) partsAt(gaps []float64) int {
 // roundDown returns the nearest of 1, 2 and 5 times a power of ten that is not above x.
 func roundDown(x float64) float64 {
 	power := math.Floor(math.Log10(x * (1 + 1e-9)))
-	digit := [...]float64{1, 1, 2, 2, 2, 5, 5, 5, 5, 5, 5}[int(x*(1+1e-9)/math.Pow(10, power))]
+	digit := 1.0
+	if leading := x * (1 + 1e-9) / math.Pow(10, power); leading >= 5 {
+		digit = 5
+	} else if leading >= 2 {
+		digit = 2
+	}
 	if power < 0 {
-		return digit / math.Pow(10, -power)
+		return digit / math.Pow(10, -power) // which prints without a tail of digits
 	}
 	return digit * math.Pow(10, power)
 }

@@ -29,6 +29,8 @@ type Batch struct {
 	Inputs func(run int, values []float64)
 	// OnEvent, if set, is called for each firing. An error ends the batch.
 	OnEvent func(run int, e Event) error
+	// OnWarning, if set, gets the warnings of the runs as they arise. They are in the outcomes too.
+	OnWarning func(string)
 	// Done gets the end of each run, failed or not. An error ends the batch.
 	Done func(*Outcome) error
 	// Progress, if set, is told several times a second how many runs' worth of time has been covered since its last call.
@@ -66,7 +68,8 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 	if !c.fixed() || len(sys.Events) > 0 {
 		lanes = min(lanes, 32) // a lane that waits for Go is served with all the others
 	}
-	if runs < 4 || lanes == 1 || c.implicit != nil && sys.Size() > 200 { // every lane would need room for a Jacobian
+	mayBeStiff := c.Method == "auto" || c.Method == "rodas5p"
+	if runs < 4 || lanes == 1 || mayBeStiff && sys.Size() > 200 { // every lane would need room for a Jacobian
 		return 1
 	}
 	// The order in which a sum is rounded follows the lanes, so their number must not follow the cores.
@@ -131,7 +134,8 @@ type worker struct {
 
 func (w *worker) work(ctx context.Context) error {
 	in := w.in
-	if in.ctx = ctx; w.Start != nil {
+	in.ctx, in.onWarning = ctx, w.OnWarning
+	if w.Start != nil {
 		w.start.State = make([]float64, in.size)
 	}
 	if w.Inputs != nil {
@@ -174,22 +178,25 @@ func (w *worker) deliver(i int) error {
 	if l.status == idle {
 		return nil
 	}
-	if w.delivered++; w.Done == nil {
+	w.delivered++
+	if w.Done == nil {
 		return nil
+	}
+	if in.chosenDt && l.failure == nil {
+		if warning := in.judgeNoise(i, []float64{in.Time(i)}, in.State(nil, i)); warning != "" {
+			in.warn(i, "%s", warning)
+		}
 	}
 	*o = Outcome{
 		Run: w.runs[i], T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
 		Firings: l.firings, Stopped: l.status == stopped, Failure: l.failure, Warnings: l.warnings, Counts: l.Counts,
-	}
-	if in.chosenDt && l.failure == nil {
-		o.Warnings = append(o.Warnings, in.judgeNoise(i, []float64{o.T}, o.Final)...)
 	}
 	return w.Done(o)
 }
 
 func (w *worker) refill(i int) {
 	in := w.in
-	if lanes := len(in.lanes); w.next == w.stop && w.stop < w.Count {
+	if lanes := len(in.lanes); w.next == w.stop && w.stop < w.Count { // claim more
 		w.stop = int(w.taken.Add(int64(lanes)))
 		w.next = w.stop - lanes
 	}

@@ -143,7 +143,7 @@ func TestIntegratorShowsStepsUpToALimit(t *testing.T) {
 func TestMeasures(t *testing.T) {
 	sys := system("equations: {x': y, y': -x}|initial: {y: 1}|time: 1 + 2*pi|events: [{when: x > 0.3}]")
 	x := sys.States[0].Var
-	measures := []Measure{{Max, x, 0}, {Min, x, 0}, {Mean, must(sys.Expression("x^2")), 1}, {Max, x, 2}, {Min, x, 9}, {Rise, must(sys.Expression("-t")), 0}}
+	measures := []Measure{{Max, x, 0}, {Min, x, 0}, {Mean, must(sys.Expression("x^2")), 1}, {Max, x, 2}, {Min, x, 9}}
 	for solver, within := range map[model.Solver]float64{{}: 1e-8, {Method: "dop853"}: 1e-7, {Dt: 0.01}: 1e-4} {
 		for _, events := range [][]model.Event{nil, sys.Events} {
 			sys := *sys
@@ -152,7 +152,7 @@ func TestMeasures(t *testing.T) {
 			for i, want := range []float64{1, -1, 0.5, math.Sin(2)} {
 				near(t, fmt.Sprint(solver, i), got[i], want, within)
 			}
-			if !math.IsNaN(got[4]) || !(got[5] < 0) {
+			if !math.IsNaN(got[4]) {
 				t.Errorf("got %v", got)
 			}
 		}

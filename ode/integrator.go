@@ -2,9 +2,9 @@ package ode
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dynsim/dynsim/internal/engine"
 	"github.com/dynsim/dynsim/model"
@@ -24,17 +24,18 @@ type Integrator struct {
 	MaxSteps int
 
 	*plan
-	machine     *engine.Machine
-	lanes       []lane
-	pending     job // of all lanes together
-	batch       int // rounds between two looks at the lanes, if there are several
-	observer    *observer
-	ownObserver bool // whether it serves only OnStep
+	machine   *engine.Machine
+	lanes     []lane
+	pending   job // of all lanes together
+	repeats   int // of a step kernel between two looks at the lanes, if there are several
+	observer  *observer
+	onWarning func(string)
+	stepsInGo func(x []float64, index float64, steps int)
 
 	ctx context.Context // of the advance in progress
 	err error           // ends that advance
 
-	scratch, fired, workspace []float64
+	scratch, verdicts []float64
 }
 
 // Start is the beginning of a run.
@@ -74,7 +75,7 @@ func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrato
 }
 
 func (p *plan) integrator() *Integrator {
-	return &Integrator{plan: p, machine: p.program.NewMachine(), lanes: make([]lane, p.program.Lanes()), batch: 4}
+	return &Integrator{plan: p, machine: p.program.NewMachine(), lanes: make([]lane, p.program.Lanes()), repeats: 4}
 }
 
 // Clone returns an integrator with idle lanes for another goroutine. It compiles nothing anew.
@@ -98,16 +99,16 @@ func (in *Integrator) resetAt(i int, start Start, t float64) {
 	in.put(in.origin, i, in.direction*in.start)
 	in.put(in.frozen, i, t)
 	in.put(in.run, i, float64(start.Run))
-	in.put(in.control.mode, i, 0)
+	in.halt(i)
 	if in.fixed() {
-		in.put(in.control.index, i, math.Round((t-in.gridTime(0))/in.Dt))
+		in.put(in.steering.index, i, math.Round((t-in.gridTime(0))/in.Dt))
 	}
 	if in.noise != nil {
 		in.put(in.key, i, float64(rand.NewPCG(in.sys.Seed, uint64(start.Run)).Uint64()>>11))
 	}
-	in.RestartMeasures(i)
+	in.startMeasures(i)
 	if start.Inputs != nil {
-		in.writeExactly(in.inputs, i, start.Inputs)
+		in.write(in.inputs, i, start.Inputs)
 	} else {
 		for j, input := range in.sys.Inputs {
 			in.machine.Set(in.inputs[j].slot, i, input.Default)
@@ -134,7 +135,7 @@ func (in *Integrator) Advance(ctx context.Context, t float64) error {
 		return invalid("the time must be finite, not %g", t)
 	}
 	in.eachLane(func(i int, _ *lane) { in.aim(i, in.direction*t) })
-	return in.finish(ctx)
+	return in.drive(ctx)
 }
 
 // AdvanceBy is like [Integrator.Advance], but takes each lane a duration on from its own time.
@@ -143,36 +144,7 @@ func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
 		return invalid("a duration must be finite and not negative, and %g is not", duration)
 	}
 	in.eachLane(func(i int, l *lane) { in.aim(i, l.t+duration) })
-	return in.finish(ctx)
-}
-
-func (in *Integrator) finish(ctx context.Context) error {
-	in.ctx, in.err = ctx, nil
-	in.watchSteps()
-	for more := true; more; {
-		more = in.round()
-	}
-	if in.err == nil && len(in.lanes) == 1 {
-		return in.Err(0)
-	}
-	return in.err
-}
-
-// watchSteps makes the observer follow changes of OnStep, unless it is that of a [Solve].
-func (in *Integrator) watchSteps() {
-	if in.OnStep != nil && in.observer == nil {
-		if len(in.lanes) > 1 {
-			panic("ode: OnStep needs an integrator with one lane")
-		}
-		in.observer, in.ownObserver = newObserver(in, &Options{}), true
-	}
-	if !in.ownObserver {
-		return
-	}
-	in.observer.OnStep = in.OnStep
-	if l := &in.lanes[0]; l.status == active && l.watched != (in.OnStep != nil) {
-		_ = in.observer.start() // an error stays in the integrator
-	}
+	return in.drive(ctx)
 }
 
 // Time returns a lane's time.
@@ -180,22 +152,16 @@ func (in *Integrator) Time(i int) float64 { return in.direction*in.lanes[i].t + 
 
 // State appends a lane's flat state to dst. After a failure it is the last state reached.
 func (in *Integrator) State(dst []float64, i int) []float64 {
-	in.beginRuns()
+	in.begin()
 	return in.read(dst, in.x, i)
 }
 
 // SetState overwrites a lane's state. No event fires for the change.
 func (in *Integrator) SetState(i int, x []float64) {
-	in.writeExactly(in.x, i, x)
+	in.write(in.x, i, x)
 	in.lanes[i].todo &^= begin
 	in.assign(i, prime)
 	in.checkStart(i, x)
-}
-
-func (in *Integrator) checkStart(i int, x []float64) {
-	if at := unsound(x); at >= 0 {
-		in.fail(i, NotANumber, in.sys.Label(at), "%s is not a finite number at t = %.9g; check its initial value")
-	}
 }
 
 // Err returns the [*Failure] that ended a lane's run, or nil.
@@ -214,36 +180,5 @@ func (in *Integrator) Counts(i int) Counts { return in.lanes[i].Counts }
 
 // Warnings returns what a user should know of the settings and of a lane's run so far.
 func (in *Integrator) Warnings(i int) []string {
-	return append(append([]string(nil), in.warnings...), in.lanes[i].warnings...)
-}
-
-func (in *Integrator) get(v variable, i int) float64    { return in.machine.Scalar(v.slot, i) }
-func (in *Integrator) put(v variable, i int, x float64) { in.machine.SetScalar(v.slot, i, x) }
-
-func (in *Integrator) read(dst []float64, vs variables, i int) []float64 {
-	for _, v := range vs {
-		dst = in.machine.Append(dst, v.slot, i)
-	}
-	return dst
-}
-
-func (in *Integrator) write(vs variables, i int, src []float64) (rest []float64) {
-	for _, v := range vs {
-		src = in.machine.Set(v.slot, i, src)
-	}
-	return src
-}
-
-func (in *Integrator) writeExactly(vs variables, i int, src []float64) {
-	if len(src) != vs.size() {
-		panic(fmt.Sprintf("ode: got %d values, want %d", len(src), vs.size()))
-	}
-	in.write(vs, i, src)
-}
-
-func (vs variables) size() (size int) {
-	for _, v := range vs {
-		size += v.Shape.Size()
-	}
-	return size
+	return slices.Concat(in.warnings, in.lanes[i].warnings)
 }

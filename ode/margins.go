@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Error control sees only what a stage happens to hit. The graph shows the rest, as margins.
@@ -42,9 +43,12 @@ func marginsOf(jumps []node) (margins []margin) {
 
 // withContests adds to jumps the extremes of arrays that they compare for equality, as in argmax.
 func withContests(jumps []node) []node {
-	ties := slices.DeleteFunc(slices.Clone(jumps), func(n node) bool { return !n.Is("eq") && !n.Is("ne") })
-	return slices.Concat(jumps, slices.DeleteFunc(expr.Order(ties...), func(n node) bool { return n.Op != expr.OpReduce || !isKink(n) }))
+	ties := slices.DeleteFunc(slices.Clone(jumps), func(n node) bool { return !isEquality(n) })
+	return slices.Concat(jumps, nodesOf(ties, func(n node) bool { return n.Op == expr.OpReduce && isKink(n) }))
 }
+
+// edgeAtZero are the functions that turn from one behaviour to another where their argument is near 0.
+var edgeAtZero = []string{"exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "erfc", "atan", "cosh"}
 
 // features returns margins that keep a step from passing over a bump or an edge in the
 // roots. Such shapes come from functions that are flat except where their argument is near
@@ -63,7 +67,7 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 		case !watched[n]:
 		case isJump(n) || isKink(n):
 			inner = append(inner, n.Args...)
-		case slices.ContainsFunc([]string{"exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "erfc", "atan", "cosh"}, n.Is):
+		case slices.ContainsFunc(edgeAtZero, n.Is):
 			approach(n.Args[0], n.Args[0], expr.Max(one, byHalves(n.Args[0])))
 		case n.Is("div"):
 			approach(n.Args[1], n.Args[1], byHalves(n.Args[1]))
@@ -99,7 +103,8 @@ func (p *plan) driven(roots []node) map[node]bool {
 		}
 	}
 	for _, n := range expr.Order(roots...) {
-		if onState[n] && (isWave(n) || n.Is("square") || n.Is("pow") || n.Is("abs") || n.Is("mul") && n.Args[0] == n.Args[1]) {
+		isSquare := n.Is("square") || n.Is("mul") && n.Args[0] == n.Args[1]
+		if onState[n] && (isWave(n) || isSquare || n.Is("pow") || n.Is("abs")) {
 			sources = append(sources, n)
 		}
 	}
@@ -107,7 +112,7 @@ func (p *plan) driven(roots []node) map[node]bool {
 }
 
 func quantities(margins []margin) []node {
-	return mapped(margins, func(m margin) node { return m.quantity })
+	return graph.Map(margins, func(m margin) node { return m.quantity })
 }
 
 // reach returns how far variables can go at the given speeds before a margin is used up,
@@ -124,13 +129,14 @@ func reach(margins []margin, along map[node]node) node {
 		if m.eitherWay {
 			fall = abs(fall)
 		}
+		// The first root of room - fall*time - bend*time²/2, in the form that does not cancel.
 		root := abs(fall)
 		if !bend.Equals(0) {
 			root = sqrt(add(square(fall), mul(expr.Scale(2, bend), m.room)))
 		}
 		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
 		if m.eitherWay {
-			times = append(times, choose(less(zero, time), time, infinity)) // a pole is for error control to report
+			times = append(times, positive(time)) // a pole is for error control to report
 		} else {
 			times = append(times, choose(atMost(zero, time), time, infinity))
 		}
@@ -138,13 +144,16 @@ func reach(margins []margin, along map[node]node) node {
 	return least(times...)
 }
 
-// stimulusLimit returns the longest step that cannot miss a bump.
-func (p *plan) stimulusLimit() node {
-	graphs := slices.Concat(p.rates, mapped(p.gauges, func(g gauge) node { return g.of }))
+// stepToBump returns the longest step that cannot miss a bump.
+func (p *plan) stepToBump() node {
+	graphs := slices.Concat(p.rates, graph.Map(p.gauges, func(g gauge) node { return g.of }))
 	driven := p.driven(graphs)
-	kinks := slices.DeleteFunc(expr.Order(graphs...), func(n node) bool {
-		return !isKink(n) || !slices.ContainsFunc(n.Args, func(arg node) bool { return driven[arg] })
+	kinks := nodesOf(graphs, func(n node) bool {
+		return isKink(n) && slices.ContainsFunc(n.Args, func(arg node) bool { return driven[arg] })
 	})
-	margins := mapped(marginsOf(kinks), func(m margin) margin { return margin{m.quantity, add(m.room, p.near()), false} })
-	return reach(append(margins, features(graphs, driven)...), p.bindings(one, p.k.nodes()))
+	margins := marginsOf(kinks)
+	for i := range margins {
+		margins[i].room = add(margins[i].room, p.near()) // so that a step can cross
+	}
+	return reach(append(margins, features(graphs, driven)...), p.bindings(one, p.controller.rate.nodes()))
 }

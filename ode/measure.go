@@ -2,8 +2,10 @@ package ode
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Measure is a number that is gathered along a run, inside the native loop. An adaptive
@@ -22,14 +24,14 @@ type Reduction int
 
 // The kinds of [Measure].
 const (
-	Min  Reduction = iota
-	Max            //
-	Mean           // over time
-	Rise           // the largest increase over one step
+	Min Reduction = iota
+	Max
+	Mean // over time
 )
 
+// A gauge takes a measure. It keeps a minimum as the maximum of the negative.
 type gauge struct {
-	kind            Reduction
+	Measure
 	of, open        node // open is 1 once the transient is over
 	value, duration variable
 }
@@ -42,7 +44,8 @@ func (p *plan) adoptMeasures() error {
 		if !(m.Transient >= 0) {
 			return invalid("the transient of a measure must be 0 or more, not %g", m.Transient)
 		}
-		g := gauge{m.Kind, expr.Reshape(p.translate(m.Of)[0], nil), one, p.variable(nil), p.variable(nil)}
+		g := gauge{Measure: m, of: expr.Reshape(p.translate(m.Of)[0], nil), open: one}
+		p.declare(&g.value, &g.duration)
 		if m.Kind == Min {
 			g.of = expr.Neg(g.of)
 		}
@@ -54,51 +57,45 @@ func (p *plan) adoptMeasures() error {
 	return nil
 }
 
-// A path is the course of the state over a step, or over its first part.
-type path struct {
-	from, to    node
-	first, last vector
-	at          func(t node) vector
-}
-
-func (s *trial) path() path {
-	return path{s.t, s.end, s.x, s.next, func(t node) vector { return interpolate(s.x, s.coefficients, div(sub(t, s.t), s.dt)) }}
-}
-
 // measure takes a path into the gauges of the lanes where mask is not 0.
 func (p *plan) measure(u *updates, mask node, along path) {
 	length := sub(along.to, along.from)
-	for i, g := range p.gauges {
-		within := func(fraction node) node {
-			t := add(along.from, mul(fraction, length))
-			return p.bind(t, along.at(t), g.of)[0]
-		}
-		first, last := p.bind(along.from, along.first, g.of)[0], p.bind(along.to, along.last, g.of)[0]
-		samples, weights, open := []node{first, last}, []float64{0.5, 0.5}, g.open
-		if transient := p.measures[i].Transient; p.fixed() && transient > 0 {
-			open = atMost(add(p.origin.node, num(transient-1e-6*p.Dt)), along.from)
-		} else if !p.fixed() {
-			samples, weights = []node{first}, lobattoWeights
-			for _, fraction := range lobattoNodes[1 : len(lobattoNodes)-1] {
-				samples = append(samples, within(num(fraction)))
-			}
-			samples = append(samples, last)
+	for _, g := range p.gauges {
+		open := g.open
+		if p.fixed() && g.Transient > 0 { // fixed steps keep to their grid
+			open = atMost(add(p.origin.node, num(g.Transient-1e-6*p.Dt)), along.from)
 		}
 		value := g.value.node
-		switch g.kind {
-		case Mean:
-			value = add(value, mul(length, weighted(weights, mapped(samples, func(n node) vector { return vector{n} }))[0]))
-		case Rise:
-			value = expr.Max(value, sub(last, first))
-		default:
-			if !p.fixed() {
-				samples = append(samples, within(summit(samples)))
-			}
-			value = expr.Max(value, vector(samples).reduce("max"))
+		if samples, weights := p.samples(g, along); g.Kind == Mean {
+			value = add(value, mul(length, graph.Sum(weights, graph.Map(samples, func(n node) vector { return vector{n} }))[0]))
+		} else {
+			value = expr.Max(value, samples.Reduce("max"))
 		}
 		u.set(and(open, mask), g.value, value)
 		u.set(and(open, mask), g.duration, add(g.duration.node, length))
 	}
+}
+
+// samples returns a gauge's expression at places along a path, and their weights in its mean.
+// For an extreme, the place of the highest value follows.
+func (p *plan) samples(g gauge, along path) (samples vector, weights []float64) {
+	first, last := p.bind(along.from, along.first, g.of)[0], p.bind(along.to, along.last, g.of)[0]
+	if p.fixed() {
+		return vector{first, last}, []float64{0.5, 0.5}
+	}
+	within := func(fraction node) node {
+		t := add(along.from, mul(fraction, sub(along.to, along.from)))
+		return p.bind(t, along.at(t), g.of)[0]
+	}
+	samples = vector{first}
+	for _, fraction := range lobattoNodes[1 : len(lobattoNodes)-1] {
+		samples = append(samples, within(num(fraction)))
+	}
+	samples = append(samples, last)
+	if g.Kind != Mean {
+		samples = append(samples, within(summit(samples)))
+	}
+	return samples, lobattoWeights
 }
 
 // The five-point Gauss-Lobatto rule on [0, 1], which has order 8.
@@ -110,7 +107,7 @@ var (
 // summit returns where the polynomial through samples at the Lobatto nodes is highest, by
 // Newton's method from the highest sample.
 func summit(samples []node) node {
-	differences := append([]node(nil), samples...)
+	differences := slices.Clone(samples) // divided, for Newton's form of the polynomial
 	best, at := samples[0], zero
 	for j := 1; j < len(samples); j++ {
 		best, at = expr.Max(best, samples[j]), choose(less(best, samples[j]), num(lobattoNodes[j]), at)
@@ -129,11 +126,10 @@ func summit(samples []node) node {
 	return at
 }
 
-// RestartMeasures makes a lane's measures forget the run so far.
-func (in *Integrator) RestartMeasures(lane int) {
+func (in *Integrator) startMeasures(lane int) {
 	for _, g := range in.gauges {
 		in.put(g.duration, lane, 0)
-		if g.kind == Mean {
+		if g.Kind == Mean {
 			in.put(g.value, lane, 0)
 		} else {
 			in.put(g.value, lane, math.Inf(-1))
@@ -148,9 +144,9 @@ func (in *Integrator) Measures(dst []float64, lane int) []float64 {
 		switch {
 		case duration == 0:
 			value = math.NaN()
-		case g.kind == Mean:
+		case g.Kind == Mean:
 			value /= duration
-		case g.kind == Min:
+		case g.Kind == Min:
 			value = -value
 		}
 		dst = append(dst, value)

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -8,36 +9,46 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/method"
 )
+
+func (p *plan) adoptNoise() {
+	if !p.sys.Noisy() {
+		return
+	}
+	for _, state := range p.rolled.States {
+		p.noise = append(p.noise, cmp.Or(state.Noise, expr.Zeros(state.Var.Shape)))
+	}
+}
 
 // addNoise adds an Itô increment, which depends only on the seed, the run, the element and
 // the number of the step. Between its ends a noisy step is a straight line.
-func (p *plan) addNoise(s *trial) {
+func (p *plan) addNoise(s *method.Trial) {
 	if p.noise == nil {
 		return
 	}
 	first := 0
-	for i, factor := range p.bind(s.t, s.x, p.noise...) {
-		counter := add(expr.Scale(float64(p.size), p.control.steps.node), num(float64(first)))
+	for i, factor := range p.bind(s.T, s.X, p.noise...) {
+		counter := add(expr.Scale(float64(p.size), p.steering.steps.node), num(float64(first)))
 		normal := expr.Normal(p.key.node, add(counter, expr.Positions(factor.Shape)))
-		s.next[i] = add(s.next[i], mul(mul(sqrt(s.dt), factor), normal))
+		s.Next[i] = add(s.Next[i], mul(mul(sqrt(s.Dt), factor), normal))
 		first += factor.Shape.Size()
 	}
-	s.coefficients = []vector{s.next.zip(sub, s.x)}
+	s.Interpolant = []vector{s.Next.Minus(s.X)}
 }
 
 // judgeNoise compares the step with the fastest rate at some states of a lane. Euler-Maruyama inflates
 // the variance of a mode with rate λ by λ dt/2, which no run without noise shows.
-func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) []string {
+func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) (warning string) {
 	fastest := 0.0
 	for k, x := range states {
 		fastest = max(fastest, spectralRadius(x, func(x []float64) []float64 { return in.rateAt(i, in.direction*times[k], x) }))
 	}
 	if !(fastest*in.Dt/2 > 5*trusted) {
-		return nil
+		return ""
 	}
-	return []string{fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
-		in.Dt, 1/fastest, roundDown(2*trusted/fastest))}
+	return fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
+		in.Dt, 1/fastest, roundDown(2*trusted/fastest))
 }
 
 // stepForNoise chooses a step for a noisy system that names none.
@@ -66,7 +77,8 @@ func spectralRadius(x []float64, f func([]float64) []float64) float64 {
 	growth := 1.0
 	for round := range rounds {
 		v = f(floats.AddScaledTo(v, x, offset/floats.Norm(v, 2), v))
-		if floats.Sub(v, base); round >= rounds-2 {
+		floats.Sub(v, base)
+		if round >= rounds-2 {
 			growth *= floats.Norm(v, 2) / offset // two rounds, as an oscillation swaps its states
 		}
 	}

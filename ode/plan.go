@@ -1,34 +1,15 @@
 package ode
 
 import (
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
 	"github.com/dynsim/dynsim/model"
-)
-
-// A variable has a value in each lane. Kernels know it by its node, and Go by its slot.
-type variable struct {
-	node
-	slot engine.Slot
-}
-
-type variables []variable
-
-func (vs variables) nodes() vector { return mapped(vs, func(v variable) node { return v.node }) }
-
-// A kernel is compiled when it is first needed.
-type kernel func() (*engine.Kernel, error)
-
-// A mode picks the kernel that steps a lane.
-type mode int
-
-const (
-	stiff    mode = 1 << iota // the implicit method
-	softened                  // with ramps in place of the jumps that the state slides along
-	modes
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
 // A plan is a system and its settings, as graphs and kernels. Integrators on several
@@ -36,263 +17,162 @@ const (
 type plan struct {
 	config
 	sys     *model.System
-	program *engine.Program
 	size    int
+	initial []float64 // the start, if all runs share it
+	program *engine.Program
 
 	// rolled is the system as it is integrated, and translate takes graphs of sys there.
 	rolled    *model.System
 	translate func(...node) []node
 
-	// These graphs depend on t, x and frozen, the inputs and the run.
+	// The system, in rising time and with its switches frozen.
 	rates, noise vector
-	switches     []node // the jumps that depend on time alone, not frozen
-	stateJumps   bool   // whether the rates jump with the state
 	events       []event
 	gauges       []gauge
-	function     *expr.Routine // if whole steps are taken in Go
+	switches     []node // the jumps that depend on time alone, not frozen
+	// field gives the rates to a method, and softField gives them with ramps for jumps.
+	field, softField func() *method.Field
 
-	afterSuspicion job            // what a step needs that may hold an event
-	implicitCost   func() float64 // in explicit steps
+	jumpsWithState bool // whether the rates do
+	locatesEvents  bool // whether events are placed inside steps
+	inGo           bool // whether whole steps are taken without a kernel
 
-	x, k, inputs variables // k is the rate at x
-	t, run, key  variable  // key picks the stream of noise
-	origin       variable  // the time of the start
-	frozen       variable  // the time at which switches are read
-	asked        variable  // masks the kernels that Go asks for
-	initial      []float64 // the start, if all runs share it
+	t, run    variable
+	x, inputs variables
+	origin    variable // the time of the start
+	frozen    variable // the time at which switches are read
+	key       variable // picks the stream of noise
+	asked     variable // 1 in the lanes that a job is done for
+	fresh     variable // 1 in a lane that is primed for the first time
+	firing    variable // 1 if an event has just fired
+	// at and y are a time and a state that Go asks about.
+	at variable
+	y  variables
 
-	control  control
-	lastStep lastStep
-	search   search
-	// y and at are a state and a time that Go asks about.
-	y      variables
-	at     variable
-	firing variable // whether an event has just fired
+	steering   steering
+	controller controller
+	lastStep   lastStep
+	search     search
+	carried    variables // from one whole step to the next
 
-	step                                      [modes]kernel
-	stride, begin, prime, rate, sample        kernel
-	findSwitch, findCrossing, cut, fireEvents kernel
+	kernels struct {
+		step                                      [modes]kernel
+		stride, begin, prime, sample              kernel
+		findSwitch, findCrossing, cut, fireEvents kernel
+		rates                                     readout
+	}
 }
 
 // newPlan builds no kernel yet. With dense, steps keep their interpolant.
 func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err error) {
 	defer expr.Catch(&err)
-	p = &plan{config: c, sys: sys, program: engine.NewProgram(lanes), size: sys.Size()}
+	p = &plan{config: c, sys: sys, size: sys.Size(), program: engine.NewProgram(lanes)}
+	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
+		p.initial = sys.Initial()
+	}
 	p.rolled, p.translate = sys, func(graphs ...node) []node { return graphs }
 	if lanes == 1 { // lanes fill the vectors already
 		p.rolled, p.translate = sys.Rolled()
 	}
-	p.x = mapped(p.rolled.Vars(), p.adopt)
-	p.inputs = mapped(sys.Inputs, func(input model.Input) variable { return p.adopt(input.Var) })
-	p.run, p.y = p.adopt(sys.Run), p.like(p.x)
-	v, s := &p.control, &p.search
-	p.declare(&p.t, &p.key, &p.origin, &p.frozen, &p.asked, &p.at, &p.firing, &s.low, &s.high, &s.limit, &s.creep)
-	p.declare(&v.mode, &v.until, &v.pause, &v.checkup, &v.steps, &v.rejected, &v.suspect, &v.index,
-		&v.h, &v.growth, &v.lastError, &v.lastDt, &v.toJump, &v.peak, &v.evidence, &v.patience)
-	if !p.fixed() {
-		p.k = p.like(p.x)
-	}
-	if p.scaledAtol {
-		v.scales = mapped(p.magnitudes(p.x.nodes()), func(n node) variable { return p.variable(n.Shape) })
-	}
-	if err := p.adoptGraphs(); err != nil {
+	p.declareVariables()
+	if err := p.adoptSystem(); err != nil {
 		return nil, err
 	}
-	p.function = p.smallFunction()
 	if p.Method == "auto" {
 		p.explicit = p.fastestExplicit()
 	}
-	p.afterSuspicion, p.implicitCost = fire, sync.OnceValue(p.estimateImplicitCost)
-	if p.locatesEvents() {
-		p.afterSuspicion |= locate
+	if p.explicit == nil && math.IsInf(p.field().ImplicitCost(method.Dopri5), 1) {
+		return nil, invalid("%s cannot take this system, as %s; leave the method out", p.Method, p.whyNoJacobian())
 	}
-	if dense || p.locatesEvents() {
+	if dense || p.locatesEvents {
 		p.keepLastStep()
 	}
-	for m := range modes {
-		p.step[m] = p.kernel(func(u *updates) { p.buildStep(u, m) })
-	}
-	p.stride, p.begin, p.prime = p.kernel(p.buildStride), p.kernel(p.buildBegin), p.kernel(p.buildPrime)
-	p.findSwitch, p.findCrossing = p.kernel(p.buildFindSwitch), p.kernel(p.buildFindCrossing)
-	p.cut, p.fireEvents = p.kernel(p.buildCut), p.kernel(p.buildFire)
-	p.rate = p.kernel(func(u *updates) { u.setAll(one, p.y, p.bind(p.at.node, p.y.nodes(), p.rates...)) })
-	p.sample = p.kernel(p.buildSample)
+	p.prepareStrides()
+	p.declareKernels()
 	return p, nil
 }
 
-// fastestExplicit chooses the explicit side of the default method. A high order takes longer
-// to compile, and pays at a tight tolerance, or over many runs of a smooth system.
-func (p *plan) fastestExplicit() *tableau {
-	nodes, onState := expr.Order(p.rates...), expr.Dependents(p.rates, p.x.nodes()...)
-	smallAndSmooth := len(nodes) < 1000 &&
-		!slices.ContainsFunc(nodes, func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) })
-	// Extrapolation has no interpolant for events and measures, and it amplifies rounding.
-	oneRunOfScalars := p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil
-	switch tight := p.Rtol < defaultRtol; {
-	case tight && smallAndSmooth && oneRunOfScalars && p.Rtol >= 5e-13 && work(p.rates...) < 1000:
-		return gragg
-	case tight || smallAndSmooth && p.manyRuns && p.Rtol <= 1e-8:
-		return dop853
-	}
-	return dopri5
-}
-
-func (p *plan) adopt(v node) variable { return variable{v, p.program.Slot(v)} }
-
-func (p *plan) variable(shape expr.Shape) variable { return p.adopt(expr.Var("ode", shape)) }
-
-func (p *plan) declare(scalars ...*variable) {
-	for _, v := range scalars {
-		*v = p.variable(nil)
+func (p *plan) declareVariables() {
+	p.x, p.run = graph.Map(p.rolled.Vars(), p.adopt), p.adopt(p.sys.Run)
+	p.inputs = graph.Map(p.sys.Inputs, func(input model.Input) variable { return p.adopt(input.Var) })
+	p.y = p.newState()
+	p.declare(&p.t, &p.origin, &p.frozen, &p.key, &p.asked, &p.fresh, &p.firing, &p.at)
+	p.steering.declare(p)
+	p.search.declare(p)
+	if !p.fixed() {
+		p.controller.declare(p)
 	}
 }
 
-func (p *plan) like(vs variables) variables {
-	return mapped(vs, func(v variable) variable { return p.variable(v.Shape) })
-}
-
-// adoptGraphs takes the system's graphs over, in rising time and with switches frozen.
-func (p *plan) adoptGraphs() error {
-	p.rates = vector(p.rolled.Rates()).times(num(p.direction))
-	if p.sys.Noisy() {
-		p.noise = p.rates.zeros()
-		for i, state := range p.rolled.States {
-			if state.Noise != nil {
-				p.noise[i] = state.Noise
-			}
-		}
-	}
+// adoptSystem takes the system's graphs over.
+func (p *plan) adoptSystem() error {
+	p.rates = vector(p.rolled.Rates()).Times(num(p.direction))
+	p.adoptNoise()
 	p.adoptEvents()
 	if err := p.adoptMeasures(); err != nil {
 		return err
 	}
-	var graphs []*node
+	// All graphs are frozen together, so that they share their switches.
+	var places []*node
 	for _, v := range []vector{p.rates, p.noise} {
 		for i := range v {
-			graphs = append(graphs, &v[i])
+			places = append(places, &v[i])
 		}
 	}
 	for i := range p.events {
-		graphs = append(graphs, &p.events[i].when)
+		places = append(places, &p.events[i].when)
 	}
 	for i := range p.gauges {
-		graphs = append(graphs, &p.gauges[i].of, &p.gauges[i].open)
+		places = append(places, &p.gauges[i].of, &p.gauges[i].open)
 	}
-	for i, n := range p.freeze(p.inRisingTime(p.t.node, mapped(graphs, func(n *node) node { return *n })...)) {
-		*graphs[i] = n
+	graphs := graph.Map(places, func(place *node) node { return *place })
+	for i, frozen := range p.freeze(p.inRisingTime(graphs...)) {
+		*places[i] = frozen
 	}
-	p.stateJumps = len(p.jumpsOfState(p.rates...)) > 0
-	if !slices.ContainsFunc(p.sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
-		p.initial = p.sys.Initial()
-	}
+	p.jumpsWithState = len(p.jumpsOfState(p.rates...)) > 0
+	p.locatesEvents = p.noise == nil && len(p.crossings()) > 0 // a noisy step has no inside
+	p.field = sync.OnceValue(func() *method.Field { return method.NewField(p.t.node, p.x.nodes(), p.rates) })
+	p.softField = sync.OnceValue(func() *method.Field { return method.NewField(p.t.node, p.x.nodes(), p.withRamps(p.rates)) })
 	return nil
 }
 
-// inRisingTime puts direction*t in place of the system's time.
-func (p *plan) inRisingTime(t node, roots ...node) []node {
-	return expr.Substitute(map[node]node{p.sys.Time: expr.Scale(p.direction, t)}, roots...)
+func (p *plan) declareKernels() {
+	k := &p.kernels
+	for m := range modes {
+		k.step[m] = p.kernel(func(u *updates) { p.buildStep(u, m) })
+	}
+	k.stride, k.sample = p.kernel(p.buildStride), p.kernel(p.buildSample)
+	k.begin, k.prime = p.kernel(p.buildBegin), p.kernel(p.buildPrime)
+	k.findSwitch, k.findCrossing = p.kernel(p.buildFindSwitch), p.kernel(p.buildFindCrossing)
+	k.cut, k.fireEvents = p.kernel(p.buildCut), p.kernel(p.buildFire)
+	k.rates = p.readout(p.rates)
 }
 
-func (p *plan) bindings(t node, x vector) map[node]node {
-	bound := map[node]node{p.t.node: t}
-	for i, v := range p.x {
-		bound[v.node] = x[i]
+// fastestExplicit chooses the explicit side of the default method. A high order takes longer
+// to compile, and pays at a tight tolerance, or over many runs of a smooth system.
+func (p *plan) fastestExplicit() *method.Method {
+	nodes, onState := expr.Order(p.rates...), expr.Dependents(p.rates, p.x.nodes()...)
+	rough := func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) }
+	smallAndSmooth := len(nodes) < 1000 && !slices.ContainsFunc(nodes, rough)
+	// Extrapolation has no interpolant for events and measures, and it amplifies rounding.
+	oneRunOfScalars := p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil
+	switch tight := p.Rtol < defaultRtol; {
+	case tight && smallAndSmooth && oneRunOfScalars && p.Rtol >= 5e-13 && graph.Work(p.rates...) < 1000:
+		return method.Extrapolation
+	case tight || smallAndSmooth && p.manyRuns && p.Rtol <= 1e-8:
+		return method.Dop853
 	}
-	return bound
+	return method.Dopri5
 }
+
+// inRisingTime puts direction*t in place of the system's time.
+func (p *plan) inRisingTime(roots ...node) []node {
+	return expr.Substitute(map[node]node{p.sys.Time: expr.Scale(p.direction, p.t.node)}, roots...)
+}
+
+func (p *plan) bindings(t node, x vector) map[node]node { return p.x.nodes().Bindings(p.t.node, t, x) }
 
 // bind returns the roots at another time and state.
 func (p *plan) bind(t node, x vector, roots ...node) vector {
 	return expr.Substitute(p.bindings(t, x), roots...)
-}
-
-// updates is the description of a kernel.
-type updates struct {
-	list []engine.Update
-	stop node
-}
-
-// set gives a variable a value in the lanes where mask is not 0.
-func (u *updates) set(mask node, v variable, value node) {
-	u.list = append(u.list, engine.Update{Var: v.node, Value: choose(mask, value, v.node)})
-}
-
-func (u *updates) setAll(mask node, vs variables, values vector) {
-	for i, v := range vs {
-		u.set(mask, v, values[i])
-	}
-}
-
-func (p *plan) kernel(build func(*updates)) kernel {
-	return sync.OnceValues(func() (k *engine.Kernel, err error) {
-		defer expr.Catch(&err)
-		var u updates
-		build(&u)
-		if p.program.Lanes() > 1 {
-			u.stop = nil // one lane's need is not worth stopping the others for
-		}
-		return p.program.Compile(u.list, u.stop)
-	})
-}
-
-func (p *plan) buildBegin(u *updates) {
-	u.setAll(p.asked.node, p.x, mapped(p.rolled.States, func(s model.State) node { return s.Initial }))
-}
-
-// lastStep holds the interpolant of the step that a lane took last.
-type lastStep struct {
-	t, dt        variable
-	known        variable // 0 if the method has no interpolant
-	x            variables
-	coefficients []variables
-}
-
-func (p *plan) keepLastStep() {
-	degree := len(rodas5p.interpolant())
-	if p.fixed() {
-		degree = 0
-	}
-	if p.explicit != nil && p.explicit != gragg {
-		degree = max(degree, len(p.explicit.interpolant()))
-	}
-	s := &p.lastStep
-	p.declare(&s.t, &s.dt, &s.known)
-	s.x = p.like(p.x)
-	for range degree {
-		s.coefficients = append(s.coefficients, p.like(p.x))
-	}
-}
-
-func (s *lastStep) store(u *updates, mask node, step *trial) {
-	if s.x == nil {
-		return
-	}
-	u.set(mask, s.t, step.t)
-	u.set(mask, s.dt, step.dt)
-	u.set(mask, s.known, num(float64(len(step.coefficients))))
-	u.setAll(mask, s.x, step.x)
-	for j, c := range s.coefficients {
-		if j < len(step.coefficients) {
-			u.setAll(mask, c, step.coefficients[j])
-		} else {
-			u.setAll(mask, c, step.x.zeros())
-		}
-	}
-}
-
-func (s *lastStep) at(t node) vector {
-	return interpolate(s.x.nodes(), mapped(s.coefficients, variables.nodes), div(sub(t, s.t.node), s.dt.node))
-}
-
-// buildSample describes the kernel that puts the state at a time within the last step in y.
-func (p *plan) buildSample(u *updates) {
-	last, at := &p.lastStep, p.at.node
-	y := last.at(at)
-	if p.explicit == gragg {
-		s := &trial{t: last.t.node, dt: sub(at, last.t.node), end: at, x: last.x.nodes()}
-		s.rate = p.bind(s.t, s.x, p.rates...)
-		p.extrapolate(s, p.rates)
-		y = y.zip(func(read, stepped node) node { return choose(last.known.node, read, stepped) }, s.next)
-	}
-	u.setAll(one, p.y, y)
 }

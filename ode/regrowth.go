@@ -5,6 +5,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Where 0 is a rest that states cannot leave by themselves, they may decay far below any
@@ -20,7 +21,7 @@ func ceilings(sys *model.System) vector {
 	if len(sys.States) <= mostInGroups {
 		candidates = resting(sys.States)
 	}
-	return mapped(sys.States, func(s model.State) node {
+	return graph.Map(sys.States, func(s model.State) node {
 		if alone[s.Rate] == s.Var {
 			return infinity // by itself, an element can only fall or only rise
 		}
@@ -34,7 +35,7 @@ func ceilings(sys *model.System) vector {
 		if !drivenFromOutside(sys, group) {
 			return infinity
 		}
-		return vector(mapped(group, func(member model.State) node { return member.Var })).norm()
+		return vector(graph.Map(group, func(member model.State) node { return member.Var })).Norm()
 	})
 }
 
@@ -43,7 +44,7 @@ func loneVariables(sys *model.System) map[node]node {
 	alone, moving := map[node]node{}, expr.Dependents(sys.Rates(), append(sys.Vars(), sys.Time)...)
 	for _, n := range expr.Order(sys.Rates()...) {
 		args := slices.DeleteFunc(slices.Clone(n.Args), func(arg node) bool { return !moving[arg] })
-		sources := slices.Compact(mapped(args, func(arg node) node { return alone[arg] }))
+		sources := slices.Compact(graph.Map(args, func(arg node) node { return alone[arg] }))
 		if n.Op == expr.OpVar {
 			alone[n] = n
 		} else if n.Op == expr.OpApply && len(sources) == 1 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
 // Settings say how to integrate. Zero values keep the system's own.
@@ -24,36 +25,21 @@ type Settings struct {
 	Measures []Measure
 }
 
-const (
-	defaultRtol = 1e-9
-	// defaultAtol shrinks with the size of a state that has never reached 1. One that starts at 0
-	// is taken to have at least unknownScale.
-	defaultAtol, unknownScale = 1e-12, 1e-6
-	leastRtol                 = 1e-14
-	// MaxStiffSize is the most state elements for which a Jacobian is formed.
-	MaxStiffSize = 1000
-	// maxFixedSteps refuses a dt that would take days.
-	maxFixedSteps = 1e13
-)
+// maxFixedSteps refuses a dt that would take days.
+const maxFixedSteps = 1e13
 
-// A method has an explicit table, an implicit one, or both, between which it switches.
-type method struct {
-	explicit *tableau
-	implicit *rosenbrock
-}
-
-var methods = map[string]method{
-	"euler": {explicit: euler}, "midpoint": {explicit: midpoint}, "heun": {explicit: heun}, "rk4": {explicit: rk4},
-	"dopri5": {explicit: dopri5}, "dop853": {explicit: dop853}, "rodas5p": {implicit: rodas5p},
-	"auto": {dopri5, rodas5p},
+// explicitOf gives the explicit method of each name, or nil for the stiff one. "auto" has both.
+var explicitOf = map[string]*method.Method{
+	"euler": method.Euler, "midpoint": method.Midpoint, "heun": method.Heun, "rk4": method.RK4,
+	"dopri5": method.Dopri5, "dop853": method.Dop853, "auto": method.Dopri5, "rodas5p": nil,
 }
 
 var otherNames = map[string]string{"rk45": "dopri5", "rosenbrock": "rodas5p", "rodas": "rodas5p", "stiff": "rodas5p"}
 
 // Methods returns the names of the methods.
-func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
+func Methods() []string { return slices.Sorted(maps.Keys(explicitOf)) }
 
-func (m method) fixed() bool { return m.explicit != nil && m.explicit.e == nil }
+func isFixed(m *method.Method) bool { return m != nil && !m.Adaptive }
 
 func canonical(name string) string {
 	name = strings.ToLower(strings.TrimSpace(name))
@@ -63,20 +49,20 @@ func canonical(name string) string {
 // config is settings that have been checked and completed.
 type config struct {
 	model.Solver
-	method
+	explicit   *method.Method // nil if every step is implicit
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
-	scaledAtol bool
-	manyRuns   bool
-	chosenDt   bool // for noise, from the default inputs and start
+	scaledAtol bool    // whether Atol is the default, which follows the size of each state
+	manyRuns   bool    // whether compiling takes no time beside them
+	chosenDt   bool    // for noise, from the default inputs and start
 	measures   []Measure
 	warnings   []string
 }
 
+func (c *config) fixed() bool { return isFixed(c.explicit) }
+
 // invalid returns an error in the input, as opposed to a [Failure] of the run.
 func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
-
-func finite(x float64) bool { return x-x == 0 }
 
 func configure(sys *model.System, s *Settings) (config, error) {
 	s = cmp.Or(s, &Settings{})
@@ -90,9 +76,12 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	if !finite(c.end - c.start) {
 		return c, invalid("the time must be finite, not %g to %g", c.start, c.end)
 	}
-	for i, value := range []float64{c.Dt, c.Rtol, c.Atol, c.MaxDt} {
-		if value < 0 || !finite(value) {
-			return c, invalid("%s must be a positive number, not %g", []string{"dt", "rtol", "atol", "max_dt"}[i], value)
+	for _, setting := range []struct {
+		name  string
+		value float64
+	}{{"dt", c.Dt}, {"rtol", c.Rtol}, {"atol", c.Atol}, {"max_dt", c.MaxDt}} {
+		if setting.value < 0 || !finite(setting.value) {
+			return c, invalid("%s must be a positive number, not %g", setting.name, setting.value)
 		}
 	}
 	if err := c.chooseMethod(sys); err != nil {
@@ -101,7 +90,7 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	if c.fixed() {
 		return c, c.completeFixed(sys)
 	}
-	return c, c.completeAdaptive(sys)
+	return c, c.completeAdaptive()
 }
 
 // Resolve returns the settings that a run of the system would use. Their Rtol is 0 if the step is fixed.
@@ -113,16 +102,16 @@ func Resolve(sys *model.System) (model.Solver, error) {
 // Override lays settings over others, as [Settings] does over a system's.
 func Override(base, over model.Solver) model.Solver {
 	base.Method, over.Method = canonical(base.Method), canonical(over.Method)
-	wantsFixed := methods[over.Method].fixed() || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
+	wantsFixed := isFixed(explicitOf[over.Method]) || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
 	switch {
 	case wantsFixed:
 		base.Rtol, base.Atol = 0, 0
-		if !methods[base.Method].fixed() {
+		if !isFixed(explicitOf[base.Method]) {
 			base.Method = ""
 		}
 	case over.Method != "" || over.Rtol+over.Atol != 0:
 		base.Dt = 0
-		if methods[base.Method].fixed() {
+		if isFixed(explicitOf[base.Method]) {
 			base.Method = ""
 		}
 	}
@@ -152,7 +141,7 @@ func (c *config) chooseMethod(sys *model.System) error {
 		c.Method = "auto"
 	}
 	var known bool
-	if c.method, known = methods[c.Method]; !known {
+	if c.explicit, known = explicitOf[c.Method]; !known {
 		return invalid("there is no method %.40q; %s", c.Method, expr.Suggest(c.Method, Methods()))
 	}
 	if sys.Noisy() && !c.fixed() {
@@ -179,7 +168,7 @@ func (c *config) completeFixed(sys *model.System) error {
 	return nil
 }
 
-func (c *config) completeAdaptive(sys *model.System) error {
+func (c *config) completeAdaptive() error {
 	if c.Rtol >= 1 {
 		return invalid("rtol = %g allows errors as large as the solution; try 1e-6", c.Rtol)
 	}
@@ -192,9 +181,6 @@ func (c *config) completeAdaptive(sys *model.System) error {
 	c.Atol = cmp.Or(c.Atol, c.Rtol*(defaultAtol/defaultRtol))
 	if c.MaxDt > 0 && math.Abs(c.end-c.start)/c.MaxDt > maxFixedSteps {
 		return invalid("max_dt = %g would take over %g steps; use a larger one", c.MaxDt, maxFixedSteps)
-	}
-	if c.explicit == nil && sys.Size() > MaxStiffSize {
-		return invalid("%s is limited to %d state elements, and this system has %d; leave the method out", c.Method, MaxStiffSize, sys.Size())
 	}
 	return nil
 }

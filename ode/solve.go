@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
@@ -35,6 +34,9 @@ type Options struct {
 	Resting func(*Row) bool
 
 	OnEvent func(Event) error
+	// OnWarning gets each of the run's own warnings as it arises, such as that it will be slow.
+	// They are in the result too.
+	OnWarning func(string)
 	// Progress gets the share of the time that is done, up to some thousand times.
 	Progress func(done float64)
 	// CheckStep has a run with a fixed step estimate its own error, and warn if that is large.
@@ -66,7 +68,7 @@ type Result struct {
 func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
 	o := *cmp.Or(options, &Options{})
 	c, err := configure(sys, &o.Settings)
-	if err = cmp.Or(err, c.needSpan(), o.check(&c)); err != nil {
+	if err := cmp.Or(err, c.needSpan(), o.check(&c)); err != nil {
 		return nil, err
 	}
 	p, err := newPlan(sys, c, 1, o.OnRow != nil && o.Every > 0)
@@ -74,34 +76,46 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 		return nil, err
 	}
 	in := p.integrator()
-	in.observer = newObserver(in, &o)
+	in.observer, in.OnStep, in.onWarning = newObserver(in, &o), o.OnStep, o.OnWarning
 	if o.OnEvent != nil {
 		in.OnEvent = func(_ int, e Event) error { return o.OnEvent(e) }
 	}
-	in.Reset(0, o.From)
-	in.ctx = ctx
-	in.aim(0, c.direction*c.end)
-	in.prepare()
-	warnings := in.unarmed()
+	err = in.solve(ctx, &o)
+	return in.result(), err
+}
 
+// solve makes the whole run in an integrator with one lane and an observer.
+func (in *Integrator) solve(ctx context.Context, o *Options) error {
+	in.ctx = ctx
+	in.Reset(0, o.From)
+	in.aim(0, in.direction*in.end)
+	in.prepare()
+	if err := cmp.Or(in.Err(0), in.err); err != nil {
+		return err
+	}
+	in.warnOfUnarmed(0)
+	in.observer.start()
+	if in.err != nil {
+		return in.err
+	}
 	var check *stepCheck
-	if o.CheckStep && c.fixed() {
+	if o.CheckStep && in.fixed() {
 		check = newStepCheck(in, o.From)
+		if err := check.record(ctx); err != nil {
+			return err
+		}
 	}
-	err = in.observer.start()
-	if err == nil && check != nil {
-		err = check.record(ctx)
+	if err := in.Advance(ctx, in.end); err != nil {
+		return err
 	}
-	if err == nil {
-		err = in.Advance(ctx, c.end)
+	in.warnOfStuck(0)
+	if err := in.observer.end(); err != nil || check == nil {
+		return err
 	}
-	if err == nil {
-		warnings, err = append(warnings, in.stuck()...), in.observer.end()
+	if warning := check.judge(ctx); warning != "" {
+		in.warn(0, "%s", warning)
 	}
-	if err == nil && check != nil {
-		warnings = append(warnings, check.judge(ctx)...)
-	}
-	return in.result(warnings), err
+	return nil
 }
 
 func (o *Options) check(c *config) error {
@@ -114,11 +128,11 @@ func (o *Options) check(c *config) error {
 	return nil
 }
 
-func (in *Integrator) result(warnings []string) *Result {
+func (in *Integrator) result() *Result {
 	r := &Result{
 		T: in.Time(0), Final: in.State(nil, 0), Stopped: in.Stopped(0), Measures: in.Measures(nil, 0),
 		Firings: in.lanes[0].firings, Counts: in.Counts(0),
-		Solver: in.Solver, Backend: engine.Backend(), Warnings: append(in.Warnings(0), warnings...),
+		Solver: in.Solver, Backend: engine.Backend(), Warnings: in.Warnings(0),
 	}
 	flat := (&Row{r.T, r.Final, in.observer}).Outputs()
 	for _, output := range in.sys.Outputs {
@@ -126,58 +140,4 @@ func (in *Integrator) result(warnings []string) *Result {
 		r.Outputs, flat = append(r.Outputs, expr.Array{Shape: output.Node.Shape, Data: flat[:size:size]}), flat[size:]
 	}
 	return r
-}
-
-// Trajectory is a run in memory, with an entry for each row.
-type Trajectory struct {
-	Times           []float64
-	States, Outputs [][]float64 // flat
-	Extra           [][]float64
-	Events          []Event
-	*Result
-
-	sys *model.System
-}
-
-// Collect is [Solve], and keeps the rows and the events in place of calling OnRow and OnEvent.
-func Collect(ctx context.Context, sys *model.System, options *Options) (*Trajectory, error) {
-	o, path := *cmp.Or(options, &Options{}), &Trajectory{sys: sys}
-	o.OnRow = func(row *Row) error {
-		path.Times = append(path.Times, row.T)
-		path.States = append(path.States, slices.Clone(row.State))
-		path.Outputs = append(path.Outputs, slices.Clone(row.Outputs()))
-		path.Extra = append(path.Extra, slices.Clone(row.Extra()))
-		return nil
-	}
-	o.OnEvent = func(e Event) error {
-		path.Events = append(path.Events, e)
-		return nil
-	}
-	var err error
-	if path.Result, err = Solve(ctx, sys, &o); path.Result == nil {
-		return nil, err
-	}
-	return path, err
-}
-
-// Column returns the course of one element of the flat state.
-func (t *Trajectory) Column(element int) []float64 {
-	return mapped(t.States, func(x []float64) float64 { return x[element] })
-}
-
-// Of returns the course of a scalar expression in the system's names, such as "v[0]",
-// "mean(W)" or "energy".
-func (t *Trajectory) Of(expression string) ([]float64, error) {
-	graph, err := t.sys.Expression(expression)
-	if err != nil {
-		return nil, err
-	}
-	if graph.Shape.Size() != 1 {
-		return nil, invalid("%q has shape %v; pick an element, or take its mean(...) or amax(...)", expression, graph.Shape)
-	}
-	values := make([]float64, len(t.Times))
-	for i, time := range t.Times {
-		values[i] = t.sys.Eval(time, t.States[i], graph)[0].Data[0]
-	}
-	return values, nil
 }

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -10,21 +11,10 @@ import (
 // and read all of them at the frozen start of the segment between two such times: else the
 // last stage of a step would see the next segment, and the order would drop to 1.
 
-func isJump(n node) bool { return n.IsComparison() || n.Is("floor") }
-
-func isKink(n node) bool {
-	return n.Func != nil && slices.Contains([]string{"abs", "min", "max"}, n.Func.Name)
-}
-
 // ofTimeAlone returns the nodes under the roots that depend on t and on no state.
 func (p *plan) ofTimeAlone(roots ...node) []node {
 	onTime, onState := expr.Dependents(roots, p.t.node), expr.Dependents(roots, p.x.nodes()...)
-	return slices.DeleteFunc(expr.Order(roots...), func(n node) bool { return !onTime[n] || onState[n] })
-}
-
-func (p *plan) jumpsOfState(roots ...node) []node {
-	onState := expr.Dependents(roots, p.x.nodes()...)
-	return slices.DeleteFunc(expr.Order(roots...), func(n node) bool { return !onState[n] || !isJump(n) })
+	return nodesOf(roots, func(n node) bool { return onTime[n] && !onState[n] })
 }
 
 // freeze records the switches in the roots, and returns the roots with them frozen.
@@ -67,39 +57,39 @@ func asChoice(n node) node {
 	return n
 }
 
-// search holds the variables of the search for the first time after low, and up to limit, at
-// which a jump changes. That time ends up in high, which stays +Inf if there is none.
-type search struct {
-	low, high, limit variable
-	creep            variable // the least advance; it doubles while rounding hides any progress
-}
-
-func (s *search) grain() node { return expr.Scale(epsilon, expr.Max(abs(s.low.node), num(1e-30))) }
-
-// build describes one round of the search, for jumps that are functions of the variable t.
-// It advances as far as is safe, which is to the very place if the argument is linear, and
-// bisects once it has gone too far.
-func (s *search) build(u *updates, jumps []node, t, longest node) {
-	low, high, grain := s.low.node, s.high.node, s.grain()
-	margins := append(marginsOf(withContests(jumps)), features(jumps, expr.Dependents(jumps, t))...)
-	safe := expr.Min(reach(margins, map[node]node{t: one}), longest)
-	atLow := expr.Substitute(map[node]node{t: low}, append(slices.Clone(jumps), safe)...)
-	safe, creep := atLow[len(jumps)], expr.Max(s.creep.node, grain)
-
-	guess, justBefore := expr.Min(add(low, expr.Max(safe, creep)), s.limit.node), sub(high, expr.Scale(2, grain))
-	justBefore = expr.Min(justBefore, mul(high, choose(less(zero, high), num(1-2*epsilon), num(1+2*epsilon))))
-	wellAimed := and(expr.Equal(guess, high), less(low, justBefore))
-	probe := choose(less(guess, high), guess, choose(wellAimed, justBefore, expr.Scale(0.5, add(low, high))))
-	changed := some(vector(expr.Substitute(map[node]node{t: probe}, jumps...)).zip(differs, atLow)...)
-
-	open := and(less(low, s.limit.node), less(grain, sub(high, low)))
-	u.set(and(open, changed), s.high, probe)
-	u.set(and(open, not(changed)), s.low, probe)
-	u.set(open, s.creep, choose(less(safe, creep), expr.Scale(2, creep), zero))
-	u.stop = not(open)
-}
-
-// differs is false for NaN, as of the floor of one.
-func differs(a, b node) node { return less(zero, abs(sub(a, b))) }
-
 func (p *plan) buildFindSwitch(u *updates) { p.search.build(u, p.switches, p.t.node, infinity) }
+
+// scout finds the next switch of the lanes that need one.
+func (in *Integrator) scout() {
+	if in.pending&scout == 0 {
+		return
+	}
+	in.runSearch(in.kernels.findSwitch, scout, func(_ int, l *lane) (from, to float64) { return l.searched, l.target + in.nearby(l.target) })
+	if in.err != nil {
+		return
+	}
+	in.eachDue(scout, func(i int, l *lane) {
+		l.edge, l.searched = in.get(in.search.high, i), in.get(in.search.low, i)
+		if l.edge <= l.t+in.nearby(l.t) { // too close for a step
+			l.edge = max(l.edge, l.t)
+			l.t = l.until()
+			in.assign(i, settle)
+		}
+	})
+	in.discharge(scout)
+}
+
+// crossSwitch begins a lane's next segment.
+func (in *Integrator) crossSwitch(i int) {
+	l := &in.lanes[i]
+	if in.observer != nil {
+		in.observer.show(in.observer.OnSwitch, l.t, in.x)
+	}
+	in.put(in.frozen, i, l.edge)
+	in.put(in.t, i, l.t)
+	l.edge, l.searched = math.Inf(1), l.edge
+	in.assign(i, scout|prime)
+	if in.events != nil {
+		in.assign(i, fire)
+	}
+}

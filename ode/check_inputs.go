@@ -9,6 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Two fixed steps can agree because both miss a brief input, or both sample a wave at its
@@ -18,7 +19,7 @@ import (
 func inputsOf(sys *model.System) *model.System {
 	inputs := &model.System{Time: sys.Time, Run: sys.Run, Inputs: sys.Inputs}
 	onTime, onState := expr.Dependents(sys.Rates(), sys.Time), expr.Dependents(sys.Rates(), sys.Vars()...)
-	whole := sys.Rates()
+	whole := sys.Rates() // an input is a whole rate, or an argument of what depends on the state
 	for _, n := range expr.Order(sys.Rates()...) {
 		if onState[n] {
 			whole = append(whole, n.Args...)
@@ -29,7 +30,8 @@ func inputsOf(sys *model.System) *model.System {
 			continue
 		}
 		onTime[n] = false // take it once
-		if parts := expr.Dependents([]node{n}, sys.Time); features([]node{n}, parts) != nil || slices.ContainsFunc(expr.Order(n), isWave) {
+		hasBump := features([]node{n}, expr.Dependents([]node{n}, sys.Time)) != nil
+		if hasBump || slices.ContainsFunc(expr.Order(n), isWave) {
 			inputs.States = append(inputs.States, model.State{Var: expr.Var("input", n.Shape), Rate: n, Initial: expr.Zeros(n.Shape)})
 		}
 	}
@@ -43,7 +45,7 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		return c.Dt
 	}
 	from.State = nil
-	budget := 1e8 / (work(inputs.Rates()...) + 20) // in steps
+	budget := 1e8 / (graph.Work(inputs.Rates()...) + 20) // in steps
 	span := c.direction * min(math.Abs(c.end-c.start), budget*c.Dt)
 	times := floats.Span(make([]float64, 38), c.start, c.start+span)[1:]
 	integrals := func(solver model.Solver) (states [][]float64) {
@@ -56,7 +58,8 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		states = append(states, in.State(nil, 0))
 		for k, t := range times {
 			failed := in.Advance(ctx, t) != nil
-			if states = append(states, in.State(nil, 0)); failed {
+			states = append(states, in.State(nil, 0))
+			if failed { // later runs go no further
 				times = append(times[:k], in.Time(0))
 				break
 			}
@@ -65,7 +68,8 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 	}
 	exact, dt := integrals(model.Solver{Method: "dopri5", Rtol: 1e-6}), c.Dt
 	for exact != nil && compare(inputs, exact, integrals(model.Solver{Method: c.Method, Dt: dt})).size > trusted {
-		if dt = roundDown(dt / 4); math.Abs(span)/dt > 4*budget {
+		dt = roundDown(dt / 4)
+		if math.Abs(span)/dt > 4*budget {
 			break
 		}
 	}

@@ -1,4 +1,4 @@
-package ode
+package method
 
 // A tableau is an explicit Runge-Kutta method. Stage i is the rate k[i] at
 // x + h Σ a[i][j] k[j], at the time t + h Σ a[i][j].
@@ -68,9 +68,7 @@ func (m *tableau) node(i int) float64 {
 	return sum
 }
 
-// interpolant returns the weights of the stages in each coefficient c[j] of
-//
-//	x(t + θh) = x + θ(c[0] + (1-θ)(c[1] + θ(c[2] + (1-θ)(c[3] + ...)))).
+// interpolant returns the weights of the stages in each coefficient of [Interpolate].
 func (m *tableau) interpolant() [][]float64 {
 	b := m.a[m.last]
 	first, second := make([]float64, m.last+1), make([]float64, m.last+1)

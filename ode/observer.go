@@ -5,6 +5,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Row is a run at one time. It and its slices are valid only during the callback that gets it.
@@ -16,33 +17,29 @@ type Row struct {
 }
 
 // Outputs computes the system's outputs, flat and in order.
-func (r *Row) Outputs() []float64 { return r.from.evaluate(&r.from.outputs, r) }
+func (r *Row) Outputs() []float64 { return r.from.compute(&r.from.outputs, r) }
 
 // Extra computes [Options.Extra], flat and in order.
-func (r *Row) Extra() []float64 { return r.from.evaluate(&r.from.extra, r) }
+func (r *Row) Extra() []float64 { return r.from.compute(&r.from.extra, r) }
 
-// A readout computes graphs for a row.
-type readout struct {
-	results variables
-	kernel  kernel
-	values  []float64
+// columns are graphs of the system that a row may be asked for, with room for their values.
+type columns struct {
+	readout
+	values []float64
 }
 
-func (p *plan) readout(graphs []node) readout {
+func (p *plan) columns(graphs []node) columns {
 	if p.rolled != p.sys && len(graphs) > 0 {
 		graphs = p.translate(expr.Flatten(graphs...))
 	}
-	results := mapped(graphs, func(n node) variable { return p.variable(n.Shape) })
-	return readout{results: results, kernel: p.kernel(func(u *updates) {
-		u.setAll(one, results, p.bind(p.at.node, p.y.nodes(), p.inRisingTime(p.t.node, graphs...)...))
-	})}
+	return columns{readout: p.readout(p.inRisingTime(graphs...))}
 }
 
 // An observer makes the callbacks for the one lane of a run.
 type observer struct {
-	in *Integrator
-	*Options
-	outputs, extra readout
+	in             *Integrator
+	*Options       // but for OnStep, which is the integrator's
+	outputs, extra columns
 
 	row      Row
 	steps    int     // that had been taken when a step was last shown
@@ -54,8 +51,8 @@ type observer struct {
 }
 
 func newObserver(in *Integrator, options *Options) *observer {
-	o := &observer{in: in, Options: options, extra: in.readout(options.Extra)}
-	o.outputs = in.readout(mapped(in.sys.Outputs, func(q model.Quantity) node { return q.Node }))
+	o := &observer{in: in, Options: options, extra: in.columns(options.Extra)}
+	o.outputs = in.columns(graph.Map(in.sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	o.row.from = o
 	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
 		o.perUnit = whole
@@ -63,14 +60,24 @@ func newObserver(in *Integrator, options *Options) *observer {
 	return o
 }
 
-func (o *observer) evaluate(r *readout, row *Row) []float64 {
-	if in := o.in; len(r.results) > 0 {
-		in.put(in.at, 0, in.direction*row.T)
-		in.write(in.y, 0, row.State)
-		in.execute(r.kernel, 1)
-		r.values = in.read(r.values[:0], r.results, 0)
+// followOnStep lets OnStep be set or cleared between two advances.
+func (in *Integrator) followOnStep() {
+	if in.OnStep != nil && in.observer == nil {
+		if len(in.lanes) > 1 {
+			panic("ode: OnStep needs an integrator with one lane")
+		}
+		in.observer = newObserver(in, &Options{})
 	}
-	return r.values
+	if l := &in.lanes[0]; in.observer != nil && l.status == active && l.watched != in.observer.watchesSteps() {
+		in.observer.start()
+	}
+}
+
+func (o *observer) watchesSteps() bool { return o.in.OnStep != nil || o.OnRow != nil && o.Every == 0 }
+
+func (o *observer) compute(c *columns, row *Row) []float64 {
+	c.values = o.in.evaluate(c.values[:0], c.readout, 0, o.in.direction*row.T, row.State)
+	return c.values
 }
 
 // show calls back with the state in some variables, at a rising time.
@@ -83,20 +90,15 @@ func (o *observer) show(callback func(*Row) error, t float64, state variables) {
 	}
 }
 
-func (o *observer) start() error {
-	if err := o.in.Err(0); err != nil {
-		return err
-	}
-	o.in.lanes[0].watched = o.OnStep != nil || o.OnRow != nil && o.Every == 0
-	o.steps = -1
+func (o *observer) start() {
+	o.in.lanes[0].watched, o.steps = o.watchesSteps(), -1
 	o.arrived()
-	return o.in.err
 }
 
-// jumped shows the state after a reset.
-func (o *observer) jumped() {
+// showStep shows the state after a step or a reset.
+func (o *observer) showStep() {
 	t := o.in.lanes[0].t
-	o.show(o.OnStep, t, o.in.x)
+	o.show(o.in.OnStep, t, o.in.x)
 	if o.Every == 0 {
 		o.show(o.OnRow, t, o.in.x)
 	}
@@ -109,12 +111,12 @@ func (o *observer) arrived() {
 	}
 	if l := &o.in.lanes[0]; l.watched && l.Steps > o.steps {
 		o.steps = l.Steps
-		o.jumped()
+		o.showStep()
 	}
 }
 
-// rest takes a run that has come to rest to its next switch, without a step.
-func (o *observer) rest() {
+// skipRest takes a run that has come to rest to its next switch, without a step.
+func (o *observer) skipRest() {
 	in, l := o.in, &o.in.lanes[0]
 	if o.Resting == nil || !l.moving() || l.todo != 0 || len(in.events)+len(in.noise)+len(in.gauges) > 0 {
 		return
@@ -124,8 +126,8 @@ func (o *observer) rest() {
 		return nil
 	}, l.t, in.x)
 	if o.held {
-		l.t, l.stepping, o.steps = min(l.target, l.edge), false, -1
-		in.put(in.control.mode, 0, 0)
+		in.halt(0)
+		l.t, o.steps = l.until(), -1
 		in.settle(0, l)
 		o.held = false
 	}
@@ -141,6 +143,7 @@ func (o *observer) reportProgress() {
 	}
 }
 
+// evenRows shows the rows that the lane has passed, and sets its pause to the next.
 func (o *observer) evenRows() {
 	in, l := o.in, &o.in.lanes[0]
 	for ; in.proceeding(); o.rows++ {
@@ -158,7 +161,7 @@ func (o *observer) evenRows() {
 			o.show(o.OnRow, l.pause, in.x)
 		default:
 			in.put(in.at, 0, l.pause)
-			in.execute(in.sample, 1)
+			in.execute(in.kernels.sample, 1)
 			o.show(o.OnRow, l.pause, in.y)
 		}
 		o.lastRow = l.pause

@@ -1,6 +1,9 @@
-package ode
+package method
 
-import "github.com/dynsim/dynsim/expr"
+import (
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
 
 // One run of a few scalar equations leaves the vector unit idle, and waits for each stage in
 // turn. Extrapolation fills it: the chains of Gragg's midpoint rule with 2, 4, 6, ... substeps
@@ -13,8 +16,11 @@ const (
 	caution = 8
 )
 
-// gragg has no table and no interpolant.
-var gragg = &tableau{order: 2 * chains, last: 2*chains + 1, e: []float64{}, stable: 8}
+// Extrapolation has no interpolant.
+var Extrapolation = &Method{
+	Try: extrapolate, Order: 2 * chains, Adaptive: true, Stable: 8,
+	Stages: 2*chains + 1, Evaluations: chains*(chains+1) + 1,
+}
 
 // byChain returns an array with a value for each chain, from its number of substeps.
 func byChain(value func(substeps float64) float64) node {
@@ -39,28 +45,29 @@ func limitWeight(substeps float64) float64 {
 // gapWeight is what limitWeight loses if the shortest chain is left out.
 func gapWeight(substeps float64) float64 { return limitWeight(substeps) * 4 / (substeps * substeps) }
 
-// extrapolate completes a trial.
-func (p *plan) extrapolate(s *trial, rates vector) {
+func extrapolate(s *Trial, f *Field) {
 	// The moves from x at the even and the odd substeps. A chain that is done adds nothing more.
-	moves := [2]vector{s.x.zeros(), s.rate.times(mul(s.dt, byChain(func(n float64) float64 { return 1 / n })))}
+	firstLength := byChain(func(n float64) float64 { return 1 / n })
+	moves := [2]vector{s.X.Zeros(), s.Rate.Times(mul(s.Dt, firstLength))}
 	var k vector
 	for i := 1; i <= 2*chains; i++ {
-		m := float64(i)
-		t := add(s.t, mul(s.dt, byChain(func(n float64) float64 { return min(m/n, 1) })))
-		k = expr.Batch(chains, p.bindings(t, s.x.zip(add, moves[i%2])), rates...)
+		m, here, other := float64(i), i%2, 1-i%2
+		t := add(s.T, mul(s.Dt, byChain(func(n float64) float64 { return min(m/n, 1) })))
+		k = expr.Batch(chains, f.x.Bindings(f.t, t, s.X.Plus(moves[here])), f.rates...)
 		length := byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n }) // the last substep is a half one
-		moves[1-i%2] = moves[1-i%2].zip(add, k.times(mul(s.dt, length)))
+		moves[other] = moves[other].Plus(k.Times(mul(s.Dt, length)))
 	}
 	combine := func(v vector, weight func(n float64) float64) vector {
-		return mapped(v.times(byChain(weight)), expr.Sum)
+		return graph.Map(v.Times(byChain(weight)), expr.Sum)
 	}
-	ends := moves[0].zip(add, moves[1]).times(num(0.5))
-	s.next = s.x.zip(add, combine(ends, limitWeight))
-	s.nextRate = p.bind(s.end, s.next, rates...)
-	s.estimate = func(weights vector) node {
-		return square(expr.Scale(caution, combine(ends, gapWeight).zip(mul, weights).norm()))
+	ends := moves[0].Plus(moves[1]).Times(num(0.5))
+	s.Next = s.X.Plus(combine(ends, limitWeight))
+	s.NextRate = f.At(s.End, s.Next)
+	s.Error = func(weights vector) node {
+		return graph.Square(expr.Scale(caution, combine(ends, gapWeight).WeightedNorm(weights)))
 	}
-	s.stiffness = func(weights vector) node {
-		return div(mul(s.dt, combine(k, gapWeight).zip(mul, weights).norm()), combine(moves[0], gapWeight).zip(mul, weights).norm())
+	s.Stiffness = func(weights vector) node {
+		rise, run := combine(k, gapWeight), combine(moves[0], gapWeight)
+		return div(mul(s.Dt, rise.WeightedNorm(weights)), run.WeightedNorm(weights))
 	}
 }

@@ -1,4 +1,4 @@
-package ode
+package method
 
 // A rosenbrock is a linearly implicit method, in the form that needs no products with the
 // Jacobian J (Hairer and Wanner, Solving Ordinary Differential Equations II, IV.7):
@@ -56,7 +56,7 @@ var rodas5p = &rosenbrock{
 	},
 }
 
-// interpolant returns the weights of u in each coefficient; see [tableau.interpolant].
+// interpolant returns the weights of u in each coefficient of [Interpolate].
 func (m *rosenbrock) interpolant() [][]float64 {
 	return append([][]float64{m.a[len(m.c)]}, m.dense...)
 }

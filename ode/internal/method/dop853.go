@@ -1,4 +1,4 @@
-package ode
+package method
 
 // dop853 is Dormand and Prince's pair of order 8, with error estimates of orders 5 and 3 and
 // an interpolant of order 7 (Hairer, Nørsett and Wanner, Solving Ordinary Differential

@@ -1,4 +1,4 @@
-package ode
+package method
 
 import (
 	"math"

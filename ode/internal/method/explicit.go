@@ -1,0 +1,95 @@
+package method
+
+import (
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
+
+func (m *tableau) method() *Method {
+	return &Method{
+		Try: m.try, Order: m.order, Adaptive: m.e != nil, Degree: len(m.interpolant()), Stable: m.stable,
+		Stages: m.last, Evaluations: m.last, ForInterpolant: len(m.a) - 1 - m.last, table: m,
+	}
+}
+
+func (m *tableau) try(s *Trial, f *Field) {
+	if s.Rate == nil {
+		s.Rate = f.At(s.T, s.X)
+	}
+	k, points := []vector{s.Rate}, []vector{s.X}
+	for i := 1; i < len(m.a); i++ {
+		points = append(points, s.advanced(m.a[i], k))
+		if i < m.last || m.e != nil {
+			k = append(k, f.At(s.timeAt(m.node(i)), points[i]))
+		}
+	}
+	s.Next = points[m.last]
+	for _, weights := range m.interpolant() {
+		s.Interpolant = append(s.Interpolant, graph.Sum(weights, k).Times(s.Dt))
+	}
+	if m.e == nil {
+		return
+	}
+	s.NextRate = k[m.last]
+	s.Error = func(weights vector) node {
+		size := func(e []float64) node { return graph.Square(graph.Sum(e, k).WeightedNorm(weights.Times(s.Dt))) }
+		fine := size(m.e)
+		if m.coarse == nil {
+			return fine
+		}
+		return div(graph.Square(fine), add(add(expr.Scale(0.01, size(m.coarse)), num(1e-100)), fine))
+	}
+	// The last two stages are at one time, so their difference gives the fastest rate of decay.
+	// The weights bring out the elements that limit the step.
+	s.Stiffness = func(weights vector) node {
+		rise, run := k[m.last].Minus(k[m.last-1]), s.Next.Minus(points[m.last-1])
+		return div(mul(s.Dt, rise.WeightedNorm(weights)), run.WeightedNorm(weights))
+	}
+}
+
+// advanced returns x + dt Σ a[j] k[j], with one operation between the newest k and the result.
+func (s *Trial) advanced(a []float64, k []vector) vector {
+	newest := len(a) - 1
+	if s.Dt.IsConst() || newest < 2 {
+		return s.X.PlusSum(s.Dt, a, k)
+	}
+	return s.X.Plus(graph.Sum(a[:newest], k).Times(s.Dt)).PlusSum(s.Dt, a[newest:], k[newest:])
+}
+
+// InGo returns a function that takes fixed steps of a Go function of t and x, without graphs. It
+// moves x on from the time origin + index*dt, and serves one goroutine.
+func (m *Method) InGo(f *expr.Routine, size int, origin, dt float64) func(x []float64, index float64, steps int) {
+	// In each table with a fixed step, a stage looks only at the one before.
+	type stage struct{ lead, share float64 }
+	var stages []stage
+	for j := range m.Stages {
+		stages = append(stages, stage{dt * m.table.a[j+1][j], dt * m.table.a[m.Stages][j]})
+	}
+	buffer := make([]float64, 3*size+1)
+	return func(x []float64, index float64, steps int) {
+		n := len(x) // slices of one known length need no bounds checks
+		y, k, sum, t := buffer[:n], buffer[n:][:n], buffer[2*n:][:n], buffer[3*n:]
+		rates, args := f.Run, [][]float64{t, y}
+		inner, last := stages[:len(stages)-1], stages[len(stages)-1]
+		copy(y, x)
+		copy(sum, x)
+		for range steps {
+			start := origin + index*dt
+			t[0] = start
+			for _, stage := range inner {
+				rates(k, args)
+				for j, rate := range k {
+					y[j] = x[j] + stage.lead*rate
+					sum[j] += stage.share * rate
+				}
+				t[0] = start + stage.lead
+			}
+			rates(k, args)
+			for j, rate := range k {
+				next := sum[j] + last.share*rate
+				x[j], y[j], sum[j] = next, next, next
+			}
+			index++
+		}
+	}
+}

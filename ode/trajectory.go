@@ -1,0 +1,64 @@
+package ode
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
+
+// Trajectory is a run in memory, with an entry for each row.
+type Trajectory struct {
+	Times           []float64
+	States, Outputs [][]float64 // flat
+	Extra           [][]float64
+	Events          []Event
+	*Result
+
+	sys *model.System
+}
+
+// Collect is [Solve], and keeps the rows and the events in place of calling OnRow and OnEvent.
+func Collect(ctx context.Context, sys *model.System, options *Options) (*Trajectory, error) {
+	o, path := *cmp.Or(options, &Options{}), &Trajectory{sys: sys}
+	o.OnRow = func(row *Row) error {
+		path.Times = append(path.Times, row.T)
+		path.States = append(path.States, slices.Clone(row.State))
+		path.Outputs = append(path.Outputs, slices.Clone(row.Outputs()))
+		path.Extra = append(path.Extra, slices.Clone(row.Extra()))
+		return nil
+	}
+	o.OnEvent = func(e Event) error {
+		path.Events = append(path.Events, e)
+		return nil
+	}
+	var err error
+	if path.Result, err = Solve(ctx, sys, &o); path.Result == nil {
+		return nil, err
+	}
+	return path, err
+}
+
+// Column returns the course of one element of the flat state.
+func (t *Trajectory) Column(element int) []float64 {
+	return graph.Map(t.States, func(x []float64) float64 { return x[element] })
+}
+
+// Of returns the course of a scalar expression in the system's names, such as "v[0]",
+// "mean(W)" or "energy".
+func (t *Trajectory) Of(expression string) ([]float64, error) {
+	graph, err := t.sys.Expression(expression)
+	if err != nil {
+		return nil, err
+	}
+	if graph.Shape.Size() != 1 {
+		return nil, invalid("%q has shape %v; pick an element, or take its mean(...) or amax(...)", expression, graph.Shape)
+	}
+	values := make([]float64, len(t.Times))
+	for i, time := range t.Times {
+		values[i] = t.sys.Eval(time, t.States[i], graph)[0].Data[0]
+	}
+	return values, nil
+}
