@@ -129,15 +129,25 @@ type catalogue []Attractor
 
 // holding returns the attractor in whose trap x lies, or -1. A fixed point goes first, as it may lie in a cycle's trap.
 func (c catalogue) holding(x []float64) int {
-	found := -1
+	if i := c.pointHolding(x); i >= 0 {
+		return i
+	}
 	for i := range c {
-		if point := c[i].Kind == FixedPoint; c[i].trap != nil && (point || found < 0) && c[i].trap.holds(x) {
-			if found = i; point {
-				break
-			}
+		if a := &c[i]; a.Kind != FixedPoint && a.trap != nil && a.trap.holds(x) {
+			return i
 		}
 	}
-	return found
+	return -1
+}
+
+// pointHolding is holding for fixed points alone, which is cheap enough to ask at every step.
+func (c catalogue) pointHolding(x []float64) int {
+	for i := range c {
+		if a := &c[i]; a.Kind == FixedPoint && a.trap.holds(x) {
+			return i
+		}
+	}
+	return -1
 }
 
 // reached returns the attractor on which a path ends, or -1.

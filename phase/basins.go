@@ -20,6 +20,8 @@ type Basins struct {
 	Diverged, Undecided float64
 	// Doubts say why runs were undecided.
 	Doubts []string
+	// Drifting lists the elements in which runs diverge at a steady pace, as a turning angle does.
+	Drifting []int
 }
 
 // Basins finds the attractors that the starts reach, on all cores. It is a [Census] in one go.
@@ -51,6 +53,8 @@ type Census struct {
 	steps    int     // that a run usually takes to its fate
 	sampled  map[int]Label
 	doubts   []string
+	reach    []float64 // as the seeker's
+	cost     int       // the steps that the sample took, without those that found attractors
 }
 
 // Census prepares to label the starts.
@@ -63,7 +67,7 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 	for i := range sample {
 		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
 	}
-	c := &Census{flow: f, starts: starts, sampled: map[int]Label{}}
+	c := &Census{flow: f, starts: starts, sampled: map[int]Label{}, reach: scaled(far, f.scale)}
 	return c, c.decide(ctx, sample, func(i int, label Label) { c.sampled[i] = label })
 }
 
@@ -98,7 +102,7 @@ func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
 		}
 	}
 	whole := *c
-	whole.known, whole.doubts = slices.Clone(c.known), slices.Clone(c.doubts)
+	whole.known, whole.doubts, whole.reach = slices.Clone(c.known), slices.Clone(c.doubts), slices.Clone(c.reach)
 	if err := whole.decide(ctx, pending, func(i int, label Label) { labels[i] = label }); err != nil {
 		return nil, err
 	}
@@ -111,10 +115,9 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 	if err != nil {
 		return err
 	}
-	s.known, s.doubts = c.known, c.doubts
+	s.known, s.doubts, s.reach = c.known, c.doubts, c.reach
 	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
-	n := float64(len(s.scale))
-	allowance := int(8e8 / (n + min(n*n/16, 10*n)) * max(float64(c.starts.Len())/(1<<16), 1))
+	allowance := int(c.flow.promptSteps() * max(float64(c.starts.Len())/(1<<16), 1))
 	for done, size := 0, max(4, min(len(c.sampled), 128)); done < len(indices); size = min(2*size, 512) {
 		batch := indices[done:min(done+size, len(indices))]
 		labels, err := c.decideBatch(s, batch, &allowance)
@@ -130,6 +133,7 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 		if c.doubts = s.doubts; len(c.sampled) < c.starts.Len() && (c.interval == 0 || len(c.sampled) <= 28 && done <= 12) {
 			c.pace(s, decided)
 		}
+		c.detune()
 		if done += len(batch); c.Progress != nil {
 			c.Progress(float64(done) / float64(len(indices)))
 		}
@@ -143,14 +147,14 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 	const alone = 6 // what a step of a single run costs, in steps of a sweep
 	labels, x := slices.Repeat([]Label{Pending}, len(batch)), make([]float64, len(s.scale))
 	index := func(k int) int { return batch[k] }
-	_, err := c.sweep(s.ctx, labels, index, 1)
+	spent, err := c.sweep(s.ctx, labels, index, 1)
+	c.cost += spent.cost()
 	fruitless, swept := false, false
 	for k := 0; k < len(batch) && err == nil; k++ {
 		patient := s.wasted < 12*s.longest
 		if labels[k] == Pending && !swept && (fruitless && count(labels, Pending) > 8 || !patient) && *allowance > 0 {
-			var steps int
-			steps, err = c.sweep(s.ctx, labels, index, 16)
-			*allowance, swept = *allowance-steps, true
+			spent, err = c.sweep(s.ctx, labels, index, 16)
+			*allowance, c.cost, swept = *allowance-spent.steps, c.cost+spent.cost(), true
 		}
 		switch {
 		case labels[k] != Pending:
@@ -162,6 +166,7 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 			labels[k] = s.fate(x)
 			if fruitless = len(s.known) == len(c.known); fruitless {
 				*allowance -= alone * s.spent
+				c.cost += s.spent / 3 // a sweep takes longer steps
 			}
 			c.known, err = s.known, s.ctx.Err()
 		}
@@ -198,6 +203,53 @@ func (c *Census) pace(s *seeker, indices []int) {
 	c.interval = cmp.Or(min(times[len(times)*3/4], 3*times[len(times)/2]), c.interval, times[len(times)-1])
 }
 
+// detune lengthens the time between looks if it is close to a whole number of some cycle's periods, or half-periods.
+// Each look would then catch a run at the same place, and it would never be seen to travel.
+func (c *Census) detune() {
+	inStep := func(a Attractor) bool {
+		halves := 2 * c.interval / a.Period
+		return a.Kind == LimitCycle && halves > 0.5 && math.Abs(math.Remainder(halves, 1)) < 0.15
+	}
+	for tries := 0; tries < 30 && slices.ContainsFunc(c.known, inStep); tries++ {
+		c.interval *= 1.013
+	}
+}
+
+// promptSteps returns how many steps of a sweep take a few seconds.
+func (f *Flow) promptSteps() float64 {
+	n := float64(len(f.scale))
+	cost := n + min(n*n/16, 10*n)
+	if len(f.System.Events) > 0 {
+		cost *= 3
+	}
+	return 8e8 / cost
+}
+
+// Starts returns those that the census labels.
+func (c *Census) Starts() Starts { return c.starts }
+
+// Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
+// It leaves at least a sixteenth of them, and a hundred. It must come before Label.
+func (c *Census) Thin() {
+	const margin = 3 // for runs that are swept twice, and for the dearer steps of stiff ones
+	n := float64(c.starts.Len())
+	expected := margin * n * float64(c.cost) / float64(len(c.sampled))
+	share := max(c.flow.promptSteps()/expected, 1.0/16, 100/n)
+	if share > 0.5 || c.interval == 0 {
+		return
+	}
+	switch s := c.starts.(type) {
+	case Grid:
+		for float64(s.Len()) > 2*share*n {
+			s.Columns, s.Rows = (s.Columns+1)/2, (s.Rows+1)/2
+		}
+		c.starts, c.sampled = s, nil
+	case Random:
+		s.Count = 100 * int(share*n/100+0.5)
+		c.starts = s // the sampled starts that remain keep their numbers
+	}
+}
+
 func count(labels []Label, label Label) int {
 	return len(slices.DeleteFunc(slices.Clone(labels), func(l Label) bool { return l != label }))
 }
@@ -214,6 +266,11 @@ func (c *Census) tally(labels []Label) *Basins {
 	if counts[0] > 0 {
 		if b.Doubts = c.doubts; b.Doubts == nil {
 			b.Doubts = []string{"a run failed, or an event stopped it"}
+		}
+	}
+	for j, reach := range c.reach {
+		if reach == driftReach*c.flow.scale[j] {
+			b.Drifting = append(b.Drifting, j)
 		}
 	}
 	b.Attractors = c.known

@@ -37,6 +37,7 @@ func requireKinds(t *testing.T, b *phase.Basins, want ...phase.Kind) {
 }
 
 func TestReferenceBasinsAndCycles(t *testing.T) {
+	t.Parallel()
 	for _, c := range cases.All() {
 		t.Run(c.Name, func(t *testing.T) {
 			if want := c.Expect.BasinFractions; want != nil {
@@ -65,6 +66,7 @@ func TestReferenceBasinsAndCycles(t *testing.T) {
 const rings = "q = x^2 + y^2; g = -(q - 1)*(q - 4)/10; x' = g*x - y; y' = g*y + x"
 
 func TestACycleAroundAFixedPoint(t *testing.T) {
+	t.Parallel()
 	b := onGrid(t, system(t, rings, "", "", "x = [-3, 3]; y = [-3, 3]"), 100)
 	requireKinds(t, b, phase.FixedPoint, phase.LimitCycle)
 	near(t, "the inner basin", b.Attractors[0].Fraction, math.Pi/36, b.Attractors[0].Error)
@@ -73,6 +75,7 @@ func TestACycleAroundAFixedPoint(t *testing.T) {
 }
 
 func TestASmallBasinBesideACycle(t *testing.T) {
+	t.Parallel()
 	// Just below the Hopf point, the rest state attracts a sliver that the large cycle all but touches.
 	for _, current := range []float64{0.3245, 0.33} {
 		sys := must(cases.Named("fitzhugh_nagumo").System().With(model.Define("I", current)))(t)
@@ -93,9 +96,12 @@ func TestASmallBasinBesideACycle(t *testing.T) {
 	}
 }
 
+// twoClocks has two uncoupled cycles, whose frequencies are 1 and w.
+const twoClocks = "p = 1 - x^2 - y^2; q = 1 - u^2 - v^2; x' = p*x - y; y' = p*y + x; u' = q*u - w*v; v' = q*v + w*u"
+
 func TestKinds(t *testing.T) {
+	t.Parallel()
 	const rossler = "x' = -y - z; y' = x + 0.2*y; z' = 0.2 + z*(x - c)"
-	const twoClocks = "p = 1 - x^2 - y^2; q = 1 - u^2 - v^2; x' = p*x - y; y' = p*y + x; u' = q*u - w*v; v' = q*v + w*u"
 	for name, c := range map[string]struct {
 		sys    *model.System
 		kind   phase.Kind
@@ -129,6 +135,7 @@ func TestKinds(t *testing.T) {
 }
 
 func TestACycleWithAReset(t *testing.T) {
+	t.Parallel()
 	spec := model.Spec{Equations: model.Defs("v' = 2 - v; u' = -u"), Events: []model.EventSpec{{When: model.Of("v > 1"), Set: model.Defs("v = 0; u = u + 1")}}}
 	b := fromInitial(t, must(spec.Build())(t))
 	requireKinds(t, b, phase.LimitCycle)
@@ -137,6 +144,7 @@ func TestACycleWithAReset(t *testing.T) {
 }
 
 func TestWhatIsNoAttractor(t *testing.T) {
+	t.Parallel()
 	for doubt, sys := range map[string]*model.System{
 		"attracts nothing": cases.Named("centre").System(),
 		"not stable":       system(t, "x' = x; y' = -y", "", "y = 1"),
@@ -152,6 +160,7 @@ func TestWhatIsNoAttractor(t *testing.T) {
 }
 
 func TestAttractorsAreCountedOnce(t *testing.T) {
+	t.Parallel()
 	requireKinds(t, onGrid(t, cases.Named("line_attractor").System(), 30), phase.Continuum)
 	requireKinds(t, onGrid(t, system(t, "x' = -x + tanh(2*x); y' = -y", "", "", "x = [-1e6, 1e6]; y = [-1, 1]"), 30), phase.FixedPoint, phase.FixedPoint)
 	flow := compile(t, cases.Named("lorenz").System())
@@ -161,6 +170,7 @@ func TestAttractorsAreCountedOnce(t *testing.T) {
 }
 
 func TestARingAttractor(t *testing.T) {
+	t.Parallel()
 	sys := system(t, "v' = -v + W @ tanh(v)", "a = linspace(0, 2*pi*31/32, 32); W = 3*cos(a[:, None] - a[None, :])/32", "v = cos(a)")
 	flow := compile(t, sys)
 	b := must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 100}))(t)
@@ -169,6 +179,7 @@ func TestARingAttractor(t *testing.T) {
 }
 
 func TestALongChaoticTransientIsNoAttractor(t *testing.T) {
+	t.Parallel()
 	// The Lorenz attractor appears at rho = 24.06.
 	b := fromInitial(t, must(cases.Named("lorenz").System().With(model.Define("rho", 23.7), model.Define("z", 30)))(t))
 	if slices.ContainsFunc(b.Attractors, func(a phase.Attractor) bool { return a.Kind != phase.FixedPoint }) {
@@ -177,6 +188,7 @@ func TestALongChaoticTransientIsNoAttractor(t *testing.T) {
 }
 
 func TestRangesMergeToTheWhole(t *testing.T) {
+	t.Parallel()
 	sys := system(t, "v' = -v + 3*tanh(v) + 0.1", "", "v = zeros(6)")
 	flow := compile(t, sys)
 	starts := phase.Random{Region: flow.Region, Count: 1500, Seed: 7}
@@ -205,6 +217,7 @@ func TestRangesMergeToTheWhole(t *testing.T) {
 }
 
 func TestCancellation(t *testing.T) {
+	t.Parallel()
 	flow := compile(t, cases.Named("fitzhugh_nagumo").System())
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -214,6 +227,32 @@ func TestCancellation(t *testing.T) {
 	for _, err := range []error{basins, portrait, trajectory} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("the error is %v", err)
+		}
+	}
+}
+
+func TestAFamilyOfClosedOrbitsIsNoTorus(t *testing.T) {
+	t.Parallel()
+	flow := compile(t, system(t, twoClocks, "w = 1.5"))
+	requireKinds(t, must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 20}))(t))
+}
+
+func TestATurningPendulumDrifts(t *testing.T) {
+	t.Parallel()
+	flow := compile(t, system(t, "x' = y; y' = 0.5 - sin(x) - 0.2*y", "", "", "x = [-3, 3]; y = [-3, 3]"))
+	b := must(flow.Basins(t.Context(), phase.List{{0, 3}, {0.4, 0}, {1, 2.5}}))(t)
+	if !slices.Equal(b.Labels, []phase.Label{phase.Diverged, 0, phase.Diverged}) || !slices.Equal(b.Drifting, []int{0}) {
+		t.Errorf("the labels are %v, and %v drift", b.Labels, b.Drifting)
+	}
+}
+
+func TestThinLeavesQuickStartsAndThinsSlowOnes(t *testing.T) {
+	t.Parallel()
+	for equations, thinned := range map[string]bool{"x' = -x; y' = -y": false, "x' = y - x/2000; y' = -x - y/2000": true} {
+		flow := compile(t, system(t, equations))
+		census := must(flow.Census(t.Context(), phase.Random{Region: flow.Region, Count: 200_000}))(t)
+		if census.Thin(); (census.Starts().Len() < 200_000) != thinned {
+			t.Errorf("%s: %d starts are left", equations, census.Starts().Len())
 		}
 	}
 }

@@ -25,6 +25,7 @@ func describe(d *phase.Diagram) string {
 }
 
 func TestReferenceBifurcations(t *testing.T) {
+	t.Parallel()
 	for _, c := range cases.All() {
 		if c.Expect.Bifurcations == nil {
 			continue
@@ -47,6 +48,7 @@ func TestReferenceBifurcations(t *testing.T) {
 }
 
 func TestNormalForms(t *testing.T) {
+	t.Parallel()
 	const line = "x = [-2, 2]"
 	for _, c := range []struct {
 		equations, region, want string
@@ -78,6 +80,7 @@ func TestNormalForms(t *testing.T) {
 }
 
 func TestAPitchforkIsNoFoldFromTheSide(t *testing.T) {
+	t.Parallel()
 	d := must(phase.Bifurcations(t.Context(), cases.Named("ctrnn_nine_equilibria").System(), "ws", 2, 10))(t)
 	if len(d.Points) != 6 || d.Points[1].Type != phase.Pitchfork {
 		t.Fatal(describe(d))
@@ -89,6 +92,7 @@ func TestAPitchforkIsNoFoldFromTheSide(t *testing.T) {
 }
 
 func TestTheFirstLyapunovCoefficient(t *testing.T) {
+	t.Parallel()
 	// For x' = -y + f and y' = x + g, it is twice Guckenheimer and Holmes's
 	// a = (f_xxx + f_xyy + g_xxy + g_yyy + f_xy (f_xx + f_yy) - g_xy (g_xx + g_yy) - f_xx g_xx + f_yy g_yy) / 16.
 	d := diagram(t, "x' = p*x - y + x^2 + 3*x*y - x^3; y' = x + p*y + 2*x^2 + y^2", "x = [-0.1, 0.1]; y = [-0.2, 0.2]", -0.01, 0.01)
@@ -99,6 +103,7 @@ func TestTheFirstLyapunovCoefficient(t *testing.T) {
 }
 
 func TestCyclesShowBistability(t *testing.T) {
+	t.Parallel()
 	// r' = r (p + r² - r⁴) has a stable cycle with r² = (1 + sqrt(1 + 4p)) / 2 from p = -1/4 on.
 	d := diagram(t, "q = x^2 + y^2; g = p + q - q^2; x' = g*x - y; y' = g*y + x", square, -1, 1)
 	if describe(d) != "subcritical hopf 0" || len(d.Cycles) != 1 {

@@ -21,6 +21,7 @@ type cycle struct {
 	period      float64
 	unit        []float64    // of each element, at the state
 	multipliers []complex128 // without the trivial one
+	fragile     bool         // whether its period depends on errors as small as the solver's
 }
 
 func (c *cycle) leading() float64 { return cmplx.Abs(append(slices.Clip(c.multipliers), 0)[0]) }
@@ -47,8 +48,8 @@ func (f *Flow) guess(orbit *Path, x []float64, period float64) *cycle {
 func (p *Path) fastest(from int, unit []float64) int {
 	best, top := -1, 0.0
 	for i := max(from, 1); i < p.Len()-1; i++ {
-		before, after := p.Times[i]-p.Times[i-1], p.Times[i+1]-p.Times[i]
-		if speed := distance(p.At(i+1), p.At(i), unit) / after; before > 0 && after > 0 && speed > top {
+		smooth := p.Times[i-1] < p.Times[i] && p.Times[i] < p.Times[i+1]
+		if speed := p.speed(i+1, unit); smooth && speed > top {
 			best, top = i, speed
 		}
 	}
@@ -138,7 +139,32 @@ func (m *returnMap) state(offset []float64) []float64 {
 }
 
 // of returns nil if the run does not come back in about the period.
-func (m *returnMap) of(offset []float64) (image []float64) {
+func (m *returnMap) of(offset []float64) []float64 {
+	return m.by(offset, func(end float64) error { return m.in.Advance(m.ctx, end) })
+}
+
+// fragile reports whether the time of return changes when the run is shaken a little more than the solver does.
+func (m *returnMap) fragile(offset []float64, period float64) bool {
+	const shakes, size = 24, 1e-10
+	random := rand.New(rand.NewPCG(7, 7))
+	image := m.by(offset, func(end float64) error {
+		for range shakes {
+			if err := m.in.AdvanceBy(m.ctx, end/shakes); err != nil {
+				return err
+			}
+			x := m.in.State(nil, 0)
+			for i := range x {
+				x[i] *= 1 + size*random.NormFloat64()
+			}
+			m.in.SetState(0, x)
+		}
+		return nil
+	})
+	return image == nil || math.Abs(m.time/period-1) > 1e-3
+}
+
+// by is the map for some way to advance the run to a time.
+func (m *returnMap) by(offset []float64, advance func(end float64) error) (image []float64) {
 	start, period := m.state(offset), m.guess.period
 	m.sooner = 0
 	m.in.OnEvent = func(_ int, e ode.Event) error {
@@ -158,7 +184,7 @@ func (m *returnMap) of(offset []float64) (image []float64) {
 		return errEnough
 	}
 	m.in.Reset(0, ode.Start{State: start, Inputs: m.inputs})
-	if !errors.Is(m.in.Advance(m.ctx, 1.5*period), errEnough) {
+	if !errors.Is(advance(1.5*period), errEnough) {
 		return nil
 	}
 	return image
@@ -167,10 +193,9 @@ func (m *returnMap) of(offset []float64) (image []float64) {
 // mostDirections is the size of the subspace in which a return map is linearised.
 const mostDirections = 24
 
-// linearise returns orthonormal directions in the plane, and the derivative of the map among them by central
-// differences. They are Arnoldi's, from the given one, so a few serve a large system.
+// linearise returns orthonormal directions in the plane, and the derivative of the map among them.
+// They are Arnoldi's, from the given one, so a few serve a large system.
 func (m *returnMap) linearise(offset, first []float64) (basis [][]float64, slopes *mat.Dense) {
-	const h = 1e-5
 	size, random := min(len(offset)-1, mostDirections), rand.New(rand.NewPCG(2, 2))
 	var images [][]float64
 	for v := slices.Clone(first); len(basis) < size; {
@@ -187,17 +212,28 @@ func (m *returnMap) linearise(offset, first []float64) (basis [][]float64, slope
 			continue
 		}
 		floats.Scale(1/floats.Norm(v, 2), v)
-		ahead, behind := m.of(moved(offset, h, v)), m.of(moved(offset, -h, v))
-		if ahead == nil || behind == nil {
+		basis = append(basis, v)
+		if v = m.derivative(offset, v); v == nil {
 			return nil, nil
 		}
-		basis, v = append(basis, v), difference(ahead, behind)
-		floats.Scale(0.5/h, v)
 		images = append(images, slices.Clone(v))
 	}
 	slopes = mat.NewDense(size, size, nil)
 	slopes.Apply(func(i, j int, _ float64) float64 { return floats.Dot(basis[i], images[j]) }, slopes)
 	return basis, slopes
+}
+
+// derivative returns that of the map in a direction by central differences, or nil. The differences shrink if their two
+// runs take different times, as they do on either side of a saddle.
+func (m *returnMap) derivative(offset, direction []float64) []float64 {
+	for _, h := range []float64{1e-5, 1e-7} {
+		ahead := m.of(moved(offset, h, direction))
+		time := m.time
+		if behind := m.of(moved(offset, -h, direction)); ahead != nil && behind != nil && math.Abs(m.time/time-1) < 0.05 {
+			return scaled(0.5/h, difference(ahead, behind))
+		}
+	}
+	return nil
 }
 
 // shoot refines a guess by Newton's method on the return map. It returns nil unless it finds a cycle, stable or
@@ -223,7 +259,9 @@ func (s *seeker) shoot(guess *cycle, reach float64) *cycle {
 		if closed && m.sooner > 0 {
 			c.period = m.sooner
 			return s.shoot(c, reach)
-		} else if len(offset) == 1 {
+		}
+		c.fragile = closed && m.fragile(offset, c.period)
+		if c.fragile || len(offset) == 1 {
 			return c
 		}
 		basis, slopes := m.linearise(offset, residual)
@@ -232,7 +270,7 @@ func (s *seeker) shoot(guess *cycle, reach float64) *cycle {
 		}
 		if c.multipliers = multipliers(slopes); c.leading() > 2 || closed && c.leading() > 1+neutralBand {
 			return nil
-		} else if closed {
+		} else if closed || size < 1e-7 && c.neutral() { // Newton's method cannot do better along a family of cycles
 			return c
 		}
 		if last = size; !newtonStep(offset, residual, basis, slopes) || floats.Norm(offset, math.Inf(1)) > reach {

@@ -110,7 +110,7 @@ func (c *continuation) carry(from stage, share float64) (to stage, ok bool) {
 		return to, false
 	}
 	found, _ := s.cycle(p, 0.3)
-	if found == nil || found.neutral() {
+	if found == nil || found.neutral() || found.fragile {
 		return to, false
 	}
 	return newStage(share, s.orbit(found), found.period), true

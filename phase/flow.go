@@ -99,11 +99,11 @@ func (f *Flow) fenced(sys *model.System) *model.System {
 	return &fenced
 }
 
-// integrator has a very small atol, since a state that is nearly 0 may grow again, as on a path between saddles.
+// integrator leaves atol to the solver, whose default follows a state that nears 0 and may grow again.
 func (f *Flow) integrator(sys *model.System, rtol float64, lanes int) (*ode.Integrator, error) {
 	own := *sys
 	own.Start, own.End = 0, 0
-	own.Solver = model.Solver{Rtol: min(rtol, cmp.Or(sys.Solver.Rtol, rtol)), Atol: 1e-14 * min(floats.Min(f.scale), 1)}
+	own.Solver = model.Solver{Rtol: min(rtol, cmp.Or(sys.Solver.Rtol, rtol))}
 	return ode.NewIntegrator(&own, nil, lanes)
 }
 
@@ -234,6 +234,8 @@ func within(x, y, unit []float64, radius float64) bool {
 func moved(x []float64, s float64, v []float64) []float64 {
 	return floats.AddScaledTo(make([]float64, len(x)), x, s, v)
 }
+
+func scaled(s float64, v []float64) []float64 { return floats.ScaleTo(make([]float64, len(v)), s, v) }
 
 func difference(x, y []float64) []float64 { return moved(x, -1, y) }
 

@@ -41,6 +41,7 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 }
 
 func TestTrajectoryRunsBothWaysWithNewParameters(t *testing.T) {
+	t.Parallel()
 	flow := compile(t, must(system(t, "x' = -k*x", "k = 1").Free("k"))(t)).With(2)
 	for _, duration := range []float64{1.5, -1.5} {
 		p := must(flow.Trajectory(t.Context(), []float64{1}, duration))(t)
@@ -92,6 +93,7 @@ func BenchmarkMemory(b *testing.B) {
 }
 
 func TestAGoFunction(t *testing.T) {
+	t.Parallel()
 	sys := model.FromFunc(func(rate []float64, _ float64, x []float64) {
 		rate[0], rate[1] = x[1], (1-x[0]*x[0])*x[1]-x[0]
 	}, []float64{1, 0})

@@ -29,6 +29,13 @@ func (p *Path) At(i int) []float64 {
 
 func (p *Path) last() []float64 { return p.At(p.Len() - 1) }
 
+func (p *Path) duration() float64 { return p.Times[p.Len()-1] - p.Times[0] }
+
+// speed returns that of the step which ends at an index. It is not finite at a reset.
+func (p *Path) speed(i int, unit []float64) float64 {
+	return distance(p.At(i), p.At(i-1), unit) / (p.Times[i] - p.Times[i-1])
+}
+
 func (p *Path) add(t float64, x []float64) {
 	p.Times, p.States = append(p.Times, t), append(p.States, x...)
 }

@@ -34,6 +34,7 @@ func requireCurve(t *testing.T, what string, lines []phase.Line, f func(x, y flo
 }
 
 func TestNullclines(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		rate        string
 		curve       func(x, y float64) float64
@@ -53,6 +54,7 @@ func TestNullclines(t *testing.T) {
 }
 
 func TestManifoldsAndStreamlines(t *testing.T) {
+	t.Parallel()
 	// The unstable manifold is y = x²/3, and x (y - x²/3) is conserved. The axes are swapped.
 	p := portrait(t, system(t, "x' = x; y' = -y + x^2", "", "", square), 1, 0)
 	requireCurve(t, "unstable", p.Unstable, func(y, x float64) float64 { return y - x*x/3 }, 8, 100)
@@ -70,6 +72,7 @@ func TestManifoldsAndStreamlines(t *testing.T) {
 }
 
 func TestStableAndUnstableCycles(t *testing.T) {
+	t.Parallel()
 	p := portrait(t, system(t, rings, "", "", square), 0, 1)
 	if len(p.Cycles) != 2 || !p.Cycles[0].Stable || p.Cycles[1].Stable {
 		t.Fatalf("%d cycles", len(p.Cycles))
@@ -83,6 +86,7 @@ func TestStableAndUnstableCycles(t *testing.T) {
 }
 
 func TestASliceHoldsTheOtherStates(t *testing.T) {
+	t.Parallel()
 	sys := system(t, "v' = [v[1] - v[0], 1, v[0] - v[2]]", "", "v = [0, 1.5, 0]", "v = [-3, 3]")
 	p := portrait(t, sys, 2, 0)
 	if len(p.Equilibria) != 1 || p.Names != [2]string{"v[2]", "v[0]"} {
@@ -93,6 +97,7 @@ func TestASliceHoldsTheOtherStates(t *testing.T) {
 }
 
 func TestAPortraitFollowsItsParameters(t *testing.T) {
+	t.Parallel()
 	flow := compile(t, must(cases.Named("hopfield_1984_two_neuron").System().Free("gain"))(t))
 	for gain, want := range map[float64]int{0.5: 1, 1.4: 3} {
 		p := must(flow.With(gain).Portrait(t.Context(), flow.View(0, 1)))(t)
@@ -103,6 +108,7 @@ func TestAPortraitFollowsItsParameters(t *testing.T) {
 }
 
 func TestALargeSketchIsRoughButRight(t *testing.T) {
+	t.Parallel()
 	flow := compile(t, must(model.Spec{Equations: model.Defs("dv/dt: 0.5 - v"), Initial: model.Defs("v: zeros(20)")}.Build())(t))
 	p := must(flow.Sketch(t.Context(), flow.View(0, 1)))(t)
 	if len(p.Streamlines) != 100 || len(p.Nullclines[0]) != 1 || math.Abs(p.Nullclines[0][0][3][0]-0.5) > 1e-6 {

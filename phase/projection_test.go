@@ -12,6 +12,7 @@ import (
 )
 
 func TestPrincipalComponentsAgreeWithAFullDecomposition(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, shape := range [][2]int{{200, 3}, {60, 40}, {20, 90}} {
 		states := mat.NewDense(shape[0], shape[1], nil)
@@ -35,6 +36,7 @@ func TestPrincipalComponentsAgreeWithAFullDecomposition(t *testing.T) {
 }
 
 func TestPrincipalComponentsOfDegenerateStates(t *testing.T) {
+	t.Parallel()
 	still, err := PrincipalComponents(mat.NewDense(1, 3, []float64{1, 2, 3}), 2)
 	if err != nil || floats.Sum(still.Explained) != 0 {
 		t.Errorf("one state: %v, %v", still, err)

@@ -12,7 +12,7 @@ import (
 )
 
 // rest looks for an equilibrium at the end of a path. A small rate is not enough: it must have a root.
-func (s *seeker) rest(p *Path) (*Attractor, string) {
+func (s *seeker) rest(p *Path, final bool) (*Attractor, string) {
 	const near = 1e-3
 	x, root := p.last(), slices.Clone(p.last())
 	resting, creep := p.Times[p.Len()-1] >= forever, distance(x, p.At(p.Len()*7/8), s.scale)
@@ -38,7 +38,7 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 		s.widenFocus(a)
 		return a, ""
 	}
-	if !resting && !within(p.At(p.Len()/2), root, s.scale, 1e-8) {
+	if !resting && (!within(p.At(p.Len()/2), root, s.scale, 1e-8) || !final && leaving(p)) {
 		return nil, ""
 	}
 	// Where the linearisation does not decide, see whether a run from close by comes back.
@@ -50,6 +50,9 @@ func (s *seeker) rest(p *Path) (*Attractor, string) {
 		slices.ContainsFunc(s.directions(&point), func(v []float64) bool { return returns(v, near) || returns(v, -near) }) {
 		a.trap = newTrap([][]float64{root}, s.scale, near/10, 2)
 		return a, ""
+	}
+	if point.Stability == equilibrium.Saddle {
+		return nil, "a run came to rest on a saddle, which is not stable; rounding does that near a heteroclinic cycle"
 	}
 	return nil, "a run came to rest on an equilibrium that is not stable"
 }

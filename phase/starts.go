@@ -53,6 +53,18 @@ type Random struct {
 	Seed   uint64
 }
 
+// Random returns starts in the flow's region, with the system's seed: 10,000, or fewer for more than 12 states.
+func (f *Flow) Random() Random {
+	r := Random{Region: f.Region, Count: 10_000, Seed: f.System.Seed}
+	if len(f.scale) > 12 {
+		r.Count = 1000
+		if len(f.System.Events) > 0 {
+			r.Count = 100
+		}
+	}
+	return r
+}
+
 // Len implements [Starts].
 func (r Random) Len() int { return r.Count }
 

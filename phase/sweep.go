@@ -15,43 +15,55 @@ import (
 // mostLooks is how often a run is looked at before it is left pending.
 const mostLooks = 48
 
+// An effort is the work of some runs of a sweep.
+type effort struct {
+	steps, looks int
+	peak         int // the most steps that a run took between two looks
+}
+
+// cost counts the steps of idle lanes too, as each look waits for the slowest run.
+func (e effort) cost() int { return e.looks * e.peak }
+
 // sweep labels those of the starts index(0), index(1), ... that are pending by the known attractors, many at once in
-// the lanes of an integrator. Runs get so many times the usual time. It returns the number of steps.
-func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int, stretch int) (int, error) {
+// the lanes of an integrator. Runs get so many times the usual time.
+func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int, stretch int) (total effort, err error) {
 	if c.interval == 0 || !slices.Contains(labels, Pending) {
-		return 0, ctx.Err()
+		return total, ctx.Err()
 	}
 	in, err := c.flow.coarse()
 	if err != nil {
-		return 0, err
+		return total, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	var taken, steps atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), (len(labels)-1)/in.Lanes()+1) {
+	var taken atomic.Int64
+	sweepers := make([]*sweeper, min(runtime.GOMAXPROCS(0), (len(labels)-1)/in.Lanes()+1))
+	for i := range sweepers {
 		group.Go(func() error {
-			w := sweeper{Census: c, ctx: ctx, in: in.Clone(), field: c.flow.field(), line: c.known.continuum(), stretch: stretch}
-			defer func() { steps.Add(int64(w.spent)) }()
-			return w.work(labels, index, &taken)
+			sweepers[i] = &sweeper{Census: c, ctx: ctx, in: in.Clone(), field: c.flow.field(), line: c.known.continuum(), stretch: stretch}
+			return sweepers[i].work(labels, index, &taken)
 		})
 	}
 	err = group.Wait()
-	return int(steps.Load()), err
+	for _, w := range sweepers {
+		total = effort{total.steps + w.spent.steps, total.looks + w.spent.looks, max(total.peak, w.spent.peak)}
+	}
+	return total, err
 }
 
 type sweeper struct {
 	*Census
-	ctx   context.Context
-	in    *ode.Integrator
-	field *equilibrium.Field
-	line  int // the continuum among the attractors, or -1
-
-	stretch, spent int
+	ctx     context.Context
+	in      *ode.Integrator
+	field   *equilibrium.Field
+	line    int // the continuum among the attractors, or -1
+	stretch int
+	spent   effort
 }
 
 // A runner is what is remembered of the run in a lane.
 type runner struct {
 	slot         int // among the labels, or -1 in an idle lane
-	looks        int
+	looks, steps int
 	near, streak int       // the attractor that it was last seen at, and for how many looks
 	entry, last  []float64 // where that streak began, and where it was at the last look
 }
@@ -83,12 +95,13 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 		for i := range runners {
 			r := &runners[i]
 			if r.slot >= 0 {
+				w.charge(r, w.in.Counts(i).Steps)
 				label, done := w.look(i, r, w.in.State(x[:0], i))
 				if !done {
 					busy = true
 					continue
 				}
-				labels[r.slot], w.spent = label, w.spent+w.in.Counts(i).Steps
+				labels[r.slot] = label
 			}
 			if *r = (runner{slot: claim(), entry: r.entry, last: r.last}); r.slot < 0 {
 				w.in.Release(i)
@@ -111,9 +124,18 @@ func (w *sweeper) work(labels []Label, index func(int) int, taken *atomic.Int64)
 	}
 }
 
+// charge adds a look at a run, which has now taken so many steps, to the effort.
+func (w *sweeper) charge(r *runner, steps int) {
+	w.spent = effort{w.spent.steps + steps - r.steps, w.spent.looks + 1, max(w.spent.peak, steps-r.steps)}
+	r.steps = steps
+}
+
 // look returns the label of the run in a lane, which is at x, if nothing more is to be learnt from it.
 func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool) {
-	if err := w.in.Err(lane); err != nil || w.flow.escaped(x) || w.in.Stopped(lane) {
+	if !within(x, w.flow.Region.Min, w.reach, 1) && finite(x...) {
+		return Diverged, true
+	}
+	if err := w.in.Err(lane); err != nil || w.in.Stopped(lane) {
 		switch {
 		case w.flow.diverged(x, err):
 			return Diverged, true
@@ -138,5 +160,6 @@ func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool
 	}
 	copy(r.last, x)
 	r.looks++
-	return Pending, r.looks == mostLooks || still && r.looks > 4
+	stuck := r.looks > 4 && (still || near < 0 && slices.ContainsFunc(x, underflows))
+	return Pending, stuck || r.looks == mostLooks
 }

@@ -37,8 +37,8 @@ func attractorsCommand() *cobra.Command {
   dynsim attractors lorenz.yaml --from-initial --section z=27`,
 	}
 	a, flags := &attractorSearch{}, command.Flags()
-	flags.Var((*natural)(&a.grid), "grid", "the cells along a side of the grid of starts (default 256, for a plane or a slice)")
-	flags.Var((*natural)(&a.random), "starts", "the number of random starts in the region (default 10000, or fewer above 12 states)")
+	flags.Var((*natural)(&a.grid), "grid", "the cells along a side of the grid of starts (default 256, or fewer if runs are slow)")
+	flags.Var((*natural)(&a.random), "starts", "the number of random starts in the region (default 10000, or fewer if the model is large or its runs are slow)")
 	flags.BoolVar(&a.fromInitial, "from-initial", false, "follow the initial state alone")
 	flags.StringVar(&a.section, "section", "", "draw the Poincaré section where the left side of `A=B` rises through the right")
 	a.view.declare(flags)
@@ -60,16 +60,16 @@ func (a *attractorSearch) run() error {
 	if err != nil {
 		return err
 	}
-	starts, words, err := a.starts()
+	starts, err := a.starts()
 	if err != nil {
 		return err
 	}
-	return a.basins(starts, func(b *phase.Basins) error { return a.tell(b, words, height) })
+	return a.basins(starts, func(b *phase.Basins) error { return a.tell(b, height) })
 }
 
-func (a *attractorSearch) tell(b *phase.Basins, words string, height *expr.Node) error {
+func (a *attractorSearch) tell(b *phase.Basins, height *expr.Node) error {
 	names := a.nameAttractors(b)
-	a.say("%s: %s from %s", a.title(), count(len(b.Attractors), "attractor"), words)
+	a.say("%s: %s from %s", a.title(), count(len(b.Attractors), "attractor"), a.describeStarts(b.Starts))
 	if !a.fromInitial {
 		a.tellRegion(a.flow.Region)
 	}
@@ -83,33 +83,37 @@ func (a *attractorSearch) tell(b *phase.Basins, words string, height *expr.Node)
 	return a.tellSection(height, b, names)
 }
 
-// starts returns those that the flags ask for, and words for them.
-func (a *attractorSearch) starts() (phase.Starts, string, error) {
+// starts returns those that the flags ask for.
+func (a *attractorSearch) starts() (phase.Starts, error) {
 	n := a.system.Size()
 	switch {
 	case a.fromInitial:
-		return phase.List{a.system.Initial()}, "the initial state", nil
-	case a.plane != nil && a.random == 0 && n == 1:
-		cells := cmp.Or(a.grid, 2048)
-		return phase.Grid{View: *a.plane, Columns: cells, Rows: 1}, count(cells, "even start"), nil
-	case a.plane != nil && a.random == 0:
-		side := cmp.Or(a.grid, 256)
-		words := fmt.Sprintf("a grid of %d x %d starts", side, side)
-		if n > 2 {
-			words += ", on " + a.plane.Held(a.system)
-		}
-		return phase.Grid{View: *a.plane, Columns: side, Rows: side}, words, nil
-	case a.grid != 0:
-		return nil, "", badInput("--grid needs a plane; pick two elements of the state, as in --axes %s,%s", a.system.Label(0), a.system.Label(n-1))
+		return phase.List{a.system.Initial()}, nil
+	case a.plane == nil && a.grid != 0:
+		return nil, badInput("--grid needs a plane; pick two elements of the state, as in --axes %s,%s", a.system.Label(0), a.system.Label(n-1))
+	case a.plane == nil || a.random != 0:
+		starts := a.flow.Random()
+		starts.Count = cmp.Or(a.random, starts.Count)
+		return starts, nil
+	case n == 1 && a.grid != 0:
+		return phase.Grid{View: *a.plane, Columns: a.grid, Rows: 1}, nil
 	}
-	usual := 10_000
-	if n > 12 && len(a.system.Events) > 0 {
-		usual = 100
-	} else if n > 12 {
-		usual = 1000
+	return a.plane.Grid(cmp.Or(a.grid, 256)), nil
+}
+
+func (a *attractorSearch) describeStarts(starts phase.Starts) string {
+	grid, isGrid := starts.(phase.Grid)
+	switch n := a.system.Size(); {
+	case a.fromInitial:
+		return "the initial state"
+	case !isGrid:
+		return count(starts.Len(), "random start")
+	case n == 1:
+		return count(starts.Len(), "even start")
+	case n == 2:
+		return fmt.Sprintf("a grid of %d x %d starts", grid.Columns, grid.Rows)
 	}
-	starts := phase.Random{Region: a.flow.Region, Count: cmp.Or(a.random, usual), Seed: a.system.Seed}
-	return starts, count(starts.Count, "random start"), nil
+	return fmt.Sprintf("a grid of %d x %d starts, on %s", grid.Columns, grid.Rows, grid.Held(a.system))
 }
 
 // nameAttractors numbers attractors by kind. The fixed points of a Hopfield network are named after its patterns, and
@@ -214,6 +218,9 @@ func (a *attractorSearch) tellBasins(b *phase.Basins, names []string) {
 	}
 	if b.Undecided > 0 {
 		a.warn("%.3g%% of the starts are undecided: %s", 100*b.Undecided, strings.Join(b.Doubts, "; "))
+	}
+	if len(b.Drifting) > 0 {
+		a.warn("%s drifts away at a steady pace, which counts as diverging; if it is an angle, write it as its sine and cosine", a.system.Label(b.Drifting[0]))
 	}
 	a.report("attractors", a.attractors(b.Attractors, names))
 	a.report("starts", len(b.Labels))

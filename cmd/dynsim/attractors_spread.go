@@ -22,6 +22,10 @@ func (a *attractorSearch) basins(starts phase.Starts, tell func(*phase.Basins) e
 	if err != nil {
 		return err
 	}
+	if a.grid == 0 && a.random == 0 {
+		census.Thin()
+		starts = census.Starts()
+	}
 	origin, err := sweep.OriginOf(a.system)
 	if err != nil {
 		return err
