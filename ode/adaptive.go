@@ -125,7 +125,7 @@ func (c *controller) nextStep(u *updates, s *method.Trial, order int, estimate, 
 // primeController takes note of a state that no step has led to.
 func (p *plan) primeController(u *updates) {
 	c, asked, fresh, x := &p.controller, p.asked.node, p.fresh.node, p.x.nodes()
-	u.setAll(asked, c.rate, p.rates)
+	u.setAll(asked, c.rate, p.strict(p.rates))
 	u.set(asked, c.peak, expr.Max(c.peak.node, x.Norm()))
 	sizes := p.magnitudes(x)
 	for i, scale := range c.scales {

@@ -35,8 +35,9 @@ func newStepCheck(in *Integrator, from Start) *stepCheck {
 	mark := func(pair float64) { c.times = append(c.times, in.direction*in.gridTime(2*pair)) }
 	pairs := math.Ceil(math.Abs(in.end-in.start)/(2*in.Dt)-1e-3) - 1
 	marks := math.Floor(min(32, max(4, 1e7/float64(in.size)))) // a large state is kept less often
+	cheap := min(1e4, max(200, 2e8/graph.Work(in.rates...)))   // pairs that are always worth repeating
 
-	opening := min(pairs, max(1e4, pairs/20))
+	opening := min(pairs, max(cheap, pairs/20))
 	for pair := 1.0; pair <= opening; pair += min(math.Ceil(pair*32/marks), math.Ceil(opening/marks)) {
 		mark(pair) // they crowd at the start, where transients are
 	}
@@ -44,7 +45,7 @@ func newStepCheck(in *Integrator, from Start) *stepCheck {
 	if period == 0 {
 		c.times = append(c.times, in.end)
 	}
-	stretch := min(period, max(math.Ceil(period/30), 300))
+	stretch := min(period, math.Ceil(max(period/30, 3*cheap/100)))
 	c.opening, c.steps = len(c.times), 2*(opening+1+marks*stretch)
 	for k := 1.0; period > 0 && k <= marks; k++ {
 		end := math.Floor(opening) + k*period
@@ -86,7 +87,7 @@ func (c *stepCheck) rerun(ctx context.Context, dt float64) [][]float64 {
 	for i := range sys.States {
 		sys.States[i].Noise = nil
 	}
-	p, err := newPlan(&sys, settings, 1, false)
+	p, err := newPlan(&sys, settings, 1, 0)
 	if err != nil {
 		return nil
 	}

@@ -13,7 +13,11 @@ import (
 
 // crossings returns the jumps of the state that the conditions are made of.
 func (p *plan) crossings() []node {
-	return p.jumpsOfState(graph.Map(p.events, func(e event) node { return e.when })...)
+	var conditions []node
+	for _, e := range p.events {
+		conditions = append(conditions, e.when, e.undefined)
+	}
+	return p.jumpsOfState(conditions...)
 }
 
 // suspectsEvent says that a part of a condition changes over a step, or that the slope at

@@ -23,7 +23,8 @@
 //	check, check_inputs                       whether a fixed step is short enough
 //	switches, jumps, margins, search          jumps in time and with the state, and bumps
 //	crossings, events                         when an event fires, and what it does
-//	observer, measure, failure                what a run reports
+//	observer, measure                         what a run reports
+//	failure, undefined                        why a run cannot go on
 //
 // The methods themselves, with their linear algebra, are in internal/method.
 package ode

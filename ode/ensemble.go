@@ -87,7 +87,7 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 		return nil, err
 	}
 	c.manyRuns = runs >= 1000
-	p, err := newPlan(sys, c, c.lanesFor(sys, runs), false)
+	p, err := newPlan(sys, c, c.lanesFor(sys, runs), 0)
 	if err != nil {
 		return nil, err
 	}

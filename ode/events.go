@@ -23,10 +23,12 @@ const pileUp = 1e-10
 
 type event struct {
 	model.Event
-	when    node     // 0 or 1, with switches frozen
-	held    variable // the value of when that was seen last
-	last    variable // the time of the last firing
-	verdict variable // of the last look at each element
+	when      node     // 0 or 1, with switches frozen
+	undefined node     // 1 where that rests on a comparison with NaN
+	lost      variable // 1 where a step was refused for that
+	held      variable // the value of when that was seen last
+	last      variable // the time of the last firing
+	verdict   variable // of the last look at each element
 }
 
 // The verdicts on an element of a condition.
@@ -38,7 +40,11 @@ const (
 
 func (p *plan) adoptEvents() {
 	for _, e := range p.rolled.Events {
-		p.events = append(p.events, event{Event: e, when: and(one, e.When), held: p.like(e.When), last: p.like(e.When), verdict: p.like(e.When)})
+		when := and(one, e.When)
+		p.events = append(p.events, event{
+			Event: e, when: when, undefined: undefinedIn(when)[0],
+			lost: p.like(when), held: p.like(when), last: p.like(when), verdict: p.like(when),
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -31,6 +32,12 @@ func TestFailuresNameTheStateAndTheTime(t *testing.T) {
 		{calm + "  x': 1/(t - 1)^2", BlowUp, "x", 1},
 		{calm + "  x': -1/x|initial: {x: 1}", VanishingStep, "x", 0.5},
 		{calm + "  x': sin(x)/x", NotANumber, "x", 0},
+		{calm + "  y': -1|  x': sqrt(y + 3) > 0.5", NotANumber, "x", 3},
+		{calm + "  y': -1|  x': 'if(log(y + [5, 3]) > 1, 1, 2)'|initial: {x: [0, 0]}|solver: {dt: 0.01}", NotANumber, "x[1]", 3},
+		{calm + "  x': step(sqrt(7 - t) - 1)", NotANumber, "x", 7},
+		{calm + "  x': -1|events: [{name: high, when: log(x + 3) > 9}]", NotANumber, "high", 3},
+		{calm + "  x': -1|events: [{name: high, when: log(x + 3) > 9}]|solver: {dt: 0.3}", NotANumber, "high", 3},
+		{calm + "events: [{name: late, when: sqrt(t - 1) > 9}]", NotANumber, "late", 0},
 		{calm + "  x': 1/x", BlowUp, "x", 0},
 		{calm + "  y': x|  x': log(2 - t)*y|solver: {method: rodas5p}", NotANumber, "x", 2},
 		{calm + "  x': 1|events: [{when: x > 3, set: {x: log(-x)}}]", NotANumber, "x", 3},
@@ -43,6 +50,36 @@ func TestFailuresNameTheStateAndTheTime(t *testing.T) {
 		if !ok || failure.Cause != c.cause || failure.Name != c.name || math.Abs(failure.T-c.t) > 0.01*(1+c.t) || r.T != failure.T {
 			t.Errorf("%s: got %v at %g", c.text, err, r.T)
 		}
+	}
+}
+
+func TestAGuardedComparisonIsNoFault(t *testing.T) {
+	for text, want := range map[string]float64{
+		"equations: {x': y > 0 and sqrt(y) > 0.5, y': -1}|initial: {y: 1}|time: 3":                                      0.75,
+		"equations: {x': 'if(y < 0, 2, log(y) > -9)', y': -1}|initial: {y: 1}|time: 3":                                  5 - math.Exp(-9),
+		"equations: {x': v, v': -2}|initial: {x: 1}|time: 4|events: [{when: x < 0, set: {v: -v}}, {when: sqrt(x) > 2}]": 1,
+	} {
+		near(t, text, solve(t, system(text), nil).Final[0], want, 1e-6)
+	}
+}
+
+func TestManyElementsSlideInFewSteps(t *testing.T) {
+	r := solve(t, system("equations: {x': 0.3 - sign(x)}|initial: {x: 'linspace(1, 2, 20)'}|time: 20"), nil)
+	if near(t, "x", r.Final[19], 0, 1e-5); r.Steps > 15000 {
+		t.Errorf("%+v", r.Counts)
+	}
+}
+
+func TestASlowRunWarnsAtOnce(t *testing.T) {
+	sys := system("equations: {x': 1e6*(mean(x) + cos(t) - 2*x)}|initial: {x: zeros(1001)}|time: 1e3")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, err := Solve(ctx, sys, &Options{OnWarning: func(string) { cancel() }})
+	if !errors.Is(err, context.Canceled) || !strings.Contains(r.Warnings[0], "e+08 more steps") {
+		t.Errorf("got %v and %q", err, r.Warnings)
+	}
+	if _, err := Solve(t.Context(), sys, with(model.Solver{Method: "stiff"})); err == nil || !strings.Contains(err.Error(), "not sparsely coupled") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -67,7 +67,7 @@ func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrato
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPlan(sys, c, lanes, false)
+	p, err := newPlan(sys, c, lanes, 0)
 	if err != nil {
 		return nil, err
 	}

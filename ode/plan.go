@@ -27,6 +27,7 @@ type plan struct {
 
 	// The system, in rising time and with its switches frozen.
 	rates, noise vector
+	undefined    vector // 1 where a rate rests on a comparison with NaN
 	events       []event
 	gauges       []gauge
 	switches     []node // the jumps that depend on time alone, not frozen
@@ -63,8 +64,8 @@ type plan struct {
 	}
 }
 
-// newPlan builds no kernel yet. With dense, steps keep their interpolant.
-func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err error) {
+// newPlan builds no kernel yet. rows is how many will be read from the interpolants of a run.
+func newPlan(sys *model.System, c config, lanes int, rows float64) (p *plan, err error) {
 	defer expr.Catch(&err)
 	p = &plan{config: c, sys: sys, size: sys.Size(), program: engine.NewProgram(lanes)}
 	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
@@ -79,12 +80,12 @@ func newPlan(sys *model.System, c config, lanes int, dense bool) (p *plan, err e
 		return nil, err
 	}
 	if p.Method == "auto" {
-		p.explicit = p.fastestExplicit()
+		p.explicit = p.fastestExplicit(rows)
 	}
 	if p.explicit == nil && math.IsInf(p.field().ImplicitCost(method.Dopri5), 1) {
 		return nil, invalid("%s cannot take this system, as %s; leave the method out", p.Method, p.whyNoJacobian())
 	}
-	if dense || p.locatesEvents {
+	if rows > 0 || p.locatesEvents {
 		p.keepLastStep()
 	}
 	p.prepareStrides()
@@ -107,6 +108,7 @@ func (p *plan) declareVariables() {
 // adoptSystem takes the system's graphs over.
 func (p *plan) adoptSystem() error {
 	p.rates = vector(p.rolled.Rates()).Times(num(p.direction))
+	p.undefined = undefinedIn(p.rates...)
 	p.adoptNoise()
 	p.adoptEvents()
 	if err := p.adoptMeasures(); err != nil {
@@ -114,13 +116,13 @@ func (p *plan) adoptSystem() error {
 	}
 	// All graphs are frozen together, so that they share their switches.
 	var places []*node
-	for _, v := range []vector{p.rates, p.noise} {
+	for _, v := range []vector{p.rates, p.undefined, p.noise} {
 		for i := range v {
 			places = append(places, &v[i])
 		}
 	}
 	for i := range p.events {
-		places = append(places, &p.events[i].when)
+		places = append(places, &p.events[i].when, &p.events[i].undefined)
 	}
 	for i := range p.gauges {
 		places = append(places, &p.gauges[i].of, &p.gauges[i].open)
@@ -131,8 +133,9 @@ func (p *plan) adoptSystem() error {
 	}
 	p.jumpsWithState = len(p.jumpsOfState(p.rates...)) > 0
 	p.locatesEvents = p.noise == nil && len(p.crossings()) > 0 // a noisy step has no inside
-	p.field = sync.OnceValue(func() *method.Field { return method.NewField(p.t.node, p.x.nodes(), p.rates) })
-	p.softField = sync.OnceValue(func() *method.Field { return method.NewField(p.t.node, p.x.nodes(), p.withRamps(p.rates)) })
+	fieldOf := func(rates vector) *method.Field { return method.NewField(p.t.node, p.x.nodes(), p.strict(rates)) }
+	p.field = sync.OnceValue(func() *method.Field { return fieldOf(p.rates) })
+	p.softField = sync.OnceValue(func() *method.Field { return fieldOf(p.withRamps(p.rates)) })
 	return nil
 }
 
@@ -145,19 +148,22 @@ func (p *plan) declareKernels() {
 	k.begin, k.prime = p.kernel(p.buildBegin), p.kernel(p.buildPrime)
 	k.findSwitch, k.findCrossing = p.kernel(p.buildFindSwitch), p.kernel(p.buildFindCrossing)
 	k.cut, k.fireEvents = p.kernel(p.buildCut), p.kernel(p.buildFire)
-	k.rates = p.readout(p.rates)
+	k.rates = p.readout(p.strict(p.rates))
 }
 
 // fastestExplicit chooses the explicit side of the default method. A high order takes longer
 // to compile, and pays at a tight tolerance, or over many runs of a smooth system.
-func (p *plan) fastestExplicit() *method.Method {
+func (p *plan) fastestExplicit(rows float64) *method.Method {
 	nodes, onState := expr.Order(p.rates...), expr.Dependents(p.rates, p.x.nodes()...)
 	rough := func(n node) bool { return n.Op == expr.OpCall || onState[n] && (isJump(n) || isKink(n)) }
 	smallAndSmooth := len(nodes) < 1000 && !slices.ContainsFunc(nodes, rough)
 	// Extrapolation has no interpolant for events and measures, and it amplifies rounding.
 	oneRunOfScalars := p.program.Lanes() == 1 && p.size == len(p.x) && p.events == nil && p.gauges == nil
+	// It pays only with long steps, and each row costs it one more.
+	const mostStops = 5000
+	fewStops := rows <= mostStops && (p.MaxDt == 0 || math.Abs(p.end-p.start) <= mostStops*p.MaxDt)
 	switch tight := p.Rtol < defaultRtol; {
-	case tight && smallAndSmooth && oneRunOfScalars && p.Rtol >= 5e-13 && graph.Work(p.rates...) < 1000:
+	case tight && smallAndSmooth && oneRunOfScalars && fewStops && p.Rtol >= 5e-13 && graph.Work(p.rates...) < 1000:
 		return method.Extrapolation
 	case tight || smallAndSmooth && p.manyRuns && p.Rtol <= 1e-8:
 		return method.Dop853

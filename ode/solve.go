@@ -21,7 +21,7 @@ type Options struct {
 	// the reset, and then the state after.
 	OnStep func(*Row) error
 	// OnRow gets the start, each multiple of Every after it, and the end. The rows are
-	// interpolated, so they do not change the steps. If Every is 0, it gets what OnStep gets.
+	// interpolated, so steps do not land on them. If Every is 0, it gets what OnStep gets.
 	OnRow func(*Row) error
 	Every float64
 	// Extra holds graphs of the system for [Row.Extra].
@@ -71,7 +71,11 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 	if err := cmp.Or(err, c.needSpan(), o.check(&c)); err != nil {
 		return nil, err
 	}
-	p, err := newPlan(sys, c, 1, o.OnRow != nil && o.Every > 0)
+	rows := 0.0
+	if o.OnRow != nil && o.Every > 0 {
+		rows = math.Abs(c.end-c.start) / o.Every
+	}
+	p, err := newPlan(sys, c, 1, rows)
 	if err != nil {
 		return nil, err
 	}

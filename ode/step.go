@@ -53,6 +53,9 @@ func (p *plan) buildStep(u *updates, m mode) {
 	} else {
 		accepted, needsGo = p.adaptiveStep(u, s, m)
 	}
+	if lost := p.losesEvent(u, s, accepted); !lost.Equals(0) {
+		accepted, needsGo = and(accepted, not(lost)), or(needsGo, lost)
+	}
 	u.setAll(accepted, p.x, s.Next)
 	u.set(accepted, p.t, s.End)
 	u.set(one, v.steps, add(v.steps.node, accepted))
@@ -166,6 +169,9 @@ func (in *Integrator) count(i int) bool {
 func (in *Integrator) takeBack(i int, moved bool) {
 	l := &in.lanes[i]
 	l.stepping = false
+	if in.failIfEventLost(i) {
+		return
+	}
 	if moved || !in.fixed() {
 		in.assign(i, settle)
 	}

@@ -58,6 +58,9 @@ func (in *Integrator) changeMethod(i int) {
 	case l.mode&stiff != 0:
 		l.mode &^= stiff
 		l.patience = min(2*l.waited, 1000*in.implicitCost())
+		if l.mode&softened != 0 { // each element that reaches a ramp takes a few short steps, and then it is stiff again
+			l.patience = firstPatience * in.implicitCost()
+		}
 		in.put(in.controller.evidence, i, 0)
 	case l.patience < worthCompiling && (stepsLeft < 2*worthCompiling || !in.field().Small()):
 		l.patience = worthCompiling
