@@ -62,7 +62,7 @@ func sample(text string) (rows []row) {
 	return rows
 }
 
-// findSeparator returns the one that makes the most rows into numbers, perhaps after a label.
+// findSeparator returns the one that makes the most rows into numbers, perhaps after a label or before a note.
 func findSeparator(rows []row) rune {
 	separator, best := ',', 0
 	for _, candidate := range []rune{';', '\t', '|', ',', spaces} {
@@ -73,6 +73,9 @@ func findSeparator(rows []row) rune {
 				r.cells = r.cells[:len(r.cells)-1]
 			}
 			cells := r.content()
+			if n := len(cells); n > 2 && candidate != spaces && !isValue(cells[n-1]) {
+				cells = cells[:n-1]
+			}
 			switch {
 			case len(cells) < 2 || count(cells[1:], isNumberOrGap) < len(cells)-1:
 			case isNumber(cells[0]):

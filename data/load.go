@@ -24,18 +24,19 @@ const (
 //     Several grids, with blank lines between them, have a third axis first.
 //
 // Every value is finite. Errors are of type [*expr.Error].
-func Load(path string) (expr.Array, error) {
-	a, _, err := LoadNamed(path)
-	return a, err
-}
+func Load(path string) (expr.Array, error) { return LoadColumns(path, nil) }
 
-// LoadNamed is like [Load], and also returns the names of the columns if the file is a table with a header.
-func LoadNamed(path string) (a expr.Array, names []string, err error) {
+// A Picker chooses columns by their positions in a table's header, or returns nil for all of them.
+type Picker func(header []string) ([]int, error)
+
+// LoadColumns is like [Load], but of a table with a header it reads only the columns that
+// are picked, in that order. The others may hold text or gaps.
+func LoadColumns(path string, pick Picker) (expr.Array, error) {
 	content, err := input.Read(path, MaxFileBytes)
 	if err != nil {
-		return a, nil, err
+		return expr.Array{}, err
 	}
-	return decode(path, content)
+	return decode(path, content, pick)
 }
 
 // otherFormats are files that people try to load, by their first bytes, with what to do instead.
@@ -50,29 +51,26 @@ var otherFormats = []struct{ magic, advice string }{
 	{"GIF8", "this is a GIF picture; save it as PNG"},
 }
 
-func decode(file string, content []byte) (a expr.Array, names []string, err error) {
+func decode(file string, content []byte, pick Picker) (expr.Array, error) {
 	switch {
 	case bytes.HasPrefix(content, []byte(npyMagic)):
-		a, err = decodeNPY(file, content)
-		return a, nil, err
+		return decodeNPY(file, content)
 	case bytes.HasPrefix(content, []byte(pngMagic)):
-		a, err = decodePNG(file, content)
-		return a, nil, err
+		return decodePNG(file, content)
 	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(content, []byte(format.magic)) {
-			return a, nil, expr.Errorf(expr.Pos{File: file}, "%s", format.advice)
+			return fail(expr.Pos{File: file}, "%s", format.advice)
 		}
 	}
 	text, err := input.Text(file, content)
 	if err != nil {
-		return a, nil, err
+		return expr.Array{}, err
 	}
 	if isGrid(text) {
-		a, err = decodeGrid(file, text)
-		return a, nil, err
+		return decodeGrid(file, text)
 	}
-	return decodeTable(file, text)
+	return decodeTable(file, text, pick)
 }
 
 func fail(pos expr.Pos, format string, args ...any) (expr.Array, error) {

@@ -65,7 +65,7 @@ var readable = map[string][]string{
 func TestFormsOfOneArray(t *testing.T) {
 	for want, files := range readable {
 		for _, content := range files {
-			a, _, err := decode("f", []byte(content))
+			a, err := decode("f", []byte(content), nil)
 			if got := fmt.Sprint([]int(a.Shape), a.Data); err != nil || got != want {
 				t.Errorf("%q: got %s (%v), want %s", content, got, err, want)
 			}
@@ -108,7 +108,7 @@ var refused = map[string]string{
 
 func TestRefusalsNameTheCause(t *testing.T) {
 	for content, want := range refused {
-		if a, _, err := decode("f", []byte(content)); err == nil || !strings.Contains(err.Error(), want) {
+		if a, err := decode("f", []byte(content), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v (%v), want %q", content, a, err, want)
 		}
 	}
@@ -122,7 +122,11 @@ func TestWrittenTablesLoadExactly(t *testing.T) {
 	}
 	for _, name := range []string{"a.csv", "a.npy"} {
 		columns := []string{"t", "W[0,1]", "x"}
-		got, names, err := LoadNamed(writeTable(t, name, columns, want))
+		var names []string
+		got, err := LoadColumns(writeTable(t, name, columns, want), func(header []string) ([]int, error) {
+			names = header
+			return nil, nil
+		})
 		if name == "a.csv" && !slices.Equal(names, columns) {
 			t.Errorf("names %q", names)
 		}
@@ -142,7 +146,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		a, _, err := decode("f", content)
+		a, err := decode("f", content, nil)
 		size := 1
 		for _, n := range a.Shape {
 			size *= n

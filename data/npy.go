@@ -66,8 +66,14 @@ func decodeNPY(file string, content []byte) (expr.Array, error) {
 		order = binary.BigEndian
 	}
 	values, convert := make([]float64, count), npyKinds[kind[2]]
-	for i := range values {
-		values[i] = convert(bitsOf(body[i*size:(i+1)*size], order))
+	if kind[2] == "f8" && order == binary.LittleEndian { // nearly every file, and this loop makes no calls
+		for i := range values {
+			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(body[8*i:]))
+		}
+	} else {
+		for i := range values {
+			values[i] = convert(bitsOf(body[i*size:(i+1)*size], order))
+		}
 	}
 	if fortran[1] == "True" {
 		values = rowMajor(values, shape)

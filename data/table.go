@@ -15,9 +15,10 @@ type table struct {
 	separator rune
 	header    row // the last line above the numbers, if any
 	first     row
-	labelled  bool // a name comes before each row's values
-	indexed   bool // a number does, in a column that the header leaves unnamed
-	from, to  int  // the cells of a row that hold its values
+	labelled  bool  // a name comes before each row's values
+	indexed   bool  // a number does, in a column that the header leaves unnamed
+	from, to  int   // the cells of a row that hold its values
+	picked    []int // the values that are read, counted from the first
 
 	rows   int
 	values []float64
@@ -25,10 +26,13 @@ type table struct {
 	seen   [marks]expr.Pos // where each kind of decimal mark first appears
 }
 
-func decodeTable(file, text string) (a expr.Array, names []string, err error) {
+func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
 	t, err := newTable(file, text)
 	if err != nil {
-		return a, nil, err
+		return a, err
+	}
+	if err := t.pickColumns(pick); err != nil {
+		return a, err
 	}
 	var cells []cell
 	for number, line := range input.Lines(text) {
@@ -37,25 +41,31 @@ func decodeTable(file, text string) (a expr.Array, names []string, err error) {
 		}
 		cells = split(cells[:0], line, t.separator)
 		if err := t.add(row{number, line, cells}); err != nil {
-			return a, nil, err
+			return a, err
 		}
 	}
 	if err := t.checkAmbiguity(text); err != nil {
-		return a, nil, err
+		return a, err
 	}
-	shape := slices.DeleteFunc(expr.Shape{t.rows, t.to - t.from}, func(n int) bool { return n == 1 })
-	return expr.Array{Shape: shape, Data: t.values}, t.names(), nil
+	shape := slices.DeleteFunc(expr.Shape{t.rows, len(t.picked)}, func(n int) bool { return n == 1 })
+	return expr.Array{Shape: shape, Data: t.values}, nil
 }
 
-// names returns the header's name for each column of values, or nil.
-func (t *table) names() (names []string) {
-	if _, to := t.header.filled(); to != t.to {
-		return nil
+// pickColumns asks pick if the header names every column.
+func (t *table) pickColumns(pick Picker) (err error) {
+	var names []string
+	if _, to := t.header.filled(); pick != nil && to == t.to {
+		for _, c := range t.header.cells[t.from:t.to] {
+			names = append(names, c.text)
+		}
+		t.picked, err = pick(names)
 	}
-	for _, c := range t.header.cells[t.from:t.to] {
-		names = append(names, c.text)
+	if t.picked == nil {
+		for i := range t.to - t.from {
+			t.picked = append(t.picked, i)
+		}
 	}
-	return names
+	return err
 }
 
 // MaxLineBytes limits one line of a text table.
@@ -130,7 +140,8 @@ func (t *table) add(r row) error {
 	if t.labelled && isNumber(r.cells[t.from-1]) {
 		return t.errorAt(r, t.from-1, "earlier rows start with a name, but this one with a number; remove the names")
 	}
-	for i := t.from; i < t.to; i++ {
+	for _, column := range t.picked {
+		i := t.from + column
 		text := r.cells[i].text
 		x, m, ok := parseCell(text)
 		switch {
@@ -140,7 +151,8 @@ func (t *table) add(r row) error {
 		default:
 			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #", text, i+1)
 		}
-		if t.counts[m]++; t.counts[m] == 1 {
+		t.counts[m]++
+		if t.counts[m] == 1 {
 			t.seen[m] = t.place(r, i)
 		}
 		t.values = append(t.values, x)
@@ -165,7 +177,7 @@ func (t *table) checkAmbiguity(text string) error {
 		return expr.Errorf(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
 	case n[likelyComma] > 0 && n[comma] == 0 && t.separator != ';':
 		return expr.Errorf(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
-	case t.separator == ',' && width == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
+	case t.separator == ',' && width == 2 && len(t.picked) == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
 		return t.errorAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
 	case t.header.cells == nil && width > 2 && t.rows > 1 && n[noMark] == width && countsUp(t.first.cells[t.from:t.to]):
 		return t.errorAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")

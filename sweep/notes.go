@@ -15,10 +15,11 @@ const mostWarnings = 5
 
 // notes gather what the runs in this process have to say besides their rows.
 type notes struct {
-	mutex    sync.Mutex
-	warnings []string
-	firstRun int
-	first    *ode.Failure
+	mutex     sync.Mutex
+	warnings  []string
+	onWarning func(string)
+	firstRun  int
+	first     *ode.Failure
 }
 
 func (n *notes) warn(warnings ...string) {
@@ -26,6 +27,9 @@ func (n *notes) warn(warnings ...string) {
 		n.mutex.Lock()
 		if len(n.warnings) < mostWarnings && !slices.Contains(n.warnings, warning) {
 			n.warnings = append(n.warnings, warning)
+			if n.onWarning != nil {
+				n.onWarning(warning)
+			}
 		}
 		n.mutex.Unlock()
 	}
@@ -38,6 +42,9 @@ func (n *notes) fail(run int, failure *ode.Failure) {
 		n.firstRun, n.first = run, failure
 	}
 }
+
+// OnWarning has each further one of [Plan.Warnings] told as it arises, one at a time. Call it before any run.
+func (p *Plan) OnWarning(tell func(string)) { p.notes.onWarning = tell }
 
 // Warnings returns what a user should know of the study, and of the runs that this plan has made.
 func (p *Plan) Warnings() []string {

@@ -12,62 +12,61 @@ import (
 )
 
 // LoadStarts reads the Starts of a [Study] from a file that [data.Load] reads. A row holds the
-// states in the order of their equations. If a header names them all, they
-// may come in any order and among other columns.
+// states in the order of their equations. If a header names them all, they may come in
+// any order and among other columns, as in the table of an earlier sweep.
 func LoadStarts(path string, sys *model.System) (*mat.Dense, error) {
-	a, names, err := data.LoadNamed(path)
-	if err != nil {
-		return nil, err
-	}
 	pos, size := expr.Pos{File: path}, sys.Size()
-	width := len(a.Data)
+	width := 0 // of a table with a header
+	a, err := data.LoadColumns(path, func(header []string) ([]int, error) {
+		columns := columnsOfStates(header, sys)
+		missing := slices.Index(columns, -1)
+		if missing < 0 {
+			width = size
+			return columns, nil
+		}
+		for i, column := range columns {
+			if column >= 0 && (column != i || len(header) != size) {
+				return nil, expr.Errorf(pos, "the header names %s but not %s; name every state, or none", sys.Label(i), sys.Label(missing))
+			}
+		}
+		width = len(header)
+		return nil, nil
+	})
 	switch {
-	case names != nil:
-		width = len(names)
+	case err != nil:
+		return nil, err
+	case width > 0:
 	case size == 1 && len(a.Shape) == 1:
 		width = 1
 	case len(a.Shape) > 1 && !a.Shape.Equal(sys.States[0].Var.Shape): // which is one picture
-		width /= a.Shape[0]
-	}
-	table := mat.NewDense(len(a.Data)/width, width, a.Data)
-	columns := columnsOfStates(names, sys)
-	if names != nil && !slices.Contains(columns, -1) {
-		starts := mat.NewDense(len(a.Data)/width, size, nil)
-		for i, column := range columns {
-			starts.SetCol(i, mat.Col(nil, column, table))
-		}
-		return starts, nil
-	}
-	for i, column := range columns {
-		if column >= 0 && column != i {
-			return nil, expr.Errorf(pos, "the header names %s but not %s; name every state, or none", sys.Label(i), sys.Label(slices.Index(columns, -1)))
-		}
+		width = len(a.Data) / a.Shape[0]
+	default:
+		width = len(a.Data)
 	}
 	if width != size {
 		return nil, expr.Errorf(pos, misfitStart, width, size)
 	}
-	return table, nil
+	return mat.NewDense(len(a.Data)/size, size, a.Data), nil
 }
 
 const misfitStart = "a start has %d values, but the model's state has %d; give a row for each start, with the states in the order of their equations"
 
 // columnsOfStates finds each element of the flat state in a header, in another letter case if need be, or gives it -1.
 func columnsOfStates(header []string, sys *model.System) []int {
-	if header == nil {
-		return nil
-	}
 	exact, loose := map[string]int{}, map[string]int{}
 	for i, name := range header {
 		name = strings.ReplaceAll(name, " ", "")
-		if exact[name] = i + 1; sys.Lookup(name) == nil {
-			loose[strings.ToLower(name)] = i + 1
+		exact[name] = i
+		if sys.Lookup(name) == nil {
+			loose[strings.ToLower(name)] = i
 		}
 	}
-	columns := make([]int, sys.Size())
+	columns := slices.Repeat([]int{-1}, sys.Size())
 	for i := range columns {
-		label := sys.Label(i)
-		if columns[i] = exact[label] - 1; columns[i] < 0 {
-			columns[i] = loose[strings.ToLower(label)] - 1
+		if column, ok := exact[sys.Label(i)]; ok {
+			columns[i] = column
+		} else if column, ok := loose[strings.ToLower(sys.Label(i))]; ok {
+			columns[i] = column
 		}
 	}
 	return columns

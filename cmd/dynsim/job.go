@@ -14,6 +14,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,7 @@ type job struct {
 	summary  strings.Builder
 	fields   object
 	warnings []string
+	printed  sync.Map // the warnings that did not wait for the end
 	written  []string
 	drawing  errgroup.Group
 	bar      *progressBar
@@ -114,7 +116,9 @@ func (j *job) close(err error) error {
 	j.sayFiles()
 	_, failure := io.WriteString(j.stdout, j.summary.String())
 	for _, warning := range j.warnings {
-		fmt.Fprintln(j.stderr, "warning:", warning)
+		if _, printed := j.printed.Load(warning); !printed {
+			fmt.Fprintln(j.stderr, "warning:", warning)
+		}
 	}
 	return errors.Join(err, failure)
 }
@@ -149,6 +153,14 @@ func (j *job) warn(format string, args ...any) {
 }
 
 func (j *job) warnAll(warnings []string) { j.warnings = append(j.warnings, warnings...) }
+
+// warnEarly prints a warning of work in progress, which the user may not want to wait for. It
+// must not be called from two goroutines at once, and the warning must still be given to warn.
+func (j *job) warnEarly(warning string) {
+	if _, printed := j.printed.LoadOrStore(warning, true); !printed {
+		j.bar.print(j.stderr, "warning: "+warning)
+	}
+}
 
 // requireTime refuses a model that does not say how long to run.
 func (j *job) requireTime() error {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -48,6 +50,18 @@ func (j *job) progress(label string) func(fraction float64) {
 		}
 		p.bar.SetCurrent(int64(fraction * (progressTotal - 1)))
 	}
+}
+
+// print writes a line above the bar if that is shown, and otherwise to w. p may be nil.
+func (p *progressBar) print(w io.Writer, line string) {
+	if p != nil {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if p.bar != nil && !p.removed {
+			w = p.container
+		}
+	}
+	fmt.Fprintln(w, line)
 }
 
 // remove takes the bar off the terminal. p may be nil.

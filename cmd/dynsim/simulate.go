@@ -80,7 +80,7 @@ func simulate(j *job, rows *rowFlags) (err error) {
 
 func (s *simulation) run() error {
 	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
-	s.options.Progress = s.progress("simulating")
+	s.options.Progress, s.options.OnWarning = s.progress("simulating"), s.warnEarly
 	result, failure := s.solve(s.ctx, s.system, &s.options)
 	if result == nil {
 		return failure

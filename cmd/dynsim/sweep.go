@@ -63,6 +63,7 @@ func (s *sweeper) run() (err error) {
 	if s.plan, err = s.study.plan(j, s.final != ""); err != nil {
 		return err
 	}
+	s.plan.OnWarning(j.warnEarly)
 	work := s.plan.Work()
 	j.report("runs", work.Rows)
 	if s.final != "" && !s.spread.elsewhere() && !chunks.Exists(s.final) {
@@ -84,11 +85,28 @@ func (s *sweeper) run() (err error) {
 		return err
 	}
 	probe.Discard()
+	if err := s.checkStep(); err != nil {
+		return err
+	}
 	study, err := s.plan.Describe()
 	if err != nil {
 		return err
 	}
 	return s.spread.run(j, store, work, study, func(store *chunks.Store) error { return s.merge(store, path) })
+}
+
+// checkStep comes before the runs, so that no hours go into a step that is too large. It leaves out
+// --final, which is for bare speed, and work for other machines, which this one may not be fit for.
+func (s *sweeper) checkStep() error {
+	if s.final != "" || s.spread.elsewhere() {
+		return nil
+	}
+	warnings, err := s.plan.CheckStep(s.ctx)
+	for _, warning := range warnings {
+		s.warnEarly(warning)
+	}
+	s.warnAll(warnings)
+	return err
 }
 
 func (s *sweeper) tablePath(work chunks.Work) (string, error) {

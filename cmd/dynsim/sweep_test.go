@@ -43,6 +43,45 @@ func TestFinalWritesOnlyThatFile(t *testing.T) {
 	onModel(t, drift, "sweep --starts starts.csv --final starts.csv").exits(2, "input")
 }
 
+func TestATableStartsTheNextSweep(t *testing.T) {
+	t.Chdir(t.TempDir())
+	first := onModel(t, drift, "sweep --no-plots --vary x=0.5,3 --vary a=1,2 --measure final:sqrt(-x)").exits(0).file("sweep.csv")
+	resaved := strings.NewReplacer(",", ";", ".", ",").Replace(first)
+	for _, table := range []string{first, resaved} {
+		if err := os.WriteFile("starts.csv", []byte(table), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		o := onModel(t, drift, "sweep --no-plots --starts starts.csv").exits(0)
+		if got := o.file("sweep.csv"); got != "start,x,t,status\n0,4.5,2,ok\n1,6.5,2,ok\n2,7,2,ok\n3,9,2,ok\n" {
+			t.Errorf("%s\ngives\n%s", table, got)
+		}
+	}
+}
+
+func TestSweepChecksAFixedStep(t *testing.T) {
+	const text = "parameters: {k: 1}\nequations: {x': k*y, y': -k*x}\ninitial: {x: 1}\ntime: 20\nsolver: {dt: 0.1}\n"
+	o := onModel(t, text, "sweep --no-plots --vary k=1:9:5").exits(0, "run 4 (k = 9): dt = 0.1 is too large", "would do")
+	if n := strings.Count(o.stderr, "warning"); n != 1 {
+		t.Errorf("%d warnings in:\n%s", n, o.stderr)
+	}
+}
+
+// The folder holds two shards that an earlier version wrote. Never write it anew: users have such folders too.
+func TestAStoredStudyOfFormat1StillMerges(t *testing.T) {
+	folder := t.TempDir()
+	if err := os.CopyFS(folder, os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(folder)
+	const study = "sweep model.yaml --out . --no-plots --vary I=1.5,2 --vary tau=1:4:log --latin 2 --starts starts.csv --repeats 2 " +
+		"--measure count:spike --measure mean:v --transient 1"
+	o := dynsim(t, strings.Fields(study)...).exits(0).prints("16 of 16 runs")
+	o.folder = "."
+	if got := o.file("sweep.csv"); got != o.file("want.csv") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestRepeatsWarnIfNothingIsRandom(t *testing.T) {
 	onModel(t, drift, "sweep --no-plots --repeats 2").exits(0, "all alike")
 	if o := onModel(t, drift, "sweep --no-plots --repeats 2 --set x=random(1)").exits(0); o.stderr != "" {

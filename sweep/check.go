@@ -1,0 +1,56 @@
+package sweep
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dynsim/dynsim/ode"
+)
+
+// CheckStep makes the first and the last run of a study with a fixed step, and has them estimate
+// their error. It returns their warnings, which name a step that would do if this one is too large.
+func (p *Plan) CheckStep(ctx context.Context) ([]string, error) {
+	if solver, err := ode.Resolve(p.sys); err != nil || solver.Rtol > 0 {
+		return nil, err
+	}
+	runs := []int{0}
+	if last := p.runs - p.repeat.count; last > 0 {
+		runs = append(runs, last)
+	}
+	warnings := make([][]string, len(runs))
+	var group errgroup.Group
+	for i, run := range runs {
+		group.Go(func() (err error) {
+			warnings[i], err = p.checkRun(ctx, run)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(warnings...), err
+}
+
+func (p *Plan) checkRun(ctx context.Context, run int) (warnings []string, err error) {
+	v := p.only
+	if v == nil {
+		if v, err = p.variantOf(run); err != nil {
+			return nil, err
+		}
+	}
+	options := &ode.Options{CheckStep: true, From: ode.Start{Run: run, Inputs: make([]float64, len(v.defaults))}}
+	v.inputsOf(run, options.From.Inputs)
+	if p.study.Starts != nil {
+		options.From.State = p.study.Starts.RawRowView(p.start.of(run))
+	}
+	options.OnWarning = func(warning string) {
+		if p.runs > 1 {
+			warning = p.name(run) + ": " + warning
+		}
+		warnings = append(warnings, warning)
+	}
+	if result, err := ode.Solve(ctx, v.sys, options); result == nil {
+		return nil, err
+	}
+	return warnings, ctx.Err() // a run that fails says so in its row
+}
