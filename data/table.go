@@ -120,7 +120,7 @@ func newTable(file, text string) (*table, error) {
 
 func (t *table) add(r row) error {
 	from, to := r.filled()
-	skipped := 0
+	skipped := 0 // cells before the values
 	if t.labelled || t.indexed {
 		skipped = 1
 	}

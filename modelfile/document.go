@@ -114,7 +114,8 @@ type entry struct {
 
 // entries lists a mapping in order. An empty value is an empty mapping.
 func (d *document) entries(n *yaml.Node, section string) []entry {
-	if n = d.resolve(n); n.Kind != yaml.MappingNode && !isEmpty(n) {
+	n = d.resolve(n)
+	if n.Kind != yaml.MappingNode && !isEmpty(n) {
 		fail(d.pos(n), "%s must be lines of the form \"name: value\"; %s", section, mappingRemedy(section, n))
 	}
 	var entries []entry
@@ -156,7 +157,8 @@ func readFields[T any](d *document, n *yaml.Node, section string, fields map[str
 }
 
 func (d *document) text(n *yaml.Node, role string) string {
-	if n = d.resolve(n); n.Kind != yaml.ScalarNode {
+	n = d.resolve(n)
+	if n.Kind != yaml.ScalarNode {
 		fail(d.pos(n), "%s must be one word or number, not a list or a mapping", role)
 	}
 	return n.Value
@@ -223,7 +225,8 @@ func (d *document) expression(n *yaml.Node) model.Value {
 		if at >= len(d.source) || d.source[at] != r {
 			return v // it has an escape or an anchor
 		}
-		if at++; start < 0 {
+		at++
+		if start < 0 {
 			start = at - 1
 		}
 	}

@@ -124,7 +124,8 @@ func mappingRemedy(section string, n *yaml.Node) string {
 
 // valueRemedy is for a key that holds a mapping in place of a value.
 func valueRemedy(key string) string {
-	switch key = strings.ToLower(key); {
+	key = strings.ToLower(key)
+	switch {
 	case key == "time" || key == "energy":
 		return fmt.Sprintf("for example, %s: %s", key, samples[key])
 	case samples[key] != "":

@@ -92,7 +92,8 @@ func arrayNode(a expr.Array) *yaml.Node {
 func list(length int, item func(int) *yaml.Node) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: make([]*yaml.Node, length)}
 	for i := range n.Content {
-		if n.Content[i] = item(i); n.Content[i].Kind != yaml.ScalarNode {
+		n.Content[i] = item(i)
+		if n.Content[i].Kind != yaml.ScalarNode {
 			n.Style = 0
 		}
 	}

@@ -72,7 +72,8 @@ func (d *document) events(list entry) []model.EventSpec {
 	var events []model.EventSpec
 	for _, item := range n.Content {
 		event := model.EventSpec{Pos: d.pos(item)}
-		if readFields(d, item, "an event", eventFields, &event); event.When.IsZero() {
+		readFields(d, item, "an event", eventFields, &event)
+		if event.When.IsZero() {
 			fail(event.Pos, "this event has no condition; add one, such as \"when: v > 30\"")
 		}
 		events = append(events, event)

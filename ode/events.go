@@ -41,7 +41,7 @@ const (
 func (p *plan) adoptEvents() {
 	for _, e := range p.rolled.Events {
 		when := and(one, e.When)
-		p.events = append(p.events, event{
+		p.events = append(p.events, &event{
 			Event: e, when: when, undefined: undefinedIn(when)[0],
 			lost: p.like(when), held: p.like(when), last: p.like(when), verdict: p.like(when),
 		})
@@ -52,7 +52,7 @@ func (p *plan) adoptEvents() {
 // of one instant apply in their order, each to the state that the one before has left.
 func (p *plan) buildFire(u *updates) {
 	t, x, asked := p.t.node, p.x.nodes(), p.asked.node
-	fires := graph.Map(p.events, func(e event) node { return and(asked, less(e.held.node, e.when)) })
+	fires := graph.Map(p.events, func(e *event) node { return and(asked, less(e.held.node, e.when)) })
 	for i, e := range p.events {
 		u.set(asked, e.held, e.when)
 		u.set(fires[i], e.last, t)
@@ -71,7 +71,7 @@ func (p *plan) buildFire(u *updates) {
 }
 
 // reset returns the state that an event makes of x, in the elements where it fires.
-func (p *plan) reset(e event, fires node, x vector) vector {
+func (p *plan) reset(e *event, fires node, x vector) vector {
 	values := graph.Map(e.Set, func(r model.Reset) node { return r.Value })
 	values = p.bind(p.t.node, x, p.inRisingTime(values...)...)
 	x = slices.Clone(x)
@@ -85,14 +85,14 @@ func (p *plan) reset(e event, fires node, x vector) vector {
 	return x
 }
 
-func (p *plan) resetsItself(e event) bool {
+func (p *plan) resetsItself(e *event) bool {
 	return e.when.DependsOn(graph.Map(e.Set, func(r model.Reset) node { return p.x[r.State].node })...)
 }
 
 // fallsBack says that a reset has only turned the state x around, and that it turns again
 // within an instant. Such a bounce may be too low to make the condition false, and the state
 // would then pass through the threshold unnoticed.
-func (p *plan) fallsBack(e event, x vector) node {
+func (p *plan) fallsBack(e *event, x vector) node {
 	if !p.locatesEvents || len(e.Set) == 0 || p.resetsItself(e) {
 		return zero
 	}
@@ -148,7 +148,7 @@ func (in *Integrator) reportFirings(i int) {
 	}
 }
 
-func (e event) label(element int) string { return model.Label(e.Name, e.when.Shape, element) }
+func (e *event) label(element int) string { return model.Label(e.Name, e.when.Shape, element) }
 
 // warnOfUnarmed is for events that act on the run, but cannot fire as they hold from the start.
 func (in *Integrator) warnOfUnarmed(i int) {

@@ -28,7 +28,7 @@ type plan struct {
 	// The system, in rising time and with its switches frozen.
 	rates, noise vector
 	undefined    vector // 1 where a rate rests on a comparison with NaN
-	events       []event
+	events       []*event
 	gauges       []gauge
 	switches     []node // the jumps that depend on time alone, not frozen
 	// field gives the rates to a method, and softField gives them with ramps for jumps.

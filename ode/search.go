@@ -57,11 +57,12 @@ func (in *Integrator) runSearch(k kernel, j job, within func(i int, l *lane) (fr
 	for open := true; open && in.proceeding(); {
 		open = false
 		in.repeat(k, 4)
-		in.eachDue(j, func(i int, _ *lane) {
-			low := in.get(s.low, i)
-			if low < in.get(s.limit, i) && epsilon*max(math.Abs(low), nearZero) < in.get(s.high, i)-low {
-				open = true
-			}
-		})
+		in.eachDue(j, func(i int, _ *lane) { open = open || in.searchIsOpen(i) })
 	}
+}
+
+func (in *Integrator) searchIsOpen(i int) bool {
+	s := &in.search
+	low := in.get(s.low, i)
+	return low < in.get(s.limit, i) && epsilon*max(math.Abs(low), nearZero) < in.get(s.high, i)-low
 }

@@ -141,7 +141,8 @@ func (c *config) chooseMethod(sys *model.System) error {
 		c.Method = "auto"
 	}
 	var known bool
-	if c.explicit, known = explicitOf[c.Method]; !known {
+	c.explicit, known = explicitOf[c.Method]
+	if !known {
 		return invalid("there is no method %.40q; %s", c.Method, expr.Suggest(c.Method, Methods()))
 	}
 	if sys.Noisy() && !c.fixed() {

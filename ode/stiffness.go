@@ -62,7 +62,7 @@ func (in *Integrator) changeMethod(i int) {
 			l.patience = firstPatience * in.implicitCost()
 		}
 		in.put(in.controller.evidence, i, 0)
-	case l.patience < worthCompiling && (stepsLeft < 2*worthCompiling || !in.field().Small()):
+	case l.patience < worthCompiling && (stepsLeft < 2*worthCompiling || l.waited == 0 && !in.field().Small()):
 		l.patience = worthCompiling
 	case !finite(in.implicitCost()) && l.patience < worthWarning:
 		l.patience = worthWarning

@@ -34,7 +34,8 @@ type Digest struct {
 func digest(a expr.Array) Digest {
 	hash, block := sha256.New(), make([]byte, 0, 1<<12)
 	for i, x := range a.Data {
-		if block = binary.LittleEndian.AppendUint64(block, math.Float64bits(x)); len(block) == cap(block) || i == len(a.Data)-1 {
+		block = binary.LittleEndian.AppendUint64(block, math.Float64bits(x))
+		if len(block) == cap(block) || i == len(a.Data)-1 {
 			hash.Write(block)
 			block = block[:0]
 		}

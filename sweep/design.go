@@ -126,7 +126,8 @@ func permuted(i, n int, key uint64) int {
 		for round := range uint64(6) {
 			left, right = right, left^mix(^key+(round<<32|right)*golden)&mask
 		}
-		if x = left<<half | right; x < uint64(n) {
+		x = left<<half | right
+		if x < uint64(n) {
 			return int(x)
 		}
 	}
@@ -154,7 +155,8 @@ func newDesign(s *Study, seed uint64) (design, error) {
 		if err != nil {
 			return d, err
 		}
-		if a.digit = d.sample; !a.sampled() {
+		a.digit = d.sample
+		if !a.sampled() {
 			a.digit = &digit{count: a.Count}
 			d.digits = append(d.digits, a.digit)
 		}

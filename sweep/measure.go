@@ -82,7 +82,8 @@ func scalar(sys *model.System, m Measure) (*expr.Node, error) {
 func (g *gauges) count(position int, name string) error {
 	var names []string
 	for i, event := range g.sys.Events {
-		if names = append(names, event.Name); name == "" || name == event.Name {
+		names = append(names, event.Name)
+		if name == "" || name == event.Name {
 			g.counters[i] = append(g.counters[i], position)
 		}
 	}

@@ -83,8 +83,14 @@ func (p *Plan) survey() error {
 		}
 		return p.widen(v.sys)
 	}
-	for corner := range 1 << min(len(rebuilt), 6) {
-		err := try(func(a *axis) float64 { return []float64{a.From, a.To}[corner>>slices.Index(rebuilt, a)&1] })
+	const mostAxes = 6 // whose ends are tried in every combination
+	for corner := range 1 << min(len(rebuilt), mostAxes) {
+		err := try(func(a *axis) float64 {
+			if bit := 1 << slices.Index(rebuilt, a); corner&bit != 0 {
+				return a.To
+			}
+			return a.From
+		})
 		if err != nil {
 			return err
 		}
@@ -156,7 +162,8 @@ func (p *Plan) layOut() {
 		p.measureAt += shape.Size()
 	}
 	p.timeAt = p.measureAt + len(p.study.Measures)
-	if p.width = p.timeAt; !p.study.StatesOnly {
+	p.width = p.timeAt
+	if !p.study.StatesOnly {
 		p.width += 2
 	}
 }

@@ -118,7 +118,10 @@ func (p *Plan) scales() (scales []Scale) {
 	}
 	for _, column := range columns {
 		a := p.axes[column]
-		bins := []int{curveBins, mapBins}[len(columns)-1]
+		bins := curveBins
+		if len(columns) == 2 {
+			bins = mapBins
+		}
 		if !a.sampled() {
 			scales = append(scales, gridScale(a, bins, len(p.study.Vary[column].Values) > 0))
 			continue

@@ -140,7 +140,6 @@ func sameBesides(name string, a, b model.Spec) bool {
 func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error) {
 	sys = p.sys
 	var free []string
-	// Parameters go first, since they may change the shape of a state.
 	for _, a := range slices.SortedStableFunc(slices.Values(p.axes), func(a, b *axis) int { return cmp.Compare(a.rank(), b.rank()) }) {
 		switch {
 		case a.rebuilt:
@@ -164,11 +163,17 @@ func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error
 	return sys.Free(free...)
 }
 
+// rank orders the axes as they are applied. Rebuilt ones and parameters go first, since they may
+// change the shape of a state, and a whole array goes before its elements.
 func (a *axis) rank() (rank int) {
-	for _, later := range []bool{!a.rebuilt, a.state, a.element != nil} {
-		if rank *= 2; later {
-			rank++
-		}
+	if !a.rebuilt {
+		rank += 4
+	}
+	if a.state {
+		rank += 2
+	}
+	if a.element != nil {
+		rank++
 	}
 	return rank
 }

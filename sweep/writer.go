@@ -42,7 +42,8 @@ func (w *Writer) Add(first int, rows []float64) (err error) {
 		} else if math.IsNaN(rows[0]) {
 			status = NotANumber
 		}
-		if w.Counts[status]++; status >= BlowUp && w.firstStatus == OK {
+		w.Counts[status]++
+		if status >= BlowUp && w.firstStatus == OK {
 			w.firstFailed, w.firstStatus = run, status
 		}
 		if w.words {

@@ -35,7 +35,8 @@ func (f *studyFlags) plan(j *job, statesOnly bool) (plan *sweep.Plan, err error)
 	if err := j.requireTime(); err != nil {
 		return nil, err
 	}
-	if f.study.StatesOnly = statesOnly; f.latin > 0 {
+	f.study.StatesOnly = statesOnly
+	if f.latin > 0 {
 		f.study.Samples, f.study.Latin = int(f.latin), true
 	}
 	for _, text := range f.measures {
@@ -66,7 +67,8 @@ func parseAxis(text string) (axis sweep.Axis, err error) {
 	name, values, _ := strings.Cut(text, "=")
 	axis.Name = strings.TrimSpace(name)
 	parts := strings.Split(values, ":")
-	if axis.Log = strings.EqualFold(strings.TrimSpace(parts[len(parts)-1]), "log"); axis.Log {
+	axis.Log = strings.EqualFold(strings.TrimSpace(parts[len(parts)-1]), "log")
+	if axis.Log {
 		parts = parts[:len(parts)-1]
 	}
 	if axis.Name == "" || values == "" || len(parts) > 3 || axis.Log && len(parts) < 2 {

@@ -93,7 +93,8 @@ func (s *Store) Merge(ctx context.Context, sink Sink) error {
 			damaged, err = damaged+1, os.Remove(s.Path(s.chunkName(c)))
 		case err == nil && c.first <= next && next < c.end:
 			err = sink(next, rows[(next-c.first)*s.work.Width:])
-			if next = c.end; s.work.Progress != nil {
+			next = c.end
+			if s.work.Progress != nil {
 				s.work.Progress(float64(next) / float64(s.work.Rows))
 			}
 		}

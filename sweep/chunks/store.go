@@ -93,7 +93,8 @@ func (s *Store) claim(restart bool) error {
 		}
 		difference := "its manifest cannot be read"
 		if stored, err := decode(content); err == nil {
-			if difference = stored.difference(ours.identity); difference == "" {
+			difference = stored.difference(ours.identity)
+			if difference == "" {
 				s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
 				return nil
 			}

@@ -88,7 +88,8 @@ func indexList(tasks []int) string {
 		for i+1 < len(tasks) && tasks[i+1] == tasks[i]+1 {
 			i++
 		}
-		if ranges = append(ranges, strconv.Itoa(first)); tasks[i] > first {
+		ranges = append(ranges, strconv.Itoa(first))
+		if tasks[i] > first {
 			ranges[len(ranges)-1] += "-" + strconv.Itoa(tasks[i])
 		}
 	}
@@ -135,7 +136,8 @@ func (j job) wait(ctx context.Context, tick func()) (states, error) {
 	began, failures := time.Now(), 0
 	for {
 		tasks, err := j.ask(ctx)
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		}
 		if failures == patience || err == nil && tasks.active() == 0 {

@@ -50,7 +50,8 @@ func (f *file) printSum(n *node, in scope) phrase {
 	from, fromKnown := n.args[0].integer()
 	to, toKnown := n.args[1].integer()
 	index := plus(atom("arange(%d)", to-from+1), from)
-	if in.from, in.count = from, to-from+1; !fromKnown || !toKnown {
+	in.from, in.count = from, to-from+1
+	if !fromKnown || !toKnown {
 		low := f.printIndex(n.args[0], in)
 		count := plus(binary(f.printIndex(n.args[1], in), "-", low), 1)
 		index, in.count = binary(atom("arange(%s)", count), "+", low), 0
@@ -82,7 +83,8 @@ func (f *file) countedFrom(n *node, in scope) (all []*symbol, at int) {
 // run returns count variables as a vector, from offset places after the one that n names.
 func (f *file) run(n *node, offset, count int, in scope) phrase {
 	all, at := f.countedFrom(n, in)
-	if at += offset; at < 0 || at+count > len(all) {
+	at += offset
+	if at < 0 || at+count > len(all) {
 		fail(n.pos, "counting from %s passes the first or last variable of its kind; check the sizes and the order of the definitions", n.text)
 	}
 	ends := [2]*symbol{all[at], all[at+count-1]}

@@ -81,7 +81,8 @@ func parse(l line) *node {
 func (p *parser) advance() *node {
 	taken := p.token
 	p.token = node{kind: operatorNode, pos: p.rest.pos}
-	if p.tokens++; p.tokens > maxTokens {
+	p.tokens++
+	if p.tokens > maxTokens {
 		fail(p.rest.pos, "the formula is longer than the limit of %d names, numbers and signs; name some of its parts", maxTokens)
 	}
 	if match := tokenPattern().FindStringSubmatch(p.rest.text); match != nil {
@@ -122,7 +123,8 @@ func (p *parser) unexpected(wanted string) {
 }
 
 func (p *parser) formula(above int) *node {
-	if p.depth++; p.depth > expr.MaxDepth {
+	p.depth++
+	if p.depth > expr.MaxDepth {
 		fail(p.token.pos, "the formula nests deeper than the limit of %d; name some of its parts", expr.MaxDepth)
 	}
 	defer func() { p.depth-- }()

@@ -56,7 +56,8 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 			start = number
 		}
 		physical, continued := strings.CutSuffix(strings.TrimRight(physical, " \t"), `\`)
-		if joined.WriteString(physical); continued {
+		joined.WriteString(physical)
+		if continued {
 			continue
 		}
 		l := line{text: joined.String(), pos: expr.Pos{File: name, Line: start, Column: 1}}.from(0)
@@ -64,7 +65,8 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 		start = 0
 		switch include := includeLine().FindStringSubmatch(l.text); {
 		case include != nil:
-			if f.includes++; f.includes > maxIncludes {
+			f.includes++
+			if f.includes > maxIncludes {
 				fail(l.pos, "more than %d files are included; does one include itself?", maxIncludes)
 			}
 			lines = append(lines, f.logicalLines(f.readText(include[1], l.pos))...)
@@ -83,13 +85,15 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 
 // spend counts text against the limit, so that no small file expands without end.
 func (f *file) spend(pos expr.Pos, bytes int) {
-	if f.bytes += bytes; f.bytes > maxBytes {
+	f.bytes += bytes
+	if f.bytes > maxBytes {
 		fail(pos, "the model expands past the limit of %d MiB of formulas; write it in YAML, with arrays", maxBytes>>20)
 	}
 }
 
 func (f *file) spendCode(pos expr.Pos, bytes int) {
-	if f.code += bytes; f.code > maxCode {
+	f.code += bytes
+	if f.code > maxCode {
 		fail(pos, "the statements expand past the limit of %d MiB; write the model in YAML, with arrays", maxCode>>20)
 	}
 }

@@ -83,7 +83,11 @@ func (f *file) statement(whole line) {
 	} else if m := functionLine().FindStringSubmatch(l.text); m != nil {
 		f.functionLine(m[1], m[2], l, l.from(len(m[0])))
 	} else if m := valueLine().FindStringSubmatch(l.text); m != nil {
-		f.define(&symbol{role: map[string]role{"": fixed, "!": derived}[m[1]], name: m[2], pos: l.pos, formula: parse(l.from(len(m[0])))})
+		s := &symbol{role: fixed, name: m[2], pos: l.pos, formula: parse(l.from(len(m[0])))}
+		if m[1] == "!" {
+			s.role = derived
+		}
+		f.define(s)
 	} else if m := keywordLine().FindStringSubmatch(l.text); m != nil {
 		f.keywordLine(strings.ToLower(m[1]), l.pos, whole.from(len(m[0])))
 	} else {
@@ -165,14 +169,17 @@ func (f *file) globalLine(l line) {
 	if m == nil {
 		fail(l.pos, "write global SIGN CONDITION {name=formula; ...}, where SIGN is 1, -1 or 0")
 	}
-	g := global{pos: l.pos, sign: strings.TrimPrefix(l.text[:m[3]], "+"), condition: parse(l.upTo(max(m[5], m[7])).from(max(m[4], m[6])))}
-	offset := m[8]
-	for text := range strings.SplitSeq(l.text[m[8]:m[9]], ";") {
-		action := l.upTo(offset + len(text))
-		if offset += len(text) + 1; strings.TrimSpace(text) == "" {
+	sign, braced, bare, actions := m[2:4], m[4:6], m[6:8], m[8:10] // from and to, or -1
+	condition := l.upTo(max(braced[1], bare[1])).from(max(braced[0], bare[0]))
+	g := global{pos: l.pos, sign: strings.TrimPrefix(l.text[:sign[1]], "+"), condition: parse(condition)}
+	offset := actions[0]
+	for text := range strings.SplitSeq(l.text[actions[0]:actions[1]], ";") {
+		start := offset
+		offset += len(text) + 1
+		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		action = action.from(offset - len(text) - 1)
+		action := l.upTo(start + len(text)).from(start)
 		target := valueLine().FindStringSubmatch(action.text)
 		if target == nil {
 			fail(action.pos, "write name=formula, with ; between the actions")

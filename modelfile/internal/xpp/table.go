@@ -57,7 +57,8 @@ func (f *file) tableFile(name string, pos expr.Pos) (numbers []float64) {
 	for number, line := range input.Lines(text) {
 		if fields := strings.Fields(line); len(fields) > 0 {
 			at := expr.Pos{File: path, Line: number, Column: 1}
-			if numbers = append(numbers, finite(fields[0], at)); len(fields) > 1 {
+			numbers = append(numbers, finite(fields[0], at))
+			if len(fields) > 1 {
 				f.warnOnce(at, "as in XPP, only the first number on each line of a table is read")
 			}
 		}

@@ -114,7 +114,8 @@ func split(n, w *node) (rest, factor *node) {
 		return n, nil
 	}
 	for i, arg := range n.args {
-		if rest, factor = split(arg, w); factor == nil || n.text == "/" && i == 1 {
+		rest, factor = split(arg, w)
+		if factor == nil || n.text == "/" && i == 1 {
 			continue
 		}
 		with := func(part *node) *node {
@@ -181,7 +182,8 @@ func (f *file) actions(g global, in scope) (set []model.Def, stop bool) {
 		switch {
 		case s == nil && target.key() == "arret":
 			value, ok := g.values[i].integer()
-			if stop = value > 0; !ok {
+			stop = value > 0
+			if !ok {
 				fail(target.pos, "arret must be 0 or 1 here; put the condition for stopping in a global of its own")
 			}
 		case s == nil && (target.key() == "out_put" || target.key() == "no_interp"):

@@ -70,7 +70,8 @@ func (f *Field) findSparsity() *sparsity {
 	}
 	mostUnrolled := maxUnrolledLU + unrolledLUPerRow*n
 	mostSparse := int(min(maxSparseLU, denseWork(float64(n))/sparseWorkEach))
-	if s.lu = eliminate(s.pattern, max(mostUnrolled, mostSparse)); s.lu == nil {
+	s.lu = eliminate(s.pattern, max(mostUnrolled, mostSparse))
+	if s.lu == nil {
 		return nil
 	}
 	s.unrolled = small && s.lu.operations <= mostUnrolled

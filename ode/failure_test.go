@@ -1,0 +1,58 @@
+package ode
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/dynsim/dynsim/internal/cases"
+)
+
+func TestFailuresNameTheStateAndTheTime(t *testing.T) {
+	const calm = "time: 2000|equations:|  calm': -calm|"
+	for _, c := range []struct {
+		text  string
+		cause Cause
+		name  string
+		t     float64
+	}{
+		{cases.FaultNamed("blow-up").Text, BlowUp, "volt", math.Pi / 2},
+		{cases.FaultNamed("nan-midway").Text, NotANumber, "volt", 1},
+		{calm + "  x': 1 + x^2|solver: {dt: 0.001}", BlowUp, "x", math.Pi / 2},
+		{calm + "  x': sqrt(1 - t)|solver: {dt: 0.001}", NotANumber, "x", 1},
+		{calm + "  x': exp(x)", BlowUp, "x", 1},
+		{calm + "  x': x|initial: {x: 1}", BlowUp, "x", 709},
+		{calm + "  x': x^2|initial: {x: [1, 4, 2]}", BlowUp, "x[1]", 0.25},
+		{calm + "  x': 1/(t - 1)^2", BlowUp, "x", 1},
+		{calm + "  x': -1/x|initial: {x: 1}", VanishingStep, "x", 0.5},
+		{calm + "  x': sin(x)/x", NotANumber, "x", 0},
+		{calm + "  y': -1|  x': sqrt(y + 3) > 0.5", NotANumber, "x", 3},
+		{calm + "  y': -1|  x': 'if(log(y + [5, 3]) > 1, 1, 2)'|initial: {x: [0, 0]}|solver: {dt: 0.01}", NotANumber, "x[1]", 3},
+		{calm + "  x': step(sqrt(7 - t) - 1)", NotANumber, "x", 7},
+		{calm + "  x': -1|events: [{name: high, when: log(x + 3) > 9}]", NotANumber, "high", 3},
+		{calm + "  x': -1|events: [{name: high, when: log(x + 3) > 9}]|solver: {dt: 0.3}", NotANumber, "high", 3},
+		{calm + "events: [{name: late, when: sqrt(t - 1) > 9}]", NotANumber, "late", 0},
+		{calm + "  x': 1/x", BlowUp, "x", 0},
+		{calm + "  y': x|  x': log(2 - t)*y|solver: {method: rodas5p}", NotANumber, "x", 2},
+		{calm + "  x': 1|events: [{when: x > 3, set: {x: log(-x)}}]", NotANumber, "x", 3},
+		{calm + "  x': 1 + x^2|events: [{when: calm > 1, stop: true}]", BlowUp, "x", math.Pi / 2},
+		{calm + "  x': 1 - 3*(x == amax(x))|initial: {x: [1, 0]}", NoProgress, "x[0]", 1. / 3},
+		{calm + "  x': 1e9*(cos(t) - x)|solver: {method: dopri5}", NoProgress, "x", 0},
+	} {
+		r, err := Solve(t.Context(), system(c.text), nil)
+		failure, ok := errors.AsType[*Failure](err)
+		if !ok || failure.Cause != c.cause || failure.Name != c.name || math.Abs(failure.T-c.t) > 0.01*(1+c.t) || r.T != failure.T {
+			t.Errorf("%s: got %v at %g", c.text, err, r.T)
+		}
+	}
+}
+
+func TestAGuardedComparisonIsNoFault(t *testing.T) {
+	for text, want := range map[string]float64{
+		"equations: {x': y > 0 and sqrt(y) > 0.5, y': -1}|initial: {y: 1}|time: 3":                                      0.75,
+		"equations: {x': 'if(y < 0, 2, log(y) > -9)', y': -1}|initial: {y: 1}|time: 3":                                  5 - math.Exp(-9),
+		"equations: {x': v, v': -2}|initial: {x: 1}|time: 4|events: [{when: x < 0, set: {v: -v}}, {when: sqrt(x) > 2}]": 1,
+	} {
+		near(t, text, solve(t, system(text), nil).Final[0], want, 1e-6)
+	}
+}
