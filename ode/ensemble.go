@@ -94,9 +94,6 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 	return &Ensemble{p}, nil
 }
 
-// Solver returns the settings in force.
-func (e *Ensemble) Solver() model.Solver { return e.plan.Solver }
-
 // Warnings returns what a user should know of the settings.
 func (e *Ensemble) Warnings() []string { return e.plan.warnings }
 
