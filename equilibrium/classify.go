@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -144,12 +145,16 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 		spread[i] = interval.Sub(slopes[i], interval.Point(entry)).Mag() + 2e-15*math.Abs(entry)
 		kinked = kinked || slopes[i].Flaws&interval.Jump != 0 && slopes[i].Width() > 1e-3*max(slopes[i].Mag(), 1e-2)
 	}
-	values := eigen.Values(nil)
+	values, defective := eigen.Values(nil), defectiveError(entries, spread, f.size)
 	var errs []float64
 	for _, k := range krylov.Order(values) {
 		r := column(&right, k)
 		p.Eigenvalues, p.Eigenvectors = append(p.Eigenvalues, values[k]), append(p.Eigenvectors, r)
-		errs = append(errs, eigenvalueError(entries, spread, values[k], column(&left, k), r))
+		firstOrder := eigenvalueError(entries, spread, values[k], column(&left, k), r)
+		if !(firstOrder < defective) {
+			firstOrder = defective
+		}
+		errs = append(errs, firstOrder)
 	}
 	if f.onJump(x) {
 		return p
@@ -195,28 +200,29 @@ func column(m *mat.CDense, j int) []complex128 {
 // solver's own error. Working entry by entry keeps slow eigenvalues distinct from 0 beside fast ones.
 func eigenvalueError(a, spread []float64, value complex128, left, right []complex128) float64 {
 	n := len(right)
+	sizes, re, im := make([]float64, n), cmplxs.Real(make([]float64, n), right), cmplxs.Imag(make([]float64, n), right)
+	cmplxs.Abs(sizes, right)
 	var overlap, residual complex128
-	var moved, size, blur float64
-	sizes := make([]float64, n)
-	for j, r := range right {
-		sizes[j] = cmplx.Abs(r)
-	}
+	moved := 0.0
 	for i, l := range left {
-		image := -value * right[i]
-		for j, r := range right {
-			image += complex(a[i*n+j]*real(r), a[i*n+j]*imag(r))
-			size = max(size, math.Abs(a[i*n+j]*a[j*n+i]))
-			blur = max(blur, spread[i*n+j]*(math.Abs(a[j*n+i])+spread[j*n+i]))
-		}
+		row := a[i*n : (i+1)*n]
+		image := complex(floats.Dot(row, re), floats.Dot(row, im)) - value*right[i]
 		moved += cmplx.Abs(l) * floats.Dot(spread[i*n:(i+1)*n], sizes)
 		overlap, residual = overlap+cmplx.Conj(l)*right[i], residual+cmplx.Conj(l)*image
 	}
-	// First-order theory fails at a defective eigenvalue, which moves by a root of the change instead.
-	defective := 1e-5*math.Sqrt(size) + float64(n)*math.Sqrt(blur)
-	if firstOrder := 4 * (moved + cmplx.Abs(residual)) / cmplx.Abs(overlap); firstOrder < defective {
-		return firstOrder
+	return 4 * (moved + cmplx.Abs(residual)) / cmplx.Abs(overlap)
+}
+
+// defectiveError stands in for eigenvalueError at a defective eigenvalue, which moves by a root of the change.
+func defectiveError(a, spread []float64, n int) float64 {
+	var size, blur float64
+	for i := range n {
+		for j := range n {
+			size = max(size, math.Abs(a[i*n+j]*a[j*n+i]))
+			blur = max(blur, spread[i*n+j]*(math.Abs(a[j*n+i])+spread[j*n+i]))
+		}
 	}
-	return defective
+	return 1e-5*math.Sqrt(size) + float64(n)*math.Sqrt(blur)
 }
 
 // judge reads stability and kind from eigenvalues and their errors.

@@ -66,6 +66,9 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 	result := &Result{Region: f.region(ctx, p)}
 	f.Scale = result.Region.box().Widths()
 	c := &catalogue{field: f, region: result.Region.box()}
+	if whyNot == nil && f.size <= maxProven && s.Boxes == 0 && p.unwieldy() {
+		whyNot = errors.New("the equations are too long for a proof to be likely, so none is tried unless a number of boxes is given")
+	}
 	if whyNot == nil && f.size <= maxProven && s.Boxes >= 0 {
 		c.prover = p.compiled(f.Scale)
 	}
@@ -78,7 +81,7 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 	case f.size > maxProven:
 		result.Reason = fmt.Sprintf("a proof is tried for up to %d states", maxProven)
 	default:
-		result.Reason = c.search(ctx, cmp.Or(s.Boxes, p.defaultBoxes()))
+		result.Reason = c.search(ctx, s.Boxes)
 		result.Boxes = p.boxes
 	}
 	if result.Complete = result.Reason == ""; !result.Complete && !c.covered {

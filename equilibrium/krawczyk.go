@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/enclose"
 	"github.com/dynsim/dynsim/internal/interval"
 	"github.com/dynsim/dynsim/model"
@@ -50,6 +51,9 @@ func (p *prover) compiled(scale []float64) *prover {
 	p.inverse, p.work, p.pivots = make([]float64, n*n), make([]float64, n), make([]int, n)
 	return p
 }
+
+// unwieldy reports whether the Jacobian would take seconds to write out, as that of a network with its training data does.
+func (p *prover) unwieldy() bool { return p.n*len(expr.Order(p.graph.Rates...)) > 300_000 }
 
 func (p *prover) defaultBoxes() int {
 	return min(2_000_000, 400_000_000/(p.box.Len()+p.point.Len()+p.n*p.n*(4+p.n/2)))

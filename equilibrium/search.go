@@ -1,6 +1,7 @@
 package equilibrium
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -26,17 +27,35 @@ const (
 type task struct {
 	box     interval.Box
 	checked float64
+	share   float64 // of the region, if every split were even
+}
+
+func shareOf(tasks []task) (total float64) {
+	for _, t := range tasks {
+		total += t.share
+	}
+	return total
 }
 
 // search examines the whole region. It returns why it has no proof, if it has none.
 //
 // Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one hopeless
 // spot cannot take the whole budget.
+//
+// A budget of 0 is the default one. In many dimensions that is given up after a tenth if no proof can come of it.
 func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
-	large, small := []task{{slices.Clone(c.region), 1}}, []task(nil)
+	large, small := []task{{slices.Clone(c.region), 1, 1}}, []task(nil)
+	onTrial := budget == 0 && c.field.size > maxSplit
+	budget = cmp.Or(budget, c.prover.defaultBoxes())
 	var stuck []interval.Box
 	p := c.prover
 	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+1000*len(c.roots); {
+		if onTrial && p.boxes >= budget/10 {
+			if len(c.members) > 0 || shareOf(large) > 1-1e-5 {
+				budget = p.boxes
+			}
+			onTrial = false
+		}
 		if p.boxes >= budget || len(c.roots) > maxRoots || ctx.Err() != nil {
 			break
 		}
@@ -59,10 +78,11 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 			continue
 		}
 		for _, part := range parts {
+			next := task{part, t.checked, t.share / float64(len(parts))}
 			if size > coarse {
-				large = append(large, task{part, t.checked})
+				large = append(large, next)
 			} else {
-				small = append(small, task{part, t.checked})
+				small = append(small, next)
 			}
 		}
 	}

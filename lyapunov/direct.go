@@ -60,7 +60,11 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 	}
 	s := &study{Settings: *cmp.Or(settings, &Settings{}), sys: sys, Analysis: Analysis{Theorems: sys.Theorems()}}
 	if sys.Size() <= MaxStates {
-		if s.Equilibria, err = equilibrium.Find(ctx, sys, &equilibrium.Settings{Boxes: s.Boxes}); err == nil {
+		search := &equilibrium.Settings{Boxes: s.Boxes}
+		if sys.Size() > 3 {
+			search.Starts = 100 // only stable equilibria get a region, and they are the easy ones to find
+		}
+		if s.Equilibria, err = equilibrium.Find(ctx, sys, search); err == nil {
 			s.Region = s.Equilibria.Region
 		}
 	} else {

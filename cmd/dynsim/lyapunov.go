@@ -92,7 +92,10 @@ func (j *job) tellTheorems(theorems []model.Theorem) {
 		var hypotheses []object
 		for _, h := range t.Hypotheses {
 			hypotheses = append(hypotheses, object{{"claim", h.Claim}, {"holds", h.Holds}, {"detail", h.Detail}})
-			line := fmt.Sprintf("  %-4s %s", map[bool]string{true: "yes", false: "NO"}[h.Holds], h.Claim)
+			line := "  yes  " + h.Claim
+			if !h.Holds {
+				line = "  NO   " + h.Claim
+			}
 			if h.Detail != "" {
 				line += " (" + h.Detail + ")"
 			}
@@ -114,8 +117,13 @@ func (j *job) tellDefiniteness(a *lyapunov.Analysis) {
 	if len(objects) == 0 {
 		return
 	}
-	j.say("The energy is positive definite about %d of %s, is not about %d, and is undecided about %d",
-		counts[lyapunov.Yes], countEquilibria(a.Equilibria.Points), counts[lyapunov.No], counts[lyapunov.Undecided])
+	var parts []string
+	for _, answer := range []lyapunov.Answer{lyapunov.Yes, lyapunov.No, lyapunov.Undecided} {
+		if counts[answer] > 0 {
+			parts = append(parts, fmt.Sprintf("%s for %d", answer, counts[answer]))
+		}
+	}
+	j.say("Is the energy positive definite about each equilibrium? Of %s: %s", countEquilibria(a.Equilibria.Points), strings.Join(parts, ", "))
 }
 
 func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
