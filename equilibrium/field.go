@@ -28,19 +28,11 @@ type Field struct {
 	size      int
 	piecewise bool
 
-	program                    *engine.Program
-	machine                    *engine.Machine
-	states, directions, inputs []engine.Slot
-	rate, product, jacobian    output // the last is not compiled for a large system
+	inputs                  []float64
+	rate, product, jacobian *engine.Function // the last is nil for a large system
 
 	matrix mat.Dense
 	lu     mat.LU
-}
-
-// An output is a kernel and the variables that it fills.
-type output struct {
-	kernel *engine.Kernel
-	slots  []engine.Slot
 }
 
 // NewField compiles sys, with its inputs at their defaults. It refuses a system that depends on time or has noise.
@@ -49,21 +41,16 @@ func NewField(sys *model.System) (f *Field, err error) {
 	if err := sys.RequireAutonomous("has no equilibria"); err != nil {
 		return nil, err
 	}
-	p := engine.NewProgram(1)
-	f = &Field{Leading: 6, sys: sys, size: sys.Size(), program: p, machine: p.NewMachine()}
-	directions := map[*expr.Node]*expr.Node{}
-	for _, v := range sys.Vars() {
-		directions[v] = expr.Var("direction", v.Shape)
-		f.states, f.directions = append(f.states, p.Slot(v)), append(f.directions, p.Slot(directions[v]))
-	}
-	for _, input := range sys.Inputs {
-		f.inputs = append(f.inputs, p.Slot(input.Var))
-		f.machine.Set(p.Slot(input.Var), 0, input.Default)
-	}
-	if f.rate, err = f.compile(sys.Rates()...); err != nil {
+	f = &Field{Leading: 6, sys: sys, size: sys.Size(), inputs: sys.Defaults()}
+	if f.rate, err = engine.NewFunction(sys.Arguments(), sys.Rates()...); err != nil {
 		return nil, err
 	}
-	if f.product, err = f.compile(expr.Tangent(directions, sys.Rates()...)...); err != nil {
+	directions, arguments := map[*expr.Node]*expr.Node{}, sys.Arguments()
+	for _, v := range sys.Vars() {
+		directions[v] = expr.Var("direction", v.Shape)
+		arguments = append(arguments, directions[v])
+	}
+	if f.product, err = engine.NewFunction(arguments, expr.Tangent(directions, sys.Rates()...)...); err != nil {
 		return nil, err
 	}
 	if f.size <= MaxDense && work(sys.Rates())*f.size < 1<<22 {
@@ -71,7 +58,7 @@ func NewField(sys *model.System) (f *Field, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.jacobian, err = f.compile(jacobian); err != nil {
+		if f.jacobian, err = engine.NewFunction(sys.Arguments(), jacobian); err != nil {
 			return nil, err
 		}
 	}
@@ -96,55 +83,32 @@ func work(nodes []*expr.Node) int {
 	return largest
 }
 
-func (f *Field) compile(nodes ...*expr.Node) (out output, err error) {
-	var updates []engine.Update
-	for _, n := range nodes {
-		v := expr.Var("result", n.Shape)
-		updates, out.slots = append(updates, engine.Update{Var: v, Value: n}), append(out.slots, f.program.Slot(v))
-	}
-	out.kernel, err = f.program.Compile(updates, nil)
-	return out, err
-}
-
 // Clone returns a copy for another goroutine.
 func (f *Field) Clone() *Field {
 	g := *f
-	g.Scale, g.machine, g.matrix, g.lu = slices.Clone(f.Scale), f.program.NewMachine(), mat.Dense{}, mat.LU{}
-	for _, slot := range f.inputs {
-		g.machine.Set(slot, 0, f.machine.Append(nil, slot, 0))
+	g.Scale, g.inputs, g.matrix, g.lu = slices.Clone(f.Scale), slices.Clone(f.inputs), mat.Dense{}, mat.LU{}
+	g.rate, g.product = f.rate.Clone(), f.product.Clone()
+	if f.jacobian != nil {
+		g.jacobian = f.jacobian.Clone()
 	}
 	return &g
 }
 
 // SetInputs gives the flat values of the parameters that [model.System.Free] left open.
-func (f *Field) SetInputs(values ...float64) { f.set(f.inputs, values) }
+func (f *Field) SetInputs(values ...float64) { copy(f.inputs, values[:len(f.inputs)]) }
 
-func (f *Field) set(slots []engine.Slot, values []float64) {
-	for _, slot := range slots {
-		values = f.machine.Set(slot, 0, values)
-	}
-}
-
-func (f *Field) run(dst []float64, out output, x []float64) {
+func (f *Field) run(dst []float64, function *engine.Function, x, direction []float64) {
 	if len(x) != f.size || len(dst) < f.size {
 		panic("equilibrium: a slice does not have the length of the state")
 	}
-	f.set(f.states, x)
-	f.machine.Run(out.kernel, 1)
-	dst = dst[:0]
-	for _, slot := range out.slots {
-		dst = f.machine.Append(dst, slot, 0)
-	}
+	function.Append(dst[:0], x, f.inputs, direction)
 }
 
 // Rate sets dst to the rate at the flat state x.
-func (f *Field) Rate(dst, x []float64) { f.run(dst, f.rate, x) }
+func (f *Field) Rate(dst, x []float64) { f.run(dst, f.rate, x, nil) }
 
 // tangent sets dst to the Jacobian at x times v.
-func (f *Field) tangent(dst, x, v []float64) {
-	f.set(f.directions, v)
-	f.run(dst, f.product, x)
-}
+func (f *Field) tangent(dst, x, v []float64) { f.run(dst, f.product, x, v) }
 
 // Jacobian sets dst to the derivative of each rate (a row) by each element of the state. An empty dst is resized; it
 // may also be a square slice of a larger matrix.
@@ -157,7 +121,7 @@ func (f *Field) Jacobian(dst *mat.Dense, x []float64) {
 		panic(mat.ErrShape)
 	}
 	switch raw := dst.RawMatrix(); {
-	case f.jacobian.kernel == nil:
+	case f.jacobian == nil:
 		unit, column := make([]float64, n), make([]float64, n)
 		for j := range n {
 			clear(unit)
@@ -166,7 +130,7 @@ func (f *Field) Jacobian(dst *mat.Dense, x []float64) {
 			dst.SetCol(j, column)
 		}
 	case raw.Stride == n:
-		f.run(raw.Data, f.jacobian, x)
+		f.run(raw.Data, f.jacobian, x, nil)
 	default:
 		f.Jacobian(&f.matrix, x)
 		dst.Copy(&f.matrix)

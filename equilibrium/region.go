@@ -137,7 +137,7 @@ func padded(x interval.Interval) interval.Interval {
 }
 
 // choose fills the unbounded coordinates with [-10, 10], widened to hold the initial state twice over, and the
-// equilibria that Newton's method meets if they are few.
+// equilibria that Newton's method meets if they are few. It narrows one whose values are all tiny.
 func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 	box, initial := slices.Clone(known), f.sys.Initial()
 	for i, x := range known {
@@ -145,7 +145,17 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 			box[i] = interval.New(-r, r)
 		}
 	}
-	for _, x := range f.scout(ctx, box) {
+	found := f.scout(ctx, box)
+	sizes := f.tinySizes(ctx, found)
+	for i, size := range sizes {
+		if size > 0 && !known[i].Bounded() {
+			box[i], f.Scale[i] = padded(interval.New(-10*size, 10*size)), size
+		}
+	}
+	if sizes != nil {
+		found = f.scout(ctx, box) // at the right scale it sees more
+	}
+	for _, x := range found {
 		for i, v := range x {
 			if !known[i].Bounded() && !box[i].Contains(v) {
 				box[i] = padded(interval.Hull(box[i], interval.Point(v)))
@@ -153,6 +163,31 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 		}
 	}
 	return box
+}
+
+// tinySizes returns the size of each element that is written in far too large a unit, and 0 for the others. Such an
+// element is tiny, but not 0, both at the start and at the equilibrium near it, and is tiny at the other equilibria.
+func (f *Field) tinySizes(ctx context.Context, others [][]float64) []float64 {
+	const tiny = 1e-5
+	initial, sizes, nearby := f.sys.Initial(), make([]float64, f.size), f.Clone()
+	for i, v := range initial {
+		if v != 0 && math.Abs(v) < tiny {
+			sizes[i], nearby.Scale[i] = math.Abs(v), math.Abs(v)
+		}
+	}
+	root := slices.Clone(initial)
+	if slices.Max(sizes) == 0 || f.size > maxProven || !nearby.Newton(ctx, root) {
+		return nil
+	}
+	for i, start := range sizes {
+		for _, x := range append(others, root) {
+			sizes[i] = max(sizes[i], math.Abs(x[i]))
+		}
+		if sizes[i] >= tiny || min(start, math.Abs(root[i])) < 1e-3*sizes[i] {
+			sizes[i] = 0
+		}
+	}
+	return sizes
 }
 
 // scout returns the equilibria that starts in and far around the box reach, or nil if they seem endless.

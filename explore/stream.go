@@ -150,7 +150,7 @@ func drawn(p *phase.Portrait) *portrait {
 		add("energy", contour.Lines...)
 	}
 	for _, c := range p.Cycles {
-		stability := map[bool]string{true: "stable", false: "unstable"}[c.Stable]
+		stability := string(c.Stability())
 		add(stability+"-cycle", c.Lines...)
 		d.Cycles = append(d.Cycles, fmt.Sprintf("%s, period %s", stability, brief(c.Period)))
 	}

@@ -36,7 +36,7 @@ func BasinColour(label phase.Label) color.RGBA {
 }
 
 // fates returns the labels that some start has, but only the commonest attractors if there are many.
-func fates(b *phase.Basins, names []string, most int) (labels []phase.Label, words []string, shares []float64) {
+func fates(b *phase.Basins, most int) (labels []phase.Label, words []string, shares []float64) {
 	for i := range b.Attractors {
 		labels = append(labels, phase.Label(i))
 	}
@@ -46,31 +46,27 @@ func fates(b *phase.Basins, names []string, most int) (labels []phase.Label, wor
 		slices.Sort(labels)
 	}
 	for _, i := range labels {
-		name := fmt.Sprintf("%s %d", b.Attractors[i].Kind, i)
-		if names != nil {
-			name = names[i]
-		}
-		words, shares = append(words, name), append(shares, b.Attractors[i].Fraction)
+		words, shares = append(words, b.Attractors[i].Name), append(shares, b.Attractors[i].Fraction)
 	}
-	for k, share := range []float64{b.Diverged, b.Undecided} {
-		if share > 0 {
-			labels, words, shares = append(labels, phase.Diverged-phase.Label(k)), append(words, []string{"diverged", "undecided"}[k]), append(shares, share)
-		}
+	if b.Diverged > 0 {
+		labels, words, shares = append(labels, phase.Diverged), append(words, "diverged"), append(shares, b.Diverged)
+	}
+	if b.Undecided > 0 {
+		labels, words, shares = append(labels, phase.Undecided), append(words, "undecided"), append(shares, b.Undecided)
 	}
 	return labels, words, shares
 }
 
-// Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes, and those of
-// the attractors or nil. A portrait of the same view, if not nil, adds its streamlines and equilibria.
-func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Portrait) *Panel {
+// Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes.
+// A portrait of the same view, if not nil, adds its streamlines and equilibria.
+func Basins(axes [2]string, b *phase.Basins, portrait *phase.Portrait) *Panel {
 	grid := b.Starts.(phase.Grid)
-	p, place := viewPanel(axes, grid.View), func(x []float64) [2]float64 { return [2]float64{x[grid.X], x[grid.Y]} }
+	p := viewPanel(axes, grid.View)
 	if grid.X == grid.Y {
 		p.Y, p.Aspect = Axis{Min: -1, Max: 1, Names: []string{}}, 4
-		place = func(x []float64) [2]float64 { return [2]float64{x[0], 0} }
 	}
 	p.NoGrid = true
-	p.paint(b, names, 0)
+	p.paint(b, 0)
 	if portrait != nil {
 		shade := color.NRGBA{A: 70}
 		p.lines("", portrait.Streamlines, draw.LineStyle{Color: shade, Width: 0.5})
@@ -80,7 +76,7 @@ func Basins(axes [2]string, b *phase.Basins, names []string, portrait *phase.Por
 		if a.Kind == phase.Continuum && portrait != nil {
 			continue
 		}
-		p.attractor("", a, Blend(attractorColour(phase.Label(i)), Ink, 0.35), place)
+		p.attractor("", a, Blend(attractorColour(phase.Label(i)), Ink, 0.35), grid.Place)
 	}
 	if portrait != nil {
 		p.kinds(portrait.Equilibria, portrait.Place)
@@ -93,13 +89,13 @@ func PortraitOver(b *phase.Basins, portrait *phase.Portrait) *Panel {
 	p := Portrait(portrait)
 	lines := p.layers
 	p.layers = nil
-	p.paint(b, nil, 0.5)
+	p.paint(b, 0.5)
 	p.layers = append(p.layers, lines...)
 	return p
 }
 
 // paint fills the panel with the labels of a grid, a fraction of the way to white, and lists them in the legend.
-func (p *Panel) paint(b *phase.Basins, names []string, pale float64) {
+func (p *Panel) paint(b *phase.Basins, pale float64) {
 	grid := b.Starts.(phase.Grid)
 	colour := func(label phase.Label) color.RGBA { return Blend(BasinColour(label), Paper, pale) }
 	p.Add(layerFunc(func(c draw.Canvas, _ *plot.Plot) {
@@ -108,7 +104,7 @@ func (p *Panel) paint(b *phase.Basins, names []string, pale float64) {
 		})
 	}))
 	const most = 16
-	labels, words, shares := fates(b, names, most)
+	labels, words, shares := fates(b, most)
 	for k, label := range labels {
 		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), colour(label))
 	}
@@ -131,10 +127,10 @@ func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place
 	}
 }
 
-// Fractions draws the share of the starts that meets each fate, with its error. The names may be nil.
-func Fractions(b *phase.Basins, names []string) *Panel {
+// Fractions draws the share of the starts that meets each fate, with its error.
+func Fractions(b *phase.Basins) *Panel {
 	const most = 14
-	labels, words, shares := fates(b, names, most)
+	labels, words, shares := fates(b, most)
 	p := NewPanel("share of the starts, %", "")
 	if len(b.Attractors) > most {
 		p.Title = fmt.Sprintf("the %d largest of %d basins", most, len(b.Attractors))
@@ -160,7 +156,7 @@ func Fractions(b *phase.Basins, names []string) *Panel {
 }
 
 // Section draws the points of a Poincaré section of each attractor, through a lens of two axes.
-func Section(lens *phase.Lens, names []string, sections []*phase.Path) *Panel {
+func Section(b *phase.Basins, lens *phase.Lens, sections []*phase.Path) *Panel {
 	p := NewPanel(lens.Names[0], lens.Names[1])
 	p.Aspect = 1
 	for i, section := range sections {
@@ -168,7 +164,7 @@ func Section(lens *phase.Lens, names []string, sections []*phase.Path) *Panel {
 			continue
 		}
 		style := Dot(attractorColour(phase.Label(i)))
-		p.Key(names[i], func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
+		p.Key(b.Attractors[i].Name, func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
 		if section.Len() > 100 {
 			style.Radius = 1
 		}

@@ -14,9 +14,8 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-// Overview draws runs, attractors and equilibria through a lens: on a plane, or in a box if it has three axes. The names
-// of the attractors may be nil.
-func Overview(o *phase.Overview, lens *phase.Lens, names []string) *Panel {
+// Overview draws runs, attractors and equilibria through a lens: on a plane, or in a box if it has three axes.
+func Overview(o *phase.Overview, lens *phase.Lens) *Panel {
 	p := NewPanel(lens.Names[0], lens.Names[1])
 	p.Aspect = 1
 	place, shows := func(x []float64) [2]float64 { return [2]float64(lens.Project(x)) }, func([]float64) bool { return true }
@@ -49,7 +48,7 @@ func Overview(o *phase.Overview, lens *phase.Lens, names []string) *Panel {
 	}
 	p.arrows(lines, 0.25, 3, Grey)
 	const most = 12
-	labels, words, _ := fates(o.Basins, names, most)
+	labels, words, _ := fates(o.Basins, most)
 	var others phase.Line
 	for i, a := range o.Attractors {
 		if k := slices.Index(labels, phase.Label(i)); k >= 0 {

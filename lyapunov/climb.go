@@ -58,29 +58,12 @@ func energyRate(sys *model.System) (rate, size *expr.Node) {
 
 // compile returns a function from a flat state to the elements of the nodes, which the next call overwrites.
 func compile(sys *model.System, nodes ...*expr.Node) (func(x []float64) []float64, error) {
-	p, flat := engine.NewProgram(1), expr.Flatten(nodes...)
-	result := expr.Var("result", flat.Shape)
-	kernel, err := p.Compile([]engine.Update{{Var: result, Value: flat}}, nil)
-	if err != nil {
-		return nil, err
-	}
-	m := p.NewMachine()
-	for _, input := range sys.Inputs {
-		m.Set(p.Slot(input.Var), 0, input.Default)
-	}
-	var states []engine.Slot
-	for _, v := range sys.Vars() {
-		states = append(states, p.Slot(v))
-	}
-	slot, values := p.Slot(result), []float64(nil)
+	function, err := engine.NewFunction(sys.Arguments(), nodes...)
+	inputs, values := sys.Defaults(), []float64(nil)
 	return func(x []float64) []float64 {
-		for _, state := range states {
-			x = m.Set(state, 0, x)
-		}
-		m.Run(kernel, 1)
-		values = m.Append(values[:0], slot, 0)
+		values = function.Append(values[:0], x, inputs)
 		return values
-	}, nil
+	}, err
 }
 
 // A sample is a state and the energy's rate there, or -Inf if it has none.

@@ -91,10 +91,7 @@ func newTangentRun(sys *model.System, count int) (*tangentRun, error) {
 }
 
 func (r *tangentRun) restart() {
-	var inputs []float64
-	for _, input := range r.sys.Inputs {
-		inputs = append(inputs, input.Default...)
-	}
+	inputs := r.sys.Defaults()
 	r.shift, inputs[len(inputs)-1] = r.t, r.t
 	r.evaluations += r.integrator.Counts(0).Evaluations
 	r.integrator.Reset(0, ode.Start{State: r.state, Inputs: inputs})

@@ -80,13 +80,11 @@ type Watch struct {
 	energy, rate *expr.Node
 
 	// States wait in a batch, which the kernel takes across its vector lanes.
-	length        int
-	times, states []float64 // states holds element i of state k at i*length + k
-	machine       *engine.Machine
-	kernel        *engine.Kernel
-	slots         []engine.Slot // the results, the times, and each state
-	results       []float64
-	samples       []Sample
+	length          int
+	times, states   []float64        // states holds element i of state k at i*length + k
+	function        *engine.Function // of the times, the states and the inputs
+	inputs, results []float64
+	samples         []Sample
 
 	course    Course
 	last      Sample
@@ -122,23 +120,18 @@ func NewWatch(system *model.System, settings *WatchSettings) (w *Watch, err erro
 }
 
 func (w *Watch) compile() (err error) {
-	program := engine.NewProgram(1)
-	results := expr.Var("results", expr.Shape{2, w.length})
-	w.slots = []engine.Slot{program.Slot(results)}
+	var arguments []*expr.Node
 	batches := map[*expr.Node]*expr.Node{}
 	for _, v := range append([]*expr.Node{w.system.Time}, w.system.Vars()...) {
 		batches[v] = expr.Var(v.Name, slices.Concat(v.Shape, expr.Shape{w.length}))
-		w.slots = append(w.slots, program.Slot(batches[v]))
+		arguments = append(arguments, batches[v])
 	}
-	both := expr.Stack(expr.Batch(w.length, batches, w.energy, w.rate)...)
-	if w.kernel, err = program.Compile([]engine.Update{{Var: results, Value: both}}, nil); err != nil {
-		return err
-	}
-	w.machine = program.NewMachine()
 	for _, input := range w.system.Inputs {
-		w.machine.Set(program.Slot(input.Var), 0, input.Default)
+		arguments = append(arguments, input.Var)
 	}
-	return nil
+	w.inputs = w.system.Defaults()
+	w.function, err = engine.NewFunction(arguments, expr.Stack(expr.Batch(w.length, batches, w.energy, w.rate)...))
+	return err
 }
 
 // Step takes the next flat state of the run. A reset is two states at one time.
@@ -164,13 +157,7 @@ func (w *Watch) flush() {
 	if count == 0 {
 		return
 	}
-	w.machine.Set(w.slots[1], 0, slices.Grow(w.times, w.length-count)[:w.length])
-	rest := w.states
-	for _, slot := range w.slots[2:] {
-		rest = w.machine.Set(slot, 0, rest)
-	}
-	w.machine.Run(w.kernel, 1)
-	w.results = w.machine.Append(w.results[:0], w.slots[0], 0)
+	w.results = w.function.Append(w.results[:0], slices.Grow(w.times, w.length-count)[:w.length], w.states, w.inputs)
 	w.samples = w.samples[:0]
 	for k, t := range w.times {
 		s := Sample{t, w.results[k], w.results[w.length+k]}

@@ -289,3 +289,20 @@ func (s *System) JacobianTimes(matrix *expr.Node) *expr.Node {
 	}
 	return expr.Concat(0, blocks...)
 }
+
+// Arguments returns the variables of the states and then those of the inputs.
+func (s *System) Arguments() []*expr.Node {
+	variables := s.Vars()
+	for _, input := range s.Inputs {
+		variables = append(variables, input.Var)
+	}
+	return variables
+}
+
+// Defaults returns the default values of the inputs, flat and in order.
+func (s *System) Defaults() (values []float64) {
+	for _, input := range s.Inputs {
+		values = append(values, input.Default...)
+	}
+	return values
+}

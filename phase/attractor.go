@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/models/hopfield"
 )
 
 // Kind is the nature of an attractor.
@@ -25,6 +26,10 @@ const (
 // An Attractor is where runs end up. It is found numerically, and nothing about it is proven.
 type Attractor struct {
 	Kind Kind
+	// Name is the kind, with its label if there are several attractors. A fixed point of a Hopfield network is
+	// "pattern 2", "reverse of 2" or "spurious 7" instead, and Recall compares it with the patterns.
+	Name   string
+	Recall *hopfield.Match
 	// State is a point on it.
 	State []float64
 	// Orbit is one period of a cycle, a stretch of a run on a torus or in chaos, and otherwise the state alone.

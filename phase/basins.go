@@ -11,7 +11,8 @@ import (
 
 // Basins is the fate of every start.
 type Basins struct {
-	// Attractors are sorted by kind, and then by where they lie.
+	// Attractors are sorted by kind, and then by where they lie. A Hopfield network's patterns come first, then their
+	// reverses, and then its spurious states by the size of their basins.
 	Attractors []Attractor
 	Starts     Starts
 	// Labels has one entry for each start, and none is [Pending].
@@ -64,8 +65,12 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 	}
 	n, random := starts.Len(), rand.New(rand.NewPCG(3, 3))
 	sample := make([]int, min(n/64+min(n, 16), 1<<14, n))
+	_, shuffled := starts.(Random)
 	for i := range sample {
-		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
+		sample[i] = i // the first random starts are as good as any, and Thin keeps them
+		if !shuffled {
+			sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
+		}
 	}
 	c := &Census{flow: f, starts: starts, sampled: map[int]Label{}, reach: scaled(far, f.scale)}
 	return c, c.decide(ctx, sample, func(i int, label Label) { c.sampled[i] = label })
@@ -117,7 +122,7 @@ func (c *Census) decide(ctx context.Context, indices []int, tell func(i int, lab
 	}
 	s.known, s.doubts, s.reach = c.known, c.doubts, c.reach
 	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
-	allowance := int(c.flow.promptSteps() * max(float64(c.starts.Len())/(1<<16), 1))
+	allowance := int(c.flow.prompt * max(float64(c.starts.Len())/(1<<16), 1))
 	for done, size := 0, max(4, min(len(c.sampled), 128)); done < len(indices); size = min(2*size, 512) {
 		batch := indices[done:min(done+size, len(indices))]
 		labels, err := c.decideBatch(s, batch, &allowance)
@@ -147,11 +152,15 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 	const alone = 6 // what a step of a single run costs, in steps of a sweep
 	labels, x := slices.Repeat([]Label{Pending}, len(batch)), make([]float64, len(s.scale))
 	index := func(k int) int { return batch[k] }
-	spent, err := c.sweep(s.ctx, labels, index, 1)
-	c.cost += spent.cost()
+	var spent effort
+	var err error
+	if allNew := len(c.known) >= max(len(c.sampled), 4); !allNew || len(batch) > 16 {
+		spent, err = c.sweep(s.ctx, labels, index, 1)
+		c.cost += spent.cost()
+	}
 	fruitless, swept := false, false
 	for k := 0; k < len(batch) && err == nil; k++ {
-		patient := s.wasted < 12*s.longest
+		patient := s.wasted < s.patience()
 		if labels[k] == Pending && !swept && (fruitless && count(labels, Pending) > 8 || !patient) && *allowance > 0 {
 			spent, err = c.sweep(s.ctx, labels, index, 16)
 			*allowance, c.cost, swept = *allowance-spent.steps, c.cost+spent.cost(), true
@@ -215,46 +224,12 @@ func (c *Census) detune() {
 	}
 }
 
-// promptSteps returns how many steps of a sweep take a few seconds.
-func (f *Flow) promptSteps() float64 {
-	n := float64(len(f.scale))
-	cost := n + min(n*n/16, 10*n)
-	if len(f.System.Events) > 0 {
-		cost *= 3
-	}
-	return 8e8 / cost
-}
-
 // Starts returns those that the census labels.
 func (c *Census) Starts() Starts { return c.starts }
-
-// Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
-// It leaves at least a sixteenth of them, and a hundred. It must come before Label.
-func (c *Census) Thin() {
-	const margin = 3 // for runs that are swept twice, and for the dearer steps of stiff ones
-	n := float64(c.starts.Len())
-	expected := margin * n * float64(c.cost) / float64(len(c.sampled))
-	share := max(c.flow.promptSteps()/expected, 1.0/16, 100/n)
-	if share > 0.5 || c.interval == 0 {
-		return
-	}
-	switch s := c.starts.(type) {
-	case Grid:
-		for float64(s.Len()) > 2*share*n {
-			s.Columns, s.Rows = (s.Columns+1)/2, (s.Rows+1)/2
-		}
-		c.starts, c.sampled = s, nil
-	case Random:
-		s.Count = 100 * int(share*n/100+0.5)
-		c.starts = s // the sampled starts that remain keep their numbers
-	}
-}
 
 func count(labels []Label, label Label) int {
 	return len(slices.DeleteFunc(slices.Clone(labels), func(l Label) bool { return l != label }))
 }
-
-var kinds = []Kind{FixedPoint, Continuum, LimitCycle, Torus, Chaotic}
 
 // tally sorts the attractors and counts their starts.
 func (c *Census) tally(labels []Label) *Basins {
@@ -284,34 +259,6 @@ func (c *Census) tally(labels []Label) *Basins {
 			b.Attractors[i].Error = float64(cells) / 2 / total
 		}
 	}
-	b.Sort(func(a Attractor) []float64 {
-		low, _ := a.Orbit.Range()
-		for j, unit := range c.flow.scale {
-			low[j] = math.Round(low[j] / unit * 1e6)
-		}
-		return append([]float64{float64(slices.Index(kinds, a.Kind))}, low...)
-	})
+	b.arrange(c.flow)
 	return b
-}
-
-// Sort orders the attractors by a key, and numbers the labels to match. It drops any that no start reaches.
-func (b *Basins) Sort(key func(Attractor) []float64) {
-	var order []int
-	keys, renamed := make([][]float64, len(b.Attractors)), make([]Label, len(b.Attractors))
-	for i, a := range b.Attractors {
-		if keys[i] = key(a); a.Fraction > 0 {
-			order = append(order, i)
-		}
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(keys[i], keys[j]) })
-	sorted := make([]Attractor, len(order))
-	for k, i := range order {
-		sorted[k], renamed[i] = b.Attractors[i], Label(k)
-	}
-	b.Attractors = sorted
-	for i, label := range b.Labels {
-		if label >= 0 {
-			b.Labels[i] = renamed[label]
-		}
-	}
 }

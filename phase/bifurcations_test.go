@@ -120,3 +120,15 @@ func TestCyclesShowBistability(t *testing.T) {
 		t.Errorf("the cycles do not grow from the Hopf point: %v", d.Cycles)
 	}
 }
+
+func TestBadlyScaledStatesWithoutARegion(t *testing.T) {
+	t.Parallel()
+	sys := system(t, "v = 1e9*V; w = W/1e6; V' = (v - v^3/3 - w + I)/1e9; W' = 8e4*(v + 0.7 - 0.8*w)", "I = 0.5", "V = 1e-9; W = 1e6")
+	requireKinds(t, fromInitial(t, sys), phase.LimitCycle)
+	d := must(phase.Bifurcations(t.Context(), sys, "I", 0, 1))(t)
+	if len(d.Points) != 1 || d.Points[0].Type != phase.Hopf {
+		t.Fatalf("the points are %v", d.Points)
+	}
+	v := -math.Sqrt(1 - 0.064) // where the trace is 0
+	near(t, "the Hopf point", d.Points[0].Value, (v+0.7)/0.8-v+v*v*v/3, 1e-6)
+}

@@ -28,14 +28,15 @@ type Flow struct {
 
 	inputs []float64
 	scale  []float64
+	prompt float64 // see promptSteps
 	*kernels
 }
 
 // kernels are shared by a flow and those that [Flow.With] makes of it. Most are compiled when first needed.
 type kernels struct {
 	rates                 *equilibrium.Field
-	coarse, fine, precise func() (*ode.Integrator, error) // for many runs, for one, and for shooting
-	survey                func() (*evaluator, error)      // of the rates and the energy
+	coarse, fine, precise func() (*ode.Integrator, error)  // for many runs, for one, and for shooting
+	survey                func() (*engine.Function, error) // of the rates and the energy
 	backward              func() (*Flow, error)
 	slices                sync.Map // from a pair of elements to a *Flow
 }
@@ -62,18 +63,15 @@ func compile(sys *model.System, region equilibrium.Region) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Flow{System: sys, Region: region, kernels: &kernels{rates: rates}}
+	f := &Flow{System: sys, Region: region, inputs: sys.Defaults(), prompt: promptSteps(sys), kernels: &kernels{rates: rates}}
 	f.scale = floats.SubTo(make([]float64, sys.Size()), region.Max, region.Min)
-	for _, input := range sys.Inputs {
-		f.inputs = append(f.inputs, input.Default...)
-	}
 	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) {
 		return f.integrator(f.fenced(sys), 1e-5, engine.BestLanes(sys.Size()))
 	})
 	f.fine = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-9, 1) })
 	f.precise = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(withPlane(sys), 1e-11, 1) })
-	f.survey = sync.OnceValues(func() (*evaluator, error) {
-		return newEvaluator(sys, append(sys.Rates(), cmp.Or(sys.Energy, expr.Number(0))))
+	f.survey = sync.OnceValues(func() (*engine.Function, error) {
+		return function(sys, append(sys.Rates(), cmp.Or(sys.Energy, expr.Number(0)))...)
 	})
 	f.backward = sync.OnceValues(func() (*Flow, error) {
 		back := *sys
@@ -159,49 +157,10 @@ func (f *Flow) field() *equilibrium.Field {
 	return field
 }
 
-// An evaluator is compiled graphs of a system.
-type evaluator struct {
-	program                *engine.Program
-	kernel                 *engine.Kernel
-	states, inputs, values []engine.Slot
-}
-
-func newEvaluator(sys *model.System, nodes []*expr.Node) (*evaluator, error) {
-	e := &evaluator{program: engine.NewProgram(1)}
-	for _, v := range sys.Vars() {
-		e.states = append(e.states, e.program.Slot(v))
-	}
-	for _, input := range sys.Inputs {
-		e.inputs = append(e.inputs, e.program.Slot(input.Var))
-	}
-	var updates []engine.Update
-	for _, node := range expr.Substitute(map[*expr.Node]*expr.Node{sys.Time: expr.Number(sys.Start), sys.Run: expr.Number(0)}, nodes...) {
-		v := expr.Var("value", node.Shape)
-		updates, e.values = append(updates, engine.Update{Var: v, Value: node}), append(e.values, e.program.Slot(v))
-	}
-	var err error
-	e.kernel, err = e.program.Compile(updates, nil)
-	return e, err
-}
-
-// at returns a function of the flat state for one goroutine. Its result lasts until the next call.
-func (e *evaluator) at(inputs []float64) func(x []float64) []float64 {
-	machine := e.program.NewMachine()
-	for _, slot := range e.inputs {
-		inputs = machine.Set(slot, 0, inputs)
-	}
-	var values []float64
-	return func(x []float64) []float64 {
-		for _, slot := range e.states {
-			x = machine.Set(slot, 0, x)
-		}
-		machine.Run(e.kernel, 1)
-		values = values[:0]
-		for _, slot := range e.values {
-			values = machine.Append(values, slot, 0)
-		}
-		return values
-	}
+// function compiles graphs of a system, at its start time, as a function of the flat state and the inputs.
+func function(sys *model.System, nodes ...*expr.Node) (*engine.Function, error) {
+	start := map[*expr.Node]*expr.Node{sys.Time: expr.Number(sys.Start), sys.Run: expr.Number(0)}
+	return engine.NewFunction(sys.Arguments(), expr.Substitute(start, nodes...)...)
 }
 
 // invalid returns an error in the input.

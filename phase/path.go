@@ -153,6 +153,3 @@ func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (p
 	}
 	return path, ctx.Err()
 }
-
-// mostSteps is the length of the longest path that is kept, which bounds memory and time alike.
-func (f *Flow) mostSteps() int { return min(max(1<<22/len(f.scale), 512), 1<<17) }

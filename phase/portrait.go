@@ -11,7 +11,6 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/contour"
-	"github.com/dynsim/dynsim/model"
 )
 
 // A Line is points of a view, as x and y. One that follows the flow is in the order of time. It may leave the window.
@@ -31,8 +30,8 @@ type Portrait struct {
 	Nullclines [2][]Line
 	// Still says which of the two rates are 0 all over the window, and so have no lines.
 	Still [2]bool
-	// Equilibria are those in the window. For two states their elements are in the system's order, which may not be
-	// that of the view; see [Portrait.Place].
+	// Equilibria are those in the window; see [View.Place]. In a slice they have whole states, but the eigenvalues and
+	// eigenvectors of the two elements.
 	Equilibria []equilibrium.Point
 	// Stable and Unstable are the branches of the saddles' manifolds.
 	Stable, Unstable []Line
@@ -49,21 +48,21 @@ type Cycle struct {
 	Stable bool
 }
 
+// Stability says whether the cycle attracts or repels.
+func (c Cycle) Stability() equilibrium.Stability {
+	if c.Stable {
+		return equilibrium.Stable
+	}
+	return equilibrium.Unstable
+}
+
+// Describe returns "stable cycle" or "unstable cycle".
+func (c Cycle) Describe() string { return string(c.Stability()) + " cycle" }
+
 // A Contour is the lines on which a quantity has one value.
 type Contour struct {
 	Level float64
 	Lines []Line
-}
-
-// Place returns the point of the view at which one of the portrait's equilibria, or a member of a set, lies.
-func (p *Portrait) Place(state []float64) [2]float64 {
-	switch len(p.Through) {
-	case 1:
-		return [2]float64{state[0], 0}
-	case 2:
-		return [2]float64{state[p.X], state[p.Y]}
-	}
-	return [2]float64(state)
 }
 
 // Portrait returns the portrait of a view.
@@ -115,16 +114,33 @@ func (d *draughtsman) state(at [2]float64) []float64 {
 	return state
 }
 
+// plot is the inverse of state.
+func (d *draughtsman) plot(state []float64) [2]float64 { return [2]float64{state[d.x], state[d.y]} }
+
+// lifted returns an equilibrium of the draughtsman's flow with states of the whole system.
+func (d *draughtsman) lifted(point equilibrium.Point) equilibrium.Point {
+	whole := func(state []float64) []float64 {
+		x := slices.Clone(d.Through)
+		x[d.X], x[d.Y] = state[d.x], state[d.y]
+		return x
+	}
+	point.State = whole(point.State)
+	for i, member := range point.Members {
+		point.Members[i] = whole(member)
+	}
+	return point
+}
+
 // drawField finds what comes from the rates and the energy alone.
 func (d *draughtsman) drawField(ctx context.Context) error {
 	compiled, err := d.flow.survey()
 	if err != nil {
 		return err
 	}
-	evaluate, state := compiled.at(d.flow.inputs), make([]float64, 2)
+	survey, state, values := compiled.Clone(), make([]float64, 2), []float64(nil)
 	if len(d.Through) == 1 {
 		for _, x := range floats.Span(make([]float64, 1001), d.Min[0], d.Max[0]) {
-			d.Rate = append(d.Rate, [2]float64{x, evaluate([]float64{x})[0]})
+			d.Rate = append(d.Rate, [2]float64{x, survey.Append(nil, []float64{x}, d.flow.inputs)[0]})
 		}
 		return nil
 	}
@@ -147,7 +163,7 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 	for i, y := range m.y {
 		for j, x := range m.x {
 			state[d.x], state[d.y] = x, y
-			values := evaluate(state)
+			values = survey.Append(values[:0], state, d.flow.inputs)
 			for k, from := range [3]int{d.x, d.y, 2} {
 				grids[k].Set(i, j, values[from])
 			}
@@ -167,124 +183,4 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 	}
 	d.Streamlines = weave(&d.View, rates)
 	return nil
-}
-
-// drawSkeleton finds equilibria, manifolds and cycles. It looks in the region too, as a line may come from outside the window.
-func (d *draughtsman) drawSkeleton(ctx context.Context) error {
-	settings := quickSearch()
-	if len(d.Through) > 2 {
-		settings.Boxes = -1
-	}
-	low, high := slices.Clone(d.flow.Region.Min), slices.Clone(d.flow.Region.Max)
-	widen(low, high, d.state(d.Min))
-	widen(low, high, d.state(d.Max))
-	found, err := equilibrium.Find(ctx, confined(d.flow.System, low, high), settings)
-	if err != nil {
-		return err
-	}
-	shown := func(state []float64) bool {
-		at := d.Place(state)
-		if len(state) == 1 {
-			at[1] = d.Min[1]
-		}
-		return d.shows(at, 1e-9)
-	}
-	for _, point := range found.Points {
-		if shown(point.State) || slices.ContainsFunc(point.Members, shown) {
-			d.Equilibria = append(d.Equilibria, point)
-		}
-	}
-	if len(d.Through) == 1 {
-		return nil
-	}
-	back, err := d.flow.reversed()
-	if err != nil {
-		return err
-	}
-	for k, flow := range []*Flow{d.flow, back} {
-		s, err := flow.cycleSeeker(ctx)
-		if err != nil {
-			return err
-		}
-		d.drawManifolds(s, found.Points, k == 0)
-		if k == 0 || len(d.flow.System.Events) == 0 {
-			d.drawCycles(s, found.Points, k == 0)
-		}
-	}
-	return nil
-}
-
-// confined returns the system with a region that holds a box of flat states.
-func confined(sys *model.System, low, high []float64) *model.System {
-	changed := *sys
-	changed.States = slices.Clone(sys.States)
-	lows, highs := sys.Split(low), sys.Split(high)
-	for i := range changed.States {
-		changed.States[i].Region = &model.Range{Min: slices.Min(lows[i].Data), Max: slices.Max(highs[i].Data)}
-	}
-	return &changed
-}
-
-// drawManifolds follows the branches that leave the saddles, in the direction of time that the seeker has.
-func (d *draughtsman) drawManifolds(s *seeker, points []equilibrium.Point, forward bool) {
-	const mostSaddles, mostLength = 200, 12
-	unit, saddles := d.state([2]float64{d.Max[0] - d.Min[0], d.Max[1] - d.Min[1]}), 0
-	floats.Scale(min(1, distance(s.Region.Max, s.Region.Min, unit)), unit)
-	for _, saddle := range points {
-		if saddle.Stability != equilibrium.Saddle || len(saddle.Eigenvectors) != 2 || saddles == mostSaddles {
-			continue
-		}
-		saddles++
-		v, _ := parts(saddle.Eigenvectors[1])
-		if forward {
-			v, _ = parts(saddle.Eigenvectors[0])
-		}
-		for _, side := range []float64{1e-5, -1e-5} {
-			last, length := moved(saddle.State, side/distance(v, []float64{0, 0}, unit), v), 0.0
-			p, _ := s.trace(slices.Clone(last), forever, 3000, func(x []float64) bool {
-				length += min(distance(x, last, s.scale), distance(x, last, unit), 0.1)
-				copy(last, x)
-				gone := !d.shows(d.Place(x), 2) && !within(x, s.Region.Min, s.scale, 3)
-				return gone || length > mostLength || slices.ContainsFunc(points, func(e equilibrium.Point) bool {
-					return within(x, e.State, unit, 5e-4) && (length > 0.05 || !slices.Equal(e.State, saddle.State))
-				})
-			})
-			if lines := p.Lines(d.Place); forward {
-				d.Unstable = append(d.Unstable, lines...)
-			} else {
-				slices.Reverse(lines[0])
-				d.Stable = append(d.Stable, lines[0])
-			}
-		}
-	}
-}
-
-// drawCycles looks for the cycles that attract in the seeker's direction of time. Without resets, each surrounds an
-// equilibrium that is no saddle, so it crosses a ray from there.
-func (d *draughtsman) drawCycles(s *seeker, points []equilibrium.Point, forward bool) {
-	var seeds [][]float64
-	if len(s.System.Events) > 0 {
-		seeds = append(seeds, d.state([2]float64{d.Through[d.X], d.Through[d.Y]}), between(s.Region.Min, s.Region.Max, 0.4))
-	}
-	for _, share := range []float64{0.003, 0.3, 0.03, 0.1, 0.2, 0.5, 0.9} {
-		for _, point := range points {
-			if point.Isolated && point.Stability != equilibrium.Saddle {
-				seeds = append(seeds, moved(point.State, share, []float64{0.5 * s.scale[0], 0.19 * s.scale[1]}))
-			}
-		}
-	}
-	for _, seed := range seeds {
-		if s.wasted < 6*s.longest && s.ctx.Err() == nil {
-			s.fate(seed)
-		}
-	}
-	for _, a := range s.known {
-		if a.Kind == LimitCycle {
-			c := Cycle{a.Orbit.Lines(d.Place), a.Period, forward}
-			if !forward {
-				slices.Reverse(c.Lines[0])
-			}
-			d.Cycles = append(d.Cycles, c)
-		}
-	}
 }

@@ -33,6 +33,14 @@ func (v *View) Grid(cells int) Grid {
 	return Grid{*v, cells, cells}
 }
 
+// Place returns the point of the plane at which a flat state lies. A single state lies on the line y = 0.
+func (v *View) Place(state []float64) [2]float64 {
+	if v.X == v.Y {
+		return [2]float64{state[v.X], 0}
+	}
+	return [2]float64{state[v.X], state[v.Y]}
+}
+
 func (f *Flow) checkView(v View) error {
 	n := len(f.scale)
 	switch {

@@ -98,46 +98,20 @@ func (g *gauges) count(position int, name string) error {
 
 // A readout computes graphs at the end of a run. Goroutines may share one.
 type readout struct {
-	kernel                  *engine.Kernel
-	machines                sync.Pool
-	time, run               engine.Slot
-	states, inputs, results []engine.Slot
+	functions sync.Pool
+	size int // of the state, without what the measures add
 }
 
-func newReadout(sys *model.System, nodes []*expr.Node) (r *readout, err error) {
-	program := engine.NewProgram(1)
-	r = &readout{time: program.Slot(sys.Time), run: program.Slot(sys.Run)}
-	for _, state := range sys.States {
-		r.states = append(r.states, program.Slot(state.Var))
-	}
-	for _, input := range sys.Inputs {
-		r.inputs = append(r.inputs, program.Slot(input.Var))
-	}
-	var updates []engine.Update
-	for _, node := range nodes {
-		result := expr.Var("result", nil)
-		updates, r.results = append(updates, engine.Update{Var: result, Value: node}), append(r.results, program.Slot(result))
-	}
-	r.machines.New = func() any { return program.NewMachine() }
-	r.kernel, err = program.Compile(updates, nil)
-	return r, err
+func newReadout(sys *model.System, nodes []*expr.Node) (*readout, error) {
+	function, err := engine.NewFunction(append(sys.Arguments(), sys.Time, sys.Run), nodes...)
+	return &readout{sync.Pool{New: func() any { return function.Clone() }}, sys.Size()}, err
 }
 
 // read writes each graph's value to its position in dst.
 func (r *readout) read(dst []float64, positions []int, o *ode.Outcome, inputs []float64) {
-	m := r.machines.Get().(*engine.Machine)
-	defer r.machines.Put(m)
-	m.SetScalar(r.time, 0, o.T)
-	m.SetScalar(r.run, 0, float64(o.Run))
-	state := o.Final
-	for _, slot := range r.states {
-		state = m.Set(slot, 0, state)
-	}
-	for _, slot := range r.inputs {
-		inputs = m.Set(slot, 0, inputs)
-	}
-	m.Run(r.kernel, 1)
-	for i, slot := range r.results {
-		dst[positions[i]] = m.Scalar(slot, 0)
+	function := r.functions.Get().(*engine.Function)
+	defer r.functions.Put(function)
+	for i, value := range function.Append(make([]float64, 0, 8), o.Final[:r.size], inputs, []float64{o.T, float64(o.Run)}) {
+		dst[positions[i]] = value
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/models/hopfield"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -68,19 +67,18 @@ func (a *attractorSearch) run() error {
 }
 
 func (a *attractorSearch) tell(b *phase.Basins, height *expr.Node) error {
-	names := a.nameAttractors(b)
 	a.say("%s: %s from %s", a.title(), count(len(b.Attractors), "attractor"), a.describeStarts(b.Starts))
 	if !a.fromInitial {
 		a.tellRegion(a.flow.Region)
 	}
-	a.tellBasins(b, names)
-	if err := a.drawBasins(b, names); err != nil {
+	a.tellBasins(b)
+	if err := a.drawBasins(b); err != nil {
 		return err
 	}
-	if err := a.basinTables(b, names); err != nil || height == nil {
+	if err := a.basinTables(b); err != nil || height == nil {
 		return err
 	}
-	return a.tellSection(height, b, names)
+	return a.tellSection(height, b)
 }
 
 // starts returns those that the flags ask for.
@@ -116,55 +114,26 @@ func (a *attractorSearch) describeStarts(starts phase.Starts) string {
 	return fmt.Sprintf("a grid of %d x %d starts, on %s", grid.Columns, grid.Rows, grid.Held(a.system))
 }
 
-// nameAttractors numbers attractors by kind. The fixed points of a Hopfield network are named after its patterns, and
-// sorted: the patterns, their reverses, and then the spurious states by the size of their basins.
-func (j *job) nameAttractors(b *phase.Basins) []string {
-	memory, names := hopfield.MemoryOf(j.system), make([]string, len(b.Attractors))
-	rank := func(a phase.Attractor) []float64 {
-		switch match := memory.Match(a.State); {
-		case a.Kind != phase.FixedPoint:
-			return []float64{3}
-		case match.Wrong > 0 || math.Abs(match.Overlaps[match.Nearest]) < 1e-6:
-			return []float64{2, -a.Fraction}
-		case match.Reversed:
-			return []float64{1, float64(match.Nearest)}
-		default:
-			return []float64{0, float64(match.Nearest)}
-		}
-	}
-	if memory != nil {
-		b.Sort(rank)
-	}
-	for i, a := range b.Attractors {
-		if names[i] = string(a.Kind); len(names) > 1 {
-			names[i] = fmt.Sprintf("%s %d", a.Kind, i)
-		}
-		if memory == nil || a.Kind != phase.FixedPoint {
-			continue
-		}
-		if r := rank(a); r[0] == 2 {
-			names[i] = fmt.Sprintf("spurious %d", i)
-		} else {
-			names[i] = fmt.Sprintf("%s %g", []string{"pattern", "reverse of"}[int(r[0])], r[1])
-		}
-	}
-	return names
-}
-
-func (j *job) describeAttractor(a phase.Attractor, name string) string {
+func (j *job) describeAttractor(a phase.Attractor) string {
 	switch a.Kind {
 	case phase.LimitCycle:
-		return fmt.Sprintf("%s: period %.9g, Floquet multipliers %s", name, a.Period, describeEigenvalues(rounded(a.Floquet)))
+		return fmt.Sprintf("%s: period %.9g, Floquet multipliers %s", a.Name, a.Period, describeEigenvalues(rounded(a.Floquet)))
 	case phase.Torus, phase.Chaotic:
-		return fmt.Sprintf("%s: largest Lyapunov exponent %.2g", name, a.Exponent)
+		return fmt.Sprintf("%s: largest Lyapunov exponent %.2g", a.Name, a.Exponent)
 	case phase.Continuum:
-		return fmt.Sprintf("%s: one is %s", name, j.describeState(a.State))
+		return fmt.Sprintf("%s: one is %s", a.Name, j.describeState(a.State))
 	}
-	if memory := hopfield.MemoryOf(j.system); memory != nil {
-		match := memory.Match(a.State)
-		return fmt.Sprintf("%s: overlap %.3g with pattern %d, %s wrong", name, match.Overlaps[match.Nearest], match.Nearest, count(match.Wrong, "neuron"))
+	if match := a.Recall; match != nil {
+		return fmt.Sprintf("%s: overlap %.3g with pattern %d, %s wrong", a.Name, match.Overlaps[match.Nearest], match.Nearest, count(match.Wrong, "neuron"))
 	}
-	return fmt.Sprintf("%s: %s at %s", name, a.Equilibrium.Describe(), j.describeState(a.State))
+	return fmt.Sprintf("%s: %s at %s", a.Name, a.Equilibrium.Describe(), j.describeState(a.State))
+}
+
+func namesOf(b *phase.Basins) (names []string) {
+	for _, a := range b.Attractors {
+		names = append(names, a.Name)
+	}
+	return names
 }
 
 // rounded drops the digits of multipliers that differences do not give.
@@ -176,11 +145,11 @@ func rounded(multipliers []complex128) (kept []complex128) {
 }
 
 // attractors returns them as JSON.
-func (j *job) attractors(attractors []phase.Attractor, names []string) []object {
+func (j *job) attractors(attractors []phase.Attractor) []object {
 	objects := make([]object, len(attractors))
 	for i, a := range attractors {
 		o := object{
-			{"kind", a.Kind}, {"name", names[i]}, {"state", j.state(a.State)}, {"fraction", a.Fraction}, {"error", a.Error},
+			{"kind", a.Kind}, {"name", a.Name}, {"state", j.state(a.State)}, {"fraction", a.Fraction}, {"error", a.Error},
 			{"period", nil}, {"floquet", a.Floquet},
 		}
 		switch a.Kind {
@@ -196,8 +165,8 @@ func (j *job) attractors(attractors []phase.Attractor, names []string) []object 
 	return objects
 }
 
-func (a *attractorSearch) tellBasins(b *phase.Basins, names []string) {
-	order := make([]int, len(names))
+func (a *attractorSearch) tellBasins(b *phase.Basins) {
+	order := make([]int, len(b.Attractors))
 	for i := range order {
 		order[i] = i
 	}
@@ -206,7 +175,7 @@ func (a *attractorSearch) tellBasins(b *phase.Basins, names []string) {
 	}
 	for _, i := range order[:min(len(order), mostListed)] {
 		at := b.Attractors[i]
-		a.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, a.describeAttractor(at, names[i]))
+		a.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, a.describeAttractor(at))
 	}
 	if len(order) > mostListed {
 		a.say("  and %d more with smaller basins", len(order)-mostListed)
@@ -222,11 +191,11 @@ func (a *attractorSearch) tellBasins(b *phase.Basins, names []string) {
 	if len(b.Drifting) > 0 {
 		a.warn("%s drifts away at a steady pace, which counts as diverging; if it is an angle, write it as its sine and cosine", a.system.Label(b.Drifting[0]))
 	}
-	a.report("attractors", a.attractors(b.Attractors, names))
+	a.report("attractors", a.attractors(b.Attractors))
 	a.report("starts", len(b.Labels))
 }
 
-func (a *attractorSearch) drawBasins(b *phase.Basins, names []string) error {
+func (a *attractorSearch) drawBasins(b *phase.Basins) error {
 	if a.flags.noPlots {
 		return nil
 	}
@@ -241,7 +210,7 @@ func (a *attractorSearch) drawBasins(b *phase.Basins, names []string) error {
 			portrait = p
 		}
 		a.picture("basins", func() *figure.Figure {
-			panel := figure.Basins([2]string{a.system.Label(grid.X), a.system.Label(grid.Y)}, b, names, portrait)
+			panel := figure.Basins([2]string{a.system.Label(grid.X), a.system.Label(grid.Y)}, b, portrait)
 			if panel.Title = note; grid.X == grid.Y {
 				return &figure.Figure{Title: a.title(), Panels: []*figure.Panel{panel}, Height: 170}
 			}
@@ -250,41 +219,41 @@ func (a *attractorSearch) drawBasins(b *phase.Basins, names []string) error {
 		return nil
 	}
 	if !a.fromInitial {
-		a.picture("fractions", func() *figure.Figure { return figure.New(a.title(), figure.Fractions(b, names)) })
+		a.picture("fractions", func() *figure.Figure { return figure.New(a.title(), figure.Fractions(b)) })
 	}
 	if len(b.Attractors) == 0 {
 		return nil
 	}
 	o := &phase.Overview{Basins: b}
-	lens, note, err := a.lens(o)
+	lens, err := a.lens(o)
 	if err != nil {
 		return err
 	}
 	a.picture("attractors", func() *figure.Figure {
-		panel := figure.Overview(o, lens, names)
+		panel := figure.Overview(o, lens)
 		if a.system.Size() > 2 {
-			panel.Title = note
+			panel.Title = lens.Note
 		}
 		return figure.Tall(a.title(), panel)
 	})
 	return nil
 }
 
-func (a *attractorSearch) basinTables(b *phase.Basins, names []string) error {
+func (a *attractorSearch) basinTables(b *phase.Basins) error {
 	var orbits []*phase.Path
 	err := a.table("attractors.csv", slices.Concat([]string{"label", "fraction", "error", "period"}, a.labels(), []string{"kind", "name"}), func(w *data.Writer) error {
 		for i, at := range b.Attractors {
 			if orbits = append(orbits, at.Orbit); at.Orbit.Len() == 1 {
 				orbits[i] = nil
 			}
-			if err := w.WriteRow(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), names[i]); err != nil {
+			if err := w.WriteRow(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), at.Name); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	if err == nil && slices.ContainsFunc(orbits, func(p *phase.Path) bool { return p != nil }) {
-		err = a.pathTable("orbits.csv", nil, orbits, names)
+		err = a.pathTable("orbits.csv", nil, orbits, namesOf(b))
 	}
 	if err != nil || a.fromInitial {
 		return err

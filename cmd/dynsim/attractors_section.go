@@ -29,7 +29,7 @@ func (a *attractorSearch) sectionHeight() (*expr.Node, error) {
 	return height, nil
 }
 
-func (a *attractorSearch) tellSection(height *expr.Node, b *phase.Basins, names []string) error {
+func (a *attractorSearch) tellSection(height *expr.Node, b *phase.Basins) error {
 	sections, total := make([]*phase.Path, len(b.Attractors)), 0
 	for i, at := range b.Attractors {
 		points := map[phase.Kind]int{phase.LimitCycle: 64, phase.Torus: 4000, phase.Chaotic: 4000}[at.Kind]
@@ -51,16 +51,16 @@ func (a *attractorSearch) tellSection(height *expr.Node, b *phase.Basins, names 
 	if n := a.system.Size(); len(axes) != 2 {
 		left, _, _ := strings.Cut(a.section, "=")
 		others := slices.DeleteFunc([]int{0, min(1, n-1), min(2, n-1)}, func(i int) bool { return n > 2 && i == a.element(left) })
-		axes = a.elements(others[:2]...)
+		axes = a.flow.Elements(others[:2]...)
 	}
 	lens, err := a.flow.Lens(axes...)
 	if err != nil {
 		return err
 	}
 	a.picture("section", func() *figure.Figure {
-		panel := figure.Section(lens, names, sections)
+		panel := figure.Section(b, lens, sections)
 		panel.Title = "Poincaré section at " + a.section + ", rising"
 		return figure.Tall(a.title(), panel)
 	})
-	return a.pathTable("section.csv", nil, sections, names)
+	return a.pathTable("section.csv", nil, sections, namesOf(b))
 }

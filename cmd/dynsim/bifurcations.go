@@ -48,7 +48,7 @@ func bifurcationsCommand() *cobra.Command {
 			return err
 		}
 		if element < 0 {
-			element = liveliest(d)
+			element = d.Liveliest()
 		}
 		j.tellDiagram(d)
 		j.picture("bifurcations", func() *figure.Figure {
@@ -56,29 +56,6 @@ func bifurcationsCommand() *cobra.Command {
 		})
 		return j.diagramTables(d)
 	})
-}
-
-// liveliest returns the first element of the state that varies at least a fifth as much as any, for its region.
-func liveliest(d *phase.Diagram) int {
-	var all phase.Path
-	add := func(values []float64, states [][]float64) {
-		all.Times, all.States = append(all.Times, values...), append(all.States, slices.Concat(states...)...)
-	}
-	for _, b := range d.Branches {
-		add(b.Values, b.States)
-	}
-	for _, b := range d.Cycles {
-		add(b.Values, b.Min)
-		add(b.Values, b.Max)
-	}
-	if all.Len() == 0 {
-		return 0
-	}
-	low, spread := all.Range()
-	for i := range spread {
-		spread[i] = (spread[i] - low[i]) / (d.Region.Max[i] - d.Region.Min[i])
-	}
-	return slices.IndexFunc(spread, func(s float64) bool { return s >= slices.Max(spread)/5 })
 }
 
 func (j *job) tellDiagram(d *phase.Diagram) {
@@ -97,7 +74,8 @@ func (j *job) tellDiagram(d *phase.Diagram) {
 		if p.Criticality != "" {
 			o.set("criticality", p.Criticality)
 		}
-		if points = append(points, o); i < mostListed {
+		points = append(points, o)
+		if i < mostListed {
 			j.say("  %s = %-11.7g %s at %s%s", d.Parameter, p.Value, strings.TrimSpace(string(p.Criticality)+" "+string(p.Type)), j.describeState(p.State), more)
 		}
 	}
@@ -127,8 +105,12 @@ func (j *job) diagramTables(d *phase.Diagram) error {
 		points = append(points, row{slices.Concat([]float64{p.Value}, p.State, []float64{omega}), []string{string(p.Type), string(p.Criticality)}})
 	}
 	for k, b := range d.Branches {
+		stability := "unstable"
+		if b.Stable {
+			stability = "stable"
+		}
 		for i, x := range b.States {
-			branches = append(branches, row{slices.Concat(b.Values[i:i+1], x, []float64{float64(k)}), []string{map[bool]string{true: "stable", false: "unstable"}[b.Stable]}})
+			branches = append(branches, row{slices.Concat(b.Values[i:i+1], x, []float64{float64(k)}), []string{stability}})
 		}
 	}
 	for k, b := range d.Cycles {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -65,13 +64,13 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 		s.say("Shown: %s", note)
 	}
 	s.tellRegion(s.flow.Region)
-	equilibria := s.equilibria(s.lifted(p))
-	for _, e := range s.lifted(p)[:min(len(p.Equilibria), mostListed)] {
+	equilibria := s.equilibria(p.Equilibria)
+	for _, e := range p.Equilibria[:min(len(p.Equilibria), mostListed)] {
 		s.say("  %-16s %s", e.Describe(), s.describeState(e.State))
 	}
 	var cycles []object
 	for _, c := range p.Cycles {
-		s.say("  %-16s period %.7g", map[bool]string{true: "stable cycle", false: "unstable cycle"}[c.Stable], c.Period)
+		s.say("  %-16s period %.7g", c.Describe(), c.Period)
 		cycles = append(cycles, object{{"stable", c.Stable}, {"period", c.Period}, {"lines", c.Lines}})
 	}
 	nullclines := object{{p.Names[0], p.Nullclines[0]}}
@@ -93,24 +92,13 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	}
 	s.picture("phase", func() *figure.Figure {
 		panel := draw(p)
-		if panel.Title = strings.Join(notes, "; "); p.Rate != nil {
+		panel.Title = strings.Join(notes, "; ")
+		if p.Rate != nil {
 			return figure.New(s.title(), panel)
 		}
 		return figure.Tall(s.title(), panel)
 	})
 	return s.portraitTable(p)
-}
-
-// lifted returns a portrait's equilibria with whole states, which those of a slice lack.
-func (s *space) lifted(p *phase.Portrait) []equilibrium.Point {
-	points := slices.Clone(p.Equilibria)
-	for i, e := range points {
-		if len(e.State) < len(p.Through) {
-			points[i].State = slices.Clone(p.Through)
-			points[i].State[p.X], points[i].State[p.Y] = e.State[0], e.State[1]
-		}
-	}
-	return points
 }
 
 // portraitTable writes every line of a portrait, a point to a row.
@@ -131,7 +119,7 @@ func (s *space) portraitTable(p *phase.Portrait) error {
 		layers = append(layers, layer{e.Describe(), []phase.Line{{p.Place(e.State)}}})
 	}
 	for _, c := range p.Cycles {
-		layers = append(layers, layer{map[bool]string{true: "stable cycle", false: "unstable cycle"}[c.Stable], c.Lines})
+		layers = append(layers, layer{c.Describe(), c.Lines})
 	}
 	for _, c := range p.Energy {
 		layers = append(layers, layer{fmt.Sprintf("energy %.9g", c.Level), c.Lines})
@@ -158,32 +146,31 @@ func (s *space) tellOverview(notes []string) error {
 	if err != nil {
 		return err
 	}
-	lens, note, err := s.lens(o)
+	lens, err := s.lens(o)
 	if err != nil {
 		return err
 	}
-	names := s.nameAttractors(o.Basins)
 	s.say("%s: %s reach %s", s.title(), count(len(o.Runs), "run"), count(len(o.Attractors), "attractor"))
-	s.say("Shown: %s", note)
+	s.say("Shown: %s", lens.Note)
 	s.tellRegion(s.flow.Region)
-	for i, a := range o.Attractors[:min(len(o.Attractors), mostListed)] {
-		s.say("  %s", s.describeAttractor(a, names[i]))
+	for _, a := range o.Attractors[:min(len(o.Attractors), mostListed)] {
+		s.say("  %s", s.describeAttractor(a))
 	}
 	s.report("view", "projection")
 	s.report("axes", lens.Names)
 	s.report("nullclines", object{})
 	s.report("equilibria", s.equilibria(o.Equilibria))
-	s.report("attractors", s.attractors(o.Attractors, names))
+	s.report("attractors", s.attractors(o.Attractors))
 	paths, what := slices.Clone(o.Runs), slices.Repeat([]string{"run"}, len(o.Runs))
-	for i, a := range o.Attractors {
-		paths, what = append(paths, a.Orbit), append(what, names[i])
+	for _, a := range o.Attractors {
+		paths, what = append(paths, a.Orbit), append(what, a.Name)
 	}
 	if err := s.pathTable("phase.csv", lens, paths, what); err != nil {
 		return err
 	}
 	s.picture("phase", func() *figure.Figure {
-		panel := figure.Overview(o, lens, names)
-		panel.Title = strings.Join(append(notes, note), "; ")
+		panel := figure.Overview(o, lens)
+		panel.Title = strings.Join(append(notes, lens.Note), "; ")
 		return figure.Tall(s.title(), panel)
 	})
 	return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -12,7 +11,6 @@ import (
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/models/hopfield"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -74,7 +72,8 @@ func (j *job) confine(regions []string) error {
 		}
 		changed.States[i].Region = &r
 	}
-	if j.system = &changed; j.flags.solver.Dt != 0 || j.flags.solver.Method != "" || j.flags.solver.Atol != 0 {
+	j.system = &changed
+	if j.flags.solver.Dt != 0 || j.flags.solver.Method != "" || j.flags.solver.Atol != 0 {
 		j.warn("this analysis chooses its own adaptive solver; of the solver's flags only a tighter --rtol counts")
 	}
 	return nil
@@ -151,37 +150,15 @@ func (s *space) frame(window string) error {
 	return nil
 }
 
-// elements returns some elements of the flat state as axes.
-func (s *space) elements(positions ...int) (axes []model.Quantity) {
-	for _, i := range positions {
-		axes = append(axes, model.Quantity{Name: s.system.Label(i), Node: expr.At(expr.Flatten(s.system.Vars()...), i)})
-	}
-	return axes
-}
-
-// lens returns the projection that was asked for, or else the one that suits the model, and words for it.
-func (s *space) lens(o *phase.Overview) (lens *phase.Lens, note string, err error) {
-	axes, n, memory := s.axes, s.system.Size(), hopfield.MemoryOf(s.system)
-	note = fmt.Sprintf("a projection of %d dimensions", n)
+// lens returns the projection that was asked for, or else the one that suits the model.
+func (s *space) lens(o *phase.Overview) (*phase.Lens, error) {
 	switch {
-	case axes != nil:
-	case !s.pca && (n <= 3 || n == len(s.system.States) && n <= 8): // states of different kinds share no unit
-		axes = s.elements([]int{0, min(1, n-1), 2}[:min(max(n, 2), 3)]...)
-	case !s.pca && memory != nil && memory.Patterns.RawMatrix().Rows > 1:
-		for k := range 2 {
-			axes = append(axes, model.Quantity{Name: "overlap with pattern " + strconv.Itoa(k), Node: expr.At(s.system.Lookup("overlap"), k)})
-		}
-	default:
-		lens, err = o.PrincipalLens()
-		return lens, note + " on principal components", err
+	case s.pca:
+		return o.PrincipalLens()
+	case s.axes != nil:
+		return s.flow.Lens(s.axes...)
 	}
-	if len(axes) == 3 && n == 3 {
-		note = "a 3-D view"
-	} else if n <= 2 {
-		note = "a projection"
-	}
-	lens, err = s.flow.Lens(axes...)
-	return lens, note, err
+	return s.flow.DefaultLens(o)
 }
 
 // pathTable writes paths, each with its number and a word for it, through a lens or as whole states if that is nil.

@@ -99,13 +99,6 @@ func (n *Network) compile(rows *expr.Node) (func(dst, rows []float64) []float64,
 			held[v] = expr.Const(system.Eval(n.t, n.state, v)[0])
 		}
 	}
-	program, result := engine.NewProgram(1), expr.Var("outputs", outputs.Shape)
-	in, out := program.Slot(rows), program.Slot(result)
-	kernel, err := program.Compile([]engine.Update{{Var: result, Value: expr.Substitute(held, outputs)[0]}}, nil)
-	machine := program.NewMachine()
-	return func(dst, rows []float64) []float64 {
-		machine.Set(in, 0, rows)
-		machine.Run(kernel, 1)
-		return machine.Append(dst, out, 0)
-	}, err
+	function, err := engine.NewFunction([]*expr.Node{rows}, expr.Substitute(held, outputs)...)
+	return func(dst, rows []float64) []float64 { return function.Append(dst, rows) }, err
 }

@@ -63,16 +63,16 @@ func basins() {
 		fmt.Printf("%.0f%% of the square ends at %.2f\n", 100*a.Fraction, a.State)
 	}
 	fmt.Println()
-	must(0, figure.Tall("Two neurons", figure.Basins(portrait.Names, b, nil, portrait)).Save("basins.png"))
+	must(0, figure.Tall("Two neurons", figure.Basins(portrait.Names, b, portrait)).Save("basins.png"))
 }
 
 func spurious() {
-	flow, memory := must(phase.Compile(ctx, network)), hopfield.MemoryOf(network)
+	flow := must(phase.Compile(ctx, network))
 	b := must(flow.Basins(ctx, phase.Random{Region: flow.Region, Count: 1000}))
 	counts, shares := map[bool]int{}, map[bool]float64{}
 	var mixture hopfield.Match
 	for _, a := range b.Attractors {
-		match := memory.Match(a.State)
+		match := *a.Recall
 		stored := match.Wrong == 0
 		counts[stored]++
 		if shares[stored] += a.Fraction; !stored {

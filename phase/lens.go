@@ -1,0 +1,112 @@
+package phase
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/hopfield"
+)
+
+// A Lens projects states on two or three axes.
+type Lens struct {
+	Names []string
+	// Note says what kind of view it is, for a caption.
+	Note string
+	// Project returns new coordinates for a flat state. It serves one goroutine.
+	Project func(x []float64) []float64
+}
+
+// Lens returns the projection on scalar graphs of the flow's system, such as elements of states or outputs.
+func (f *Flow) Lens(axes ...model.Quantity) (*Lens, error) {
+	lens := &Lens{Note: projectionNote(len(f.scale), len(axes))}
+	var nodes []*expr.Node
+	for _, axis := range axes {
+		if axis.Node.Shape.Size() != 1 {
+			return nil, invalid("an axis must be one number, but %.60s has the shape %v; pick an element, as in %.60s[0]", axis.Name, axis.Node.Shape, axis.Name)
+		}
+		lens.Names, nodes = append(lens.Names, axis.Name), append(nodes, axis.Node)
+	}
+	compiled, err := function(f.System, nodes...)
+	if err != nil {
+		return nil, err
+	}
+	lens.Project = func(x []float64) []float64 { return compiled.Append(nil, x, f.inputs) }
+	return lens, nil
+}
+
+func projectionNote(states, axes int) string {
+	switch {
+	case states == 3 && axes == 3:
+		return "a 3-D view"
+	case states <= 2:
+		return "a projection"
+	}
+	return fmt.Sprintf("a projection of %d dimensions", states)
+}
+
+// Elements returns some elements of the flat state as axes.
+func (f *Flow) Elements(positions ...int) (axes []model.Quantity) {
+	flat := expr.Flatten(f.System.Vars()...)
+	for _, i := range positions {
+		axes = append(axes, model.Quantity{Name: f.System.Label(i), Node: expr.At(flat, i)})
+	}
+	return axes
+}
+
+// DefaultLens returns the projection that suits a model: on its first elements if there are few, on the overlaps with
+// the first two patterns of a Hopfield network, and otherwise on the principal components of an overview.
+func (f *Flow) DefaultLens(o *Overview) (*Lens, error) {
+	n, memory := len(f.scale), hopfield.MemoryOf(f.System)
+	switch {
+	case n <= 2:
+		return f.Lens(f.Elements(0, n-1)...)
+	case n == 3 || n == len(f.System.States) && n <= 8: // states of different kinds share no unit
+		return f.Lens(f.Elements(0, 1, 2)...)
+	case memory != nil && memory.Patterns.RawMatrix().Rows > 1:
+		overlap := func(k int) model.Quantity {
+			return model.Quantity{Name: fmt.Sprint("overlap with pattern ", k), Node: expr.At(f.System.Lookup("overlap"), k)}
+		}
+		return f.Lens(overlap(0), overlap(1))
+	}
+	return o.PrincipalLens()
+}
+
+// PrincipalLens returns the projection on the first two principal components of the attractors. If those do not span a
+// plane, the runs count too.
+func (o *Overview) PrincipalLens() (*Lens, error) {
+	var states []float64
+	n := 0
+	sample := func(p *Path, count int) {
+		for k := range count {
+			states, n = append(states, p.At(k*p.Len()/count)...), len(p.At(0))
+		}
+	}
+	for _, a := range o.Attractors {
+		sample(a.Orbit, max(400/len(o.Attractors), 1))
+	}
+	if !slices.ContainsFunc(o.Attractors, func(a Attractor) bool { return a.Orbit.Len() > 1 }) && len(o.Attractors) < 3 {
+		for _, run := range o.Runs {
+			sample(run, 20)
+		}
+	}
+	if n == 0 {
+		return nil, errors.New("there are no runs or attractors to project")
+	}
+	p, err := PrincipalComponents(mat.NewDense(len(states)/n, n, states), 2)
+	if err != nil {
+		return nil, err
+	}
+	lens := &Lens{Note: projectionNote(n, 2) + " on principal components", Project: func(x []float64) []float64 {
+		state := mat.NewDense(1, n, x)
+		return append(p.Along(0, state), p.Along(1, state)...)
+	}}
+	for k, share := range p.Explained {
+		lens.Names = append(lens.Names, fmt.Sprintf("component %d (%.0f%% of the variance)", k+1, 100*share))
+	}
+	return lens, nil
+}
