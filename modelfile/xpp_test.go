@@ -255,3 +255,15 @@ func FuzzXPP(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyTheTimeItselfBoundsAnAdaptiveStep(t *testing.T) {
+	for argument, want := range map[string]float64{"x": 0, "t": 0.05} {
+		file, err := Parse("m.ode", []byte("f(t)=cos(t)\nx'=f("+argument+")\n@ meth=cvode\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := file.Spec.Solver.MaxDt; got != want {
+			t.Errorf("with f(%s), max_dt is %g", argument, got)
+		}
+	}
+}

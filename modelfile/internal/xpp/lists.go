@@ -103,7 +103,7 @@ func (f *file) settleLists() {
 		}
 	}
 	used := map[string]bool{}
-	f.walkFormulas(func(n *node) { used[n.key()] = true })
+	f.walkFormulas(func(n *node, _ []string) { used[n.key()] = true })
 	for _, it := range f.commented {
 		if key := strings.ToLower(it.name); used[key] && f.named[key] == nil && key != "t" && key != "pi" {
 			f.warn(it.pos, "%s is a parameter: XPP reads on past a # in a list", it.name)

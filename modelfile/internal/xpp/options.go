@@ -110,8 +110,9 @@ func (f *file) settleAdaptive(letter byte) {
 		f.spec.Solver.Atol = atol
 	}
 	// XPP stops at every dt, so its files count on a brief, smooth input being seen.
-	f.walkFormulas(func(n *node) {
-		if n.kind == nameNode && n.key() == "t" {
+	f.walkFormulas(func(n *node, arguments []string) {
+		isArgument := slices.ContainsFunc(arguments, func(a string) bool { return strings.EqualFold(a, "t") })
+		if n.kind == nameNode && n.key() == "t" && !isArgument {
 			f.spec.Solver.MaxDt = f.dt
 		}
 	})

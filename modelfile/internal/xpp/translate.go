@@ -75,7 +75,7 @@ func (f *file) isNoise(s *symbol) bool {
 	if f.noises == nil {
 		f.noises = map[*symbol]bool{}
 		counts := map[string]int{}
-		f.walkFormulas(func(n *node) { counts[n.key()]++ })
+		f.walkFormulas(func(n *node, _ []string) { counts[n.key()]++ })
 		for _, x := range f.byRole[state] {
 			var found []*node
 			x.formula.walk(func(n *node) {

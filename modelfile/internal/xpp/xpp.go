@@ -114,22 +114,25 @@ func (f *file) names(roles ...role) (names []string) {
 	return names
 }
 
-func (f *file) walkFormulas(visit func(*node)) {
-	var roots []*node
+// walkFormulas visits every node, with the arguments of the function that it is in, if any.
+func (f *file) walkFormulas(visit func(n *node, arguments []string)) {
+	walk := func(arguments []string, roots ...*node) {
+		for _, root := range roots {
+			if root != nil {
+				root.walk(func(n *node) { visit(n, arguments) })
+			}
+		}
+	}
 	for _, s := range f.symbols {
-		roots = append(roots, s.formula, s.start)
+		walk(s.arguments, s.formula, s.start)
 	}
 	for _, g := range f.globals {
-		roots = append(append(roots, g.condition), g.values...)
-	}
-	for _, root := range roots {
-		if root != nil {
-			root.walk(visit)
-		}
+		walk(nil, g.condition)
+		walk(nil, g.values...)
 	}
 }
 
-func refuseUnsupported(n *node) {
+func refuseUnsupported(n *node, _ []string) {
 	if n.kind == callNode && (n.key() == "delay" || n.key() == "del_shft") {
 		refuse(n.pos, "delays")
 	}
