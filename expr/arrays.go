@@ -83,13 +83,15 @@ func diagonal(c call) *Node {
 }
 
 func roll(c call) *Node {
-	x := c.args[0]
-	length := x.Shape[axisOf(x, Number(0))]
-	cut := (length - whole(c.args[1], "the shift")%length) % length
-	if cut == 0 {
-		return x
+	x, axis := Flatten(c.args[0]), 0
+	if c.args[2] != nil {
+		x, axis = c.args[0], axisOf(c.args[0], c.args[2])
 	}
-	return Concat(0, Slice(x, 0, cut, length), Slice(x, 0, 0, cut))
+	length := x.Shape[axis]
+	if cut := (length - whole(c.args[1], "the shift")%length) % length; cut > 0 {
+		x = Concat(axis, Slice(x, axis, cut, length), Slice(x, axis, 0, cut))
+	}
+	return Reshape(x, c.args[0].Shape)
 }
 
 func linspace(c call) *Node {

@@ -62,7 +62,7 @@ func init() {
 		{"reshape(x, ...): the elements of x, row by row, in the given sizes, of which one may be -1", reshape},
 		{"concat(a, ..., axis=): the arrays joined along an axis, by default the first", concat},
 		{"diag(x): the diagonal of a matrix, or the diagonal matrix of a vector", diagonal},
-		{"roll(x, shift): x moved round along its first axis", roll},
+		{"roll(x, shift, axis=): x moved round along an axis, or else as one long row", roll},
 		{"correlate(x, w): the sums of w[i]*x[j + i], for each j at which the vector w fits within the vector x", correlate},
 		{"pinv(A): the pseudo-inverse of a matrix", func(c call) *Node { return pseudoInverse(c.args[0]) }},
 		{"solve(A, b): the x with A @ x = b", func(c call) *Node { return Solve(c.args[0], c.args[1]) }},
