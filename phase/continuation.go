@@ -58,29 +58,42 @@ func (c *continuation) bordered(u, row []float64) *mat.Dense {
 	return m
 }
 
-// solve returns the x with m x = b, or nil. A poor condition is no failure: it is the rule near a branch point.
-func solve(m *mat.Dense, b []float64) []float64 {
+// factorised returns a function that gives the x with m x = b, or nil. A poor condition is no failure: it is the rule
+// near a branch point.
+func factorised(m *mat.Dense) func(b []float64) []float64 {
+	if !finite(m.RawMatrix().Data...) {
+		return func([]float64) []float64 { return nil }
+	}
 	var lu mat.LU
-	if !finite(m.RawMatrix().Data...) || !finite(b...) {
-		return nil
-	}
 	lu.Factorize(m)
-	x := slices.Repeat([]float64{math.NaN()}, len(b))
-	if _ = lu.SolveVecTo(mat.NewVecDense(len(b), x), false, mat.NewVecDense(len(b), b)); !finite(x...) {
-		return nil
+	return func(b []float64) []float64 {
+		x := slices.Repeat([]float64{math.NaN()}, len(b))
+		_ = lu.SolveVecTo(mat.NewVecDense(len(b), x), false, mat.NewVecDense(len(b), b)) // a failure leaves NaN
+		if !finite(x...) {
+			return nil
+		}
+		return x
 	}
-	return x
 }
 
-// correct returns the equilibrium on the plane through u that is normal to a direction, or nil.
+func solve(m *mat.Dense, b []float64) []float64 { return factorised(m)(b) }
+
+// correct returns the equilibrium on the plane through u that is normal to a direction, or nil. It keeps a Jacobian for
+// as long as each step is far shorter than the last.
 func (c *continuation) correct(u, normal []float64) []float64 {
+	solve, last := factorised(c.bordered(u, normal)), math.Inf(1)
 	for i := range 12 {
-		step := solve(c.bordered(u, normal), append(c.rate(u), 0))
+		residual := append(c.rate(u), 0)
+		step := solve(residual)
+		if step != nil && floats.Norm(step, 2) > last/50 {
+			solve = factorised(c.bordered(u, normal))
+			step = solve(residual)
+		}
 		if step == nil {
 			break
 		}
-		u = difference(u, step)
-		if size := floats.Norm(step, 2); size < 1e-12 || i > 2 && size < 1e-9 {
+		u, last = difference(u, step), floats.Norm(step, 2)
+		if last < 1e-12 || i > 2 && last < 1e-9 {
 			return u
 		}
 	}
@@ -180,14 +193,18 @@ func (c *continuation) grow(seed []float64) {
 	}
 }
 
-// The lengths of a step along a curve.
+// The most that a step along a curve changes any element, and its least length.
 const longestStep, shortestStep = 0.008, 1e-8
+
+// mostKnots keeps a diagram to about ten seconds. Each knot takes all the eigenvalues.
+func (c *continuation) mostKnots() int { return 400_000 / (1 + c.n*c.n/200 + c.n*c.n*c.n/20_000) }
 
 // follow takes pseudo-arclength steps until the curve leaves the region or closes.
 func (c *continuation) follow(start *knot) (curve []*knot, closed bool) {
 	curve = []*knot{start}
 	for a, h := start, longestStep/50; c.ctx.Err() == nil; {
-		if c.knots++; c.knots > 400_000/(1+c.n*c.n/200) {
+		c.knots++
+		if c.knots > c.mostKnots() {
 			c.warn("there are too many branches to follow them all; narrow the range or the region")
 			break
 		}
@@ -215,7 +232,7 @@ func (c *continuation) follow(start *knot) (curve []*knot, closed bool) {
 		} else if c.outside(b.u) > 0 {
 			return append(slices.DeleteFunc(curve, func(k *knot) bool { return c.outside(k.u) > 1e-7 }), c.edge(a, b)), false
 		}
-		curve, a, h = append(curve, b), b, min(1.6*h, longestStep)
+		curve, a, h = append(curve, b), b, min(1.6*h, longestStep/floats.Norm(b.tangent, math.Inf(1)))
 	}
 	return curve, false
 }
