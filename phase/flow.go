@@ -34,11 +34,12 @@ type Flow struct {
 
 // kernels are shared by a flow and those that [Flow.With] makes of it. Most are compiled when first needed.
 type kernels struct {
-	rates                 *equilibrium.Field
-	coarse, fine, precise func() (*ode.Integrator, error)  // for many runs, for one, and for shooting
-	survey                func() (*engine.Function, error) // of the rates and the energy
-	backward              func() (*Flow, error)
-	slices                sync.Map // from a pair of elements to a *Flow
+	rates         *equilibrium.Field
+	rough, coarse func() (*ode.Integrator, error)  // for many runs; see [Census.integrator]
+	fine, precise func() (*ode.Integrator, error)  // for one, and for shooting
+	survey        func() (*engine.Function, error) // of the rates and the energy
+	backward      func() (*Flow, error)
+	slices        sync.Map // from a pair of elements to a *Flow
 }
 
 // Compile prepares a system for analysis. Parameters that [model.System.Free] has left open can then be changed by
@@ -65,9 +66,9 @@ func compile(sys *model.System, region equilibrium.Region) (*Flow, error) {
 	}
 	f := &Flow{System: sys, Region: region, inputs: sys.Defaults(), prompt: promptSteps(sys), kernels: &kernels{rates: rates}}
 	f.scale = floats.SubTo(make([]float64, sys.Size()), region.Max, region.Min)
-	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) {
-		return f.integrator(f.fenced(sys), 1e-5, engine.BestLanes(sys.Size()))
-	})
+	lanes := engine.BestLanes(sys.Size())
+	f.rough = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(f.fenced(sys), 1e-4, lanes) })
+	f.coarse = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(f.fenced(sys), 1e-5, lanes) })
 	f.fine = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(sys, 1e-9, 1) })
 	f.precise = sync.OnceValues(func() (*ode.Integrator, error) { return f.integrator(withPlane(sys), 1e-11, 1) })
 	f.survey = sync.OnceValues(func() (*engine.Function, error) {

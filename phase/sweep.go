@@ -2,6 +2,7 @@ package phase
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -30,7 +31,7 @@ func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int,
 	if c.interval == 0 || !slices.Contains(labels, Pending) {
 		return total, ctx.Err()
 	}
-	in, err := c.flow.coarse()
+	in, err := c.integrator()
 	if err != nil {
 		return total, err
 	}
@@ -48,6 +49,21 @@ func (c *Census) sweep(ctx context.Context, labels []Label, index func(int) int,
 		total = effort{total.steps + w.spent.steps, total.looks + w.spent.looks, max(total.peak, w.spent.peak)}
 	}
 	return total, err
+}
+
+// integrator returns the one for a sweep. A rough one serves where runs fall quickly onto fixed points, as errors have
+// no time to add up, and stay far below the spacing of the starts.
+func (c *Census) integrator() (*ode.Integrator, error) {
+	lingers := func(a Attractor) bool {
+		if a.Kind != FixedPoint || a.Equilibrium.Stability != equilibrium.Stable {
+			return true
+		}
+		return slices.ContainsFunc(a.Equilibrium.Eigenvalues, func(z complex128) bool { return math.Abs(imag(z)) > -real(z) })
+	}
+	if c.steps > 500 || c.starts.Len() > 1<<20 || slices.ContainsFunc(c.known, lingers) {
+		return c.flow.coarse()
+	}
+	return c.flow.rough()
 }
 
 type sweeper struct {
