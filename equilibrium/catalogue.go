@@ -82,7 +82,8 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 		var empty bool
 		for _, radius := range []float64{1e-30, 1e-20, 1e-15, 1e-11} {
 			var found *root
-			if found, empty = c.prover.isolate(at.Grown(radius, f.Scale)); found != nil {
+			found, empty = c.prover.isolate(at.Grown(radius, f.Scale))
+			if found != nil {
 				c.keep(*found)
 				return simple
 			}

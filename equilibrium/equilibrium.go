@@ -84,7 +84,8 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 		result.Reason = c.search(ctx, s.Boxes)
 		result.Boxes = p.boxes
 	}
-	if result.Complete = result.Reason == ""; !result.Complete && !c.covered {
+	result.Complete = result.Reason == ""
+	if !result.Complete && !c.covered {
 		limited, cancel := s.limit(ctx)
 		defer cancel()
 		result.Starts = c.scatter(limited, cmp.Or(s.Starts, defaultStarts(f.size)))

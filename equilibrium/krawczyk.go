@@ -71,7 +71,8 @@ func (p *prover) linearise(box interval.Box) (empty, linear bool) {
 	if rates.Flaws()&(interval.Jump|interval.Gap) != 0 {
 		return p.point.NeverZero(box), false
 	}
-	if p.slopes = p.box.Group(1); !p.slopes.Bounded() {
+	p.slopes = p.box.Group(1)
+	if !p.slopes.Bounded() {
 		return false, false
 	}
 	p.mid = box.Mid()
@@ -99,7 +100,8 @@ func (p *prover) narrow(box interval.Box) bool {
 			term := interval.Mul(slope, p.offsets[j])
 			others := interval.Add(total, interval.Interval{Lo: -term.Lo, Hi: -term.Hi})
 			allowed := interval.Sub(interval.Point(p.mid[j]), interval.Div(others, slope))
-			if box[j] = interval.Intersect(box[j], allowed); box[j].IsEmpty() {
+			box[j] = interval.Intersect(box[j], allowed)
+			if box[j].IsEmpty() {
 				return false
 			}
 		}

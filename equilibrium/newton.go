@@ -36,7 +36,8 @@ func (f *Field) Newton(ctx context.Context, x []float64) bool {
 		if !(weightedNorm(rate, weights) < before) {
 			break
 		}
-		if copy(x, trial); damping < 0.1 {
+		copy(x, trial)
+		if damping < 0.1 {
 			crawls++
 		}
 		if size < 1e-30 || n > MaxDense && size < 1e-12 || negligible(step, x) {
@@ -108,7 +109,8 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 	}
 	b, s := mat.NewVecDense(n, floats.MulTo(make([]float64, n), weights, rate)), mat.NewVecDense(n, step)
 	const singular = 1e-13
-	if f.lu.Factorize(a); !(f.lu.Cond() < 1/singular) || f.lu.SolveVecTo(s, false, b) != nil {
+	f.lu.Factorize(a)
+	if !(f.lu.Cond() < 1/singular) || f.lu.SolveVecTo(s, false, b) != nil {
 		var svd mat.SVD
 		if n > MaxDense || !svd.Factorize(a, mat.SVDThin) || svd.Rank(singular) == 0 {
 			return false
@@ -134,7 +136,8 @@ func (f *Field) balanced(weights, x []float64, shift float64) *mat.Dense {
 		if !finite(row) {
 			return nil
 		}
-		if weights[i] = 1 / floats.Norm(row, math.Inf(1)); weights[i] > 1e300 {
+		weights[i] = 1 / floats.Norm(row, math.Inf(1))
+		if weights[i] > 1e300 {
 			weights[i] = 1
 		}
 		floats.Scale(-weights[i], row)
@@ -192,7 +195,8 @@ func (f *Field) roundedAway(x []float64, i int, r, size float64) bool {
 	}
 	rate := make([]float64, f.size)
 	for k := range 4 {
-		if f.Rate(rate, f.wobble(x, k, 1e-14)); math.Abs(rate[i]-r) >= math.Abs(r)/4 {
+		f.Rate(rate, f.wobble(x, k, 1e-14))
+		if math.Abs(rate[i]-r) >= math.Abs(r)/4 {
 			return true
 		}
 	}

@@ -203,7 +203,8 @@ func (f *Field) scout(ctx context.Context, box interval.Box) [][]float64 {
 		if !f.Newton(ctx, x) || f.singular(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.distance(x, y) < fine }) {
 			continue
 		}
-		if found = append(found, x); len(found) > few {
+		found = append(found, x)
+		if len(found) > few {
 			return nil
 		}
 	}

@@ -30,11 +30,13 @@ type task struct {
 	share   float64 // of the region, if every split were even
 }
 
-func shareOf(tasks []task) (total float64) {
-	for _, t := range tasks {
-		total += t.share
+// futile reports whether a proof is out of reach, with these large boxes still to be examined.
+func (c *catalogue) futile(large []task) bool {
+	left := 0.0
+	for _, t := range large {
+		left += t.share
 	}
-	return total
+	return len(c.members) > 0 || left > 1-1e-5
 }
 
 // search examines the whole region. It returns why it has no proof, if it has none.
@@ -51,10 +53,10 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 	p := c.prover
 	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+1000*len(c.roots); {
 		if onTrial && p.boxes >= budget/10 {
-			if len(c.members) > 0 || shareOf(large) > 1-1e-5 {
+			onTrial = false
+			if c.futile(large) {
 				budget = p.boxes
 			}
-			onTrial = false
 		}
 		if p.boxes >= budget || len(c.roots) > maxRoots || ctx.Err() != nil {
 			break
@@ -89,12 +91,7 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 	for _, t := range small {
 		stuck = append(stuck, t.box)
 	}
-	for i := 0; i < len(stuck); i += 1 + len(stuck)/300 {
-		// Round numbers matter on a jump: -sign(x) rests at 0 and nowhere near it.
-		if x := simplest(stuck[i].Grown(1e-15, c.field.Scale), stuck[i].Mid()); c.field.Newton(ctx, x) {
-			c.add(ctx, x)
-		}
-	}
+	c.probe(ctx, stuck)
 	c.covered = len(large)+len(small) == 0
 	switch {
 	case len(c.members) > 0:
@@ -109,6 +106,16 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 		return fmt.Sprintf("the rates cannot be told from 0 near %.6g", stuck[0].Mid())
 	}
 	return c.doubt
+}
+
+// probe runs Newton's method from up to 300 of the boxes that could not be decided.
+func (c *catalogue) probe(ctx context.Context, stuck []interval.Box) {
+	for i := 0; i < len(stuck); i += 1 + len(stuck)/300 {
+		// Round numbers matter on a jump: -sign(x) rests at 0 and nowhere near it.
+		if x := simplest(stuck[i].Grown(1e-15, c.field.Scale), stuck[i].Mid()); c.field.Newton(ctx, x) {
+			c.add(ctx, x)
+		}
+	}
 }
 
 // maxSplit is the most states for which splitting the region is always tried before a theorem.

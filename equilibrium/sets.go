@@ -26,7 +26,8 @@ func (f *Field) singular(x []float64) [][]float64 {
 		}
 	}
 	var svd mat.SVD
-	if f.lu.Factorize(a); f.lu.Cond() < 1e6 || !svd.Factorize(a, mat.SVDThin) {
+	f.lu.Factorize(a)
+	if f.lu.Cond() < 1e6 || !svd.Factorize(a, mat.SVDThin) {
 		return nil
 	}
 	var v mat.Dense

@@ -63,6 +63,10 @@ func (v *view) runs(ctx context.Context) ([]*run, error) {
 
 // trace follows a click, and with charted also its energy.
 func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool) (*run, error) {
+	reach := 1000.0
+	if backward {
+		reach = 1 // nearly every run explodes when it goes backward
+	}
 	var xs, ys numbers
 	r, err := v.follow(ctx, from, backward, charted, 4000, func(r *run, row *ode.Row, reset bool) error {
 		at := [2]float64{row.State[v.plane.X], row.State[v.plane.Y]}
@@ -70,7 +74,6 @@ func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool
 			r.Line = append(r.Line, math.NaN(), math.NaN())
 		}
 		r.Line, xs, ys = append(r.Line, at[0], at[1]), append(xs, at[0]), append(ys, at[1])
-		reach := map[bool]float64{false: 1000, true: 1}[backward] // nearly every run explodes when it goes backward
 		for k, i := range v.Axes {
 			low := min(v.plane.Min[k], v.flow.Region.Min[i], from.State[i])
 			high := max(v.plane.Max[k], v.flow.Region.Max[i], from.State[i])
@@ -111,7 +114,8 @@ func (v *view) recall(ctx context.Context) (*run, error) {
 			c.Series = append(c.Series, s)
 		}
 	}
-	if r.Charts = append(r.Charts, c); r.Note == "" {
+	r.Charts = append(r.Charts, c)
+	if r.Note == "" {
 		r.Note = "Recall: " + match.String()
 	}
 	return r, nil

@@ -51,10 +51,12 @@ func slidersOf(sys *model.System) []slider {
 	sliders = valued(sliders[:min(len(sliders), mostSliders)], sys)
 	var halves []model.Def
 	for i, s := range sliders {
-		if s.Given = s.Value; s.Step == 0 {
+		s.Given = s.Value
+		if s.Step == 0 {
 			s = around(s)
 		}
-		if sliders[i] = s; !s.State && s.Name != "t" && s.Value == math.Trunc(s.Value) {
+		sliders[i] = s
+		if !s.State && s.Name != "t" && s.Value == math.Trunc(s.Value) {
 			halves = append(halves, model.Define(s.Name, s.Value+0.5))
 		}
 	}
@@ -91,7 +93,8 @@ func valued(sliders []slider, sys *model.System) []slider {
 	sliders = slices.Clone(sliders)
 	nodes := make([]*expr.Node, len(sliders))
 	for i, s := range sliders {
-		if nodes[i] = sys.Lookup(s.Name); nodes[i] == nil {
+		nodes[i] = sys.Lookup(s.Name)
+		if nodes[i] == nil {
 			nodes[i] = sys.Time
 		}
 	}
@@ -126,7 +129,8 @@ type variant struct {
 // variant builds the system anew, as --set does, so that the family checks each value and a parameter may set a size.
 // That takes a few milliseconds, and the last one is kept for clicks and pans.
 func (e *edition) variant(ctx context.Context, changes map[string]float64) (v *variant, err error) {
-	if v = e.latest.Load(); v != nil && maps.Equal(v.changes, changes) {
+	v = e.latest.Load()
+	if v != nil && maps.Equal(v.changes, changes) {
 		return v, nil
 	}
 	var defs []model.Def

@@ -70,7 +70,8 @@ func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 	if err == nil {
 		err = tell(update{Runs: runs})
 	}
-	if err = cmp.Or(group.Wait(), err, ctx.Err()); err != nil || !whole || !v.Layers["basins"] {
+	err = cmp.Or(group.Wait(), err, ctx.Err())
+	if err != nil || !whole || !v.Layers["basins"] {
 		return err
 	}
 	// Quick basins go straight to the finest grid. Slow ones double their sides, while that takes only a few seconds.
@@ -84,7 +85,8 @@ func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 		if err != nil || cells == mostCells || took > 2*time.Second {
 			return err
 		}
-		if cells *= 2; took < 30*time.Millisecond {
+		cells *= 2
+		if took < 30*time.Millisecond {
 			cells = mostCells
 		}
 	}

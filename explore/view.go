@@ -71,7 +71,8 @@ func (e *edition) view(ctx context.Context, asked request) (*view, error) {
 	if len(v.Cue) != n {
 		v.Cue = nil
 	}
-	if v.plane = v.flow.View(v.Axes[0], v.Axes[1]); v.Window != nil {
+	v.plane = v.flow.View(v.Axes[0], v.Axes[1])
+	if v.Window != nil {
 		v.plane.Min, v.plane.Max = v.Window[0], v.Window[1]
 	}
 	v.Duration = cmp.Or(v.Duration, duration(v.system))
@@ -120,7 +121,8 @@ func (v *view) command() string {
 	window := fmt.Sprintf("%g:%g", v.plane.Min[0], v.plane.Max[0])
 	switch names := v.names(); {
 	case v.recalling():
-		if name = "simulate"; v.Cue != nil {
+		name = "simulate"
+		if v.Cue != nil {
 			flags = append(flags, "--set", "v="+strings.ReplaceAll(fmt.Sprint(v.Cue), " ", ","))
 		}
 	case v.system.Size() > 1:
@@ -128,13 +130,15 @@ func (v *view) command() string {
 		flags = append(flags, "--axes", names[0]+","+names[1])
 		fallthrough
 	default:
-		if flags = append(flags, "--window", window); v.Layers["basins"] {
+		flags = append(flags, "--window", window)
+		if v.Layers["basins"] {
 			flags = append(flags, "--basins")
 		}
 	}
 	words := slices.Concat([]string{"dynsim", name}, v.Arguments, flags)
 	for i, word := range words {
-		if words[i] = shellquote.Join(word); words[i] != word && !strings.ContainsAny(word, "$`\\\"!") {
+		words[i] = shellquote.Join(word)
+		if words[i] != word && !strings.ContainsAny(word, "$`\\\"!") {
 			words[i] = `"` + word + `"` // which the shells of Windows read too
 		}
 	}

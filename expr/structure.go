@@ -229,6 +229,14 @@ func Dot(a, b *Node, axis int) *Node {
 	return finish(&Node{Op: OpDot, Shape: shape, Args: []*Node{a, b}, Axis: axis})
 }
 
+// Products returns the number of multiplications in a node that [Dot] made, and 0 for any other.
+func (n *Node) Products() int {
+	if n.Op != OpDot {
+		return 0
+	}
+	return commonShape(n.Args[0], n.Args[1]).Size()
+}
+
 // MatMul returns a @ b for vectors and matrices.
 func MatMul(a, b *Node) *Node {
 	if len(a.Shape) == 0 || len(b.Shape) == 0 || len(a.Shape) > 2 || len(b.Shape) > 2 {

@@ -45,7 +45,8 @@ func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
 	mark := func(label string, style draw.GlyphStyle, states [][]float64) {
 		xs, ys := make([]float64, len(states)), make([]float64, len(states))
 		for i, state := range states {
-			if xs[i] = state[x]; y >= 0 {
+			xs[i] = state[x]
+			if y >= 0 {
 				ys[i] = state[y]
 			}
 		}

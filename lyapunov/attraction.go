@@ -68,7 +68,8 @@ func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Poi
 	if !slopes.Bounded() {
 		return
 	}
-	if a.Matrix = solveLyapunov(mat.NewDense(n, n, slopes.Mid())); a.Matrix == nil {
+	a.Matrix = solveLyapunov(mat.NewDense(n, n, slopes.Mid()))
+	if a.Matrix == nil {
 		return
 	}
 	e := newEllipsoid(s.graph, enclosure(p), a.Matrix)
@@ -76,7 +77,8 @@ func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Poi
 		return
 	}
 	whole, _ := e.value.Range(s.box, func(interval.Interval) bool { return false })
-	if e.core(field, whole.Hi); e.level == 0 {
+	e.core(field, whole.Hi)
+	if e.level == 0 {
 		return
 	}
 	if terrain != nil {
@@ -91,7 +93,8 @@ func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Poi
 	}
 	rate := s.graph.Function(e.rate)
 	a.Largest = e.level >= whole.Hi || e.widen(ctx, rate, whole.Hi, s.budget(operations, rate.Len()+2*e.value.Len()))
-	if a.Level = e.about(p); a.Level > 0 {
+	a.Level = e.about(p)
+	if a.Level > 0 {
 		a.Proven, a.Reason = true, ""
 	}
 }

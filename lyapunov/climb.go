@@ -128,7 +128,8 @@ func (c *climber) climb(ctx context.Context, best sample) sample {
 			floats.Mul(direction, scale)
 		}
 		next := c.at(floats.AddScaledTo(make([]float64, len(scale)), best.x, step, direction))
-		if moved = next.rate > best.rate; moved {
+		moved = next.rate > best.rate
+		if moved {
 			best, step = next, min(1.5*step, 0.25)
 		} else {
 			step /= 3

@@ -125,11 +125,13 @@ func (s *study) writeOut() {
 		s.whyNot = enclose.ErrTooLarge
 		return
 	}
-	if s.graph, s.whyNot = enclose.NewGraph(s.sys); s.whyNot != nil || s.sys.Energy == nil {
+	s.graph, s.whyNot = enclose.NewGraph(s.sys)
+	if s.whyNot != nil || s.sys.Energy == nil {
 		return
 	}
 	var scalars []*expr.Node
-	if scalars, s.whyNot = s.graph.Scalars(s.sys.Energy); s.whyNot == nil {
+	scalars, s.whyNot = s.graph.Scalars(s.sys.Energy)
+	if s.whyNot == nil {
 		s.energy, s.rate = scalars[0], s.graph.Along(s.graph.Rates, scalars[0])[0]
 	}
 }

@@ -62,7 +62,8 @@ func Exponents(ctx context.Context, sys *model.System, settings *ExponentSetting
 	defer expr.Catch(&err)
 	s, n := *cmp.Or(settings, &ExponentSettings{}), sys.Size()
 	if s.Count == 0 {
-		if s.Count = n; n > 32 {
+		s.Count = n
+		if n > 32 {
 			s.Count = 6
 		}
 	}
@@ -197,7 +198,8 @@ func (r *tangentRun) spectrum(transient float64, states int) *Spectrum {
 	}
 	// Where neighbours only shear apart, as around a centre, the solver's error shows as its square root.
 	blur := math.Sqrt(r.tolerance) * min(1/r.timescale, float64(r.rateCount())/r.t)
-	if s.flat = fastest < blur; s.flat {
+	s.flat = fastest < blur
+	if s.flat {
 		for k, exponent := range s.Exponents {
 			s.Errors[k] += math.Abs(exponent)
 		}

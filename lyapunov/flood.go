@@ -120,7 +120,8 @@ func (t *terrain) lipschitz(box interval.Box) bool {
 func (t *terrain) split(c *cell) bool {
 	axis, size := c.box.Widest(t.scale)
 	lower, upper, ok := c.box.Split(axis)
-	if ok = ok && size > 1e-7; ok {
+	ok = ok && size > 1e-7
+	if ok {
 		c.lower, c.upper = t.newCell(lower), t.newCell(upper)
 	}
 	return ok
@@ -224,7 +225,8 @@ func (f *flood) run() result {
 				return held
 			}
 		}
-		if f.work += len(f.shore) / 10; f.obstacle == nil {
+		f.work += len(f.shore) / 10
+		if f.obstacle == nil {
 			break
 		}
 		if !f.refineCrossing(c) {
@@ -262,7 +264,8 @@ func (f *flood) spread(c, from *cell) bool {
 	deep := c.energy.Hi < f.level
 	if c.lower == nil || deep && c.safe {
 		if c.safe || f.attracts(c.box) {
-			if c.flooded, c.from = f.round, from; deep {
+			c.flooded, c.from = f.round, from
+			if deep {
 				f.deep = append(f.deep, c)
 			} else {
 				f.shore = append(f.shore, c)

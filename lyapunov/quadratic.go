@@ -33,7 +33,8 @@ func solveLyapunov(a *mat.Dense) *mat.SymDense {
 		q.Apply(func(i, j int, x float64) float64 { return (x/c + c*term.At(i, j)) / 2 }, q)
 		change.CloneFrom(a)
 		a.Apply(func(i, j int, x float64) float64 { return (x/c + c*inverse.At(i, j)) / 2 }, a)
-		if change.Sub(&change, a); mat.Norm(&change, 1) < 1e-12 {
+		change.Sub(&change, a)
+		if mat.Norm(&change, 1) < 1e-12 {
 			p := mat.NewSymDense(n, nil)
 			for i := range n {
 				for j := i; j < n; j++ {
@@ -126,7 +127,8 @@ func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most floa
 	for boxes := 0; queue.Len() > 0; boxes++ {
 		floor, box := queue.Pop()
 		e.level = max(e.level, min(floor, most))
-		if best = floor >= ceiling*(1-tolerance); best || boxes >= budget || ctx.Err() != nil {
+		best = floor >= ceiling*(1-tolerance)
+		if best || boxes >= budget || ctx.Err() != nil {
 			return best
 		}
 		y, effects := rate.Range(box, negative)

@@ -81,7 +81,8 @@ func newTangentRun(sys *model.System, count int) (*tangentRun, error) {
 	}
 	r.orthonormalise(r.state)
 	rates := r.sys.Eval(sys.Start, r.state, expr.Flatten(r.sys.Rates()[len(sys.States):]...))[0].Data
-	if r.timescale = math.Sqrt(float64(count)) / floats.Norm(rates, 2); !(r.timescale > 0 && r.timescale < 1e6) {
+	r.timescale = math.Sqrt(float64(count)) / floats.Norm(rates, 2)
+	if !(r.timescale > 0 && r.timescale < 1e6) {
 		r.timescale = 1
 	}
 	r.tolerance, r.interval = cmp.Or(settings.Solver.Rtol, 1e-7), r.timescale
@@ -175,7 +176,8 @@ func (r *tangentRun) rateCount() int { return r.evaluations + r.integrator.Count
 func (r *tangentRun) work() float64 {
 	cost := 0
 	for _, n := range expr.Order(r.sys.Rates()...) {
-		if cost += n.Shape.Size(); n.Op == expr.OpDot {
+		cost += n.Shape.Size()
+		if n.Op == expr.OpDot {
 			cost += max(n.Args[0].Shape.Size(), n.Args[1].Shape.Size()) * r.count / 16
 		}
 	}

@@ -148,7 +148,8 @@ func propagated(n *expr.Node, values, errors map[*expr.Node][]float64) []float64
 	args := make([]*expr.Node, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = expr.Var(arg.Name, arg.Shape)
-		if vars[args[i]] = values[arg]; sums {
+		vars[args[i]] = values[arg]
+		if sums {
 			vars[args[i]] = expr.Eval(vars, expr.Apply("abs", args[i]))[0].Data
 		}
 	}
@@ -163,7 +164,8 @@ func propagated(n *expr.Node, values, errors map[*expr.Node][]float64) []float64
 	total := make([]float64, n.Shape.Size())
 	for _, term := range expr.Eval(vars, terms...) {
 		for i, e := range term.Data {
-			if e = math.Abs(e); e <= math.MaxFloat64 { // an infinite slope would excuse anything
+			e = math.Abs(e)
+			if e <= math.MaxFloat64 { // an infinite slope would excuse anything
 				total[i] += e
 			}
 		}

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/internal/cases"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/hopfield"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -254,5 +257,18 @@ func TestThinLeavesQuickStartsAndThinsSlowOnes(t *testing.T) {
 		if census.Thin(); (census.Starts().Len() < 200_000) != thinned {
 			t.Errorf("%s: %d starts are left", equations, census.Starts().Len())
 		}
+	}
+}
+
+func TestAHopfieldNetworksAttractorsAreNamed(t *testing.T) {
+	t.Parallel()
+	patterns := mat.NewDense(2, 8, []float64{1, 1, 1, 1, -1, -1, -1, -1, 1, -1, 1, -1, 1, -1, 1, -1})
+	flow := compile(t, must(hopfield.Network{Patterns: patterns, Gain: 4}.Build())(t))
+	var names []string
+	for _, a := range must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 100}))(t).Attractors {
+		names = append(names, a.Name)
+	}
+	if want := []string{"pattern 0", "pattern 1", "reverse of 0", "reverse of 1"}; !slices.Equal(names, want) {
+		t.Errorf("the names are %q, want %q", names, want)
 	}
 }

@@ -121,7 +121,8 @@ func (c *continuation) sow() error {
 	for k := range values {
 		share := 1.3e-5 + 0.99996*(float64(k)+0.11*math.Sin(math.Pi*float64(k)/(values-1)))/(values-1)
 		settings := quickSearch()
-		if settings.Starts = 30; k%(values-1) == 0 {
+		settings.Starts = 30
+		if k%(values-1) == 0 {
 			settings.Boxes, settings.Starts = 30_000, 200
 		}
 		if c.n > 12 {

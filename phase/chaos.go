@@ -33,7 +33,8 @@ func (s *seeker) wandering(p *Path, nearlyClosed bool) *Attractor {
 	default:
 		return nil
 	}
-	if a.trap = cloud(p, unit); a.Kind == Torus && a.trap.radius > 0.3 {
+	a.trap = cloud(p, unit)
+	if a.Kind == Torus && a.trap.radius > 0.3 {
 		return nil // a run on a torus comes back close to where it has been
 	}
 	return a

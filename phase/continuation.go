@@ -223,7 +223,8 @@ func (c *continuation) follow(start *knot) (curve []*knot, closed bool) {
 			}
 			break
 		}
-		if closed = len(curve) > 8 && floats.Dot(a.tangent, start.tangent) > 0.9 && c.passes(a, b, start.u); closed {
+		closed = len(curve) > 8 && floats.Dot(a.tangent, start.tangent) > 0.9 && c.passes(a, b, start.u)
+		if closed {
 			b = start
 		}
 		curve = append(curve, c.locate(a, b)...)

@@ -56,13 +56,15 @@ func (f *Flow) level(ctx context.Context, field *equilibrium.Field, x []float64,
 		if step == nil {
 			return nil
 		}
-		if floats.Sub(root, step); !within(x, root, f.scale, reach) {
+		floats.Sub(root, step)
+		if !within(x, root, f.scale, reach) {
 			return nil
 		} else if !within(step, make([]float64, len(x)), f.scale, 1e-8) {
 			continue
 		}
 		var eigen mat.Eigen
-		if field.Jacobian(&jacobian, root); !finite(jacobian.RawMatrix().Data...) || !eigen.Factorize(&jacobian, mat.EigenNone) {
+		field.Jacobian(&jacobian, root)
+		if !finite(jacobian.RawMatrix().Data...) || !eigen.Factorize(&jacobian, mat.EigenNone) {
 			return nil
 		}
 		if values := eigen.Values(nil); cmplx.Abs(slices.MinFunc(values, byFallingRealPart)) <= flat*cmplx.Abs(slices.MaxFunc(values, byMagnitude)) {

@@ -17,7 +17,13 @@ type cycle struct {
 	fragile     bool         // whether its period depends on errors as small as the solver's
 }
 
-func (c *cycle) leading() float64 { return cmplx.Abs(append(slices.Clip(c.multipliers), 0)[0]) }
+// leading returns the magnitude of the largest multiplier. A cycle of one state has none.
+func (c *cycle) leading() float64 {
+	if len(c.multipliers) == 0 {
+		return 0
+	}
+	return cmplx.Abs(c.multipliers[0])
+}
 
 // neutralBand is how close to 1 a multiplier cannot be told from it.
 const neutralBand = 2e-5
@@ -111,7 +117,8 @@ func (s *seeker) limitCycle(c *cycle) *Attractor {
 	unit := a.Orbit.units(s.scale)
 	// If it attracts weakly, an unstable cycle may be near.
 	for radius := 0.03 * (1 - c.leading()); s.thorough && radius > 1e-3; radius /= 2 {
-		if a.trap = tube(a.Orbit, unit, radius); s.keeps(a, 2*a.Period, 2*radius) {
+		a.trap = tube(a.Orbit, unit, radius)
+		if s.keeps(a, 2*a.Period, 2*radius) {
 			return a
 		}
 	}

@@ -18,7 +18,7 @@ func promptSteps(sys *model.System) float64 {
 		case n.Op == expr.OpApply && len(n.Args) == 1 && !n.Is("neg") && !n.Is("square"): // such as exp
 			operations += 6 * size
 		case n.Op == expr.OpDot: // whose multiply-adds are cheap
-			operations += size * terms(n) / 4
+			operations += float64(n.Products()) / 4
 		default:
 			operations += size
 		}
@@ -28,17 +28,6 @@ func promptSteps(sys *model.System) float64 {
 		cost *= 3
 	}
 	return 8e8 / cost
-}
-
-// terms returns the length of the sums in a product.
-func terms(product *expr.Node) float64 {
-	length := 1
-	for _, arg := range product.Args {
-		if axis := product.Axis - (len(product.Shape) + 1 - len(arg.Shape)); axis >= 0 {
-			length = max(length, arg.Shape[axis])
-		}
-	}
-	return float64(length)
 }
 
 // patience is how many steps may go into runs that stay undecided, before no more are followed one by one.

@@ -54,8 +54,8 @@ func (s *seeker) leaves(x []float64) bool { return !within(x, s.Region.Min, s.re
 // driftReach is the reach, in widths of the region, of an element that has been seen to drift.
 const driftReach = 30
 
-// drifts reports whether a long path takes an element far away and does not slow down, as a turning angle does. Later
-// runs are not followed so far in that element.
+// drifts reports whether a long path takes an element far away and does not slow down, as a turning angle does. If the
+// pace is steady, later runs are not followed so far in that element.
 func (s *seeker) drifts(p *Path) bool {
 	const pieces = 8
 	for j, width := range s.scale {
@@ -69,7 +69,9 @@ func (s *seeker) drifts(p *Path) bool {
 			paces[k] = (piece.last()[j] - piece.At(0)[j]) / away / piece.duration()
 		}
 		if slices.Min(paces) > 0.9*paces[0] && paces[0]*p.duration() > 0.25 {
-			s.reach[j] = driftReach * width
+			if slices.Max(paces) < 1.1*paces[0] {
+				s.reach[j] = driftReach * width
+			}
 			return true
 		}
 	}
@@ -140,7 +142,8 @@ func doubtOf(err error) string {
 
 // examine returns the attractor that a stretch lies on, or why there is none, or neither if more must be seen.
 func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
-	if a, doubt = s.rest(p, final); a != nil || doubt != "" {
+	a, doubt = s.rest(p, final)
+	if a != nil || doubt != "" {
 		return a, doubt
 	}
 	c, recurs := s.cycle(p, 0.03)
@@ -158,7 +161,8 @@ func (s *seeker) examine(p *Path, final bool) (a *Attractor, doubt string) {
 	case s.haunts(p):
 		return nil, saddleDoubt
 	case s.thorough && (len(s.scale) > 2 || len(s.System.Events) > 0):
-		if a = s.wandering(p, recurs); a != nil && a.Kind == Chaotic && !s.lasts(a, p.Times[p.Len()-1]) {
+		a = s.wandering(p, recurs)
+		if a != nil && a.Kind == Chaotic && !s.lasts(a, p.Times[p.Len()-1]) {
 			s.transient = true
 			return nil, ""
 		} else if a != nil {

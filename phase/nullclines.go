@@ -89,7 +89,8 @@ func (m *mesh) crossing(p [2]float64, f func([2]float64) float64) ([2]float64, b
 	value := 0.0
 	for range 20 {
 		middle := (low + high) / 2
-		if value = at(middle); (value > 0) == (first > 0) {
+		value = at(middle)
+		if (value > 0) == (first > 0) {
 			low = middle
 		} else {
 			high = middle

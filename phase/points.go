@@ -44,7 +44,8 @@ func (c *continuation) locate(a, b *knot) []*knot {
 		point.Type = Border
 	case crossing > 1 && math.Abs(imag(a.eigenvalues[critical])) > 1e6*a.noise:
 		point.Type = Hopf
-		if point.Omega, point.Lyapunov, point.Criticality = c.hopf(at.u); crossing > 2 {
+		point.Omega, point.Lyapunov, point.Criticality = c.hopf(at.u)
+		if crossing > 2 {
 			point.Criticality = Degenerate
 		}
 	default:

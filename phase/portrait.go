@@ -159,14 +159,14 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 		size, weave = 24, dashes
 	}
 	m := newMesh(&d.View, size)
-	grids := [3]*mat.Dense{m.grid(), m.grid(), m.grid()}
+	grids, energy := [2]*mat.Dense{m.grid(), m.grid()}, m.grid()
 	for i, y := range m.y {
 		for j, x := range m.x {
 			state[d.x], state[d.y] = x, y
 			values = survey.Append(values[:0], state, d.flow.inputs)
-			for k, from := range [3]int{d.x, d.y, 2} {
-				grids[k].Set(i, j, values[from])
-			}
+			grids[0].Set(i, j, values[d.x])
+			grids[1].Set(i, j, values[d.y])
+			energy.Set(i, j, values[len(state)])
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -177,8 +177,8 @@ func (d *draughtsman) drawField(ctx context.Context) error {
 		d.Nullclines[k] = m.zeros(grids[k], func(at [2]float64) float64 { return rates(at)[k] })
 	}
 	if d.flow.System.Energy != nil {
-		for _, level := range contour.Levels(grids[2]) {
-			d.Energy = append(d.Energy, Contour{level, contour.Lines(m.x, m.y, grids[2], level)})
+		for _, level := range contour.Levels(energy) {
+			d.Energy = append(d.Energy, Contour{level, contour.Lines(m.x, m.y, energy, level)})
 		}
 	}
 	d.Streamlines = weave(&d.View, rates)

@@ -65,7 +65,8 @@ func (s *seeker) keeps(a *Attractor, duration, radius float64) bool {
 	offset := make([]float64, len(s.scale))
 	for k := range probes {
 		for i, u := range goal.unit {
-			if offset[i] = -offset[i]; k%2 == 0 {
+			offset[i] = -offset[i]
+			if k%2 == 0 {
 				offset[i] = u * min(max(3*random.NormFloat64(), -1), 1)
 			}
 		}

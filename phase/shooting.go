@@ -116,7 +116,8 @@ func (m *returnMap) linearise(offset, first []float64) (basis [][]float64, slope
 		}
 		floats.Scale(1/floats.Norm(v, 2), v)
 		basis = append(basis, v)
-		if v = m.derivative(offset, v); v == nil {
+		v = m.derivative(offset, v)
+		if v == nil {
 			return nil, nil
 		}
 		images = append(images, slices.Clone(v))
@@ -171,12 +172,14 @@ func (s *seeker) shoot(guess *cycle, reach float64) *cycle {
 		if basis == nil || !closed && size > last {
 			return nil
 		}
-		if c.multipliers = multipliers(slopes); c.leading() > 2 || closed && c.leading() > 1+neutralBand {
+		c.multipliers = multipliers(slopes)
+		if c.leading() > 2 || closed && c.leading() > 1+neutralBand {
 			return nil
 		} else if closed || size < 1e-7 && c.neutral() { // Newton's method cannot do better along a family of cycles
 			return c
 		}
-		if last = size; !newtonStep(offset, residual, basis, slopes) || floats.Norm(offset, math.Inf(1)) > reach {
+		last = size
+		if !newtonStep(offset, residual, basis, slopes) || floats.Norm(offset, math.Inf(1)) > reach {
 			return nil
 		}
 	}

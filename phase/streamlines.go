@@ -40,7 +40,8 @@ func streamlines(view *View, rates func([2]float64) [2]float64) []Line {
 			k++
 		}
 		seed := seeds[0]
-		if w.count++; w.crowded(stitch{seed, w.count, 0}, 0.95*spacing) {
+		w.count++
+		if w.crowded(stitch{seed, w.count, 0}, 0.95*spacing) {
 			continue
 		}
 		line := w.follow(seed, -1)

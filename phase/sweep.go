@@ -165,7 +165,8 @@ func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool
 		r.near, r.streak = near, 0
 		copy(r.entry, x)
 	}
-	if r.streak++; near >= 0 {
+	r.streak++
+	if near >= 0 {
 		if t := w.known[near].trap; r.streak >= t.looks && distance(x, r.entry, t.unit) >= t.travel {
 			return Label(near), true
 		}

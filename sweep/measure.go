@@ -99,7 +99,7 @@ func (g *gauges) count(position int, name string) error {
 // A readout computes graphs at the end of a run. Goroutines may share one.
 type readout struct {
 	functions sync.Pool
-	size int // of the state, without what the measures add
+	size      int // of the state, without what the measures add
 }
 
 func newReadout(sys *model.System, nodes []*expr.Node) (*readout, error) {

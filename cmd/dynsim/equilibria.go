@@ -76,12 +76,14 @@ func countEquilibria(points []equilibrium.Point) string {
 	if isolated == 1 {
 		text = "1 equilibrium"
 	}
-	if sets := count(len(points)-isolated, "set") + " of equilibria"; isolated == 0 && len(points) > 0 {
+	sets := count(len(points)-isolated, "set") + " of equilibria"
+	switch isolated {
+	case len(points):
+		return text
+	case 0:
 		return sets
-	} else if isolated < len(points) {
-		return text + " and " + sets
 	}
-	return text
+	return text + " and " + sets
 }
 
 // tellRegion says which box was searched, and where it came from.
@@ -151,15 +153,10 @@ func (j *job) tellEquilibria(points []equilibrium.Point) error {
 		j.say("  and %d more; %d of the %d are stable", len(points)-mostListed, stable, len(points))
 	}
 	j.report("equilibria", j.equilibria(points))
-	n := j.system.Size()
 	if len(points) > 0 {
 		j.picture("equilibria", func() *figure.Figure { return j.drawEquilibria(points) })
 	}
-	var columns []string
-	for i := range n {
-		columns = append(columns, j.system.Label(i))
-	}
-	return j.table("equilibria.csv", append(columns, "leading real part", "leading imaginary part", "stability", "kind"), func(w *data.Writer) error {
+	return j.table("equilibria.csv", append(j.labels(), "leading real part", "leading imaginary part", "stability", "kind"), func(w *data.Writer) error {
 		for _, p := range points {
 			leading := append(slices.Clone(p.Eigenvalues), cmplx.NaN())[0]
 			if err := w.WriteRow(append(slices.Clone(p.State), real(leading), imag(leading)), string(p.Stability), string(p.Kind)); err != nil {
@@ -177,7 +174,8 @@ func (j *job) drawEquilibria(points []equilibrium.Point) *figure.Figure {
 		return figure.New(j.title(), eigenvalues)
 	}
 	states := figure.NewPanel(j.system.Label(0), j.system.Label(1))
-	if states.Title = "Equilibria"; j.system.Size() > 2 {
+	states.Title = "Equilibria"
+	if j.system.Size() > 2 {
 		states.Title = "Equilibria, projected"
 	}
 	states.Equilibria(points, 0, 1)

@@ -33,7 +33,8 @@ func declareRegions(flags *pflag.FlagSet, regions *[]string) {
 // namedRange reads NAME=FROM:TO, whose ends may be expressions of the parameters.
 func (j *job) namedRange(flag, text string) (name string, r model.Range, err error) {
 	name, ends, _ := strings.Cut(text, "=")
-	if name = strings.TrimSpace(name); name == "" || strings.Count(ends, ":") != 1 {
+	name = strings.TrimSpace(name)
+	if name == "" || strings.Count(ends, ":") != 1 {
 		return "", r, badInput("--%s %.60q: write NAME=FROM:TO, as in --%s x=0:2", flag, text, flag)
 	}
 	r, err = j.span(flag, ends)

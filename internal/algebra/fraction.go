@@ -49,7 +49,8 @@ func (k *field) reduced(top polynomial, bottom map[int]int) Fraction {
 	for _, i := range slices.Sorted(maps.Keys(bottom)) {
 		var times int
 		top, times = k.divideOut(top, k.factors[i], bottom[i])
-		if bottom[i] -= times; bottom[i] == 0 {
+		bottom[i] -= times
+		if bottom[i] == 0 {
 			delete(bottom, i)
 		}
 	}
@@ -120,7 +121,8 @@ func (k *field) inverse(f Fraction) Fraction {
 	rest, bottom := f.top, map[int]int{}
 	for i, factor := range k.factors {
 		var times int
-		if rest, times = k.divideOut(rest, factor, 255); times > 0 {
+		rest, times = k.divideOut(rest, factor, 255)
+		if times > 0 {
 			bottom[i] = times
 		}
 	}

@@ -38,7 +38,8 @@ func (r *Ring) Sign(f Fraction) (s *expr.Node, strict bool) {
 	}
 	common := f.top.common()
 	rest, _ := r.quotient(f.top, polynomial{common: whole(1)})
-	if strict = len(rest) == 1 || !r.isSquare(rest); !strict {
+	strict = len(rest) == 1 || !r.isSquare(rest)
+	if !strict {
 		rest = constant(rest[rest.lead()])
 	}
 	s = expr.Mul(r.monomialNode(r.withoutExponentials(common)), r.polynomialNode(rest))

@@ -29,7 +29,8 @@ func (m monomial) times(n monomial) monomial {
 	}
 	product := []byte(m)
 	for i := range len(n) {
-		if product[i] += n[i]; product[i] < n[i] {
+		product[i] += n[i]
+		if product[i] < n[i] {
 			panic(tooLarge{})
 		}
 	}
@@ -92,7 +93,8 @@ type Budget int
 
 // addProduct adds c m q to p, which is still being built.
 func (b *Budget) addProduct(p polynomial, c *big.Rat, m monomial, q polynomial) {
-	if *b -= Budget(len(q) * (1 + c.Num().BitLen()/256 + c.Denom().BitLen()/256)); *b < 0 {
+	*b -= Budget(len(q) * (1 + c.Num().BitLen()/256 + c.Denom().BitLen()/256))
+	if *b < 0 {
 		panic(tooLarge{})
 	}
 	for n, d := range q {
@@ -100,7 +102,8 @@ func (b *Budget) addProduct(p polynomial, c *big.Rat, m monomial, q polynomial) 
 		if old, ok := p[at]; ok {
 			term.Add(term, old)
 		}
-		if p[at] = term; term.Sign() == 0 {
+		p[at] = term
+		if term.Sign() == 0 {
 			delete(p, at)
 		}
 	}

@@ -93,7 +93,8 @@ func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
 	roots = AsWritten(g.sys, roots...)
 	operations := 0
 	for _, n := range expr.Order(roots...) {
-		if operations += n.Shape.Size() + 2*products(n); operations > maxOperations {
+		operations += n.Shape.Size() + 2*n.Products()
+		if operations > maxOperations {
 			return nil, ErrTooLarge
 		}
 		if n.Op == expr.OpNamed && n.Args[0].IsConst() {
@@ -143,21 +144,6 @@ func (g *Graph) unguarded(roots []*expr.Node) []*expr.Node {
 		}
 		return n
 	})
-}
-
-// products returns the number of multiplications in a Dot.
-func products(n *expr.Node) int {
-	if n.Op != expr.OpDot {
-		return 0
-	}
-	length := 1
-	rank := max(len(n.Args[0].Shape), len(n.Args[1].Shape))
-	for _, arg := range n.Args {
-		if axis := n.Axis - rank + len(arg.Shape); axis >= 0 {
-			length = max(length, arg.Shape[axis])
-		}
-	}
-	return length * n.Shape.Size()
 }
 
 // shield replaces constants by symbols, and merges equal nodes.

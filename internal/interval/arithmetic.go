@@ -91,7 +91,8 @@ func Square(x Interval) Interval {
 
 // Sqrt returns the square root of x.
 func Sqrt(x Interval) Interval {
-	if x = within(x, 0, inf); x.IsEmpty() {
+	x = within(x, 0, inf)
+	if x.IsEmpty() {
 		return x
 	}
 	if x.Lo == 0 {

@@ -43,7 +43,8 @@ func Product(dst []Interval, c []float64, a []Interval, n int) {
 	}
 	for i, d := range dst {
 		radius := d.Hi*(1+rounding) + safe
-		if dst[i] = New(addDown(d.Lo, -radius), addUp(d.Lo, radius)); !dst[i].Bounded() {
+		dst[i] = New(addDown(d.Lo, -radius), addUp(d.Lo, radius))
+		if !dst[i].Bounded() {
 			dst[i] = Entire()
 		}
 	}

@@ -109,7 +109,8 @@ func Rightmost(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pa
 		if ctx.Err() != nil {
 			return nil, false
 		}
-		if pairs, converged = a.ritz(k); converged || m == limit {
+		pairs, converged = a.ritz(k)
+		if converged || m == limit {
 			return pairs, converged
 		}
 	}
@@ -132,7 +133,8 @@ func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
 	eigen.VectorsTo(&vectors)
 	values := eigen.Values(nil)
 	order := Order(values)
-	if k = min(k, m); k < m && imag(values[order[k-1]]) > 0 {
+	k = min(k, m)
+	if k < m && imag(values[order[k-1]]) > 0 {
 		k++
 	}
 	converged = true

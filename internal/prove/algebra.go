@@ -86,7 +86,8 @@ func (a Algebra) sign(ctx context.Context, r *algebra.Ring, f algebra.Fraction, 
 	if !claim.Search(ctx, a.Region, -operations).Proven {
 		return Unproven
 	}
-	if claim.Strict = true; strict && claim.Search(ctx, a.Region, -20_000).Proven {
+	claim.Strict = true
+	if strict && claim.Search(ctx, a.Region, -20_000).Proven {
 		return Negative
 	}
 	return NotPositive
