@@ -43,7 +43,7 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 	for ; len(c.seeds) > 0 && ctx.Err() == nil; c.seeds = c.seeds[1:] {
 		c.grow(c.seeds[0])
 	}
-	slices.SortStableFunc(c.Points, func(a, b Bifurcation) int { return cmp.Compare(a.Value, b.Value) })
+	c.sortPoints()
 	if err := c.followCycles(); err != nil {
 		return nil, err
 	}
@@ -92,6 +92,17 @@ func (c *continuation) prepare(sys *model.System) error {
 		c.field = c.flow.field()
 	}
 	return err
+}
+
+// sortPoints orders the points by value, and by state where symmetry leaves only rounding between their values.
+func (c *continuation) sortPoints() {
+	slices.SortStableFunc(c.Points, func(a, b Bifurcation) int { return cmp.Compare(a.Value, b.Value) })
+	for first, i := 0, 1; i <= len(c.Points); i++ {
+		if i == len(c.Points) || c.Points[i].Value-c.Points[first].Value > 1e-8*(c.To-c.From) {
+			slices.SortStableFunc(c.Points[first:i], func(a, b Bifurcation) int { return slices.Compare(a.State, b.State) })
+			first = i
+		}
+	}
 }
 
 func (c *continuation) value(share float64) float64 { return c.From + share*(c.To-c.From) }

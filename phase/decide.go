@@ -52,8 +52,7 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 	index := func(k int) int { return batch[k] }
 	var spent effort
 	var err error
-	// While every start has had an attractor of its own, a sweep is unlikely to label any.
-	if allNew := len(c.known) >= max(len(c.sampled), 4); !allNew || len(batch) > 16 {
+	if !c.scattered() || len(batch) > 16 {
 		spent, err = c.sweep(s.ctx, labels, index, 1)
 		c.cost += spent.cost()
 	}
@@ -85,9 +84,6 @@ func (c *Census) decideBatch(s *seeker, batch []int, allowance *int) ([]Label, e
 
 // pace sets a time between looks at which most runs need only one or two, from some whose fates are known.
 func (c *Census) pace(s *seeker, indices []int) {
-	if len(indices) == 0 {
-		return
-	}
 	var times []float64
 	x := make([]float64, len(s.scale))
 	for _, i := range indices {
@@ -97,9 +93,12 @@ func (c *Census) pace(s *seeker, indices []int) {
 			still := c.known.continuum() >= 0 && steps > 8 && within(x, last, s.scale, 1e-7)
 			steps++
 			copy(last, x)
-			return still || c.known.holding(x) >= 0
+			return still || s.leaves(x) || c.known.holding(x) >= 0
 		})
 		end := p.Len() - 1
+		if len(c.known) == 0 && float64(end*c.starts.Len()) > 16*c.flow.prompt {
+			continue // it is too dear to follow all runs only to see some diverge
+		}
 		c.steps = max(c.steps, end)
 		if k := c.known.holding(p.last()); k >= 0 && c.known[k].Orbit.Len() > 1 {
 			orbit := c.known[k].Orbit // looks must be far enough apart to tell something new
@@ -107,6 +106,9 @@ func (c *Census) pace(s *seeker, indices []int) {
 			continue
 		}
 		times = append(times, p.Times[end])
+	}
+	if len(times) == 0 {
+		return
 	}
 	slices.Sort(times)
 	c.interval = cmp.Or(min(times[len(times)*3/4], 3*times[len(times)/2]), c.interval, times[len(times)-1])

@@ -38,14 +38,16 @@ func (f *Flow) mostSteps() int {
 	return min(max(min(1<<22/len(f.scale), int(f.prompt/16)), 512), 1<<17)
 }
 
+// scattered reports whether most sampled starts have had an attractor of their own. A sweep then labels few.
+func (c *Census) scattered() bool { return len(c.known) >= 4 && 2*len(c.known) > len(c.sampled) }
+
 // Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
 // It must come before Label.
 func (c *Census) Thin() {
 	const margin = 3 // for runs that are swept twice, and for the dearer steps of stiff ones
 	n, sampled := float64(c.starts.Len()), float64(len(c.sampled))
 	share := c.flow.prompt / (margin * n * float64(c.cost) / sampled)
-	if found := float64(len(c.known)); found > 16 && found > 0.8*sampled {
-		// Nearly every start has an attractor of its own, whose eigenvalues then take the time.
+	if c.scattered() { // the eigenvalues of each attractor then take the time
 		share = min(share, 1e6/float64(len(c.flow.scale)*len(c.flow.scale))/n)
 	}
 	share = max(share, 1.0/64, 30/n)

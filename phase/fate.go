@@ -81,8 +81,9 @@ func (s *seeker) drifts(p *Path) bool {
 // fate follows the run from x in ever longer stretches. They are counted in steps, so no time scale need be known,
 // and a slow passage costs little.
 func (s *seeker) fate(x []float64) Label {
+	implicit := 0 // steps, which form a Jacobian
 	undecided := func(doubt string) Label {
-		s.wasted += s.spent + 2000
+		s.wasted += s.spent + implicit*(len(x)/8) + 2000
 		s.doubt(doubt)
 		return Undecided
 	}
@@ -93,6 +94,7 @@ func (s *seeker) fate(x []float64) Label {
 			return s.known.pointHolding(x) >= 0 || s.leaves(x)
 		})
 		x, s.spent = p.last(), s.spent+p.Len()
+		implicit += s.in.Counts(0).Jacobians
 		switch {
 		case revives(p, lost):
 			return undecided(saddleDoubt)

@@ -186,12 +186,16 @@ func (a *attractorSearch) tellBasins(b *phase.Basins) {
 	}
 	tellShare("diverged", b.Diverged)
 	tellShare("undecided", b.Undecided)
-	if b.Undecided > 0 {
-		a.warn("%.3g%% of the starts are undecided: %s", 100*b.Undecided, strings.Join(b.Doubts, "; "))
-	}
-	if len(b.Drifting) > 0 {
-		a.warn("%s drifts away at a steady pace, which counts as diverging; if it is an angle, write it as its sine and cosine", a.system.Label(b.Drifting[0]))
-	}
+	a.warnOfFates(b)
 	a.report("attractors", a.attractors(b.Attractors))
 	a.report("starts", len(b.Labels))
+}
+
+func (j *job) warnOfFates(b *phase.Basins) {
+	if b.Undecided > 0 {
+		j.warn("%.3g%% of the starts are undecided: %s", 100*b.Undecided, strings.Join(b.Doubts, "; "))
+	}
+	if len(b.Drifting) > 0 {
+		j.warn("%s drifts away at a steady pace, which counts as diverging; if it is an angle, write it as its sine and cosine", j.system.Label(b.Drifting[0]))
+	}
 }

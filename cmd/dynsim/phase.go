@@ -156,6 +156,7 @@ func (s *space) tellOverview(notes []string) error {
 	for _, a := range o.Attractors[:min(len(o.Attractors), mostListed)] {
 		s.say("  %s", s.describeAttractor(a))
 	}
+	s.warnOfFates(o.Basins)
 	s.report("view", "projection")
 	s.report("axes", lens.Names)
 	s.report("nullclines", object{})
