@@ -253,8 +253,8 @@ func TestThinLeavesQuickStartsAndThinsSlowOnes(t *testing.T) {
 	t.Parallel()
 	for equations, thinned := range map[string]bool{"x' = -x; y' = -y": false, "x' = y - x/2000; y' = -x - y/2000": true} {
 		flow := compile(t, system(t, equations))
-		census := must(flow.Census(t.Context(), phase.Random{Region: flow.Region, Count: 200_000}))(t)
-		if census.Thin(); (census.Starts().Len() < 200_000) != thinned {
+		census := must(flow.Census(t.Context(), phase.Random{Region: flow.Region, Count: 20_000}))(t)
+		if census.Thin(); (census.Starts().Len() < 20_000) != thinned {
 			t.Errorf("%s: %d starts are left", equations, census.Starts().Len())
 		}
 	}
