@@ -93,7 +93,7 @@ func (j *job) open() error {
 func collectIfLarge() {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	if metrics.Read(heap); heap[0].Value.Uint64() > 64<<20+8*heap[1].Value.Uint64() {
-		debug.SetGCPercent(20)
+		debug.SetGCPercent(10)
 		runtime.GC()
 	}
 }
