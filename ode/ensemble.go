@@ -74,7 +74,11 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 	}
 	// The order in which a sum is rounded follows the lanes, so their number must not follow the cores.
 	const fewestWorkers = 4
-	return min(lanes, ((runs-1)/fewestWorkers/8+1)*8)
+	lanes = min(lanes, ((runs-1)/fewestWorkers/8+1)*8)
+	if idle := lanes - 1 - (runs-1)%lanes; c.fixed() && lanes%32 == 0 && 25*idle > runs {
+		return lanes / 2 // idle lanes in the last batch cost as much as runs
+	}
+	return lanes
 }
 
 // NewEnsemble prepares for a study of so many runs in all. The settings may be nil.
