@@ -67,10 +67,7 @@ func writeExample(out io.Writer, example examples.Example, asJSON bool) error {
 		if old, _ := os.ReadFile(path); string(old) != example.Text {
 			return badInput("%s exists and differs from the example; move it away, or work in another folder", path)
 		}
-	} else if err := atomicfile.Write(path, nil, func(w io.Writer) error {
-		_, err := io.WriteString(w, example.Text)
-		return err
-	}); err != nil {
+	} else if err := atomicfile.WriteBytes(path, nil, []byte(example.Text)); err != nil {
 		return err
 	}
 	if asJSON {

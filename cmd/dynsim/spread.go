@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -186,10 +185,7 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 // manifest writes that of a store in the output folder.
 func (j *job) manifest(name string, store *chunks.Store) error {
 	j.wrote(j.output(name))
-	return atomicfile.Write(j.output(name), j.inputs, func(w io.Writer) error {
-		_, err := w.Write(store.Manifest())
-		return err
-	})
+	return atomicfile.WriteBytes(j.output(name), j.inputs, store.Manifest())
 }
 
 // kept says what an error has left, and returns that error.

@@ -123,6 +123,14 @@ func Write(path string, inputs []string, write func(io.Writer) error) error {
 	return f.Commit()
 }
 
+// WriteBytes makes the file at path from content that is already in memory.
+func WriteBytes(path string, inputs []string, content []byte) error {
+	return Write(path, inputs, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
 // describe names the user's file in place of the temporary one.
 func describe(path string, err error) error {
 	if err == nil {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -135,10 +134,7 @@ func (s *Store) removeFiles(which func(name string) bool) error {
 }
 
 func (s *Store) write(name string, content []byte) error {
-	return atomicfile.Write(s.Path(name), nil, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
+	return atomicfile.WriteBytes(s.Path(name), nil, content)
 }
 
 // Manifest returns the JSON that describes the work.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,7 +50,7 @@ func (a Array) submit(ctx context.Context, folder string, tasks []int) (job, err
 		return job{}, err
 	}
 	path := filepath.Join(folder, "job.sh")
-	if err := write(path, []byte(script)); err != nil {
+	if err := atomicfile.WriteBytes(path, nil, []byte(script)); err != nil {
 		return job{}, err
 	}
 	arguments := slices.Concat(
@@ -172,11 +171,4 @@ func call(ctx context.Context, name string, arguments ...string) (string, error)
 		err = fmt.Errorf("%s: %w", name, err)
 	}
 	return string(output), err
-}
-
-func write(path string, content []byte) error {
-	return atomicfile.Write(path, nil, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dynsim/dynsim/internal/atomicfile"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
@@ -105,7 +106,7 @@ func (a Array) start(ctx context.Context, store *chunks.Store) (j job, tasks int
 		return j, 0, err
 	}
 	content, _ := json.Marshal(j) // it is plain data
-	return j, len(lacking), write(store.Path(jobName), content)
+	return j, len(lacking), atomicfile.WriteBytes(store.Path(jobName), nil, content)
 }
 
 // Look returns how the work stands. It asks Slurm only if a job was submitted for the store.
