@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/input"
 )
 
@@ -109,7 +110,7 @@ func parsePlain(text string) (float64, bool) {
 		return 0, false
 	}
 	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil && x-x == 0
+	return x, err == nil && finite.Is(x)
 }
 
 func markOf(text string, sign byte, sure, likely mark) mark {

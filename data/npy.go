@@ -10,6 +10,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy/float16"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/input"
 )
 
@@ -79,7 +80,7 @@ func decodeNPY(file string, content []byte) (expr.Array, error) {
 		values = rowMajor(values, shape)
 	}
 	for i, x := range values {
-		if x-x != 0 {
+		if !finite.Is(x) {
 			return fail(pos, "element %v is %v; give it a finite value", shape.Index(i), x)
 		}
 	}

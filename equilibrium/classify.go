@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/interval"
 	"github.com/dynsim/dynsim/internal/krylov"
 )
@@ -119,7 +120,7 @@ func (f *Field) flat(x []float64, p Point) bool {
 	var eigen mat.Eigen
 	for k := range 4 {
 		f.Jacobian(&j, f.wobble(x, k, 10*fine))
-		if finite(j.RawMatrix().Data) && eigen.Factorize(&j, mat.EigenNone) && smallest(eigen.Values(nil)) > 2*here {
+		if finite.All(j.RawMatrix().Data) && eigen.Factorize(&j, mat.EigenNone) && smallest(eigen.Values(nil)) > 2*here {
 			return true
 		}
 	}
@@ -133,7 +134,7 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 	f.Jacobian(&j, x)
 	entries := j.RawMatrix().Data
 	var eigen mat.Eigen
-	if !finite(entries) || !slopes.Bounded() || !krylov.Eigen(&eigen, &j, mat.EigenBoth) {
+	if !finite.All(entries) || !slopes.Bounded() || !krylov.Eigen(&eigen, &j, mat.EigenBoth) {
 		return p
 	}
 	var left, right mat.CDense

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/enclose"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/interval"
 	"github.com/dynsim/dynsim/model"
 )
@@ -118,7 +119,7 @@ func (p *prover) krawczyk() interval.Box {
 		p.inverse[i] = slope.Mid()
 	}
 	c := blas64.General{Rows: n, Cols: n, Stride: n, Data: p.inverse}
-	if !lapack64.Getrf(c, p.pivots) || !lapack64.Getri(c, p.pivots, p.work, n) || !finite(p.inverse) {
+	if !lapack64.Getrf(c, p.pivots) || !lapack64.Getri(c, p.pivots, p.work, n) || !finite.All(p.inverse) {
 		return nil
 	}
 	k := make(interval.Box, n)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/krylov"
 )
 
@@ -76,16 +77,12 @@ func (f *Field) distance(x, y []float64) float64 {
 	return d
 }
 
-func finite(v []float64) bool {
-	return !slices.ContainsFunc(v, func(x float64) bool { return x-x != 0 })
-}
-
 // maxFactorised is the most states for which a Newton step falls back on the Jacobian as a matrix.
 const maxFactorised = 2000
 
 // solve sets step to the solution of (shift I - J) step = rate, and weights to factors that make the rates comparable.
 func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
-	if !finite(rate) {
+	if !finite.All(rate) {
 		return false
 	}
 	n := f.size
@@ -100,7 +97,7 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 		}
 		// GMRES stalls when eigenvalues surround 0, as they do at a saddle of a random network.
 		if converged || n > maxFactorised {
-			return finite(step)
+			return finite.All(step)
 		}
 	}
 	a := f.balanced(weights, x, shift)
@@ -118,7 +115,7 @@ func (f *Field) solve(step, weights, x, rate []float64, shift float64) bool {
 		svd.SolveVecTo(s, b, svd.Rank(singular))
 	}
 	floats.Mul(step, f.Scale)
-	return finite(step)
+	return finite.All(step)
 }
 
 // basisLimit keeps a Krylov basis within about 400 MB.
@@ -133,7 +130,7 @@ func (f *Field) balanced(weights, x []float64, shift float64) *mat.Dense {
 		row := a.RawRowView(i)
 		row[i] -= shift
 		floats.Mul(row, f.Scale)
-		if !finite(row) {
+		if !finite.All(row) {
 			return nil
 		}
 		weights[i] = 1 / floats.Norm(row, math.Inf(1))
@@ -178,7 +175,7 @@ func (f *Field) rests(x []float64) bool {
 	f.Rate(rate, x)
 	sizes := f.variation(x)
 	if f.size > MaxDense { // one row's variation may be small by chance
-		return finite(rate) && floats.Norm(rate, 2) <= 1e-10*floats.Norm(sizes, 2)
+		return finite.All(rate) && floats.Norm(rate, 2) <= 1e-10*floats.Norm(sizes, 2)
 	}
 	for i, r := range rate {
 		if !(math.Abs(r) <= 1e-11*sizes[i]) && !f.roundedAway(x, i, r, sizes[i]) {

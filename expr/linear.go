@@ -2,9 +2,10 @@ package expr
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // Solve returns the x with a @ x = b, or NaN where the square matrix a is singular.
@@ -49,7 +50,7 @@ func pseudoInverse(a *Node) *Node {
 	limitProducts(16 * rows * columns * min(rows, columns))
 	return Call(&Routine{Name: "pinv", Run: func(out []float64, args [][]float64) {
 		var svd mat.SVD
-		if slices.ContainsFunc(args[0], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) ||
+		if !finite.All(args[0]) ||
 			!svd.Factorize(mat.NewDense(rows, columns, args[0]), mat.SVDThin) {
 			fillNaN(out)
 			return

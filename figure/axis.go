@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // An Axis says how one direction of a panel is scaled and labelled.
@@ -35,7 +37,7 @@ type extent struct {
 
 func (e *extent) add(values ...float64) {
 	for _, v := range values {
-		if !finite(v) {
+		if !finite.Is(v) {
 			continue
 		}
 		if !e.any {
@@ -48,12 +50,10 @@ func (e *extent) add(values ...float64) {
 	}
 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // limits returns a range that gonum/plot can draw: finite, wider than rounding, and positive on a log axis.
 func (a *Axis) limits() (low, high float64) {
 	low, high, pad := a.data.low, a.data.high, 0.04
-	fixed := a.Min != a.Max && finite(a.Min) && finite(a.Max)
+	fixed := a.Min != a.Max && finite.Is(a.Min) && finite.Is(a.Max)
 	if fixed {
 		low, high = min(a.Min, a.Max), max(a.Min, a.Max)
 	}

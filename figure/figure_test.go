@@ -19,6 +19,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // render writes a figure, and with DYNSIM_PICTURES set also keeps it in that folder to be looked at.
@@ -104,7 +106,7 @@ func TestAwkwardRangesSettle(t *testing.T) {
 			p := Trajectory("x", "y", values, values)
 			p.Y.Log = log
 			low, high := p.Y.limits()
-			if !finite(high-low) || low >= high || log && low <= 0 {
+			if !finite.Is(high-low) || low >= high || log && low <= 0 {
 				t.Fatalf("%v, log %v: the range is %v to %v", values, log, low, high)
 			}
 			ticks := p.Y.ticks(low, high, 300, 36)

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // Line draws the curve through the points (x[i], y[i]), clipped to the axes.
@@ -96,7 +98,7 @@ func placer(c draw.Canvas, axes *plot.Plot) func(x, y float64) (vg.Point, bool) 
 	return func(x, y float64) (vg.Point, bool) {
 		u, v := xAxis.Scale.Normalize(xAxis.Min, xAxis.Max, x), yAxis.Scale.Normalize(yAxis.Min, yAxis.Max, y)
 		at := vg.Point{X: c.X(min(max(u, -far), far)), Y: c.Y(min(max(v, -far), far))}
-		return at, finite(x) && finite(y) && !math.IsNaN(u) && !math.IsNaN(v)
+		return at, finite.Is(x) && finite.Is(y) && !math.IsNaN(u) && !math.IsNaN(v)
 	}
 }
 

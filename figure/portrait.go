@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -45,7 +46,7 @@ func (p *Panel) arrows(lines []phase.Line, reach float64, size vg.Length, fill c
 			}
 		}
 		length := along[len(along)-1]
-		if !(length > 0.07) || !finite(length) {
+		if !(length > 0.07) || !finite.Is(length) {
 			continue
 		}
 		where := min(length/2, math.Abs(reach))
@@ -175,7 +176,7 @@ func phaseLine(portrait *phase.Portrait) *Panel {
 	p.X.Min, p.X.Max = portrait.Min[0], portrait.Max[0]
 	var sizes []float64
 	for _, point := range portrait.Rate {
-		if finite(point[1]) {
+		if finite.Is(point[1]) {
 			sizes = append(sizes, math.Abs(point[1]))
 		}
 	}
@@ -193,7 +194,7 @@ func phaseLine(portrait *phase.Portrait) *Panel {
 				*last = slices.Concat((*last)[len(*last)-1:], (*last)[:len(*last)-1])
 			}
 		}
-		if finite(point[1]) && math.Abs(point[1]) > 5*sizes[len(sizes)*9/10] && sizes[len(sizes)*9/10] > 0 { // a pole would flatten the rest
+		if finite.Is(point[1]) && math.Abs(point[1]) > 5*sizes[len(sizes)*9/10] && sizes[len(sizes)*9/10] > 0 { // a pole would flatten the rest
 			graph = append(graph, nil)
 		} else {
 			graph[len(graph)-1] = append(graph[len(graph)-1], point)

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // A Series is a named quantity: Values[i] at time T[i].
@@ -70,7 +72,7 @@ func (p *Panel) distances(x, y []float64) []float64 {
 	along := make([]float64, len(x))
 	for i := 1; i < len(x); i++ {
 		along[i] = along[i-1]
-		if step := math.Hypot((x[i]-x[i-1])/(right-left), (y[i]-y[i-1])/(top-bottom)); finite(step) {
+		if step := math.Hypot((x[i]-x[i-1])/(right-left), (y[i]-y[i-1])/(top-bottom)); finite.Is(step) {
 			along[i] += step
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // slack is how much of a rise means nothing, near some value of the energy.
@@ -17,7 +18,7 @@ type slack struct {
 
 // judge looks at sample k of the batch, which is above the last or has a positive rate.
 func (w *Watch) judge(s Sample, k int) {
-	if math.IsNaN(s.Energy) || math.IsInf(s.Energy, 0) {
+	if !finite.Is(s.Energy) {
 		w.conclude(Undefined, s, k)
 	}
 	rise := s.Energy - w.last.Energy

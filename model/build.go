@@ -1,11 +1,11 @@
 package model
 
 import (
-	"math"
 	"reflect"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // Build checks the spec and returns its system. A fault in the spec is an
@@ -297,7 +297,7 @@ func requireFinite(node *expr.Node, pos expr.Pos, role string) {
 	if node.Op == expr.OpView {
 		node = node.Args[0]
 	}
-	if i := slices.IndexFunc(node.Data, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); i >= 0 {
+	if i := finite.FirstNot(node.Data); i >= 0 {
 		failAt(pos, "%s is %v; it must be a finite number, so check it for 0/0, overflow, or the log or root of a negative number", Label(role, node.Shape, i), node.Data[i])
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -117,7 +118,7 @@ func (d *document) positive(e entry) float64 {
 	v := d.value(e)
 	syntax, err := expr.Parse(v.Text, v.Pos)
 	if err == nil {
-		if x, ok := constantOf(syntax); ok && x > 0 && x-x == 0 {
+		if x, ok := constantOf(syntax); ok && x > 0 && finite.Is(x) {
 			return x
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // These count the steps tried.
@@ -57,7 +59,7 @@ func (in *Integrator) checkup(i int) {
 		h.chatters++
 	} else {
 		h.chatters = 0
-		notKnownStiff := l.mode == 0 && finite(l.patience)
+		notKnownStiff := l.mode == 0 && finite.Is(l.patience)
 		if notKnownStiff && stepsLeft > 1e7 && move < 1e-4*peak {
 			in.loosen(i)
 		}

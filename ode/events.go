@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
@@ -166,7 +167,7 @@ func (in *Integrator) warnOfStuck(i int) {
 	for _, e := range in.events {
 		held, last := in.machine.Append(nil, e.held.slot, i), in.machine.Append(nil, e.last.slot, i)
 		for element, t := range last {
-			if held[element] == 1 && finite(t) && t < in.lanes[i].t && in.resetsItself(e) {
+			if held[element] == 1 && finite.Is(t) && t < in.lanes[i].t && in.resetsItself(e) {
 				in.warn(i, "the condition of %s has held ever since its reset at t = %.6g, so it could not fire again; "+
 					"to keep a state within a bound, change its rate with if(...)", e.label(element), in.direction*t)
 				break

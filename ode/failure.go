@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -46,7 +47,7 @@ func (in *Integrator) fail(i int, cause Cause, name, format string) {
 
 // failIfNotFinite fails a lane whose flat state x is not finite, and reports whether it did.
 func (in *Integrator) failIfNotFinite(i int, x []float64, format string) bool {
-	at := firstNotFinite(x)
+	at := finite.FirstNot(x)
 	if at >= 0 {
 		in.fail(i, NotANumber, in.sys.Label(at), format)
 	}
@@ -73,7 +74,7 @@ func (in *Integrator) breakDown(i int, h float64) {
 	t, x := in.lanes[i].t, in.read(nil, in.x, i)
 	rate := in.rateAt(i, t, x)
 	ahead := rate
-	if firstNotFinite(rate) < 0 {
+	if finite.All(rate) {
 		ahead = in.rateAt(i, t+h, floats.AddScaledTo(make([]float64, len(x)), x, h, rate))
 	}
 	remedy := ""
@@ -90,12 +91,12 @@ func (in *Integrator) breakDown(i int, h float64) {
 			"for a root, logarithm or power of a value that turns negative, or for 0 times an overflow, which if(c, a, 0) avoids"+remedy)
 		return
 	}
-	culprit := firstNotFinite(ahead)
+	culprit := finite.FirstNot(ahead)
 	if culprit < 0 {
 		culprit = fastest(x, rate)
 	}
 	switch name, growing := in.sys.Label(culprit), x[culprit]*rate[culprit] > 0; {
-	case !finite(rate[culprit]) && !growing:
+	case !finite.Is(rate[culprit]) && !growing:
 		in.fail(i, BlowUp, name, "the rate of %s is infinite at t = %.9g; look in its equation for a division by 0 or an overflow")
 	case growing || in.fixed():
 		in.fail(i, BlowUp, name, blowsUp)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -131,7 +132,7 @@ func (in *Integrator) Release(i int) { in.retire(i, idle) }
 // earlier: see [Integrator.Err] and [Integrator.Stopped]. With one lane, its failure is
 // returned too; with more, the others go on.
 func (in *Integrator) Advance(ctx context.Context, t float64) error {
-	if !finite(t) {
+	if !finite.Is(t) {
 		return invalid("the time must be finite, not %g", t)
 	}
 	in.eachLane(func(i int, _ *lane) { in.aim(i, in.direction*t) })
@@ -140,7 +141,7 @@ func (in *Integrator) Advance(ctx context.Context, t float64) error {
 
 // AdvanceBy is like [Integrator.Advance], but takes each lane a duration on from its own time.
 func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
-	if !finite(duration) || duration < 0 {
+	if !finite.Is(duration) || duration < 0 {
 		return invalid("a duration must be finite and not negative, and %g is not", duration)
 	}
 	in.eachLane(func(i int, l *lane) { in.aim(i, l.t+duration) })

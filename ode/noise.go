@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -82,7 +83,7 @@ func spectralRadius(x []float64, f func([]float64) []float64) float64 {
 			growth *= floats.Norm(v, 2) / offset // two rounds, as an oscillation swaps its states
 		}
 	}
-	if !finite(growth) {
+	if !finite.Is(growth) {
 		return 0
 	}
 	return math.Sqrt(growth)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -73,14 +74,14 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	if c.end < c.start {
 		c.direction = -1
 	}
-	if !finite(c.end - c.start) {
+	if !finite.Is(c.end - c.start) {
 		return c, invalid("the time must be finite, not %g to %g", c.start, c.end)
 	}
 	for _, setting := range []struct {
 		name  string
 		value float64
 	}{{"dt", c.Dt}, {"rtol", c.Rtol}, {"atol", c.Atol}, {"max_dt", c.MaxDt}} {
-		if setting.value < 0 || !finite(setting.value) {
+		if setting.value < 0 || !finite.Is(setting.value) {
 			return c, invalid("%s must be a positive number, not %g", setting.name, setting.value)
 		}
 	}

@@ -69,10 +69,3 @@ func slopes(directions map[node]node, roots ...node) (changes []node) {
 	defer expr.Catch(&err)
 	return expr.Tangent(directions, roots...)
 }
-
-func finite(x float64) bool { return x-x == 0 }
-
-// firstNotFinite returns a position, or -1.
-func firstNotFinite(x []float64) int {
-	return slices.IndexFunc(x, func(x float64) bool { return !finite(x) })
-}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -123,7 +124,7 @@ func (in *Integrator) solve(ctx context.Context, o *Options) error {
 }
 
 func (o *Options) check(c *config) error {
-	if o.Every < 0 || !finite(o.Every) {
+	if o.Every < 0 || !finite.Is(o.Every) {
 		return invalid("the time between rows must be a positive number, not %g", o.Every)
 	}
 	if o.Every > 0 && math.Abs(c.end-c.start)/o.Every > 1e10 {

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -64,9 +65,9 @@ func (in *Integrator) changeMethod(i int) {
 		in.put(in.controller.evidence, i, 0)
 	case l.patience < worthCompiling && (stepsLeft < 2*worthCompiling || l.waited == 0 && !in.field().Small()):
 		l.patience = worthCompiling
-	case !finite(in.implicitCost()) && l.patience < worthWarning:
+	case !finite.Is(in.implicitCost()) && l.patience < worthWarning:
 		l.patience = worthWarning
-	case !finite(in.implicitCost()):
+	case !finite.Is(in.implicitCost()):
 		in.stayExplicit(i, stepsLeft, in.whyNoJacobian())
 	case l.patience < firstPatience/2*in.implicitCost():
 		l.patience = firstPatience * in.implicitCost()

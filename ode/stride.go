@@ -6,6 +6,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -105,7 +106,7 @@ func (in *Integrator) strideInView() {
 		in.setCounters(0)
 		in.burst(1)
 		x := in.peek(0)
-		if firstNotFinite(x) >= 0 {
+		if !finite.All(x) {
 			in.restore(0)
 			return
 		}
@@ -159,7 +160,7 @@ func (in *Integrator) burst(steps int) {
 func (in *Integrator) findFailures(steps int) {
 	var broken []int
 	in.eachLane(func(i int, l *lane) {
-		if l.moving() && firstNotFinite(in.peek(i)) >= 0 {
+		if l.moving() && !finite.All(in.peek(i)) {
 			broken = append(broken, i)
 		}
 	})
@@ -173,7 +174,7 @@ func (in *Integrator) findFailures(steps int) {
 	for ; steps > 0 && len(broken) > 0; steps-- {
 		in.burst(1)
 		broken = slices.DeleteFunc(broken, func(i int) (failed bool) {
-			if steps > 1 && firstNotFinite(in.peek(i)) < 0 {
+			if steps > 1 && finite.All(in.peek(i)) {
 				in.save(i)
 				in.moveOnGrid(&in.lanes[i], 1)
 				return false

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -20,7 +21,7 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 	if from > to {
 		from, to = to, from
 	}
-	if !finite(to-from) || !(to-from > 1e-9*max(to, -from)) {
+	if !finite.Is(to-from) || !(to-from > 1e-9*max(to, -from)) {
 		return nil, invalid("the range of %.60s must have two different finite ends, not %g and %g", parameter, from, to)
 	}
 	if sys.Size() > equilibrium.MaxDense {

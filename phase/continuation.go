@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // A knot is a point of a curve of equilibria.
@@ -61,7 +63,7 @@ func (c *continuation) bordered(u, row []float64) *mat.Dense {
 // factorised returns a function that gives the x with m x = b, or nil. A poor condition is no failure: it is the rule
 // near a branch point.
 func factorised(m *mat.Dense) func(b []float64) []float64 {
-	if !finite(m.RawMatrix().Data...) {
+	if !finite.All(m.RawMatrix().Data) {
 		return func([]float64) []float64 { return nil }
 	}
 	var lu mat.LU
@@ -69,7 +71,7 @@ func factorised(m *mat.Dense) func(b []float64) []float64 {
 	return func(b []float64) []float64 {
 		x := slices.Repeat([]float64{math.NaN()}, len(b))
 		_ = lu.SolveVecTo(mat.NewVecDense(len(b), x), false, mat.NewVecDense(len(b), b)) // a failure leaves NaN
-		if !finite(x...) {
+		if !finite.All(x) {
 			return nil
 		}
 		return x

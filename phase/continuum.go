@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // continuum returns the attractor if x is on a set of equilibria, and so is a state some way along it, or else nil.
@@ -64,7 +65,7 @@ func (f *Flow) level(ctx context.Context, field *equilibrium.Field, x []float64,
 		}
 		var eigen mat.Eigen
 		field.Jacobian(&jacobian, root)
-		if !finite(jacobian.RawMatrix().Data...) || !eigen.Factorize(&jacobian, mat.EigenNone) {
+		if !finite.All(jacobian.RawMatrix().Data) || !eigen.Factorize(&jacobian, mat.EigenNone) {
 			return nil
 		}
 		if values := eigen.Values(nil); cmplx.Abs(slices.MinFunc(values, byFallingRealPart)) <= flat*cmplx.Abs(slices.MaxFunc(values, byMagnitude)) {

@@ -167,10 +167,6 @@ func function(sys *model.System, nodes ...*expr.Node) (*engine.Function, error) 
 // invalid returns an error in the input.
 func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
 
-func finite(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return v-v != 0 })
-}
-
 // distance returns the largest difference between two states, each element in its own unit.
 func distance(x, y, unit []float64) float64 {
 	d := 0.0

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/ode"
 )
 
@@ -135,7 +136,7 @@ func (f *Flow) escaped(x []float64) bool { return !within(x, f.Region.Min, f.sca
 // Trajectory returns the run from the flat state x for a duration, backward in time and without events if that is
 // negative. It ends early after 50,000 steps, fewer for a large system, and where it diverges or cannot go on.
 func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (path *Path, err error) {
-	if len(x) != len(f.scale) || !finite(x...) || math.IsNaN(duration) {
+	if len(x) != len(f.scale) || !finite.All(x) || math.IsNaN(duration) {
 		return nil, invalid("a trajectory needs a start of %d finite numbers, and a duration", len(f.scale))
 	}
 	if duration < 0 {

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // A Projection maps states onto the directions in which a set of states varies most.
@@ -36,7 +38,7 @@ func PrincipalComponents(states mat.Matrix, k int) (*Projection, error) {
 		p.Axes = append(p.Axes, make([]float64, size))
 	}
 	spread := mat.Norm(centred, 2)
-	if math.IsNaN(spread) || math.IsInf(spread, 0) {
+	if !finite.Is(spread) {
 		return nil, errors.New("cannot project states that are not finite")
 	}
 	if spread < 1e-300 {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -145,7 +146,7 @@ func (m *returnMap) derivative(offset, direction []float64) []float64 {
 func (s *seeker) shoot(guess *cycle, reach float64) *cycle {
 	in, err := s.precise()
 	normal := s.normal(guess.state, guess.unit)
-	if err != nil || !finite(normal...) {
+	if err != nil || !finite.All(normal) {
 		return nil
 	}
 	m := &returnMap{seeker: s, in: in.Clone(), guess: guess, along: floats.MulTo(make([]float64, len(normal)), normal, guess.unit)}

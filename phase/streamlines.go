@@ -3,6 +3,8 @@ package phase
 import (
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // Lengths are in widths of the window.
@@ -70,7 +72,7 @@ func dashes(view *View, rates func([2]float64) [2]float64) (lines []Line) {
 	w := &weaver{view: view, rates: rates}
 	for k := range side * side {
 		p := [2]float64{(float64(k%side) + 0.5) / side, (float64(k/side) + 0.5) / side}
-		if d := w.direction(p); finite(d[:]...) {
+		if d := w.direction(p); finite.All(d[:]) {
 			lines = append(lines, Line{view.point([2]float64{p[0] - reach*d[0], p[1] - reach*d[1]}), view.point([2]float64{p[0] + reach*d[0], p[1] + reach*d[1]})})
 		}
 	}

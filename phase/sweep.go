@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/ode"
 )
 
@@ -148,7 +149,7 @@ func (w *sweeper) charge(r *runner, steps int) {
 
 // look returns the label of the run in a lane, which is at x, if nothing more is to be learnt from it.
 func (w *sweeper) look(lane int, r *runner, x []float64) (label Label, done bool) {
-	if !within(x, w.flow.Region.Min, w.reach, 1) && finite(x...) {
+	if !within(x, w.flow.Region.Min, w.reach, 1) && finite.All(x) {
 		return Diverged, true
 	}
 	if err := w.in.Err(lane); err != nil || w.in.Stopped(lane) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -46,11 +47,11 @@ func (f *Flow) checkView(v View) error {
 	switch {
 	case min(v.X, v.Y) < 0 || max(v.X, v.Y) >= n || v.X == v.Y && n > 1:
 		return invalid("a view needs two different elements of the state")
-	case len(v.Through) != n || !finite(v.Through...):
+	case len(v.Through) != n || !finite.All(v.Through):
 		return invalid("a view must pass through a state of %d finite numbers; check the initial values", n)
 	}
 	for k := range 2 {
-		if width := v.Max[k] - v.Min[k]; !finite(width) || !(width > 1e-10*max(v.Max[k], -v.Min[k], 1e-290)) {
+		if width := v.Max[k] - v.Min[k]; !finite.Is(width) || !(width > 1e-10*max(v.Max[k], -v.Min[k], 1e-290)) {
 			return invalid("the window from %g to %g is empty or too narrow to draw", v.Min[k], v.Max[k])
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // A digit is one place in the number of a run: a grid axis, the sample, the start or the repeat.
@@ -41,7 +43,7 @@ func newAxis(given Axis, s *Study, seed uint64) (*axis, error) {
 		a.From, a.To, a.Count, a.Log = slices.Min(a.Values), slices.Max(a.Values), len(a.Values), false
 	}
 	switch width := a.To - a.From; {
-	case math.IsNaN(width) || math.IsInf(width, 0):
+	case !finite.Is(width):
 		return nil, invalid("the values of %s must be finite", a.Name)
 	case a.Log && !(a.To/a.From > 0 && a.From/a.To > 0):
 		return nil, invalid("a logarithmic range cannot reach 0, and that of %s is %g to %g", a.Name, a.From, a.To)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 const (
@@ -57,7 +59,7 @@ type Cell struct {
 func (c *Cell) Mean() float64 { return c.Sum / float64(c.Count) }
 
 func (c *Cell) add(x float64) {
-	if x-x != 0 {
+	if !finite.Is(x) {
 		return
 	}
 	if c.Count == 0 || x < c.Min {

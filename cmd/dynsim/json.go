@@ -3,12 +3,12 @@ package main
 import (
 	"encoding/json"
 	"io"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -61,7 +61,7 @@ func printJSON(out io.Writer, o object) error {
 func appendJSON(out []byte, value any) []byte {
 	switch v := value.(type) {
 	case float64:
-		if math.IsNaN(v) || math.IsInf(v, 0) {
+		if !finite.Is(v) {
 			return append(out, "null"...)
 		}
 		return strconv.AppendFloat(out, v, 'g', -1, 64)

@@ -3,10 +3,11 @@ package contour
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/finite"
 )
 
 // Lines returns the polylines on which the values cross a level. Entry (i, j) is at x[j], y[i]. A line ends at a value
@@ -54,7 +55,7 @@ func Lines(x, y []float64, values *mat.Dense, level float64) [][][2]float64 {
 // corner k. Where opposite corners agree, the mean says which pair is joined.
 func crossings(corners [4]float64, link func(from, to int)) {
 	mean := corners[0]/4 + corners[1]/4 + corners[2]/4 + corners[3]/4
-	if math.IsNaN(mean) || math.IsInf(mean, 0) {
+	if !finite.Is(mean) {
 		return
 	}
 	turn := 3

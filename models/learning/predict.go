@@ -2,13 +2,13 @@ package learning
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -41,7 +41,7 @@ func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 	data := mat.DenseCopyOf(rows).RawMatrix().Data
 	for i, x := range data {
 		switch {
-		case math.IsNaN(x) || math.IsInf(x, 0):
+		case !finite.Is(x):
 			return nil, expr.Errorf(expr.Pos{}, "row %d holds %g; fill the value in, or remove the row", i/columns+1, x)
 		case n.Kind == Distribution && !isBit(x):
 			return nil, expr.Errorf(expr.Pos{}, "row %d holds %g; a unit is 1 for on, and -1 or 0 for off", i/columns+1, x)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/finite"
 	"github.com/dynsim/dynsim/internal/input"
 )
 
@@ -161,7 +162,7 @@ func (p *parser) operand() *node {
 	}
 	n := p.advance()
 	if n.kind == numberNode {
-		finite(n.text, n.pos)
+		finiteNumber(n.text, n.pos)
 	}
 	if n.kind == numberNode || !p.accept("(") {
 		return n
@@ -179,9 +180,9 @@ func (p *parser) operand() *node {
 	return n
 }
 
-func finite(text string, pos expr.Pos) float64 {
+func finiteNumber(text string, pos expr.Pos) float64 {
 	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || x-x != 0 {
+	if err != nil || !finite.Is(x) {
 		fail(pos, "%.40q is not a finite number", text)
 	}
 	return x

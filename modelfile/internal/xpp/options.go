@@ -59,7 +59,7 @@ func (f *file) number(key string, otherwise float64) float64 {
 	if n.kind == operatorNode {
 		sign, n = -1, n.args[0]
 	}
-	return sign * finite(n.text, it.pos)
+	return sign * finiteNumber(n.text, it.pos)
 }
 
 // fixedMethods are XPP's methods, by their first letter, that dynsim has too.

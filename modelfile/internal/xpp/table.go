@@ -31,7 +31,7 @@ func (f *file) tableLine(l line) {
 	var numbers []float64
 	if m := formulaTable().FindStringSubmatch(rest.text); m != nil {
 		for _, text := range m[1:] {
-			numbers = append(numbers, finite(text, rest.pos))
+			numbers = append(numbers, finiteNumber(text, rest.pos))
 		}
 		s.formula = parse(withoutComment(rest.from(len(m[0]))))
 	} else if rest.text[0] == '%' || rest.text[0] == '@' {
@@ -57,7 +57,7 @@ func (f *file) tableFile(name string, pos expr.Pos) (numbers []float64) {
 	for number, line := range input.Lines(text) {
 		if fields := strings.Fields(line); len(fields) > 0 {
 			at := expr.Pos{File: path, Line: number, Column: 1}
-			numbers = append(numbers, finite(fields[0], at))
+			numbers = append(numbers, finiteNumber(fields[0], at))
 			if len(fields) > 1 {
 				f.warnOnce(at, "as in XPP, only the first number on each line of a table is read")
 			}
