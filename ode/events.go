@@ -30,6 +30,8 @@ type event struct {
 	held      variable // the value of when that was seen last
 	last      variable // the time of the last firing
 	verdict   variable // of the last look at each element
+	waiting   variable // 1 in the elements that have fired and wait for their reset
+	begun     variable // 1 once the first of them has had its turn
 }
 
 // The verdicts on an element of a condition.
@@ -45,45 +47,25 @@ func (p *plan) adoptEvents() {
 		p.events = append(p.events, &event{
 			Event: e, when: when, undefined: undefinedIn(when)[0],
 			lost: p.like(when), held: p.like(when), last: p.like(when), verdict: p.like(when),
+			waiting: p.like(when), begun: p.like(zero),
 		})
 	}
 }
 
-// buildFire describes the kernel that fires each condition that has turned true. Events
-// of one instant apply in their order, each to the state that the one before has left.
+// buildFire describes the kernel that fires each condition that has turned true.
 func (p *plan) buildFire(u *updates) {
-	t, x, asked := p.t.node, p.x.nodes(), p.asked.node
+	t, asked := p.t.node, p.asked.node
 	fires := graph.Map(p.events, func(e *event) node { return and(asked, less(e.held.node, e.when)) })
 	for i, e := range p.events {
 		u.set(asked, e.held, e.when)
 		u.set(fires[i], e.last, t)
-		x = p.reset(e, fires[i], x)
 	}
-	for i, v := range p.x {
-		if x[i] != v.node {
-			u.set(one, v, x[i])
-		}
-	}
+	x := p.applyResets(u, fires, slices.Repeat([]node{zero}, len(fires)))
 	for i, e := range p.events {
 		tooSoon := or(atMost(sub(t, e.last.node), expr.Scale(pileUp, abs(t))), p.fallsBack(e, x))
 		u.set(one, e.verdict, choose(fires[i], choose(tooSoon, num(firedTooSoon), num(fired)), num(quiet)))
 	}
 	u.set(one, p.firing, some(fires...))
-}
-
-// reset returns the state that an event makes of x, in the elements where it fires.
-func (p *plan) reset(e *event, fires node, x vector) vector {
-	values := graph.Map(e.Set, func(r model.Reset) node { return r.Value })
-	values = p.bind(p.t.node, x, p.inRisingTime(values...)...)
-	x = slices.Clone(x)
-	for i, r := range e.Set {
-		mask := fires
-		if len(x[r.State].Shape) == 0 {
-			mask = some(fires)
-		}
-		x[r.State] = choose(mask, values[i], x[r.State])
-	}
-	return x
 }
 
 func (p *plan) resetsItself(e *event) bool {
@@ -109,6 +91,7 @@ func (p *plan) fallsBack(e *event, x vector) node {
 func (in *Integrator) fire() {
 	for in.pending&fire != 0 && in.err == nil {
 		in.serve(fire, in.kernels.fireEvents)
+		in.finishTurns()
 		in.eachLane(func(i int, l *lane) {
 			if in.get(in.firing, i) == 0 {
 				return

@@ -89,6 +89,28 @@ func TestEventsOfOneInstantAddUp(t *testing.T) {
 	near(t, "s", r.Final[2], 3, 0)
 }
 
+func TestEachFiringOfAnInstantCounts(t *testing.T) {
+	const volley = "equations: {s': 0, v': 1}|initial: {s: 2, v: %s}|time: 1.5|events: [{when: v > 1, set: %s}]"
+	for set, want := range map[string]float64{
+		"{v: 0, s: s + 0.1}":                            2.3,
+		"{v: 0, s: 0}":                                  0,
+		"{v: 0, s: 0.9*s}":                              2 * 0.9 * 0.9 * 0.9,
+		"{v: 0, s: s + sum(v)}":                         2 + 3 + 2 + 1,
+		"{v: 0, s: s + sum(v >= 1)}":                    5,
+		"{s: s + 1}}, {when: v > 1, set: {v: 0}":        5,
+		"{v: 0, s: s + 1}}, {when: t > 1.2, stop: true": 5,
+	} {
+		for _, start := range []string{"[0, 0, 0]", "[0, 1e-11, 2e-11]"} {
+			sys := system(fmt.Sprintf(volley, start, set))
+			for _, dt := range []float64{0, 0.3} {
+				near(t, set+start, solve(t, sys, with(model.Solver{Dt: dt})).Final[0], want, 1e-9)
+			}
+		}
+	}
+	inOrder := system(fmt.Sprintf(volley, "[0, 0, 0]", "{s: s + 1}}, {when: amax(v) > 1, set: {s: 3*s}, stop: true"))
+	near(t, "a later event", solve(t, inOrder, nil).Final[0], 15, 0)
+}
+
 func TestAPopulationFiresByElement(t *testing.T) {
 	sys := system("parameters: {I: 'linspace(1.1, 3, 37)'}|equations: {v': I - v, total': 0}|initial: {v: zeros(37)}|time: 10|" +
 		"events: [{name: spike, when: v > 1, set: {v: 0, total: total + sum(v > 1)}}]")

@@ -46,6 +46,7 @@ type plan struct {
 	asked     variable // 1 in the lanes that a job is done for
 	fresh     variable // 1 in a lane that is primed for the first time
 	firing    variable // 1 if an event has just fired
+	backlog   variable // 1 while resets wait for their turn
 	// at and y are a time and a state that Go asks about.
 	at variable
 	y  variables
@@ -60,6 +61,7 @@ type plan struct {
 		step                                      [modes]kernel
 		stride, begin, prime, sample              kernel
 		findSwitch, findCrossing, cut, fireEvents kernel
+		nextTurn                                  kernel
 		rates                                     readout
 	}
 }
@@ -97,7 +99,7 @@ func (p *plan) declareVariables() {
 	p.x, p.run = graph.Map(p.rolled.Vars(), p.adopt), p.adopt(p.sys.Run)
 	p.inputs = graph.Map(p.sys.Inputs, func(input model.Input) variable { return p.adopt(input.Var) })
 	p.y = p.newState()
-	p.declare(&p.t, &p.origin, &p.frozen, &p.key, &p.asked, &p.fresh, &p.firing, &p.at)
+	p.declare(&p.t, &p.origin, &p.frozen, &p.key, &p.asked, &p.fresh, &p.firing, &p.backlog, &p.at)
 	p.steering.declare(p)
 	p.search.declare(p)
 	if !p.fixed() {
@@ -148,6 +150,7 @@ func (p *plan) declareKernels() {
 	k.begin, k.prime = p.kernel(p.buildBegin), p.kernel(p.buildPrime)
 	k.findSwitch, k.findCrossing = p.kernel(p.buildFindSwitch), p.kernel(p.buildFindCrossing)
 	k.cut, k.fireEvents = p.kernel(p.buildCut), p.kernel(p.buildFire)
+	k.nextTurn = p.kernel(p.buildNextTurn)
 	k.rates = p.readout(p.strict(p.rates))
 }
 
