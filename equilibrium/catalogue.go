@@ -2,6 +2,7 @@ package equilibrium
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -138,12 +139,34 @@ func (f *Field) joined(x, y []float64) bool {
 	}) || d < 10*fine && f.singular(x) != nil
 }
 
+// vanishes is the check, apart from any search, that the rates at x are 0 to within rounding. Intervals measure the
+// rounding where a rate is a small difference of large terms.
+func (c *catalogue) vanishes(x []float64) bool {
+	if c.field.rests(x) {
+		return true
+	}
+	const fewFloats = 0x1p-50
+	around := interval.At(x)
+	for i, v := range around {
+		around[i] = interval.Mul(v, interval.New(1-fewFloats, 1+fewFloats))
+	}
+	rates := c.prover.point.Over(around).Group(0)
+	return rates.Bounded() && !rates.ExcludesZero()
+}
+
 // points classifies all that was found.
 func (c *catalogue) points(ctx context.Context) []Point {
 	f := c.field
 	points := []Point{}
 	for _, r := range c.roots {
 		x := simplest(r.tight, r.tight.Mid())
+		if !c.vanishes(x) {
+			x = r.tight.Mid()
+		}
+		if !c.vanishes(x) {
+			c.doubt = fmt.Sprintf("the rates are not 0 at %.6g, where an equilibrium was expected", x)
+			continue
+		}
 		p := c.classify(ctx, x, r.tight.Grown(1e-30, f.Scale))
 		p.Proven = true
 		for i, bounds := range r.tight {

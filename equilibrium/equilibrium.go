@@ -84,13 +84,14 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 		result.Reason = c.search(ctx, s.Boxes)
 		result.Boxes = p.boxes
 	}
-	result.Complete = result.Reason == ""
-	if !result.Complete && !c.covered {
+	if result.Reason != "" && !c.covered {
 		limited, cancel := s.limit(ctx)
 		defer cancel()
 		result.Starts = c.scatter(limited, cmp.Or(s.Starts, defaultStarts(f.size)))
 	}
 	result.Points = c.points(ctx)
+	result.Reason = cmp.Or(result.Reason, c.doubt)
+	result.Complete = result.Reason == ""
 	slices.SortFunc(result.Points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

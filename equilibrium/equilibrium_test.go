@@ -140,6 +140,17 @@ func TestAwkwardSystems(t *testing.T) {
 	}
 }
 
+// Krawczyk's operator can map a wide box into itself and yet hardly shrink it.
+func TestProvenEquilibriaAreTight(t *testing.T) {
+	for width := 3.0; width < 14; width += 0.5 {
+		sys := system("v': v - v^3/3 - w + 0.5; w': (v + 0.7 - 0.8*w)/12.5", fmt.Sprintf("v: [-%g, %[1]g]; w: [-%[1]g, %[1]g]", width))
+		r := must(Find(t.Context(), sys, nil))
+		if got := describe(r); got != "[-0.8048477 -0.1310597] unstable focus; complete" || slices.Max(r.Points[0].Error) > 1e-14 {
+			t.Errorf("within %g of the origin: %s, to %v", width, got, r.Points[0].Error)
+		}
+	}
+}
+
 func TestTrappingRegionFollowsFromBoundedActivations(t *testing.T) {
 	sys := system("u': -u + w*tanh(v) + 0.3; v': -v + w*tanh(u) - 0.2; w': (3*tanh(u)*tanh(v) - w)/5", "")
 	r := must(Find(t.Context(), sys, nil))

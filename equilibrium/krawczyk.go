@@ -157,7 +157,10 @@ func (p *prover) isolate(box interval.Box) (found *root, settled bool) {
 		case k == nil:
 			return nil, false
 		case strictlyInside(k, grown):
-			return &root{p.tighten(k), grown}, true
+			if tight := p.tighten(k); p.atRoundingLevel(tight) {
+				return &root{tight, grown}, true
+			}
+			return nil, false // the operator barely contracts here, and does better on a smaller box
 		}
 		_, before := grown.Widest(p.scale)
 		if _, after := k.Widest(p.scale); after > max(1.5*before, 1e-9) {
@@ -185,7 +188,26 @@ func strictlyInside(inner, outer interval.Box) bool {
 	return true
 }
 
-// tighten shrinks a box that holds one equilibrium until rounding stops it.
+// atRoundingLevel reports whether a box is not much wider than the rounding error of one Newton step from its middle.
+func (p *prover) atRoundingLevel(box interval.Box) bool {
+	const (
+		slack = 1e3   // at a kink the slopes stay wide, and magnify the rounding
+		floor = 1e-30 // of the scale: floats are dense near 0, where rounding sets no limit
+	)
+	_, step := p.image(interval.At(box.Mid()))
+	for i, x := range box {
+		rounding := 0x1p-52*x.Mag() + floor*p.scale[i]
+		if step != nil {
+			rounding += step[i].Width()
+		}
+		if x.Width() > slack*rounding {
+			return false
+		}
+	}
+	return true
+}
+
+// tighten shrinks a box that holds one equilibrium for as long as Krawczyk's operator makes progress.
 func (p *prover) tighten(box interval.Box) interval.Box {
 	for i, shrinking := 0, true; i < 200 && shrinking; i++ {
 		_, k := p.image(box)
