@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/internal/interval"
 	"github.com/dynsim/dynsim/internal/simd"
@@ -33,6 +35,11 @@ type Function struct {
 }
 
 var table = map[string]*Function{}
+
+// Functions returns the rows of the table, in the order of their names.
+func Functions() []*Function {
+	return mapped(slices.Sorted(maps.Keys(table)), func(name string) *Function { return table[name] })
+}
 
 // fillTable is no initialiser, because the derivatives refer back to the table.
 func fillTable() {

@@ -41,14 +41,21 @@ func primitive(roots []*expr.Node) []*expr.Node {
 	return results
 }
 
-// throughGo calls a rare function of one argument element by element.
+// throughGo calls a rare function element by element.
 func throughGo(n *expr.Node) *expr.Node {
-	f := n.Func
+	f, args := n.Func, make([]*expr.Node, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = expr.Broadcast(arg, n.Shape)
+	}
 	return expr.Call(&expr.Routine{Name: f.Name, Run: func(out []float64, args [][]float64) {
-		for i, x := range args[0] {
-			out[i] = f.Eval(x, 0, 0)
+		var at [3]float64
+		for i := range out {
+			for k, arg := range args {
+				at[k] = arg[i]
+			}
+			out[i] = f.Eval(at[0], at[1], at[2])
 		}
-	}}, n.Shape, n.Args...)
+	}}, n.Shape, args...)
 }
 
 // wholeRows, as the Axis of a gather, says that the last axis of the result is that of the source.
