@@ -62,7 +62,7 @@ def build(package: Path, folder: Path) -> Path:
 
 
 def reference_cases() -> dict[str, dict[str, Any]]:
-    return {case["name"]: case for case in json.loads((ROOT / "internal/cases/reference.json").read_text())}
+    return {case["name"]: case for case in json.loads((ROOT / "internal/fixture/cases/reference.json").read_text())}
 
 
 def _time(run: Run, who: int) -> Timing:

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/dynsim/dynsim/internal/finite"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // spaces is the separator of a table whose cells are set apart by any run of white space.

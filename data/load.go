@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 // Limits on what [Load] accepts.

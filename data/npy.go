@@ -10,8 +10,8 @@ import (
 	"codeberg.org/sbinet/npyio/npy/float16"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/finite"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 const npyMagic = "\x93NUMPY"

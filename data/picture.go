@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 const pngMagic = "\x89PNG\r\n\x1a\n"

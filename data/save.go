@@ -2,7 +2,7 @@ package data
 
 import (
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // Save writes an array as a .npy file, which keeps its shape and every bit. It refuses to replace any of inputs.

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 // A table collects the numbers of a text table.

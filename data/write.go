@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // blockValues is how many numbers a Writer holds before it encodes them.

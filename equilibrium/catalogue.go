@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // A catalogue gathers equilibria, and keeps each once.

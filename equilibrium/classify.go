@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/finite"
-	"github.com/dynsim/dynsim/internal/interval"
-	"github.com/dynsim/dynsim/internal/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Point is an equilibrium, or stands for a connected set of them.

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/enclose"
-	"github.com/dynsim/dynsim/internal/finite"
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 

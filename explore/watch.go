@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 	"github.com/dynsim/dynsim/modelfile"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/randexpr"
+	"github.com/dynsim/dynsim/internal/fixture/randexpr"
 )
 
 func checkDerivatives(t *testing.T, name any, f, x *expr.Node, values map[*expr.Node][]float64) {

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Enclose is [Eval] in interval arithmetic. A routine, or an index that is not one number, gives unknown values.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/interval"
-	"github.com/dynsim/dynsim/internal/simd"
+	"github.com/dynsim/dynsim/internal/compiler/simd"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Function is one row of the table of elementwise functions: all that dynsim

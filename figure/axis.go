@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // An Axis says how one direction of a panel is scaled and labelled.

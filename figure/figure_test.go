@@ -20,7 +20,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // render writes a figure, and with DYNSIM_PICTURES set also keeps it in that folder to be looked at.

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/dynsim/dynsim/internal/contour"
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 	"github.com/dynsim/dynsim/lyapunov"
 )
 

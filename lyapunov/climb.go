@@ -11,9 +11,9 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/enclose"
-	"github.com/dynsim/dynsim/internal/engine"
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/enclose"
-	"github.com/dynsim/dynsim/internal/interval"
-	"github.com/dynsim/dynsim/internal/prove"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/prove"
 	"github.com/dynsim/dynsim/model"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
 )

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/internal/enclose"
-	"github.com/dynsim/dynsim/internal/interval"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // A terrain is the energy over a tree of boxes that grows as it is needed.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/enclose"
-	"github.com/dynsim/dynsim/internal/interval"
-	"github.com/dynsim/dynsim/internal/prove"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/prove"
 )
 
 // solveLyapunov returns the P with A'P + PA = -I, for an A whose eigenvalues all have negative real parts, or nil.

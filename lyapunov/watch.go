@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Build checks the spec and returns its system. A fault in the spec is an

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile/internal/xpp"
 )

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 	"github.com/dynsim/dynsim/model"
 )
 

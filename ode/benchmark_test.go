@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/model"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 )
 
 func TestFailuresNameTheStateAndTheTime(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 )
 
 func TestSliding(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"

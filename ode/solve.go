@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/engine"
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 )
 

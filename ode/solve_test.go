@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
 )
 

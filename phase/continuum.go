@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // continuum returns the attractor if x is on a set of equilibria, and so is a state some way along it, or else nil.

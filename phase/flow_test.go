@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase"
 )

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
 // hopf returns the frequency and the first Lyapunov coefficient at a Hopf point. Two sizes of difference show whether

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/contour"
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 )
 
 // A mesh is the points at which a view is sampled.

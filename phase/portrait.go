@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/contour"
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 )
 
 // A Line is points of a view, as x and y. One that follows the flow is in the order of time. It may leave the window.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Lengths are in widths of the window.

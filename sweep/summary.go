@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/finite"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 const (

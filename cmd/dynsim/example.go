@@ -11,7 +11,7 @@ import (
 
 	"github.com/dynsim/dynsim/examples"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 func init() { register(exampleCommand) }

@@ -19,8 +19,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/atomicfile"
-	"github.com/dynsim/dynsim/internal/engine"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // The exit statuses besides 0.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/internal/cases"
+	"github.com/dynsim/dynsim/internal/fixture/cases"
 )
 
 type foundAttractor struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 	"github.com/dynsim/dynsim/sweep/chunks"
 	"github.com/dynsim/dynsim/sweep/slurm"
 )

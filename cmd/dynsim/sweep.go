@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 	"github.com/dynsim/dynsim/sweep"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 	"github.com/dynsim/dynsim/model"
 )
 

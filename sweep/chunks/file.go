@@ -10,7 +10,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // A chunk file holds its rows as little-endian float64, and then the CRC-32 of its name and those bytes.

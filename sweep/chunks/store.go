@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // The reasons for which a [Store] refuses to go on.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dynsim/dynsim/internal/atomicfile"
+	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
 // script is the same for every job. Paths and names reach it as arguments, so no shell ever reads

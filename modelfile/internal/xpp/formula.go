@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/finite"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // A node is a formula, grouped as XPP groups it.

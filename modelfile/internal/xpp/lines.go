@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 // Limits on a file with its arrays, includes and functions written out. XPP itself stops at 5000 equations.

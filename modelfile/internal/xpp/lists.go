@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/input"
+	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 // An item is one name=value of a list that commas or spaces divide.

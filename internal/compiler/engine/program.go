@@ -1,0 +1,140 @@
+// Package engine compiles expression graphs to vector code, and runs it.
+//
+// A graph describes one run. [Program.Compile] rewrites it for speed (tune.go),
+// gives it an axis of lanes for an ensemble, fuses its nodes into loop nests
+// (plan.go), and writes those as vector operations (emit.go) for a back end.
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/compiler/backend"
+	"github.com/dynsim/dynsim/internal/compiler/native"
+	"github.com/dynsim/dynsim/internal/compiler/simd"
+)
+
+// Program is a set of variables and the kernels that work on them. Its graphs
+// describe one run; with several lanes, each lane has its own value of every
+// variable. Its methods may be called from several goroutines.
+type Program struct {
+	lanes, threads int
+	backend        *backend.Backend
+	err            error // why the back end that was asked for is not the one in use
+
+	mutex     sync.Mutex
+	slots     map[*expr.Node]*slot
+	variables arena
+	constants map[constantKey]simd.Buffer
+	poolSpace arena
+	unwritten []func(pool []float64)
+	pool      atomic.Pointer[[]float64]
+}
+
+// NewProgram returns a program with 1 lane, or a multiple of 8.
+func NewProgram(lanes int) *Program {
+	p := &Program{
+		lanes: lanes, threads: runtime.GOMAXPROCS(0), slots: map[*expr.Node]*slot{}, constants: map[constantKey]simd.Buffer{},
+		variables: arena{space: simd.Variables}, poolSpace: arena{space: simd.Pool},
+	}
+	p.backend, p.err = backend.Chosen()
+	p.pool.Store(new([]float64))
+	return p
+}
+
+// Lanes returns the number of lanes.
+func (p *Program) Lanes() int { return p.lanes }
+
+// BestLanes returns how many lanes suit an ensemble whose state has the given
+// size. It returns 1 when one run is large enough to fill the vectors.
+func BestLanes(size int) int {
+	switch {
+	case size <= 4:
+		return 128
+	case size <= 2048:
+		return 32
+	}
+	return 1
+}
+
+// Backend names what runs the kernels: "avx512", "avx2", "neon" or "interpreter".
+func Backend() string {
+	chosen, _ := backend.Chosen()
+	return chosen.Name
+}
+
+// Slot is a variable's place in every machine of a program.
+type Slot = *slot
+
+type slot struct {
+	laned  *expr.Node // the variable with its axis of lanes
+	buffer simd.Buffer
+	layout layout
+	size   int // in one lane
+	end    int
+}
+
+// Slot returns the place of a variable. Look it up once, outside loops.
+func (p *Program) Slot(v *expr.Node) Slot {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.slot(v, p.lanes)
+}
+
+func (p *Program) slot(v *expr.Node, lanes int) *slot {
+	if p.slots[v] == nil {
+		s := &slot{laned: v, size: v.Shape.Size()}
+		if lanes > 1 {
+			s.laned = &expr.Node{Op: expr.OpVar, Name: v.Name, Shape: slices.Concat(v.Shape, expr.Shape{lanes})}
+		}
+		s.layout = layoutOf(s.laned.Shape)
+		s.buffer = p.variables.take(s.layout.size)
+		s.end = p.variables.size
+		p.slots[v], p.slots[s.laned] = s, s
+	}
+	return p.slots[v]
+}
+
+// A constantKey tells apart the arrangements of one array in the pool.
+type constantKey struct {
+	data        *float64
+	arrangement string
+}
+
+// pooled returns the place of a constant, which write fills in later.
+func (p *Program) pooled(key constantKey, size int, write func(dst []float64)) simd.Buffer {
+	buffer, ok := p.constants[key]
+	if !ok {
+		buffer = p.poolSpace.take(size)
+		p.constants[key] = buffer
+		p.unwritten = append(p.unwritten, func(pool []float64) { write(pool[buffer.Start:][:size]) })
+	}
+	return buffer
+}
+
+func (p *Program) constant(n *expr.Node) simd.Buffer {
+	l := layoutOf(n.Shape)
+	return p.pooled(constantKey{&n.Data[0], fmt.Sprint(l.rows, l.length)}, l.size, func(dst []float64) { l.unpack(dst, n.Data) })
+}
+
+// publishPool writes the new constants. Running machines keep the old pool.
+func (p *Program) publishPool() {
+	if len(p.unwritten) == 0 {
+		return
+	}
+	pool := *p.pool.Load()
+	if len(pool) < p.poolSpace.size+simd.MaxWidth {
+		const room = 1024 // for the small constants of later kernels, which should not copy a large pool
+		pool = native.Aligned(p.poolSpace.size + room)
+		copy(pool, *p.pool.Load())
+	}
+	for _, write := range p.unwritten {
+		write(pool)
+	}
+	p.unwritten = nil
+	p.pool.Store(&pool)
+}

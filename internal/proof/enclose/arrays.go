@@ -1,0 +1,145 @@
+package enclose
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/model"
+)
+
+// AsWritten returns graphs of an autonomous system with the arithmetic on parameters still spelled out, and the inputs
+// at their defaults. Constant parts that are data rather than formulas are computed in floating point: indices, random
+// numbers, matrix products, and the results of routines.
+func AsWritten(sys *model.System, roots ...*expr.Node) []*expr.Node {
+	roots = slices.Clone(roots)
+	for i, root := range roots {
+		roots[i] = sys.AsWritten(root)
+	}
+	defaults := map[*expr.Node]*expr.Node{sys.Run: expr.Number(0)}
+	for _, input := range sys.Inputs {
+		defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
+	}
+	roots = expr.Substitute(defaults, roots...)
+	varies := expr.Dependents(roots, append(sys.Vars(), sys.Time)...)
+	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
+		if !varies[old] && (n.Op == expr.OpCall || n.Op == expr.OpDot || n.Op == expr.OpApply && n.Func.Range == nil) {
+			return expr.Fold(n)[0]
+		}
+		if n.Op == expr.OpGather {
+			return n.With(append(n.Args[:1:1], expr.Fold(n.Args[1:]...)...)...)
+		}
+		return n
+	})
+}
+
+// Arrays bounds graphs of a system without writing them out in scalars. It suits a few boxes of any size.
+type Arrays struct {
+	sys       *model.System
+	constants map[*expr.Node]interval.Box
+}
+
+// NewArrays returns the evaluator for a system.
+func NewArrays(sys *model.System) *Arrays { return &Arrays{sys, map[*expr.Node]interval.Box{}} }
+
+// shield replaces constants by variables, as [Graph] does.
+func (a *Arrays) shield(roots []*expr.Node, enclosure func(float64) interval.Interval) []*expr.Node {
+	return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {
+		if n.Op != expr.OpConst || n.Equals(0) {
+			return n
+		}
+		symbol, values := expr.Var("constant", n.Shape), make(interval.Box, len(n.Data))
+		for i, x := range n.Data {
+			values[i] = enclosure(x)
+		}
+		a.constants[symbol] = values
+		return symbol
+	})
+}
+
+// Rate returns the rate of a scalar along the flow, for [Arrays.Over].
+func (a *Arrays) Rate(f *expr.Node) *expr.Node {
+	roots := a.shield(AsWritten(a.sys, append(a.sys.Rates(), f)...), interval.Point)
+	directions := map[*expr.Node]*expr.Node{}
+	for i, v := range a.sys.Vars() {
+		directions[v] = roots[i]
+	}
+	return a.shield(expr.Tangent(directions, roots[len(roots)-1]), ruleConstant)[0]
+}
+
+// Over encloses the elements of each root over a box of flat states.
+func (a *Arrays) Over(box interval.Box, roots ...*expr.Node) []interval.Box {
+	for _, v := range a.sys.Vars() {
+		a.constants[v], box = box[:v.Shape.Size()], box[v.Shape.Size():]
+	}
+	return expr.Enclose(a.constants, roots...)
+}
+
+// Typical returns a graph of one element of each state, and one element of each root, that stands for them all.
+// Elementwise functions keep their formulas. Any other array is a symbol: for a constant it has the range of the
+// elements, and for anything else the whole line. What is proven of roots of one shape holds of all their elements.
+func Typical(sys *model.System, roots ...*expr.Node) (g *Graph, elements []*expr.Node) {
+	g = emptyGraph(sys)
+	done := map[*expr.Node]*expr.Node{}
+	for _, v := range sys.Vars() {
+		done[v] = expr.Var(v.Name, nil)
+		g.Inputs = append(g.Inputs, done[v])
+	}
+	roots = expr.Substitute(nil, roots...)
+	varies := expr.Dependents(roots, sys.Vars()...)
+	var element func(n *expr.Node) *expr.Node
+	element = func(n *expr.Node) *expr.Node {
+		switch {
+		case done[n] != nil:
+		case n.Op == expr.OpApply && !opaque(n):
+			args := make([]*expr.Node, len(n.Args))
+			for i, arg := range n.Args {
+				args[i] = element(arg)
+			}
+			done[n] = expr.Apply(n.Func.Name, args...)
+		case n.Op == expr.OpView && slices.Equal(n.Map, expr.BroadcastMaps(n.Args[0].Shape, n.Shape)):
+			done[n] = element(n.Args[0])
+		case varies[n]:
+			done[n] = g.unknown(interval.Entire())
+		default:
+			done[n] = g.unknown(hull(expr.Enclose(nil, n)[0]))
+		}
+		return done[n]
+	}
+	for _, root := range roots {
+		elements = append(elements, element(root))
+	}
+	return g, g.shield(elements, ruleConstant)
+}
+
+// opaque reports whether an elementwise function switches in a way that algebra does not follow.
+func opaque(n *expr.Node) bool {
+	return n.Func.Jump && !n.Is("lt") && !n.Is("le") || n.Is("if") && !n.Args[0].IsComparison()
+}
+
+// unknown returns a symbol that, unless it has one value, is equal to no other.
+func (g *Graph) unknown(x interval.Interval) *expr.Node {
+	if x.Is(x.Lo) {
+		return g.Constant(x)
+	}
+	symbol := expr.Var("unknown", nil)
+	g.values[symbol] = x
+	return symbol
+}
+
+func hull(box interval.Box) interval.Interval {
+	all := box[0]
+	for _, x := range box[1:] {
+		all = interval.Hull(all, x)
+	}
+	return all
+}
+
+// Ranges returns the hull of a box of flat states over the elements of each state, for the inputs of [Typical].
+func Ranges(sys *model.System, box interval.Box) interval.Box {
+	var ranges interval.Box
+	for _, v := range sys.Vars() {
+		ranges, box = append(ranges, hull(box[:v.Shape.Size()])), box[v.Shape.Size():]
+	}
+	return ranges
+}

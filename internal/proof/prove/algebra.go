@@ -1,0 +1,94 @@
+package prove
+
+import (
+	"context"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/algebra"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+// terms is the budget of one piece of algebra, about a tenth of a second.
+const terms = 200_000
+
+// Sign is what is proven of an expression, from least to most.
+type Sign int
+
+// Zero is not more than Negative, but both imply NotPositive.
+const (
+	Unproven Sign = iota
+	NotPositive
+	Negative
+	Zero
+)
+
+// And returns what is proven of both.
+func (s Sign) And(t Sign) Sign {
+	if s == t {
+		return s
+	}
+	return min(s, t, NotPositive)
+}
+
+// Algebra proves signs over a region after rewriting exactly. Its results hold where the expressions are defined.
+type Algebra struct {
+	Graph   *enclose.Graph
+	Region  interval.Box
+	Anchors [][]float64
+	// Everywhere includes the surfaces on which a comparison of the inputs switches. Without it they may be left out.
+	Everywhere bool
+}
+
+// IsZero reports whether f is proven to be 0, except perhaps on surfaces where it switches.
+func IsZero(g *enclose.Graph, f *expr.Node) bool {
+	return algebra.EachCase(g, terms, false, func(r *algebra.Ring) bool { return r.Of(f)[0].IsZero() })
+}
+
+// Sign returns what is proven of f, with the given number of operations for each case.
+func (a Algebra) Sign(ctx context.Context, f *expr.Node, operations int) Sign {
+	return a.eachCase(func(r *algebra.Ring) Sign { return a.sign(ctx, r, r.Of(f)[0], operations) })
+}
+
+// Ratio returns what is proven of f / g. Negative means that f and g have opposite signs and vanish together.
+func (a Algebra) Ratio(ctx context.Context, f, g *expr.Node, operations int) Sign {
+	return a.eachCase(func(r *algebra.Ring) Sign {
+		both := r.Of(f, g)
+		if both[1].IsZero() {
+			return Zero
+		}
+		return a.sign(ctx, r, r.Quotient(both[0], both[1]), operations)
+	})
+}
+
+func (a Algebra) eachCase(sign func(*algebra.Ring) Sign) Sign {
+	all, first := Unproven, true
+	finished := algebra.EachCase(a.Graph, terms, a.Everywhere, func(r *algebra.Ring) bool {
+		if s := sign(r); first {
+			all, first = s, false
+		} else {
+			all = all.And(s)
+		}
+		return all != Unproven
+	})
+	if !finished {
+		return Unproven
+	}
+	return all
+}
+
+func (a Algebra) sign(ctx context.Context, r *algebra.Ring, f algebra.Fraction, operations int) Sign {
+	if f.IsZero() {
+		return Zero
+	}
+	s, strict := r.Sign(f)
+	claim := Claim{Graph: a.Graph, F: s, Where: r.Conditions(), Anchors: a.Anchors}
+	if !claim.Search(ctx, a.Region, -operations).Proven {
+		return Unproven
+	}
+	claim.Strict = true
+	if strict && claim.Search(ctx, a.Region, -20_000).Proven {
+		return Negative
+	}
+	return NotPositive
+}
