@@ -27,7 +27,7 @@ func angle(y, x *Node) *Node {
 // specialFunctions are rare, and go through Go's math.
 func specialFunctions() []*Function {
 	return []*Function{
-		{Name: "erfc", Arity: 1, Doc: "erfc(x): 1 - erf(x), accurate for large x", Eval: unary(math.Erfc),
+		{Name: "erfc", Arity: 1, Traits: EdgeAtZero, Doc: "erfc(x): 1 - erf(x), accurate for large x", Eval: unary(math.Erfc),
 			chain: slope(func(x, _ *Node) *Node { return Scale(-2/math.SqrtPi, Apply("exp", Neg(Apply("square", x)))) })},
 		bessel("besselj", "besselj(n, x): the Bessel function of the first kind, of whole order n", math.Jn),
 		bessel("bessely", "bessely(n, x): the Bessel function of the second kind, of whole order n", math.Yn),
@@ -37,7 +37,7 @@ func specialFunctions() []*Function {
 func bessel(name, doc string, f func(int, float64) float64) *Function {
 	const maxOrder = 10_000 // the time to compute one grows with its order
 	return &Function{
-		Name: name, Arity: 2, Doc: doc, steep: true,
+		Name: name, Arity: 2, Traits: Partial, Doc: doc, steep: true,
 		Eval: func(n, x, _ float64) float64 {
 			if n != math.Trunc(n) || math.Abs(n) > maxOrder {
 				return math.NaN()

@@ -15,7 +15,7 @@ func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr
 	unchanged := func(graphs ...*expr.Node) []*expr.Node { return graphs }
 	if len(s.States) < fewestStates ||
 		slices.ContainsFunc(s.States, func(state State) bool { return len(state.Var.Shape) > 0 }) ||
-		slices.ContainsFunc(s.Events, func(e Event) bool { return len(e.When.Shape) > 0 }) {
+		slices.ContainsFunc(s.Events, func(e Event) bool { return len(e.When.Shape) > 0 || e.Fired != nil }) {
 		return s, unchanged
 	}
 	x, elements := expr.Var("states", expr.Shape{len(s.States)}), map[*expr.Node]*expr.Node{}
@@ -42,7 +42,7 @@ func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr
 			value = expr.If(expr.Equal(expr.Range(len(s.States)), expr.Number(float64(reset.State))), reset.Value, value)
 		}
 		graphs := translate(e.When, value)
-		rolled.Events = append(rolled.Events, Event{e.Name, graphs[0], []Reset{{0, graphs[1]}}, e.Stop})
+		rolled.Events = append(rolled.Events, Event{Name: e.Name, When: graphs[0], Set: []Reset{{0, graphs[1]}}, Stop: e.Stop})
 	}
 	return rolled, translate
 }

@@ -79,6 +79,9 @@ type Event struct {
 	When *expr.Node
 	Set  []Reset
 	Stop bool
+	// Fired is nil, or a variable of When's shape that is 1 in the elements whose
+	// reset is being applied. A value that uses it replaces its state as a whole.
+	Fired *expr.Node
 }
 
 // Reset gives States[State] a Value of its own shape. If the event's When is an

@@ -154,7 +154,7 @@ func (p *plan) survey(n *expr.Node) {
 	for _, arg := range n.Args {
 		p.height[n] = max(p.height[n], p.height[arg]+1)
 	}
-	if n.Shape.Size() < large || n.Op != expr.OpApply || !slices.Contains([]string{"add", "sub", "mul", "neg", "square", "min", "max"}, n.Func.Name) {
+	if n.Shape.Size() < large || n.Op != expr.OpApply || !n.Has(expr.Cheap) {
 		return
 	}
 	parts, arrays := []*expr.Node{n}, 0
@@ -284,7 +284,7 @@ func cost(n *expr.Node) int {
 		return 20
 	case n.Op != expr.OpApply:
 		return 0
-	case n.Func.Jump || slices.Contains([]string{"add", "sub", "mul", "neg", "square", "min", "max", "abs", "if"}, n.Func.Name):
+	case n.Has(expr.Cheap):
 		return 1
 	}
 	return 20
