@@ -155,10 +155,9 @@ func (c *climber) boundable() bool {
 	})
 }
 
-// worsened climbs from a state at which the rate is proven positive, to report a plainer one.
-func (c *climber) worsened(ctx context.Context, x []float64, rate *enclose.Function) *Counterexample {
-	if found := c.confirm(c.climb(ctx, c.at(slices.Clone(x)))); found != nil {
-		return found
-	}
-	return &Counterexample{State: x, Rate: rate.At(x).Mid(), Proven: true}
+// worsened returns a counterexample at x or, if it can climb from there, a plainer one. It is nil if neither passes
+// the check.
+func (c *climber) worsened(ctx context.Context, x []float64) *Counterexample {
+	start := c.at(slices.Clone(x))
+	return cmp.Or(c.confirm(c.climb(ctx, start)), c.confirm(start))
 }

@@ -253,7 +253,10 @@ func (s *study) bySearch(ctx context.Context, c *climber) *Descent {
 	d := &Descent{Verdict: Proven, Reason: "by branch and bound"}
 	switch {
 	case out.Witness != nil:
-		d = violation(c.worsened(ctx, out.Witness, s.graph.Function(s.rate)))
+		d = &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: fmt.Sprintf("the sign of the rate is undecided near %.4g", out.Witness)}
+		if found := c.worsened(ctx, out.Witness); found != nil {
+			d = violation(found)
+		}
 	case !out.Proven:
 		d = &Descent{Verdict: Unproven, Bound: out.Bound, Reason: fmt.Sprintf("the sign of the rate is undecided near %.4g", out.Worst.Mid())}
 	}

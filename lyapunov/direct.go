@@ -59,6 +59,9 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 		return nil, err
 	}
 	s := &study{Settings: *cmp.Or(settings, &Settings{}), sys: sys, Analysis: Analysis{Theorems: sys.Theorems()}}
+	if s.Boxes < 0 {
+		return nil, expr.Errorf(expr.Pos{}, "Settings.Boxes is %d; give a positive number, or 0 for the default", s.Boxes)
+	}
 	if sys.Size() <= MaxStates {
 		search := &equilibrium.Settings{Boxes: s.Boxes}
 		if sys.Size() > 3 {
@@ -156,10 +159,12 @@ func (s *study) definiteness() []Answer {
 	answers := slices.Repeat([]Answer{Undecided}, len(s.points()))
 	var derivatives *enclose.Tape
 	for i, p := range s.points() {
+		// The energy is known to fall only within the region, which must therefore surround the equilibrium.
+		strictly := s.strictly && p.Proven && s.interior(enclosure(p))
 		switch {
-		case s.strictly && p.Proven && p.Stability == equilibrium.Stable:
+		case strictly && p.Stability == equilibrium.Stable:
 			answers[i] = Yes // the energy falls strictly on every way in
-		case s.strictly && p.Proven && (p.Stability == equilibrium.Saddle || p.Stability == equilibrium.Unstable):
+		case strictly && (p.Stability == equilibrium.Saddle || p.Stability == equilibrium.Unstable):
 			answers[i] = No // and on a way out
 		case s.energy != nil && p.Isolated:
 			if derivatives == nil {

@@ -26,8 +26,8 @@ type Survey struct {
 // Survey samples the region of a system of two states at size by size points.
 func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 	defer expr.Catch(&err)
-	if sys.Size() != 2 || size < 2 {
-		return nil, errors.New("a survey needs two states, and at least two points a side")
+	if sys.Size() != 2 || len(a.Region.Min) != 2 || size < 2 {
+		return nil, errors.New("a survey needs the system of two states that was analysed, and at least two points a side")
 	}
 	grid := func(fill float64) *mat.Dense {
 		m := mat.NewDense(size, size, nil)

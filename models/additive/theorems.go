@@ -16,12 +16,21 @@ import (
 
 // Theorems implements [model.Provable], with Hopfield's energy theorem and the test of global stability by contraction.
 func (f Family) Theorems(sys *model.System) []model.Theorem {
+	symmetric := family.IsSymmetric(sys, "W", f.leak(sys))
 	if f.Learning == Hebb {
-		symmetric := family.IsSymmetric(sys, "W")
 		symmetric.Claim = "W starts symmetric, and so stays so"
 		return []model.Theorem{f.EnergyTheorem(sys, symmetric)}
 	}
-	return append([]model.Theorem{f.EnergyTheorem(sys, family.IsSymmetric(sys, "W"))}, f.Contraction(sys)...)
+	return append([]model.Theorem{f.EnergyTheorem(sys, symmetric)}, f.Contraction(sys)...)
+}
+
+// leak returns a lower bound on 1/(R gain), the weight at which a synapse is as strong as a neuron's own decay.
+func (f Family) leak(sys *model.System) float64 {
+	leak := 1 / slices.Max(family.ValueOf(sys, "gain").Data)
+	if f.Form == YForm {
+		return leak
+	}
+	return leak * slices.Min(family.ValueOf(sys, "C").Data) / slices.Max(family.ValueOf(sys, "tau").Data)
 }
 
 // EnergyTheorem returns Hopfield's theorem for a system of this family or of one built on it, given what is known of

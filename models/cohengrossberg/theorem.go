@@ -41,7 +41,7 @@ func (Family) Theorems(sys *model.System) []model.Theorem {
 		}
 	}
 	t := model.Theorem{Name: "the Cohen-Grossberg theorem", Conclusion: model.EnergyFalls, Hypotheses: []model.Hypothesis{
-		family.IsSymmetric(sys, "c"), own, u.notNegative("a(u) is never negative", f[0]), u.notNegative("d(u) never decreases", slopes[2]), integral,
+		family.IsSymmetric(sys, "c", 0), own, u.notNegative("a(u) is never negative", f[0]), u.notNegative("d(u) never decreases", slopes[2]), integral,
 	}}
 	if t.Holds() && u.positive(f[0]) && u.positive(slopes[2]) {
 		t.Conclusion = model.EnergyFallsStrictly

@@ -11,5 +11,9 @@ func (f Family) Theorems(sys *model.System) []model.Theorem {
 	if sys.Lookup("W") != nil {
 		return network.Theorems(sys)
 	}
-	return []model.Theorem{network.EnergyTheorem(sys, model.Hypothesis{Claim: "the weights are symmetric", Holds: true, Detail: "by their rule of storage"})}
+	symmetric := model.Hypothesis{Claim: "the weights are symmetric", Holds: true, Detail: "by their rule of storage"}
+	if dual := model.Find(sys.Spec.Parameters, "X_dual"); dual != nil && dual.Value.Text != "pinv(X).T" {
+		symmetric.Holds, symmetric.Detail = false, "X_dual is not that of the rule of storage"
+	}
+	return []model.Theorem{network.EnergyTheorem(sys, symmetric)}
 }

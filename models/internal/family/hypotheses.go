@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
@@ -28,36 +31,51 @@ func ArePositive(sys *model.System, claim string, names ...string) model.Hypothe
 	return model.Hypothesis{Claim: claim, Holds: true}
 }
 
-// Symmetry returns the pair of a square matrix that differs most from its
-// mirror image, and whether that difference is no more than rounding.
-func Symmetry(w expr.Array) (row, column int, symmetric bool) {
+// A computed matrix may differ from its transpose by rounding: in the last bits of a weight, or by a small fraction of
+// the terms that cancelled in it, as in pinv(X) @ X.
+const (
+	lastBits  = 0x1p-50
+	cancelled = 1e-12
+)
+
+// Symmetry reports whether a square matrix is symmetric but for rounding, and otherwise a pair at which it is not.
+func Symmetry(w expr.Array) (row, column int, symmetric bool) { return symmetry(w, math.Inf(1)) }
+
+// symmetry judges each pair by the weaker of its two rows, and by no weight above the limit, so that huge weights
+// elsewhere excuse nothing.
+func symmetry(w expr.Array, limit float64) (row, column int, symmetric bool) {
 	n := w.Shape[0]
-	var worst, largest float64
+	sizes := make([]float64, n)
+	for i := range sizes {
+		sizes[i] = min(floats.Norm(w.Row(i).Data, math.Inf(1)), limit)
+	}
+	worst := 0.0
 	for i := range n {
-		for j := i; j < n; j++ {
-			a, b := w.Data[i*n+j], w.Data[j*n+i]
-			largest = max(largest, math.Abs(a))
-			if gap := math.Abs(a - b); gap > worst {
-				worst, row, column = gap, i, j
+		for j := range i {
+			a, b := w.Data[j*n+i], w.Data[i*n+j]
+			rounding := max(lastBits*math.Abs(a), cancelled*min(sizes[i], sizes[j]))
+			if gap := math.Abs(a - b); gap > rounding && gap > worst {
+				worst, row, column = gap, j, i
 			}
 		}
 	}
-	return row, column, worst <= 1e-12*largest
+	return row, column, worst == 0
 }
 
-// IsSymmetric is the hypothesis that a matrix of the system is symmetric. One that is so only to within rounding, as a
-// computed matrix may be, counts as the symmetric matrix that it stands for, and the detail says so.
-func IsSymmetric(sys *model.System, name string) model.Hypothesis {
+// IsSymmetric is the hypothesis that a matrix of the system is symmetric. One that is so but for rounding stands for
+// the symmetric matrix, provided that the difference is negligible beside the leak too. The leak is the least weight
+// that could outweigh a unit's own decay, or 0 if that is not known.
+func IsSymmetric(sys *model.System, name string, leak float64) model.Hypothesis {
 	h, w := model.Hypothesis{Claim: name + " is symmetric", Holds: true}, ValueOf(sys, name)
 	if len(w.Shape) == 0 {
 		return h
 	}
-	i, j, symmetric := Symmetry(w)
-	a, b := w.Data[i*w.Shape[0]+j], w.Data[j*w.Shape[0]+i]
+	n := w.Shape[0]
+	i, j, symmetric := symmetry(w, leak)
 	if h.Holds = symmetric; !symmetric {
-		h.Detail = fmt.Sprintf("%s[%d,%d] is %g but %[1]s[%[3]d,%[2]d] is %[5]g", name, i, j, a, b)
-	} else if a != b {
-		h.Detail = fmt.Sprintf("to within rounding, %.1g", math.Abs(a-b))
+		h.Detail = fmt.Sprintf("%s[%d,%d] is %g but %[1]s[%[3]d,%[2]d] is %[5]g", name, i, j, w.Data[i*n+j], w.Data[j*n+i])
+	} else if m := mat.NewDense(n, n, w.Data); !mat.Equal(m, m.T()) {
+		h.Detail = "to within rounding"
 	}
 	return h
 }
