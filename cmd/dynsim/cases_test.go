@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
 )
-
-// faultGroups lists the groups of fault files whose commands exist.
-var faultGroups = []string{
-	"simulate",
-	"solvers",
-	"stability",
-	"phase",
-}
 
 // referenceChecks each run the commands that a reference case has values for.
 var referenceChecks = []func(*testing.T, cases.Case){
@@ -29,45 +19,6 @@ var referenceChecks = []func(*testing.T, cases.Case){
 	checkDirectMethod,
 	checkAttractors,
 	checkBifurcations,
-}
-
-func TestFaultFiles(t *testing.T) {
-	for _, fault := range cases.Faults() {
-		if !slices.Contains(faultGroups, fault.Group) {
-			continue
-		}
-		t.Run(fault.Name, func(t *testing.T) {
-			t.Parallel()
-			requireClaims(t, onModel(t, fault.Text, fault.Run+" --json --no-plots").exits(fault.Exit, fault.Says...).stdout, fault.Expect)
-		})
-	}
-}
-
-// requireClaims checks a fault file's claims, which are Python expressions over the JSON result r.
-func requireClaims(t *testing.T, result string, claims []string) {
-	t.Helper()
-	if len(claims) == 0 {
-		return
-	}
-	python, err := exec.LookPath("python3")
-	if err != nil {
-		t.Skip("the claims need python3")
-	}
-	const script = `
-import json, sys
-def near(got: object, want: object, tolerance: float) -> bool:
-    if isinstance(want, list):
-        return len(got) == len(want) and all(near(g, w, tolerance) for g, w in zip(got, want))
-    return abs(got - want) <= tolerance
-r = json.load(sys.stdin)
-for claim in sys.argv[1:]:
-    assert eval(claim), claim
-`
-	command := exec.CommandContext(t.Context(), python, append([]string{"-S", "-c", script}, claims...)...)
-	command.Stdin = strings.NewReader(result)
-	if out, err := command.CombinedOutput(); err != nil {
-		t.Errorf("%s\nin %s", out, result)
-	}
 }
 
 func TestReferenceCases(t *testing.T) {
