@@ -22,6 +22,7 @@ import (
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/internal/files/results"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -33,6 +34,11 @@ type job struct {
 	path   string // of the model file
 	flags  *sharedFlags
 	inputs []string // the files that no output may replace
+	folder *results.Folder
+	// inconclusive keeps the earlier results of the command, since this job makes none to replace them.
+	inconclusive bool
+	// verdict is an error that the job ends with although its results are complete.
+	verdict error
 
 	stdout, stderr io.Writer
 
@@ -78,6 +84,7 @@ func (j *job) open() error {
 	if info, err := os.Stat(j.flags.out); err == nil && !info.IsDir() {
 		return badInput("--out: %s is a file; name a folder", j.flags.out)
 	}
+	j.folder = results.In(j.flags.out, j.flags.given.Name())
 	file, system, err := j.flags.load(j.path)
 	if err != nil {
 		return err
@@ -101,9 +108,11 @@ func collectIfLarge() {
 // close waits for the pictures and prints the outcome, which is also what a failed job got done.
 func (j *job) close(err error) error {
 	j.bar.remove()
-	if failure := j.drawing.Wait(); failure != nil && err == nil {
-		err = failure
+	if failure := j.drawing.Wait(); failure != nil {
+		err = cmp.Or(err, failure)
+		j.inconclusive = true // a file that is listed as written may be the user's
 	}
+	err = cmp.Or(j.recordResults(err), j.verdict)
 	if j.flags.json {
 		if _, said := errors.AsType[exitStatus](err); err != nil && !said {
 			_, message := explain(err)
@@ -121,6 +130,20 @@ func (j *job) close(err error) error {
 		}
 	}
 	return errors.Join(err, failure)
+}
+
+// recordResults removes the command's stale results after a job that got done, and returns the job's error or its own.
+func (j *job) recordResults(err error) error {
+	_, said := errors.AsType[exitStatus](err)
+	switch {
+	case j.inconclusive:
+		return err
+	case err == nil || said:
+		return cmp.Or(j.folder.Replace(j.written, j.inputs), err)
+	case j.written != nil:
+		return errors.Join(err, j.folder.Add(j.written))
+	}
+	return err
 }
 
 func (j *job) sayFiles() {
@@ -171,7 +194,7 @@ func (j *job) requireTime() error {
 }
 
 // output returns the path of a file in the output folder.
-func (j *job) output(name string) string { return filepath.Join(j.flags.out, name) }
+func (j *job) output(name string) string { return j.folder.Path(name) }
 
 // wrote lists a file in the summary and the JSON. table and picture call it themselves.
 func (j *job) wrote(path string) { j.written = append(j.written, path) }

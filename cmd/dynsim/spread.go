@@ -136,6 +136,7 @@ func (f *spreadFlags) run(j *job, path string, work chunks.Work, study any, merg
 	complete, err := f.compute(j, store, work.Rows, progress)
 	j.report("complete", complete && err == nil)
 	if err != nil || !complete {
+		j.inconclusive = true
 		return advise(err)
 	}
 	progress = j.progress("merging")
@@ -184,8 +185,11 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 
 // manifest writes that of a store in the output folder.
 func (j *job) manifest(name string, store *chunks.Store) error {
-	j.wrote(j.output(name))
-	return atomicfile.WriteBytes(j.output(name), j.inputs, store.Manifest())
+	err := atomicfile.WriteBytes(j.output(name), j.inputs, store.Manifest())
+	if err == nil {
+		j.wrote(j.output(name))
+	}
+	return err
 }
 
 // kept says what an error has left, and returns that error.

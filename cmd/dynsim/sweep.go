@@ -1,17 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"crypto/rand"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/files/atomicfile"
 	"github.com/dynsim/dynsim/sweep"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
@@ -28,7 +23,6 @@ type sweeper struct {
 	spread      spreadFlags
 	final, kind string
 	plan        *sweep.Plan
-	failure     error // if every run failed
 }
 
 func sweepCommand() *cobra.Command {
@@ -50,8 +44,8 @@ func sweepCommand() *cobra.Command {
 	}
 	return modelCommand(command, func(j *job) error {
 		s.job = j
-		err := s.run()
-		return cmp.Or(err, s.failure)
+		j.inconclusive = s.final != "" // that file is the user's to name and to keep
+		return s.run()
 	})
 }
 
@@ -68,7 +62,7 @@ func (s *sweeper) run() (err error) {
 	j.report("runs", work.Rows)
 	if s.final != "" && !s.spread.elsewhere() && !chunks.Exists(s.final) {
 		work.Progress = j.progress("sweeping")
-		err := s.write(s.final, func(sink chunks.Sink) error { return work.Stream(j.ctx, sink) }, nil)
+		err := s.write(s.final, func(sink chunks.Sink) error { return work.Stream(j.ctx, sink) })
 		j.warnAll(s.plan.Warnings())
 		return err
 	}
@@ -79,12 +73,9 @@ func (s *sweeper) run() (err error) {
 		}
 		store = j.output("sweep")
 	}
-	// A table that cannot be written must not come to light after the runs.
-	probe, err := atomicfile.Create(path, j.inputs...)
-	if err != nil {
+	if err := j.canWrite(path); err != nil {
 		return err
 	}
-	probe.Discard()
 	if err := s.checkStep(); err != nil {
 		return err
 	}
@@ -132,7 +123,7 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 			}
 			return sink(first, rows)
 		})
-	}, store)
+	})
 	if err != nil || s.final != "" {
 		return err
 	}
@@ -140,14 +131,9 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 	return s.manifest("sweep.json", store)
 }
 
-// write makes the table from the rows that source gives, and tells how the runs ended. If there
-// is a store, the table grows there, so that a process that is killed leaves nothing behind.
-func (s *sweeper) write(path string, source func(chunks.Sink) error, store *chunks.Store) error {
-	draft := path
-	if store != nil {
-		draft = store.Path("." + rand.Text() + filepath.Ext(path))
-	}
-	w, err := s.plan.NewWriter(draft, s.inputs...)
+// write makes the table from the rows that source gives, and tells how the runs ended.
+func (s *sweeper) write(path string, source func(chunks.Sink) error) error {
+	w, err := s.plan.NewWriter(path, s.inputs...)
 	if err != nil {
 		return err
 	}
@@ -156,10 +142,7 @@ func (s *sweeper) write(path string, source func(chunks.Sink) error, store *chun
 		return err
 	}
 	s.tell(w)
-	if err = w.Commit(); err == nil && store != nil {
-		err = os.Rename(draft, path)
-	}
-	if err == nil {
+	if err = w.Commit(); err == nil {
 		s.wrote(path)
 	}
 	return err
@@ -184,9 +167,9 @@ func (s *sweeper) tell(w *sweep.Writer) {
 	}
 	switch {
 	case failed == runs && runs == 1:
-		s.failure = first
+		s.verdict = first
 	case failed == runs:
-		s.failure = fmt.Errorf("every run failed; the first was %w", first)
+		s.verdict = fmt.Errorf("every run failed; the first was %w", first)
 	case failed > 0:
 		s.warn("%d of %d runs failed, and their results are NaN; the first was %v", failed, runs, first)
 	}

@@ -19,7 +19,7 @@ func TestSweepWritesATableAPictureAndAManifest(t *testing.T) {
 	}
 	o.contains(o.file("sweep.json"), []string{`"format": 1`, `"dynsim"`, `"seed": 0`, "dx/dt: a + b", "--vary=b=1,3"})
 	o.contains(o.file("sweep.png")[:4], []string{"PNG"})
-	if files, _ := os.ReadDir(o.folder); len(files) != 3 {
+	if files := o.files(); files != ".sweep.results sweep.csv sweep.json sweep.png" {
 		t.Errorf("the folder holds %v", files)
 	}
 	for _, design := range []string{"", "--vary a=1:100:log --latin 50", "--vary a=1:2 --vary b=1:9:3:log --samples 9", "--repeats 3 --no-states"} {

@@ -131,6 +131,10 @@ func half(t *testing.T, work Work, study any) string {
 func TestAnUnfinishedStudyIsKeptFromOthers(t *testing.T) {
 	work := counting(100, new(atomic.Int64))
 	path := half(t, work, map[string]int{"seed": 1})
+	var stored struct{ Seed int }
+	if found, err := Study(path, &stored); !found || err != nil || stored.Seed != 1 {
+		t.Errorf("the stored study is %v: %v, %v", stored, found, err)
+	}
 	_, err := Open(path, work, map[string]int{"seed": 2}, nil)
 	if !errors.Is(err, ErrOtherStudy) || !strings.Contains(err.Error(), `"seed" it has 1 where this one has 2`) {
 		t.Errorf("another study: %v", err)

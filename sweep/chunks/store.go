@@ -3,13 +3,14 @@ package chunks
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
@@ -26,7 +27,7 @@ const folderSuffix, manifestName, lockName = ".chunks", "manifest.json", "lock"
 // Store is a folder with the finished chunks of one piece of work. A chunk appears
 // whole or not at all, and carries its study's name and a checksum. So nothing
 // that processes do at the same time can corrupt it; the lock only keeps them from
-// repeating or discarding each other's work.
+// repeating or discarding each other's work. A Store serves one goroutine; others open their own.
 type Store struct {
 	folder   string
 	work     Work
@@ -49,6 +50,9 @@ type Options struct {
 // Open makes or reopens the store in the folder path+".chunks". The study, as JSON,
 // must say all that the rows depend on. The options may be nil.
 func Open(path string, work Work, study any, options *Options) (s *Store, err error) {
+	if err := work.check(); err != nil {
+		return nil, err
+	}
 	o := cmp.Or(options, &Options{})
 	s = &Store{folder: path + folderSuffix, work: work}
 	if s.manifest, err = encode(manifest{version(), identity{format, work.Rows, work.Width, study}, o.Source}); err != nil {
@@ -60,7 +64,7 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 	if err = s.claim(o.Restart); err == nil && o.Shared {
 		err = s.lock.change(true)
 	} else if err == nil {
-		err = s.removeFiles(temporary) // of a process that was killed
+		err = s.removeFiles(atomicfile.IsTemporary) // of a process that was killed
 	}
 	if err != nil {
 		s.Close()
@@ -73,6 +77,18 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 func Exists(path string) bool {
 	_, err := os.Stat(filepath.Join(path+folderSuffix, manifestName))
 	return err == nil
+}
+
+// Study reads into a value, as [json.Unmarshal] does, the study that the store at path was opened
+// with. It reports false if there is no store.
+func Study(path string, study any) (found bool, err error) {
+	content, err := os.ReadFile(filepath.Join(path+folderSuffix, manifestName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return true, json.Unmarshal(content, &identity{Study: study})
 }
 
 // claim makes the folder this study's, if it already is or if nothing would be lost.
@@ -90,15 +106,16 @@ func (s *Store) claim(restart bool) error {
 		if err != nil {
 			return err
 		}
-		difference := "its manifest cannot be read"
-		if stored, err := decode(content); err == nil {
-			difference = stored.difference(ours.identity)
-			if difference == "" {
-				s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
-				return nil
-			}
+		stored, err := decode(content)
+		if err != nil || stored.Format == 0 {
+			return fmt.Errorf("%s %w: its manifest cannot be read", s.folder, ErrOtherStudy)
 		}
-		if names, err := s.files(); err != nil || slices.ContainsFunc(names, lasting) || s.lock.change(false) != nil {
+		difference := stored.difference(ours.identity)
+		if difference == "" {
+			s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
+			return nil
+		}
+		if names, err := s.files(); err != nil || slices.ContainsFunc(names, storeFile.MatchString) || s.lock.change(false) != nil {
 			return fmt.Errorf("%s %w: %s", s.folder, ErrOtherStudy, difference)
 		}
 	}
@@ -108,15 +125,16 @@ func (s *Store) claim(restart bool) error {
 	return s.write(manifestName, s.manifest)
 }
 
-func temporary(name string) bool { return strings.HasPrefix(name, ".") }
-func lasting(name string) bool   { return !temporary(name) }
-func anyFile(string) bool        { return true }
+// storeFile matches the chunks and the warnings of any study, and what a scheduler keeps beside them.
+var storeFile = regexp.MustCompile(`^([0-9a-f]{16}-\d+-\d+\.chunk|[0-9a-f]{8}\.warning|job\.json|task-\d+\.log)$`)
 
-// files lists all but the manifest and the lock.
+func anyFile(string) bool { return true }
+
+// files lists what the store has written, except the manifest and the lock. The rest is the user's.
 func (s *Store) files() (names []string, err error) {
 	entries, err := os.ReadDir(s.folder)
 	for _, entry := range entries {
-		if name := entry.Name(); name != manifestName && name != lockName {
+		if name := entry.Name(); storeFile.MatchString(name) || atomicfile.IsTemporary(name) {
 			names = append(names, name)
 		}
 	}
@@ -126,7 +144,7 @@ func (s *Store) files() (names []string, err error) {
 func (s *Store) removeFiles(which func(name string) bool) error {
 	names, err := s.files()
 	for _, name := range names {
-		if which(name) && !strings.HasPrefix(name, ".nfs") { // NFS removes those itself
+		if which(name) {
 			err = cmp.Or(err, os.Remove(s.Path(name)))
 		}
 	}
@@ -140,11 +158,11 @@ func (s *Store) write(name string, content []byte) error {
 // Manifest returns the JSON that describes the work.
 func (s *Store) Manifest() []byte { return s.manifest }
 
-// Path returns that of a file in the store's folder. Callers may keep files of their own
-// there, which go when the store does. Those whose names begin with a dot are temporary.
+// Path returns that of a file in the store's folder. Besides its own, the store removes only a
+// scheduler's: job.json, and logs named as task-7.log.
 func (s *Store) Path(name string) string { return filepath.Join(s.folder, name) }
 
-// Remove deletes the store and closes it. It leaves one that another process is using.
+// Remove deletes the store and closes it. It leaves one that another process is using, and any files of the user's.
 func (s *Store) Remove() error {
 	defer s.Close()
 	if s.lock.change(false) != nil {
@@ -160,7 +178,7 @@ func (s *Store) Remove() error {
 		}
 	}
 	s.lock.remove()
-	_ = os.Remove(s.folder) // unless it is another's by now
+	_ = os.Remove(s.folder) // unless it holds more, or is another's by now
 	return nil
 }
 

@@ -30,6 +30,13 @@ type Work struct {
 	Warnings func() []string
 }
 
+func (w Work) check() error {
+	if w.Rows < 0 || w.Width < 1 || w.Compute == nil {
+		return fmt.Errorf("chunks: a Work needs Compute, a Width of 1 or more and Rows of 0 or more; it has Rows %d and Width %d", w.Rows, w.Width)
+	}
+	return nil
+}
+
 type reporterKey struct{}
 
 // Reporter returns a function by which a long call of Compute may say, from any goroutine, that
@@ -80,6 +87,9 @@ const (
 
 // Stream computes all rows, and gives them to sink in order.
 func (w Work) Stream(ctx context.Context, sink Sink) error {
+	if err := w.check(); err != nil {
+		return err
+	}
 	return w.pump(ctx, []span{{0, w.Rows}}, streamBytes, sink)
 }
 

@@ -3,13 +3,13 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // ErrInput reports that the file to write is one of the inputs.
@@ -33,7 +33,7 @@ func create(path string, inputs []string) (*File, error) {
 	old, err := os.Stat(path)
 	exists := err == nil
 	if exists {
-		if isInput(old, inputs) {
+		if Among(path, inputs) {
 			return nil, ErrInput
 		}
 		if old.IsDir() {
@@ -55,8 +55,9 @@ func create(path string, inputs []string) (*File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
+	removeAbandoned(filepath.Dir(path))
 	// os.CreateTemp would ignore the user's umask.
-	temporary := filepath.Join(filepath.Dir(path), ".dynsim-"+rand.Text()[:12]+".tmp")
+	temporary := filepath.Join(filepath.Dir(path), newTemporaryName())
 	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
@@ -67,13 +68,13 @@ func create(path string, inputs []string) (*File, error) {
 	return &File{File: f, target: path}, nil
 }
 
-func isInput(file fs.FileInfo, inputs []string) bool {
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(file, info) {
-			return true
-		}
-	}
-	return false
+// Among reports whether the file at path is one of some others, under any name.
+func Among(path string, others []string) bool {
+	file, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(others, func(other string) bool {
+		info, err := os.Stat(other)
+		return err == nil && os.SameFile(file, info)
+	})
 }
 
 // Commit closes the file and gives it its name. If it fails, an earlier file of that name is intact.

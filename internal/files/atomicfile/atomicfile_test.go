@@ -2,10 +2,13 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func put(path, text string, inputs ...string) error {
@@ -65,5 +68,38 @@ func TestLinks(t *testing.T) {
 func TestFolderIsRefused(t *testing.T) {
 	if err := put(t.TempDir(), "x"); err == nil {
 		t.Error("replaced a folder")
+	}
+}
+
+func TestOnlyAbandonedTemporaryFilesAreRemoved(t *testing.T) {
+	ended := exec.Command(os.Args[0], "-test.run=^$")
+	if err := ended.Run(); err != nil {
+		t.Fatal(err)
+	}
+	dir, now := t.TempDir(), time.Now()
+	files := []struct {
+		name    string
+		touched time.Time
+		stays   bool
+	}{
+		{fmt.Sprintf(".dynsim-%s-%d-AAAAAAAAAAAA.tmp", host(), ended.Process.Pid), now, false},
+		{newTemporaryName(), now.AddDate(-1, 0, 0), true},
+		{fmt.Sprintf(".dynsim-00000000-%d-AAAAAAAAAAAA.tmp", ended.Process.Pid), now, true},
+		{".dynsim-00000000-1-BBBBBBBBBBBB.tmp", now.AddDate(0, -1, 0), false},
+		{".dynsim-notes.tmp", now.AddDate(-1, 0, 0), true},
+	}
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Chtimes(path, f.touched, f.touched)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := put(filepath.Join(dir, "a.csv"), "new"); err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range files {
+		if _, err := os.Stat(filepath.Join(dir, f.name)); (err == nil) != f.stays {
+			t.Errorf("%s should stay: %v, but: %v", f.name, f.stays, err)
+		}
 	}
 }
