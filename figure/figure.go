@@ -21,7 +21,7 @@ import (
 // Formats lists what [Figure.Write] can write, as file extensions without the dot.
 var Formats = []string{"png", "svg", "pdf"}
 
-// A Figure is a page of panels, filled row by row.
+// A Figure is a page of panels, filled row by row. It serves one goroutine at a time.
 type Figure struct {
 	Title   string
 	Panels  []*Panel // a nil panel leaves its cell empty
@@ -29,6 +29,8 @@ type Figure struct {
 
 	// Width and Height are the size of the page. Zero fits a slide.
 	Width, Height vg.Length
+
+	missing []rune // the letters that the last Write could not show
 }
 
 // New returns a figure with the panels stacked from top to bottom. Of
@@ -58,8 +60,17 @@ func (f *Figure) Write(w io.Writer, format string) error {
 	if !ok {
 		return fmt.Errorf("unknown picture format %q; use one of %s", format, strings.Join(Formats, ", "))
 	}
-	f.draw(draw.NewCanvas(page, width, height))
+	f.Draw(draw.NewCanvas(page, width, height))
+	f.missing = page.missingLetters()
 	return page.encode(w)
+}
+
+// Warning returns what a user should know of the picture that was written last, or "".
+func (f *Figure) Warning() string {
+	if f.missing == nil {
+		return ""
+	}
+	return fmt.Sprintf("the font has no letters for %.20q, so they are drawn as boxes; the format svg keeps them", string(f.missing))
 }
 
 func (f *Figure) grid() (rows, columns int) {
@@ -79,8 +90,9 @@ func (f *Figure) size() (width, height vg.Length) {
 	return width, height
 }
 
-func (f *Figure) draw(c draw.Canvas) {
-	c = draw.Crop(c, margin, -margin, margin, -margin)
+// Draw draws the figure on any gonum canvas, or on a part of one, which it fills whatever Width and Height say.
+func (f *Figure) Draw(c draw.Canvas) {
+	c = draw.Crop(adapted(c), margin, -margin, margin, -margin)
 	c = drawHeading(c, f.Title, titleSize)
 	rows, columns := f.grid()
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: margin, PadY: gap}

@@ -22,6 +22,8 @@ type key struct {
 	sample func(c *draw.Canvas)
 }
 
+func (k key) Thumbnail(c *draw.Canvas) { k.sample(c) }
+
 // Key adds a line to the legend, unless the label is empty or already there.
 // sample draws the small picture beside the label, as a [plot.Thumbnailer] does.
 func (p *Panel) Key(label string, sample func(c *draw.Canvas)) {

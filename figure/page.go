@@ -13,6 +13,7 @@ import (
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -24,6 +25,33 @@ const quarterTurn = math.Pi / 2
 type page interface {
 	vg.Canvas
 	encode(w io.Writer) error
+	missingLetters() []rune
+}
+
+// adapted steers a user's canvas around the same faults as a page.
+func adapted(c draw.Canvas) draw.Canvas {
+	if pdf, ok := c.Canvas.(*vgpdf.Canvas); ok {
+		c.Canvas = &pdfPage{Canvas: pdf}
+	}
+	return c
+}
+
+// lettering notes the letters that a page was given and its font lacks.
+type lettering struct{ missing []rune }
+
+func (l *lettering) missingLetters() []rune { return l.missing }
+
+func (l *lettering) covers(face font.Face, s string) bool {
+	covered := true
+	for _, r := range s {
+		if glyph, _ := face.Face.GlyphIndex(nil, r); glyph == 0 {
+			covered = false
+			if !slices.Contains(l.missing, r) {
+				l.missing = append(l.missing, r)
+			}
+		}
+	}
+	return covered
 }
 
 func newPage(format string, width, height vg.Length) (page, bool) {
@@ -36,12 +64,15 @@ func newPage(format string, width, height vg.Length) (page, bool) {
 		c.Fill(vg.Rectangle{Max: vg.Point{X: width, Y: height}}.Path())
 		return svgPage{c}, true
 	case "pdf":
-		return pdfPage{vgpdf.New(width, height)}, true
+		return &pdfPage{Canvas: vgpdf.New(width, height)}, true
 	}
 	return nil, false
 }
 
 type svgPage struct{ *vgsvg.Canvas }
+
+// The viewer of an SVG file finds a font for any letter.
+func (svgPage) missingLetters() []rune { return nil }
 
 // encode names fonts with the same widths as the one that the layout measured, for viewers that lack it.
 func (p svgPage) encode(w io.Writer) error {
@@ -54,18 +85,24 @@ func (p svgPage) encode(w io.Writer) error {
 	return err
 }
 
-type pdfPage struct{ *vgpdf.Canvas }
+type pdfPage struct {
+	*vgpdf.Canvas
+	lettering
+}
 
-func (p pdfPage) encode(w io.Writer) error {
+func (p *pdfPage) encode(w io.Writer) error {
 	_, err := p.WriteTo(w)
 	return err
 }
 
 // FillString draws outlines, because vgpdf's fonts cover Western European letters only and names may be Greek.
-func (p pdfPage) FillString(face font.Face, at vg.Point, s string) { p.Fill(outline(face, at, s)) }
+func (p *pdfPage) FillString(face font.Face, at vg.Point, s string) {
+	p.covers(face, s)
+	p.Fill(outline(face, at, s))
+}
 
 // DrawImage mirrors the page for the image, which vgpdf would draw upside down.
-func (p pdfPage) DrawImage(box vg.Rectangle, picture image.Image) {
+func (p *pdfPage) DrawImage(box vg.Rectangle, picture image.Image) {
 	p.Push()
 	defer p.Pop()
 	p.Translate(vg.Point{Y: box.Min.Y + box.Max.Y})
@@ -109,11 +146,21 @@ func outline(face font.Face, at vg.Point, s string) vg.Path {
 // A pngPage is vgimg's canvas, steered around its slow paths.
 type pngPage struct {
 	*vgimg.Canvas
+	lettering
 	dashed bool
 }
 
 func newPNGPage(width, height vg.Length) *pngPage {
 	return &pngPage{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
+}
+
+// FillString draws a box for a letter that the font lacks, where vgimg would leave no trace of it.
+func (p *pngPage) FillString(face font.Face, at vg.Point, s string) {
+	if p.covers(face, s) {
+		p.Canvas.FillString(face, at, s)
+	} else {
+		p.Fill(outline(face, at, s))
+	}
 }
 
 func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {

@@ -1,6 +1,8 @@
 package figure
 
 import (
+	"cmp"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -9,6 +11,7 @@ import (
 // A Panel is one pair of axes with what is drawn on them, in the order it was
 // added. Its legend and colour bar stand to the right, where they hide nothing.
 // A panel keeps the slices that it is given, and reads them when it is drawn.
+// It serves one goroutine at a time.
 type Panel struct {
 	Title string
 	X, Y  Axis
@@ -38,6 +41,31 @@ func (p *Panel) Add(layer plot.Plotter) {
 		p.Y.data.add(bottom, top)
 	}
 	p.layers = append(p.layers, layer)
+}
+
+// Plot draws the panel's data on other axes, which makes a panel a [plot.Plotter]. See also [Panel.AddTo].
+func (p *Panel) Plot(c draw.Canvas, axes *plot.Plot) {
+	c = adapted(c)
+	for _, layer := range p.layers {
+		layer.Plot(c, axes)
+	}
+}
+
+// DataRange returns the ranges of the panel's own axes, which makes it a [plot.DataRanger].
+func (p *Panel) DataRange() (left, right, bottom, top float64) {
+	left, right = p.X.limits()
+	bottom, top = p.Y.limits()
+	return left, right, bottom, top
+}
+
+// AddTo adds the panel's data to a gonum plot and its keys to that plot's legend, and labels the
+// axes that have no label. The colour bar and logarithmic scales are left out.
+func (p *Panel) AddTo(to *plot.Plot) {
+	to.Add(p)
+	to.X.Label.Text, to.Y.Label.Text = cmp.Or(to.X.Label.Text, p.X.Label), cmp.Or(to.Y.Label.Text, p.Y.Label)
+	for _, k := range p.keys {
+		to.Legend.Add(k.label, k)
+	}
 }
 
 // layerFunc is a function as a plot.Plotter.
@@ -94,9 +122,7 @@ func (p *Panel) draw(cell draw.Canvas, f frame, left, right vg.Length) {
 	if !p.Bare && !p.NoGrid {
 		drawGrid(area, f.axes)
 	}
-	for _, layer := range p.layers {
-		layer.Plot(area, f.axes)
-	}
+	p.Plot(area, f.axes)
 	if !p.Bare {
 		f.axes.Draw(draw.Crop(area, -f.left, f.right-p.legendWidth(cell), -f.bottom, f.top))
 	}

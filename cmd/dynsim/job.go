@@ -48,6 +48,7 @@ type job struct {
 	printed  sync.Map // the warnings that did not wait for the end
 	written  []string
 	drawing  errgroup.Group
+	drawn    sync.Map // the warning of each picture, by its path
 	bar      *progressBar
 }
 
@@ -111,6 +112,11 @@ func (j *job) close(err error) error {
 	if failure := j.drawing.Wait(); failure != nil {
 		err = cmp.Or(err, failure)
 		j.inconclusive = true // a file that is listed as written may be the user's
+	}
+	for _, path := range j.written {
+		if warning, _ := j.drawn.Load(path); warning != nil && warning != "" {
+			j.warn("%s: %s", filepath.Base(path), warning)
+		}
 	}
 	err = cmp.Or(j.recordResults(err), j.verdict)
 	if j.flags.json {
@@ -225,5 +231,10 @@ func (j *job) picture(name string, draw func() *figure.Figure) {
 	}
 	path, inputs := j.output(name+"."+j.flags.format), j.inputs
 	j.wrote(path)
-	j.drawing.Go(func() error { return draw().Save(path, inputs...) })
+	j.drawing.Go(func() error {
+		f := draw()
+		err := f.Save(path, inputs...)
+		j.drawn.Store(path, f.Warning())
+		return err
+	})
 }

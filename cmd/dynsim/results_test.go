@@ -71,3 +71,12 @@ func TestFileNamesDifferInMoreThanLetterCase(t *testing.T) {
 	const text = "equations: {dx/dt: 1, dW/dt: 0*W, dw/dt: 0*w}\ninitial: {W: zeros(10001), w: ones(10001)}\ntime: 1\n"
 	onModel(t, text, "simulate --no-plots").exits(0).holds(".simulate.results final-W.npy final-w-2.npy trajectory.csv")
 }
+
+func TestLettersThatAPictureCannotShowAreReported(t *testing.T) {
+	const text = "name: 神経 α\n" + drift
+	onModel(t, text, "sweep").exits(0, "sweep.png", `"神経"`, "svg")
+	onModel(t, text, "sweep --format pdf").exits(0, `"神経"`)
+	if o := onModel(t, text, "sweep --format svg").exits(0); o.stderr != "" || !strings.Contains(o.file("sweep.svg"), "神経") {
+		t.Errorf("an SVG file lacks the name, or warns: %s", o.stderr)
+	}
+}
