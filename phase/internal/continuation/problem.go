@@ -1,0 +1,142 @@
+// Package continuation follows a curve of solutions by Keller's pseudo-arclength method (Kuznetsov, Elements of Applied
+// Bifurcation Theory, chapter 10). Equilibria, cycles and the curves of their bifurcations are each a [Problem].
+package continuation
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+)
+
+// A Problem is N equations F(u) = 0 in N+1 unknowns, which are scaled so that the Euclidean length of a change tells
+// how large it is. I is what the problem knows about a solution, such as its eigenvalues and test functions.
+type Problem[I any] interface {
+	// Residual sets dst to F(u).
+	Residual(dst, u []float64)
+	// Linearize returns a solver for the Jacobian at u with the border as its last row, or nil if there is none.
+	// The solver need only work until the next call.
+	Linearize(u, border []float64) Solver
+	// Analyze describes a solution. It is always called right after Linearize at the same u.
+	Analyze(u, tangent []float64) (info I, ok bool)
+}
+
+// A Solver overwrites a right-hand side with the solution of a linear system, and reports whether it found one.
+type Solver func(x []float64) bool
+
+// Dense returns the solver for a square matrix, which it overwrites, or nil. A poor condition is no failure, as it is
+// the rule near a branch point.
+func Dense(m *mat.Dense) Solver {
+	lu := m.RawMatrix()
+	pivots := make([]int, lu.Rows)
+	if !finite.All(lu.Data) || !lapack64.Getrf(lu, pivots) {
+		return nil
+	}
+	return func(x []float64) bool {
+		lapack64.Getrs(blas.NoTrans, lu, blas64.General{Rows: len(x), Cols: 1, Stride: 1, Data: x}, pivots)
+		return finite.All(x)
+	}
+}
+
+// A Parameter is one of a system's flat inputs with its range. Among the unknowns it stands as a share of that range.
+type Parameter struct {
+	Input    int
+	From, To float64
+}
+
+// Value returns the value at a share of the range.
+func (p Parameter) Value(share float64) float64 { return p.From + share*(p.To-p.From) }
+
+// Share is the inverse of Value.
+func (p Parameter) Share(value float64) float64 { return (value - p.From) / (p.To - p.From) }
+
+// A Point is a solution U of its problem, with the unit tangent of the curve there.
+type Point[I any] struct {
+	Problem    Problem[I]
+	U, Tangent []float64
+	Info       I
+}
+
+// Reversed returns the point with the opposite tangent.
+func (p *Point[I]) Reversed() *Point[I] {
+	back := *p
+	back.Tangent = floats.ScaleTo(make([]float64, len(p.U)), -1, p.Tangent)
+	return &back
+}
+
+// Tight is a tolerance that leaves little but rounding in a solution.
+const Tight = 1e-11
+
+// Correct returns the solution on the plane through a guess with the given normal, or nil. Its tangent leans towards
+// the normal.
+func Correct[I any](p Problem[I], guess, normal []float64, tolerance float64) *Point[I] {
+	u := Solve(p, guess, normal, tolerance)
+	if u == nil {
+		return nil
+	}
+	return Describe(p, u, normal)
+}
+
+// Describe returns the point for a solution, with the tangent that leans towards a direction, or nil.
+func Describe[I any](p Problem[I], u, direction []float64) *Point[I] {
+	tangent := make([]float64, len(u))
+	tangent[len(u)-1] = 1
+	if solve := p.Linearize(u, direction); solve == nil || !solve(tangent) {
+		return nil
+	}
+	floats.Scale(1/floats.Norm(tangent, 2), tangent)
+	info, ok := p.Analyze(u, tangent)
+	if !ok {
+		return nil
+	}
+	return &Point[I]{p, u, tangent, info}
+}
+
+// Solve is [Correct] without the tangent and the analysis. It is Newton's method, which keeps a Jacobian for as long
+// as the corrections shrink quickly.
+func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []float64 {
+	const (
+		iterations  = 16
+		contraction = 0.2 // a slower one calls for a new Jacobian
+		rounding    = 1e3 // corrections that stall within this many tolerances are at the level of rounding
+	)
+	n := len(guess) - 1
+	u, residual, step := slices.Clone(guess), make([]float64, n+1), make([]float64, n+1)
+	solve, last := p.Linearize(u, normal), math.Inf(1)
+	correction := func() float64 {
+		if copy(step, residual); solve == nil || !solve(step) {
+			return math.NaN()
+		}
+		return floats.Norm(step, 2)
+	}
+	for range iterations {
+		p.Residual(residual[:n], u)
+		size := correction()
+		if size > contraction*last {
+			if size < rounding*tolerance {
+				return u
+			}
+			solve = p.Linearize(u, normal)
+			size = correction()
+		}
+		if !(size < 2*last) {
+			return nil
+		}
+		floats.Sub(u, step)
+		if last = size; size < tolerance {
+			return u
+		}
+	}
+	return nil
+}
+
+// Moved returns u + s v.
+func Moved(u []float64, s float64, v []float64) []float64 {
+	return floats.AddScaledTo(make([]float64, len(u)), u, s, v)
+}

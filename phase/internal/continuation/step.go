@@ -1,0 +1,108 @@
+package continuation
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Step is a short arc of a curve, between two points of one problem.
+type Step[I any] struct{ From, To *Point[I] }
+
+// Length returns the length of the chord.
+func (s Step[I]) Length() float64 { return floats.Distance(s.From.U, s.To.U, 2) }
+
+func (s Step[I]) chord() []float64 {
+	chord := Moved(s.To.U, -1, s.From.U)
+	floats.Scale(1/floats.Norm(chord, 2), chord)
+	return chord
+}
+
+// Interpolate returns the point of Hermite's cubic at a share of the step.
+func (s Step[I]) Interpolate(share float64) []float64 {
+	u, length := Moved(s.From.U, share*share*(3-2*share), Moved(s.To.U, -1, s.From.U)), s.Length()
+	floats.AddScaled(u, length*share*(1-share)*(1-share), s.From.Tangent)
+	floats.AddScaled(u, -length*share*share*(1-share), s.To.Tangent)
+	return u
+}
+
+// At returns the solution at a share of the step, or nil.
+func (s Step[I]) At(share float64) *Point[I] {
+	return Correct(s.To.Problem, s.Interpolate(share), s.chord(), Tight)
+}
+
+// inside is At, but refuses a solution of another curve, which is near where two cross.
+func (s Step[I]) inside(share float64) *Point[I] {
+	const slack = 0.01
+	p := s.At(share)
+	if p == nil || floats.Dot(p.Tangent, s.From.Tangent) < floats.Dot(s.To.Tangent, s.From.Tangent)-slack {
+		return nil
+	}
+	return p
+}
+
+// Root returns the point at which a test function is 0, if its signs at the ends differ, and otherwise nil. It uses
+// the Illinois variant of regula falsi. Where the problem is singular at the root, it returns the nearest point found.
+func (s Step[I]) Root(test func(*Point[I]) float64) *Point[I] {
+	const iterations, width = 40, 1e-10
+	before, after := test(s.From), test(s.To)
+	if !(before*after <= 0) || before == after {
+		return nil
+	}
+	var best *Point[I]
+	least, kept := math.Inf(1), 0
+	for range iterations {
+		share, length := before/(before-after), s.Length()
+		p := s.inside(share)
+		if p == nil {
+			break
+		}
+		value := test(p)
+		if math.Abs(value) <= least {
+			best, least = p, math.Abs(value)
+		}
+		if !(math.Abs(value)*length > width*math.Abs(before-after)) || length < width {
+			break
+		}
+		if (value > 0) == (after > 0) {
+			s.To, after, kept = p, value, min(kept, 0)-1
+		} else {
+			s.From, before, kept = p, value, max(kept, 0)+1
+		}
+		if kept < -1 {
+			before /= 2
+		} else if kept > 1 {
+			after /= 2
+		}
+	}
+	return best
+}
+
+// Changes bisects the step, and returns the parts over which an index changes. They are no longer than the given
+// width, unless the problem cannot be solved inside them.
+func (s Step[I]) Changes(index func(*Point[I]) int, width float64) []Step[I] {
+	const offCentre = 0.47 // the middle of a symmetric step is the singular point itself
+	if index(s.From) == index(s.To) {
+		return nil
+	}
+	if s.Length() > width {
+		if middle := s.inside(offCentre); middle != nil {
+			return append(Step[I]{s.From, middle}.Changes(index, width), Step[I]{middle, s.To}.Changes(index, width)...)
+		}
+	}
+	return []Step[I]{s}
+}
+
+// Passes reports whether the arc goes through the solution u.
+func (s Step[I]) Passes(u []float64) bool {
+	const detour, same = 1.05, 1e-7 // an arc is less than a twentieth longer than its chord
+	length := s.Length()
+	if length == 0 || floats.Distance(s.From.U, u, 2)+floats.Distance(u, s.To.U, 2) > detour*length+same {
+		return false
+	}
+	chord := s.chord()
+	guess := s.Interpolate(floats.Dot(Moved(u, -1, s.From.U), chord) / length)
+	floats.AddScaled(guess, floats.Dot(Moved(u, -1, guess), chord), chord)
+	on := Solve(s.To.Problem, guess, chord, Tight)
+	return on != nil && floats.Distance(on, u, 2) < same
+}
