@@ -33,6 +33,13 @@ type Batch struct {
 	OnWarning func(string)
 	// Done gets the end of each run, failed or not. An error ends the batch.
 	Done func(*Outcome) error
+	// Look, if set, decides how long each run lasts, in place of the end time. It gets a run after
+	// the duration FirstLook, and returns the time of the next look. A time that is not past the
+	// outcome's ends the run. A run that has failed or stopped gets no further look.
+	Look      func(*Outcome) (until float64)
+	FirstLook float64
+	// MaxSteps is like [Integrator.MaxSteps].
+	MaxSteps int
 	// Progress, if set, is told several times a second how many runs' worth of time has been covered since its last call.
 	Progress func(runs float64)
 	// Workers is the number of goroutines, or 0 for one on each core.
@@ -43,7 +50,9 @@ type Batch struct {
 // call that gets it.
 type Outcome struct {
 	Run int
-	T   float64
+	// Slot is below [Ensemble.Slots], and no two runs in progress share it, so it can index scratch space.
+	Slot int
+	T    float64
 	// Final is the flat state at T. After a failure it is the last one reached.
 	Final    []float64
 	Measures []float64
@@ -84,9 +93,6 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 // NewEnsemble prepares for a study of so many runs in all. The settings may be nil.
 func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, error) {
 	c, err := configure(sys, settings)
-	if err == nil {
-		err = c.needSpan()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +107,27 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 // Warnings returns what a user should know of the settings.
 func (e *Ensemble) Warnings() []string { return e.plan.warnings }
 
+// Slots returns the most runs that a batch with so many workers has in progress; 0 means one on each core.
+func (e *Ensemble) Slots(workers int) int { return orAllCores(workers) * e.plan.program.Lanes() }
+
+func orAllCores(workers int) int {
+	if workers <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return workers
+}
+
 // Run makes the runs of a batch. A run that fails is marked, and the others go on.
 func (e *Ensemble) Run(ctx context.Context, b Batch) error {
-	if b.Workers <= 0 {
-		b.Workers = runtime.GOMAXPROCS(0)
+	if err := e.plan.needSpan(); err != nil && b.Look == nil {
+		return err
 	}
 	lanes := e.plan.program.Lanes()
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(b.Workers, (b.Count+lanes-1)/lanes) {
+	for k := range min(orAllCores(b.Workers), (b.Count+lanes-1)/lanes) {
 		group.Go(func() error {
-			w := worker{Batch: b, in: e.plan.integrator(), taken: &taken, runs: make([]int, lanes)}
+			w := worker{Batch: b, in: e.plan.integrator(), taken: &taken, firstSlot: k * lanes, runs: make([]int, lanes)}
 			return w.work(ctx)
 		})
 	}
@@ -125,6 +141,7 @@ type worker struct {
 	taken      *atomic.Int64 // runs of the batch that workers have claimed
 	next, stop int           // this worker's claim
 	runs       []int         // in each lane
+	firstSlot  int
 	start      Start
 	outcome    Outcome
 
@@ -135,7 +152,7 @@ type worker struct {
 
 func (w *worker) work(ctx context.Context) error {
 	in := w.in
-	in.ctx, in.onWarning = ctx, w.OnWarning
+	in.ctx, in.onWarning, in.MaxSteps = ctx, w.OnWarning, w.MaxSteps
 	if w.Start != nil {
 		w.start.State = make([]float64, in.size)
 	}
@@ -148,7 +165,7 @@ func (w *worker) work(ctx context.Context) error {
 	for in.err == nil {
 		filled := false
 		for i := range in.lanes {
-			if l := &in.lanes[i]; !l.busy() {
+			if l := &in.lanes[i]; !l.busy() && !w.goesOn(i) {
 				if err := w.deliver(i); err != nil {
 					return err
 				}
@@ -175,7 +192,7 @@ func (w *worker) tellProgress() {
 }
 
 func (w *worker) deliver(i int) error {
-	in, l, o := w.in, &w.in.lanes[i], &w.outcome
+	in, l := w.in, &w.in.lanes[i]
 	if l.status == idle {
 		return nil
 	}
@@ -188,11 +205,29 @@ func (w *worker) deliver(i int) error {
 			in.warn(i, "%s", warning)
 		}
 	}
+	return w.Done(w.outcomeOf(i))
+}
+
+// goesOn shows a lane that has reached its target to Look, and reports whether that gave it another.
+func (w *worker) goesOn(i int) bool {
+	l := &w.in.lanes[i]
+	if w.Look == nil || l.status != active {
+		return false
+	}
+	until := w.in.direction * w.Look(w.outcomeOf(i))
+	if until > l.t {
+		w.in.aim(i, until)
+	}
+	return until > l.t
+}
+
+func (w *worker) outcomeOf(i int) *Outcome {
+	in, l, o := w.in, &w.in.lanes[i], &w.outcome
 	*o = Outcome{
-		Run: w.runs[i], T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
+		Run: w.runs[i], Slot: w.firstSlot + i, T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
 		Firings: l.firings, Stopped: l.status == stopped, Failure: l.failure, Warnings: l.warnings, Counts: l.Counts,
 	}
-	return w.Done(o)
+	return o
 }
 
 func (w *worker) refill(i int) {
@@ -214,5 +249,9 @@ func (w *worker) refill(i int) {
 		w.Inputs(run, w.start.Inputs)
 	}
 	in.Reset(i, w.start)
-	in.aim(i, in.direction*in.end)
+	if w.Look != nil {
+		in.aim(i, in.direction*in.start+w.FirstLook)
+	} else {
+		in.aim(i, in.direction*in.end)
+	}
 }

@@ -171,3 +171,18 @@ func TestARunTooFastForTheDefaultNoiseStepIsMarked(t *testing.T) {
 		t.Errorf("got %v, and warnings for %v", err, warned)
 	}
 }
+
+func TestALookEndsEachRunInItsOwnTime(t *testing.T) {
+	e := must(NewEnsemble(system("equations: {x': -x}"), nil, 50))
+	b := Batch{Count: 50, FirstLook: 0.5, Start: func(run int, x []float64) { x[0] = math.Exp(float64(run % 7)) }}
+	b.Look = func(o *Outcome) float64 {
+		if o.Final[0] < 1 || o.Slot >= e.Slots(0) {
+			return o.T
+		}
+		return o.T + 1
+	}
+	for run, o := range outcomes(t, e, b) {
+		near(t, "the end", o.T, float64(run%7)+0.5, 0)
+		near(t, "x", o.Final[0], math.Exp(-0.5), 1e-8)
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/integrate/quad"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -154,5 +155,15 @@ func TestAConditionThatHoldsAtTheStartDrawsAWarning(t *testing.T) {
 	r := solve(t, system("equations: {v': 1}|initial: {v: 2}|time: 1|events: [{name: spike, when: v > 1, set: {v: 0}}]"), nil)
 	if r.Firings[0] != 0 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "spike") {
 		t.Errorf("got %v and %q", r.Firings, r.Warnings)
+	}
+}
+
+func TestAResetThatKnowsWhoFiredIsAppliedWhole(t *testing.T) {
+	sys := system("equations: {v': 1, u': 0}|initial: {v: [0, 0.5, 0.5], u: zeros(3)}|time: 0.7|events: [{when: v > 1, set: {v: 0}}]")
+	e := &sys.Events[0]
+	e.Fired = expr.Var("fired", e.When.Shape)
+	e.Set = append(e.Set, model.Reset{State: 1, Value: expr.Add(sys.States[1].Var, expr.Sum(e.Fired))})
+	if u := solve(t, sys, nil).Final[3:]; !slices.Equal(u, []float64{2, 2, 2}) {
+		t.Errorf("got %v", u)
 	}
 }

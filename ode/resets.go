@@ -20,9 +20,12 @@ func (p *plan) countsFirings(e *event, r model.Reset) bool {
 	return slices.ContainsFunc(expr.Order(r.Value), func(n node) bool { return isJump(n) && onTested[n] && n.Shape.Size() > 1 })
 }
 
+// masksItself reports whether a new value knows which elements fire, and so is applied whole.
+func (e *event) masksItself(r model.Reset) bool { return e.Fired != nil && r.Value.DependsOn(e.Fired) }
+
 func (p *plan) takesTurns(e *event) bool {
 	return e.when.Shape.Size() > 1 && slices.ContainsFunc(e.Set, func(r model.Reset) bool {
-		return len(r.Value.Shape) == 0 && !p.countsFirings(e, r)
+		return len(r.Value.Shape) == 0 && !p.countsFirings(e, r) && !e.masksItself(r)
 	})
 }
 
@@ -59,13 +62,16 @@ func (p *plan) applyResets(u *updates, due, begun []node) vector {
 func (p *plan) reset(e *event, x vector, turn, atOnce node) vector {
 	values := graph.Map(e.Set, func(r model.Reset) node { return r.Value })
 	values = p.bind(p.t.node, x, p.inRisingTime(values...)...)
+	if e.Fired != nil {
+		values = expr.Substitute(map[node]node{e.Fired: turn}, values...)
+	}
 	x = slices.Clone(x)
 	for i, r := range e.Set {
 		mask := turn
-		if p.countsFirings(e, r) {
+		if p.countsFirings(e, r) && !e.masksItself(r) {
 			mask = atOnce
 		}
-		if len(x[r.State].Shape) == 0 {
+		if len(x[r.State].Shape) == 0 || e.masksItself(r) {
 			mask = some(mask)
 		}
 		x[r.State] = choose(mask, values[i], x[r.State])
