@@ -3,6 +3,7 @@ package backend
 import (
 	"math"
 
+	"github.com/dynsim/dynsim/internal/compiler/native"
 	"github.com/dynsim/dynsim/internal/compiler/simd"
 )
 
@@ -30,7 +31,8 @@ func interpret(instrs []simd.Instr, width int, memory *Memory, rounds int) int {
 		case in.Op < simd.Loop:
 			calculate(in, registers[in.Dst][:width], &registers[in.Src[0]], &registers[in.Src[1]], &registers[in.Src[2]], &registers[in.Src[3]])
 		case in.Op == simd.Loop:
-			counters[depth], starts[depth] = 0, next
+			_, first := locate(&in.At)
+			counters[depth], starts[depth] = first, next
 			depth++
 		case in.Op == simd.End:
 			if counters[depth-1]++; counters[depth-1] < in.Imm {
@@ -57,6 +59,10 @@ func move(op simd.Op, dst []float64, a *vector, block []float64, offset int) {
 	case simd.Splat:
 		for i := range dst {
 			dst[i] = block[offset]
+		}
+	case simd.Widen:
+		for i, x := range native.Singles(block[offset:])[:len(dst)] {
+			dst[i] = float64(x)
 		}
 	case simd.Gather:
 		for i := range dst {

@@ -20,7 +20,7 @@ var neonPointers = []int{11, 12, 13, 14, 15, 16, 17, 19, 20, 21, 22, 23, 24, 25,
 const (
 	ldrQ, strQ, ldrD, strD, ldrX = 0x3DC00000, 0x3D800000, 0xFD400000, 0xFD000000, 0xF9400000
 	dup, umov, ld1Lane, ext8     = 0x4E080400, 0x4E083C00, 0x0D408400, 0x6E004000
-	fmla, fmls, fneg             = 0x4E60CC00, 0x4EE0CC00, 0x6EE0F800
+	fmla, fmls, fneg, fcvtl      = 0x4E60CC00, 0x4EE0CC00, 0x6EE0F800, 0x0E617800
 	orr, bsl, shl, ushr          = 0x4EA01C00, 0x6E601C00, 0x4F005400, 0x6F000400
 	movz, movk, addX, addImm     = 0xD2800000, 0xF2800000, 0x8B000000, 0x91000000
 	madd, subsImm, cmpX          = 0x9B000000, 0xF1000000, 0xEB00001F
@@ -68,6 +68,9 @@ func (a *arm) instr(in simd.Instr) {
 	case simd.Splat:
 		a.access(ldrD, 1, dst, in.At)
 		a.emit(dup, dst, dst, 0)
+	case simd.Widen:
+		a.access(ldrD, 1, dst, in.At)
+		a.emit(fcvtl, dst, dst, 0)
 	case simd.Store:
 		a.access(strQ, 2, x, in.At)
 	case simd.StoreOne:
@@ -135,15 +138,20 @@ func (a *arm) pointer(at simd.Address) int {
 	if ready {
 		return pointer
 	}
-	a.constant(pointer, at.Offset())
-	for depth, factor := range at.Per {
-		if factor != 0 {
-			a.constant(neonTemporary, int(factor))
-			a.emit(madd|uint32(pointer)<<10, pointer, neonCounters+depth, neonTemporary)
-		}
-	}
+	a.evaluate(pointer, at.Index.Offset(int(at.Start)))
 	a.emit(addX|3<<10, pointer, int(at.Space), pointer)
 	return pointer
+}
+
+// evaluate sets an integer register to an index.
+func (a *arm) evaluate(register int, index simd.Index) {
+	a.constant(register, int(index.Const))
+	for depth, factor := range index.Per {
+		if factor != 0 {
+			a.constant(neonTemporary, int(factor))
+			a.emit(madd|uint32(register)<<10, register, neonCounters+depth, neonTemporary)
+		}
+	}
 }
 
 func (a *arm) constant(register, value int) {
@@ -166,7 +174,7 @@ func (a *arm) control(in simd.Instr) {
 	}
 	switch in.Op {
 	case simd.Loop:
-		a.constant(neonCounters+a.depth, 0)
+		a.evaluate(neonCounters+a.depth, in.At.Index)
 		a.depth++
 		fallthrough
 	case simd.Repeat:

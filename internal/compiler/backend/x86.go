@@ -21,7 +21,8 @@ var (
 // x86Scratch is the vector register that AVX2 keeps for masks.
 const x86Scratch = 15
 
-// An x86Form is a VEX or EVEX instruction. All the EVEX forms here have W = 1.
+// An x86Form is a VEX or EVEX instruction. All the EVEX forms here have W = 1, but for the
+// one without a prefix, which reads float32.
 type x86Form struct{ table, prefix, opcode, vexW byte }
 
 // The values of table and prefix.
@@ -46,6 +47,7 @@ var (
 	vmovq        = x86Form{t0F, p66, 0x7E, 1}
 	vmovddup     = x86Form{t0F, pF2, 0x12, 0}
 	vbroadcastsd = x86Form{t0F38, p66, 0x19, 0}
+	vcvtps2pd    = x86Form{t0F, 0, 0x5A, 0}
 	vgatherqpd   = x86Form{t0F38, p66, 0x93, 1}
 	vsqrtpd      = x86Form{t0F, p66, 0x51, 0}
 	vroundpd     = x86Form{t0F3A, p66, 0x09, 0}
@@ -110,6 +112,8 @@ func (x *x86) instr(in simd.Instr) {
 			form = vmovddup
 		}
 		x.vector(form, x.width, dst, 0, x.address(in.At))
+	case simd.Widen:
+		x.vector(vcvtps2pd, x.width, dst, 0, x.address(in.At))
 	case simd.Store:
 		x.vector(vmovupdStore, x.width, a, 0, x.address(in.At))
 	case simd.StoreOne:
@@ -199,24 +203,35 @@ func (x *x86) address(at simd.Address) x86Operand {
 		return operand
 	}
 	var ready bool
-	operand.index, ready = x.offsets.find(at.Per)
-	into := operand.index
-	for depth, factor := range at.Per {
-		if factor == 0 || ready {
+	if operand.index, ready = x.offsets.find(at.Per); !ready {
+		x.evaluate(operand.index, simd.Index{Per: at.Per})
+	}
+	return operand
+}
+
+// evaluate sets an integer register to an index.
+func (x *x86) evaluate(register int, index simd.Index) {
+	into := register
+	if index.Const != 0 || index == (simd.Index{}) {
+		x.integer(0xC7, 0, x86Operand{register: register}) // mov
+		x.int32(int(index.Const))
+		into = rax
+	}
+	for depth, factor := range index.Per {
+		if factor == 0 {
 			continue
 		}
 		x.integer(0x69, into, x86Operand{register: x86Spare[depth]}) // imul
 		x.int32(int(factor))
 		if into == rax {
-			x.integer(0x03, operand.index, x86Operand{register: rax}) // add
+			x.integer(0x03, register, x86Operand{register: rax}) // add
 		}
 		into = rax
 	}
-	return operand
 }
 
 func (x *x86) control(in simd.Instr) {
-	const below, notEqual = 0x82, 0x85
+	const less, notEqual = 0x8C, 0x85
 	jumpBack := func(condition byte) {
 		last := len(x.starts) - 1
 		x.code = append(x.code, 0x0F, condition)
@@ -225,7 +240,7 @@ func (x *x86) control(in simd.Instr) {
 	}
 	switch in.Op {
 	case simd.Loop:
-		x.integer(0x33, x86Spare[x.depth], x86Operand{register: x86Spare[x.depth]}) // xor
+		x.evaluate(x86Spare[x.depth], in.At.Index)
 		x.depth++
 		fallthrough
 	case simd.Repeat:
@@ -236,7 +251,7 @@ func (x *x86) control(in simd.Instr) {
 		x.integer(0xFF, 0, counter) // inc
 		x.integer(0x81, 7, counter) // cmp
 		x.int32(in.Imm)
-		jumpBack(below)
+		jumpBack(less)
 	case simd.Until:
 		x.integer(0xFF, 1, x86Operand{register: rcx}) // dec
 		x.integer(0x81, 7, x.address(in.At))          // cmp
@@ -275,7 +290,7 @@ func (x *x86) vector(form x86Form, width, reg, second int, rm x86Operand, immedi
 		if rm.masked {
 			last |= 1
 		}
-		x.code = append(x.code, 0x62, first|byte(^reg&16), middle|0x84, last, form.opcode)
+		x.code = append(x.code, 0x62, first|byte(^reg&16), middle|form.prefix<<7|0x04, last, form.opcode)
 	} else {
 		x.code = append(x.code, 0xC4, first, middle|form.vexW<<7|length<<2, form.opcode)
 	}

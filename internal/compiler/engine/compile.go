@@ -54,15 +54,15 @@ func (p *Program) Compile(updates []Update, stop *expr.Node) (kernel *Kernel, er
 	if p.err != nil {
 		return nil, p.err
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.pool.mutex.Lock()
+	defer p.pool.mutex.Unlock()
 	targets, values := p.lowered(updates, stop)
 	e := newEmitter(p, newPlan(targets, values))
 	e.kernel.stop = p.slots[targets[len(targets)-1]].buffer
 	if err := e.emitKernel(); err != nil {
 		return nil, err
 	}
-	p.publishPool()
+	p.pool.publish()
 	return e.kernel, nil
 }
 
@@ -75,7 +75,7 @@ func (p *Program) lowered(updates []Update, stop *expr.Node) (targets, values []
 	if stop == nil {
 		stop = expr.Number(0)
 	}
-	values = tuned(append(values, stop), targets, p.lanes)
+	values = p.tuned(append(values, stop), targets)
 	laned := map[*expr.Node]*expr.Node{}
 	for _, n := range expr.Order(slices.Concat(targets, values)...) {
 		if n.Op == expr.OpVar {
@@ -90,5 +90,5 @@ func (p *Program) lowered(updates []Update, stop *expr.Node) (targets, values []
 	}
 	last := len(values) - 1
 	values[last] = expr.If(expr.Sum(expr.If(values[last], expr.Number(1), expr.Number(0))), expr.Number(1), expr.Number(0))
-	return append(targets, p.slot(expr.Var("stop", nil), 1).laned), primitive(values)
+	return append(targets, p.slot(expr.Var("stop", nil), 1).laned), p.primitive(values)
 }

@@ -41,6 +41,7 @@ func newEmitter(p *Program, plan *plan) *emitter {
 }
 
 func (e *emitter) emitKernel() error {
+	e.chainProducts()
 	split := slices.ContainsFunc(e.nests, func(n *nest) bool { return n.calls() || e.shares(n) })
 	first := slices.IndexFunc(e.nests, func(n *nest) bool { return n.depth < preambleDepth })
 	e.emitNests(e.nests[:first])
@@ -75,7 +76,7 @@ func (e *emitter) emitKernel() error {
 }
 
 func (e *emitter) prepareStages() error {
-	if max(e.scratch.size, e.program.variables.size, e.program.poolSpace.size) > maxSpace {
+	if max(e.scratch.size, e.program.variables.size, e.program.pool.space.size) > maxSpace {
 		return errTooLarge
 	}
 	e.kernel.scratchSize = e.scratch.size
@@ -127,7 +128,7 @@ func (e *emitter) possibleParts(n *nest) int {
 
 // shares reports whether threads share a nest. An ensemble has them busy already.
 func (e *emitter) shares(n *nest) bool {
-	return n != nil && e.program.threads > 1 && e.program.lanes == 1 && !n.calls() && !n.concatenates() && e.possibleParts(n) > 1
+	return n != nil && !n.serial && e.program.threads > 1 && e.program.lanes == 1 && !n.calls() && !n.concatenates() && e.possibleParts(n) > 1
 }
 
 // inParts writes independent parts of a nest: as one stage if threads share it,
@@ -170,8 +171,10 @@ func (e *emitter) emitNest(n *nest) {
 		e.emitCall(n.single)
 	case n.concatenates():
 		e.emitConcat(n)
-	case symmetricProduct(n.single):
+	case n.single.Name == bySymmetry:
 		e.emitSymmetric(n)
+	case n.single.Name == byPanels:
+		e.emitPanels(n)
 	default:
 		e.emitReduction(n)
 	}
@@ -186,7 +189,7 @@ func (e *emitter) buffer(n *expr.Node) simd.Buffer {
 	case expr.OpVar:
 		e.buffers[n] = e.program.slots[n].buffer
 	case expr.OpConst:
-		e.buffers[n] = e.program.constant(n)
+		e.buffers[n] = e.program.pool.constant(n)
 	default:
 		e.buffers[n] = e.scratch.take(layoutOf(n.Shape).size)
 		last := slices.MinFunc(e.uses[n], func(a, b use) int { return a.nest.depth - b.nest.depth }).nest.depth
@@ -227,9 +230,7 @@ func (e *emitter) emitElementwise(n *nest) {
 	// the instruction cache allow.
 	vectors := min(max(e.machine.Registers/7, 3), max(1, 6000/(n.operations+1)))
 	e.tiles(n, n.shape, l.vectorAxis, e.tileSizes(n.shape, l.vectorAxis, vectors, vectors), func(t *tile) {
-		for _, node := range slices.Backward(n.stores) {
-			t.store(e.buffer(node), &l, own, t.value(node, own))
-		}
+		t.storeAll()
 		values := make([]simd.Value, len(n.updates))
 		for i, u := range n.updates {
 			values[i] = t.value(u.Value, own)

@@ -75,7 +75,7 @@ func (m *Machine) SetScalar(s Slot, lane int, x float64) { m.variable(s)[lane] =
 func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
 	variables := m.reserve(simd.Variables, k.variablesSize)
 	m.reserve(simd.Scratch, k.scratchSize)
-	m.memory[simd.Pool] = *m.program.pool.Load()
+	m.memory[simd.Pool] = *m.program.pool.memory.Load()
 	if k.shared {
 		busy.Add(1)
 		defer busy.Add(-1)

@@ -78,6 +78,7 @@ type nest struct {
 	// operations counts the nodes that it computes for each element.
 	operations int
 	backward   bool // its loops run from the end
+	chainLink
 }
 
 // preambleDepth is the least depth of the nests that run once, before all rounds.
@@ -224,13 +225,15 @@ func (p *plan) place(n *expr.Node) {
 	}
 	home := &nest{depth: depth, shape: n.Shape, single: n}
 	p.nests, p.storedBy[n] = append(p.nests, home), home
-	whole := n.Op == expr.OpCall || symmetricProduct(n)
-	if n.Op == expr.OpReduce || n.Op == expr.OpDot {
+	whole := n.Op == expr.OpCall || isPacked(n)
+	if isPacked(n) {
+		home.shape = n.Args[0].Shape
+	} else if n.Op == expr.OpReduce || n.Op == expr.OpDot {
 		home.shape = span(n)
 	}
 	for _, arg := range n.Args {
 		u := use{home, identity(arg.Shape), whole || n.Op == expr.OpConcat && arg.Op != expr.OpView}
-		if n.Op == expr.OpReduce || n.Op == expr.OpDot {
+		if !whole && (n.Op == expr.OpReduce || n.Op == expr.OpDot) {
 			u.at = identity(home.shape).onto(arg, home.shape)
 		}
 		p.use(arg, u)

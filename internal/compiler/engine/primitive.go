@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -10,9 +9,9 @@ import (
 // primitive rewrites graphs into what the emitter knows. Afterwards a gather has
 // one index, an offset in memory; a reshape moves nothing; every function has a
 // lowering; and a named node is a copy.
-func primitive(roots []*expr.Node) []*expr.Node {
+func (p *Program) primitive(roots []*expr.Node) []*expr.Node {
 	order := expr.Order(roots...)
-	done, symmetric := make(map[*expr.Node]*expr.Node, len(order)), map[*expr.Node]bool{}
+	done := make(map[*expr.Node]*expr.Node, len(order))
 	for _, old := range order {
 		n := *old // a plain copy, since the constructors would undo some of these changes
 		n.Args = slices.Clone(old.Args)
@@ -29,7 +28,9 @@ func primitive(roots []*expr.Node) []*expr.Node {
 		case n.Op == expr.OpReshape:
 			done[old] = reshaped(&n)
 		case n.Op == expr.OpDot || n.Op == expr.OpReduce:
-			done[old] = cmp.Or(asSymmetric(&n, symmetric), oriented(&n))
+			if done[old] = p.pool.asPacked(&n); done[old] == nil {
+				done[old] = oriented(&n)
+			}
 		default:
 			done[old] = &n
 		}

@@ -6,15 +6,11 @@
 package engine
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/backend"
-	"github.com/dynsim/dynsim/internal/compiler/native"
 	"github.com/dynsim/dynsim/internal/compiler/simd"
 )
 
@@ -26,23 +22,24 @@ type Program struct {
 	backend        *backend.Backend
 	err            error // why the back end that was asked for is not the one in use
 
-	mutex     sync.Mutex
+	pool      *pool
 	slots     map[*expr.Node]*slot
 	variables arena
-	constants map[constantKey]simd.Buffer
-	poolSpace arena
-	unwritten []func(pool []float64)
-	pool      atomic.Pointer[[]float64]
 }
 
 // NewProgram returns a program with 1 lane, or a multiple of 8.
-func NewProgram(lanes int) *Program {
+func NewProgram(lanes int) *Program { return newProgram(lanes, newPool()) }
+
+// Sibling returns a new program that shares the constants of p, so that a large matrix
+// is examined and stored once for both.
+func (p *Program) Sibling(lanes int) *Program { return newProgram(lanes, p.pool) }
+
+func newProgram(lanes int, constants *pool) *Program {
 	p := &Program{
-		lanes: lanes, threads: runtime.GOMAXPROCS(0), slots: map[*expr.Node]*slot{}, constants: map[constantKey]simd.Buffer{},
-		variables: arena{space: simd.Variables}, poolSpace: arena{space: simd.Pool},
+		lanes: lanes, threads: runtime.GOMAXPROCS(0), pool: constants,
+		slots: map[*expr.Node]*slot{}, variables: arena{space: simd.Variables},
 	}
 	p.backend, p.err = backend.Chosen()
-	p.pool.Store(new([]float64))
 	return p
 }
 
@@ -80,8 +77,8 @@ type slot struct {
 
 // Slot returns the place of a variable. Look it up once, outside loops.
 func (p *Program) Slot(v *expr.Node) Slot {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.pool.mutex.Lock()
+	defer p.pool.mutex.Unlock()
 	return p.slot(v, p.lanes)
 }
 
@@ -97,44 +94,4 @@ func (p *Program) slot(v *expr.Node, lanes int) *slot {
 		p.slots[v], p.slots[s.laned] = s, s
 	}
 	return p.slots[v]
-}
-
-// A constantKey tells apart the arrangements of one array in the pool.
-type constantKey struct {
-	data        *float64
-	arrangement string
-}
-
-// pooled returns the place of a constant, which write fills in later.
-func (p *Program) pooled(key constantKey, size int, write func(dst []float64)) simd.Buffer {
-	buffer, ok := p.constants[key]
-	if !ok {
-		buffer = p.poolSpace.take(size)
-		p.constants[key] = buffer
-		p.unwritten = append(p.unwritten, func(pool []float64) { write(pool[buffer.Start:][:size]) })
-	}
-	return buffer
-}
-
-func (p *Program) constant(n *expr.Node) simd.Buffer {
-	l := layoutOf(n.Shape)
-	return p.pooled(constantKey{&n.Data[0], fmt.Sprint(l.rows, l.length)}, l.size, func(dst []float64) { l.unpack(dst, n.Data) })
-}
-
-// publishPool writes the new constants. Running machines keep the old pool.
-func (p *Program) publishPool() {
-	if len(p.unwritten) == 0 {
-		return
-	}
-	pool := *p.pool.Load()
-	if len(pool) < p.poolSpace.size+simd.MaxWidth {
-		const room = 1024 // for the small constants of later kernels, which should not copy a large pool
-		pool = native.Aligned(p.poolSpace.size + room)
-		copy(pool, *p.pool.Load())
-	}
-	for _, write := range p.unwritten {
-		write(pool)
-	}
-	p.unwritten = nil
-	p.pool.Store(&pool)
 }

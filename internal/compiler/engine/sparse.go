@@ -14,24 +14,25 @@ type sparseMatrix struct {
 }
 
 // sparseOf returns nil if a larger share of the elements than most is not 0.
-func sparseOf(matrix *expr.Node, transposed bool, most float64) *sparseMatrix {
-	budget := int(most * float64(len(matrix.Data)))
-	rows := make([][]int, matrix.Shape[0]) // flat positions
-	if transposed {
-		rows = make([][]int, matrix.Shape[1])
-	}
-	place := func(flat int) (row, column int) {
-		if transposed {
-			return flat % matrix.Shape[1], flat / matrix.Shape[1]
-		}
-		return flat / matrix.Shape[1], flat % matrix.Shape[1]
-	}
-	longest, total := 0, 0
-	for flat, x := range matrix.Data {
+func sparseOf(w *weights, most float64) *sparseMatrix {
+	total, budget := 0, int(most*float64(len(w.elements)))
+	for _, x := range w.elements {
 		if x != 0 {
 			if total++; total > budget {
 				return nil
 			}
+		}
+	}
+	rows := make([][]int, w.rows) // flat positions
+	place := func(flat int) (row, column int) {
+		if w.transposed {
+			return flat % w.rows, flat / w.rows
+		}
+		return flat / w.columns, flat % w.columns
+	}
+	longest := 0
+	for flat, x := range w.elements {
+		if x != 0 {
 			row, _ := place(flat)
 			rows[row] = append(rows[row], flat)
 			longest = max(longest, len(rows[row]))
@@ -63,7 +64,7 @@ func sparseOf(matrix *expr.Node, transposed bool, most float64) *sparseMatrix {
 		for i, row := range order[:count] {
 			for k, flat := range rows[row] {
 				_, column := place(flat)
-				weights[k*count+i], columns[k*count+i] = matrix.Data[flat], float64(column)
+				weights[k*count+i], columns[k*count+i] = w.elements[flat], float64(column)
 			}
 		}
 		s.weights = append(s.weights, expr.Const(expr.Array{Shape: shape, Data: weights}))

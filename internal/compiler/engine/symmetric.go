@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -13,37 +12,6 @@ import (
 
 // panel is how many rows are worked on together.
 const panel = simd.MaxWidth
-
-// symmetricProduct reports whether a node is a large constant symmetric matrix times a vector.
-func symmetricProduct(n *expr.Node) bool { return n.Op == expr.OpDot && n.Name == "symmetric" }
-
-// asSymmetric marks a product that qualifies, or returns nil. known remembers
-// the matrices that have been checked.
-func asSymmetric(n *expr.Node, known map[*expr.Node]bool) *expr.Node {
-	const least = 96 // a smaller matrix is read from the fastest cache
-	matrix, vector := matrixAndVector(n)
-	if matrix == nil || matrix.Op != expr.OpConst || matrix.Shape[0] != matrix.Shape[1] || matrix.Shape[0] < least {
-		return nil
-	}
-	if _, checked := known[matrix]; !checked {
-		known[matrix] = isSymmetric(matrix.Data, matrix.Shape[0])
-	}
-	if !known[matrix] {
-		return nil
-	}
-	return &expr.Node{Op: expr.OpDot, Name: "symmetric", Shape: n.Shape, Args: []*expr.Node{matrix, expr.Flatten(vector)}, Axis: 1}
-}
-
-func isSymmetric(matrix []float64, size int) bool {
-	for i := range size {
-		for j, x := range matrix[i*size:][:i] {
-			if x != matrix[j*size+i] {
-				return false
-			}
-		}
-	}
-	return true
-}
 
 // A strip is some panels, from the diagonal to the last column. The square on the
 // diagonal is stored halved, so that it too can be used twice.
@@ -60,27 +28,27 @@ func stripsOf(size int) (strips []strip, elements int) {
 }
 
 // packSymmetric lays the strips out in the order in which they are read.
-func packSymmetric(dst []float64, matrix *expr.Node, width int) {
-	size := matrix.Shape[0]
+func packSymmetric[T float32 | float64](dst []T, w *weights, width int) {
+	size := w.rows
 	strips, _ := stripsOf(size)
 	for _, s := range strips {
 		columns := roundUp(size, panel) - s.first
 		for row := range min(s.rows, size-s.first) {
 			start := s.offset + row/panel*panel*columns + row%panel*width
-			for column, x := range matrix.Data[(s.first+row)*size:][s.first:size] {
+			for column, x := range w.elements[(s.first+row)*size:][s.first:size] {
 				if column < s.rows {
 					x /= 2
 				}
-				dst[start+(column&^(width-1))*panel+column&(width-1)] = x
+				dst[start+(column&^(width-1))*panel+column&(width-1)] = T(x)
 			}
 		}
 	}
 }
 
 func (e *emitter) emitSymmetric(n *nest) {
-	matrix, vector, width := n.single.Args[0], n.single.Args[1], e.machine.Width
+	vector, width := n.single.Args[1], e.machine.Width
 	strips, elements := stripsOf(vector.Shape[0])
-	packed := e.program.pooled(constantKey{&matrix.Data[0], fmt.Sprint("symmetric", width)}, elements, func(dst []float64) { packSymmetric(dst, matrix, width) })
+	matrix := e.packed(e.weights(n.single), bySymmetry, elements, packSymmetric, packSymmetric)
 	l, own, padded := layoutOf(vector.Shape), identity(vector.Shape), roundUp(vector.Shape[0], panel)
 	eachVector := func(length int, body func(t *tile)) { e.tiles(nil, expr.Shape{length}, 0, []int{width}, body) }
 	temporary := func() simd.Buffer {
@@ -113,8 +81,8 @@ func (e *emitter) emitSymmetric(n *nest) {
 				continue
 			}
 			e.b.Loop(s.rows/panel, nil, func(count simd.Index, _ simd.Value) simd.Value {
-				start := simd.Address{Buffer: packed, Index: simd.Index{}.Offset(s.offset).Plus(panel*columns, count)}
-				e.emitPanel(start, x, sums[part], simd.Index{}.Offset(s.first).Plus(panel, count), s.first, columns)
+				start := simd.Index{}.Offset(s.offset).Plus(panel*columns, count)
+				e.emitSymmetricPanel(matrix, start, x, sums[part], simd.Index{}.Offset(s.first).Plus(panel, count), s.first, columns)
 				return nil
 			})
 		}
@@ -131,8 +99,8 @@ func (e *emitter) emitSymmetric(n *nest) {
 	}
 }
 
-// emitPanel adds to y a panel's rows times x, and its columns times x.
-func (e *emitter) emitPanel(start simd.Address, x, y simd.Buffer, top simd.Index, left, columns int) {
+// emitSymmetricPanel adds to y a panel's rows times x, and its columns times x.
+func (e *emitter) emitSymmetricPanel(matrix packedMatrix, start simd.Index, x, y simd.Buffer, top simd.Index, left, columns int) {
 	b := e.b
 	at := func(buffer simd.Buffer, index simd.Index) simd.Address {
 		return simd.Address{Buffer: buffer, Index: index}
@@ -142,7 +110,7 @@ func (e *emitter) emitPanel(start simd.Address, x, y simd.Buffer, top simd.Index
 		across, down := b.Read(simd.Load, at(x, column)), b.Read(simd.Load, at(y, column))
 		var next simd.Value
 		for row := range panel {
-			weights := b.Read(simd.Load, at(start.Buffer, start.Plus(panel*b.Width, count).Offset(row*b.Width)))
+			weights := matrix.load(b, start.Plus(panel*b.Width, count).Offset(row*b.Width))
 			next = append(next, b.Do(simd.MulAdd, weights, across, sums[row:row+1])...)
 			down = b.Do(simd.MulAdd, weights, b.Read(simd.Splat, at(x, top.Offset(row))), down)
 		}

@@ -9,25 +9,19 @@ import (
 
 // A tuner rewrites a graph for speed. Its rules change only how values round.
 type tuner struct {
-	lanes    int
+	*Program
 	changing map[*expr.Node]bool
 	// exact counts the operations that stay as written before a jump, where the
 	// last bit decides: floor(t/0.1) must not become floor(t*10).
 	exact        map[*expr.Node]int
-	sparse       map[sparseKey]*sparseMatrix
 	combinations map[*expr.Node]combination
 	products     map[productKey]*expr.Node
 }
 
-type sparseKey struct {
-	matrix     *expr.Node
-	transposed bool
-}
-
-func tuned(roots, targets []*expr.Node, lanes int) []*expr.Node {
+func (p *Program) tuned(roots, targets []*expr.Node) []*expr.Node {
 	t := tuner{
-		lanes: lanes, changing: expr.Dependents(roots, targets...), exact: map[*expr.Node]int{},
-		sparse: map[sparseKey]*sparseMatrix{}, combinations: map[*expr.Node]combination{}, products: map[productKey]*expr.Node{},
+		Program: p, changing: expr.Dependents(roots, targets...), exact: map[*expr.Node]int{},
+		combinations: map[*expr.Node]combination{}, products: map[productKey]*expr.Node{},
 	}
 	for _, n := range slices.Backward(expr.Order(roots...)) {
 		const reach = 3
@@ -75,16 +69,16 @@ func (t *tuner) product(n *expr.Node) *expr.Node {
 	if matrix == nil || len(matrix.Data) < 1024 {
 		return n
 	}
-	key := sparseKey{matrix, n.Axis == 0}
-	if _, seen := t.sparse[key]; !seen {
+	w := t.pool.weightsOf(matrix, n.Axis)
+	if _, seen := w.sparse[t.lanes]; !seen {
 		// Past this share of non-zeros, gathering them costs more than a dense row.
 		share := 0.08
 		if t.lanes > 1 {
 			share = 0.15
 		}
-		t.sparse[key] = sparseOf(matrix, key.transposed, share)
+		w.sparse[t.lanes] = sparseOf(w, share)
 	}
-	if sparse := t.sparse[key]; sparse != nil {
+	if sparse := w.sparse[t.lanes]; sparse != nil {
 		return sparse.times(expr.Flatten(vector))
 	}
 	return n

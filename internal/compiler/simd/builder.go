@@ -121,6 +121,9 @@ func (b *Builder) Read(op Op, at Address) Value {
 	return Value{r}
 }
 
+// Widen reads float32 from memory that does not change.
+func (b *Builder) Widen(at Address) Value { return Value{b.append(statement{op: Widen, at: at})} }
+
 // Gather reads by Gather or GatherRun, at an address plus the integers in a vector.
 func (b *Builder) Gather(op Op, at Address, offsets Value) Value {
 	return Value{b.append(statement{op: op, at: at, args: [4]ref{offsets[0]}})}
@@ -193,12 +196,26 @@ func (b *Builder) Loop(rounds int, carry Value, body func(count Index, carry Val
 		}
 		return carry
 	}
-	var count Index
+	return b.loop(Index{}, rounds, carry, body)
+}
+
+// VaryingLoop is a [Builder.Loop] whose rounds may depend on the counts of the loops around
+// it. If they do, there must always be at least one.
+func (b *Builder) VaryingLoop(rounds Index, carry Value, body func(count Index, carry Value) Value) Value {
+	if rounds.Per == [MaxLoops]int32{} {
+		return b.Loop(int(rounds.Const), carry, body)
+	}
+	return b.loop(Index{}.Plus(-1, rounds), 0, carry, body)
+}
+
+// loop runs a counter from first up to end.
+func (b *Builder) loop(first Index, end int, carry Value, body func(count Index, carry Value) Value) Value {
+	count := Index{}.Plus(-1, first)
 	count.Per[b.depth] = 1
 	b.depth++
-	carry = body(count, b.edge(statement{op: Loop, imm: uint64(rounds)}, carry))
+	carry = body(count, b.edge(statement{op: Loop, at: Address{Index: first}}, carry))
 	b.depth--
-	return b.edge(statement{op: End, imm: uint64(rounds)}, carry)
+	return b.edge(statement{op: End, imm: uint64(end)}, carry)
 }
 
 // Repeat begins the loop that the program's caller counts.

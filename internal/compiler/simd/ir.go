@@ -11,6 +11,7 @@ const (
 	Const     Op = iota // the bits Imm in every lane
 	Load                // neighbouring elements from an address
 	Splat               // one element from an address, in every lane
+	Widen               // neighbouring float32 from an address, as float64
 	Gather              // the elements at an address plus the integers a
 	GatherRun           // neighbouring elements from an address plus the integer in the first lane of a
 	Store               // a to an address
@@ -40,8 +41,8 @@ const (
 	IfAtMost // c where a <= b, and otherwise d
 	IfEqual  // c where a == b, and otherwise d
 
-	Loop   // begins Imm rounds, counted by the counter of its depth
-	End    // ends a Loop
+	Loop   // sets the counter of its depth to the index of its address
+	End    // adds 1 to that counter, and repeats the Loop while it is below Imm
 	Repeat // begins the outermost loop, whose rounds the caller sets
 	Until  // ends a Repeat, early if the element at an address is not 0
 
@@ -51,7 +52,7 @@ const (
 // Arity returns the number of arguments.
 func (op Op) Arity() int {
 	switch op {
-	case Const, Load, Splat, Loop, End, Repeat, Until, carried:
+	case Const, Load, Splat, Widen, Loop, End, Repeat, Until, carried:
 		return 0
 	case Gather, GatherRun, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
 		return 1
@@ -110,6 +111,15 @@ func (i Index) Plus(factor int, j Index) Index {
 func (i Index) Offset(n int) Index {
 	i.Const += int32(n)
 	return i
+}
+
+// DivMod divides by n, which must divide each factor.
+func (i Index) DivMod(n int) (quotient Index, rest int) {
+	quotient.Const = i.Const / int32(n)
+	for depth, per := range i.Per {
+		quotient.Per[depth] = per / int32(n)
+	}
+	return quotient, int(i.Const) % n
 }
 
 // Buffer is where an array starts. Different buffers never hold the same element.
