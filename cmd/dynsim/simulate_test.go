@@ -58,7 +58,7 @@ func TestTheHopfieldExampleRecallsItsPicture(t *testing.T) {
 	folder := t.TempDir()
 	o := dynsim(t, "simulate", "../../examples/hopfield.yaml", "--out", folder).exits(0).prints("pattern 2, with every neuron right", "it never rose")
 	o.folder = folder
-	o.leaves("energy.png", "overlaps.png", "patterns.png", "phase.png", "recall.csv", "recall.png", "timeseries.png", "trajectory.csv")
+	o.leaves(".simulate.results", "energy.png", "overlaps.png", "patterns.png", "phase.png", "recall.csv", "recall.png", "timeseries.png", "trajectory.csv")
 	mended := slices.DeleteFunc(o.table("recall.csv")[1:], func(row []string) bool { return row[0] == row[1] })
 	if len(mended) < 25 {
 		t.Errorf("only %d pixels of the cue were wrong", len(mended))

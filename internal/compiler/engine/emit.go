@@ -5,6 +5,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/simd"
+	"github.com/dynsim/dynsim/internal/memory"
 )
 
 // An emitter writes the nests of a plan as vector code.
@@ -78,6 +79,9 @@ func (e *emitter) emitKernel() error {
 func (e *emitter) prepareStages() error {
 	if max(e.scratch.size, e.program.variables.size, e.program.pool.space.size) > maxSpace {
 		return errTooLarge
+	}
+	if err := memory.Check(e.scratch.size + e.program.variables.size + e.program.pool.growth()); err != nil {
+		return expr.Errorf(expr.Pos{}, "%v", err)
 	}
 	e.kernel.scratchSize = e.scratch.size
 	for i, parts := range e.pending {

@@ -49,6 +49,17 @@ func (m *Machine) Set(s Slot, lane int, src []float64) (rest []float64) {
 	return src[s.size:]
 }
 
+// SetAt copies src into a variable that is a vector, from element first on.
+func (m *Machine) SetAt(s Slot, lane, first int, src []float64) {
+	dst, stride := m.variable(s), 1
+	if m.program.lanes > 1 {
+		stride = s.layout.pitch
+	}
+	for i, x := range src {
+		dst[(first+i)*stride+lane] = x
+	}
+}
+
 // Append appends the elements of a variable to dst.
 func (m *Machine) Append(dst []float64, s Slot, lane int) []float64 {
 	src := m.variable(s)

@@ -48,15 +48,22 @@ func (p *pool) constant(n *expr.Node) simd.Buffer {
 	return p.place(constantKey{&n.Data[0], fmt.Sprint(l.rows, l.length)}, l.size, func(dst []float64) { l.unpack(dst, n.Data) })
 }
 
+// growth returns how many elements publishing would allocate.
+func (p *pool) growth() int {
+	if len(*p.memory.Load()) >= p.space.size+simd.MaxWidth {
+		return 0
+	}
+	return p.space.size + 1024 + p.space.size/32 // with room for the small constants of later kernels, which should not copy a large pool
+}
+
 // publish writes the new constants. Running machines keep the old memory.
 func (p *pool) publish() {
 	if len(p.unwritten) == 0 {
 		return
 	}
 	memory := *p.memory.Load()
-	if len(memory) < p.space.size+simd.MaxWidth {
-		room := 1024 + p.space.size/32 // for the small constants of later kernels, which should not copy a large pool
-		memory = native.Aligned(p.space.size + room)
+	if size := p.growth(); size > 0 {
+		memory = native.Aligned(size)
 		copy(memory, *p.memory.Load())
 	}
 	for _, write := range p.unwritten {
