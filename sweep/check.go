@@ -2,9 +2,6 @@ package sweep
 
 import (
 	"context"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/ode"
 )
@@ -15,20 +12,12 @@ func (p *Plan) CheckStep(ctx context.Context) ([]string, error) {
 	if solver, err := ode.Resolve(p.sys); err != nil || solver.Rtol > 0 {
 		return nil, err
 	}
-	runs := []int{0}
-	if last := p.runs - p.repeat.count; last > 0 {
-		runs = append(runs, last)
+	first, err := p.checkRun(ctx, 0)
+	if err != nil || p.runs == p.repeat.count {
+		return first, err
 	}
-	warnings := make([][]string, len(runs))
-	var group errgroup.Group
-	for i, run := range runs {
-		group.Go(func() (err error) {
-			warnings[i], err = p.checkRun(ctx, run)
-			return err
-		})
-	}
-	err := group.Wait()
-	return slices.Concat(warnings...), err
+	last, err := p.checkRun(ctx, p.runs-p.repeat.count)
+	return append(first, last...), err
 }
 
 func (p *Plan) checkRun(ctx context.Context, run int) (warnings []string, err error) {
@@ -41,7 +30,7 @@ func (p *Plan) checkRun(ctx context.Context, run int) (warnings []string, err er
 	options := &ode.Options{CheckStep: true, From: ode.Start{Run: run, Inputs: make([]float64, len(v.defaults))}}
 	v.inputsOf(run, options.From.Inputs)
 	if p.study.Starts != nil {
-		options.From.State = p.study.Starts.RawRowView(p.start.of(run))
+		options.From.State = p.study.Starts.RawRowView(p.start.level(run))
 	}
 	options.OnWarning = func(warning string) {
 		if p.runs > 1 {

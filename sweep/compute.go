@@ -49,19 +49,9 @@ type batch struct {
 }
 
 func (p *Plan) batches(first int, rows []float64) (batches []*batch) {
-	rebuilds, byVariant := make([]bool, len(p.digits)), map[int]*batch{}
-	for i, place := range p.digits {
-		rebuilds[i] = p.rebuilds(place)
-	}
+	byVariant := map[int]*batch{}
 	for run := first; run < first+len(rows)/p.width; run++ {
-		variant, within := 0, 0
-		for i, place := range p.digits {
-			if rebuilds[i] {
-				variant = variant*place.count + place.of(run)
-			} else {
-				within = within*place.count + place.of(run)
-			}
-		}
+		variant, within := p.locate(run)
 		b := byVariant[variant]
 		if b == nil {
 			b = &batch{first: first, rows: rows, stream: variant*p.perVariant + within}
@@ -83,14 +73,14 @@ func (b *batch) row(run int) []float64 { return b.rows[(run-b.first)*b.width:][:
 
 func (b *batch) run(ctx context.Context, count int) error {
 	job := ode.Batch{First: b.stream, Count: count, Done: b.record, Progress: chunks.Reporter(ctx)}
-	job.OnWarning = func(warning string) { b.notes.warn(warning) }
-	if b.feeds != nil {
+	job.OnWarning = func(warning string) { b.diagnostics.warn(warning) }
+	if b.bindings != nil {
 		job.Inputs = b.inputs
 	}
 	if starts := b.study.Starts; starts != nil {
 		job.Start = func(stream int, x []float64) {
-			given := copy(x, starts.RawRowView(b.start.of(b.runOf(stream))))
-			copy(x[given:], b.initial[given:])
+			given := copy(x, starts.RawRowView(b.start.level(b.runOf(stream))))
+			copy(x[given:], b.initial[given:]) // the states that the measures add
 		}
 	}
 	if slices.ContainsFunc(b.study.Measures, func(m Measure) bool { return m.Kind == Count }) {
@@ -106,7 +96,7 @@ func (b *batch) inputs(stream int, values []float64) { b.inputsOf(b.runOf(stream
 
 func (b *batch) countEvent(stream int, e ode.Event) error {
 	if e.T >= b.sys.Start+b.study.Transient {
-		for _, position := range b.gauges.counters[e.Index] {
+		for _, position := range b.measures.counters[e.Index] {
 			b.row(b.runOf(stream))[b.measureAt+position]++
 		}
 	}
@@ -124,16 +114,13 @@ func (b *batch) record(o *ode.Outcome) error {
 	} else {
 		status = statusOfCause[o.Failure.Cause]
 		fill(row[b.stateAt:b.timeAt], math.NaN())
-		b.notes.fail(run, o.Failure)
+		b.diagnostics.fail(run, o.Failure)
 	}
 	if b.study.StatesOnly {
 		return nil
 	}
-	for i, a := range b.axes {
-		row[i] = a.value(a.of(run))
-	}
-	for i, place := range b.counted {
-		row[len(b.axes)+i] = float64(place.of(run))
+	for i, a := range b.columns {
+		row[i] = a.in(run)
 	}
 	row[b.timeAt], row[b.timeAt+1] = o.T, float64(status)
 	return nil
@@ -149,13 +136,13 @@ func (b *batch) recordResults(row []float64, o *ode.Outcome) {
 			states[column] = o.Final[i]
 		}
 	}
-	for i, position := range b.gauges.runningAt {
+	for i, position := range b.measures.runningAt {
 		measures[position] = o.Measures[i]
 	}
 	if b.readout != nil {
 		inputs := make([]float64, len(b.defaults))
 		b.inputs(o.Run, inputs)
-		b.readout.read(measures, b.gauges.finalAt, o, inputs)
+		b.readout.read(measures, b.measures.finalAt, o, inputs)
 	}
 }
 

@@ -4,10 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -32,13 +30,10 @@ type Digest struct {
 }
 
 func digest(a expr.Array) Digest {
-	hash, block := sha256.New(), make([]byte, 0, 1<<12)
-	for i, x := range a.Data {
-		block = binary.LittleEndian.AppendUint64(block, math.Float64bits(x))
-		if len(block) == cap(block) || i == len(a.Data)-1 {
-			hash.Write(block)
-			block = block[:0]
-		}
+	const blockValues = 1 << 10 // so that a large array is not held twice
+	hash := sha256.New()
+	for block := range slices.Chunk(a.Data, blockValues) {
+		_ = binary.Write(hash, binary.LittleEndian, block) // a hash takes all
 	}
 	return Digest{append([]int{}, a.Shape...), fmt.Sprintf("%x", hash.Sum(nil))}
 }
@@ -100,11 +95,7 @@ func (p *Plan) Describe() (any, error) {
 	}
 	d := description{Origin: origin, Study: p.study, Columns: p.Columns()}
 	if starts := p.study.Starts; starts != nil {
-		raw := starts.RawMatrix()
-		if raw.Stride != raw.Cols {
-			raw = mat.DenseCopyOf(starts).RawMatrix()
-		}
-		d.StartsDigest = new(digest(expr.Array{Shape: expr.Shape{raw.Rows, raw.Cols}, Data: raw.Data[:raw.Rows*raw.Cols]}))
+		d.StartsDigest = new(digest(*model.Of(starts).Array))
 	}
 	return d, nil
 }

@@ -1,30 +1,32 @@
 package sweep
 
 import (
+	"fmt"
 	"hash/fnv"
 	"math"
 	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-// A digit is one place in the number of a run: a grid axis, the sample, the start or the repeat.
-type digit struct {
-	count, stride int
-	name          string
-}
+// A factor of the design is a grid axis, the sample, the start or the repeat. The number of a run
+// has a digit for each, which is that factor's level in the run.
+type factor struct{ count, stride int }
 
-func (d *digit) of(run int) int { return run / d.stride % d.count }
+func (f *factor) level(run int) int { return run / f.stride % f.count }
 
 // An axis is an [Axis] with its place in the runs and in the model. Its value in any
 // run is computed from the run's number alone.
 type axis struct {
 	Axis
-	*digit
-	latin bool
-	key   uint64 // of its random numbers
+	*factor
+	index  bool // its value is its level, as for the start and the repeat
+	listed bool // its values were given one by one
+	latin  bool
+	key    uint64 // of its random numbers
 
 	name    string // without the index
 	element []int  // nil for all elements
@@ -38,8 +40,8 @@ const listedValues = 1 << 12
 func newAxis(given Axis, s *Study, seed uint64) (*axis, error) {
 	hash := fnv.New64a()
 	hash.Write([]byte(given.Name))
-	a := &axis{Axis: given, latin: s.Latin, key: mix(mix(seed) ^ hash.Sum64())}
-	if len(a.Values) > 0 {
+	a := &axis{Axis: given, listed: len(given.Values) > 0, latin: s.Latin, key: mix(mix(seed) ^ hash.Sum64())}
+	if a.listed {
 		a.From, a.To, a.Count, a.Log = slices.Min(a.Values), slices.Max(a.Values), len(a.Values), false
 	}
 	switch width := a.To - a.From; {
@@ -52,7 +54,7 @@ func newAxis(given Axis, s *Study, seed uint64) (*axis, error) {
 	case a.Count == 0 && s.Samples == 0:
 		return nil, invalid("%s has no count of values, and there are no samples; give one or the other", a.Name)
 	}
-	if len(a.Values) == 0 && 0 < a.Count && a.Count <= listedValues {
+	if !a.listed && 0 < a.Count && a.Count <= listedValues {
 		a.Values = make([]float64, a.Count)
 		for i := range a.Values {
 			a.Values[i] = a.tidy(i)
@@ -63,9 +65,13 @@ func newAxis(given Axis, s *Study, seed uint64) (*axis, error) {
 
 func (a *axis) sampled() bool { return a.Count == 0 }
 
-// value returns the axis's value at a position of its digit.
+func (a *axis) in(run int) float64 { return a.value(a.level(run)) }
+
+// value returns the axis's value at a level of its factor.
 func (a *axis) value(i int) float64 {
 	switch {
+	case a.index:
+		return float64(i)
 	case len(a.Values) > 0:
 		return a.Values[i]
 	case !a.sampled():
@@ -99,16 +105,18 @@ func (a *axis) tidy(i int) float64 {
 		return value
 	}
 	step := math.Abs(value - a.at(float64(i-1), last))
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', 11, 64), 64)
+	const digits, rounding, negligible = 12, 1e-14, 1e-6 // that are kept; of a value; of a step
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
 	switch change := math.Abs(short - value); {
-	case !a.Log && math.Abs(value) < 1e-11*step:
+	case !a.Log && math.Abs(value) < listedValues*rounding*step:
 		return 0
-	case change < 1e-6*step && change < 1e-14*max(math.Abs(value), step):
+	case change < negligible*step && change < rounding*max(math.Abs(value), step):
 		return short
 	}
 	return value
 }
 
+// golden is the increment of SplitMix64 (Steele, Lea and Flood 2014).
 const golden = 0x9e3779b97f4a7c15
 
 // mix is the output function of the SplitMix64 generator.
@@ -135,49 +143,75 @@ func permuted(i, n int, key uint64) int {
 	}
 }
 
-// A design numbers the runs of a study.
+func indexAxis(name string, count int) *axis {
+	return &axis{Axis: Axis{Name: name, To: float64(count - 1), Count: count}, factor: &factor{count, 1}, index: true}
+}
+
+// A design numbers the runs of a study: a full factorial design.
 type design struct {
-	axes                  []*axis
-	digits                []*digit // the slowest first
-	sample, start, repeat *digit
-	runs                  int
+	axes          []*axis // of the study's Vary
+	start, repeat *axis
+	columns       []*axis   // the axes, then the start and the repeat if the study has them
+	factors       []*factor // the slowest first
+	runs          int
 }
 
 func newDesign(s *Study, seed uint64) (design, error) {
-	d := design{sample: &digit{count: max(s.Samples, 1)}, runs: 1}
-	d.start, d.repeat = &digit{count: 1, name: "start"}, &digit{count: max(s.Repeats, 1), name: "repeat"}
+	d := design{start: indexAxis("start", 1), repeat: indexAxis("repeat", max(s.Repeats, 1)), runs: 1}
 	if s.Samples < 0 || s.Repeats < 0 {
 		return d, invalid("the numbers of samples and repeats cannot be negative")
 	}
-	if s.Starts != nil {
-		d.start.count, _ = s.Starts.Dims()
-	}
+	sample := &factor{count: max(s.Samples, 1)}
 	for _, given := range s.Vary {
 		a, err := newAxis(given, s, seed)
 		if err != nil {
 			return d, err
 		}
-		a.digit = d.sample
+		a.factor = sample
 		if !a.sampled() {
-			a.digit = &digit{count: a.Count}
-			d.digits = append(d.digits, a.digit)
+			a.factor = &factor{count: a.Count}
+			d.factors = append(d.factors, a.factor)
 		}
 		d.axes = append(d.axes, a)
 	}
 	if s.Samples > 0 && !slices.ContainsFunc(d.axes, (*axis).sampled) {
 		return d, invalid("there is nothing to sample; give a range without a count of values")
 	}
-	d.digits = append(d.digits, d.sample, d.start, d.repeat)
-	for _, place := range slices.Backward(d.digits) {
-		if place.count > MaxRuns/d.runs {
+	d.columns = slices.Clone(d.axes)
+	if s.Starts != nil {
+		d.start = indexAxis("start", s.Starts.RawMatrix().Rows)
+		d.columns = append(d.columns, d.start)
+	}
+	if s.Repeats > 1 {
+		d.columns = append(d.columns, d.repeat)
+	}
+	d.factors = append(d.factors, sample, d.start.factor, d.repeat.factor)
+	for _, f := range slices.Backward(d.factors) {
+		if f.count > MaxRuns/d.runs {
 			return d, invalid("the study has more than the limit of %d runs; use fewer values, or sample them", MaxRuns)
 		}
-		place.stride, d.runs = d.runs, d.runs*place.count
+		f.stride, d.runs = d.runs, d.runs*f.count
 	}
 	return d, nil
 }
 
-// rebuilds reports whether the model is built anew when a digit changes.
-func (d *design) rebuilds(place *digit) bool {
-	return slices.ContainsFunc(d.axes, func(a *axis) bool { return a.rebuilt && a.digit == place })
+// locate returns the number of a run's build of the model, and its number among the runs of that build.
+func (d *design) locate(run int) (variant, within int) {
+	for _, f := range d.factors {
+		if slices.ContainsFunc(d.columns, func(a *axis) bool { return a.rebuilt && a.factor == f }) {
+			variant = variant*f.count + f.level(run)
+		} else {
+			within = within*f.count + f.level(run)
+		}
+	}
+	return variant, within
+}
+
+// name words a run, as in "run 7 (tau = 2, start = 3)".
+func (d *design) name(run int) string {
+	var parts []string
+	for _, a := range d.columns {
+		parts = append(parts, fmt.Sprintf("%s = %g", a.Name, a.in(run)))
+	}
+	return strings.TrimSuffix(fmt.Sprintf("run %d (%s)", run, strings.Join(parts, ", ")), " ()")
 }

@@ -13,9 +13,9 @@ import (
 
 var reductions = map[Kind]ode.Reduction{Min: ode.Min, Max: ode.Max, Mean: ode.Mean}
 
-// gauges are a study's measures on one system, sorted by how they are taken.
+// A measureSet is a study's measures on one system, sorted by how they are taken.
 // Each kind remembers the positions of its own among the study's.
-type gauges struct {
+type measureSet struct {
 	sys *model.System // with what the measures add to it
 
 	running   []ode.Measure
@@ -25,8 +25,8 @@ type gauges struct {
 	counters  [][]int // for each event
 }
 
-func newGauges(sys *model.System, s *Study) (*gauges, error) {
-	g := &gauges{sys: sys, counters: make([][]int, len(sys.Events))}
+func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
+	g := &measureSet{sys: sys, counters: make([][]int, len(sys.Events))}
 	if !(s.Transient >= 0 && s.Transient < sys.End-sys.Start) && s.Transient != 0 {
 		return nil, invalid("the transient is %g, but must lie between 0 and the length of a run, %g", s.Transient, sys.End-sys.Start)
 	}
@@ -41,7 +41,7 @@ func newGauges(sys *model.System, s *Study) (*gauges, error) {
 	return g, nil
 }
 
-func (g *gauges) add(sys *model.System, position int, m Measure, transient float64) (err error) {
+func (g *measureSet) add(sys *model.System, position int, m Measure, transient float64) (err error) {
 	running := ode.Measure{Kind: ode.Mean, Transient: transient}
 	switch m.Kind {
 	case Count:
@@ -79,7 +79,7 @@ func scalar(sys *model.System, m Measure) (*expr.Node, error) {
 	return expr.Reshape(node, nil), nil
 }
 
-func (g *gauges) count(position int, name string) error {
+func (g *measureSet) count(position int, name string) error {
 	var names []string
 	for i, event := range g.sys.Events {
 		names = append(names, event.Name)

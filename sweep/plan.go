@@ -12,6 +12,7 @@ import (
 )
 
 // Plan is a study that has been checked against a system, and is ready to compute any of its rows.
+// Goroutines may share one.
 type Plan struct {
 	sys   *model.System
 	study Study
@@ -24,9 +25,8 @@ type Plan struct {
 
 	// Where the parts of a row begin. The varied values come first.
 	stateAt, measureAt, timeAt, width int
-	counted                           []*digit // those with a column of their own
 
-	notes notes
+	diagnostics diagnostics
 }
 
 // NewPlan checks a study, which may be nil. A fault in it is an [*expr.Error].
@@ -44,13 +44,9 @@ func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
 	if err := p.bind(); err != nil {
 		return nil, err
 	}
-	p.perVariant = p.runs
-	for _, place := range p.digits {
-		if p.rebuilds(place) {
-			p.perVariant /= place.count
-		}
-	}
-	if err := p.survey(); err != nil {
+	_, last := p.locate(p.runs - 1)
+	p.perVariant = last + 1
+	if err := p.tryVariants(); err != nil {
 		return nil, err
 	}
 	p.layOut()
@@ -60,52 +56,36 @@ func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
 	return p, err
 }
 
-// surveyedValues is the most values of a rebuilt axis that are all tried before the runs.
-const surveyedValues = 64
+// How much of the rebuilt axes is tried before the runs: the ends of so many in every
+// combination, and so many values of each.
+const triedAxes, triedValues = 6, 64
 
-// survey builds the model across the rebuilt axes, so that a fault shows before hours of
+// tryVariants builds the model across the rebuilt axes, so that a fault shows before hours of
 // work, and finds how large the states become.
-func (p *Plan) survey() error {
+func (p *Plan) tryVariants() error {
 	rebuilt := slices.DeleteFunc(slices.Clone(p.axes), func(a *axis) bool { return !a.rebuilt })
-	try := func(value func(*axis) float64) error {
-		v, err := p.newVariant(value)
+	var points []func(*axis) float64
+	for corner := range 1 << min(len(rebuilt), triedAxes) {
+		points = append(points, func(a *axis) float64 { return [...]float64{a.From, a.To}[corner>>slices.Index(rebuilt, a)&1] })
+	}
+	for _, varied := range rebuilt {
+		for level := range min(varied.count, triedValues) {
+			points = append(points, func(a *axis) float64 { return a.in(level * varied.stride) })
+		}
+	}
+	for i, point := range points {
+		v, err := p.newVariant(point)
+		if err == nil && !p.study.NoStates {
+			err = p.widen(v.sys)
+		}
 		if err != nil {
 			return err
+		}
+		if i == 0 {
+			p.adviseOn(v)
 		}
 		if len(rebuilt) == 0 {
 			p.only = v
-		}
-		if p.grain == 0 {
-			p.adviseOn(v)
-		}
-		if p.study.NoStates {
-			return nil
-		}
-		return p.widen(v.sys)
-	}
-	const mostAxes = 6 // whose ends are tried in every combination
-	for corner := range 1 << min(len(rebuilt), mostAxes) {
-		err := try(func(a *axis) float64 {
-			if bit := 1 << slices.Index(rebuilt, a); corner&bit != 0 {
-				return a.To
-			}
-			return a.From
-		})
-		if err != nil {
-			return err
-		}
-	}
-	for _, varied := range rebuilt {
-		for i := range min(varied.count, surveyedValues) {
-			err := try(func(a *axis) float64 {
-				if a.digit == varied.digit {
-					return a.value(i)
-				}
-				return a.value(0)
-			})
-			if err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -113,7 +93,7 @@ func (p *Plan) survey() error {
 
 // adviseOn takes from the first build of the model what holds for all.
 func (p *Plan) adviseOn(v *variant) {
-	p.grain = runtime.GOMAXPROCS(0) * min(ode.Lanes(v.gauges.sys, nil, p.perVariant), p.perVariant)
+	p.grain = runtime.GOMAXPROCS(0) * min(ode.Lanes(v.measures.sys, nil, p.perVariant), p.perVariant)
 	nodes := v.sys.Rates()
 	for _, state := range v.sys.States {
 		nodes = append(nodes, state.Initial)
@@ -125,7 +105,7 @@ func (p *Plan) adviseOn(v *variant) {
 		}
 	}
 	if p.repeat.count > 1 && !v.sys.Noisy() && !slices.Contains(expr.Order(nodes...), v.sys.Run) {
-		p.notes.warn("the repeats are all alike, since the model has no noise; uniform and normal draw once for all runs, and random(k) draws for each")
+		p.diagnostics.warn("the repeats are all alike, since the model has no noise; uniform and normal draw once for all runs, and random(k) draws for each")
 	}
 }
 
@@ -148,24 +128,15 @@ func (p *Plan) widen(sys *model.System) error {
 }
 
 func (p *Plan) layOut() {
-	if p.study.Starts != nil {
-		p.counted = append(p.counted, p.start)
-	}
-	if p.repeat.count > 1 {
-		p.counted = append(p.counted, p.repeat)
-	}
 	if !p.study.StatesOnly {
-		p.stateAt = len(p.axes) + len(p.counted)
+		p.stateAt = len(p.columns)
 	}
 	p.measureAt = p.stateAt
 	for _, shape := range p.shapes {
 		p.measureAt += shape.Size()
 	}
 	p.timeAt = p.measureAt + len(p.study.Measures)
-	p.width = p.timeAt
-	if !p.study.StatesOnly {
-		p.width += 2
-	}
+	p.width = len(p.Columns())
 }
 
 // Columns names the numbers of a row:
@@ -179,18 +150,9 @@ func (p *Plan) layOut() {
 // If a state's shape is varied, it has the columns of its largest, and NaN in those that a run lacks.
 func (p *Plan) Columns() []string {
 	var columns []string
-	own := func(name string) string { // the model may use the same word
-		for p.sys.Lookup(name) != nil {
-			name += "_"
-		}
-		return name
-	}
 	if !p.study.StatesOnly {
-		for _, a := range p.axes {
-			columns = append(columns, a.label())
-		}
-		for _, place := range p.counted {
-			columns = append(columns, own(place.name))
+		for _, a := range p.columns {
+			columns = append(columns, p.columnName(a))
 		}
 	}
 	for i, shape := range p.shapes {
@@ -199,19 +161,30 @@ func (p *Plan) Columns() []string {
 		}
 	}
 	for _, m := range p.study.Measures {
-		columns = append(columns, own(m.String()))
+		columns = append(columns, p.unused(m.String()))
 	}
 	if !p.study.StatesOnly {
-		columns = append(columns, "t", own("status"))
+		columns = append(columns, "t", p.unused("status"))
 	}
 	return columns
 }
 
-func (a *axis) label() string {
-	if a.state {
+func (p *Plan) columnName(a *axis) string {
+	switch {
+	case a.state:
 		return "initial:" + a.Name
+	case a.index:
+		return p.unused(a.Name)
 	}
 	return a.Name
+}
+
+// unused keeps the name of a column apart from the model's own.
+func (p *Plan) unused(name string) string {
+	for p.sys.Lookup(name) != nil {
+		name += "_"
+	}
+	return name
 }
 
 // Work returns the rows as work for package chunks.

@@ -3,14 +3,6 @@
 // A [Study] says what differs between the runs and what to measure. [Run] returns the
 // table in memory. For a study too large or too long for that, a [Plan] gives the
 // same rows in chunks, which it streams or keeps on disk, and a [Writer] makes a file of them.
-//
-//	study, starts        what the user asks for
-//	design, vary         the values of each run, and how they reach the model
-//	plan, variant        the layout of a row, and one build of the model
-//	compute, check       the runs, and the check of a fixed step
-//	measure, exponent    what is recorded of a run
-//	writer, summary      the table, and its digest for a picture
-//	describe, notes      the manifest, and the warnings
 package sweep
 
 import (

@@ -16,6 +16,7 @@ const (
 
 // Summary condenses the rows of a study for a picture, in memory that does not grow with their
 // number. It sorts the runs into cells by the first two things that differ between them.
+// It serves one goroutine.
 type Summary struct {
 	// Scales has one entry for a curve, and two for a map.
 	Scales []Scale
@@ -37,7 +38,7 @@ type Scale struct {
 	// Sampled is true if the values were drawn at random, so that bins may be empty.
 	Sampled bool
 
-	bin func(run int, row []float64) int
+	bin func(run int) int
 }
 
 // Quantity is one column of the table, condensed.
@@ -97,7 +98,7 @@ func (s *Summary) Add(first int, rows []float64) {
 	for run := first; len(rows) > 0; run, rows = run+1, rows[s.width:] {
 		cell := 0
 		for i := len(s.Scales) - 1; i >= 0; i-- {
-			cell = cell*len(s.Scales[i].Centres) + s.Scales[i].bin(run, rows)
+			cell = cell*len(s.Scales[i].Centres) + s.Scales[i].bin(run)
 		}
 		for i := range s.Quantities {
 			q := &s.Quantities[i]
@@ -111,47 +112,47 @@ func (s *Summary) Add(first int, rows []float64) {
 	}
 }
 
+// samplesPerCell leaves few cells of a map empty.
+const samplesPerCell = 8
+
 func (p *Plan) scales() (scales []Scale) {
-	var columns []int
-	for i, a := range p.axes {
-		if a.From != a.To && len(columns) < 2 {
-			columns = append(columns, i)
-		}
+	shown := slices.DeleteFunc(slices.Clone(p.columns), func(a *axis) bool { return a.From == a.To })
+	bins := mapBins
+	switch {
+	case len(shown) == 0:
+		shown, bins = []*axis{indexAxis("run", p.runs)}, curveBins
+	case len(shown) == 1 || shown[1].index:
+		shown, bins = shown[:1], curveBins
+	default:
+		shown = shown[:2]
 	}
-	for _, column := range columns {
-		a := p.axes[column]
-		bins := curveBins
-		if len(columns) == 2 {
-			bins = mapBins
+	for _, a := range shown {
+		var s Scale
+		switch {
+		case !a.sampled():
+			s = gridScale(a, bins)
+		case len(shown) == 1:
+			s = sampleScale(a, bins)
+		case shown[0].sampled() && shown[1].sampled():
+			s = sampleScale(a, min(bins, int(math.Sqrt(float64(a.count)/samplesPerCell))))
+		default:
+			s = sampleScale(a, min(bins, a.count/samplesPerCell))
 		}
-		if !a.sampled() {
-			scales = append(scales, gridScale(a, bins, len(p.study.Vary[column].Values) > 0))
-			continue
-		}
-		if len(columns) == 2 && p.axes[columns[0]].sampled() == p.axes[columns[1]].sampled() {
-			bins = min(bins, int(math.Sqrt(float64(a.count)/8))) // few cells are then empty
-		} else if len(columns) == 2 {
-			bins = min(bins, a.count/8)
-		}
-		scales = append(scales, sampleScale(a, max(bins, 2), column))
-	}
-	for _, place := range append(slices.Clip(p.counted), &digit{p.runs, 1, "run"}) {
-		if scales == nil && (place.count > 1 || place.name == "run") {
-			scales = append(scales, gridScale(&axis{Axis: Axis{Name: place.name, To: float64(place.count - 1)}, digit: place}, curveBins, false))
-		}
+		s.Name = p.columnName(a)
+		scales = append(scales, s)
 	}
 	return scales
 }
 
-func gridScale(a *axis, bins int, listed bool) Scale {
+func gridScale(a *axis, bins int) Scale {
 	bins = min(bins, a.count)
-	s := Scale{Name: a.label(), Log: a.Log, Listed: listed, Centres: make([]float64, bins)}
+	s := Scale{Log: a.Log, Listed: a.listed, Centres: make([]float64, bins)}
 	rank := func(i int) int { return i } // among the values, from the lowest
 	if a.From > a.To {
 		rank = func(i int) int { return a.count - 1 - i }
 	}
 	centre := func(rank float64) float64 { return a.rising().at(rank, float64(a.count-1)) }
-	if listed {
+	if a.listed {
 		sorted := slices.Sorted(slices.Values(a.Values))
 		rank = func(i int) int { at, _ := slices.BinarySearchFunc(sorted, a.Values[i], cmp.Compare); return at }
 		centre = func(rank float64) float64 { return sorted[int(rank)] }
@@ -159,19 +160,20 @@ func gridScale(a *axis, bins int, listed bool) Scale {
 	for i := range s.Centres {
 		s.Centres[i] = centre((float64(i)+0.5)*float64(a.count)/float64(bins) - 0.5)
 	}
-	s.bin = func(run int, _ []float64) int { return rank(a.of(run)) * bins / a.count }
+	s.bin = func(run int) int { return rank(a.level(run)) * bins / a.count }
 	return s
 }
 
-func sampleScale(a *axis, bins, column int) Scale {
-	s, r := Scale{Name: a.label(), Log: a.Log, Sampled: true, Centres: make([]float64, bins)}, a.rising()
+func sampleScale(a *axis, bins int) Scale {
+	bins = max(bins, 2)
+	s, r := Scale{Log: a.Log, Sampled: true, Centres: make([]float64, bins)}, a.rising()
 	for i := range s.Centres {
 		s.Centres[i] = r.at(float64(i)+0.5, float64(bins))
 	}
-	s.bin = func(_ int, row []float64) int {
-		fraction := (row[column] - r.From) / (r.To - r.From)
+	s.bin = func(run int) int {
+		fraction := (a.in(run) - r.From) / (r.To - r.From)
 		if r.Log {
-			fraction = math.Log(row[column]/r.From) / math.Log(r.To/r.From)
+			fraction = math.Log(a.in(run)/r.From) / math.Log(r.To/r.From)
 		}
 		return min(max(int(fraction*float64(bins)), 0), bins-1)
 	}

@@ -12,19 +12,18 @@ import (
 type variant struct {
 	*Plan
 	sys      *model.System
-	gauges   *gauges
+	measures *measureSet
 	defaults []float64 // of the inputs
-	feeds    []feed
+	bindings []binding
 
 	ensemble *ode.Ensemble
 	readout  *readout  // nil without final measures
-	initial  []float64 // gives the states that the measures add
-	size     int       // of the model's own flat state
-	scatter  []int     // the column of each element of that, or nil if they are all there in order
+	initial  []float64 // of the system with its measures
+	scatter  []int     // the column of each element of the flat state, or nil if they are all there in order
 }
 
-// A feed gives an axis's value to some of the flat inputs.
-type feed struct {
+// A binding gives an axis's value to some of the flat inputs.
+type binding struct {
 	*axis
 	from, to int
 }
@@ -34,11 +33,8 @@ func (p *Plan) newVariant(value func(*axis) float64) (v *variant, err error) {
 	if v.sys, err = p.systemAt(value); err != nil {
 		return nil, err
 	}
-	v.size = v.sys.Size()
-	if p.study.Starts != nil {
-		if _, width := p.study.Starts.Dims(); width != v.size {
-			return nil, invalid(misfitStart, width, v.size)
-		}
+	if starts := p.study.Starts; starts != nil && starts.RawMatrix().Cols != v.sys.Size() {
+		return nil, invalid(misfitStart, starts.RawMatrix().Cols, v.sys.Size())
 	}
 	for _, input := range v.sys.Inputs {
 		for _, a := range p.axes {
@@ -49,23 +45,23 @@ func (p *Plan) newVariant(value func(*axis) float64) (v *variant, err error) {
 			if err != nil {
 				return nil, err
 			}
-			v.feeds = append(v.feeds, feed{a, len(v.defaults) + from, len(v.defaults) + to})
+			v.bindings = append(v.bindings, binding{a, len(v.defaults) + from, len(v.defaults) + to})
 		}
 		v.defaults = append(v.defaults, input.Default...)
 	}
-	v.gauges, err = newGauges(v.sys, &p.study)
+	v.measures, err = newMeasureSet(v.sys, &p.study)
 	return v, err
 }
 
 func (p *Plan) variantOf(run int) (*variant, error) {
-	return p.newVariant(func(a *axis) float64 { return a.value(a.of(run)) })
+	return p.newVariant(func(a *axis) float64 { return a.in(run) })
 }
 
 // inputsOf writes the flat inputs of a run.
 func (v *variant) inputsOf(run int, values []float64) {
 	copy(values, v.defaults)
-	for _, f := range v.feeds {
-		fill(values[f.from:f.to], f.value(f.of(run)))
+	for _, f := range v.bindings {
+		fill(values[f.from:f.to], f.in(run))
 	}
 }
 
@@ -73,15 +69,15 @@ func (v *variant) compile() (err error) {
 	if err := v.placeStates(); err != nil {
 		return err
 	}
-	if v.ensemble, err = ode.NewEnsemble(v.gauges.sys, &ode.Settings{Measures: v.gauges.running}, v.perVariant); err != nil {
+	if v.ensemble, err = ode.NewEnsemble(v.measures.sys, &ode.Settings{Measures: v.measures.running}, v.perVariant); err != nil {
 		return err
 	}
-	v.notes.warn(v.ensemble.Warnings()...)
+	v.diagnostics.warn(v.ensemble.Warnings()...)
 	if v.study.Starts != nil {
-		v.initial = v.gauges.sys.Initial()
+		v.initial = v.measures.sys.Initial()
 	}
-	if v.gauges.finals != nil {
-		v.readout, err = newReadout(v.sys, v.gauges.finals)
+	if v.measures.finals != nil {
+		v.readout, err = newReadout(v.sys, v.measures.finals)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ import (
 // compiled program serves all runs. For one that sets a shape, the time or a family's
 // equations, the model is built anew.
 
-// bind finds each axis in the system, and chooses its way.
+// bind finds each axis in the system, and decides whether it needs a rebuild.
 func (p *Plan) bind() error {
 	for i, a := range p.axes {
 		if err := a.parseName(p.sys); err != nil {
@@ -28,7 +28,7 @@ func (p *Plan) bind() error {
 		if a.state && p.study.Starts != nil {
 			return invalid("%s cannot be varied, since the starts give every initial value", a.Name)
 		}
-		if err := a.chooseWay(p.sys); err != nil {
+		if err := a.decideRebuild(p.sys); err != nil {
 			return err
 		}
 	}
@@ -110,8 +110,8 @@ func (a *axis) set(sys *model.System, value float64) (*model.System, error) {
 	return changed, err
 }
 
-// chooseWay tries the two ends of the axis, which also has the model check them.
-func (a *axis) chooseWay(sys *model.System) error {
+// decideRebuild tries the two ends of the axis, which also has the model check them.
+func (a *axis) decideRebuild(sys *model.System) error {
 	for _, value := range []float64{a.From, a.To} {
 		changed, err := a.set(sys, value)
 		if err != nil {

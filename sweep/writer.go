@@ -8,7 +8,7 @@ import (
 	"github.com/dynsim/dynsim/data"
 )
 
-// Writer streams the rows of a plan to a file, and counts how the runs ended.
+// Writer streams the rows of a plan to a file, and counts how the runs ended. It serves one goroutine.
 type Writer struct {
 	// Counts holds the number of runs that ended with each [Status].
 	// A table of states alone has no status, so there every failure counts as NotANumber.

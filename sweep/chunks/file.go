@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"os"
 	"slices"
 
@@ -31,10 +30,7 @@ func (s *Store) save(first int, rows []float64) error {
 	return atomicfile.Write(s.Path(name), nil, func(w io.Writer) error {
 		sum, buffer := crc32.ChecksumIEEE([]byte(name)), make([]byte, 8*blockValues)
 		for block := range slices.Chunk(rows, blockValues) {
-			encoded := buffer[:8*len(block)]
-			for i, x := range block {
-				binary.LittleEndian.PutUint64(encoded[8*i:], math.Float64bits(x))
-			}
+			encoded, _ := binary.Append(buffer[:0], binary.LittleEndian, block) // which takes any []float64
 			sum = crc32.Update(sum, crc32.IEEETable, encoded)
 			if _, err := w.Write(encoded); err != nil {
 				return err
@@ -65,9 +61,7 @@ func (s *Store) load(rows []float64, c span) ([]float64, error) {
 			return nil, err
 		}
 		sum = crc32.Update(sum, crc32.IEEETable, encoded)
-		for i := range block {
-			block[i] = math.Float64frombits(binary.LittleEndian.Uint64(encoded[8*i:]))
-		}
+		_, _ = binary.Decode(encoded, binary.LittleEndian, block) // the lengths agree
 	}
 	var stored uint32
 	if err := binary.Read(file, binary.LittleEndian, &stored); err != nil {

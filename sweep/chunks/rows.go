@@ -72,7 +72,7 @@ func (s *Store) Compute(ctx context.Context, shard Shard) error {
 	if gaps != nil && s.version != version() {
 		return fmt.Errorf("%s %w: dynsim %s began it, and this is %s, whose numbers may differ", s.folder, ErrOtherStudy, s.version, version())
 	}
-	return s.work.pump(ctx, gaps, storedBytes, func(first int, rows []float64) error {
+	return s.work.computeChunks(ctx, gaps, storedBytes, func(first int, rows []float64) error {
 		return cmp.Or(s.keepWarnings(), s.save(first, rows))
 	})
 }

@@ -83,6 +83,8 @@ const (
 	// A chunk takes a tenth of the time so far, within these bounds. So a crash
 	// loses little, and a long study does not make a file every second.
 	shortestChunk, longestChunk = time.Second, 5 * time.Minute
+	chunksSoFar                 = 10
+	mostGrowth                  = 8 // of the rows of one call over the last, since rows may differ in cost
 )
 
 // Stream computes all rows, and gives them to sink in order.
@@ -90,13 +92,13 @@ func (w Work) Stream(ctx context.Context, sink Sink) error {
 	if err := w.check(); err != nil {
 		return err
 	}
-	return w.pump(ctx, []span{{0, w.Rows}}, streamBytes, sink)
+	return w.computeChunks(ctx, []span{{0, w.Rows}}, streamBytes, sink)
 }
 
-// pump computes the spans chunk by chunk. The sink takes one chunk while the next is computed.
-func (w Work) pump(ctx context.Context, spans []span, chunkBytes int, sink Sink) error {
+// computeChunks computes the spans chunk by chunk. The sink takes one chunk while the next is computed.
+func (w Work) computeChunks(ctx context.Context, spans []span, chunkBytes int, sink Sink) error {
 	grain := max(w.Grain, 1)
-	p := pacer{Work: w, began: time.Now(), grain: grain, step: grain, total: rowsIn(spans)}
+	p := chunkSizer{Work: w, began: time.Now(), grain: grain, step: grain, total: rowsIn(spans)}
 	most := max(chunkBytes/8/w.Width/grain, 1) * grain
 	sinking, ctx := errgroup.WithContext(ctx)
 	sinking.SetLimit(1)
@@ -126,8 +128,8 @@ func (w Work) pump(ctx context.Context, spans []span, chunkBytes int, sink Sink)
 	return sinking.Wait()
 }
 
-// A pacer sizes chunks by the clock, since a row may take nanoseconds or hours.
-type pacer struct {
+// A chunkSizer sizes chunks by the clock, since a row may take nanoseconds or hours.
+type chunkSizer struct {
 	Work
 	began       time.Time
 	grain, step int // step is the rows of the next call to Compute
@@ -137,7 +139,7 @@ type pacer struct {
 	partial float64 // the rows' worth that the current call has reported
 }
 
-func (p *pacer) report(rows float64) {
+func (p *chunkSizer) report(rows float64) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.partial += rows
@@ -145,9 +147,9 @@ func (p *pacer) report(rows float64) {
 }
 
 // fill computes rows until the buffer is full or the chunk's time is up. It returns those that are done, also beside an error.
-func (p *pacer) fill(ctx context.Context, first int, buffer []float64) ([]float64, error) {
+func (p *chunkSizer) fill(ctx context.Context, first int, buffer []float64) ([]float64, error) {
 	opened := time.Now()
-	target := min(max(opened.Sub(p.began)/10, shortestChunk), longestChunk)
+	target := min(max(opened.Sub(p.began)/chunksSoFar, shortestChunk), longestChunk)
 	filled, room := 0, len(buffer)/p.Width
 	for filled < room && time.Since(opened) < target/2 {
 		count, started := min(p.step, room-filled), time.Now()
@@ -160,7 +162,7 @@ func (p *pacer) fill(ctx context.Context, first int, buffer []float64) ([]float6
 		}
 		filled, p.done, p.partial = filled+count, p.done+count, 0
 		if count == p.step {
-			growth := min(float64(target)/float64(time.Since(started)+1), 8)
+			growth := min(float64(target)/float64(time.Since(started)+1), mostGrowth)
 			p.step = max(int(growth*float64(count))/p.grain, 1) * p.grain
 		}
 		if p.Progress != nil {
