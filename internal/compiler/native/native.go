@@ -35,25 +35,12 @@ func (c *Code) Call(blocks *[4][]float64, count int, flush bool) int {
 	return count
 }
 
-// Aligned returns zeros that start on a cache line. Many lie on huge pages, which are
-// faster to get and to stream through.
+// Aligned returns zeros that start on a cache line.
 func Aligned(n int) []float64 {
-	const line, hugePage = 64, 2 << 20
-	boundary := uintptr(line)
-	if 8*n >= 2*hugePage {
-		boundary = hugePage
-	}
-	block := make([]float64, n+int(boundary/8))
-	block = block[-uintptr(unsafe.Pointer(&block[0]))%boundary/8:][:n]
-	if boundary == hugePage {
-		preferHugePages(Bytes(block))
-	}
-	return block
-}
-
-// Bytes returns the memory of some numbers.
-func Bytes(block []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(block))), 8*len(block))
+	const line = 64
+	block := make([]float64, n+line/8)
+	skip := int(-uintptr(unsafe.Pointer(&block[0])) % line / 8)
+	return block[skip : skip+n]
 }
 
 // Singles returns the same memory as twice as many float32.
