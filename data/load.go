@@ -32,6 +32,10 @@ type Picker func(header []string) ([]int, error)
 // LoadColumns is like [Load], but of a table with a header it reads only the columns that
 // are picked, in that order. The others may hold text or gaps.
 func LoadColumns(path string, pick Picker) (expr.Array, error) {
+	if f, length := openNPY(path); f != nil {
+		defer f.Close()
+		return decodeNPY(path, f, length)
+	}
 	content, err := input.Read(path, MaxFileBytes)
 	if err != nil {
 		return expr.Array{}, err
@@ -54,7 +58,7 @@ var otherFormats = []struct{ magic, advice string }{
 func decode(file string, content []byte, pick Picker) (expr.Array, error) {
 	switch {
 	case bytes.HasPrefix(content, []byte(npyMagic)):
-		return decodeNPY(file, content)
+		return decodeNPY(file, bytes.NewReader(content), len(content))
 	case bytes.HasPrefix(content, []byte(pngMagic)):
 		return decodePNG(file, content)
 	}

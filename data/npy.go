@@ -1,9 +1,13 @@
 package data
 
 import (
+	"bufio"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +15,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -37,9 +42,15 @@ var npyKinds = map[string]func(uint64) float64{
 
 func unsigned(b uint64) float64 { return float64(b) }
 
-func decodeNPY(file string, content []byte) (expr.Array, error) {
-	pos := expr.Pos{File: file}
-	header, body := splitNPY(content)
+// npyBuffer holds any header that is read, and is small enough for its numbers to be converted from the cache.
+const npyBuffer = 1 << 17
+
+// decodeNPY reads a file of so many bytes, without holding them all beside their numbers.
+func decodeNPY(file string, source io.Reader, length int) (expr.Array, error) {
+	pos, r := expr.Pos{File: file}, bufio.NewReaderSize(source, min(npyBuffer, length))
+	opening, _ := r.Peek(r.Size())
+	header, bodyAt := splitNPY(opening)
+	_, _ = r.Discard(bodyAt) // they have been peeked at
 	kind, fortran, axes := npyType().FindStringSubmatch(header), npyFortran().FindStringSubmatch(header), npyShape().FindStringSubmatch(header)
 	if fortran == nil || axes == nil {
 		return fail(pos, "the header of this .npy file is damaged; save it again with numpy.save")
@@ -59,39 +70,76 @@ func decodeNPY(file string, content []byte) (expr.Array, error) {
 		shape, count = append(shape, n), count*n
 	}
 	size := int(kind[2][1] - '0')
-	if len(body) != count*size {
-		return fail(pos, "the shape (%s) needs %d bytes of data, but the file has %d; save it again, as one array", axes[1], count*size, len(body))
+	if length-bodyAt != count*size {
+		return fail(pos, "the shape (%s) needs %d bytes of data, but the file has %d; save it again, as one array", axes[1], count*size, length-bodyAt)
 	}
 	var order binary.ByteOrder = binary.LittleEndian
 	if kind[1] == ">" {
 		order = binary.BigEndian
 	}
-	values, convert := make([]float64, count), npyKinds[kind[2]]
-	if kind[2] == "f8" && order == binary.LittleEndian { // nearly every file, and this loop makes no calls
-		for i := range values {
-			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(body[8*i:]))
+	if err := memory.Check(count); err != nil {
+		return fail(pos, "%v", err)
+	}
+	values := make([]float64, count)
+	for chunk := range slices.Chunk(values, r.Size()/size) {
+		body, err := r.Peek(len(chunk) * size)
+		if err != nil {
+			return fail(pos, "cannot read the file: %v", err)
 		}
-	} else {
-		for i := range values {
-			values[i] = convert(bitsOf(body[i*size:(i+1)*size], order))
-		}
+		convertNPY(chunk, body, kind[2], order)
+		_, _ = r.Discard(len(body))
 	}
 	if fortran[1] == "True" {
 		values = rowMajor(values, shape)
 	}
-	for i, x := range values {
-		if !finite.Is(x) {
-			return fail(pos, "element %v is %v; give it a finite value", shape.Index(i), x)
-		}
+	if i := finite.FirstNot(values); i >= 0 {
+		return fail(pos, "element %v is %v; give it a finite value", shape.Index(i), values[i])
 	}
 	return expr.Array{Shape: shape, Data: values}, nil
 }
 
+// convertNPY has loops without calls for the two kinds that nearly every file holds.
+func convertNPY(values []float64, body []byte, kind string, order binary.ByteOrder) {
+	switch size := len(body) / len(values); {
+	case kind == "f8" && order == binary.LittleEndian:
+		for i := range values {
+			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(body[8*i:]))
+		}
+	case kind == "f4" && order == binary.LittleEndian:
+		for i := range values {
+			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(body[4*i:])))
+		}
+	default:
+		convert := npyKinds[kind]
+		for i := range values {
+			values[i] = convert(bitsOf(body[i*size:(i+1)*size], order))
+		}
+	}
+}
+
+// openNPY returns a regular file within the limit that begins as a .npy file does, with its length, or else nil.
+func openNPY(path string) (*os.File, int) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileBytes {
+		return nil, 0
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, 0
+	}
+	magic := make([]byte, len(npyMagic))
+	if _, err := f.ReadAt(magic, 0); err != nil || string(magic) != npyMagic {
+		_ = f.Close()
+		return nil, 0
+	}
+	return f, int(info.Size())
+}
+
 // splitNPY returns an empty header if the file is too short for the one that it announces.
-func splitNPY(content []byte) (header string, body []byte) {
+func splitNPY(content []byte) (header string, bodyAt int) {
 	const lengthAt = len(npyMagic) + 2
 	if len(content) < lengthAt+4 {
-		return "", nil
+		return "", 0
 	}
 	start := lengthAt + 4
 	if content[len(npyMagic)] == 1 {
@@ -99,9 +147,9 @@ func splitNPY(content []byte) (header string, body []byte) {
 	}
 	length := bitsOf(content[lengthAt:start], binary.LittleEndian)
 	if length > uint64(min(len(content)-start, 1<<16)) {
-		return "", nil
+		return "", 0
 	}
-	return string(content[start : start+int(length)]), content[start+int(length):]
+	return string(content[start : start+int(length)]), start + int(length)
 }
 
 func bitsOf(b []byte, order binary.ByteOrder) uint64 {
