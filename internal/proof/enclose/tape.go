@@ -174,27 +174,43 @@ func (t *Tape) Group(k int) interval.Box {
 	return g.values
 }
 
-// NeverZero reports whether the expressions of the first group are proven not to vanish together in the box. It takes
-// the two sides of a pole or a jump as separate cases, since a change of sign there is no zero.
-func (t *Tape) NeverZero(box interval.Box) bool {
-	const depth = 4
-	defer t.Over(box)
-	return t.Over(box).neverZeroFrom(0, depth)
+// Clone returns a copy for another goroutine.
+func (t *Tape) Clone() *Tape {
+	c := *t
+	c.registers, c.groups = slices.Clone(t.registers), slices.Clone(t.groups)
+	for k, g := range c.groups {
+		c.groups[k].values = slices.Clone(g.values)
+	}
+	return &c
 }
 
-func (t *Tape) neverZeroFrom(start, depth int) bool {
-	end := t.groups[0].end
+// NeverZero reports whether the expressions of the first group are proven not to vanish together in the box. A change
+// of sign across a pole or a jump is no zero.
+func (t *Tape) NeverZero(box interval.Box) bool {
+	return t.EveryCase(box, 0, interval.Box.ExcludesZero)
+}
+
+// EveryCase reports whether the ranges of a group pass a test, with the two sides of a pole or a jump taken as
+// separate cases. Each point of the box belongs to one of the cases.
+func (t *Tape) EveryCase(box interval.Box, group int, test func(interval.Box) bool) bool {
+	const maxSplits = 4 // the number of cases doubles with each
+	defer t.Over(box)
+	return t.Over(box).casesFrom(0, maxSplits, group, test)
+}
+
+func (t *Tape) casesFrom(start, splits, group int, test func(interval.Box) bool) bool {
+	end := t.groups[group].end
 	for i := start; i < end; i++ {
 		t.run(t.code[i : i+1])
-		if pieces, split := t.pieces(&t.code[i]); split && depth > 0 {
+		if pieces, split := t.pieces(&t.code[i]); split && splits > 0 {
 			return !slices.ContainsFunc(pieces[:], func(piece interval.Interval) bool {
 				t.registers[t.code[i].out] = piece
-				return !t.neverZeroFrom(i+1, depth-1)
+				return !t.casesFrom(i+1, splits-1, group, test)
 			})
 		}
 	}
 	t.next = end
-	return t.Group(0).ExcludesZero()
+	return test(t.Group(group))
 }
 
 // pieces returns two intervals that between them hold the result of an instruction that breaks on this box.

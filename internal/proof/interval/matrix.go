@@ -2,7 +2,7 @@ package interval
 
 import "math"
 
-// Matrices are square, and stored row by row.
+// The small matrices of this file are square, and stored row by row.
 
 // Dot returns the inner product of x and y.
 func Dot(x, y []Interval) Interval {
@@ -22,10 +22,9 @@ func (x Interval) Ball() (centre, radius float64) {
 // Product sets dst to the n-by-n matrix c times the bounded matrix a, which has n rows and any number of columns.
 //
 // It works on centres and radii in plain floating point, which is several times faster than rounding each term.
-// A sum of n products errs by at most (n+1) 2^-53 times the sum of their sizes, and by what underflows.
 func Product(dst []Interval, c []float64, a []Interval, n int) {
 	columns := len(a) / n
-	rounding := float64(2*n+8) * unit
+	rounding := SumError(n)
 	clear(dst) // Lo gathers the centre, and Hi the radius
 	for k := range n {
 		for j, x := range a[k*columns : (k+1)*columns] {
@@ -42,11 +41,7 @@ func Product(dst []Interval, c []float64, a []Interval, n int) {
 		}
 	}
 	for i, d := range dst {
-		radius := d.Hi*(1+rounding) + safe
-		dst[i] = New(addDown(d.Lo, -radius), addUp(d.Lo, radius))
-		if !dst[i].Bounded() {
-			dst[i] = Entire()
-		}
+		dst[i] = Around(d.Lo, d.Hi*(1+rounding)+Underflow)
 	}
 }
 

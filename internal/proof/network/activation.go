@@ -1,0 +1,175 @@
+package network
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+// Activation is the scalar function of a unit. Its methods take unbounded intervals too. It serves one goroutine.
+type Activation struct {
+	// Formula is the function of Graph.Inputs[0]. Its constants are symbols of Graph, which all units share.
+	Graph   *enclose.Graph
+	Formula *expr.Node
+
+	tape       *enclose.Tape // the value; the slope
+	continuous bool          // wherever it is defined
+	argument   [1]interval.Interval
+}
+
+func newActivation(g *enclose.Graph, formula *expr.Node) *Activation {
+	tape := g.Tape([]*expr.Node{formula}, []*expr.Node{g.Slope(formula)})
+	return &Activation{Graph: g, Formula: formula, tape: tape, continuous: g.SwitchesMeet(formula)}
+}
+
+func (phi *Activation) clone() *Activation {
+	c := *phi
+	c.tape = phi.tape.Clone()
+	return &c
+}
+
+// At returns the value and the slope at a point, to within rounding.
+func (phi *Activation) At(u float64) (value, slope float64) {
+	y := phi.Value(interval.Point(u))
+	return y.Mid(), phi.tape.Group(1)[0].Mid()
+}
+
+// Value encloses the values over u in one pass. It is tight where the formula uses u once.
+func (phi *Activation) Value(u interval.Interval) interval.Interval {
+	phi.argument[0] = u
+	y := phi.tape.Over(phi.argument[:]).Group(0)[0]
+	if phi.continuous && y.Flaws&interval.Jump != 0 {
+		y.Flaws = y.Flaws&^interval.Jump | interval.Kink
+	}
+	return y
+}
+
+// Enclose bounds in one pass the values over u, and the secant slopes between its points, which at a kink lie between
+// the slopes of the two sides. The slopes are unbounded if the function may jump or be undefined.
+func (phi *Activation) Enclose(u interval.Interval) (value, slope interval.Interval) {
+	if value = phi.Value(u); !value.Continuous() {
+		return value, interval.Unknown()
+	}
+	if slope = phi.tape.Group(1)[0]; slope.Flaws&interval.Jump != 0 {
+		flaws := slope.Flaws
+		slope = interval.Empty()
+		phi.tape.EveryCase(phi.argument[:], 1, func(side interval.Box) bool {
+			slope = interval.Hull(slope, side[0])
+			return true
+		})
+		slope.Flaws = flaws
+	}
+	if slope.IsEmpty() {
+		return value, interval.Unknown()
+	}
+	return value, slope
+}
+
+// Over encloses the values over u, and subdivides it to come close to their true range.
+func (phi *Activation) Over(u interval.Interval) interval.Interval {
+	return refine(u, func(u interval.Interval) interval.Interval {
+		value, slope := phi.Enclose(u)
+		if monotone := slope.Lo >= 0 || slope.Hi <= 0; monotone && u.Bounded() {
+			ends := interval.Hull(phi.Value(interval.Point(u.Lo)), phi.Value(interval.Point(u.Hi)))
+			return interval.Intersect(value, ends)
+		}
+		return value
+	})
+}
+
+// Slopes encloses the secant slopes between the points of u, and subdivides it to come close to their true range.
+func (phi *Activation) Slopes(u interval.Interval) interval.Interval {
+	return refine(u, func(u interval.Interval) interval.Interval {
+		_, slope := phi.Enclose(u)
+		return slope
+	})
+}
+
+// refine bounds a function over u by branch and bound (the Moore-Skelboe algorithm), given its enclosure.
+func refine(u interval.Interval, enclosure func(interval.Interval) interval.Interval) interval.Interval {
+	const (
+		maxPieces = 400
+		tolerance = 1e-3 // of the range
+	)
+	type piece struct{ u, y interval.Interval }
+	pieces, seen := []piece{{u, enclosure(u)}}, interval.Empty()
+	for {
+		all, lowest, highest := pieces[0].y, 0, 0
+		for i, p := range pieces {
+			if p.y.Lo < all.Lo {
+				lowest = i
+			}
+			if p.y.Hi > all.Hi {
+				highest = i
+			}
+			all = interval.Hull(all, p.y)
+		}
+		below, above := seen.Lo-all.Lo, all.Hi-seen.Hi
+		next := highest
+		if below > above || below == above && len(pieces)%2 == 0 {
+			next = lowest
+		}
+		left, right := pieces[next].u, pieces[next].u
+		cut := cutPoint(left)
+		if max(below, above) <= tolerance*seen.Width() || len(pieces) == maxPieces || !(left.Lo < cut && cut < left.Hi) {
+			return all
+		}
+		if y := enclosure(interval.Point(cut)); y.Bounded() {
+			seen = interval.Hull(seen, y)
+		}
+		left.Hi, right.Lo = cut, cut
+		pieces = slices.Replace(pieces, next, next+1, piece{left, enclosure(left)}, piece{right, enclosure(right)})
+	}
+}
+
+// cutPoint returns the middle of u or, if u is unbounded, a point that moves out geometrically.
+func cutPoint(u interval.Interval) float64 {
+	switch {
+	case u.Bounded():
+		return u.Mid()
+	case u.Lo < 0 && u.Hi > 0:
+		return 0
+	}
+	return math.Copysign(2*u.Mig()+1, u.Lo+u.Hi)
+}
+
+// Secants encloses (phi(v) - phi(a))/(v - a) for every a in the narrow interval about, and every other v in u.
+func (phi *Activation) Secants(about, u interval.Interval) interval.Interval {
+	const pieces = 32 // on each side; the overestimate falls with the square of their number
+	u = interval.Hull(u, about)
+	if !u.Bounded() {
+		return phi.Slopes(u)
+	}
+	centre, all := phi.Value(about), interval.Interval{Lo: math.NaN(), Hi: math.NaN()}
+	for _, side := range [][2]float64{{about.Lo, u.Lo}, {about.Hi, u.Hi}} {
+		// The secant to a point of a piece is a weighted mean of the secant to its start and of slopes within it.
+		var secant interval.Interval
+		start := side[0]
+		for k := 1; k <= pieces; k++ {
+			end := side[1] + (side[0]-side[1])*float64(pieces-k)/pieces
+			piece := interval.Hull(interval.Point(start), interval.Point(end))
+			if k == 1 {
+				piece = interval.Hull(piece, about)
+			}
+			_, slopes := phi.Enclose(piece)
+			if k == 1 {
+				secant = slopes
+			}
+			reach := interval.Sub(interval.Point(end), about)
+			share := interval.Intersect(interval.Div(interval.Sub(interval.Point(end), interval.Point(start)), reach), interval.New(0, 1))
+			mean := interval.Hull(secant, slopes)
+			if share.Defined() && slopes.Bounded() && secant.Bounded() {
+				mean = interval.Add(interval.Mul(secant, interval.Sub(interval.Point(1), share)), interval.Mul(slopes, share))
+			}
+			all = interval.Hull(all, interval.Hull(secant, mean))
+			if quotient := interval.Div(interval.Sub(phi.Value(interval.Point(end)), centre), reach); quotient.Defined() {
+				mean = interval.Intersect(mean, quotient)
+			}
+			secant, start = mean, end
+		}
+	}
+	return all
+}
