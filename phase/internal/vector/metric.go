@@ -1,0 +1,53 @@
+package vector
+
+import "math"
+
+// A Metric is the maximum norm, with each element in its own unit. Angles are compared the short way round.
+type Metric struct {
+	Unit []float64
+	// Period is that of each element, or 0 for one that is no angle. It is nil if there are no angles.
+	Period []float64
+}
+
+// gap returns x - y for the element i.
+func (m Metric) gap(i int, x, y float64) float64 {
+	if m.Period == nil || m.Period[i] == 0 {
+		return x - y
+	}
+	return x - y - m.Period[i]*math.RoundToEven((x-y)/m.Period[i])
+}
+
+// Difference returns x - y.
+func (m Metric) Difference(x, y []float64) []float64 {
+	d := make([]float64, len(x))
+	for i := range d {
+		d[i] = m.gap(i, x[i], y[i])
+	}
+	return d
+}
+
+// Norm returns the size of a rate or a displacement, in which whole turns count.
+func (m Metric) Norm(v []float64) (norm float64) {
+	for i, unit := range m.Unit {
+		norm = max(norm, math.Abs(v[i])/unit)
+	}
+	return norm
+}
+
+// Distance returns that between two states.
+func (m Metric) Distance(x, y []float64) (distance float64) {
+	for i, unit := range m.Unit {
+		distance = max(distance, math.Abs(m.gap(i, x[i], y[i]))/unit)
+	}
+	return distance
+}
+
+// Within is Distance(x, y) <= radius, but stops at the first element that is too far.
+func (m Metric) Within(x, y []float64, radius float64) bool {
+	for i, unit := range m.Unit {
+		if !(math.Abs(m.gap(i, x[i], y[i])) <= radius*unit) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,68 @@
+package vector
+
+import "slices"
+
+// A Path is a run, step by step. Where an event resets the state, a time appears twice.
+type Path struct {
+	Times []float64
+	// States holds the flat states one after another.
+	States []float64
+}
+
+// Len returns the number of states.
+func (p *Path) Len() int { return len(p.Times) }
+
+// At returns a state, which shares the path's memory.
+func (p *Path) At(i int) []float64 {
+	n := len(p.States) / len(p.Times)
+	return p.States[i*n : (i+1)*n : (i+1)*n]
+}
+
+// Last returns the last state, which shares the path's memory.
+func (p *Path) Last() []float64 { return p.At(p.Len() - 1) }
+
+// Duration returns the time from the first state to the last.
+func (p *Path) Duration() float64 { return p.Times[p.Len()-1] - p.Times[0] }
+
+// Add appends a copy of a state.
+func (p *Path) Add(t float64, x []float64) {
+	p.Times, p.States = append(p.Times, t), append(p.States, x...)
+}
+
+// Part returns the states from one index up to another. They share the path's memory.
+func (p *Path) Part(from, to int) *Path {
+	n := len(p.At(0))
+	return &Path{p.Times[from:to], p.States[from*n : to*n]}
+}
+
+// Tail returns the last so many states, or all if there are fewer. They share the path's memory.
+func (p *Path) Tail(count int) *Path { return p.Part(max(p.Len()-count, 0), p.Len()) }
+
+// Jumps reports whether the state at an index comes from the one before by a reset.
+func (p *Path) Jumps(i int) bool { return i > 0 && p.Times[i] == p.Times[i-1] }
+
+// Speed returns that of the step which ends at an index. It is not finite at a reset.
+func (p *Path) Speed(i int, m Metric) float64 {
+	return m.Distance(p.At(i), p.At(i-1)) / (p.Times[i] - p.Times[i-1])
+}
+
+// Range returns the least and the greatest value of each element.
+func (p *Path) Range() (low, high []float64) {
+	low, high = slices.Clone(p.At(0)), slices.Clone(p.At(0))
+	for i := range p.Len() {
+		Widen(low, high, p.At(i))
+	}
+	return low, high
+}
+
+// Lines returns the path in a plane, in a piece for each stretch between resets.
+func (p *Path) Lines(place func(x []float64) [2]float64) [][][2]float64 {
+	lines := [][][2]float64{nil}
+	for i := range p.Len() {
+		if p.Jumps(i) {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1] = append(lines[len(lines)-1], place(p.At(i)))
+	}
+	return lines
+}
