@@ -32,10 +32,10 @@ type stepCheck struct {
 func newStepCheck(in *Integrator, from Start) *stepCheck {
 	c := &stepCheck{in: in, from: from}
 	// Times are on the grid of the doubled step, so they are counted in pairs of steps.
-	mark := func(pair float64) { c.times = append(c.times, in.direction*in.gridTime(2*pair)) }
+	mark := func(pair float64) { c.times = append(c.times, in.start+in.direction*2*pair*in.Dt) }
 	pairs := math.Ceil(math.Abs(in.end-in.start)/(2*in.Dt)-1e-3) - 1
-	marks := math.Floor(min(32, max(4, 1e7/float64(in.size)))) // a large state is kept less often
-	cheap := min(1e4, max(200, 2e8/graph.Work(in.rates...)))   // pairs that are always worth repeating
+	marks := math.Floor(min(32, max(4, 1e7/float64(in.sys.Size())))) // a large state is kept less often
+	cheap := min(1e4, max(200, 2e8/graph.Work(in.program.Rates...))) // pairs that are always worth repeating
 
 	opening := min(pairs, max(cheap, pairs/20))
 	for pair := 1.0; pair <= opening; pair += min(math.Ceil(pair*32/marks), math.Ceil(opening/marks)) {
@@ -66,10 +66,10 @@ func (c *stepCheck) follow(ctx context.Context, in *Integrator) (states [][]floa
 	states = [][]float64{in.State(nil, 0)}
 	for k, t := range c.times {
 		switch skips := in != c.in && k >= c.opening && (k-c.opening)%2 == 0; {
-		case skips && in.direction*t >= c.in.lanes[0].t: // an event has stopped the run
+		case skips && in.direction*t >= c.in.driver.Lanes[0].T: // an event has stopped the run
 			return states, nil
 		case skips:
-			in.resetAt(0, Start{c.from.Run, c.states[k+1], c.from.Inputs}, in.direction*t)
+			in.resetAt(0, Start{c.from.Run, c.states[k+1], c.from.Inputs}, t)
 		default:
 			if err := in.Advance(ctx, t); err != nil {
 				return nil, err
@@ -82,7 +82,7 @@ func (c *stepCheck) follow(ctx context.Context, in *Integrator) (states [][]floa
 
 // rerun returns the states of the run with another step and no noise, or nil if that fails.
 func (c *stepCheck) rerun(ctx context.Context, dt float64) [][]float64 {
-	sys, settings := *c.in.rolled, c.in.config
+	sys, settings := *c.in.program.Rolled, c.in.config
 	sys.States, settings.Dt, settings.measures = slices.Clone(sys.States), dt, nil
 	for i := range sys.States {
 		sys.States[i].Noise = nil
@@ -148,14 +148,14 @@ func (c *stepCheck) judge(ctx context.Context) string {
 	if warning := c.judgeStates(ctx); warning != "" {
 		return warning
 	}
-	if dt := stepForInputs(ctx, c.in.rolled, c.in.config, c.from); dt < c.in.Dt && ctx.Err() == nil {
+	if dt := stepForInputs(ctx, c.in.program.Rolled, c.in.config, c.from); dt < c.in.Dt && ctx.Err() == nil {
 		return fmt.Sprintf("dt = %g is too large to trust: it does not follow an input in time; try dt = %g%s", c.in.Dt, dt, c.alternative())
 	}
 	return ""
 }
 
 func (c *stepCheck) alternative() string {
-	if c.in.noise != nil {
+	if c.in.sys.Noisy() {
 		return ""
 	}
 	return ", or leave the solver out for an adaptive one"
@@ -163,7 +163,7 @@ func (c *stepCheck) alternative() string {
 
 func (c *stepCheck) judgeStates(ctx context.Context) string {
 	dt, states := c.in.Dt, c.states
-	if c.in.noise != nil {
+	if c.in.sys.Noisy() {
 		if warning := c.in.judgeNoise(0, c.times, c.states[1:]...); warning != "" {
 			return warning
 		}
@@ -186,7 +186,7 @@ func (c *stepCheck) judgeStates(ctx context.Context) string {
 }
 
 // gain is the factor by which the error falls when the step is halved.
-func (c *stepCheck) gain() float64 { return math.Pow(2, float64(c.in.explicit.Order)) }
+func (c *stepCheck) gain() float64 { return math.Pow(2, float64(c.in.program.Method.Order)) }
 
 // errorOf estimates the error of a run from how it differs from one with half the step.
 func (c *stepCheck) errorOf(d discrepancy) float64 { return d.size * c.gain() / (c.gain() - 1) }
@@ -194,9 +194,9 @@ func (c *stepCheck) errorOf(d discrepancy) float64 { return d.size * c.gain() / 
 // recommend goes on halving the step until the error is small enough to extrapolate from, and
 // then names a step. halved is the run with half the step, and estimate the error of the run itself.
 func (c *stepCheck) recommend(ctx context.Context, halved [][]float64, estimate float64) string {
-	m := c.in.explicit
+	m := c.in.program.Method
 	// Each try costs twice the one before, so a long run gets few.
-	finest := c.in.Dt / min(1024, 1e8/((graph.Work(c.in.rates...)+20)*c.steps*float64(m.Evaluations)))
+	finest := c.in.Dt / min(1024, 1e8/((graph.Work(c.in.program.Rates...)+20)*c.steps*float64(m.Evaluations)))
 	for dt := c.in.Dt; ; dt /= 2 {
 		enough := roundDown(dt * min(1, math.Pow(trusted/2/min(estimate, 10), 1/float64(m.Order))))
 		if estimate < 10*trusted {

@@ -3,6 +3,7 @@ package ode
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/drive"
 )
 
 // Ensemble is a system that is compiled once for many runs. A run's result depends on its
@@ -40,8 +42,8 @@ type Batch struct {
 	FirstLook float64
 	// MaxSteps is like [Integrator.MaxSteps].
 	MaxSteps int
-	// Progress, if set, is told several times a second how many runs' worth of time has been covered since its last call.
-	Progress func(runs float64)
+	// Progress, if set, gets the share of the batch that is done, several times a second and from one goroutine at a time.
+	Progress func(done float64)
 	// Workers is the number of goroutines, or 0 for one on each core.
 	Workers int
 }
@@ -108,7 +110,7 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 func (e *Ensemble) Warnings() []string { return e.plan.warnings }
 
 // Slots returns the most runs that a batch with so many workers has in progress; 0 means one on each core.
-func (e *Ensemble) Slots(workers int) int { return orAllCores(workers) * e.plan.program.Lanes() }
+func (e *Ensemble) Slots(workers int) int { return orAllCores(workers) * e.plan.program.Lanes }
 
 func orAllCores(workers int) int {
 	if workers <= 0 {
@@ -122,136 +124,147 @@ func (e *Ensemble) Run(ctx context.Context, b Batch) error {
 	if err := e.plan.needSpan(); err != nil && b.Look == nil {
 		return err
 	}
-	lanes := e.plan.program.Lanes()
+	lanes := e.plan.program.Lanes
 	group, ctx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
+	var shared tally
 	for k := range min(orAllCores(b.Workers), (b.Count+lanes-1)/lanes) {
 		group.Go(func() error {
-			w := worker{Batch: b, in: e.plan.integrator(), taken: &taken, firstSlot: k * lanes, runs: make([]int, lanes)}
+			w := worker{Batch: b, in: e.plan.integrator(), shared: &shared, firstSlot: k * lanes, runs: make([]int, lanes)}
 			return w.work(ctx)
 		})
 	}
 	return group.Wait()
 }
 
+// A tally is what the workers of a batch share.
+type tally struct {
+	claimed atomic.Int64 // runs
+	mutex   sync.Mutex
+	covered float64 // the runs' worth of time that they have reported
+}
+
 // A worker keeps the lanes of one integrator filled.
 type worker struct {
 	Batch
 	in         *Integrator
-	taken      *atomic.Int64 // runs of the batch that workers have claimed
-	next, stop int           // this worker's claim
-	runs       []int         // in each lane
+	shared     *tally
+	next, stop int   // this worker's claim
+	runs       []int // in each lane
 	firstSlot  int
 	start      Start
 	outcome    Outcome
 
 	delivered int
-	told      float64 // the sum of what Progress got
+	told      float64 // its part of what is covered
 	toldAt    time.Time
 }
 
 func (w *worker) work(ctx context.Context) error {
-	in := w.in
-	in.ctx, in.onWarning, in.MaxSteps = ctx, w.OnWarning, w.MaxSteps
+	in, d := w.in, w.in.driver
+	d.Begin(ctx)
+	d.OnWarning, d.MaxSteps = w.OnWarning, w.MaxSteps
 	if w.Start != nil {
-		w.start.State = make([]float64, in.size)
+		w.start.State = make([]float64, in.sys.Size())
 	}
 	if w.Inputs != nil {
-		w.start.Inputs = make([]float64, in.inputs.size())
+		w.start.Inputs = make([]float64, in.inputsSize())
 	}
 	if w.OnEvent != nil {
 		in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }
 	}
-	for in.err == nil {
-		filled := false
-		for i := range in.lanes {
-			if l := &in.lanes[i]; !l.busy() && !w.goesOn(i) {
+	for filled := true; filled && d.Err() == nil; {
+		filled = false
+		for i := range d.Lanes {
+			if !d.Lanes[i].Busy() && !w.goesOn(i) {
 				if err := w.deliver(i); err != nil {
 					return err
 				}
 				w.refill(i)
 			}
-			filled = filled || in.lanes[i].status != idle
+			filled = filled || d.Lanes[i].Status != drive.Idle
 		}
 		if w.Progress != nil && (!filled || time.Since(w.toldAt) > 50*time.Millisecond) {
 			w.tellProgress()
 		}
-		if !filled {
-			break
+		if filled {
+			d.Round()
 		}
-		in.round()
 	}
-	return in.err
+	return d.Err()
 }
 
 func (w *worker) tellProgress() {
 	in, covered := w.in, float64(w.delivered)
-	in.eachLane(func(i int, _ *lane) { covered += (in.Time(i) - in.start) / (in.end - in.start) })
-	w.Progress(covered - w.told)
+	for i := range in.driver.Lanes {
+		if in.driver.Lanes[i].Status != drive.Idle && w.Look == nil {
+			covered += in.share(i)
+		}
+	}
+	w.shared.mutex.Lock()
+	defer w.shared.mutex.Unlock()
+	w.shared.covered += covered - w.told
+	w.Progress(min(w.shared.covered/float64(w.Count), 1))
 	w.told, w.toldAt = covered, time.Now()
 }
 
+// goesOn shows a lane that has reached its target to Look, and reports whether that gave it another.
+func (w *worker) goesOn(i int) bool {
+	d := w.in.driver
+	if w.Look != nil && d.Lanes[i].Status == drive.Active {
+		if until := w.in.direction * w.Look(w.outcomeOf(i)); until > d.Lanes[i].T {
+			d.Aim(i, until)
+		}
+	}
+	return d.Lanes[i].Busy()
+}
+
 func (w *worker) deliver(i int) error {
-	in, l := w.in, &w.in.lanes[i]
-	if l.status == idle {
+	in, status := w.in, w.in.driver.Lanes[i].Status
+	if status == drive.Idle {
 		return nil
 	}
-	w.delivered++
-	if w.Done == nil {
+	if w.delivered++; w.Done == nil {
 		return nil
 	}
-	if in.chosenDt && l.failure == nil {
+	if in.chosenDt && status <= drive.Stopped {
 		if warning := in.judgeNoise(i, []float64{in.Time(i)}, in.State(nil, i)); warning != "" {
-			in.warn(i, "%s", warning)
+			in.driver.Warn(i, "%s", warning)
 		}
 	}
 	return w.Done(w.outcomeOf(i))
 }
 
-// goesOn shows a lane that has reached its target to Look, and reports whether that gave it another.
-func (w *worker) goesOn(i int) bool {
-	l := &w.in.lanes[i]
-	if w.Look == nil || l.status != active {
-		return false
-	}
-	until := w.in.direction * w.Look(w.outcomeOf(i))
-	if until > l.t {
-		w.in.aim(i, until)
-	}
-	return until > l.t
-}
-
 func (w *worker) outcomeOf(i int) *Outcome {
-	in, l, o := w.in, &w.in.lanes[i], &w.outcome
+	in, l, o := w.in, &w.in.driver.Lanes[i], &w.outcome
 	*o = Outcome{
-		Run: w.runs[i], Slot: w.firstSlot + i, T: in.Time(i), Final: in.read(o.Final[:0], in.x, i), Measures: in.Measures(o.Measures[:0], i),
-		Firings: l.firings, Stopped: l.status == stopped, Failure: l.failure, Warnings: l.warnings, Counts: l.Counts,
+		Run: w.runs[i], Slot: w.firstSlot + i, T: in.Time(i), Final: in.driver.Read(o.Final[:0], i, in.program.X...), Measures: in.Measures(o.Measures[:0], i),
+		Firings: l.Firings, Stopped: in.Stopped(i), Failure: in.failure(i), Warnings: l.Warnings, Counts: Counts(l.Counts),
 	}
 	return o
 }
 
 func (w *worker) refill(i int) {
 	in := w.in
-	if lanes := len(in.lanes); w.next == w.stop && w.stop < w.Count { // claim more
-		w.stop = int(w.taken.Add(int64(lanes)))
-		w.next = w.stop - lanes
+	if w.next == w.stop && w.stop < w.Count { // claim more
+		w.stop = int(w.shared.claimed.Add(int64(in.Lanes())))
+		w.next = w.stop - in.Lanes()
 	}
 	if w.next >= w.Count {
 		in.Release(i)
 		return
 	}
 	run := w.First + w.next
-	w.next, w.runs[i], w.start.Run = w.next+1, run, run
+	w.next, w.runs[i] = w.next+1, run
 	if w.Start != nil {
 		w.Start(run, w.start.State)
 	}
 	if w.Inputs != nil {
 		w.Inputs(run, w.start.Inputs)
 	}
-	in.Reset(i, w.start)
+	in.driver.Reset(i, in.direction*in.start, run, w.start.State, w.start.Inputs)
+	target := in.direction * in.end
 	if w.Look != nil {
-		in.aim(i, in.direction*in.start+w.FirstLook)
-	} else {
-		in.aim(i, in.direction*in.end)
+		target = in.direction*in.start + w.FirstLook
 	}
+	in.driver.Aim(i, target)
 }

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/drive"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -40,23 +42,45 @@ func (c Cause) String() string {
 	return [...]string{"none", "blow-up", "not a number", "vanishing step", "no progress", "events pile up"}[c]
 }
 
-func (in *Integrator) fail(i int, cause Cause, name, format string) {
-	in.lanes[i].failure = &Failure{cause, name, in.Time(i), format}
-	in.retire(i, failed)
+// failure returns why a lane's run could not go on, or nil.
+func (in *Integrator) failure(i int) *Failure {
+	l := &in.driver.Lanes[i]
+	if l.Status <= drive.Stopped {
+		return nil
+	}
+	f, x := failures[l.Status], in.State(nil, i)
+	switch l.Status {
+	case drive.BadStart, drive.BadReset:
+		f.Name = in.sys.Label(finite.FirstNot(x))
+	case drive.Undefined, drive.PileUp:
+		event := in.sys.Events[l.Event]
+		f.Name = model.Label(event.Name, event.When.Shape, l.Element)
+	case drive.NoStep:
+		f = in.diagnose(i, x)
+	default:
+		f.Name = in.sys.Label(fastest(x, in.rateAt(i, l.T, x)))
+	}
+	f.T = in.Time(i)
+	return &f
 }
 
-// failIfNotFinite fails a lane whose flat state x is not finite, and reports whether it did.
-func (in *Integrator) failIfNotFinite(i int, x []float64, format string) bool {
-	at := finite.FirstNot(x)
-	if at >= 0 {
-		in.fail(i, NotANumber, in.sys.Label(at), format)
-	}
-	return at >= 0
+var failures = map[drive.Status]Failure{
+	drive.BadStart: {Cause: NotANumber, format: "%s is not a finite number at t = %.9g; check its initial value"},
+	drive.BadReset: {Cause: NotANumber, format: "an event sets %s to a value that is not a finite number at t = %.9g; check its set"},
+	drive.Undefined: {Cause: NotANumber, format: "the condition of %s compares a value that is not a number from t = %.9g; look in it for 0/0, " +
+		"or for a root, logarithm or power of a value that turns negative, and guard that, as in x > 0 and log(x) > 1"},
+	drive.PileUp: {Cause: PileUp, format: "the event %s fires ever faster and piles up at t = %.9g; " +
+		"make its reset leave the threshold by a fixed amount, or add an event with stop: true that ends the run before then"},
+	drive.Chatter: {Cause: NoProgress, format: "the run makes no progress, as %s chatters across a discontinuity at t = %.9g; " +
+		"make the jump smooth, as with tanh, or give a fixed dt"},
+	drive.Exhausted: {Cause: NoProgress, format: "the run has used up its steps, which %s keeps short, at t = %.9g"},
+	drive.Crawl: {Cause: NoProgress, format: "the run makes no progress, as %s keeps the steps too short at t = %.9g ever to reach the end; " +
+		"leave the method out if the system is stiff, or shorten the time"},
 }
 
 // rateAt returns the rate at a time and a state, with a lane's inputs and switches.
 func (in *Integrator) rateAt(i int, t float64, x []float64) []float64 {
-	return in.evaluate(nil, in.kernels.rates, i, t, x)
+	return in.driver.Evaluate(nil, in.program.RatesAt, i, t, x)
 }
 
 // fastest returns the element that changes most for its size.
@@ -69,9 +93,12 @@ func fastest(x, rate []float64) int {
 	return floats.MaxIdx(speeds)
 }
 
-// breakDown fails a lane that cannot take a step of length h, and finds out why.
-func (in *Integrator) breakDown(i int, h float64) {
-	t, x := in.lanes[i].t, in.read(nil, in.x, i)
+// diagnose finds out why a lane cannot take a step from the state x.
+func (in *Integrator) diagnose(i int, x []float64) Failure {
+	t, h := in.driver.Lanes[i].T, in.driver.Lanes[i].FailedStep
+	blame := func(cause Cause, element int, format string) Failure {
+		return Failure{Cause: cause, Name: in.sys.Label(element), format: format}
+	}
 	rate := in.rateAt(i, t, x)
 	ahead := rate
 	if finite.All(rate) {
@@ -83,25 +110,23 @@ func (in *Integrator) breakDown(i int, h float64) {
 	}
 	blowsUp := "%s blows up at t = %.9g; check the signs in its equation, or end the run before then" + remedy
 	if largest := floats.MaxIdx(graph.Map(x, math.Abs)); math.Abs(x[largest]) > 1e30 {
-		in.fail(i, BlowUp, in.sys.Label(largest), blowsUp)
-		return
+		return blame(BlowUp, largest, blowsUp)
 	}
 	if culprit := slices.IndexFunc(ahead, math.IsNaN); culprit >= 0 {
-		in.fail(i, NotANumber, in.sys.Label(culprit), "the rate of %s is not a number at t = %.9g; look in its equation for 0/0, "+
+		return blame(NotANumber, culprit, "the rate of %s is not a number at t = %.9g; look in its equation for 0/0, "+
 			"for a root, logarithm or power of a value that turns negative, or for 0 times an overflow, which if(c, a, 0) avoids"+remedy)
-		return
 	}
 	culprit := finite.FirstNot(ahead)
 	if culprit < 0 {
 		culprit = fastest(x, rate)
 	}
-	switch name, growing := in.sys.Label(culprit), x[culprit]*rate[culprit] > 0; {
+	switch growing := x[culprit]*rate[culprit] > 0; {
 	case !finite.Is(rate[culprit]) && !growing:
-		in.fail(i, BlowUp, name, "the rate of %s is infinite at t = %.9g; look in its equation for a division by 0 or an overflow")
+		return blame(BlowUp, culprit, "the rate of %s is infinite at t = %.9g; look in its equation for a division by 0 or an overflow")
 	case growing || in.fixed():
-		in.fail(i, BlowUp, name, blowsUp)
+		return blame(BlowUp, culprit, blowsUp)
 	default:
-		in.fail(i, VanishingStep, name, "the step vanishes as %s changes ever faster at t = %.9g; look in its equation "+
+		return blame(VanishingStep, culprit, "the step vanishes as %s changes ever faster at t = %.9g; look in its equation "+
 			"for a division by a value that nears 0, or loosen rtol and atol")
 	}
 }

@@ -1,14 +1,14 @@
 package ode
 
 import (
+	"cmp"
 	"context"
-	"math"
-	"math/rand/v2"
+	"fmt"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/drive"
 )
 
 // Integrator is a compiled system that is advanced piece by piece. It carries one run in
@@ -25,18 +25,8 @@ type Integrator struct {
 	MaxSteps int
 
 	*plan
-	machine   *engine.Machine
-	lanes     []lane
-	pending   job // of all lanes together
-	repeats   int // of a step kernel between two looks at the lanes, if there are several
-	observer  *observer
-	onWarning func(string)
-	stepsInGo func(x []float64, index float64, steps int)
-
-	ctx context.Context // of the advance in progress
-	err error           // ends that advance
-
-	scratch, verdicts []float64
+	driver   *drive.Driver
+	observer *observer
 }
 
 // Start is the beginning of a run.
@@ -47,6 +37,16 @@ type Start struct {
 	State []float64
 	// Inputs holds the values of the system's inputs, flat and in order, or is nil for their defaults.
 	Inputs []float64
+}
+
+// Event is one firing of an event.
+type Event struct {
+	// Index is the position of the event among the system's.
+	Index int
+	Name  string
+	// Element is the flat position in a condition that is an array, and otherwise 0.
+	Element int
+	T       float64
 }
 
 // Counts is the work that a run took.
@@ -62,7 +62,7 @@ type Counts struct {
 // lane is idle until it is reset. The settings may be nil, and need no End.
 func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrator, error) {
 	if lanes != 1 && (lanes < 8 || lanes%8 != 0) {
-		panic("ode: the number of lanes must be 1 or a multiple of 8")
+		return nil, invalid("the number of lanes must be 1 or a multiple of 8, not %d", lanes)
 	}
 	c, err := configure(sys, settings)
 	if err != nil {
@@ -76,57 +76,45 @@ func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrato
 }
 
 func (p *plan) integrator() *Integrator {
-	return &Integrator{plan: p, machine: p.program.NewMachine(), lanes: make([]lane, p.program.Lanes()), repeats: 4}
+	in := &Integrator{plan: p, driver: drive.New(p.program, p.direction*p.start)}
+	in.driver.OnFiring = func(i, event, element int) {
+		if in.OnEvent != nil {
+			in.driver.Abort(in.OnEvent(i, Event{event, p.sys.Events[event].Name, element, in.Time(i)}))
+		}
+	}
+	return in
 }
 
 // Clone returns an integrator with idle lanes for another goroutine. It compiles nothing anew.
 func (in *Integrator) Clone() *Integrator { return in.integrator() }
 
 // Lanes returns the number of lanes.
-func (in *Integrator) Lanes() int { return len(in.lanes) }
+func (in *Integrator) Lanes() int { return len(in.driver.Lanes) }
 
 // Reset begins a run in a lane, at the start time. It panics if a slice has the wrong length.
-func (in *Integrator) Reset(i int, start Start) { in.resetAt(i, start, in.direction*in.start) }
+func (in *Integrator) Reset(i int, start Start) { in.resetAt(i, start, in.start) }
 
 func (in *Integrator) resetAt(i int, start Start, t float64) {
-	l := &in.lanes[i]
-	*l = lane{
-		status: active, t: t, target: t, edge: math.Inf(1), pause: math.Inf(1), searched: t,
-		saved: l.saved, firings: append(l.firings[:0], make([]int, len(in.events))...),
+	checkLength(start.State, in.sys.Size())
+	checkLength(start.Inputs, in.inputsSize())
+	in.driver.Reset(i, in.direction*t, start.Run, start.State, start.Inputs)
+}
+
+func (p *plan) inputsSize() (size int) {
+	for _, input := range p.sys.Inputs {
+		size += input.Var.Shape.Size()
 	}
-	if in.explicit == nil {
-		l.mode = stiff
-	}
-	in.put(in.origin, i, in.direction*in.start)
-	in.put(in.frozen, i, t)
-	in.put(in.run, i, float64(start.Run))
-	in.halt(i)
-	if in.fixed() {
-		in.put(in.steering.index, i, math.Round((t-in.gridTime(0))/in.Dt))
-	}
-	if in.noise != nil {
-		in.put(in.key, i, float64(rand.NewPCG(in.sys.Seed, uint64(start.Run)).Uint64()>>11))
-	}
-	in.startMeasures(i)
-	if start.Inputs != nil {
-		in.write(in.inputs, i, start.Inputs)
-	} else {
-		for j, input := range in.sys.Inputs {
-			in.machine.Set(in.inputs[j].slot, i, input.Default)
-		}
-	}
-	switch {
-	case start.State != nil:
-		in.SetState(i, start.State)
-	case in.initial != nil:
-		in.SetState(i, in.initial)
-	default:
-		in.assign(i, begin|prime)
+	return size
+}
+
+func checkLength(values []float64, want int) {
+	if values != nil && len(values) != want {
+		panic(fmt.Sprintf("ode: got %d values, want %d", len(values), want))
 	}
 }
 
 // Release makes a lane idle.
-func (in *Integrator) Release(i int) { in.retire(i, idle) }
+func (in *Integrator) Release(i int) { in.driver.Retire(i, drive.Idle) }
 
 // Advance takes every active lane that is before the time t to it exactly. A run may end
 // earlier: see [Integrator.Err] and [Integrator.Stopped]. With one lane, its failure is
@@ -135,7 +123,9 @@ func (in *Integrator) Advance(ctx context.Context, t float64) error {
 	if !finite.Is(t) {
 		return invalid("the time must be finite, not %g", t)
 	}
-	in.eachLane(func(i int, _ *lane) { in.aim(i, in.direction*t) })
+	for i := range in.driver.Lanes {
+		in.driver.Aim(i, in.direction*t)
+	}
 	return in.drive(ctx)
 }
 
@@ -144,42 +134,67 @@ func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
 	if !finite.Is(duration) || duration < 0 {
 		return invalid("a duration must be finite and not negative, and %g is not", duration)
 	}
-	in.eachLane(func(i int, l *lane) { in.aim(i, l.t+duration) })
+	for i := range in.driver.Lanes {
+		in.driver.Aim(i, in.driver.Lanes[i].T+duration)
+	}
 	return in.drive(ctx)
 }
 
+// drive takes every lane to its target.
+func (in *Integrator) drive(ctx context.Context) error {
+	d := in.driver
+	d.Begin(ctx)
+	d.MaxSteps = in.MaxSteps
+	in.followOnStep()
+	for more := true; more; {
+		if more = d.Round(); in.observer != nil {
+			more = in.observer.afterRound()
+		}
+	}
+	if in.Lanes() == 1 {
+		return cmp.Or(d.Err(), in.Err(0))
+	}
+	return d.Err()
+}
+
 // Time returns a lane's time.
-func (in *Integrator) Time(i int) float64 { return in.direction*in.lanes[i].t + 0 }
+func (in *Integrator) Time(i int) float64 { return in.driver.Time(i) }
+
+// share returns how much of the time from the start to the end a lane has covered.
+func (in *Integrator) share(i int) float64 { return (in.Time(i) - in.start) / (in.end - in.start) }
 
 // State appends a lane's flat state to dst. After a failure it is the last state reached.
-func (in *Integrator) State(dst []float64, i int) []float64 {
-	in.begin()
-	return in.read(dst, in.x, i)
-}
+func (in *Integrator) State(dst []float64, i int) []float64 { return in.driver.State(dst, i) }
 
 // SetState overwrites a lane's state. No event fires for the change.
 func (in *Integrator) SetState(i int, x []float64) {
-	in.write(in.x, i, x)
-	in.lanes[i].todo &^= begin
-	in.assign(i, prime)
-	in.checkStart(i, x)
+	checkLength(x, in.sys.Size())
+	in.driver.SetState(i, x)
+}
+
+// Measures appends a lane's measures so far to dst, in the order of the settings.
+func (in *Integrator) Measures(dst []float64, i int) []float64 {
+	for j, m := range in.measures {
+		dst = append(dst, m.sign()*in.driver.Measure(i, j))
+	}
+	return dst
 }
 
 // Err returns the [*Failure] that ended a lane's run, or nil.
 func (in *Integrator) Err(i int) error {
-	if failure := in.lanes[i].failure; failure != nil {
+	if failure := in.failure(i); failure != nil {
 		return failure
 	}
 	return nil
 }
 
 // Stopped reports whether an event has ended a lane's run.
-func (in *Integrator) Stopped(i int) bool { return in.lanes[i].status == stopped }
+func (in *Integrator) Stopped(i int) bool { return in.driver.Lanes[i].Status == drive.Stopped }
 
 // Counts returns the work of a lane's run so far.
-func (in *Integrator) Counts(i int) Counts { return in.lanes[i].Counts }
+func (in *Integrator) Counts(i int) Counts { return Counts(in.driver.Lanes[i].Counts) }
 
 // Warnings returns what a user should know of the settings and of a lane's run so far.
 func (in *Integrator) Warnings(i int) []string {
-	return slices.Concat(in.warnings, in.lanes[i].warnings)
+	return slices.Concat(in.warnings, in.driver.Lanes[i].Warnings)
 }

@@ -1,42 +1,14 @@
 package ode
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/method"
 )
-
-func (p *plan) adoptNoise() {
-	if !p.sys.Noisy() {
-		return
-	}
-	for _, state := range p.rolled.States {
-		p.noise = append(p.noise, cmp.Or(state.Noise, expr.Zeros(state.Var.Shape)))
-	}
-}
-
-// addNoise adds an Itô increment, which depends only on the seed, the run, the element and
-// the number of the step. Between its ends a noisy step is a straight line.
-func (p *plan) addNoise(s *method.Trial) {
-	if p.noise == nil {
-		return
-	}
-	first := 0
-	for i, factor := range p.bind(s.T, s.X, p.noise...) {
-		counter := add(expr.Scale(float64(p.size), p.steering.steps.node), num(float64(first)))
-		normal := expr.Normal(p.key.node, add(counter, expr.Positions(factor.Shape)))
-		s.Next[i] = add(s.Next[i], mul(mul(sqrt(s.Dt), factor), normal))
-		first += factor.Shape.Size()
-	}
-	s.Interpolant = []vector{s.Next.Minus(s.X)}
-}
 
 // judgeNoise compares the step with the fastest rate at some states of a lane. Euler-Maruyama inflates
 // the variance of a mode with rate λ by λ dt/2, which no run without noise shows.

@@ -3,9 +3,8 @@ package ode
 import (
 	"math"
 
-	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/drive"
+	"github.com/dynsim/dynsim/ode/internal/kernel"
 )
 
 // Row is a run at one time. It and its slices are valid only during the callback that gets it.
@@ -17,27 +16,27 @@ type Row struct {
 }
 
 // Outputs computes the system's outputs, flat and in order.
-func (r *Row) Outputs() []float64 { return r.from.compute(&r.from.outputs, r) }
+func (r *Row) Outputs() []float64 { return r.compute(&r.from.outputs) }
 
 // Extra computes [Options.Extra], flat and in order.
-func (r *Row) Extra() []float64 { return r.from.compute(&r.from.extra, r) }
+func (r *Row) Extra() []float64 { return r.compute(&r.from.extra) }
 
 // columns are graphs of the system that a row may be asked for, with room for their values.
 type columns struct {
-	readout
+	kernel.Readout
 	values []float64
 }
 
-func (p *plan) columns(graphs []node) columns {
-	if p.rolled != p.sys && len(graphs) > 0 {
-		graphs = p.translate(expr.Flatten(graphs...))
-	}
-	return columns{readout: p.readout(p.inRisingTime(graphs...))}
+func (r *Row) compute(c *columns) []float64 {
+	in := r.from.in
+	c.values = in.driver.Evaluate(c.values[:0], c.Readout, 0, in.direction*r.T, r.State)
+	return c.values
 }
 
-// An observer makes the callbacks for the one lane of a run.
+// An observer makes the callbacks for the one lane of a run. Its times rise, as the lane's do.
 type observer struct {
 	in             *Integrator
+	lane           *drive.Lane
 	*Options       // but for OnStep, which is the integrator's
 	outputs, extra columns
 
@@ -50,127 +49,113 @@ type observer struct {
 	held     bool    // whether the state has stood still since the last step
 }
 
-func newObserver(in *Integrator, options *Options) *observer {
-	o := &observer{in: in, Options: options, extra: in.columns(options.Extra)}
-	o.outputs = in.columns(graph.Map(in.sys.Outputs, func(q model.Quantity) node { return q.Node }))
-	o.row.from = o
+func (in *Integrator) observe(options *Options) {
+	o := &observer{in: in, lane: &in.driver.Lanes[0], Options: options}
+	o.outputs.Readout, o.extra.Readout, o.row.from = in.program.Outputs, in.program.Readout(options.Extra), o
 	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
 		o.perUnit = whole
 	}
-	return o
+	in.observer, in.driver.Observer = o, o
 }
 
 // followOnStep lets OnStep be set or cleared between two advances.
 func (in *Integrator) followOnStep() {
-	if in.OnStep != nil && in.observer == nil {
-		if len(in.lanes) > 1 {
-			panic("ode: OnStep needs an integrator with one lane")
-		}
-		in.observer = newObserver(in, &Options{})
+	if in.OnStep != nil && in.Lanes() > 1 {
+		in.driver.Abort(invalid("OnStep needs an integrator with one lane"))
+	} else if in.OnStep != nil && in.observer == nil {
+		in.observe(&Options{})
 	}
-	if l := &in.lanes[0]; in.observer != nil && l.status == active && l.watched != in.observer.watchesSteps() {
-		in.observer.start()
+	if o := in.observer; o != nil && o.lane.Status == drive.Active && o.lane.Watched != o.watchesSteps() {
+		o.start()
 	}
 }
 
 func (o *observer) watchesSteps() bool { return o.in.OnStep != nil || o.OnRow != nil && o.Every == 0 }
 
-func (o *observer) compute(c *columns, row *Row) []float64 {
-	c.values = o.in.evaluate(c.values[:0], c.readout, 0, o.in.direction*row.T, row.State)
-	return c.values
+// present returns the lane's state as a row at a time.
+func (o *observer) present(t float64) *Row {
+	o.row.T, o.row.State = o.in.direction*t+0, o.in.driver.State(o.row.State[:0], 0)
+	return &o.row
 }
 
-// show calls back with the state in some variables, at a rising time.
-func (o *observer) show(callback func(*Row) error, t float64, state variables) {
-	if in := o.in; callback != nil && in.err == nil {
-		o.row.T, o.row.State = in.direction*t+0, in.read(o.row.State[:0], state, 0)
-		if err := callback(&o.row); err != nil {
-			in.err = err
-		}
+// show calls back with the lane's state, as that at a time.
+func (o *observer) show(callback func(*Row) error, t float64) {
+	if d := o.in.driver; callback != nil && d.Err() == nil {
+		d.Abort(callback(o.present(t)))
 	}
 }
 
 func (o *observer) start() {
-	o.in.lanes[0].watched, o.steps = o.watchesSteps(), -1
-	o.arrived()
+	o.lane.Watched, o.steps = o.watchesSteps(), -1
+	o.Arrived()
 }
 
-// showStep shows the state after a step or a reset.
-func (o *observer) showStep() {
-	t := o.in.lanes[0].t
-	o.show(o.in.OnStep, t, o.in.x)
-	if o.Every == 0 {
-		o.show(o.OnRow, t, o.in.x)
-	}
-}
-
-// arrived shows what is due up to the lane's time, and says when to look next.
-func (o *observer) arrived() {
+// Arrived shows what is due up to the lane's time, and says when to look next.
+func (o *observer) Arrived() {
 	if o.OnRow != nil && o.Every > 0 {
 		o.evenRows()
 	}
-	if l := &o.in.lanes[0]; l.watched && l.Steps > o.steps {
-		o.steps = l.Steps
-		o.showStep()
+	if o.lane.Watched && o.lane.Steps > o.steps {
+		o.steps = o.lane.Steps
+		o.Changed()
 	}
 }
 
-// skipRest takes a run that has come to rest to its next switch, without a step.
-func (o *observer) skipRest() {
-	in, l := o.in, &o.in.lanes[0]
-	if o.Resting == nil || !l.moving() || l.todo != 0 || len(in.events)+len(in.noise)+len(in.gauges) > 0 {
-		return
+func (o *observer) Switched() { o.show(o.OnSwitch, o.lane.T) }
+
+// Changed shows the state after a step or a reset.
+func (o *observer) Changed() {
+	o.show(o.in.OnStep, o.lane.T)
+	if o.Every == 0 {
+		o.show(o.OnRow, o.lane.T)
 	}
-	o.show(func(row *Row) error {
-		o.held = o.Resting(row)
-		return nil
-	}, l.t, in.x)
-	if o.held {
-		in.halt(0)
-		l.t, o.steps = l.until(), -1
-		in.settle(0, l)
+}
+
+// afterRound skips a rest and reports progress. It returns whether the lane has further to go.
+func (o *observer) afterRound() bool {
+	in, d := o.in, o.in.driver
+	mayRest := o.Resting != nil && len(in.sys.Events)+len(in.measures) == 0 && !in.program.Noisy()
+	if mayRest && d.Err() == nil && o.lane.Cruising() && o.Resting(o.present(o.lane.T)) {
+		o.held, o.steps = true, -1
+		d.Skip()
 		o.held = false
 	}
-}
-
-func (o *observer) reportProgress() {
-	if o.Progress == nil {
-		return
-	}
-	if done := (o.in.Time(0) - o.in.start) / (o.in.end - o.in.start); done >= min(1, o.progress+1e-3) {
+	if done := in.share(0); o.Progress != nil && done >= min(1, o.progress+1e-3) {
 		o.progress = done
 		o.Progress(done)
 	}
+	return o.lane.Busy() && d.Err() == nil
 }
 
 // evenRows shows the rows that the lane has passed, and sets its pause to the next.
 func (o *observer) evenRows() {
-	in, l := o.in, &o.in.lanes[0]
-	for ; in.proceeding(); o.rows++ {
-		l.pause = in.direction*in.start + o.rows*o.Every
+	in, d, l := o.in, o.in.driver, o.lane
+	for ; d.Proceeding(); o.rows++ {
+		l.Pause = in.direction*in.start + o.rows*o.Every
 		if o.perUnit > 0 {
-			l.pause = in.direction*in.start + o.rows/o.perUnit // 3/10 is 0.3, and 3*0.1 is not
+			l.Pause = in.direction*in.start + o.rows/o.perUnit // 3/10 is 0.3, and 3*0.1 is not
 		}
-		switch slack := 2 * in.slack(l.t); {
-		case l.pause > l.t+slack:
+		switch slack := 2 * d.Slack(l.T); {
+		case l.Pause > l.T+slack:
 			return
-		case l.pause >= in.direction*in.end-slack:
-			l.pause = math.Inf(1) // the end has a row of its own
+		case l.Pause >= in.direction*in.end-slack:
+			l.Pause = math.Inf(1) // the end has a row of its own
 			return
-		case l.pause >= l.t-slack || o.held:
-			o.show(o.OnRow, l.pause, in.x)
+		case l.Pause >= l.T-slack || o.held:
+			o.show(o.OnRow, l.Pause)
 		default:
-			in.put(in.at, 0, l.pause)
-			in.execute(in.kernels.sample, 1)
-			o.show(o.OnRow, l.pause, in.y)
+			o.row.T, o.row.State = in.direction*l.Pause+0, d.Sample(o.row.State[:0], l.Pause)
+			if d.Err() == nil {
+				d.Abort(o.OnRow(&o.row))
+			}
 		}
-		o.lastRow = l.pause
+		o.lastRow = l.Pause
 	}
 }
 
 func (o *observer) end() error {
-	if t := o.in.lanes[0].t; o.Every > 0 && t > o.lastRow {
-		o.show(o.OnRow, t, o.in.x)
+	if o.Every > 0 && o.lane.T > o.lastRow {
+		o.show(o.OnRow, o.lane.T)
 	}
-	return o.in.err
+	return o.in.driver.Err()
 }

@@ -29,18 +29,21 @@ type Settings struct {
 // maxFixedSteps refuses a dt that would take days.
 const maxFixedSteps = 1e13
 
-// explicitOf gives the explicit method of each name, or nil for the stiff one. "auto" has both.
-var explicitOf = map[string]*method.Method{
+// The default atol shrinks with the size of a state that has never reached 1.
+const defaultRtol, leastRtol, defaultAtol = 1e-9, 1e-14, 1e-12
+
+// methods is the registry. "auto" picks its own explicit method, and changes to the implicit one and back.
+var methods = map[string]*method.Method{
 	"euler": method.Euler, "midpoint": method.Midpoint, "heun": method.Heun, "rk4": method.RK4,
-	"dopri5": method.Dopri5, "dop853": method.Dop853, "auto": method.Dopri5, "rodas5p": nil,
+	"dopri5": method.Dopri5, "dop853": method.Dop853, "auto": method.Dopri5, "rodas5p": method.Rodas5P,
 }
 
 var otherNames = map[string]string{"rk45": "dopri5", "rosenbrock": "rodas5p", "rodas": "rodas5p", "stiff": "rodas5p"}
 
 // Methods returns the names of the methods.
-func Methods() []string { return slices.Sorted(maps.Keys(explicitOf)) }
+func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
 
-func isFixed(m *method.Method) bool { return m != nil && !m.Adaptive }
+func isFixed(name string) bool { return methods[name] != nil && !methods[name].Adaptive }
 
 func canonical(name string) string {
 	name = strings.ToLower(strings.TrimSpace(name))
@@ -50,7 +53,6 @@ func canonical(name string) string {
 // config is settings that have been checked and completed.
 type config struct {
 	model.Solver
-	explicit   *method.Method // nil if every step is implicit
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool    // whether Atol is the default, which follows the size of each state
@@ -60,7 +62,7 @@ type config struct {
 	warnings   []string
 }
 
-func (c *config) fixed() bool { return isFixed(c.explicit) }
+func (c *config) fixed() bool { return isFixed(c.Method) }
 
 // invalid returns an error in the input, as opposed to a [Failure] of the run.
 func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
@@ -85,6 +87,11 @@ func configure(sys *model.System, s *Settings) (config, error) {
 			return c, invalid("%s must be a positive number, not %g", setting.name, setting.value)
 		}
 	}
+	for _, m := range c.measures {
+		if err := m.check(); err != nil {
+			return c, err
+		}
+	}
 	if err := c.chooseMethod(sys); err != nil {
 		return c, err
 	}
@@ -103,16 +110,16 @@ func Resolve(sys *model.System) (model.Solver, error) {
 // Override lays settings over others, as [Settings] does over a system's.
 func Override(base, over model.Solver) model.Solver {
 	base.Method, over.Method = canonical(base.Method), canonical(over.Method)
-	wantsFixed := isFixed(explicitOf[over.Method]) || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
+	wantsFixed := isFixed(over.Method) || over.Method == "" && over.Dt != 0 && over.Rtol+over.Atol == 0
 	switch {
 	case wantsFixed:
 		base.Rtol, base.Atol = 0, 0
-		if !isFixed(explicitOf[base.Method]) {
+		if !isFixed(base.Method) {
 			base.Method = ""
 		}
 	case over.Method != "" || over.Rtol+over.Atol != 0:
 		base.Dt = 0
-		if isFixed(explicitOf[base.Method]) {
+		if isFixed(base.Method) {
 			base.Method = ""
 		}
 	}
@@ -141,9 +148,7 @@ func (c *config) chooseMethod(sys *model.System) error {
 	case c.Method == "":
 		c.Method = "auto"
 	}
-	var known bool
-	c.explicit, known = explicitOf[c.Method]
-	if !known {
+	if methods[c.Method] == nil {
 		return invalid("there is no method %.40q; %s", c.Method, expr.Suggest(c.Method, Methods()))
 	}
 	if sys.Noisy() && !c.fixed() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
@@ -81,7 +82,8 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 		return nil, err
 	}
 	in := p.integrator()
-	in.observer, in.OnStep, in.onWarning = newObserver(in, &o), o.OnStep, o.OnWarning
+	in.OnStep, in.driver.OnWarning = o.OnStep, o.OnWarning
+	in.observe(&o)
 	if o.OnEvent != nil {
 		in.OnEvent = func(_ int, e Event) error { return o.OnEvent(e) }
 	}
@@ -91,17 +93,18 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 
 // solve makes the whole run in an integrator with one lane and an observer.
 func (in *Integrator) solve(ctx context.Context, o *Options) error {
-	in.ctx = ctx
+	d := in.driver
+	d.Begin(ctx)
 	in.Reset(0, o.From)
-	in.aim(0, in.direction*in.end)
-	in.prepare()
-	if err := cmp.Or(in.Err(0), in.err); err != nil {
+	d.Aim(0, in.direction*in.end)
+	d.Prepare()
+	if err := cmp.Or(in.Err(0), d.Err()); err != nil {
 		return err
 	}
-	in.warnOfUnarmed(0)
+	in.warnOfUnarmed()
 	in.observer.start()
-	if in.err != nil {
-		return in.err
+	if d.Err() != nil {
+		return d.Err()
 	}
 	var check *stepCheck
 	if o.CheckStep && in.fixed() {
@@ -113,12 +116,12 @@ func (in *Integrator) solve(ctx context.Context, o *Options) error {
 	if err := in.Advance(ctx, in.end); err != nil {
 		return err
 	}
-	in.warnOfStuck(0)
+	in.warnOfStuck()
 	if err := in.observer.end(); err != nil || check == nil {
 		return err
 	}
 	if warning := check.judge(ctx); warning != "" {
-		in.warn(0, "%s", warning)
+		d.Warn(0, "%s", warning)
 	}
 	return nil
 }
@@ -136,7 +139,7 @@ func (o *Options) check(c *config) error {
 func (in *Integrator) result() *Result {
 	r := &Result{
 		T: in.Time(0), Final: in.State(nil, 0), Stopped: in.Stopped(0), Measures: in.Measures(nil, 0),
-		Firings: in.lanes[0].firings, Counts: in.Counts(0),
+		Firings: in.driver.Lanes[0].Firings, Counts: in.Counts(0),
 		Solver: in.Solver, Backend: engine.Backend(), Warnings: in.Warnings(0),
 	}
 	flat := (&Row{r.T, r.Final, in.observer}).Outputs()
@@ -145,4 +148,29 @@ func (in *Integrator) result() *Result {
 		r.Outputs, flat = append(r.Outputs, expr.Array{Shape: output.Node.Shape, Data: flat[:size:size]}), flat[size:]
 	}
 	return r
+}
+
+// warnOfUnarmed is for events that act on the run, but cannot fire as they hold from the start.
+func (in *Integrator) warnOfUnarmed() {
+	for _, e := range in.program.Events.List {
+		if element := slices.Index(in.driver.Read(nil, 0, e.Held), 1); element >= 0 && (e.Stop || len(e.Set) > 0) {
+			in.driver.Warn(0, "the condition of %s holds at the start, and fires only when it turns true; "+
+				"change the initial state if it should fire at once", model.Label(e.Name, e.When.Shape, element))
+		}
+	}
+}
+
+// warnOfStuck is for events whose reset has not brought the state back over the threshold.
+func (in *Integrator) warnOfStuck() {
+	d := in.driver
+	for _, e := range in.program.Events.List {
+		held := d.Read(nil, 0, e.Held)
+		for element, t := range d.Read(nil, 0, e.Last) {
+			if held[element] == 1 && finite.Is(t) && t < d.Lanes[0].T && e.ResetsItself {
+				d.Warn(0, "the condition of %s has held ever since its reset at t = %.6g, so it could not fire again; "+
+					"to keep a state within a bound, change its rate with if(...)", model.Label(e.Name, e.When.Shape, element), in.direction*t)
+				break
+			}
+		}
+	}
 }

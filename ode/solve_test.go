@@ -114,7 +114,7 @@ func TestFixedStepsLandOnTheEnd(t *testing.T) {
 
 // stepsOf makes any method take steps of one size.
 func stepsOf(method string, dt float64) *Options {
-	if isFixed(explicitOf[method]) {
+	if isFixed(method) {
 		return with(model.Solver{Method: method, Dt: dt})
 	}
 	return with(model.Solver{Method: method, Dt: dt, MaxDt: dt, Rtol: 0.5, Atol: 1e3})
@@ -141,7 +141,7 @@ func TestRowsAtEvenTimes(t *testing.T) {
 	sys := system("equations: {x': y, y': -x, r: x^2 + t}|initial: {y: 1}|time: 2.05")
 	for method, within := range map[string]float64{"auto": 1e-8, "dop853": 1e-8, "rodas5p": 1e-8, "rk4": 1e-6, "heun": 1e-3} {
 		o := with(model.Solver{Method: method})
-		if isFixed(explicitOf[method]) {
+		if isFixed(method) {
 			o.Solver.Dt = 0.04
 		}
 		plain, steps := solve(t, sys, o), 0
@@ -199,8 +199,8 @@ func TestGoFunction(t *testing.T) {
 func TestGoFunctionWithFixedSteps(t *testing.T) {
 	equations := system("equations: {x': y*cos(t), y': -x}|initial: {x: 1}")
 	function := model.FromFunc(func(d []float64, t float64, x []float64) { d[0], d[1] = x[1]*math.Cos(t), -x[0] }, []float64{1, 0})
-	for name, m := range explicitOf {
-		if isFixed(m) {
+	for name := range methods {
+		if isFixed(name) {
 			o := stepsOf(name, 0.03)
 			o.Start, o.End = 1, 5
 			near(t, name, solve(t, function, o).Final[0], solve(t, equations, o).Final[0], 1e-13)

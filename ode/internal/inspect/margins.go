@@ -1,4 +1,4 @@
-package ode
+package inspect
 
 import (
 	"math"
@@ -31,7 +31,7 @@ func marginsOf(jumps []node) (margins []margin) {
 			gap = abs(sub(expr.Expand(jump, jump.Axis), u))
 		case jump.Is("abs"):
 			gap = jump
-		case isKink(jump):
+		case jump.Has(expr.Kink):
 			gap = abs(sub(jump.Args[1], u))
 		}
 		if gap != nil {
@@ -44,11 +44,8 @@ func marginsOf(jumps []node) (margins []margin) {
 // withContests adds to jumps the extremes of arrays that they compare for equality, as in argmax.
 func withContests(jumps []node) []node {
 	ties := slices.DeleteFunc(slices.Clone(jumps), func(n node) bool { return !isEquality(n) })
-	return slices.Concat(jumps, nodesOf(ties, func(n node) bool { return n.Op == expr.OpReduce && isKink(n) }))
+	return slices.Concat(jumps, graph.Select(ties, func(n node) bool { return n.Op == expr.OpReduce && n.Has(expr.Kink) }))
 }
-
-// edgeAtZero are the functions that turn from one behaviour to another where their argument is near 0.
-var edgeAtZero = []string{"exp", "expm1", "exprel", "tanh", "sigmoid", "erf", "erfc", "atan", "cosh"}
 
 // features returns margins that keep a step from passing over a bump or an edge in the
 // roots. Such shapes come from functions that are flat except where their argument is near
@@ -65,9 +62,9 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	for _, n := range expr.Order(roots...) {
 		switch {
 		case !watched[n]:
-		case isJump(n) || isKink(n):
+		case IsRough(n):
 			inner = append(inner, n.Args...)
-		case slices.ContainsFunc(edgeAtZero, n.Is):
+		case n.Has(expr.EdgeAtZero):
 			approach(n.Args[0], n.Args[0], expr.Max(one, byHalves(n.Args[0])))
 		case n.Is("div"):
 			approach(n.Args[1], n.Args[1], byHalves(n.Args[1]))
@@ -91,15 +88,13 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	return margins
 }
 
-func isWave(n node) bool { return n.Is("sin") || n.Is("cos") || n.Is("tan") }
-
 // driven returns the nodes in which a bump can come unannounced, as they depend on the time, on
 // a state that runs like a clock, or on a function of the state that rises and falls.
-func (p *plan) driven(roots []node) map[node]bool {
-	sources, onState := []node{p.t.node}, expr.Dependents(roots, p.x.nodes()...)
-	for i, rate := range p.rates {
+func driven(roots []node, t node, x, rates vector) map[node]bool {
+	sources, onState := []node{t}, expr.Dependents(roots, x...)
+	for i, rate := range rates {
 		if !onState[rate] && !rate.Equals(0) {
-			sources = append(sources, p.x[i].node)
+			sources = append(sources, x[i])
 		}
 	}
 	for _, n := range expr.Order(roots...) {
@@ -118,8 +113,8 @@ func quantities(margins []margin) []node {
 // reach returns how far variables can go at the given speeds before a margin is used up,
 // judging by two derivatives and taking the second at its worst.
 func reach(margins []margin, along map[node]node) node {
-	first := slopes(along, quantities(margins)...)
-	second := slopes(along, first...)
+	first := graph.Slopes(along, quantities(margins)...)
+	second := graph.Slopes(along, first...)
 	var times []node
 	for i, m := range margins {
 		if first[i].Equals(0) {
@@ -132,7 +127,7 @@ func reach(margins []margin, along map[node]node) node {
 		// The first root of room - fall*time - bend*time²/2, in the form that does not cancel.
 		root := abs(fall)
 		if !bend.Equals(0) {
-			root = sqrt(add(square(fall), mul(expr.Scale(2, bend), m.room)))
+			root = graph.Sqrt(add(graph.Square(fall), mul(expr.Scale(2, bend), m.room)))
 		}
 		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
 		if m.eitherWay {
@@ -141,19 +136,8 @@ func reach(margins []margin, along map[node]node) node {
 			times = append(times, choose(atMost(zero, time), time, infinity))
 		}
 	}
-	return least(times...)
+	return graph.Least(times...)
 }
 
-// stepToBump returns the longest step that cannot miss a bump.
-func (p *plan) stepToBump() node {
-	graphs := slices.Concat(p.rates, graph.Map(p.gauges, func(g gauge) node { return g.of }))
-	driven := p.driven(graphs)
-	kinks := nodesOf(graphs, func(n node) bool {
-		return isKink(n) && slices.ContainsFunc(n.Args, func(arg node) bool { return driven[arg] })
-	})
-	margins := marginsOf(kinks)
-	for i := range margins {
-		margins[i].room = add(margins[i].room, p.near()) // so that a step can cross
-	}
-	return reach(append(margins, features(graphs, driven)...), p.bindings(one, p.controller.rate.nodes()))
-}
+// positive returns x where that is above 0, and otherwise +Inf, also for NaN.
+func positive(x node) node { return choose(less(zero, x), x, infinity) }

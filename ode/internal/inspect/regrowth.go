@@ -1,4 +1,4 @@
-package ode
+package inspect
 
 import (
 	"slices"
@@ -13,8 +13,8 @@ import (
 // oscillation that passes slowly through a Hopf point. When they return depends on how small
 // they got, so the default tolerance follows them all the way down.
 
-// ceilings returns, for each state, the largest magnitude that its absolute tolerance may be a share of.
-func ceilings(sys *model.System) vector {
+// Ceilings returns, for each state, the largest magnitude that its absolute tolerance may be a share of.
+func Ceilings(sys *model.System) vector {
 	const mostInGroups = 24
 	alone := loneVariables(sys)
 	var candidates []model.State
@@ -98,9 +98,6 @@ type zeros struct {
 	elementwise bool          // each element must vanish with its own
 }
 
-// flatAtZero are the functions of one argument that are 0 at 0, with a finite slope.
-var flatAtZero = []string{"neg", "square", "abs", "tanh", "sin", "tan", "atan", "sinh", "atanh", "expm1", "log1p", "erf"}
-
 func (z zeros) vanish(n node) bool {
 	if _, seen := z.states[n]; !seen {
 		z.states[n] = z.follow(n)
@@ -131,5 +128,5 @@ func (z zeros) follow(n node) bool {
 	case n.Op != expr.OpApply || n.Is("add") || n.Is("sub") || n.Is("min") || n.Is("max"):
 		return all(n.Args)
 	}
-	return slices.Contains(flatAtZero, n.Func.Name) && z.vanish(n.Args[0])
+	return n.Has(expr.ZeroAtZero) && z.vanish(n.Args[0])
 }

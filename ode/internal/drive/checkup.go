@@ -1,0 +1,116 @@
+package drive
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/ode/internal/kernel"
+)
+
+// These count the steps tried.
+const (
+	checkupEvery, stallEvery = 1 << 10, 1 << 18
+	// mostOffTheClock is how many steps in a row may be too short for t to count.
+	mostOffTheClock = 32 * checkupEvery
+	// With so many steps left, it is worth while to put ramps for jumps, to raise a tiny tolerance, or to give up.
+	worthRamps, worthLoosening, hopeless = 1e5, 1e7, 1e11
+)
+
+// health is what Go remembers between checkups of an adaptive run.
+type health struct {
+	checkup          int     // the count of steps tried at which the next is due
+	since, longSince float64 // the times of the last checkup, and of the last look for a stall
+	onTheClock       int     // the count of steps tried when one was last seen to advance the time
+	chatters         int     // checkups in a row that found chatter
+	loosened         bool
+	patience         float64 // see [kernel.Controller]
+	waited           float64 // the patience that the last change to implicit steps took
+}
+
+// startController readies a lane for its first adaptive step.
+func (d *Driver) startController(i int) {
+	l, c := &d.Lanes[i], d.p.Controller
+	l.health = health{since: l.T, longSince: l.T, checkup: checkupEvery, patience: firstPatience}
+	d.put(c.H, i, cmp.Or(d.p.Dt, 1e-3*(l.target-l.T), 1e-6))
+	d.put(c.Peak, i, 0)
+	d.put(c.Looseness, i, d.Looseness)
+}
+
+// examine looks after an adaptive lane that has come to wait.
+func (d *Driver) examine(i int, l *Lane) {
+	c := d.p.Controller
+	if d.get(c.Evidence, i) >= l.health.patience {
+		d.changeMethod(i, l)
+	}
+	switch h, tried := d.get(c.H, i), l.tried(); {
+	case h >= kernel.ClockGrain*math.Abs(l.T)+kernel.ShortestStep || l.T >= l.target:
+		l.health.onTheClock = tried
+		if tried >= l.health.checkup {
+			d.checkup(i, l)
+		}
+	case c.OutrunsClock && h >= kernel.ShortestStep && tried < l.health.onTheClock+mostOffTheClock:
+		l.health.checkup = tried - tried%checkupEvery + checkupEvery
+	case d.loosen(i):
+		d.assign(i, prime)
+	default:
+		l.FailedStep = 1000 * (kernel.Epsilon*math.Abs(l.T) + h)
+		d.Retire(i, NoStep)
+	}
+}
+
+// checkup looks for sliding, and for a run that will never end.
+func (d *Driver) checkup(i int, l *Lane) {
+	p, h, c := d.p, &l.health, d.p.Controller
+	step := (l.T - h.since) / checkupEvery
+	stepsLeft := (l.target - l.T) / step
+	// On a smooth field a step moves the state by a fair share of its size. In chatter the state
+	// is at a jump, and moves not much further than the tolerance.
+	move, peak := step*floats.Norm(d.Read(nil, i, c.Rate...), math.Inf(1)), d.get(c.Peak, i)
+	atJump := p.Jumps() && d.get(c.ToJump, i) < 300*step
+	if atJump && stepsLeft > worthRamps && move < 1e3*p.Atol+min(1e4*p.Rtol, 1e-3)*peak {
+		h.chatters++
+	} else {
+		h.chatters = 0
+		notKnownStiff := l.mode == 0 && finite.Is(h.patience)
+		if notKnownStiff && stepsLeft > worthLoosening && move < 1e-4*peak {
+			d.loosen(i)
+		}
+	}
+	switch {
+	case h.chatters > 1 && l.mode&kernel.Sliding == 0:
+		l.mode |= kernel.Sliding
+		d.Warn(i, "the state slides along a discontinuity of the rates near t = %.6g; from there on, "+
+			"jumps are ramps of relative width %.0e, which limits the accuracy to about that", d.Time(i), p.RampWidth())
+	case h.chatters > 64 && stepsLeft*float64(p.System.Size()+10) > 1e9:
+		d.Retire(i, Chatter)
+	case d.MaxSteps > 0 && h.checkup >= d.MaxSteps:
+		d.Retire(i, Exhausted)
+	case h.checkup%stallEvery != 0:
+	case (l.target-l.T)/(l.T-h.longSince)*stallEvery > hopeless:
+		d.Retire(i, Crawl)
+	default:
+		h.longSince = l.T
+	}
+	h.since, h.checkup = l.T, h.checkup+checkupEvery
+}
+
+// loosen raises the default absolute tolerance of very small states, if there are any. That
+// frees a run which is held up by a state that is only the rounding error of larger terms.
+func (d *Driver) loosen(i int) (loosened bool) {
+	scales := d.Read(nil, i, d.p.Controller.Scales...)
+	for j, old := range scales {
+		if old < 1e-3 {
+			scales[j], loosened = 1e3*max(old, 1e-15), true
+		}
+	}
+	d.write(scales, i, d.p.Controller.Scales...)
+	if h := &d.Lanes[i].health; loosened && !h.loosened {
+		h.loosened = true
+		d.Warn(i, "a very small state held the steps up at t = %.6g, as rounding errors do, "+
+			"so its absolute tolerance was raised, to %g at most; give atol to decide that yourself", d.Time(i), d.p.Atol)
+	}
+	return loosened
+}

@@ -1,0 +1,212 @@
+// Package drive runs the kernels of a program on lanes, with one run in each. It works on numbers,
+// and builds no graphs.
+//
+// It works in rounds. It lets the kernels step, and then serves together all lanes that wait for
+// the same job: a switch in time, an event, a row, a checkup or their end. Every decision rests on a
+// lane's own variables at a point that the lane itself chose, so no result depends on how long a
+// round is or on who shares it.
+package drive
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/ode/internal/kernel"
+)
+
+// An Observer follows the run of a driver with one lane.
+type Observer interface {
+	// Arrived comes after the steps that [Lane.Watched] and [Lane.Pause] ask for, and after some others.
+	Arrived()
+	// Switched comes at each switch in time, and Changed after the events of an instant.
+	Switched()
+	Changed()
+}
+
+// Driver serves one goroutine.
+type Driver struct {
+	machine
+	pool
+	Observer  Observer
+	OnFiring  func(lane, event, element int)
+	OnWarning func(string)
+	// MaxSteps, if not 0, ends an adaptive run at the first checkup after it has tried so many.
+	MaxSteps int
+	// Looseness multiplies the tolerances of the runs that begin from now on.
+	Looseness float64
+
+	p       *kernel.Program
+	origin  float64 // the time of the start
+	repeats int     // of a step kernel between two looks at the lanes, if there are several
+	carried kernel.Variables
+	inGo    func(x []float64, index float64, steps int) // takes strides without a kernel, if that is faster
+
+	scratch, verdicts []float64
+}
+
+// New returns a driver with idle lanes, for runs that start at a time.
+func New(p *kernel.Program, origin float64) *Driver {
+	d := &Driver{p: p, origin: origin, Looseness: 1, repeats: 4, carried: slices.Clone(p.X)}
+	d.values, d.ctx, d.Lanes = p.Engine.NewMachine(), context.Background(), make([]Lane, p.Lanes)
+	for _, m := range p.Measures {
+		d.carried = append(d.carried, m.Value, m.Duration)
+	}
+	if routine := p.Routine(); routine != nil && p.Strides() {
+		d.inGo = p.Method.InGo(routine, p.System.Size(), origin, p.Dt)
+	}
+	return d
+}
+
+// Reset begins a run in a lane at the time t. A nil state or inputs stand for the system's own.
+func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
+	p, l := d.p, &d.Lanes[i]
+	*l = Lane{
+		Status: Active, T: t, target: t, edge: math.Inf(1), Pause: math.Inf(1), searched: t, mode: p.FirstMode(),
+		saved: l.saved, Firings: append(l.Firings[:0], make([]int, len(p.Events.List))...),
+	}
+	d.halt(i)
+	d.put(p.Origin, i, d.origin)
+	d.put(p.Frozen, i, t)
+	d.put(p.Run, i, float64(run))
+	if p.Fixed() {
+		d.put(p.Index, i, math.Round((t-d.origin)/p.Dt))
+	}
+	if p.Noisy() {
+		d.put(p.Key, i, float64(rand.NewPCG(p.System.Seed, uint64(run)).Uint64()>>11))
+	}
+	for _, m := range p.Measures {
+		d.put(m.Duration, i, 0)
+		d.put(m.Value, i, m.Empty())
+	}
+	if inputs != nil {
+		d.write(inputs, i, p.Inputs...)
+	} else {
+		for j, input := range p.System.Inputs {
+			d.write(input.Default, i, p.Inputs[j])
+		}
+	}
+	switch {
+	case state != nil:
+		d.SetState(i, state)
+	case p.Initial != nil:
+		d.SetState(i, p.Initial)
+	default:
+		d.assign(i, begin|prime)
+	}
+}
+
+// State appends a lane's flat state to dst.
+func (d *Driver) State(dst []float64, i int) []float64 {
+	d.begin()
+	return d.Read(dst, i, d.p.X...)
+}
+
+// SetState overwrites a lane's state. No event fires for the change.
+func (d *Driver) SetState(i int, x []float64) {
+	d.write(x, i, d.p.X...)
+	d.Lanes[i].todo &^= begin
+	d.assign(i, prime)
+	if !finite.All(x) {
+		d.Retire(i, BadStart)
+	}
+}
+
+// Sample appends the state at a time within the last step of the only lane.
+func (d *Driver) Sample(dst []float64, t float64) []float64 {
+	d.put(d.p.At, 0, t)
+	d.execute(d.p.Sample, 1)
+	return d.Read(dst, 0, d.p.Y...)
+}
+
+// Evaluate appends a readout's results at a time and a state, with the inputs and switches of a lane.
+func (d *Driver) Evaluate(dst []float64, r kernel.Readout, i int, t float64, x []float64) []float64 {
+	if len(r.Results) == 0 {
+		return dst
+	}
+	d.put(d.p.At, i, t)
+	d.write(x, i, d.p.Y...)
+	d.execute(r.Kernel, 1)
+	return d.Read(dst, i, r.Results...)
+}
+
+// Measure returns a lane's maximum or mean of a measure so far, or NaN within its transient.
+func (d *Driver) Measure(i, index int) float64 {
+	m := &d.p.Measures[index]
+	value, duration := d.get(m.Value, i), d.get(m.Duration, i)
+	if duration == 0 {
+		return math.NaN()
+	} else if m.Integral {
+		return value / duration
+	}
+	return value
+}
+
+// Retire ends a lane's run.
+func (d *Driver) Retire(i int, s Status) {
+	d.Lanes[i].Status, d.Lanes[i].todo = s, 0
+	d.halt(i)
+}
+
+// Warn adds to the warnings of a lane.
+func (d *Driver) Warn(i int, format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	d.Lanes[i].Warnings = append(d.Lanes[i].Warnings, warning)
+	if d.OnWarning != nil {
+		d.OnWarning(warning)
+	}
+}
+
+// Time returns a lane's time as the system counts it.
+func (d *Driver) Time(i int) float64 { return d.p.Direction*d.Lanes[i].T + 0 }
+
+// Slack returns how close to t another time must be to count as the same point of a grid.
+func (d *Driver) Slack(t float64) float64 {
+	return kernel.GridSlack * (math.Abs(t) + math.Abs(d.origin))
+}
+
+// halt takes a lane from the kernels.
+func (d *Driver) halt(i int) {
+	d.Lanes[i].stepping = false
+	d.put(d.p.Active, i, 0)
+}
+
+// peek returns a lane's flat state, which is valid until the next call.
+func (d *Driver) peek(i int) []float64 {
+	d.scratch = d.Read(d.scratch[:0], i, d.p.X...)
+	return d.scratch
+}
+
+// serve does a job with a kernel, at once for all lanes that have it.
+func (d *Driver) serve(j job, k kernel.Kernel) {
+	for i := range d.Lanes {
+		d.put(d.p.Asked, i, flag(d.Lanes[i].todo&j != 0))
+	}
+	d.execute(k, 1)
+	d.discharge(j)
+}
+
+// repeat runs a kernel until it stops itself or a moment has passed. With several lanes it never
+// stops itself, and is run the given number of times.
+func (d *Driver) repeat(k kernel.Kernel, withLanes int) {
+	if compiled := d.compiled(k); compiled != nil && len(d.Lanes) == 1 {
+		d.values.Run(compiled, compiled.Burst())
+	} else if compiled != nil {
+		d.values.Run(compiled, withLanes)
+	}
+}
+
+func (d *Driver) begin() {
+	if d.pending&begin == 0 {
+		return
+	}
+	var begun []int
+	d.eachDue(begin, func(i int, _ *Lane) { begun = append(begun, i) })
+	d.serve(begin, d.p.Begin)
+	for _, i := range begun {
+		d.SetState(i, d.peek(i))
+	}
+}

@@ -1,0 +1,115 @@
+package drive
+
+import "github.com/dynsim/dynsim/ode/internal/kernel"
+
+// Status says whether a lane holds a run, and how that has ended.
+type Status uint8
+
+// The values of a [Status]. Those from BadStart on say why a run could not go on.
+const (
+	Idle Status = iota
+	Active
+	Stopped   // by an event
+	BadStart  // the start is not finite
+	BadReset  // the state after an event is not finite
+	Undefined // an event's condition compares NaN
+	PileUp    // an event fires ever faster
+	NoStep    // no step of [Lane.FailedStep] or less is accepted
+	Chatter   // across a jump, with no end in sight
+	Exhausted // the run has taken [Driver.MaxSteps]
+	Crawl     // steps are too short ever to reach the end
+)
+
+// A job is something that a lane needs before its next step. A round does them in this order,
+// with the steps between prime and locate.
+type job uint8
+
+const (
+	begin      job = 1 << iota // compute the initial state
+	findSwitch                 // find the next switch
+	prime                      // take note of a new state, or of a switch
+	locate                     // look for an event inside the last step
+	settle                     // see where the last step has led
+	fire                       // fire the events that are due
+)
+
+// Counts is the work that a run took.
+type Counts struct{ Steps, Rejected, Evaluations, Jacobians int }
+
+// A Lane is what Go knows of a run. Its times rise, whatever the direction.
+type Lane struct {
+	Status Status
+	T      float64
+	Counts
+	Firings  []int // for each event
+	Warnings []string
+	// An observer looks after every step if the lane is Watched, and after the step that reaches Pause.
+	Watched bool
+	Pause   float64
+	// After a failure, Event and Element say which condition is to blame, if one is.
+	Event, Element int
+	FailedStep     float64
+
+	todo     job
+	mode     kernel.Mode
+	primed   bool // whether it has been, since its reset
+	stepping bool // whether a kernel is free to step it
+	target   float64
+	edge     float64 // the next switch, or +Inf if there is none up to searched
+	searched float64
+
+	index  float64   // on the grid of a fixed step
+	saved  []float64 // what it carried into a burst of strides
+	health health    // with an adaptive method
+}
+
+// until returns the time that the lane's steps must land on next.
+func (l *Lane) until() float64 { return min(l.target, l.edge) }
+
+func (l *Lane) tried() int { return l.Steps + l.Rejected }
+
+// moving reports whether the lane is ready for a step.
+func (l *Lane) moving() bool { return l.Status == Active && l.T < l.until() && l.todo&fire == 0 }
+
+// Cruising reports whether the lane has nothing to do but step.
+func (l *Lane) Cruising() bool { return l.moving() && l.todo == 0 }
+
+// Busy reports whether the lane needs another round.
+func (l *Lane) Busy() bool {
+	return l.Status == Active && (l.T < l.target || l.todo&(settle|fire) != 0)
+}
+
+// A pool is the lanes of a driver, with their jobs.
+type pool struct {
+	Lanes   []Lane
+	pending job // of all lanes together
+}
+
+// eachLane visits the lanes that hold a run.
+func (p *pool) eachLane(visit func(i int, l *Lane)) {
+	for i := range p.Lanes {
+		if l := &p.Lanes[i]; l.Status != Idle {
+			visit(i, l)
+		}
+	}
+}
+
+// eachDue visits the lanes that have a job.
+func (p *pool) eachDue(j job, visit func(i int, l *Lane)) {
+	for i := 0; p.pending&j != 0 && i < len(p.Lanes); i++ {
+		if l := &p.Lanes[i]; l.todo&j != 0 {
+			visit(i, l)
+		}
+	}
+}
+
+func (p *pool) assign(i int, j job) {
+	p.Lanes[i].todo |= j
+	p.pending |= j
+}
+
+// discharge marks a job as done in all lanes.
+func (p *pool) discharge(j job) {
+	p.eachDue(j, func(_ int, l *Lane) { l.todo &^= j })
+	p.pending &^= j
+}

@@ -1,0 +1,108 @@
+package drive
+
+import (
+	"math"
+
+	"github.com/dynsim/dynsim/ode/internal/kernel"
+)
+
+func (d *Driver) step() {
+	d.eachLane(func(i int, l *Lane) {
+		if l.moving() && !l.stepping {
+			d.launch(i, l.Watched)
+		}
+	})
+	d.stepLaunched()
+}
+
+// launch lets the kernel of a lane's mode step it, once or until it needs Go.
+func (d *Driver) launch(i int, once bool) {
+	p, l := d.p, &d.Lanes[i]
+	l.stepping = true
+	d.put(p.T, i, l.T)
+	d.put(p.Active, i, l.mode.Code())
+	d.put(p.Until, i, l.until())
+	d.put(p.Pause, i, l.Pause)
+	if once {
+		d.put(p.Pause, i, math.Inf(-1))
+	}
+	d.put(p.Events.Suspect, i, 0)
+	d.put(p.Steps, i, float64(l.Steps))
+	d.put(p.Rejected, i, float64(l.Rejected))
+	if !p.Fixed() {
+		d.put(p.Controller.Checkup, i, float64(l.health.checkup))
+		d.put(p.Controller.Patience, i, l.health.patience)
+	}
+}
+
+// stepLaunched runs the kernel of each mode in use, and takes back the lanes that wait.
+func (d *Driver) stepLaunched() {
+	var inUse [kernel.Modes]bool
+	d.eachLane(func(_ int, l *Lane) { inUse[l.mode] = inUse[l.mode] || l.stepping })
+	for m, k := range d.p.Step {
+		if inUse[m] && d.p.Strides() {
+			d.execute(k, 1)
+		} else if inUse[m] {
+			d.repeat(k, d.repeats)
+		}
+	}
+	stepping, waiting := 0, 0
+	d.eachLane(func(i int, l *Lane) {
+		if !l.stepping {
+			return
+		}
+		stepping++
+		if moved := d.count(i, l); d.get(d.p.Active, i) == 0 {
+			waiting++
+			d.takeBack(i, l, moved)
+		}
+	})
+	// Aim for a round in which a few lanes come to wait.
+	if 8*waiting > stepping {
+		d.repeats = max(2, d.repeats/2)
+	} else {
+		d.repeats = min(32, d.repeats+2)
+	}
+}
+
+// count brings a lane's time and counts up to date, and reports whether it took a step.
+func (d *Driver) count(i int, l *Lane) bool {
+	p := d.p
+	steps, rejected := int(d.get(p.Steps, i)), int(d.get(p.Rejected, i))
+	tried, moved := steps+rejected-l.tried(), steps > l.Steps
+	m := p.MethodIn(l.mode)
+	l.Evaluations += tried * m.Evaluations
+	if p.Last != nil || p.Measures != nil {
+		l.Evaluations += tried * m.ForInterpolant
+	}
+	if l.mode&kernel.Implicit != 0 {
+		l.Jacobians += tried
+	}
+	l.T, l.Steps, l.Rejected = d.get(p.T, i), steps, rejected
+	return moved
+}
+
+// takeBack finds out why a lane has come to wait.
+func (d *Driver) takeBack(i int, l *Lane, moved bool) {
+	p := d.p
+	l.stepping = false
+	for index, event := range p.Events.List {
+		if event.Lost.Slot != nil && d.blame(i, Undefined, index, event.Lost, 1) {
+			return
+		}
+	}
+	if moved || !p.Fixed() {
+		d.assign(i, settle)
+	}
+	if suspect := d.get(p.Events.Suspect, i) != 0; suspect && p.Events.Located {
+		d.assign(i, locate|fire)
+	} else if suspect {
+		d.assign(i, fire)
+	}
+	if !p.Fixed() {
+		d.examine(i, l)
+	} else if l.Rejected > 0 {
+		l.FailedStep = p.Dt
+		d.Retire(i, NoStep)
+	}
+}

@@ -1,0 +1,163 @@
+package drive
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+)
+
+// A stride is a whole fixed step, with no test in its kernel. Go looks for NaN after a burst of
+// them, and puts back the lanes that were to wait.
+
+func (d *Driver) gridTime(index float64) float64 { return d.origin + index*d.p.Dt }
+
+// stride takes as many whole steps as all moving lanes have room for, or else gives a
+// short step to those that need one.
+func (d *Driver) stride() {
+	if d.Observer != nil && d.p.Measures == nil {
+		d.strideInView()
+	}
+	if d.err != nil {
+		return
+	}
+	shared := math.Inf(1)
+	for i := range d.Lanes {
+		if l := &d.Lanes[i]; l.moving() {
+			room := d.placeOnGrid(l)
+			if room == 0 {
+				d.put(d.p.Index, i, l.index)
+				d.launch(i, true)
+			}
+			shared = min(shared, room)
+		}
+	}
+	if shared == 0 {
+		d.stepLaunched()
+		return
+	}
+	k := d.compiled(d.p.Stride)
+	if k == nil || math.IsInf(shared, 1) {
+		return
+	}
+	// Eight steps at least make the copies that a burst needs cheap beside it.
+	steps := int(min(shared, float64(max(8, k.Burst()))))
+	d.eachLane(func(i int, _ *Lane) {
+		d.save(i)
+		d.setCounters(i)
+	})
+	d.burst(steps)
+	d.findFailures(steps)
+	d.eachLane(func(i int, l *Lane) {
+		if !l.moving() {
+			d.restore(i)
+			return
+		}
+		d.moveOnGrid(l, steps)
+		d.assign(i, settle)
+	})
+}
+
+// strideInView is a short cut for a run whose observer looks at every step: it shows them
+// without a round for each. It leaves anything unusual, and the last step, to the driver.
+func (d *Driver) strideInView() {
+	l, k := &d.Lanes[0], d.compiled(d.p.Stride)
+	if k == nil || !l.moving() || !l.Watched && l.Pause > l.T+1.5*d.p.Dt || d.placeOnGrid(l) == 0 {
+		return
+	}
+	d.save(0)
+	slack := d.Slack(l.until())
+	for range min(k.Burst(), 256) {
+		next := d.gridTime(l.index + 1)
+		if d.err != nil || next+d.p.Dt > l.target || next+d.p.Dt > l.edge || next > l.Pause+slack {
+			return
+		}
+		d.setCounters(0)
+		d.burst(1)
+		x := d.peek(0)
+		if !finite.All(x) {
+			d.restore(0)
+			return
+		}
+		copy(l.saved, x)
+		d.moveOnGrid(l, 1)
+		d.Observer.Arrived()
+	}
+}
+
+// placeOnGrid finds the point that a lane is at or past, and returns how many whole steps it can take.
+func (d *Driver) placeOnGrid(l *Lane) (room float64) {
+	l.index = math.Floor((l.T + d.Slack(l.T) - d.origin) / d.p.Dt)
+	if l.T-d.gridTime(l.index) > d.Slack(l.T) {
+		return 0
+	}
+	goal := min(l.until(), l.Pause)
+	room = math.Floor((goal + d.Slack(goal) - d.gridTime(l.index)) / d.p.Dt)
+	if l.Watched {
+		return min(room, 1)
+	}
+	return room
+}
+
+func (d *Driver) moveOnGrid(l *Lane, steps int) {
+	l.index += float64(steps)
+	l.T = d.gridTime(l.index)
+	l.Steps += steps
+	l.Evaluations += steps * d.p.Method.Evaluations
+}
+
+// burst takes whole steps in every lane.
+func (d *Driver) burst(steps int) {
+	if d.inGo == nil {
+		d.execute(d.p.Stride, steps)
+		return
+	}
+	d.eachLane(func(i int, l *Lane) {
+		if l.moving() {
+			x, index := d.peek(i), d.get(d.p.Index, i)
+			d.inGo(x, index, steps)
+			d.write(x, i, d.p.X...)
+			d.put(d.p.Index, i, index+float64(steps))
+		}
+	})
+}
+
+// findFailures replays a burst step by step if it left a lane without numbers.
+func (d *Driver) findFailures(steps int) {
+	var broken []int
+	d.eachLane(func(i int, l *Lane) {
+		if l.moving() && !finite.All(d.peek(i)) {
+			broken = append(broken, i)
+		}
+	})
+	if broken == nil {
+		return
+	}
+	d.eachLane(func(i int, _ *Lane) {
+		d.restore(i)
+		d.setCounters(i)
+	})
+	for ; steps > 0 && len(broken) > 0; steps-- {
+		d.burst(1)
+		broken = slices.DeleteFunc(broken, func(i int) (failed bool) {
+			if steps > 1 && finite.All(d.peek(i)) {
+				d.save(i)
+				d.moveOnGrid(&d.Lanes[i], 1)
+				return false
+			}
+			d.restore(i)
+			d.Lanes[i].FailedStep = d.p.Dt
+			d.Retire(i, NoStep)
+			return true
+		})
+	}
+	d.burst(steps)
+}
+
+func (d *Driver) save(i int)    { d.Lanes[i].saved = d.Read(d.Lanes[i].saved[:0], i, d.carried...) }
+func (d *Driver) restore(i int) { d.write(d.Lanes[i].saved, i, d.carried...) }
+
+func (d *Driver) setCounters(i int) {
+	d.put(d.p.Index, i, d.Lanes[i].index)
+	d.put(d.p.Steps, i, float64(d.Lanes[i].Steps))
+}

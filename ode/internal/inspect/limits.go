@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
+
+// Motion is a system's variables and how they move.
+type Motion struct {
+	T        node
+	X, Rates graph.Vector
+	// Velocity holds the present value of the rates.
+	Velocity graph.Vector
+	// Overshoot is how far past a jump or a kink a step may end.
+	Overshoot node
+}
+
+// TimeToBump returns the longest step that cannot miss a bump in the roots.
+func (m Motion) TimeToBump(roots []node) node {
+	watched := driven(roots, m.T, m.X, m.Rates)
+	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && watched[n] }))
+	for i := range margins {
+		margins[i].room = add(margins[i].room, m.Overshoot)
+	}
+	return reach(append(margins, features(roots, watched)...), m.X.Bindings(m.T, one, m.Velocity))
+}
+
+// TimeToJump returns a step that ends just short of the next of some jumps, judging by the present
+// slope, or that just crosses it if it is near. That takes fewer steps than to find the jump by
+// rejections, and does not miss a narrow window of the state.
+func (m Motion) TimeToJump(jumps []node) node {
+	const justShort = 0.98
+	var times []node
+	margins := marginsOf(withContests(jumps))
+	for i, rise := range graph.Slopes(m.X.Bindings(m.T, one, m.Velocity), quantities(margins)...) {
+		room := margins[i].room
+		distance := choose(less(room, m.Overshoot), add(room, m.Overshoot), expr.Scale(justShort, room))
+		times = append(times, positive(div(distance, expr.Neg(rise))))
+	}
+	return graph.Least(times...)
+}
+
+// TimeToChange returns how far t can advance before one of some jumps, which depend on it alone, may change.
+func TimeToChange(jumps []node, t node) node {
+	margins := append(marginsOf(withContests(jumps)), features(jumps, expr.Dependents(jumps, t))...)
+	return reach(margins, map[node]node{t: one})
+}
+
+// MayChange returns flags for the jumps that a straight move of some variables may reach.
+func MayChange(jumps []node, moves map[node]node) (flags []node) {
+	moving := expr.Dependents(jumps, slices.Collect(maps.Keys(moves))...)
+	margins := append(marginsOf(jumps), features(jumps, moving)...)
+	for i, change := range graph.Slopes(moves, quantities(margins)...) {
+		flags = append(flags, less(margins[i].room, abs(change)))
+	}
+	return flags
+}

@@ -1,0 +1,127 @@
+package kernel
+
+import (
+	"cmp"
+	"math"
+	"sync"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+// Config is all that a program depends on, beside its system and measures.
+type Config struct {
+	// Method takes the first step. If it is Automatic, the implicit method takes over while a run is stiff.
+	Method    *method.Method
+	Automatic bool
+	// Dt is the fixed step, or the first of an adaptive method if it is not 0.
+	Dt, Rtol, Atol, MaxDt float64
+	// ScaledAtol has Atol follow the size of each state.
+	ScaledAtol bool
+	// Direction is 1 or -1. Kernels count time as Direction*t, so it always rises.
+	Direction float64
+	Lanes     int
+	// Dense keeps the interpolant of the last step, for [Program.Sample].
+	Dense bool
+}
+
+// Fixed reports whether the step is.
+func (c Config) Fixed() bool { return !c.Method.Adaptive }
+
+// Equations is a system in rising time and with its switches frozen, and the variables that all
+// kernels share.
+type Equations struct {
+	compiler
+	Config
+	System *model.System
+	// Rolled is the system as it is integrated, and translate takes graphs of System there.
+	Rolled    *model.System
+	translate func(...node) []node
+
+	Rates, noise vector
+	undefined    vector // 1 where a rate rests on a comparison with NaN
+	jumps        []node // of the rates, with the state
+	switches     []node // not frozen
+	// Field gives the rates to a method.
+	Field func() *method.Field
+
+	T, Run    Variable
+	X, Inputs Variables
+	Origin    Variable // the time of the start
+	Frozen    Variable // the time at which switches are read
+	Key       Variable // picks the stream of noise
+	Asked     Variable // 1 in the lanes that a kernel other than a step works on
+	Fresh     Variable // 1 in a lane that is primed for the first time
+
+	Active          Variable // the [Mode.Code] of the kernel that steps the lane, or 0 while it waits for Go
+	Until           Variable // no step goes past this time
+	Pause           Variable // the lane waits after the step that reaches this time
+	Steps, Rejected Variable
+	Index           Variable // with a fixed step, the number of a point of the grid at or just before T
+}
+
+func newEquations(sys *model.System, c Config) *Equations {
+	e := &Equations{compiler: compiler{engine.NewProgram(c.Lanes)}, Config: c, System: sys}
+	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
+	if c.Lanes == 1 { // lanes fill the vectors already
+		e.Rolled, e.translate = sys.Rolled()
+	}
+	e.X, e.Run = graph.Map(e.Rolled.Vars(), e.adopt), e.adopt(sys.Run)
+	e.Inputs = graph.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
+	e.declare(&e.T, &e.Origin, &e.Frozen, &e.Key, &e.Asked, &e.Fresh, &e.Active, &e.Until, &e.Pause, &e.Steps, &e.Rejected, &e.Index)
+
+	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))
+	e.Rates, e.undefined = e.freeze(rates...), e.freeze(inspect.Undefined(rates...)...)
+	if sys.Noisy() {
+		e.noise = e.freeze(graph.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })...)
+	}
+	e.jumps = inspect.Jumps(e.Rates, e.X.nodes())
+	e.Field = sync.OnceValue(func() *method.Field { return e.fieldOf(e.Rates) })
+	return e
+}
+
+// Switches reports whether anything jumps with the time alone.
+func (e *Equations) Switches() bool { return len(e.switches) > 0 }
+
+// Noisy reports whether the system is.
+func (e *Equations) Noisy() bool { return e.noise != nil }
+
+// Jumps reports whether the rates jump with the state.
+func (e *Equations) Jumps() bool { return len(e.jumps) > 0 }
+
+// inRisingTime puts Direction*T in place of the system's time.
+func (e *Equations) inRisingTime(roots ...node) vector {
+	return expr.Substitute(map[node]node{e.System.Time: expr.Scale(e.Direction, e.T.node)}, roots...)
+}
+
+// freeze takes over graphs that steps must follow, and notes their switches.
+func (e *Equations) freeze(roots ...node) vector {
+	frozen, switches := inspect.Freeze(e.inRisingTime(roots...), e.T.node, e.X.nodes(), e.Frozen.node)
+	e.switches = append(e.switches, switches...)
+	return frozen
+}
+
+// strict returns rates that are NaN where they are undefined, so that no step is accepted there.
+func (e *Equations) strict(rates vector) vector {
+	return rates.Zip(func(rate, undefined node) node { return choose(undefined, num(math.NaN()), rate) }, e.undefined)
+}
+
+func (e *Equations) fieldOf(rates vector) *method.Field {
+	return method.NewField(e.T.node, e.X.nodes(), e.strict(rates))
+}
+
+// newState returns new variables with the shapes of the states.
+func (e *Equations) newState() Variables { return graph.Map(e.X.nodes(), e.like) }
+
+func (e *Equations) bindings(t node, x vector) map[node]node {
+	return e.X.nodes().Bindings(e.T.node, t, x)
+}
+
+// bind returns the roots at another time and state.
+func (e *Equations) bind(t node, x vector, roots ...node) vector {
+	return expr.Substitute(e.bindings(t, x), roots...)
+}

@@ -1,0 +1,45 @@
+package kernel
+
+import (
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+// Fixed steps keep to the grid Origin + Index*Dt. A switch, an event or the end cuts a step
+// short, and the next one goes on to the grid.
+
+// GridSlack is the share of a time within which another counts as the same point of the grid.
+const GridSlack = 8 * Epsilon
+
+func (e *Equations) gridTime(index node) node { return add(e.Origin.node, expr.Scale(e.Dt, index)) }
+
+// fixedStep completes a trial that goes to the next point of the grid, or less far.
+func (e *Equations) fixedStep(u *updates, s *method.Trial) (accepted, needsGo node) {
+	slack := expr.Scale(GridSlack, add(abs(s.T), add(num(e.Dt), abs(e.Origin.node))))
+	index := add(e.Index.node, atMost(e.gridTime(add(e.Index.node, one)), add(s.T, slack)))
+	point := e.gridTime(add(index, one))
+	s.End = choose(atMost(e.Until.node, add(point, slack)), e.Until.node, point)
+	s.Dt = sub(s.End, s.T)
+	e.Method.Try(s, e.Field())
+	e.addNoise(s)
+	u.set(s.Live, e.Index, index)
+	isFinite := less(s.Next.Norm(), infinity)
+	return and(s.Live, isFinite), not(isFinite)
+}
+
+// addNoise adds an Itô increment, which depends only on the seed, the run, the element and
+// the number of the step. Between its ends a noisy step is a straight line.
+func (e *Equations) addNoise(s *method.Trial) {
+	if e.noise == nil {
+		return
+	}
+	first := 0
+	for i, factor := range e.bind(s.T, s.X, e.noise...) {
+		counter := add(expr.Scale(float64(s.X.Size()), e.Steps.node), num(float64(first)))
+		normal := expr.Normal(e.Key.node, add(counter, expr.Positions(factor.Shape)))
+		s.Next[i] = add(s.Next[i], mul(mul(graph.Sqrt(s.Dt), factor), normal))
+		first += factor.Shape.Size()
+	}
+	s.Interpolant = []vector{s.Next.Minus(s.X)}
+}

@@ -1,0 +1,69 @@
+package kernel
+
+import (
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+// Interpolant is the dense output of the step that a lane took last, from the time T.
+type Interpolant struct {
+	e            *Equations
+	T, dt        Variable
+	known        Variable // 0 if the step's method has no interpolant
+	x            Variables
+	coefficients []Variables
+}
+
+func newInterpolant(e *Equations) *Interpolant {
+	degree := e.Method.Degree
+	if !e.Fixed() { // sliding makes any adaptive method implicit
+		degree = max(degree, method.Rodas5P.Degree)
+	}
+	last := &Interpolant{e: e, x: e.newState()}
+	e.declare(&last.T, &last.dt, &last.known)
+	for range degree {
+		last.coefficients = append(last.coefficients, e.newState())
+	}
+	return last
+}
+
+func (last *Interpolant) store(u *updates, mask node, s *method.Trial) {
+	u.set(mask, last.T, s.T)
+	u.set(mask, last.dt, s.Dt)
+	u.set(mask, last.known, num(float64(len(s.Interpolant))))
+	u.setAll(mask, last.x, s.X)
+	for j, c := range last.coefficients {
+		if j < len(s.Interpolant) {
+			u.setAll(mask, c, s.Interpolant[j])
+		} else {
+			u.setAll(mask, c, s.X.Zeros())
+		}
+	}
+}
+
+func (last *Interpolant) at(t node) vector {
+	fraction := div(sub(t, last.T.node), last.dt.node)
+	return method.Interpolate(last.x.nodes(), graph.Map(last.coefficients, Variables.nodes), fraction)
+}
+
+// sample is like at, but a method without an interpolant takes a shorter step to there.
+func (last *Interpolant) sample(t node) vector {
+	if last.e.Method.Degree > 0 {
+		return last.at(t)
+	}
+	s := &method.Trial{T: last.T.node, Dt: sub(t, last.T.node), End: t, X: last.x.nodes()}
+	s.Rate = last.e.Field().At(s.T, s.X)
+	last.e.Method.Try(s, last.e.Field())
+	return either(last.known.node, last.at(t), s.Next)
+}
+
+// A path is the course of the state over a step, or over its first part.
+type path struct {
+	from, to    node
+	first, last vector
+	at          func(t node) vector
+}
+
+func pathOf(s *method.Trial) path {
+	return path{s.T, s.End, s.X, s.Next, func(t node) vector { return s.At(div(sub(t, s.T), s.Dt)) }}
+}

@@ -1,0 +1,92 @@
+// Package kernel turns a system and a method into kernels: graphs that the engine repeats in native
+// code. The main one is a whole step with its error control. The package builds graphs and holds
+// no running state; package drive runs them.
+//
+// [Equations] has the system and the shared variables. On it rest parts with variables of their own:
+// the [Controller] of an adaptive step, the interpolant, the [Search], the [Events] and the measures.
+// A [Program] puts them together.
+package kernel
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
+
+// Program is the variables and kernels for the runs of one system. Goroutines may share it.
+type Program struct {
+	*Equations
+	Controller *Controller // nil with a fixed step
+	Events     *Events
+	Measures   Measures
+	Search     *Search
+	Last       *Interpolant // nil if nothing needs one
+	// Initial is the start, if all runs share it.
+	Initial []float64
+	// At and Y are a time and a state that Go asks about.
+	At Variable
+	Y  Variables
+
+	// Step tries a step in each lane of a mode, and Stride takes a whole fixed step in every lane.
+	Step   [Modes]Kernel
+	Stride Kernel
+	// Begin computes an initial state that differs between runs. Prime takes note of a new state or of a switch.
+	Begin, Prime Kernel
+	// FindSwitch and FindCrossing are rounds of the search. Cut takes a lane back to the crossing that was found.
+	FindSwitch, FindCrossing, Cut Kernel
+	// Sample sets Y to the state at a time within the last step.
+	Sample Kernel
+	// RatesAt and Outputs give the rates and the system's outputs.
+	RatesAt, Outputs Readout
+}
+
+// New builds no kernel yet.
+func New(sys *model.System, c Config, measures []Measure) (p *Program, err error) {
+	defer expr.Catch(&err)
+	e := newEquations(sys, c)
+	p = &Program{Equations: e, Events: newEvents(e), Measures: newMeasures(e, measures), Search: newSearch(e), At: e.like(zero), Y: e.newState()}
+	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
+		p.Initial = sys.Initial()
+	}
+	if !c.Fixed() {
+		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
+	}
+	if c.Dense || p.Events.Located {
+		p.Last = newInterpolant(e)
+	}
+	for m := range Modes {
+		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m) })
+	}
+	p.Stride, p.Prime, p.Cut = e.kernel(p.stride), e.kernel(p.prime), e.kernel(p.cut)
+	p.Begin = e.kernel(func(u *updates) {
+		u.setAll(e.Asked.node, e.X, graph.Map(e.Rolled.States, func(s model.State) node { return s.Initial }))
+	})
+	p.FindSwitch = e.kernel(func(u *updates) { p.Search.round(u, e.switches, e.T.node, infinity) })
+	p.FindCrossing = e.kernel(func(u *updates) { p.Events.findCrossing(u, p.Search, p.Last) })
+	p.Events.declareKernels(p.Last)
+	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
+	p.RatesAt = p.readout(e.strict(e.Rates))
+	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
+	return p, nil
+}
+
+// A Readout computes graphs at the time [Program.At] and the state [Program.Y].
+type Readout struct {
+	Results Variables
+	Kernel  Kernel
+}
+
+// Readout returns a readout of graphs of the system.
+func (p *Program) Readout(graphs []node) Readout {
+	if p.Rolled != p.System && len(graphs) > 0 {
+		graphs = p.translate(expr.Flatten(graphs...))
+	}
+	return p.readout(p.inRisingTime(graphs...))
+}
+
+func (p *Program) readout(graphs []node) Readout {
+	results := Variables(graph.Map(graphs, p.like))
+	return Readout{results, p.kernel(func(u *updates) { u.setAll(one, results, p.bind(p.At.node, p.Y.nodes(), graphs...)) })}
+}

@@ -1,0 +1,111 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+const (
+	// unknownScale is the least size that a state which starts at 0 is taken to have.
+	unknownScale = 1e-6
+	// leastScale keeps a tolerance clear of underflow.
+	leastScale = 1e-285
+	// ClockGrain is the share of t, and ShortestStep the time, below which a step does not advance it.
+	ClockGrain, ShortestStep = 4 * Epsilon, 1e-200
+)
+
+// resolution is the shortest step that t can count.
+func resolution(t node) node { return add(expr.Scale(ClockGrain, abs(t)), num(ShortestStep)) }
+
+// Tolerance says how large an error may be, from the sizes that a run has had.
+type Tolerance struct {
+	e         *Equations
+	Peak      Variable  // the largest magnitude so far
+	Scales    Variables // and that of each state, if the absolute tolerance follows them
+	Looseness Variable  // multiplies the tolerance of every element
+}
+
+func newTolerance(e *Equations) Tolerance {
+	t := Tolerance{e: e, Peak: e.like(zero), Looseness: e.like(zero)}
+	if e.ScaledAtol {
+		t.Scales = graph.Map(t.magnitudes(e.X.nodes()), e.like)
+	}
+	return t
+}
+
+// magnitudes returns that of each of the system's own states, which may be rolled into one.
+func (t *Tolerance) magnitudes(x vector) vector {
+	if t.e.Rolled != t.e.System {
+		return graph.Map(x, abs)
+	}
+	return graph.Map(x, func(state node) node { return vector{state}.Norm() })
+}
+
+// note takes a state into the sizes. Where fresh is not 0, it is the first.
+func (t *Tolerance) note(u *updates, mask, fresh node, x vector) {
+	u.set(mask, t.Peak, expr.Max(t.Peak.node, x.Norm()))
+	sizes := t.magnitudes(x)
+	for i, scale := range t.Scales {
+		first := choose(sizes[i], sizes[i], num(unknownScale))
+		u.set(mask, scale, choose(fresh, first, expr.Max(scale.node, sizes[i])))
+	}
+}
+
+// atol returns the absolute tolerance for what has reached a magnitude.
+func (t *Tolerance) atol(scale node) node {
+	if t.e.ScaledAtol {
+		return expr.Scale(t.e.Atol, clip(scale, leastScale, 1))
+	}
+	return num(t.e.Atol)
+}
+
+// sharedAtol is for what is not measured against one state.
+func (t *Tolerance) sharedAtol() node { return t.atol(expr.Max(t.Peak.node, num(unknownScale))) }
+
+// atols returns the absolute tolerance of each state.
+func (t *Tolerance) atols() vector {
+	if !t.e.ScaledAtol {
+		return slices.Repeat(vector{num(t.e.Atol)}, len(t.e.X))
+	}
+	highest := inspect.Ceilings(t.e.System)
+	if t.e.Rolled != t.e.System {
+		highest = t.e.translate(expr.Stack(highest...))
+	}
+	return graph.Map(t.Scales.nodes().Zip(expr.Min, highest), t.atol)
+}
+
+// overshoot is how far past a jump or a kink a step may end.
+func (t *Tolerance) overshoot() node {
+	return add(t.sharedAtol(), expr.Scale(t.e.Rtol/10, t.Peak.node))
+}
+
+// RampWidth is that of the ramps which replace jumps, relative to the size of the state. It leaves
+// room for the errors of a step.
+func (c Config) RampWidth() float64 { return min(max(100*c.Rtol, 1e-8), 1e-6) }
+
+// ramp returns the width in the state's own units.
+func (t *Tolerance) ramp() node {
+	return expr.Scale(t.e.RampWidth(), add(t.Peak.node, num(unknownScale)))
+}
+
+// weights returns the inverse of each element's tolerance.
+func (t *Tolerance) weights(s *method.Trial, onRamps bool) (weights vector) {
+	for i, atol := range t.atols() {
+		rtol := t.e.Rtol
+		if onRamps { // errors must stay well within one
+			atol, rtol = expr.Min(t.sharedAtol(), expr.Scale(0.01, t.ramp())), min(rtol, t.e.RampWidth()/100)
+		}
+		size := expr.Max(abs(s.X[i]), abs(s.Next[i]))
+		tolerance := add(mul(t.Looseness.node, atol), mul(expr.Scale(rtol, t.Looseness.node), size))
+		if t.e.Jumps() { // no step places a jump more finely than t is rounded
+			speed := expr.Max(abs(s.Rate[i]), abs(s.NextRate[i]))
+			tolerance = add(tolerance, mul(expr.Scale(8, resolution(s.T)), speed))
+		}
+		weights = append(weights, div(one, tolerance))
+	}
+	return weights
+}
