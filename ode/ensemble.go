@@ -66,6 +66,8 @@ type Outcome struct {
 	// Warnings are those of this run, without the ensemble's own.
 	Warnings []string
 	Counts
+	// [Batch.Look] may change Final and set Moved, so that the run goes on from there.
+	Moved bool
 }
 
 // Lanes returns the number of lanes that suits so many runs of a system. The settings may be nil.
@@ -212,6 +214,9 @@ func (w *worker) goesOn(i int) bool {
 	d := w.in.driver
 	if w.Look != nil && d.Lanes[i].Status == drive.Active {
 		if until := w.in.direction * w.Look(w.outcomeOf(i)); until > d.Lanes[i].T {
+			if w.outcome.Moved {
+				d.SetState(i, w.outcome.Final)
+			}
 			d.Aim(i, until)
 		}
 	}
