@@ -23,6 +23,7 @@ type call struct {
 	scope *Scope
 	in    frame
 	args  []*Node
+	pos   Pos
 }
 
 var builtins = map[string]*builtin{}
@@ -46,6 +47,7 @@ func init() {
 
 		{"pulse(start, width): 1 while start <= t < start + width, and otherwise 0", pulse},
 		{"sequence(patterns, duration, gap=): the rows in turn, over and over, each followed by a gap of zeros", sequence},
+		{"delay(x, tau): the value that x had tau ago", delay},
 		{"hold(x, xs, ys): the row of ys at the last of the rising xs that x has reached", hold},
 		{"interp(x, xs, ys): straight lines through the rows of ys at the rising xs, level outside them", interp},
 
@@ -118,7 +120,7 @@ func (b *builtin) call(s *Scope, x *Syntax, in frame) *Node {
 		remedy := map[string]string{"min": " (amin takes one array)", "max": " (amax takes one array)"}[x.text]
 		fail("%s cannot take %d arguments; it is %s%s", x.text, len(x.args), b.doc, remedy)
 	}
-	return b.build(call{s, in, args})
+	return b.build(call{s, in, args, x.pos})
 }
 
 func applyToAll(f *Function, args []*Node) *Node {
@@ -167,8 +169,7 @@ func (c call) generator() *rand.Rand {
 }
 
 func (c call) draw(shape Shape, from func(*rand.Rand) float64) *Node {
-	shape.check()
-	generator, data := c.generator(), make([]float64, shape.Size())
+	generator, data := c.generator(), allocate[float64](shape)
 	for i := range data {
 		data[i] = from(generator)
 	}

@@ -75,7 +75,7 @@ func compute(n *Node, args [][]float64) []float64 {
 	if n.Op != OpCall {
 		return evaluate(n, args, floats)
 	}
-	out := make([]float64, n.Shape.Size())
+	out := allocate[float64](n.Shape)
 	n.Routine.Run(out, args)
 	return out
 }
@@ -85,7 +85,7 @@ func evaluate[T any](n *Node, args [][]T, with algebra[T]) []T {
 	if n.Op == OpNamed || n.Op == OpReshape {
 		return args[0]
 	}
-	out := make([]T, n.Shape.Size())
+	out := allocate[T](n.Shape)
 	switch n.Op {
 	case OpApply:
 		evaluateElementwise(out, n, args, with)

@@ -4,15 +4,18 @@ import "slices"
 
 // Grad returns the gradient of the scalar f with respect to x, in the shape of
 // x. It is reverse-mode differentiation, and costs a few evaluations of f.
-func Grad(f, x *Node) *Node {
+func Grad(f, x *Node) *Node { return Gradients(f, x)[0] }
+
+// Gradients is [Grad] for several nodes in one pass.
+func Gradients(f *Node, by ...*Node) []*Node {
 	if len(f.Shape) != 0 {
 		fail("a gradient needs a scalar, not shape %v; take its sum or mean first", f.Shape)
 	}
-	depends := Dependents([]*Node{f}, x)
+	depends := Dependents([]*Node{f}, by...)
 	gradients := map[*Node]*Node{f: Number(1)}
 	for _, n := range slices.Backward(Order(f)) {
 		g := gradients[n]
-		if g == nil || g.Equals(0) || n == x {
+		if g == nil || g.Equals(0) {
 			continue
 		}
 		start := 0
@@ -25,7 +28,7 @@ func Grad(f, x *Node) *Node {
 			}
 		}
 	}
-	return orZeros(gradients[x], x)
+	return mapped(by, func(x *Node) *Node { return orZeros(gradients[x], x) })
 }
 
 // adjoint returns the gradient for argument i of n, or nil for zero, given the

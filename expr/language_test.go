@@ -108,7 +108,7 @@ func TestErrors(t *testing.T) {
 		"ln(2)":                        "write log(x) (in test)",
 		"np.exp(1)":                    "write exp alone",
 		"sin t":                        "write sin(...)",
-		"τ(t - 1)":                     "delays",
+		"τ(t - 1)":                     "delay(τ, tau)",
 		"pinv(ones(5000, 5000))":       "past the limit",
 		strings.Repeat("(", 500) + "1": "nests deeper",
 	} {
@@ -144,7 +144,7 @@ func FuzzLanguage(f *testing.F) {
 		x := expr.Var("x", expr.Shape{3})
 		s := scope(t, x)
 		node, err := build(s, text)
-		if err == nil {
+		if err == nil && s.Delays() == nil {
 			at := map[*expr.Node][]float64{x: {0, 1, -2.5}, s.Time: {1}, s.Run: {0}}
 			if got := expr.Eval(at, node)[0]; len(got.Data) != node.Shape.Size() {
 				t.Errorf("%d values for the shape %v", len(got.Data), node.Shape)

@@ -21,7 +21,7 @@ func Solve(a, b *Node) *Node {
 	return Call(&Routine{
 		Name: "solve",
 		Run: func(out []float64, args [][]float64) {
-			if err := mat.NewDense(n, columns, out).Solve(mat.NewDense(n, n, args[0]), mat.NewDense(n, columns, args[1])); err != nil {
+			if !solveEquilibrated(mat.NewDense(n, columns, out), mat.NewDense(n, n, args[0]), mat.NewDense(n, columns, args[1])) {
 				fillNaN(out)
 			}
 		},
@@ -39,6 +39,33 @@ func Solve(a, b *Node) *Node {
 			return Neg(MatMul(Reshape(forRight, Shape{n, columns}), Transpose(Reshape(x, Shape{n, columns}))))
 		},
 	}, b.Shape, a, b)
+}
+
+// solveEquilibrated scales the rows and then the columns of a to a size of 1, by exact powers of 2,
+// so that the units of the equations and the unknowns do not decide whether it counts as singular.
+func solveEquilibrated(x, a, b *mat.Dense) bool {
+	n, _ := a.Dims()
+	var scaled, right mat.Dense
+	scaled.CloneFrom(a)
+	rows := inverseSizes(n, scaled.RowView)
+	scaled.Apply(func(i, _ int, v float64) float64 { return v * rows[i] }, a)
+	right.Apply(func(i, _ int, v float64) float64 { return v * rows[i] }, b)
+	columns := inverseSizes(n, scaled.ColView)
+	scaled.Apply(func(_, j int, v float64) float64 { return v * columns[j] }, &scaled)
+	if !finite.All(scaled.RawMatrix().Data) || x.Solve(&scaled, &right) != nil {
+		return false
+	}
+	x.Apply(func(i, _ int, v float64) float64 { return v * columns[i] }, x)
+	return true
+}
+
+func inverseSizes(n int, vector func(int) mat.Vector) []float64 {
+	factors := make([]float64, n)
+	for i := range factors {
+		_, exponent := math.Frexp(mat.Norm(vector(i), math.Inf(1)))
+		factors[i] = math.Ldexp(1, -exponent)
+	}
+	return factors
 }
 
 // pseudoInverse takes singular values at the level of rounding for 0.

@@ -70,8 +70,7 @@ func Range(n int) *Node { return Positions(Shape{n}) }
 
 // Positions returns an array that holds each element's flat index.
 func Positions(shape Shape) *Node {
-	shape.check()
-	data := make([]float64, shape.Size())
+	data := allocate[float64](shape)
 	for i := range data {
 		data[i] = float64(i)
 	}

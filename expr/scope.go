@@ -28,8 +28,10 @@ type Scope struct {
 	known       interner
 	merged      map[*Node]*Node
 	open        []*Definition // being built, the innermost last
-	expanded    int           // against MaxExpansion
-	held        int           // against maxHeld
+	places      Places
+	delays      []Delay
+	expanded    int // against MaxExpansion
+	held        int // against maxHeld
 }
 
 // Definition is a value or a function.
@@ -55,7 +57,7 @@ type Definition struct {
 func NewScope(seed uint64, load func(path string) (Array, error)) *Scope {
 	return &Scope{
 		Time: Var("t", nil), Run: Var("run", nil),
-		seed: seed, load: load, definitions: map[string]*Definition{}, known: newInterner(0), merged: map[*Node]*Node{},
+		seed: seed, load: load, definitions: map[string]*Definition{}, known: newInterner(0), merged: map[*Node]*Node{}, places: Places{},
 	}
 }
 
@@ -164,7 +166,7 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 	if in.arguments != nil {
 		s.spend(x.pos, 1)
 	}
-	return s.merge(s.located(x.pos, func() *Node {
+	node := s.merge(s.located(x.pos, func() *Node {
 		switch x.kind {
 		case nameSyntax:
 			return s.name(x.text, in)
@@ -182,6 +184,10 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 		fail("%s= has no meaning here; write == to compare", x.text)
 		return nil
 	}))
+	if _, known := s.places[node]; !known && node.Op == OpApply {
+		s.places[node] = x.pos
+	}
+	return node
 }
 
 // spend counts operations that a call stands for.
@@ -245,7 +251,7 @@ func (s *Scope) call(x *Syntax, in frame) *Node {
 	case builtins[x.text] != nil:
 		return builtins[x.text].call(s, x, in)
 	case d != nil && len(x.args) == 1 && (x.args[0].text == "t" || x.args[0].text == "-" && x.args[0].args[0].text == "t"):
-		fail("%s is a value, not a function; write %[1]s alone for its current value (delays are not supported), or %[1]s*(...) to multiply", x.text)
+		fail("%s is a value, not a function; write %[1]s alone for its current value, delay(%[1]s, tau) for an earlier one, or %[1]s*(...) to multiply", x.text)
 	case d != nil || in.arguments[x.text] != nil:
 		fail("%s is a value, not a function; write %[1]s*(...) to multiply, or %[1]s[...] to index", x.text)
 	case foreignFunctions[x.text] != "":

@@ -22,11 +22,33 @@ func Tangent(directions map[*Node]*Node, roots ...*Node) []*Node {
 // Jacobian returns the derivative of each element of f by each element of x,
 // in the shape of f followed by the shape of x.
 func Jacobian(f, x *Node) *Node {
-	size := x.Shape.Size()
-	direction := Var("direction", x.Shape)
-	basis := Reshape(Eye(size), slices.Concat(x.Shape, Shape{size}))
-	columns := Batch(size, map[*Node]*Node{direction: basis}, Tangent(map[*Node]*Node{x: direction}, f)...)
-	return Reshape(columns[0], slices.Concat(f.Shape, x.Shape))
+	return Reshape(JacobianOf([]*Node{f}, []*Node{x}), slices.Concat(f.Shape, x.Shape))
+}
+
+// JacobianOf returns the matrix with a row for each element of the roots, and a column for each element of the variables.
+func JacobianOf(roots, variables []*Node) *Node {
+	size := 0
+	for _, v := range variables {
+		size += v.Shape.Size()
+	}
+	return JacobianTimes(roots, variables, Eye(size))
+}
+
+// JacobianTimes returns the product of [JacobianOf] with a matrix, without forming the Jacobian.
+func JacobianTimes(roots, variables []*Node, matrix *Node) *Node {
+	columns, start := matrix.Shape[1], 0
+	directions, basis := map[*Node]*Node{}, map[*Node]*Node{}
+	for _, v := range variables {
+		directions[v] = Var("direction", v.Shape)
+		rows := Slice(matrix, 0, start, start+v.Shape.Size())
+		basis[directions[v]] = Reshape(rows, slices.Concat(v.Shape, Shape{columns}))
+		start += v.Shape.Size()
+	}
+	blocks := Batch(columns, basis, Tangent(directions, roots...)...)
+	for i, block := range blocks {
+		blocks[i] = Reshape(block, Shape{block.Shape.Size() / columns, columns})
+	}
+	return Concat(0, blocks...)
 }
 
 func orZeros(change, of *Node) *Node {

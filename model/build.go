@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -10,35 +11,52 @@ import (
 
 // Build checks the spec and returns its system. A fault in the spec is an
 // [*expr.Error] with its place.
-func (spec Spec) Build() (*System, error) { return spec.build(nil) }
+func (spec Spec) Build() (*System, error) { return spec.withOwnLists().build(nil) }
 
 func (spec Spec) build(free []string) (system *System, err error) {
 	defer expr.Catch(&err)
-	expanded := spec
-	b := newBuilder(&expanded)
-	if spec.Family != nil {
-		for _, defs := range []*[]Def{&expanded.Parameters, &expanded.Equations, &expanded.Initial, &expanded.Region, &expanded.Noise} {
-			*defs = slices.Clone(*defs)
-		}
-		expanded.Events = slices.Clone(spec.Events)
-		if err := spec.Family.Expand(&expanded, b.evaluate); err != nil {
-			return nil, err
-		}
+	b, err := spec.expanded()
+	if err != nil {
+		return nil, err
 	}
+	expanded := b.spec
 	if len(free) > 0 {
-		b = newBuilder(&expanded) // the family has seen constants in place of the inputs
+		b = newBuilder(expanded) // the family has seen constants in place of the inputs
 	}
 	b.defineParameters()
 	b.system = &System{
 		Name: expanded.Name, Time: b.scope.Time, Run: b.scope.Run, Solver: expanded.Solver, Seed: expanded.Seed,
-		Family: spec.Family, Spec: &expanded, source: &spec, Inputs: make([]Input, len(free)),
+		Family: spec.Family, Spec: expanded, Labels: expanded.Labels, Inputs: make([]Input, len(free)),
+		source: &spec, freed: free, places: b.scope.Places(), cache: &cache{},
 	}
-	b.free = free
 	b.defineEquations()
 	b.resolveEquations()
 	b.resolveSettings()
+	b.resolveDelays()
 	b.fold()
 	return b.system, nil
+}
+
+// expanded returns a builder whose spec has all that the family adds.
+func (spec Spec) expanded() (*builder, error) {
+	expanded := spec.withOwnLists()
+	b := newBuilder(&expanded)
+	if spec.Family != nil {
+		return b, spec.Family.Expand(&expanded, b.evaluate)
+	}
+	return b, nil
+}
+
+// withOwnLists returns a spec that shares no list of definitions with this one.
+func (spec Spec) withOwnLists() Spec {
+	for _, defs := range []*[]Def{&spec.Parameters, &spec.Equations, &spec.Initial, &spec.Region, &spec.Noise, &spec.Angles, &spec.History} {
+		*defs = slices.Clone(*defs)
+	}
+	spec.Events, spec.Plots, spec.Labels = slices.Clone(spec.Events), slices.Clone(spec.Plots), maps.Clone(spec.Labels)
+	for i, event := range spec.Events {
+		spec.Events[i].Set = slices.Clone(event.Set)
+	}
+	return spec
 }
 
 // evaluate computes a value that depends only on parameters and functions.
@@ -58,7 +76,6 @@ type builder struct {
 	spec    *Spec
 	scope   *expr.Scope
 	system  *System
-	free    []string
 	states  map[string]int
 	rates   []Def // of each state
 	outputs []string
@@ -120,7 +137,10 @@ func (b *builder) defineParameter(d Def) {
 
 // freed returns an input in place of a value, if its name is to be free.
 func (b *builder) freed(name string, value *expr.Node) *expr.Node {
-	i := slices.Index(b.free, name)
+	if b.system == nil { // a family is looking at the parameters
+		return value
+	}
+	i := slices.Index(b.system.freed, name)
 	if i < 0 {
 		return value
 	}
@@ -130,6 +150,7 @@ func (b *builder) freed(name string, value *expr.Node) *expr.Node {
 			defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
 		}
 	}
+	b.system.linked = b.system.linked || !expr.Fold(value)[0].IsConst()
 	start := constant(b.atStart(expr.Substitute(defaults, value)[0], false), expr.Pos{}, name+", to be varied,")
 	b.system.Inputs[i] = Input{name, expr.Var(name, value.Shape), start.Data}
 	return b.system.Inputs[i].Var
@@ -148,7 +169,7 @@ func (b *builder) defineFunction(d Def) {
 
 func (b *builder) defineEquations() {
 	initial := map[string]Def{}
-	for _, d := range b.spec.Initial {
+	for _, d := range slices.Concat(b.spec.History, b.spec.Initial) { // without an initial value, a state goes on from its history
 		initial[d.Name] = d
 	}
 	for _, d := range b.spec.Equations {
@@ -254,26 +275,8 @@ func fits(from, to expr.Shape) bool {
 // fold folds all graphs together, so that they share their common parts.
 func (b *builder) fold() {
 	s := b.system
-	places := []**expr.Node{&s.Energy}
-	for i := range s.States {
-		places = append(places, &s.States[i].Rate, &s.States[i].Initial, &s.States[i].Noise)
-	}
-	for _, quantities := range [][]Quantity{s.Parameters, s.Outputs} {
-		for i := range quantities {
-			places = append(places, &quantities[i].Node)
-		}
-	}
-	for i, event := range s.Events {
-		places = append(places, &s.Events[i].When)
-		for j := range event.Set {
-			places = append(places, &event.Set[j].Value)
-		}
-	}
-	places = slices.DeleteFunc(places, func(place **expr.Node) bool { return *place == nil })
-	roots := make([]*expr.Node, len(places))
-	for i, place := range places {
-		roots[i] = *place
-	}
+	places := s.graphs()
+	roots := dereferenced(places)
 	s.written = map[*expr.Node]*expr.Node{}
 	for i, folded := range expr.Fold(roots...) {
 		*places[i], s.written[folded] = folded, roots[i]

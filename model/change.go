@@ -2,16 +2,21 @@ package model
 
 import (
 	"errors"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 var errNoEquations = errors.New("this system is not built from equations, so it has no parameters to change; build it from a model.Spec")
 
-// With returns the system built anew with other values of parameters, or other
-// initial values of states. What is defined in terms of them follows.
-func (s *System) With(changes ...Def) (*System, error) {
+// With returns the system with other values of parameters, or other initial values of states.
+// What is defined in terms of them follows. If [System.Free] has left them all open, the result
+// shares the system's graphs and compiled programs, so that a loop over values is fast.
+func (s *System) With(changes ...Def) (changed *System, err error) {
+	defer expr.Catch(&err)
 	if s.source == nil {
 		return nil, errNoEquations
 	}
@@ -26,6 +31,82 @@ func (s *System) With(changes ...Def) (*System, error) {
 			return nil, s.unknown(change)
 		}
 	}
+	if same := s.withSameGraphs(&spec, changes); same != nil {
+		return same, nil
+	}
+	return s.rebuilt(&spec, nil)
+}
+
+// withSameGraphs returns the system of the changed spec if only defaults of inputs differ, and otherwise nil.
+func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
+	changed, expected := *s, s.Spec.withOwnLists()
+	changed.Inputs = slices.Clone(s.Inputs)
+	for _, change := range changes {
+		i, value := slices.Index(s.freed, change.Name), change.Value.Array
+		if i < 0 || s.linked || value == nil || !value.Shape.Equal(s.Inputs[i].Var.Shape) || len(value.Data) != value.Shape.Size() || !finite.All(value.Data) {
+			return nil
+		}
+		changed.Inputs[i].Default = value.Data
+		*expected.valueOf(change.Name) = change
+	}
+	b, err := spec.expanded() // a family checks the new values, and may write other equations for them
+	if err != nil || !sameDefinitions(*b.spec, expected) {
+		return nil
+	}
+	changed.source, changed.Spec = spec, b.spec
+	return &changed
+}
+
+// valueOf returns the definition of a parameter, or else of an initial value, which it adds if need be.
+func (spec *Spec) valueOf(name string) *Def {
+	if d := Find(spec.Parameters, name); d != nil {
+		return d
+	}
+	spec.Initial = Defaults(spec.Initial, Def{Name: name})
+	return Find(spec.Initial, name)
+}
+
+func sameDefinitions(a, b Spec) bool {
+	a.Load, b.Load = nil, nil // functions never compare equal
+	for _, defs := range []*[]Def{&a.Parameters, &b.Parameters, &a.Initial, &b.Initial} {
+		*defs = slices.SortedFunc(slices.Values(*defs), func(d, e Def) int { return strings.Compare(d.Name, e.Name) })
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// WithInputs returns the system with other defaults for its inputs, flat and in order. It builds and
+// checks nothing, and panics if the number of values is wrong.
+func (s *System) WithInputs(values ...float64) *System {
+	if len(values) != len(s.Defaults()) {
+		panic("model: the values do not match the inputs of the system")
+	}
+	changed := *s
+	changed.Inputs, values = slices.Clone(s.Inputs), slices.Clone(values)
+	for i, input := range s.Inputs {
+		size := len(input.Default)
+		changed.Inputs[i].Default, values = values[:size:size], values[size:]
+	}
+	if len(s.freed) == 0 {
+		return &changed
+	}
+	source := s.source.withOwnLists() // so that the values survive With and Free
+	for _, input := range changed.Inputs[:len(s.freed)] {
+		if Find(s.Spec.Parameters, input.Name) != nil {
+			source.Parameters = Defaults(source.Parameters, Def{Name: input.Name})
+		}
+		source.valueOf(input.Name).Value = Value{Array: &expr.Array{Shape: input.Var.Shape, Data: input.Default}}
+	}
+	changed.source = &source
+	return &changed
+}
+
+// WithSeed returns the system built anew from another seed, so that uniform and normal draw other numbers.
+func (s *System) WithSeed(seed uint64) (*System, error) {
+	if s.source == nil {
+		return nil, errNoEquations
+	}
+	spec := *s.source
+	spec.Seed = seed
 	return s.rebuilt(&spec, nil)
 }
 
@@ -44,20 +125,20 @@ func (s *System) Free(names ...string) (*System, error) {
 	return s.rebuilt(s.source, names)
 }
 
-// rebuilt keeps the inputs, and the time and solver if a caller has changed them.
-func (s *System) rebuilt(spec *Spec, names []string) (*System, error) {
-	var free []string
-	for _, input := range s.Inputs {
-		free = append(free, input.Name)
-	}
+// rebuilt keeps the inputs and the derivations, and the time and solver if a caller has changed them.
+func (s *System) rebuilt(spec *Spec, names []string) (system *System, err error) {
+	defer expr.Catch(&err)
+	free := slices.Clone(s.freed)
 	for _, name := range names {
 		if !slices.Contains(free, name) {
 			free = append(free, name)
 		}
 	}
-	system, err := spec.build(free)
-	if err != nil {
+	if system, err = spec.build(free); err != nil {
 		return nil, err
+	}
+	for _, change := range s.derivations {
+		system = system.Derive(change)
 	}
 	if s.Solver != s.Spec.Solver {
 		system.Solver = s.Solver

@@ -27,7 +27,7 @@ func FromFunc(f Func, initial []float64) *System {
 			return expr.MatMul(byArgument, expr.Flatten(d))
 		},
 	}, shape, t, x)
-	return &System{Time: t, Run: expr.Var("run", nil), States: []State{{Name: "x", Var: x, Rate: rate, Initial: start}}}
+	return &System{Time: t, Run: expr.Var("run", nil), States: []State{{Name: "x", Var: x, Rate: rate, Initial: start}}, cache: &cache{}}
 }
 
 // slopes returns the routines for the derivatives of f by t and by x.

@@ -13,7 +13,7 @@ import (
 func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr.Node) {
 	const fewestStates, leastGain = 8, 3
 	unchanged := func(graphs ...*expr.Node) []*expr.Node { return graphs }
-	if len(s.States) < fewestStates ||
+	if len(s.States) < fewestStates || len(s.Delays) > 0 ||
 		slices.ContainsFunc(s.States, func(state State) bool { return len(state.Var.Shape) > 0 }) ||
 		slices.ContainsFunc(s.Events, func(e Event) bool { return len(e.When.Shape) > 0 || e.Fired != nil }) {
 		return s, unchanged

@@ -27,6 +27,13 @@ func (b *builder) resolveSettings() {
 		}
 		s.States[i].Region = &Range{bounds[0], bounds[1]}
 	})
+	b.eachState(spec.Angles, "angles", func(i int, d Def) {
+		period := b.numbers("the period of "+d.Name, d.Value, d.Pos)
+		if len(period) != 1 || period[0] <= 0 {
+			failAt(d.Pos, "the period of %s must be one positive number, such as 2*pi", d.Name)
+		}
+		s.States[i].Period = period[0]
+	})
 	for i, event := range spec.Events {
 		if event.Name == "" {
 			event.Name = fmt.Sprintf("event%d", i+1)
@@ -35,6 +42,22 @@ func (b *builder) resolveSettings() {
 	}
 	for _, plot := range spec.Plots {
 		s.Plots = append(s.Plots, b.plot(plot))
+	}
+}
+
+// resolveDelays comes last, when every formula that may hold a delay has been read.
+func (b *builder) resolveDelays() {
+	s := b.system
+	b.eachState(b.spec.History, "history", func(i int, d Def) {
+		s.States[i].History = b.atStart(b.forState(i, "history", d), false)
+	})
+	s.Delays = b.scope.Delays()
+	for _, delay := range s.Delays {
+		for _, state := range s.States {
+			if state.Initial.DependsOn(delay.Var) || state.History != nil && state.History.DependsOn(delay.Var) {
+				failAt(delay.Pos, "the start of %s cannot use a delay; write its past under history, as a formula in t", state.Name)
+			}
+		}
 	}
 }
 

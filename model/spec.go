@@ -36,12 +36,18 @@ type Spec struct {
 	Energy Value
 	// Region gives states a list of a lower and an upper bound.
 	Region []Def
-	Events []EventSpec
+	// Angles gives states their period. It is needed only where the equations do not show it.
+	Angles []Def
+	// History gives states a formula in t for the time before the start, which delays read.
+	History []Def
+	Events  []EventSpec
 	// Noise adds its value times dB to a state (Itô).
 	Noise []Def
 	Seed  uint64
 	// Plots are pictures of a run, beyond those that every model gets.
 	Plots []PlotSpec
+	// Labels replaces names in the headings of tables and on the axes of pictures.
+	Labels map[string]string
 	// Family, if set, supplies equations and defaults.
 	Family Family
 	// Load reads the data file named in load("...").
@@ -96,7 +102,7 @@ type Given interface {
 	string | int | float64 | []float64 | [][]float64 | *mat.Dense | expr.Array | Value
 }
 
-// Of makes a [Value]. It keeps slices, which must not change afterwards.
+// Of makes a [Value]. It copies slices and matrices. An [expr.Array] is shared, and must not change afterwards.
 func Of[T Given](given T) Value {
 	switch x := any(given).(type) {
 	case string:
@@ -106,7 +112,7 @@ func Of[T Given](given T) Value {
 	case float64:
 		return Of(expr.Array{Data: []float64{x}})
 	case []float64:
-		return Of(expr.Array{Shape: expr.Shape{len(x)}, Data: x})
+		return Of(expr.Array{Shape: expr.Shape{len(x)}, Data: slices.Clone(x)})
 	case [][]float64:
 		rows := make([]Value, len(x))
 		for i, row := range x {

@@ -7,13 +7,14 @@ import (
 	"strconv"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // System is a dynamical system as graphs. It is not changed by what uses it, so
-// goroutines may share one. To derive a system, copy the struct and replace fields.
+// goroutines may share one. [System.Derive] and the methods built on it make new ones.
 //
 // A flat state holds the elements of States in order, arrays row by row. The
-// graphs depend only on Time, Run, and the variables of States and Inputs:
+// graphs depend only on Time, Run, and the variables of States, Inputs and Delays:
 // the other parameters are already in them as constants.
 type System struct {
 	Name string
@@ -28,7 +29,9 @@ type System struct {
 	// Energy is nil if the model has none.
 	Energy *expr.Node
 	Events []Event
+	Delays []expr.Delay
 	Plots  []Plot
+	Labels map[string]string
 	// Start and End are equal if the model gives no time.
 	Start, End float64
 	Solver     Solver
@@ -37,9 +40,14 @@ type System struct {
 	// Spec is the description with its family expanded. It is nil for a Go function.
 	Spec *Spec
 
-	source  *Spec // as the user gave it
-	span    Range // Start and End as the spec gave them
-	written map[*expr.Node]*expr.Node
+	source      *Spec    // as the user gave it
+	freed       []string // the names of the first Inputs, which come from the spec
+	linked      bool     // whether the default of one of them depends on another
+	derivations []func(*System)
+	places      expr.Places
+	cache       *cache
+	span        Range // Start and End as the spec gave them
+	written     map[*expr.Node]*expr.Node
 }
 
 // State is a scalar or array that follows a differential equation.
@@ -53,6 +61,10 @@ type State struct {
 	Noise *expr.Node
 	// Region is the range of every element, or nil.
 	Region *Range
+	// Period is positive if the model declares the elements to be angles; see [System.Angles].
+	Period float64
+	// History is the value before the start, as a graph of Time and the inputs. If it is nil, that is the initial value.
+	History *expr.Node
 }
 
 // Range is a closed interval.
@@ -125,8 +137,11 @@ func (s *System) AsWritten(node *expr.Node) *expr.Node { return cmp.Or(s.written
 
 // Autonomous reports whether the rates do not depend on time.
 func (s *System) Autonomous() bool {
-	depends := expr.Dependents(s.Rates(), s.Time)
-	return !slices.ContainsFunc(s.States, func(state State) bool { return depends[state.Rate] })
+	roots := s.Rates()
+	for _, delay := range s.Delays {
+		roots = append(roots, delay.Of, delay.Lag)
+	}
+	return !slices.Contains(expr.Order(roots...), s.Time)
 }
 
 // Noisy reports whether any state has noise.
@@ -134,9 +149,11 @@ func (s *System) Noisy() bool {
 	return slices.ContainsFunc(s.States, func(state State) bool { return state.Noise != nil })
 }
 
-// RequireAutonomous returns an [*expr.Error] if the rates depend on time or the
-// system has noise. The consequence completes "so it ...", as in "has no equilibria".
-func (s *System) RequireAutonomous(consequence string) error {
+// RequireAutonomous returns an [*expr.Error] if the rates depend on time or the system has
+// noise or delays. The consequence completes "so it ...", as in "has no equilibria".
+func (s *System) RequireAutonomous(consequence string) (err error) {
+	defer expr.Catch(&err)
+	s.refuseDelays()
 	var pos expr.Pos
 	if s.Spec != nil {
 		pos = s.Spec.Pos
@@ -148,6 +165,12 @@ func (s *System) RequireAutonomous(consequence string) error {
 		return expr.Errorf(pos, "the rates depend on t, so the model %s; this analysis needs an autonomous system: hold the input constant as a parameter", consequence)
 	}
 	return nil
+}
+
+func (s *System) refuseDelays() {
+	if len(s.Delays) > 0 {
+		failAt(s.Delays[0].Pos, "this analysis does not support delays; set them to 0 to analyse the model without them")
+	}
 }
 
 // seemsToUseTime tries a Go function, which is always given t, at a few times.
@@ -207,12 +230,31 @@ func Label(name string, shape expr.Shape, i int) string {
 // Eval computes graphs of this system once, at time t and the flat state x, with
 // the inputs at their defaults. It compiles nothing, so it is slow in a loop.
 func (s *System) Eval(t float64, x []float64, nodes ...*expr.Node) []expr.Array {
+	return expr.Eval(s.at(t, x), nodes...)
+}
+
+// Undefined says which operation makes a rate infinite or NaN at time t and the flat state x, and
+// where it is written, as in "0/0 at model.yaml:12:7". It returns "" if it finds none. Delays count as 0.
+func (s *System) Undefined(t float64, x []float64) string {
+	vars := s.at(t, x)
+	for _, delay := range s.Delays {
+		vars[delay.Var] = expr.Eval(vars, expr.Broadcast(delay.Of, delay.Var.Shape))[0].Data
+	}
+	for i, rate := range expr.Eval(vars, s.Rates()...) {
+		if !finite.All(rate.Data) {
+			return s.places.Undefined(vars, s.AsWritten(s.States[i].Rate))
+		}
+	}
+	return ""
+}
+
+func (s *System) at(t float64, x []float64) map[*expr.Node][]float64 {
 	vars := s.defaults()
 	vars[s.Time] = []float64{t}
 	for i, part := range s.Split(x) {
 		vars[s.States[i].Var] = part.Data
 	}
-	return expr.Eval(vars, nodes...)
+	return vars
 }
 
 func (s *System) defaults() map[*expr.Node][]float64 {
@@ -265,7 +307,11 @@ func (s *System) Expression(text string) (node *expr.Node, err error) {
 	for _, quantity := range all {
 		check(b.scope.Define(expr.Definition{Name: quantity.Name, Body: expr.Literal(quantity.Node, expr.Pos{})}))
 	}
-	return expr.Fold(b.anonymous(fmt.Sprintf("%.60q", text), Of(text), expr.Pos{}))[0], nil
+	node = b.anonymous(fmt.Sprintf("%.60q", text), Of(text), expr.Pos{})
+	if delays := b.scope.Delays(); len(delays) > 0 {
+		failAt(delays[0].Pos, "a delay must be part of the model; give it a name under equations, and use that name here")
+	}
+	return expr.Fold(node)[0], nil
 }
 
 // Jacobian returns the graph of the matrix of the flat rate's derivatives by
@@ -278,19 +324,7 @@ func (s *System) Jacobian() (jacobian *expr.Node, err error) {
 // JacobianTimes returns the graph of the Jacobian's product with a matrix, without forming
 // the Jacobian. It panics with an [*expr.Error] if a derivative cannot be taken.
 func (s *System) JacobianTimes(matrix *expr.Node) *expr.Node {
-	columns, start := matrix.Shape[1], 0
-	directions, basis := map[*expr.Node]*expr.Node{}, map[*expr.Node]*expr.Node{}
-	for _, v := range s.Vars() {
-		directions[v] = expr.Var("direction", v.Shape)
-		rows := expr.Slice(matrix, 0, start, start+v.Shape.Size())
-		basis[directions[v]] = expr.Reshape(rows, slices.Concat(v.Shape, expr.Shape{columns}))
-		start += v.Shape.Size()
-	}
-	blocks := expr.Batch(columns, basis, expr.Tangent(directions, s.Rates()...)...)
-	for i, block := range blocks {
-		blocks[i] = expr.Reshape(block, expr.Shape{block.Shape.Size() / columns, columns})
-	}
-	return expr.Concat(0, blocks...)
+	return expr.JacobianTimes(s.Rates(), s.Vars(), matrix)
 }
 
 // Arguments returns the variables of the states and then those of the inputs.

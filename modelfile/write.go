@@ -3,6 +3,8 @@ package modelfile
 import (
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,6 +26,8 @@ func Write(w io.Writer, system *model.System) error {
 	put(root, "parameters", definitions(spec.Parameters, 0))
 	put(root, "equations", definitions(spec.Equations, 0))
 	put(root, "initial", definitions(spec.Initial, 0))
+	put(root, "history", definitions(spec.History, 0))
+	put(root, "angles", definitions(spec.Angles, 0))
 	put(root, "noise", definitions(spec.Noise, 0))
 	put(root, "events", events(spec.Events))
 	put(root, "energy", valueNode(spec.Energy))
@@ -31,6 +35,7 @@ func Write(w io.Writer, system *model.System) error {
 	put(root, "time", timeNode(system))
 	put(root, "solver", solverNode(system.Solver))
 	put(root, "plots", plotsNode(spec.Plots))
+	put(root, "labels", labelsNode(system.Labels))
 	if system.Seed != 0 {
 		put(root, "seed", text(strconv.FormatUint(system.Seed, 10)))
 	}
@@ -63,6 +68,14 @@ func definitions(defs []model.Def, style yaml.Style) *yaml.Node {
 	n := mapping(style)
 	for _, d := range defs {
 		put(n, d.Name, valueNode(d.Value))
+	}
+	return n
+}
+
+func labelsNode(labels map[string]string) *yaml.Node {
+	n := mapping(0)
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		put(n, name, text(labels[name]))
 	}
 	return n
 }

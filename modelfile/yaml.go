@@ -32,6 +32,9 @@ var (
 		"solver":     func(d *document, e entry, s *draft) { readFields(d, e.value, e.key, solverFields, &s.Spec) },
 		"energy":     func(d *document, e entry, s *draft) { s.Energy = d.value(e) },
 		"region":     func(d *document, e entry, s *draft) { s.Region = d.defs(e) },
+		"angles":     func(d *document, e entry, s *draft) { s.Angles = d.defs(e) },
+		"history":    func(d *document, e entry, s *draft) { s.History = d.defs(e) },
+		"labels":     func(d *document, e entry, s *draft) { s.Labels = d.labels(e) },
 		"events":     func(d *document, e entry, s *draft) { s.Events = d.events(e) },
 		"noise":      func(d *document, e entry, s *draft) { s.Noise = d.defs(e) },
 		"plots":      func(d *document, e entry, s *draft) { s.Plots = d.plots(e) },
@@ -80,6 +83,14 @@ func (d *document) events(list entry) []model.EventSpec {
 		events = append(events, event)
 	}
 	return events
+}
+
+func (d *document) labels(e entry) map[string]string {
+	labels := map[string]string{}
+	for _, label := range d.entries(e.value, e.key) {
+		labels[label.key] = d.text(label.value, label.key)
+	}
+	return labels
 }
 
 func (d *document) word(e entry) string {

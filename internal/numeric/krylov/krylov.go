@@ -92,10 +92,22 @@ type Pair struct {
 // that completes a conjugate pair. The basis grows until they have converged or it has limit vectors. A repeated
 // eigenvalue may be listed fewer times than it occurs.
 func Rightmost(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pair, converged bool) {
+	const first = 40 // the right edge of a spectrum may hide behind larger eigenvalues for a while
+	return leading(ctx, apply, n, k, first, limit, Order)
+}
+
+// Largest is [Rightmost] for the eigenvalues of largest modulus.
+func Largest(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pair, converged bool) {
+	const first = 12 // these emerge at once, and a product may be a whole run
+	return leading(ctx, apply, n, k, first, limit, OrderByModulus)
+}
+
+// leading looks at its estimates when the basis has first vectors, and then as it grows.
+func leading(ctx context.Context, apply Operator, n, k, first, limit int, order func([]complex128) []int) (pairs []Pair, converged bool) {
 	a := arnoldi{apply: apply}
 	rng := rand.New(rand.NewPCG(1, 1))
 	limit = min(limit, n)
-	for m := min(max(40, 3*k), limit); ; m = min(m*3/2, limit) {
+	for m := min(max(first, 3*k), limit); ; m = min(m*3/2, limit) {
 		for len(a.columns) < m && ctx.Err() == nil {
 			for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
 				w := make([]float64, n)
@@ -109,15 +121,15 @@ func Rightmost(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pa
 		if ctx.Err() != nil {
 			return nil, false
 		}
-		pairs, converged = a.ritz(k)
+		pairs, converged = a.ritz(k, order)
 		if converged || m == limit {
 			return pairs, converged
 		}
 	}
 }
 
-// ritz returns the rightmost eigenpairs of A within the basis.
-func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
+// ritz returns the leading eigenpairs of A within the basis.
+func (a *arnoldi) ritz(k int, ordered func([]complex128) []int) (pairs []Pair, converged bool) {
 	m := len(a.columns)
 	h := mat.NewDense(m, m, nil)
 	for j, column := range a.columns {
@@ -132,7 +144,7 @@ func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
 	var vectors mat.CDense
 	eigen.VectorsTo(&vectors)
 	values := eigen.Values(nil)
-	order := Order(values)
+	order := ordered(values)
 	k = min(k, m)
 	if k < m && imag(values[order[k-1]]) > 0 {
 		k++
@@ -154,12 +166,19 @@ func (a *arnoldi) ritz(k int) (pairs []Pair, converged bool) {
 
 // Order returns the indices of values by falling real part, and then by falling imaginary part.
 func Order(values []complex128) []int {
+	return orderBy(values, func(z complex128) float64 { return real(z) })
+}
+
+// OrderByModulus returns the indices of values by falling modulus, and then by falling imaginary part.
+func OrderByModulus(values []complex128) []int { return orderBy(values, cmplx.Abs) }
+
+func orderBy(values []complex128, key func(complex128) float64) []int {
 	order := make([]int, len(values))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(i, j int) int {
-		return cmp.Or(cmp.Compare(real(values[j]), real(values[i])), cmp.Compare(imag(values[j]), imag(values[i])))
+		return cmp.Or(cmp.Compare(key(values[j]), key(values[i])), cmp.Compare(imag(values[j]), imag(values[i])))
 	})
 	return order
 }
