@@ -144,7 +144,10 @@ func FuzzLanguage(f *testing.F) {
 		x := expr.Var("x", expr.Shape{3})
 		s := scope(t, x)
 		node, err := build(s, text)
-		if err == nil && s.Delays() == nil {
+		if s.Delays() != nil {
+			t.Skip("a delay has a value only in a run")
+		}
+		if err == nil {
 			at := map[*expr.Node][]float64{x: {0, 1, -2.5}, s.Time: {1}, s.Run: {0}}
 			if got := expr.Eval(at, node)[0]; len(got.Data) != node.Shape.Size() {
 				t.Errorf("%d values for the shape %v", len(got.Data), node.Shape)
