@@ -1,0 +1,71 @@
+package orbit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A rest is what a slow part of an orbit lies beside.
+type rest int
+
+const (
+	none   rest = iota
+	sink        // or an equilibrium of a large system, which is not classified
+	saddle      // or a source
+)
+
+func (t *tracker) jacobian(x, inputs []float64) *mat.Dense {
+	var jacobian mat.Dense
+	t.field.SetInputs(inputs...)
+	t.field.Jacobian(&jacobian, x)
+	return &jacobian
+}
+
+// equilibriumNear tells what lies within a distance of a state.
+func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) rest {
+	const accuracy, products = 1e-3, 100
+	t.field.SetInputs(inputs...)
+	metric, root := vector.Metric{Unit: scale}, slices.Clone(x)
+	p := newton.Problem{Scale: scale, Residual: func(dst, y []float64) {
+		if t.field.Rate(dst, y); !metric.Within(x, y, distance) {
+			dst[0] = math.NaN()
+		}
+	}}
+	p.Linear = &newton.Dense{Scale: scale, Jacobian: func(dst *mat.Dense, y []float64) { t.field.Jacobian(dst, y) }}
+	if len(x) > mostDense {
+		p.Linear = &newton.Krylov{Tolerance: accuracy, Products: products, Product: func(dst, y, v []float64) { t.field.Derivative(dst, y, v) }}
+	}
+	solver := newton.Solver{Tolerance: accuracy * accuracy * distance, Jacobians: 6, MinDamping: 1}
+	switch {
+	case !solver.Solve(t.ctx, p, root).Converged:
+		return none
+	case len(x) <= mostDense && slices.ContainsFunc(eigenvalues(t.jacobian(root, inputs)), func(z complex128) bool { return real(z) > 0 }):
+		return saddle
+	}
+	return sink
+}
+
+// dwelling tells what a cycle passes at its slowest. Only a reset lets it leave a sink.
+func (t *tracker) dwelling(c *cycle) rest {
+	const near = 0.01
+	path := t.scheme.path(c.solution)
+	if path == nil {
+		return none
+	}
+	metric, slowest := vector.Metric{Unit: c.problem.scale}, 1
+	for i := 1; i < path.Len(); i++ {
+		if path.Speed(i, metric) < path.Speed(slowest, metric) {
+			slowest = i
+		}
+	}
+	beside := t.equilibriumNear(path.At(slowest), c.inputs, metric.Unit, near)
+	if beside == sink && len(t.sys.model.Events) == 0 && t.sys.size > mostDense {
+		return saddle
+	}
+	return beside
+}

@@ -1,0 +1,155 @@
+package orbit
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+)
+
+// multipliers returns the eigenvalues of the product of the links, by falling modulus. It first takes the direction of
+// the rate at each node out of every link. So the trivial multiplier is never formed, and cannot spoil another
+// one at 1, or swamp the rest near a saddle.
+func (c *cyclic) multipliers(rate func(node int) []float64) (values []complex128, ok bool) {
+	const largestGroup = 1e4 // a product of this norm still has 12 digits for the multipliers near 1
+	n, size := c.size, c.size-1
+	if size == 0 {
+		return nil, true
+	}
+	mirrors := make([]float64, c.nodes*n)
+	for i := range c.nodes {
+		householder(floats.DivTo(row(mirrors, i, n), rate(i), c.scale))
+	}
+	var groups []*mat.Dense
+	var product []float64
+	link, next := make([]float64, n*n), make([]float64, size*size)
+	for i := range c.nodes {
+		c.reflectedLink(link, i, row(mirrors, i, n), row(mirrors, (i+1)%c.nodes, n))
+		if product == nil || floats.Norm(product, math.Inf(1)) > largestGroup {
+			product = identity(size)
+			groups = append(groups, mat.NewDense(size, size, product))
+		}
+		clear(next)
+		for r := range size {
+			target := row(next, r, size)
+			for l, factor := range row(link, r+1, n)[1:] {
+				for j, v := range row(product, l, size) {
+					target[j] += factor * v
+				}
+			}
+		}
+		if copy(product, next); !finite.All(product) {
+			return nil, false
+		}
+	}
+	values = productEigenvalues(groups)
+	sortByModulus(values)
+	return values, len(values) == size
+}
+
+// householder turns a vector into the v for which I - v vᵀ reflects it onto the first axis.
+func householder(v []float64) {
+	v[0] += math.Copysign(math.Sqrt(dot(v, v)), v[0])
+	if square := dot(v, v); square > 0 {
+		floats.Scale(math.Sqrt(2/square), v)
+	}
+}
+
+// reflectedLink sets g to the derivative of the next node by node i, in scaled and reflected coordinates.
+func (c *cyclic) reflectedLink(g []float64, i int, before, after []float64) {
+	n := c.size
+	sums := zeros(c.scratch, n)
+	for r := range n {
+		line := row(g, r, n)
+		for j, v := range c.link(i, r)[:n] {
+			line[j] = -v * c.scale[j]
+		}
+		along := dot(line, before)
+		for j, v := range before {
+			line[j] -= along * v
+			sums[j] += after[r] * line[j]
+		}
+	}
+	for r, factor := range after {
+		line := row(g, r, n)
+		for j, sum := range sums {
+			line[j] -= factor * sum
+		}
+	}
+}
+
+func identity(size int) []float64 {
+	entries := make([]float64, size*size)
+	for i := range size {
+		entries[i*size+i] = 1
+	}
+	return entries
+}
+
+// productEigenvalues returns those of a product, whose first factor acts first, without forming it. A few sweeps of
+// orthogonal iteration round the product part the eigenvalues into clusters of like modulus, and only the triangular
+// factors of each cluster are multiplied (Lust 2001, Improved numerical Floquet multipliers).
+func productEigenvalues(factors []*mat.Dense) (values []complex128) {
+	const sweeps, decoupled = 5, 1e-11
+	if len(factors) == 1 {
+		return eigenvalues(factors[0])
+	}
+	size, _ := factors[0].Dims()
+	basis, triangles := mat.NewDense(size, size, identity(size)), make([]mat.Dense, len(factors))
+	var first, image, turn mat.Dense
+	var qr mat.QR
+	for range sweeps {
+		first.CloneFrom(basis)
+		for i, factor := range factors {
+			image.Mul(factor, basis)
+			qr.Factorize(&image)
+			qr.QTo(basis)
+			qr.RTo(&triangles[i])
+		}
+	}
+	turn.Mul(first.T(), basis)
+	for from, to := 0, 1; to <= size; to++ {
+		if to == size || mat.Norm(turn.Slice(to, size, 0, to), 1) < decoupled {
+			values, from = append(values, clusterEigenvalues(&turn, triangles, from, to)...), to
+		}
+	}
+	return values
+}
+
+func clusterEigenvalues(turn *mat.Dense, triangles []mat.Dense, from, to int) []complex128 {
+	product, exponent := mat.DenseCopyOf(turn.Slice(from, to, from, to)), 0.0
+	for i := range triangles {
+		product.Mul(triangles[i].Slice(from, to, from, to), product)
+		norm := max(mat.Norm(product, 1), math.Exp(-largestExponent))
+		product.Scale(1/norm, product)
+		exponent += math.Log(norm)
+	}
+	values := eigenvalues(product)
+	for i := range values {
+		values[i] *= complex(boundedExp(exponent), 0)
+	}
+	return values
+}
+
+// largestExponent keeps the multipliers of a canard finite.
+const largestExponent = 690
+
+func boundedExp(x float64) float64 { return math.Exp(min(max(x, -largestExponent), largestExponent)) }
+
+// eigenvalues returns nil if they do not converge.
+func eigenvalues(m *mat.Dense) []complex128 {
+	var eigen mat.Eigen
+	if !eigen.Factorize(m, mat.EigenNone) {
+		return nil
+	}
+	return eigen.Values(nil)
+}
+
+func sortByModulus(values []complex128) {
+	slices.SortStableFunc(values, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(b), cmplx.Abs(a)) })
+}

@@ -1,0 +1,74 @@
+package orbit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+)
+
+// A large system is shot from one node, and its monodromy matrix is known only by products, each of which is a run with
+// one tangent vector. Most multipliers are near 0, so Krylov methods need few (Sánchez, Net, García-Archilla and Simó 2004).
+const (
+	mostProducts       = 150
+	leadingMultipliers = 6
+)
+
+// monodromy sets dst to the product with a vector. Both are in units of the scale.
+func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
+	_, image := s.variation(of, 0, floats.MulTo(dst, v, scale), nil)
+	if image == nil {
+		clear(dst)
+		dst[0] = math.NaN()
+		return
+	}
+	floats.DivTo(dst, image, scale)
+}
+
+// matrixFree is linearize by GMRES, which works on the weighted unknowns as they are of one size.
+func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) continuation.Solver {
+	const accuracy = 1e-6
+	n, inputs := len(p.scale), inputsOf(p.varied)
+	of := &solution{slices.Clone(at.durations), slices.Clone(at.states), at.turns, slices.Clone(at.inputs)}
+	end, columns := s.variation(of, 0, make([]float64, n), inputs)
+	if end == nil {
+		return nil
+	}
+	rate, change, scaled := s.rate(end, of.inputs), make([]float64, len(p.weights)), make([]float64, n)
+	apply := func(dst, v []float64) {
+		floats.DivTo(change, v, p.weights)
+		s.monodromy(dst[:n], floats.DivTo(scaled, change[:n], p.scale), of, p.scale)
+		for j, unit := range p.scale {
+			drift := rate[j]*of.durations[0]*change[n] + dot(row(columns, j, 1+len(inputs))[1:], change[n+1:])
+			dst[j] = scaled[j] - dst[j] - drift/unit
+		}
+		for b, border := range borders {
+			dst[n+b] = floats.Dot(border, change)
+		}
+	}
+	return func(x []float64) bool {
+		converged := krylov.Solve(x, apply, slices.Clone(x), accuracy, mostProducts)
+		floats.Div(x, p.weights)
+		return converged && finite.All(x)
+	}
+}
+
+// leadingMultipliers are the largest eigenvalues of the monodromy matrix across the flow, by Arnoldi's method.
+func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []complex128, ok bool) {
+	along := s.rate(of.node(0), of.inputs)
+	floats.Div(along, scale)
+	floats.Scale(1/floats.Norm(along, 2), along)
+	across := func(dst, v []float64) {
+		s.monodromy(dst, v, of, scale)
+		floats.AddScaled(dst, -floats.Dot(dst, along), along)
+	}
+	pairs, converged := krylov.Largest(s.ctx, across, len(scale), leadingMultipliers, mostProducts)
+	for _, pair := range pairs {
+		values = append(values, pair.Value)
+	}
+	return values, converged
+}

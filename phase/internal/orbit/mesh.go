@@ -1,0 +1,113 @@
+package orbit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// meshTolerance is the error of the polynomials between the nodes, as a share of the cycle's extent. The nodes, the
+	// period and the parameter are far more accurate: to about 1e-6, and at a bifurcation, on a finer mesh, to 1e-8.
+	meshTolerance = 1e-5
+	// resolvedStiffness is the largest rate times duration at which an interval gives the growth of a perturbation well
+	// enough for the multipliers. Beyond it, only whether it grows or decays is right.
+	resolvedStiffness = 6
+	// The fewest intervals make a sine wave exact enough. The others bound the work: those spent on stiffness, and all.
+	fewestIntervals, mostForStiffness, mostIntervals = 8, 400, 2000
+)
+
+// errors estimates that of the polynomial in each interval, from its defect in the differential equation at the two
+// ends, where nothing has been solved for.
+func (c *collocation) errors(of *cycle) []float64 {
+	// The defect has the shape of Legendre's polynomial, and the error is its integral, whose greatest value is this
+	// share of the defect at the ends. A stiff system damps it further.
+	const integral = 0.055
+	n, count := len(of.problem.scale), len(of.durations)
+	errors := make([]float64, count)
+	for i, duration := range of.durations {
+		states, first, last := of.interval(i), row(c.rate, i*(degree+1), n), row(c.rate, (i+1)%count*(degree+1), n)
+		defect := 0.0
+		for j, unit := range of.problem.scale {
+			before, after := slopes[0].rise(states, j, n)-duration*first[j], endSlope.rise(states, j, n)-duration*last[j]
+			defect = max(defect, math.Abs(before)/unit, math.Abs(after)/unit)
+		}
+		errors[i] = integral * defect / (1 + integral*of.stiffness[i])
+	}
+	return errors
+}
+
+// stiffness returns the duration of each interval times a bound on the real eigenvalues in it: the root of the sum of
+// |J[i][j] J[j][i]|, which does not depend on the units of the states.
+func (c *collocation) stiffness(s *solution, width int) []float64 {
+	n, products := len(s.turns), make([]float64, len(s.durations))
+	for i, duration := range s.durations {
+		jacobian, sum := row(c.jacobians, i*(degree+1)+degree/2, n*width), 0.0
+		for j := range n {
+			for l := range n {
+				sum += math.Abs(jacobian[j*width+l] * jacobian[l*width+j])
+			}
+		}
+		products[i] = duration * math.Sqrt(sum)
+	}
+	return products
+}
+
+// verify allows for a cycle that has changed since its mesh was made.
+func (c *collocation) verify(of *cycle) bool {
+	const allowance = 100
+	return floats.Max(of.errors) < allowance*meshTolerance
+}
+
+// remesh spreads the error evenly over as few intervals as meet the tolerance (de Boor's equidistribution).
+func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
+	const widest = 2 // no interval replaces more than so many, since an estimate may be small by chance
+	needs := make([]float64, len(of.durations))
+	perInterval := max(resolvedStiffness, floats.Sum(of.stiffness)/mostForStiffness)
+	for i, estimate := range of.errors {
+		needs[i] = max(math.Pow(estimate/meshTolerance, 1.0/(degree+1)), 1.0/widest)
+		if len(of.problem.scale) > 2 && !c.noMultipliers { // the multiplier of a planar cycle needs no links
+			needs[i] = max(needs[i], of.stiffness[i]/perInterval)
+		}
+	}
+	count := min(max(int(math.Ceil(floats.Sum(needs))), fewestIntervals), mostIntervals)
+	return 0, equidistribute(of.durations, needs, count)
+}
+
+// equidistribute returns the durations of so many intervals, each with an equal part of the needs of the old ones.
+func equidistribute(old, needs []float64, count int) []float64 {
+	durations, quota := make([]float64, count), floats.Sum(needs)/float64(count)
+	i, room := 0, quota
+	for k, need := range needs {
+		pace := old[k] / need
+		for need > room && i < count-1 {
+			durations[i] += room * pace
+			i, need, room = i+1, need-room, quota
+		}
+		durations[i] += need * pace
+		room -= need
+	}
+	return durations
+}
+
+func (c *collocation) forgoMultipliers() { c.noMultipliers = true }
+
+func (c *collocation) evenMesh(period float64) []float64 {
+	return slices.Repeat([]float64{period / fewestIntervals}, fewestIntervals)
+}
+
+// meshFor follows the steps of the integrator.
+func (c *collocation) meshFor(found *Cycle) []float64 {
+	steps := differences(found.Path.Times)
+	return equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps)/2, mostIntervals))
+}
+
+func (c *collocation) finer(of *cycle) (durations []float64) {
+	for _, duration := range of.durations {
+		durations = append(durations, duration/2, duration/2)
+	}
+	return durations
+}
+
+func (c *collocation) doubled(s *solution) *solution { return s.twice() }

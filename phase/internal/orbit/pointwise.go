@@ -1,0 +1,76 @@
+package orbit
+
+import (
+	"fmt"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
+)
+
+// batchSize is the number of points in one call of compiled code: those of the coarsest mesh.
+const batchSize = fewestIntervals * (degree + 1)
+
+// pointwise evaluates the rates and their derivatives at all the points of a mesh.
+type pointwise struct {
+	size        int
+	plain, full field.Batch
+	columns     []int // among the states and the inputs, those by which linearize differentiates
+	width       int   // of the Jacobian by all of them
+
+	times, in, out []float64
+}
+
+func (s *System) pointwise(inputs []int) *pointwise {
+	batch := func(name string, derived func() []*expr.Node) field.Batch {
+		return compiled(s, fmt.Sprint("batch of ", name), func() (field.Batch, error) {
+			return field.CompileBatch(s.model, batchSize, append(s.model.Rates(), derived()...)...)
+		})
+	}
+	p := &pointwise{size: s.size, width: s.size + len(s.model.Defaults()), times: make([]float64, batchSize), in: make([]float64, batchSize*s.size)}
+	p.plain = batch("rates", func() []*expr.Node { return nil })
+	p.full = batch("Jacobians", func() []*expr.Node { return []*expr.Node{expr.JacobianOf(s.model.Rates(), s.model.Arguments())} })
+	for j := range s.size {
+		p.columns = append(p.columns, j)
+	}
+	for _, input := range inputs {
+		p.columns = append(p.columns, s.size+input)
+	}
+	return p
+}
+
+// rates sets dst to those at each of the states.
+func (p *pointwise) rates(dst, states, inputs []float64) { p.linearize(dst, nil, states, inputs) }
+
+// linearize also sets the Jacobians, unless they are nil. Each has a row for each rate.
+func (p *pointwise) linearize(rates, jacobians, states, inputs []float64) {
+	n, batch := p.size, p.full
+	if jacobians == nil {
+		batch = p.plain
+	}
+	copy(batch.Inputs, inputs)
+	for first, total := 0, len(states)/n; first < total; first += batchSize {
+		count := min(batchSize, total-first)
+		for j := range n {
+			element := row(p.in, j, batchSize)[:count]
+			for k := range element {
+				element[k] = states[(first+k)*n+j]
+			}
+		}
+		p.out = batch.Append(p.out[:0], p.times, p.in)
+		for j := range n {
+			scatter(rates[first*n+j:], n, row(p.out, j, batchSize)[:count])
+			if jacobians == nil {
+				continue
+			}
+			for l, column := range p.columns {
+				scatter(jacobians[(first*n+j)*len(p.columns)+l:], n*len(p.columns), row(p.out, n+j*p.width+column, batchSize)[:count])
+			}
+		}
+	}
+}
+
+func scatter(dst []float64, stride int, values []float64) {
+	for k, v := range values {
+		dst[k*stride] = v
+	}
+}

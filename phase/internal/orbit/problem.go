@@ -1,0 +1,267 @@
+package orbit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A solution is a closed orbit on a mesh, or a guess at one, in the model's own units.
+type solution struct {
+	durations []float64 // of the intervals
+	states    []float64 // a scheme's points in each interval, of which the first is its node
+	turns     []float64 // what each element gains in a period: whole turns for an angle, and otherwise 0
+	inputs    []float64
+}
+
+func (s *solution) period() float64 { return floats.Sum(s.durations) }
+
+// interval returns the states in an interval.
+func (s *solution) interval(i int) []float64 { return row(s.states, i, len(s.states)/len(s.durations)) }
+
+func (s *solution) node(i int) []float64 { return s.interval(i)[:len(s.turns)] }
+
+// end returns element j of the node at which an interval ends.
+func (s *solution) end(i, j int) float64 {
+	if i+1 < len(s.durations) {
+		return s.node(i + 1)[j]
+	}
+	return s.states[j] + s.turns[j]
+}
+
+// twice returns the solution that goes round twice, on twice the mesh.
+func (s *solution) twice() *solution {
+	twice := &solution{slices.Repeat(s.durations, 2), slices.Repeat(s.states, 2), slices.Clone(s.turns), s.inputs}
+	for at := len(s.states); at < len(twice.states); at += len(s.turns) {
+		floats.Add(twice.states[at:at+len(s.turns)], s.turns)
+	}
+	floats.Scale(2, twice.turns)
+	return twice
+}
+
+// A scheme turns the condition that an orbit closes into equations, one for each of a solution's numbers. It serves one
+// goroutine. Where it fails, it gives NaN or nil.
+type scheme interface {
+	// shares are the places of its points in an interval.
+	shares() []float64
+	// rates returns those at the points. They are valid until the next call.
+	rates(s *solution) []float64
+	// residual measures each element by its scale.
+	residual(dst []float64, s *solution, scale []float64)
+	// linearize returns the solver for changes of the states, the stretch and the parameters, in the model's units. The
+	// borders are rows over those, and complete the system.
+	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
+	// analyze describes the solution at which linearize was just called.
+	analyze(p *problem, s *solution) *cycle
+	// forgoMultipliers lets a scheme save the work that only they need.
+	forgoMultipliers()
+	// evenMesh returns one for a small cycle, and meshFor one for a cycle that shooting has found, or nil if its own serves.
+	evenMesh(period float64) []float64
+	meshFor(c *Cycle) []float64
+	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
+	finer(c *cycle) []float64
+	// doubled returns the solution that goes round twice.
+	doubled(s *solution) *solution
+	// remesh returns a better mesh for a cycle, and the time in the cycle at which it starts.
+	remesh(c *cycle) (start float64, durations []float64)
+	// sample returns the states at rising times, from 0 to twice the period.
+	sample(s *solution, times []float64) []float64
+	// path returns one period, finely enough to draw.
+	path(s *solution) *vector.Path
+	// verify checks a cycle apart from the equations that were solved.
+	verify(c *cycle) bool
+}
+
+// A cycle is a solution with what is known of it.
+type cycle struct {
+	*solution
+	problem     *problem // of which it is a solution
+	multipliers []complex128
+	// errors and stiffness belong to collocation: the estimated error in each interval, and the fastest rate of growth
+	// or decay there times its duration.
+	errors, stiffness []float64
+	// low and high bound each element, and then each graph that is shown. They are nil until they are needed.
+	low, high []float64
+}
+
+// pointTimes returns those of a scheme's points on a mesh.
+func pointTimes(of scheme, start float64, durations []float64) []float64 {
+	shares := of.shares()
+	times := make([]float64, 0, len(durations)*len(shares))
+	for _, duration := range durations {
+		for _, share := range shares {
+			times = append(times, start+share*duration)
+		}
+		start += duration
+	}
+	return times
+}
+
+// transfer returns a solution of one scheme on a mesh of another, or nil.
+func transfer(from scheme, s *solution, to scheme, start float64, durations []float64) *solution {
+	states := from.sample(s, pointTimes(to, start, durations))
+	if states == nil {
+		return nil
+	}
+	return &solution{durations, states, s.turns, s.inputs}
+}
+
+// Weights of the unknowns beside the states. With the longest step they bound how much one step changes.
+const (
+	stretchWeight   = 0.4 // for the logarithm of the period
+	parameterWeight = 4   // for a share of a parameter's range
+)
+
+// A problem is the boundary value problem for the cycles near a base solution. Its unknowns are the weighted changes
+// from the base: of the states, of the stretch of the mesh, and of the varied parameters. Its last equation is Doedel's
+// integral phase condition, which keeps the cycle from sliding along itself.
+type problem struct {
+	scheme scheme
+	base   *solution
+	varied []continuation.Parameter
+	scale  []float64
+	// slowness says how each interval takes part in a change of the period: its duration grows by exp(slowness × stretch).
+	// A period grows where the orbit is slow, so a spike keeps its place on the mesh, and steps can be long.
+	slowness []float64
+	weights  []float64
+	phase    []float64
+
+	current solution
+	borders [][]float64
+}
+
+// newProblem gives the length 1 to a change of the states that has the given size in units of the scale.
+func newProblem(sch scheme, base *solution, size float64, scale []float64, varied []continuation.Parameter) *problem {
+	n, count := len(scale), len(base.states)+1+len(varied)
+	p := &problem{scheme: sch, base: base, varied: varied, scale: scale, weights: make([]float64, count), phase: make([]float64, count)}
+	period, points := base.period(), len(sch.shares())
+	rates := sch.rates(base)
+	for point := range len(base.states) / n {
+		root := math.Sqrt(base.durations[point/points]/period/float64(points)) / size
+		for j, unit := range scale {
+			p.weights[point*n+j] = root / unit
+		}
+	}
+	floats.MulTo(p.phase[:len(rates)], rates, p.weights[:len(rates)])
+	floats.Scale(1/floats.Norm(p.phase, 2), p.phase)
+	p.weights[p.stretchIndex()] = stretchWeight
+	for i, parameter := range varied {
+		p.weights[p.stretchIndex()+1+i] = parameterWeight / (parameter.To - parameter.From)
+	}
+	p.slowness = slowness(base, rates, scale)
+	return p
+}
+
+func (p *problem) stretchIndex() int { return len(p.base.states) }
+
+func scaledNorm(x, scale []float64) float64 {
+	sum := 0.0
+	for j, unit := range scale {
+		sum += (x[j] / unit) * (x[j] / unit)
+	}
+	return math.Sqrt(sum)
+}
+
+// slowness is small where the speed is above its mean, and has the mean 1 over time.
+func slowness(s *solution, rates, scale []float64) []float64 {
+	weights, period := make([]float64, len(s.durations)), s.period()
+	for i := range weights {
+		within := row(rates, i, len(rates)/len(weights))
+		for at := 0; at < len(within); at += len(scale) {
+			weights[i] += scaledNorm(within[at:], scale)
+		}
+	}
+	mean := floats.Dot(weights, s.durations) / period
+	for i, speed := range weights {
+		weights[i] = 1 / (1 + (speed/mean)*(speed/mean))
+	}
+	floats.Scale(period/floats.Dot(weights, s.durations), weights)
+	return weights
+}
+
+// origin returns the unknowns of the base.
+func (p *problem) origin() []float64 { return make([]float64, len(p.weights)) }
+
+// axis returns the direction of a varied parameter among the unknowns.
+func (p *problem) axis(parameter int) []float64 {
+	direction := p.origin()
+	direction[p.stretchIndex()+1+parameter] = 1
+	return direction
+}
+
+// stretched appends the durations for a stretch.
+func (p *problem) stretched(dst []float64, stretch float64) []float64 {
+	for i, duration := range p.base.durations {
+		dst = append(dst, duration*math.Exp(p.slowness[i]*stretch))
+	}
+	return dst
+}
+
+// decode sets a solution to what the unknowns stand for, and returns it.
+func (p *problem) decode(s *solution, u []float64) *solution {
+	at := p.stretchIndex()
+	s.turns, s.durations = p.base.turns, p.stretched(s.durations[:0], u[at]/stretchWeight)
+	s.states, s.inputs = append(s.states[:0], p.base.states...), append(s.inputs[:0], p.base.inputs...)
+	for i := range s.states {
+		s.states[i] += u[i] / p.weights[i]
+	}
+	for i, parameter := range p.varied {
+		s.inputs[parameter.Input] += u[at+1+i] / p.weights[at+1+i]
+	}
+	return s
+}
+
+func (p *problem) Residual(dst, u []float64) {
+	p.scheme.residual(dst[:p.stretchIndex()], p.decode(&p.current, u), p.scale)
+	dst[p.stretchIndex()] = floats.Dot(p.phase, u)
+}
+
+func (p *problem) Linearize(u, border []float64) continuation.Solver { return p.bordered(u, border) }
+
+// bordered is Linearize with a border for each varied parameter.
+func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solver {
+	p.borders = slices.Grow(p.borders[:0], 1+len(borders))[:1+len(borders)]
+	for i, border := range append([][]float64{p.phase}, borders...) {
+		p.borders[i] = floats.MulTo(zeros(p.borders[i], len(u)), border, p.weights)
+	}
+	solve := p.scheme.linearize(p, p.decode(&p.current, u), p.borders)
+	if solve == nil {
+		return nil
+	}
+	return func(x []float64) bool {
+		ok := solve(x)
+		floats.Mul(x, p.weights)
+		return ok
+	}
+}
+
+func (p *problem) Analyze(u, _ []float64) (*cycle, bool) {
+	c := p.scheme.analyze(p, p.decode(&solution{}, u))
+	return c, c != nil
+}
+
+// carry restates a direction at u among the unknowns of the next problem, whose base is the same cycle from a later
+// start. It takes a short way along the direction, and puts that orbit on the next mesh. It returns nil if that fails.
+func (p *problem) carry(direction, u []float64, next *problem, start float64) []float64 {
+	const way = 1e-5 // far above the error of an integrator, and short enough to be straight
+	ahead := p.decode(&p.current, vector.Moved(u, way, direction))
+	stretch := math.Log(ahead.period() / next.base.period())
+	moved := transfer(p.scheme, ahead, next.scheme, start, next.stretched(nil, stretch))
+	if moved == nil {
+		return nil
+	}
+	carried := moved.states
+	floats.Sub(carried, next.base.states)
+	carried = append(carried, stretch)
+	for _, parameter := range next.varied {
+		carried = append(carried, ahead.inputs[parameter.Input]-next.base.inputs[parameter.Input])
+	}
+	floats.Mul(carried, next.weights)
+	floats.AddScaled(carried, -floats.Dot(carried, next.phase), next.phase)
+	floats.Scale(1/floats.Norm(carried, 2), carried)
+	return carried
+}

@@ -1,0 +1,97 @@
+package orbit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"testing"
+
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/modelfile"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// build returns the system of a model file's text, with some parameters free.
+func build(text string, free ...string) *model.System {
+	return must(must(must(modelfile.Parse("test.yaml", []byte(text))).Spec.Build()).Free(free...))
+}
+
+func near(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance*max(math.Abs(want), 1e-3)) {
+		t.Errorf("%s is %.12g, want %.12g", what, got, want)
+	}
+}
+
+// circle has the unit circle for a cycle, with the period 2π and the multiplier exp(-4πk).
+func circle(k float64) string {
+	return fmt.Sprintf("equations: {g: %g*(1 - x^2 - y^2), dx/dt: g*x - y, dy/dt: g*y + x}", k)
+}
+
+func TestRefineAgreesWithKnownCycles(t *testing.T) {
+	for _, c := range []struct {
+		name, text      string
+		state           []float64
+		period, leading float64
+	}{
+		{"stable", circle(0.1), []float64{1.1, 0}, 2 * math.Pi, math.Exp(-0.4 * math.Pi)},
+		{"unstable", circle(-0.05), []float64{1.01, 0}, 2 * math.Pi, math.Exp(0.2 * math.Pi)},
+		{"van der Pol", "equations: {dx/dt: y, dy/dt: (1 - x^2)*y - x}", []float64{2, 0}, 6.663286859, 8.59695064e-4},
+		{"relaxation", "equations: {dx/dt: y, dy/dt: 100*(1 - x^2)*y - x}", []float64{2, 0}, 162.8370711, 0},
+		{"reset", "equations: {dv/dt: 2 - v, dw/dt: -w}\nevents: [{when: v > 1, set: {v: 0, w: w/2 + 1}}]", []float64{0.3, 1}, math.Ln2, 0.25},
+		{"rotation", "equations: {da/dt: 2 - sin(a), dw/dt: cos(a) - w}", []float64{0, 0.3}, 2 * math.Pi / math.Sqrt(3), math.Exp(-2 * math.Pi / math.Sqrt(3))},
+		// Each quarter of this Glass network's cycle takes the logarithm of the golden ratio, and there are six.
+		{"jumps", "equations: {dx/dt: -x - sign(z), dy/dt: -y - sign(x), dz/dt: -z - sign(y)}", []float64{0.3, -0.6, 0.1}, 6 * math.Log(math.Phi), math.Pow(math.Phi, -6)},
+		{"centre", "equations: {dx/dt: y, dy/dt: -4*x}", []float64{1, 0}, math.Pi, 1},
+		{"large", "equations: {g: 0.1*(1 - x^2 - y^2), dx/dt: g*x - y, dy/dt: g*y + x, dz/dt: x - (1 + arange(60)/10)*z}\ninitial: {z: zeros(60)}",
+			append([]float64{1.05}, make([]float64, 61)...), 2 * math.Pi, math.Exp(-0.4 * math.Pi)},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			found, err := New(build(c.text)).Refine(t.Context(), Guess{State: c.state, Period: 1.05 * c.period})
+			if err != nil {
+				t.Fatal(err)
+			}
+			near(t, "the period", found.Period, c.period, 1e-8)
+			near(t, "the multiplier", found.Leading(), c.leading, 1e-5)
+			near(t, "the path's duration", found.Path.Duration(), c.period, 1e-8)
+		})
+	}
+}
+
+func TestRefineFindsTheLeastPeriod(t *testing.T) {
+	found := must(New(build(circle(0.01))).Refine(t.Context(), Guess{State: []float64{1, 0}, Period: 4 * math.Pi}))
+	near(t, "the period", found.Period, 2*math.Pi, 1e-9)
+	near(t, "the multiplier", found.Leading(), math.Exp(-0.04*math.Pi), 1e-7)
+}
+
+func TestAPathLeadsToAVeryUnstableCycle(t *testing.T) {
+	var path vector.Path
+	for k := range 101 {
+		angle := 2 * math.Pi * float64(k) / 100
+		path.Add(1.02*angle, []float64{1.01 * math.Cos(angle), 0.99 * math.Sin(angle), 0.01})
+	}
+	sys := build("equations: {g: 2*(x^2 + y^2 - 1), dx/dt: g*x - y, dy/dt: g*y + x, dz/dt: -z/100}")
+	found := must(New(sys).Refine(t.Context(), Guess{Path: &path, Scale: []float64{2, 2, 2}}))
+	near(t, "the first multiplier", found.Leading(), math.Exp(8*math.Pi), 1e-6)
+	near(t, "the second multiplier", cmplx.Abs(found.Multipliers[1]), math.Exp(-0.02*math.Pi), 1e-7)
+}
+
+func TestRefineRefusesWhatIsNoCycle(t *testing.T) {
+	for name, text := range map[string]string{
+		"focus":      "equations: {dx/dt: -0.001*x - y, dy/dt: x}",
+		"weak focus": "equations: {dx/dt: -0.01*x^3 - y, dy/dt: x}",
+		"rest":       "equations: {dx/dt: 1 - x, dy/dt: -y}",
+		"blow-up":    "equations: {dx/dt: x^2, dy/dt: -y}",
+	} {
+		if c, err := New(build(text)).Refine(t.Context(), Guess{State: []float64{1, 0}, Period: 6.3}); !errors.Is(err, ErrNoCycle) {
+			t.Errorf("%s gives %v and %v", name, c, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := New(build(circle(1))).Refine(ctx, Guess{State: []float64{1, 0}, Period: 6.3}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled call gives %v", err)
+	}
+}

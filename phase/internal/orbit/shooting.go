@@ -1,0 +1,284 @@
+package orbit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// shooting is the scheme for every system: the run from each node must end at the next. Its derivatives come from the
+// tangent system, which passes through resets and jumps by saltation matrices.
+type shooting struct {
+	runner
+	sys    *System
+	field  *field.Field
+	plain  *ode.Integrator
+	linked map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
+	cyclic cyclic
+}
+
+func (s *System) shooting(ctx context.Context) *shooting {
+	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(preciseRtol), linked: map[int]*ode.Integrator{}}
+}
+
+// A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.
+type runner struct {
+	ctx  context.Context
+	work int
+}
+
+// mostRunSteps is far more than any cycle takes that can be resolved.
+const mostRunSteps = 200_000
+
+// run takes a state through rising times, and reports whether it reached them all. It calls visit at each, unless that is nil.
+func (r *runner) run(in *ode.Integrator, x, inputs []float64, visit func(), times ...float64) bool {
+	if !finite.All(x) || !finite.All(times) {
+		return false
+	}
+	in.MaxSteps = mostRunSteps
+	in.Reset(0, ode.Start{State: x, Inputs: inputs})
+	defer func() { r.work += in.Counts(0).Evaluations }()
+	for _, t := range times {
+		if in.Advance(r.ctx, t) != nil || in.Stopped(0) {
+			return false
+		}
+		if visit != nil {
+			visit()
+		}
+	}
+	return true
+}
+
+// trace appends to a path the run from x, with its steps, its resets, and so many samples at equal times.
+func (r *runner) trace(p *vector.Path, in *ode.Integrator, x, inputs []float64, duration float64, samples int) bool {
+	begin := 0.0
+	if p.Len() > 0 {
+		begin = p.Times[p.Len()-1]
+	} else {
+		p.Add(0, x)
+	}
+	in.OnStep = func(row *ode.Row) error {
+		if row.T > 0 {
+			p.Add(begin+row.T, row.State)
+		}
+		return nil
+	}
+	defer func() { in.OnStep = nil }()
+	return r.run(in, x, inputs, nil, floats.Span(make([]float64, samples+1), 0, duration)[1:]...)
+}
+
+func (s *shooting) shares() []float64 { return []float64{0} }
+
+func (s *shooting) rate(x, inputs []float64) []float64 {
+	rate := make([]float64, len(x))
+	s.field.SetInputs(inputs...)
+	s.field.Rate(rate, x)
+	return rate
+}
+
+func (s *shooting) rates(of *solution) (rates []float64) {
+	for i := range of.durations {
+		rates = append(rates, s.rate(of.node(i), of.inputs)...)
+	}
+	return rates
+}
+
+func (s *shooting) residual(dst []float64, of *solution, scale []float64) {
+	for i, duration := range of.durations {
+		if !s.run(s.plain, of.node(i), of.inputs, nil, duration) {
+			dst[0] = math.NaN()
+			return
+		}
+		out := s.plain.State(row(dst, i, len(scale))[:0], 0)
+		for j, unit := range scale {
+			out[j] = (of.end(i, j) - out[j]) / unit
+		}
+	}
+}
+
+// variation runs an interval with tangent vectors, given row by row, and the sensitivities to some inputs. It returns
+// the state and the matrix of them all at the end, or nil.
+func (s *shooting) variation(of *solution, i int, vectors []float64, inputs []int) (end, columns []float64) {
+	n := s.sys.size
+	count := len(vectors) / n
+	width := count + len(inputs)
+	if s.linked[len(inputs)] == nil {
+		s.linked[len(inputs)] = s.sys.tangents(count, inputs...)
+	}
+	in := s.linked[len(inputs)]
+	x := make([]float64, n+n*width, n+(n+1)*width)
+	if slices.ContainsFunc(s.sys.model.Events, func(e model.Event) bool { return len(e.Set) > 0 }) {
+		x = x[:cap(x)]
+	}
+	copy(x, of.node(i))
+	for j := range n {
+		copy(x[n+j*width:], row(vectors, j, count))
+	}
+	if !s.run(in, x, of.inputs, nil, of.durations[i]) {
+		return nil, nil
+	}
+	x = in.State(x[:0], 0)
+	return x[:n], x[n : n+n*width]
+}
+
+// link fills the cyclic system's links from the tangents of a basis.
+func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) bool {
+	n := len(scale)
+	basis := identity(n)
+	for j, unit := range scale {
+		basis[j*n+j] = unit
+	}
+	s.cyclic.reset(len(of.durations), 1+len(inputs), scale)
+	for i, duration := range of.durations {
+		end, columns := s.variation(of, i, basis, inputs)
+		if end == nil {
+			return false
+		}
+		for j, rate := range s.rate(end, of.inputs) {
+			link, derivatives := s.cyclic.link(i, j), row(columns, j, n+len(inputs))
+			floats.DivTo(link[:n], derivatives[:n], scale)
+			link[n] = rate * duration * slowness[i]
+			copy(link[n+1:], derivatives[n:])
+			floats.Scale(-1/scale[j], link)
+		}
+	}
+	return true
+}
+
+func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) continuation.Solver {
+	if s.sys.size > mostDense {
+		return s.matrixFree(p, of, borders)
+	}
+	if !s.link(of, p.scale, p.slowness, inputsOf(p.varied)) {
+		return nil
+	}
+	for b, border := range borders {
+		copy(s.cyclic.border(b), border)
+	}
+	if !finite.All(s.cyclic.links) || !s.cyclic.factor() {
+		return nil
+	}
+	return func(x []float64) bool {
+		s.cyclic.solve(x)
+		return finite.All(x)
+	}
+}
+
+func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
+	if s.sys.size > mostDense {
+		return s.leadingMultipliers(of, p.scale)
+	}
+	return s.cyclic.multipliers(func(i int) []float64 { return s.rate(of.node(i), of.inputs) })
+}
+
+func (s *shooting) analyze(p *problem, of *solution) *cycle {
+	multipliers, ok := s.multipliers(p, of)
+	if !ok {
+		return nil
+	}
+	return &cycle{solution: of, problem: p, multipliers: multipliers}
+}
+
+// remesh takes as many nodes as keep the growth of an error between two of them moderate.
+func (s *shooting) remesh(c *cycle) (start float64, durations []float64) {
+	const mostGrowth, mostNodes = 3, 32 // in powers of e
+	count := 1
+	if s.sys.size <= mostDense {
+		count = min(max(int(math.Ceil(c.growth(0)/mostGrowth)), 1), mostNodes)
+	}
+	path := s.path(c.solution)
+	if path == nil {
+		return 0, c.durations
+	}
+	times := nodeTimes(path, c.problem.scale, count)
+	return times[0], differences(append(times, times[0]+c.period()))
+}
+
+func (s *shooting) forgoMultipliers() {}
+
+func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
+
+func (s *shooting) meshFor(*Cycle) []float64 { return nil }
+
+func (s *shooting) finer(*cycle) []float64 { return nil }
+
+func (s *shooting) doubled(of *solution) *solution {
+	twice := of.twice()
+	if s.sys.size > mostDense {
+		twice.durations, twice.states = []float64{twice.period()}, twice.node(0)
+	}
+	return twice
+}
+
+// nodeTimes returns a calm time in each of so many equal parts of a path.
+func nodeTimes(path *vector.Path, scale []float64, count int) (times []float64) {
+	part, margin := path.Duration()/float64(count), 0.25
+	if count == 1 {
+		margin = 0
+	}
+	for k := range count {
+		times = append(times, path.Times[calmest(path, scale, part*(float64(k)+margin), part*(float64(k+1)-margin))])
+	}
+	slices.Sort(times)
+	return slices.Compact(times)
+}
+
+func differences(times []float64) []float64 {
+	return vector.Difference(times[1:], times[:len(times)-1])
+}
+
+func (s *shooting) sample(of *solution, times []float64) (states []float64) {
+	begin := 0.0
+	for k := 0; len(times) > 0; k++ {
+		i, laps := k%len(of.durations), float64(k/len(of.durations))
+		var offsets []float64
+		for ; len(times) > 0 && times[0] < begin+of.durations[i]; times = times[1:] {
+			offsets = append(offsets, max(times[0]-begin, 0))
+		}
+		keep := func() { states = s.plain.State(states, 0) }
+		if !s.run(s.plain, vector.Moved(of.node(i), laps, of.turns), of.inputs, keep, offsets...) {
+			return nil
+		}
+		begin += of.durations[i]
+	}
+	return states
+}
+
+func (s *shooting) path(of *solution) *vector.Path {
+	const samples = 256
+	p := &vector.Path{}
+	for i, duration := range of.durations {
+		if !s.trace(p, s.plain, of.node(i), of.inputs, duration, int(math.Ceil(samples*duration/of.period()))) {
+			return nil
+		}
+	}
+	return p
+}
+
+// verify makes the runs again in other steps. Each must end at the next node, by the measure of how far it went.
+func (s *shooting) verify(c *cycle) bool {
+	const samples, closed = 7, 1e-6
+	gap, size := 0.0, 0.0
+	m := vector.Metric{Unit: c.problem.scale}
+	for i, duration := range c.durations {
+		var p vector.Path
+		if !s.trace(&p, s.plain, c.node(i), c.inputs, duration, samples) {
+			return false
+		}
+		size = max(size, m.Norm(extentOf(&p)))
+		for j, unit := range m.Unit {
+			gap = max(gap, math.Abs(p.Last()[j]-c.end(i, j))/unit)
+		}
+	}
+	const visible = 1e-3 // of the guess: less has collapsed onto an equilibrium
+	return size > visible && gap < closed*size
+}

@@ -1,0 +1,160 @@
+package orbit
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Type is the nature of a bifurcation of cycles.
+type Type string
+
+// The types of bifurcation.
+const (
+	Fold           Type = "fold of cycles"
+	PeriodDoubling Type = "period doubling"
+	Torus          Type = "torus"
+	BranchPoint    Type = "branch of cycles"
+	Homoclinic     Type = "homoclinic"
+	SNIC           Type = "snic"
+)
+
+// neutral is how far from the unit circle a multiplier cannot be told from it, and critical how far one may be at a
+// bifurcation, since along a canard it changes a million times faster than the cycle.
+const neutral, critical = 1e-6, 1e-2
+
+// An index tells cycles apart that have a bifurcation between them: by the number of multipliers outside the unit
+// circle, and by whether an odd number of those lie on each half of the real axis.
+type index struct {
+	unstable           int
+	positive, negative bool
+}
+
+func (c *cycle) index() (of index) {
+	for _, mu := range c.multipliers {
+		if cmplx.Abs(mu) <= 1+neutral {
+			break
+		}
+		of.unstable++
+		if real(mu) > 0 { // a complex pair cancels
+			of.positive = !of.positive
+		} else {
+			of.negative = !of.negative
+		}
+	}
+	return of
+}
+
+// growth returns the logarithm of the modulus of a multiplier, by rank.
+func (c *cycle) growth(rank int) float64 {
+	if rank >= len(c.multipliers) {
+		return -largestExponent
+	}
+	return max(math.Log(cmplx.Abs(c.multipliers[rank])), -largestExponent)
+}
+
+// nearest returns the multiplier that is nearest to a number, or that number if there is none.
+func (c *cycle) nearest(to complex128) complex128 {
+	if len(c.multipliers) == 0 {
+		return to
+	}
+	return slices.MinFunc(c.multipliers, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(a-to), cmplx.Abs(b-to)) })
+}
+
+// A crossing is a point at which multipliers pass through the unit circle. It has no type if they jump over it.
+type crossing struct {
+	*point
+	kind   Type
+	rank   int
+	within step
+}
+
+// slope returns the part of the tangent that belongs to the last parameter.
+func slope(at *point) float64 { return at.Tangent[len(at.Tangent)-1] }
+
+// crossings locates those of a step, in order. Each is a root of the growth of the multiplier whose rank is at stake.
+func crossings(s step) (found []crossing) {
+	const narrowest, offCentre = 1e-5, 0.47
+	if tangled(s) && s.Length() > narrowest {
+		if middle := s.At(offCentre); middle != nil {
+			return append(crossings(step{From: s.From, To: middle}), crossings(step{From: middle, To: s.To})...)
+		}
+	}
+	before, after := s.From.Info.index().unstable, s.To.Info.index().unstable
+	for rank := min(before, after); rank < max(before, after); rank++ {
+		const together = 1e-4 // multipliers that cross at once, as a complex pair or by symmetry
+		if len(found) > 0 && math.Abs(found[len(found)-1].Info.growth(rank)) < together {
+			continue
+		}
+		root := s.Root(func(at *point) float64 { return at.Info.growth(rank) })
+		if root == nil {
+			root = slices.MinFunc([]*point{s.From, s.To}, func(a, b *point) int {
+				return cmp.Compare(math.Abs(a.Info.growth(rank)), math.Abs(b.Info.growth(rank)))
+			})
+		}
+		found = append(found, crossing{root, classify(s, root, rank), rank, s})
+	}
+	slices.SortFunc(found, func(a, b crossing) int {
+		return cmp.Compare(floats.Distance(a.U, s.From.U, 2), floats.Distance(b.U, s.From.U, 2))
+	})
+	return found
+}
+
+// tangled reports whether a step may hold crossings that cancel in the count.
+func tangled(s step) bool {
+	before, after := s.From.Info.index(), s.To.Info.index()
+	if before.unstable != after.unstable {
+		return false
+	}
+	return before != after || turnsTwice(s)
+}
+
+// turnsTwice reports whether Hermite's cubic for the parameter has two folds within a step.
+func turnsTwice(s step) bool {
+	const noise = 1e-5
+	last := len(s.To.U) - 1
+	first, second, mean := slope(s.From), slope(s.To), (s.To.U[last]-s.From.U[last])/s.Length()
+	if first*second <= 0 || min(math.Abs(first), math.Abs(second)) < noise {
+		return false
+	}
+	// The cubic's slope has the Bernstein coefficients first, middle and second.
+	middle := 3*mean - first - second
+	return middle*first < 0 && middle*middle > first*second
+}
+
+// classify names a crossing by its multiplier, which is also the check that it is one.
+func classify(s step, at *point, rank int) Type {
+	const moving = 1e-4
+	if math.Abs(at.Info.growth(rank)) > critical {
+		return ""
+	}
+	kind := kindOf(at.Info.multipliers[rank])
+	if kind == Fold && slope(s.From)*slope(s.To) > 0 && min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > moving {
+		return BranchPoint
+	}
+	return kind
+}
+
+// kindOf returns the bifurcation that a multiplier makes if it crosses the unit circle.
+func kindOf(mu complex128) Type {
+	const onAxis = 1e-4 // rounding splits a double multiplier by this much
+	switch {
+	case math.Abs(imag(mu)) > onAxis*math.Abs(real(mu)):
+		return Torus
+	case real(mu) < 0:
+		return PeriodDoubling
+	}
+	return Fold
+}
+
+// unstable counts the multipliers that are outside the unit circle on both sides.
+func (c crossing) unstable() int {
+	count := min(c.within.From.Info.index().unstable, c.within.To.Info.index().unstable)
+	for c.Info.growth(count) > critical {
+		count++
+	}
+	return count
+}

@@ -1,0 +1,232 @@
+package orbit
+
+import (
+	"fmt"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// fromHopf follows the family that is born at a Hopf point.
+func (v *survey) fromHopf(hopf Hopf) {
+	first := v.smallCycle(hopf, v.inputsAt(hopf.Value))
+	if first == nil {
+		v.warn(fmt.Sprintf("the cycles that are born at the Hopf point at %.6g could not be followed, as it is degenerate", hopf.Value))
+		return
+	}
+	v.begin(&family{members: []member{v.memberAt(hopf)}}, first)
+}
+
+// begin follows a new family from its first cycle.
+func (v *survey) begin(f *family, first *point) {
+	if v.outside(first) > 0 || v.knows(first.Info) {
+		return
+	}
+	v.families = append(v.families, f)
+	f.add(first.Info, first.Info.index().unstable)
+	v.extend(f, first)
+}
+
+// memberAt returns a Hopf point as a cycle of no size.
+func (v *survey) memberAt(hopf Hopf) member {
+	c := &cycle{solution: &solution{[]float64{hopf.period()}, hopf.State, make([]float64, len(hopf.State)), v.inputsAt(hopf.Value)}}
+	c.low = v.appendShown(slices.Clone(hopf.State), hopf.State, c.inputs)
+	c.high = c.low
+	return member{cycle: c}
+}
+
+// smallCycle returns a cycle beside a Hopf point, with the tangent that leads away from it, or nil. It is the first of
+// ever smaller ellipses that Newton's method changes little, so that no bifurcation lies between the two.
+func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
+	const largest, smallest, little = 0.01, 1e-7, 0.1 // the first two in widths of the region
+	re, im := t.eigenvector(hopf, inputs)
+	if re == nil {
+		return nil
+	}
+	durations := t.scheme.evenMesh(hopf.period())
+	for radius := largest; radius > smallest && t.ctx.Err() == nil; radius /= 4 {
+		var states, outward []float64
+		for _, time := range pointTimes(t.scheme, 0, durations) {
+			sin, cos := math.Sincos(2 * math.Pi * time / hopf.period())
+			for j, centre := range hopf.State {
+				offset := radius * (cos*re[j] - sin*im[j])
+				states, outward = append(states, centre+offset), append(outward, offset)
+			}
+		}
+		p := t.problemAt(&solution{durations, states, make([]float64, len(re)), inputs})
+		if p == nil {
+			continue
+		}
+		normal := p.origin()
+		floats.MulTo(normal[:len(outward)], outward, p.weights[:len(outward)])
+		first := continuation.Correct(t.posed(p), p.origin(), unit(normal), tolerance)
+		if first != nil && floats.Norm(first.U, 2) < little && cmplx.Abs(first.Info.nearest(1)-1) < little {
+			return t.checked(first)
+		}
+	}
+	return nil
+}
+
+// checked returns a point, on a better mesh if it needs one to pass the check, or nil.
+func (t *tracker) checked(at *point) *point {
+	if at == nil || t.sound(at.Info) {
+		return at
+	}
+	return t.settle(at)
+}
+
+func unit(v []float64) []float64 { return vector.Scaled(1/floats.Norm(v, 2), v) }
+
+// arbitrary returns a fixed vector that no symmetry of a system shares.
+func arbitrary(length int) []float64 {
+	random, v := rand.New(rand.NewPCG(1, 1)), make([]float64, length)
+	for i := range v {
+		v[i] = random.NormFloat64()
+	}
+	return v
+}
+
+// eigenvector returns that of the eigenvalue iω at a Hopf point, by inverse iteration, or nil. Its largest element is
+// one width of the region, and it is real.
+func (t *tracker) eigenvector(hopf Hopf, inputs []float64) (re, im []float64) {
+	const rounds, shift = 2, 1e-9 // which keeps the matrix regular
+	n, omega := len(hopf.State), math.Abs(hopf.Omega)
+	jacobian := t.jacobian(hopf.State, inputs)
+	shifted := mat.NewDense(2*n, 2*n, nil)
+	for i := range n {
+		for j := range n {
+			entry := jacobian.At(i, j) * t.widths[j] / t.widths[i] / omega
+			shifted.Set(i, j, entry)
+			shifted.Set(n+i, n+j, entry)
+		}
+		shifted.Set(i, n+i, 1+shift)
+		shifted.Set(n+i, i, -1-shift)
+	}
+	solve, v := continuation.Dense(shifted), arbitrary(2*n)
+	for range rounds {
+		if solve == nil || !solve(v) {
+			return nil, nil
+		}
+	}
+	var largest complex128
+	for j := range n {
+		if z := complex(v[j], v[n+j]); cmplx.Abs(z) > cmplx.Abs(largest) {
+			largest = z
+		}
+	}
+	for j, width := range t.widths {
+		z := complex(v[j], v[n+j]) / largest
+		v[j], v[n+j] = width*real(z), width*imag(z)
+	}
+	return v[:n], v[n:]
+}
+
+// followOffshoots follows the families that start at the period doublings and branch points found so far.
+func (v *survey) followOffshoots() {
+	for ; len(v.offshoots) > 0 && v.goesOn(); v.offshoots = v.offshoots[1:] {
+		if o := v.offshoots[0]; !v.joined(o.crossing) {
+			v.branchOff(o)
+		}
+	}
+}
+
+// joined reports whether the family that starts at a crossing has been followed to it from its other end.
+func (v *survey) joined(c crossing) bool {
+	const sameValue, samePeriod = 1e-4, 0.01 // the tip of a pitchfork is singular, and so is located roughly
+	period := c.Info.period()
+	if c.kind == PeriodDoubling {
+		period *= 2
+	}
+	return slices.ContainsFunc(v.junctions, func(tip *cycle) bool {
+		return math.Abs(v.share(tip)-v.share(c.Info)) < sameValue && math.Abs(tip.period()/period-1) < samePeriod
+	})
+}
+
+// branchOff follows the other family through a crossing. Its direction is the null vector across the known family,
+// which one step of inverse iteration finds. A period doubling is a branch point of the cycle that goes round twice.
+func (v *survey) branchOff(o offshoot) {
+	p, u, along := o.Info.problem, o.U, vector.Difference(o.within.To.U, o.within.From.U)
+	origin := o.Info
+	if o.kind == PeriodDoubling {
+		origin = &cycle{solution: v.scheme.doubled(o.Info.solution), low: o.Info.low, high: o.Info.high}
+		if p = v.problemAt(origin.solution); p == nil {
+			return
+		}
+		u, along = p.origin(), p.axis(0)
+	}
+	across := arbitrary(len(u))
+	across[len(u)-1] = 0
+	if solve := p.Linearize(u, along); solve != nil {
+		solve(across) // an iterative solver does not converge here, but finds the direction all the same
+	}
+	first := v.stepAcross(p, u, unit(across))
+	if first == nil {
+		v.warnAt(o.Info, "branches off that could not be followed,")
+		return
+	}
+	starts := []*point{first}
+	// The two halves of a pitchfork are images of each other, and lie on the same side.
+	if o.kind == BranchPoint {
+		other := v.stepAcross(p, u, vector.Scaled(-1, unit(across)))
+		if other != nil && (v.value(other.Info) > v.value(origin)) != (v.value(first.Info) > v.value(origin)) {
+			starts = append(starts, other)
+		}
+	}
+	for _, start := range starts {
+		v.begin(&family{members: []member{{cycle: origin}}, generation: o.generation}, start)
+	}
+}
+
+// stepAcross returns the first cycle in a direction from a singular point, or nil.
+func (v *survey) stepAcross(p *problem, u, direction []float64) *point {
+	const longest, shortest, little = 0.01, 1e-4, 0.2
+	for h := longest; h > shortest; h /= 4 {
+		guess := vector.Moved(u, h, direction)
+		first := continuation.Correct[*cycle](p, guess, direction, tolerance)
+		if first != nil && floats.Distance(first.U, guess, 2) < 3*h && cmplx.Abs(first.Info.nearest(1)-1) < little {
+			return v.checked(first)
+		}
+	}
+	return nil
+}
+
+// fromCycle follows the family through a cycle both ways, unless it is known.
+func (v *survey) fromCycle(c *Cycle) {
+	guess := c.found.solution
+	if durations := v.scheme.meshFor(c); durations != nil {
+		guess = transfer(c.found.problem.scheme, guess, v.scheme, 0, durations)
+	}
+	p := v.problemAt(guess)
+	if p == nil {
+		return
+	}
+	start := v.settle(continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance))
+	if start == nil {
+		v.warnAt(c.found, "was found but could not be followed")
+		return
+	}
+	if v.knows(start.Info) {
+		return
+	}
+	f := &family{}
+	v.families = append(v.families, f)
+	f.add(start.Info, start.Info.index().unstable)
+	if closed := v.extend(f, start.Reversed()); !closed {
+		slices.Reverse(f.members)
+		v.extend(f, start)
+	}
+}
+
+// knows reports whether a family passes through a cycle.
+func (v *survey) knows(c *cycle) bool {
+	return slices.ContainsFunc(v.families, func(f *family) bool {
+		return slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
+	})
+}

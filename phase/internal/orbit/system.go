@@ -1,0 +1,93 @@
+// Package orbit finds periodic orbits, stable or not, with their Floquet multipliers and phase responses, and follows
+// them as parameters change.
+//
+// A cycle is the solution of a boundary value problem on a mesh (problem.go), which one of two schemes discretises.
+// Collocation serves small smooth systems. Multiple shooting on the tangent system serves the rest: resets, jumps and
+// kinks, and large networks, for which it forms no matrix. Both reduce to one cyclic linear system (cyclic.go).
+// [System.Refine] solves one such problem, [System.Follow] follows families of them, and [System.Curve] follows a
+// bifurcation in two parameters.
+package orbit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+)
+
+// The most states for collocation, and for shooting with a whole matrix of tangents. The work of each grows as the cube.
+const mostCollocated, mostDense = 16, 40
+
+// Relative tolerances of the runs: those that define a cycle, those that give its derivatives, and those that look for one.
+const preciseRtol, tangentRtol, roughRtol = 1e-11, 1e-9, 1e-5
+
+// A System is an autonomous system, of which each part is compiled when it is first needed. Goroutines may share one.
+// A periodic drive must be written as an angle among the states.
+type System struct {
+	model  *model.System
+	size   int
+	angles func() []float64
+	smooth bool
+	parts  sync.Map // from a name to a func() any
+}
+
+// New compiles nothing.
+func New(sys *model.System) *System {
+	sys = sys.WithoutDetectors().During(0, 0)
+	rough := slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool {
+		return n.Has(expr.Kink) || n.Is("if") || n.Func != nil && n.Func.Jump
+	})
+	return &System{model: sys, size: sys.Size(), angles: sync.OnceValue(sys.Angles), smooth: !rough && len(sys.Events) == 0}
+}
+
+// compiled returns a clone of a part, which it compiles once.
+func compiled[T interface{ Clone() T }](s *System, name string, compile func() (T, error)) T {
+	once, _ := s.parts.LoadOrStore(name, sync.OnceValues(compile))
+	return must(once.(func() (T, error))()).Clone()
+}
+
+// must panics as building a graph does, with an [*expr.Error] that the exported methods catch.
+func must[T any](part T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return part
+}
+
+func (s *System) field() *field.Field {
+	return compiled(s, "field", func() (*field.Field, error) { return field.New(s.model) })
+}
+
+// integrator is adaptive whatever the system's solver says, as it is to show the equations and not a scheme.
+func (s *System) integrator(rtol float64) *ode.Integrator {
+	return compiled(s, fmt.Sprint("run", rtol), func() (*ode.Integrator, error) {
+		return ode.NewIntegrator(s.model.WithSolver(model.Solver{Rtol: rtol}), nil, 1)
+	})
+}
+
+func (s *System) tangents(count int, inputs ...int) *ode.Integrator {
+	return compiled(s, fmt.Sprint("tangents", count, inputs), func() (*ode.Integrator, error) {
+		return ode.NewIntegrator(s.model.Tangent(count, inputs...).WithSolver(model.Solver{Rtol: tangentRtol}), nil, 1)
+	})
+}
+
+// scheme returns the best one for following cycles in some parameters.
+func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) scheme {
+	if s.smooth && s.size <= mostCollocated {
+		return &collocation{field: s.pointwise(inputsOf(varied))}
+	}
+	return s.shooting(ctx)
+}
+
+func inputsOf(varied []continuation.Parameter) (inputs []int) {
+	for _, parameter := range varied {
+		inputs = append(inputs, parameter.Input)
+	}
+	return inputs
+}

@@ -1,0 +1,225 @@
+package orbit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+type (
+	point = continuation.Point[*cycle]
+	step  = continuation.Step[*cycle]
+)
+
+// Lengths among the unknowns of a problem, where the cycle's extent is 1.
+const (
+	// A sine wave has the length 0.35, so the longest step cannot shrink one through 0.
+	firstStep, longestStep, shortestStep = 0.1, 0.25, 1e-6
+	tolerance                            = 1e-7
+	mostBend                             = 0.6 // radians
+	mostSteps                            = 1500
+)
+
+// A tracker holds what stays the same along a curve of cycles.
+type tracker struct {
+	ctx    context.Context
+	sys    *System
+	scheme scheme
+	field  *field.Field
+	shown  *field.Function // or nil
+	widths []float64       // of the region, which say only how the elements compare
+	varied []continuation.Parameter
+	// posed adds to a problem what else the curve must meet.
+	posed func(*problem) continuation.Problem[*cycle]
+}
+
+func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
+	plain := func(p *problem) continuation.Problem[*cycle] { return p }
+	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), field: s.field(), widths: widths, varied: varied, posed: plain}
+}
+
+// show has the bounds of cycles take in some graphs.
+func (t *tracker) show(nodes []*expr.Node) {
+	if len(nodes) > 0 {
+		t.shown = must(field.Compile(t.sys.model, nodes...))
+	}
+}
+
+func (t *tracker) appendShown(dst, x, inputs []float64) []float64 {
+	if t.shown == nil {
+		return dst
+	}
+	copy(t.shown.Inputs, inputs)
+	return t.shown.Append(dst, 0, x)
+}
+
+// scaleOf returns the unit of each element: its extent, or for one that hardly varies a share of its width.
+func scaleOf(extent, widths []float64) []float64 {
+	const floor = 0.2
+	size, scale := relativeSize(extent, widths), make([]float64, len(extent))
+	for j, width := range widths {
+		scale[j] = max(extent[j], floor*size*width)
+	}
+	return scale
+}
+
+func relativeSize(extent, widths []float64) (size float64) {
+	for j, width := range widths {
+		size = max(size, extent[j]/width)
+	}
+	return size
+}
+
+// measure gives a cycle its bounds, once, and reports whether it has any.
+func (t *tracker) measure(c *cycle) bool {
+	if c.low != nil {
+		return true
+	}
+	path := t.scheme.path(c.solution)
+	if path == nil {
+		return false
+	}
+	if t.shown != nil {
+		var both []float64
+		for i := range path.Len() {
+			both = t.appendShown(append(both, path.At(i)...), path.At(i), c.inputs)
+		}
+		path.States = both
+	}
+	c.low, c.high = bounds(path, t.sys.smooth)
+	return true
+}
+
+func (c *cycle) extent() []float64 { return vector.Difference(c.high, c.low)[:len(c.turns)] }
+
+// size returns the extent of a measured cycle in widths of the region.
+func (t *tracker) size(c *cycle) float64 { return relativeSize(c.extent(), t.widths) }
+
+// sound reports whether a cycle passes the check, and measures it.
+func (t *tracker) sound(c *cycle) bool { return t.scheme.verify(c) && t.measure(c) }
+
+// problemOn returns the problem around a base that has the extent of a cycle.
+func (t *tracker) problemOn(base *solution, c *cycle) *problem {
+	extent := c.extent()
+	scale := scaleOf(extent, t.widths)
+	return newProblem(t.scheme, base, scaledNorm(extent, scale), scale, t.varied)
+}
+
+// problemAt returns the problem around a guess, or nil.
+func (t *tracker) problemAt(guess *solution) *problem {
+	c := &cycle{solution: guess}
+	if guess == nil || !t.measure(c) {
+		return nil
+	}
+	return t.problemOn(guess, c)
+}
+
+// adapt restates a point on a better mesh, without correcting it. It returns nil if that fails.
+func (t *tracker) adapt(at *point) *point {
+	start, durations := t.scheme.remesh(at.Info)
+	return t.restate(at, start, durations)
+}
+
+func (t *tracker) restate(at *point, start float64, durations []float64) *point {
+	base := transfer(t.scheme, at.Info.solution, t.scheme, start, durations)
+	if base == nil || !t.measure(at.Info) {
+		return nil
+	}
+	next := t.problemOn(base, at.Info)
+	tangent := at.Info.problem.carry(at.Tangent, at.U, next, start)
+	if tangent == nil {
+		return nil
+	}
+	return &point{Problem: t.posed(next), U: next.origin(), Tangent: tangent, Info: at.Info}
+}
+
+// settle corrects a point on better meshes until it passes the check, or returns nil.
+func (t *tracker) settle(at *point) *point {
+	const rounds = 5
+	for range rounds {
+		if at != nil {
+			at = t.adapt(at)
+		}
+		if at == nil {
+			return nil
+		}
+		if at = continuation.Correct(at.Problem, at.U, at.Tangent, tolerance); at != nil && t.sound(at.Info) {
+			return at
+		}
+	}
+	return nil
+}
+
+// polish returns the cycle of a bifurcation from a finer mesh, where the scheme has one. Unless the test is nil, it
+// moves the cycle to the root of that by the secant method.
+func (t *tracker) polish(at *point, test func(*cycle) float64) *cycle {
+	const probe, far = 1e-4, 1e-2
+	durations := t.scheme.finer(at.Info)
+	if durations == nil {
+		return at.Info
+	}
+	fine := t.restate(at, 0, durations)
+	along := func(way float64) *point {
+		return continuation.Correct(fine.Problem, vector.Scaled(way, fine.Tangent), fine.Tangent, tolerance)
+	}
+	best := along(0)
+	if best != nil && test != nil {
+		if other := along(probe); other != nil {
+			best = along(probe / (1 - test(other.Info)/test(best.Info)))
+		}
+	}
+	if best == nil || !(floats.Norm(best.U, 2) < far) || !t.sound(best.Info) {
+		return at.Info
+	}
+	return best.Info
+}
+
+// follow takes steps from a point until visit returns false or a parameter leaves its range.
+func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
+	var length float64
+	settings := continuation.Settings[*cycle]{
+		First: firstStep, Longest: longestStep, Shortest: shortestStep, Bend: mostBend, Tolerance: tolerance, Steps: mostSteps,
+		Accept:  func(s step) bool { return t.sound(s.To.Info) },
+		Outside: t.outside,
+		Adapt: func(at *point) *point {
+			// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
+			if length < 1e3*meshTolerance {
+				return t.settle(at)
+			}
+			return t.adapt(at)
+		},
+	}
+	return continuation.Follow(t.ctx, start, settings, func(s step) bool {
+		length = s.Length()
+		return t.measure(s.To.Info) && visit(s)
+	})
+}
+
+// outside is positive where a parameter has left its range.
+func (t *tracker) outside(at *point) float64 {
+	excess := math.Inf(-1)
+	for _, parameter := range t.varied {
+		excess = max(excess, math.Abs(parameter.Share(at.Info.inputs[parameter.Input])-0.5)-0.5)
+	}
+	return excess
+}
+
+// same reports whether two cycles at one value are equal, or images of each other under a symmetry.
+func (t *tracker) same(a, b *cycle) bool {
+	const samePeriod, sameExtent = 1e-4, 2e-3
+	if math.Abs(a.period()/b.period()-1) > samePeriod || !t.measure(a) || !t.measure(b) {
+		return false
+	}
+	first, second := a.extent(), b.extent()
+	slices.Sort(first)
+	slices.Sort(second)
+	floor := sameExtent * slices.Min(a.problem.scale)
+	return slices.EqualFunc(first, second, func(x, y float64) bool { return math.Abs(x-y) <= sameExtent*x+floor })
+}
