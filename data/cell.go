@@ -18,6 +18,7 @@ const spaces = ' '
 type cell struct {
 	text   string
 	offset int
+	quoted bool
 }
 
 // split appends the cells of line to cells. A # outside quotes starts a comment.
@@ -25,12 +26,13 @@ func split(cells []cell, line string, separator rune) []cell {
 	start, quoted := 0, false
 	add := func(end int) {
 		text := strings.TrimSpace(line[start:end])
-		if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		inQuotes := len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"'
+		if inQuotes {
 			text = strings.TrimSpace(text[1 : len(text)-1])
 		} else if text == "" && separator == spaces {
 			return
 		}
-		cells = append(cells, cell{text, start})
+		cells = append(cells, cell{text, start, inQuotes})
 	}
 	for i, r := range line {
 		switch {

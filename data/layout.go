@@ -2,7 +2,6 @@ package data
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dynsim/dynsim/internal/files/input"
@@ -105,23 +104,13 @@ func count(cells []cell, test func(cell) bool) (n int) {
 	return n
 }
 
-// countsUp reports whether the cells read 0, 1, 2, ..., as pandas names columns.
-func countsUp(cells []cell) bool {
-	for i, c := range cells {
-		if c.text != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
-}
-
 // isLabelled reports whether the rows start with names: none starts with a number, and several go on with one.
 func isLabelled(rows []row) bool {
 	named := 0
-	for i, r := range rows {
+	for _, r := range rows {
 		cells := r.content()
 		switch {
-		case len(cells) == 0 || isNumberedHeader(rows[i:]):
+		case len(cells) == 0:
 		case isNumber(cells[0]):
 			return false
 		case slices.ContainsFunc(cells, isNumber) && !isValue(cells[0]):
@@ -129,16 +118,6 @@ func isLabelled(rows []row) bool {
 		}
 	}
 	return named > 1
-}
-
-// isNumberedHeader recognises ",0,1,2" above a row that has a label or an index.
-func isNumberedHeader(rows []row) bool {
-	if len(rows) < 2 {
-		return false
-	}
-	from, _ := rows[0].filled()
-	next, _ := rows[1].filled()
-	return from == next+1 && countsUp(rows[0].content())
 }
 
 // firstData returns the index of the first row that is meant as data, or len(rows). It takes a row with
@@ -154,7 +133,7 @@ func firstData(rows []row) int {
 		cells := r.content()
 		values := count(cells, isValue)
 		gap := len(cells) == 0 && width == 1 && (i+1 == len(rows) || count(rows[i+1].content(), isValue) > 0 || len(rows[i+1].content()) == 0)
-		if (gap || values > 0 && len(cells) == width || 2*values > len(cells)) && !isNumberedHeader(rows[i:]) {
+		if (gap || values > 0 && len(cells) == width || 2*values > len(cells)) && !isHeaderOfNumbers(rows[i:]) {
 			return i
 		}
 	}

@@ -1,8 +1,10 @@
-// Package data reads arrays from .npy files, text tables and pictures, and writes tables.
+// Package data reads arrays from NumPy, safetensors and Matrix Market files, text tables and pictures, and writes tables.
 package data
 
 import (
 	"bytes"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
@@ -17,9 +19,10 @@ const (
 
 // Load reads an array, telling the format from the contents:
 //
-//   - A .npy file of real numbers, integers or booleans keeps its shape.
-//   - A text table is a matrix, a vector if it has one row or column, or a single number.
-//     Its title, header and row labels are skipped.
+//   - A .npy file of real numbers, integers or booleans keeps its shape. So does an array in a .npz
+//     or .safetensors file, whose name follows the path after [expr.PartSeparator], as in "net.npz::W".
+//   - A text table or a Matrix Market file is a matrix, a vector if it has one row or column, or a
+//     single number. A table's title, header and row labels are skipped. A name after the path picks one column.
 //   - A PNG picture, or a grid of # and ., is a matrix from +1 (black, #) to -1 (white, .).
 //     Several grids, with blank lines between them, have a third axis first.
 //
@@ -32,23 +35,60 @@ type Picker func(header []string) ([]int, error)
 // LoadColumns is like [Load], but of a table with a header it reads only the columns that
 // are picked, in that order. The others may hold text or gaps.
 func LoadColumns(path string, pick Picker) (expr.Array, error) {
+	path, part, _ := strings.Cut(path, expr.PartSeparator)
 	if f, length := openNPY(path); f != nil {
 		defer f.Close()
-		return decodeNPY(path, f, length)
+		if part == "" {
+			return decodeNPY(path, f, length)
+		}
 	}
 	content, err := input.Read(path, MaxFileBytes)
 	if err != nil {
 		return expr.Array{}, err
 	}
+	switch {
+	case bytes.HasPrefix(content, []byte(zipMagic)):
+		return decodeNPZ(path, content, part)
+	case isSafetensors(content):
+		return decodeSafetensors(path, content, part)
+	case part != "":
+		return decodeColumn(path, content, part)
+	}
 	return decode(path, content, pick)
+}
+
+// decodeColumn reads the column of a table that has the given heading.
+func decodeColumn(file string, content []byte, name string) (expr.Array, error) {
+	hasHeader := false
+	array, err := decode(file, content, func(header []string) ([]int, error) {
+		hasHeader = true
+		column, err := Column(file, header, name)
+		return []int{column}, err
+	})
+	if err == nil && !hasHeader {
+		return fail(expr.Pos{File: file}, "the file has no named arrays or columns, so it has no %.60q; leave out the name", name)
+	}
+	return array, err
+}
+
+// Column returns the position of a name in a file's header. Letter case counts only where it tells two columns apart.
+func Column(file string, header []string, name string) (int, error) {
+	for _, matches := range []func(string) bool{func(h string) bool { return h == name }, func(h string) bool { return strings.EqualFold(h, name) }} {
+		if i := slices.IndexFunc(header, matches); i >= 0 && slices.ContainsFunc(header[i+1:], matches) {
+			return 0, expr.Errorf(expr.Pos{File: file}, "several columns are called %.60q; rename one", name)
+		} else if i >= 0 {
+			return i, nil
+		}
+	}
+	return 0, expr.Errorf(expr.Pos{File: file}, "the table has no column %.60q; %s", name, expr.Suggest(name, header))
 }
 
 // otherFormats are files that people try to load, by their first bytes, with what to do instead.
 var otherFormats = []struct{ magic, advice string }{
-	{"PK\x03\x04", "this is a zip archive, such as .xlsx or .npz; save the array as CSV or .npy"},
 	{"\xd0\xcf\x11\xe0", "this is an Excel workbook; save the sheet as CSV"},
-	{"MATLAB 5", "this is a MATLAB file; save the array with writematrix"},
-	{"MATLAB 7", "this is a MATLAB file; save the array with writematrix"},
+	{"MATLAB 5", "this is a MATLAB file; save the array with writematrix(W, 'W.csv'), or convert the file with: " +
+		`python -c "import numpy, scipy.io; numpy.savez('weights.npz', **scipy.io.loadmat('FILE', squeeze_me=True))"`},
+	{"MATLAB 7", "this is a MATLAB 7.3 file; save the array with: load('FILE'); writematrix(W, 'W.csv')"},
 	{"\x89HDF", "this is an HDF5 file; save the array as CSV or .npy"},
 	{"\x1f\x8b", "this file is compressed; unpack it with gunzip"},
 	{"\xff\xd8\xff", "this is a JPEG picture; save it as PNG"},
@@ -64,12 +104,15 @@ func decode(file string, content []byte, pick Picker) (expr.Array, error) {
 	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(content, []byte(format.magic)) {
-			return fail(expr.Pos{File: file}, "%s", format.advice)
+			return fail(expr.Pos{File: file}, "%s", strings.ReplaceAll(format.advice, "FILE", filepath.Base(file)))
 		}
 	}
 	text, err := input.Text(file, content)
 	if err != nil {
 		return expr.Array{}, err
+	}
+	if isMatrixMarket(text) {
+		return decodeMatrixMarket(file, text)
 	}
 	if isGrid(text) {
 		return decodeGrid(file, text)

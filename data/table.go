@@ -22,6 +22,7 @@ type table struct {
 
 	rows   int
 	values []float64
+	below  []spellings // of each column, below the first row
 	counts [marks]int
 	seen   [marks]expr.Pos // where each kind of decimal mark first appears
 }
@@ -47,15 +48,19 @@ func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
 	if err := t.checkAmbiguity(text); err != nil {
 		return a, err
 	}
-	shape := slices.DeleteFunc(expr.Shape{t.rows, len(t.picked)}, func(n int) bool { return n == 1 })
-	return expr.Array{Shape: shape, Data: t.values}, nil
+	return expr.Array{Shape: withoutSingleAxes(expr.Shape{t.rows, len(t.picked)}), Data: t.values}, nil
+}
+
+func withoutSingleAxes(shape expr.Shape) expr.Shape {
+	return slices.DeleteFunc(shape, func(n int) bool { return n == 1 })
 }
 
 // pickColumns asks pick if the header names every column.
 func (t *table) pickColumns(pick Picker) (err error) {
 	var names []string
-	if _, to := t.header.filled(); pick != nil && to == t.to {
-		for _, c := range t.header.cells[t.from:t.to] {
+	width := t.to - t.from
+	if _, to := t.header.filled(); pick != nil && (to == t.to || to == width && (t.labelled || t.indexed)) {
+		for _, c := range t.header.cells[to-width : to] {
 			names = append(names, c.text)
 		}
 		t.picked, err = pick(names)
@@ -90,7 +95,7 @@ func newTable(file, text string) (*table, error) {
 	if start == len(rows) {
 		return nil, expr.Errorf(expr.Pos{File: file}, "found no numbers; give a table, a .npy array, a PNG picture or a grid of # and .")
 	}
-	t.first, t.labelled = rows[start], isLabelled(rows[start:])
+	t.first, t.labelled = rows[start], isLabelled(rows[start:]) || start > 0 && startWithQuotedNames(rows[start:])
 	t.from, t.to = t.first.filled()
 	for _, r := range rows[start:] {
 		if from, to := r.filled(); from < to && len(r.cells) == len(t.first.cells) {
@@ -99,8 +104,10 @@ func newTable(file, text string) (*table, error) {
 	}
 	if start > 0 {
 		t.header = rows[start-1]
+		if err := t.findRowNames(rows[start:]); err != nil {
+			return nil, err
+		}
 		from, to := t.header.filled()
-		t.indexed = !t.labelled && from == t.from+1 && to == t.to
 		if to-from > 1 && t.separator != spaces && to > t.to && to <= len(t.first.cells) {
 			t.to = to // the header names columns that the first row leaves empty
 		}
@@ -114,6 +121,7 @@ func newTable(file, text string) (*table, error) {
 	if lines-start > MaxElements/(t.to-t.from) {
 		return nil, expr.Errorf(expr.Pos{File: file}, "%d rows of %d values pass the limit of %d elements", lines-start, t.to-t.from, MaxElements)
 	}
+	t.below = make([]spellings, t.to-t.from)
 	t.values = make([]float64, 0, min((lines-start)*(t.to-t.from), len(text)/2+1))
 	return t, nil
 }
@@ -137,7 +145,7 @@ func (t *table) add(r row) error {
 			return t.errorAt(r, t.from-1, "the header leaves this column unnamed, but it does not count the rows; name it or remove it")
 		}
 	}
-	if t.labelled && isNumber(r.cells[t.from-1]) {
+	if t.labelled && isBareNumber(r.cells[t.from-1]) {
 		return t.errorAt(r, t.from-1, "earlier rows start with a name, but this one with a number; remove the names")
 	}
 	for _, column := range t.picked {
@@ -150,6 +158,9 @@ func (t *table) add(r row) error {
 			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
 		default:
 			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #", text, i+1)
+		}
+		if t.rows > 0 {
+			t.below[column].add(text)
 		}
 		t.counts[m]++
 		if t.counts[m] == 1 {
@@ -179,7 +190,7 @@ func (t *table) checkAmbiguity(text string) error {
 		return expr.Errorf(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
 	case t.separator == ',' && width == 2 && len(t.picked) == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
 		return t.errorAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
-	case t.header.cells == nil && width > 2 && t.rows > 1 && n[noMark] == width && countsUp(t.first.cells[t.from:t.to]):
+	case t.mayStartWithColumnNumbers():
 		return t.errorAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")
 	}
 	return nil

@@ -49,7 +49,7 @@ func init() {
 		{"sequence(patterns, duration, gap=): the rows in turn, over and over, each followed by a gap of zeros", sequence},
 		{"delay(x, tau): the value that x had tau ago", delay},
 		{"hold(x, xs, ys): the row of ys at the last of the rising xs that x has reached", hold},
-		{"interp(x, xs, ys): straight lines through the rows of ys at the rising xs, level outside them", interp},
+		{"interp(x, xs, ys): straight lines through the rows of ys at the rising xs, level outside them. A position given twice is a jump", interp},
 
 		{"sum(x, axis=): the sum, of all elements or along an axis", reduction(func(x *Node, axis int) *Node { return Reduce("add", x, axis) })},
 		{"mean(x, axis=): the mean", reduction(func(x *Node, axis int) *Node { return Div(Reduce("add", x, axis), Number(float64(x.Shape[axis]))) })},
@@ -79,7 +79,7 @@ func init() {
 		{"uniform(...): numbers drawn once from [0, 1), in the given sizes", drawn((*rand.Rand).Float64)},
 		{"normal(...): numbers drawn once from the standard normal, in the given sizes", drawn((*rand.Rand).NormFloat64)},
 		{"random(k): a number in (0, 1) that is new for each k, element and run", random},
-		{"load(file): the array in a data file, whose name is in quotes and relative to the model file", nil},
+		{"load(file, ...): the array in a data file, or with a second argument, the array or column of that name. Both are in quotes, and the file is relative to the model file", nil},
 	}
 	all = append(all, inverseTrigonometric...)
 	for _, f := range table {
@@ -131,14 +131,17 @@ func applyToAll(f *Function, args []*Node) *Node {
 	return result
 }
 
+// PartSeparator stands between a file and the name of an array or column in it, in the path that a loader is given.
+const PartSeparator = "::"
+
 func (s *Scope) loaded(args []*Syntax) *Node {
-	if len(args) != 1 || args[0].kind != stringSyntax {
-		fail("load takes one file name in quotes, as in load(\"weights.csv\")")
+	if len(args) == 0 || len(args) > 2 || slices.ContainsFunc(args, func(arg *Syntax) bool { return arg.kind != stringSyntax }) {
+		fail("load takes a file name in quotes, and perhaps the name of an array in it, as in load(\"weights.csv\") or load(\"network.npz\", \"W\")")
 	}
 	if s.load == nil {
 		fail("this model has no way to load %q; set its Load function, or give the values directly", args[0].text)
 	}
-	array, err := s.load(args[0].text)
+	array, err := s.load(strings.Join(mapped(args, func(arg *Syntax) string { return arg.text }), PartSeparator))
 	if err != nil {
 		fail("%v", err)
 	}

@@ -30,12 +30,22 @@ func (p Pos) String() string {
 type Error struct {
 	Pos     Pos
 	Message string
+	// Cause is the error that the message reports, such as [io/fs.ErrNotExist], or nil.
+	Cause error
 }
 
-// Errorf returns an [*Error] at pos.
+// Errorf returns an [*Error] at pos. An error among the arguments becomes its Cause.
 func Errorf(pos Pos, format string, args ...any) error {
-	return &Error{pos, fmt.Sprintf(format, args...)}
+	e := &Error{Pos: pos, Message: fmt.Sprintf(format, args...)}
+	for _, arg := range args {
+		if cause, ok := arg.(error); ok {
+			e.Cause = cause
+		}
+	}
+	return e
 }
+
+func (e *Error) Unwrap() error { return e.Cause }
 
 func (e *Error) Error() string {
 	if place := e.Pos.String(); place != "" {

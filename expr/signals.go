@@ -55,8 +55,8 @@ func segment(x, xs, ys *Node) *Node {
 	}
 	if value, ok := Fold(xs)[0].Value(); ok {
 		for i := 1; i < len(value.Data); i++ {
-			if !(value.Data[i] > value.Data[i-1]) {
-				fail("the positions of a table must rise, but entry %d is %g after %g; sort the rows and remove repeats", i+1, value.Data[i], value.Data[i-1])
+			if !(value.Data[i] >= value.Data[i-1]) {
+				fail("the positions of a table must rise, but entry %d is %g after %g; sort the rows", i+1, value.Data[i], value.Data[i-1])
 			}
 		}
 	}

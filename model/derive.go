@@ -12,6 +12,7 @@ import (
 // the system that they build, so it must take its graphs from its argument.
 func (s *System) Derive(change func(*System)) *System {
 	derived := *s
+	derived.ownSize = s.OwnSize()
 	derived.States, derived.Inputs = slices.Clone(s.States), slices.Clone(s.Inputs)
 	derived.Parameters, derived.Outputs = slices.Clone(s.Parameters), slices.Clone(s.Outputs)
 	derived.Events, derived.Delays = slices.Clone(s.Events), slices.Clone(s.Delays)

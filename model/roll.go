@@ -34,7 +34,7 @@ func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr
 	}
 	rolled = &System{
 		Name: s.Name, Time: s.Time, Run: s.Run, States: []State{all}, Inputs: s.Inputs,
-		Start: s.Start, End: s.End, Solver: s.Solver, Seed: s.Seed,
+		Start: s.Start, End: s.End, Solver: s.Solver, Seed: s.Seed, ownSize: s.ownSize,
 	}
 	for _, e := range s.Events {
 		value := x

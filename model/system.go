@@ -45,6 +45,7 @@ type System struct {
 	linked      bool     // whether the default of one of them depends on another
 	derivations []func(*System)
 	places      expr.Places
+	ownSize     int
 	cache       *cache
 	span        Range // Start and End as the spec gave them
 	written     map[*expr.Node]*expr.Node
@@ -112,6 +113,9 @@ func (s *System) Size() int {
 	}
 	return size
 }
+
+// OwnSize returns the length of the model's own flat state, without the states that a derived system has added.
+func (s *System) OwnSize() int { return cmp.Or(s.ownSize, s.Size()) }
 
 // Vars returns the variable of each state.
 func (s *System) Vars() []*expr.Node {

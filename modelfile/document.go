@@ -35,11 +35,16 @@ var (
 	leadingTabs = input.Pattern(`(?m)^\t+`)
 	// A model pasted from a page may bring no-break spaces and Markdown's fences with it.
 	fence = input.Pattern("(?m)^```\\w*$")
+	// The versions of YAML differ in the types of scalars, which are all text here. The parser knows only 1.1.
+	version = input.Pattern(`(?m)^(%YAML +1\.)\d`)
 )
 
 // parseDocument returns the root node of the one document in text.
 func parseDocument(file, text string) (*document, *yaml.Node) {
 	text = fence().ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
+	if strings.Contains(text, "%YAML") {
+		text = version().ReplaceAllString(text, "${1}1")
+	}
 	if !strings.Contains("\n"+text, "\n ") {
 		// YAML forbids indenting with tabs, but without spaces beside them their meaning is plain.
 		text = leadingTabs().ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })

@@ -97,7 +97,8 @@ func (f *File) load(name string) (expr.Array, error) {
 	array, ok := f.arrays[name]
 	if !ok {
 		var err error
-		if array, err = data.Load(f.resolve(name)); err != nil {
+		file, _, _ := strings.Cut(name, expr.PartSeparator)
+		if array, err = data.Load(f.resolve(file) + name[len(file):]); err != nil {
 			return expr.Array{}, err
 		}
 		f.arrays[name] = array

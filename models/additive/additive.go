@@ -8,6 +8,7 @@ package additive
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,18 +62,38 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 }
 
 // ExpandCoupled is Expand for a family built on this one, whose n neurons have
-// symmetric weights that are never formed: drive is the expression for W @ y.
-func (f Family) ExpandCoupled(spec *model.Spec, evaluate func(model.Value) (expr.Array, error), n int, drive string) (err error) {
+// symmetric weights: drive is an expression in y for W @ y that need not form them, and weights one for W.
+func (f Family) ExpandCoupled(spec *model.Spec, evaluate func(model.Value) (expr.Array, error), n int, drive, weights string) (err error) {
 	defer expr.Catch(&err)
-	f.neurons(family.Draft{Spec: spec, Evaluate: evaluate}, synapses{[]int{n}, drive, true})
+	f.neurons(family.Draft{Spec: spec, Evaluate: evaluate}, synapses{[]int{n}, drive, weights, true})
 	return nil
 }
 
 // synapses describes how the neurons are coupled.
 type synapses struct {
 	shape     expr.Shape // of v and y
-	drive     string
+	drive     string     // W @ y
+	weights   string
 	symmetric bool
+}
+
+// delayedDrive returns the input through the weights, which takes as long as the parameter delays says.
+func (s synapses) delayedDrive(d family.Draft) string {
+	if !d.Has("delays") {
+		return s.drive
+	}
+	delays, _ := d.Constant("delays")
+	if i := slices.IndexFunc(delays.Data, func(delay float64) bool { return delay < 0 }); i >= 0 {
+		d.Fail("delays", "%s is %g; a delay cannot be negative", model.Label("delays", delays.Shape, i), delays.Data[i])
+	}
+	n := s.shape.Size()
+	if d.Size("delays") == 1 {
+		return regexp.MustCompile(`\by\b`).ReplaceAllString(s.drive, "delay(y, delays)")
+	}
+	if d.Size("delays") != n*n || len(delays.Shape) == 1 {
+		d.Fail("delays", "delays must be one number, or a %d by %[1]d matrix like W, whose row i holds the delays into neuron i", n)
+	}
+	return fmt.Sprintf("sum(%s*delay(y[None, :], delays), axis=1)", s.weights)
 }
 
 func (f Family) synapses(d family.Draft) synapses {
@@ -89,13 +110,13 @@ func fixedSynapses(d family.Draft) synapses {
 	weights, constant := d.Constant("W")
 	switch {
 	case !constant:
-		return synapses{[]int{int(d.Value("len(W)").Data[0])}, "W @ y", false}
+		return synapses{[]int{int(d.Value("len(W)").Data[0])}, "W @ y", "W", false}
 	case len(weights.Shape) == 0 && population(d, "v", "y") == 1:
-		return synapses{nil, "W*y", true}
+		return synapses{nil, "W*y", "W", true}
 	}
 	requireSquare(d, weights.Shape)
 	_, _, symmetric := family.Symmetry(weights)
-	return synapses{weights.Shape[:1], "W @ y", symmetric}
+	return synapses{weights.Shape[:1], "W @ y", "W", symmetric}
 }
 
 func hebbianSynapses(d family.Draft) synapses {
@@ -109,7 +130,7 @@ func hebbianSynapses(d family.Draft) synapses {
 	n := population(d, "W", "v", "y")
 	d.Shape("W", n, n)
 	d.Write("dW/dt: (eta*outer(y, y) - W)/tau_w")
-	s := synapses{shape: []int{n}, drive: "W @ y"}
+	s := synapses{shape: []int{n}, drive: "W @ y", weights: "W"}
 	if weights, known := d.InitialValue("W"); known {
 		_, _, s.symmetric = family.Symmetry(weights)
 	}
@@ -129,17 +150,18 @@ func (f Family) neurons(d family.Draft, s synapses) {
 	d.Positive("gain", "tau", "tau_y")
 	d.PerNeuron(s.shape.Size(), perNeuron...)
 	d.Equations = append(d.Equations, phi.Functions()...)
+	drive := s.delayedDrive(d)
 	var stored string // what the neurons add to the energy
 	switch family.Choice(d, "form", f.Form, Forms) {
 	case VForm:
 		membrane(d)
 		d.Shape("v", s.shape...)
-		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; y: phi(v)", s.drive))
+		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; y: phi(v)", drive))
 		stored = "sum(G(v)*C/tau)"
 	case YForm:
 		d.Default("tau: 1; I: 0")
 		d.Shape("y", s.shape...)
-		d.Write(fmt.Sprintf("dy/dt: (-y + phi(v))/tau; v: %s + I", s.drive))
+		d.Write(fmt.Sprintf("dy/dt: (-y + phi(v))/tau; v: %s + I", drive))
 		stored = "sum(G(inverse(y)))"
 	case VYForm:
 		membrane(d)
@@ -147,7 +169,7 @@ func (f Family) neurons(d family.Draft, s synapses) {
 		d.Shape("v", s.shape...)
 		d.Start("y: phi(v)")
 		d.Shape("y", s.shape...)
-		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; dy/dt: (-y + phi(v))/tau_y", s.drive))
+		d.Write(fmt.Sprintf("dv/dt: -v/tau + (%s + I)/C; dy/dt: (-y + phi(v))/tau_y", drive))
 		stored = "sum(G(inverse(y))*C/tau + (G(inverse(y)) - G(v) + v*(phi(v) - y))*C/tau_y)"
 	}
 	if !s.symmetric || !phi.Monotone() || !steady(d, perNeuron...) || !steady(d, "eta") {

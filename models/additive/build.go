@@ -35,12 +35,14 @@ type Network struct {
 	Family
 	// W holds in row i the weights into neuron i. When they learn, it is their start, and may be nil.
 	W               *mat.Dense
-	I               []float64 // by default 0
-	C, R, Tau, TauY []float64 // by default 1; Tau is R*C
-	Gain            float64   // by default 1
-	Eta, TauW       float64   // of Hebb's rule, by default 1 and 10
-	V, Y            []float64 // the initial values of those that are states
-	Time            float64   // the end of a run
+	I               []float64  // by default 0
+	C, R, Tau, TauY []float64  // by default 1; Tau is R*C
+	Gain            float64    // by default 1
+	Eta, TauW       float64    // of Hebb's rule, by default 1 and 10
+	Delay           float64    // of every connection
+	Delays          *mat.Dense // of each connection, in place of Delay
+	V, Y            []float64  // the initial values of those that are states
+	Time            float64    // the end of a run
 }
 
 // Build returns the network's system. Its states are those of v, y and W that the form and the learning rule move.
@@ -55,6 +57,8 @@ func (n Network) Build() (*model.System, error) {
 	parameters.Number("gain", n.Gain)
 	parameters.Number("eta", n.Eta)
 	parameters.Number("tau_w", n.TauW)
+	parameters.Number("delays", n.Delay)
+	parameters.Matrix("delays", n.Delays)
 	initial.List("v", n.V...)
 	initial.List("y", n.Y...)
 	return model.Spec{Family: n.Family, Parameters: parameters, Initial: initial, Time: family.Until(n.Time)}.Build()

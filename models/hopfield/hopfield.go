@@ -42,7 +42,7 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 	if known && !phi.Monotone() {
 		d.Fail("", "Hopfield's energy needs an activation that never decreases, and %s does; use model: additive for it", f.Activation)
 	}
-	n, drive := 0, "W @ y"
+	n, drive, weights := 0, "W @ y", "W"
 	if d.Has("W") {
 		n = symmetricWeights(d)
 		if f.Storage != "" {
@@ -54,13 +54,13 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 	case d.Has("patterns"):
 		n, written = patterns(d, n, phi)
 		if !d.Has("W") {
-			drive = f.store(d, n)
+			drive, weights = f.store(d, n)
 		}
 	case n == 0:
 		d.Fail("", "a Hopfield network needs the parameter patterns, one to a row, or symmetric weights W")
 	}
 	startFromCue(d, n, written)
-	if err := (additive.Family{Activation: f.Activation}).ExpandCoupled(spec, evaluate, n, drive); err != nil {
+	if err := (additive.Family{Activation: f.Activation}).ExpandCoupled(spec, evaluate, n, drive, weights); err != nil {
 		return err
 	}
 	d.RefuseUnused("patterns", "W", "cue", "width")
@@ -135,17 +135,17 @@ func (a alphabet) bipolar(text string) string {
 	return fmt.Sprintf("(2*(%s - %g)/%g - 1)", text, a.off, a.on-a.off)
 }
 
-// store returns the expression for W @ y.
-func (f Family) store(d family.Draft, n int) string {
+// store returns the expressions for W @ y and for W.
+func (f Family) store(d family.Draft, n int) (drive, weights string) {
 	if family.Choice(d, "storage", f.Storage, Storages) == Projection {
 		d.Default("X_dual: pinv(X).T")
-		return "(X @ y) @ X_dual"
+		return "(X @ y) @ X_dual", "(X_dual.T @ X)"
 	}
-	x := d.Value("X")
+	x, weights := d.Value("X"), fmt.Sprintf("(X.T @ X * (1 - eye(%d)) / %[1]d)", n)
 	if slices.ContainsFunc(x.Data, func(x float64) bool { return x*x != 1 }) {
-		return fmt.Sprintf("(X @ y) @ X / %d - sum(X^2, axis=0)/%[1]d * y", n)
+		return fmt.Sprintf("(X @ y) @ X / %d - sum(X^2, axis=0)/%[1]d * y", n), weights
 	}
-	return fmt.Sprintf("((X @ y) @ X - %d*y) / %d", x.Shape[0], n)
+	return fmt.Sprintf("((X @ y) @ X - %d*y) / %d", x.Shape[0], n), weights
 }
 
 // startFromCue starts v at the cue, unless v has an initial value of its own. Either may be a picture.

@@ -16,6 +16,8 @@ type Network struct {
 	I        []float64  // by default 0
 	C, R     []float64  // by default 1
 	Gain     float64    // by default 1, at which patterns fade; recall needs more
+	Delay    float64    // of every connection
+	Delays   *mat.Dense // of each connection, in place of Delay
 	Cue      []float64  // the initial state
 	Time     float64    // the end of a run
 }
@@ -29,6 +31,8 @@ func (n Network) Build() (*model.System, error) {
 	parameters.List("C", n.C...)
 	parameters.List("R", n.R...)
 	parameters.Number("gain", n.Gain)
+	parameters.Number("delays", n.Delay)
+	parameters.Matrix("delays", n.Delays)
 	parameters.List("cue", n.Cue...)
 	return model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)}.Build()
 }

@@ -88,7 +88,7 @@ func (d Draft) PerNeuron(n int, names ...string) {
 }
 
 // otherNames leads from what textbooks and libraries call a parameter to its name here.
-var otherNames = map[string]string{"rho": "vigilance", "alpha": "beta", "lr": "eta", "learning_rate": "eta", "layers": "hidden"}
+var otherNames = map[string]string{"rho": "vigilance", "alpha": "beta", "lr": "eta", "learning_rate": "eta", "layers": "hidden", "delay": "delays"}
 
 // RefuseUnused refuses a parameter that nothing mentions and that is not among
 // the family's own, since a misspelt one would leave a default in force.
@@ -106,7 +106,7 @@ func (d Draft) RefuseUnused(own ...string) {
 	}
 	mention(d.Time)
 	mention(d.Energy)
-	defs := slices.Concat(d.Parameters, d.Equations, d.Initial, d.Region, d.Noise)
+	defs := slices.Concat(d.Parameters, d.Equations, d.Initial, d.Region, d.Noise, d.History, d.Angles)
 	for _, event := range d.Events {
 		mention(event.When)
 		defs = append(defs, event.Set...)

@@ -1,0 +1,133 @@
+package data
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/memory"
+)
+
+func isMatrixMarket(text string) bool {
+	const banner = "%%matrixmarket"
+	text = strings.TrimSpace(text)
+	return strings.EqualFold(text[:min(len(text), len(banner))], banner)
+}
+
+// mirrors gives the factor from one triangle of a Matrix Market file to the other.
+var mirrors = map[string]float64{"general": 0, "symmetric": 1, "skew-symmetric": -1}
+
+// A market reads the entries of a file in NIST's Matrix Market format.
+type market struct {
+	coordinates, pattern bool
+	mirror               float64
+	matrix               expr.Array
+	missing              int // the entries still to come
+	row, column          int // of the next entry, if the file gives no positions
+}
+
+func decodeMatrixMarket(file, text string) (expr.Array, error) {
+	var m *market
+	for number, line := range input.Lines(text) {
+		fields, problem := strings.Fields(strings.ToLower(line)), ""
+		switch {
+		case len(fields) == 0 || m != nil && fields[0][0] == '%':
+		case m == nil:
+			m, problem = newMarket(fields)
+		case m.matrix.Data == nil:
+			problem = m.readSize(fields)
+		default:
+			problem = m.readEntry(fields)
+		}
+		if problem != "" {
+			return fail(expr.Pos{File: file, Line: number, Column: 1}, "%s", problem)
+		}
+	}
+	if m.matrix.Data == nil || m.missing > 0 {
+		return fail(expr.Pos{File: file}, "the file ends before all the entries that it announces; save it again")
+	}
+	m.matrix.Shape = withoutSingleAxes(m.matrix.Shape)
+	return m.matrix, nil
+}
+
+func newMarket(banner []string) (m *market, problem string) {
+	if len(banner) != 5 || banner[1] != "matrix" || banner[2] != "coordinate" && banner[2] != "array" {
+		return nil, "this is no Matrix Market banner; write one such as %%MatrixMarket matrix coordinate real general"
+	}
+	mirror, known := mirrors[banner[4]]
+	if !known || !slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, banner[3]) {
+		return nil, "the matrix is not real; save its real part"
+	}
+	return &market{coordinates: banner[2] == "coordinate", pattern: banner[3] == "pattern", mirror: mirror}, ""
+}
+
+func (m *market) readSize(fields []string) (problem string) {
+	sizes, ok := wholeNumbers(fields)
+	if !ok || m.coordinates && len(sizes) != 3 || !m.coordinates && len(sizes) != 2 || min(sizes[0], sizes[1]) == 0 || m.mirror != 0 && sizes[0] != sizes[1] {
+		return "this line must give the numbers of rows and columns, which are equal for a symmetric matrix, and with coordinates that of the entries"
+	}
+	rows, columns := sizes[0], sizes[1]
+	if rows > MaxElements/columns {
+		return "the matrix passes the limit of " + strconv.Itoa(MaxElements) + " elements, its zeros included"
+	}
+	if err := memory.Check(rows * columns); err != nil {
+		return err.Error()
+	}
+	m.matrix = expr.Array{Shape: expr.Shape{rows, columns}, Data: make([]float64, rows*columns)}
+	switch m.row = m.firstRow(); {
+	case m.coordinates:
+		m.missing = sizes[2]
+	case m.mirror == 0:
+		m.missing = rows * columns
+	default:
+		m.missing = rows * (rows + int(m.mirror)) / 2
+	}
+	return ""
+}
+
+// firstRow returns where the current column starts: a mirrored matrix gives only its lower triangle, and a skew one no diagonal.
+func (m *market) firstRow() int {
+	return map[float64]int{0: 0, 1: m.column, -1: m.column + 1}[m.mirror]
+}
+
+func (m *market) readEntry(fields []string) (problem string) {
+	if m.missing--; m.missing < 0 {
+		return "the file has more entries than its line of sizes announces; correct that line"
+	}
+	rows, columns := m.matrix.Shape[0], m.matrix.Shape[1]
+	if m.pattern {
+		fields = append(fields, "1")
+	}
+	last := len(fields) - 1
+	value, _, isNumber := parseCell(fields[last])
+	position, ok := wholeNumbers(fields[:last])
+	if !m.coordinates {
+		position = append(position, m.row+1, m.column+1)
+		if m.row++; m.row == rows {
+			m.column++
+			m.row = m.firstRow()
+		}
+	}
+	if !isNumber || !ok || len(position) != 2 || slices.Min(position) < 1 || position[0] > rows || position[1] > columns {
+		return "an entry must be a finite number, with coordinates after its row and column, which count from 1 up to the matrix's size"
+	}
+	i, j := position[0]-1, position[1]-1
+	m.matrix.Data[i*columns+j] += value // repeated entries add up, as in SciPy
+	if m.mirror != 0 && i != j {
+		m.matrix.Data[j*columns+i] += m.mirror * value
+	}
+	return ""
+}
+
+func wholeNumbers(fields []string) (numbers []int, ok bool) {
+	for _, field := range fields {
+		n, err := strconv.Atoi(field)
+		if err != nil || n < 0 {
+			return nil, false
+		}
+		numbers = append(numbers, n)
+	}
+	return numbers, true
+}
