@@ -77,6 +77,24 @@ func (f layerFunc) Plot(c draw.Canvas, axes *plot.Plot) { f(c, axes) }
 type frame struct {
 	axes                     *plot.Plot
 	left, right, bottom, top vg.Length
+	xLabel, yLabel           string
+}
+
+// withheld takes the label from an axis, and leaves a blank to keep its room. Gonum would shrink the data
+// area to fit the label around the arithmetic mean of the limits, which on a log axis is near the end.
+func withheld(a *plot.Axis) (label string) {
+	if label = a.Label.Text; label != "" {
+		a.Label.Text = " "
+	}
+	return label
+}
+
+func (f frame) drawLabels(area draw.Canvas) {
+	style := textStyle(labelSize)
+	style.XAlign = draw.XCenter
+	area.FillText(style, vg.Point{X: area.Center().X, Y: area.Min.Y - f.bottom + style.FontExtents().Descent}, f.xLabel)
+	style.Rotation = quarterTurn
+	area.FillText(style, vg.Point{X: area.Min.X - f.left + style.Height(f.yLabel) - style.FontExtents().Descent, Y: area.Center().Y}, f.yLabel)
 }
 
 // frame spaces the ticks for a legend of the width widest, so that stacked panels get the same.
@@ -94,9 +112,10 @@ func (p *Panel) frame(cell draw.Canvas, widest vg.Length) frame {
 	if p.Bare {
 		return frame{axes: axes, right: legend}
 	}
+	xLabel, yLabel := withheld(&axes.X), withheld(&axes.Y)
 	area := axes.DataCanvas(cell)
 	return frame{
-		axes: axes,
+		axes: axes, xLabel: xLabel, yLabel: yLabel,
 		left: area.Min.X - cell.Min.X, right: cell.Max.X - area.Max.X + legend,
 		bottom: area.Min.Y - cell.Min.Y, top: cell.Max.Y - area.Max.Y,
 	}
@@ -125,6 +144,7 @@ func (p *Panel) draw(cell draw.Canvas, f frame, left, right vg.Length) {
 	p.Plot(area, f.axes)
 	if !p.Bare {
 		f.axes.Draw(draw.Crop(area, -f.left, f.right-p.legendWidth(cell), -f.bottom, f.top))
+		f.drawLabels(area)
 	}
 	p.drawLegend(area, cell)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// PlotSpec describes a picture of a run. It has images, or else any of the other layers.
+// PlotSpec describes a picture of a run. It has images; or spectra and autocorrelations; or any of the other layers.
 type PlotSpec struct {
 	Name string
 	Pos  expr.Pos
@@ -20,6 +20,9 @@ type PlotSpec struct {
 	Contours, Boundary Value
 	// Images are matrices, taken at the end.
 	Images []Def
+	// Spectra and Autocorrelations are those of expressions over the run, less a Transient at its start.
+	Spectra, Autocorrelations []Def
+	Transient                 Value
 }
 
 // Plot is a [PlotSpec] as graphs.
@@ -30,6 +33,9 @@ type Plot struct {
 	// Contours and Boundary are scalars that depend on the variable Point, or have no node.
 	Contours, Boundary Quantity
 	Point              *expr.Node
+
+	Spectra, Autocorrelations []Quantity
+	Transient                 float64
 }
 
 // MaxPaths limits the paths under one label of a plot.
@@ -54,10 +60,29 @@ func (b *builder) plot(spec PlotSpec) Plot {
 		}
 		p.Images = append(p.Images, Quantity{d.Name, image})
 	}
-	if pairs := len(p.Paths) + len(p.Lines) + len(p.Points); (pairs == 0) == (p.Images == nil) || pairs == 0 && (p.Contours.Node != nil || p.Boundary.Node != nil) {
-		failAt(spec.Pos, "the plot %s needs paths, lines or points, which set the range of its axes, or else images alone", spec.Name)
+	p.Spectra, p.Autocorrelations = b.signals(spec.Spectra), b.signals(spec.Autocorrelations)
+	pairs, signals := len(p.Paths)+len(p.Lines)+len(p.Points), len(p.Spectra)+len(p.Autocorrelations)
+	kinds := min(pairs, 1) + min(signals, 1) + min(len(p.Images), 1)
+	if kinds != 1 || pairs == 0 && (p.Contours.Node != nil || p.Boundary.Node != nil) {
+		failAt(spec.Pos, "the plot %s needs paths, lines or points, which set the range of its axes; or images alone; "+
+			"or a spectrum and an autocorrelation alone", spec.Name)
+	}
+	if !spec.Transient.IsZero() {
+		node := expr.Fold(b.anonymous("transient", spec.Transient, spec.Pos))[0]
+		transient, known := node.Uniform() // or else it follows an input, as in a sweep, which draws no plots
+		if signals == 0 || known && !(transient >= 0) || node.DependsOn(append(b.system.Vars(), b.system.Time)...) {
+			failAt(spec.Pos, "the transient of the plot %s must be a time of 0 or more, beside a spectrum or an autocorrelation", spec.Name)
+		}
+		p.Transient = transient
 	}
 	return p
+}
+
+func (b *builder) signals(defs []Def) (signals []Quantity) {
+	for _, d := range defs {
+		signals = append(signals, Quantity{d.Name, expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]})
+	}
+	return signals
 }
 
 func (b *builder) pairs(defs []Def, most int) (pairs []Quantity) {

@@ -20,6 +20,10 @@ var plotFields = map[string]field[model.PlotSpec]{
 	"images":   func(d *document, e entry, p *model.PlotSpec) { p.Images = d.defs(e) },
 	"contours": func(d *document, e entry, p *model.PlotSpec) { p.Contours = d.value(e) },
 	"boundary": func(d *document, e entry, p *model.PlotSpec) { p.Boundary = d.value(e) },
+
+	"spectrum":        func(d *document, e entry, p *model.PlotSpec) { p.Spectra = d.defs(e) },
+	"autocorrelation": func(d *document, e entry, p *model.PlotSpec) { p.Autocorrelations = d.defs(e) },
+	"transient":       func(d *document, e entry, p *model.PlotSpec) { p.Transient = d.value(e) },
 }
 
 func (d *document) plots(all entry) (plots []model.PlotSpec) {
@@ -44,6 +48,9 @@ func plotsNode(plots []model.PlotSpec) *yaml.Node {
 		put(n, "images", definitions(p.Images, 0))
 		put(n, "contours", valueNode(p.Contours))
 		put(n, "boundary", valueNode(p.Boundary))
+		put(n, "spectrum", definitions(p.Spectra, 0))
+		put(n, "autocorrelation", definitions(p.Autocorrelations, 0))
+		put(n, "transient", valueNode(p.Transient))
 		put(all, p.Name, n)
 	}
 	return all

@@ -72,13 +72,16 @@ func schema(t *testing.T) object {
 	})
 	event["required"] = []string{"when"}
 	plot := closed(t, plotFields, object{
-		"axes":     described("The labels of the two axes.", object{"type": "array", "minItems": 2, "maxItems": 2}),
-		"paths":    described("Pairs [x, y] under their labels, followed through the run.", ref("values")),
-		"lines":    described("Pairs [x, y] of lists under their labels, at the end of the run.", ref("values")),
-		"points":   described("Pairs [x, y] under their labels, at the end of the run.", ref("values")),
-		"images":   described("Matrices under their titles, at the end of the run.", ref("values")),
-		"contours": described("The name of a function of a point [x, y], whose level lines are drawn.", object{"type": "string"}),
-		"boundary": described("The name of a function of a point [x, y], which is shaded where it is positive.", object{"type": "string"}),
+		"axes":            described("The labels of the two axes.", object{"type": "array", "minItems": 2, "maxItems": 2}),
+		"paths":           described("Pairs [x, y] under their labels, followed through the run.", ref("values")),
+		"lines":           described("Pairs [x, y] of lists under their labels, at the end of the run.", ref("values")),
+		"points":          described("Pairs [x, y] under their labels, at the end of the run.", ref("values")),
+		"images":          described("Matrices under their titles, at the end of the run.", ref("values")),
+		"spectrum":        described("Expressions under their labels, whose power spectra are drawn.", ref("values")),
+		"autocorrelation": described("Expressions under their labels, whose autocorrelations are drawn.", ref("values")),
+		"transient":       described("The time at the start that a spectrum and an autocorrelation leave out.", ref("value")),
+		"contours":        described("The name of a function of a point [x, y], whose level lines are drawn.", object{"type": "string"}),
+		"boundary":        described("The name of a function of a point [x, y], which is shaded where it is positive.", object{"type": "string"}),
 	})
 	root := closed(t, modelFields, object{
 		"name":       described("A title for summaries and pictures.", object{"type": []string{"string", "number"}}),

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/spectrum"
+)
+
+func init() { extendSimulate(drawPlots) }
+
+// drawPlots draws the pictures that the model file lists under plots.
+func drawPlots(s *simulation) error {
+	for _, plot := range s.system.Plots {
+		if plot.Spectra != nil || plot.Autocorrelations != nil {
+			s.onEnd = append(s.onEnd, func(r *ode.Result) error { return s.analyseSignals(plot, r) })
+		} else if !s.flags.noPlots {
+			s.sketch(plot)
+		}
+	}
+	return nil
+}
+
+func (s *simulation) sketch(plot model.Plot) {
+	sketch, computed := figure.NewSketch(s.system, plot), s.compute(plot.Paths...)
+	add := func(row *ode.Row) error {
+		sketch.Add(computed(row))
+		return nil
+	}
+	s.onStep, s.onRow = append(s.onStep, add), append(s.onRow, add)
+	s.onEnd = append(s.onEnd, func(r *ode.Result) error {
+		s.draw("plot-"+plot.Name, func() *figure.Figure { return sketch.Figure(s.title(), r.T, r.Final) })
+		return nil
+	})
+}
+
+// analyseSignals makes the run again, since only now is it known how finely to sample it.
+func (s *simulation) analyseSignals(plot model.Plot, run *ode.Result) error {
+	var nodes []*expr.Node
+	for _, q := range slices.Concat(plot.Spectra, plot.Autocorrelations) {
+		nodes = append(nodes, q.Node)
+	}
+	signals, err := spectrum.Record(s.ctx, s.system, plot.Transient, spectrum.IntervalFor(s.system, run), nodes...)
+	if err != nil {
+		return fmt.Errorf("the plot %s: %w", plot.Name, err)
+	}
+	var panels []*figure.Panel
+	for _, kind := range []struct {
+		name, over string
+		of         []model.Quantity
+		estimate   func(spectrum.Signal) spectrum.Curve
+		draw       func([]string, []spectrum.Curve) *figure.Panel
+	}{
+		{"spectrum", "frequency", plot.Spectra, spectrum.Signal.Power, figure.Spectra},
+		{"autocorrelation", "lag", plot.Autocorrelations, spectrum.Signal.Autocorrelation, figure.Autocorrelations},
+	} {
+		if kind.of == nil {
+			continue
+		}
+		var names []string
+		var curves []spectrum.Curve
+		for _, q := range kind.of {
+			names, curves = append(names, q.Name), append(curves, kind.estimate(signals[0]))
+			signals = signals[1:]
+		}
+		if err := s.curveTable("plot-"+plot.Name+"-"+kind.name+".csv", append([]string{kind.over}, names...), curves); err != nil {
+			return err
+		}
+		panels = append(panels, kind.draw(names, curves))
+	}
+	first := panels[0]
+	first.X.Label, first.Y.Label = cmp.Or(plot.Axes[0], first.X.Label), cmp.Or(plot.Axes[1], first.Y.Label)
+	s.draw("plot-"+plot.Name, func() *figure.Figure { return figure.New(s.title(), panels...) })
+	return nil
+}
+
+func (j *job) curveTable(name string, columns []string, curves []spectrum.Curve) error {
+	positions := curves[0].Positions()
+	return j.tableOf(name, columns, len(positions), func(i int) []float64 {
+		row := []float64{positions[i]}
+		for _, c := range curves {
+			row = append(row, c.Values[i])
+		}
+		return row
+	})
+}
