@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import CORES
+from . import CORES, tongues
 from .harness import Bench, Workloads
 
 FINAL, CHUNKED = ["--final=final.npy"], ["--table=npy", "--no-plots"]
@@ -52,4 +52,4 @@ WORKLOADS: Workloads = {
     "sweep-memory": memory,
     "sweep-short": partial(chunks, name="short", study=short_runs, runs=10**6),
     "sweep-adaptive": partial(chunks, name="adaptive", study=adaptive_runs, runs=10**5),
-}
+} | tongues.WORKLOADS

@@ -44,6 +44,30 @@ func New(title string, panels ...*Panel) *Figure {
 	return &Figure{Title: title, Panels: panels}
 }
 
+// Relabel replaces the labels of the axes, and the names in the panels' titles, legends and colour bars,
+// by what a function such as [model.System.Caption] makes of them. A key such as "v = 2" has its name replaced.
+func (f *Figure) Relabel(caption func(name string) string) {
+	for _, p := range f.Panels {
+		if p == nil {
+			continue
+		}
+		texts := []*string{&p.Title, &p.X.Label, &p.Y.Label}
+		for i := range p.keys {
+			texts = append(texts, &p.keys[i].label)
+		}
+		if p.bar != nil {
+			texts = append(texts, &p.bar.label)
+		}
+		for _, text := range texts {
+			if name, value, ok := strings.Cut(*text, " = "); ok && caption(*text) == *text {
+				*text = caption(name) + " = " + value
+			} else if *text != "" {
+				*text = caption(*text)
+			}
+		}
+	}
+}
+
 // Save writes the figure to a file whose extension is one of the [Formats]. The file appears
 // whole or not at all, and never replaces one of the inputs.
 func (f *Figure) Save(path string, inputs ...string) error {

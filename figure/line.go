@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -43,6 +44,26 @@ func (p *Panel) Points(label string, x, y []float64, style draw.GlyphStyle) {
 			if spot := [2]int{int(at.X / pixel), int(at.Y / pixel)}; ok && !drawn[spot] {
 				drawn[spot] = true
 				c.DrawGlyph(style, at)
+			}
+		}
+	}))
+}
+
+// ErrorBars draws a bar from y[i] - errors[i] to y[i] + errors[i] at each x[i].
+func (p *Panel) ErrorBars(x, y, errors []float64, colour color.Color) {
+	const capWidth vg.Length = 2.5
+	low, high := floats.SubTo(make([]float64, len(y)), y, errors), floats.AddTo(make([]float64, len(y)), y, errors)
+	p.include(x, low)
+	p.include(x, high)
+	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+		place, side := placer(c, axes), vg.Point{X: capWidth}
+		for i := range x {
+			from, ok := place(x[i], low[i])
+			if to, also := place(x[i], high[i]); ok && also {
+				bar := [][]vg.Point{{from, to}, {from.Sub(side), from.Add(side)}, {to.Sub(side), to.Add(side)}}
+				for _, line := range bar {
+					c.StrokeLines(draw.LineStyle{Color: colour, Width: 1}, c.ClipLinesXY(line)...)
+				}
 			}
 		}
 	}))

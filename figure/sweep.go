@@ -1,9 +1,11 @@
 package figure
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
@@ -13,9 +15,9 @@ import (
 
 // Sweep draws each quantity of a study: as a curve against one varied value, or as a heat map
 // over two. Where several runs share a place it shows their mean, and a curve also their extremes.
-// If runs failed, a last panel shows where.
+// Repeats give error bars instead, and a curve for each of a few values of the second. A map of
+// locking ratios shows Arnold tongues. If runs failed, a last panel shows where.
 func Sweep(title string, s *sweep.Summary) *Figure {
-	var panels []*Panel
 	quantities := slices.Clip(s.Quantities)
 	if quantities == nil || slices.ContainsFunc(s.Failed.Cells, func(c sweep.Cell) bool { return c.Sum > 0 }) {
 		share := sweep.Quantity{Name: s.Failed.Name, Cells: slices.Clone(s.Failed.Cells)}
@@ -24,19 +26,27 @@ func Sweep(title string, s *sweep.Summary) *Figure {
 		}
 		quantities = append(quantities, share)
 	}
+	asCurves := len(s.Scales) == 1 || s.Repeated && len(s.Scales[1].Centres) <= len(palette)
+	var panels []*Panel
 	for _, q := range quantities {
-		if len(s.Scales) == 1 {
+		switch {
+		case asCurves && s.Repeated:
+			panels = append(panels, sweepMeans(s.Scales, q))
+		case asCurves:
 			panels = append(panels, sweepCurve(s.Scales[0], q))
-		} else {
+		case q.Kind == sweep.Locking:
+			panels = append(panels, tongues(s.Scales[0], s.Scales[1], q))
+		default:
 			panels = append(panels, sweepMap(s.Scales[0], s.Scales[1], q))
 		}
 	}
-	if len(s.Scales) == 1 {
+	if asCurves {
 		return New(title, panels...)
 	}
+	const rowOfMaps = 0.7 * slideHeight
 	f := &Figure{Title: title, Panels: panels, Columns: min(len(panels), 2)}
 	if rows, _ := f.grid(); rows > 1 {
-		f.Height = slideHeight * 0.7 * vg.Length(rows)
+		f.Height = rowOfMaps * vg.Length(rows)
 	}
 	return f
 }
@@ -48,11 +58,37 @@ func pooled(q sweep.Quantity) bool {
 	return slices.ContainsFunc(q.Cells, func(c sweep.Cell) bool { return c.Min != c.Max })
 }
 
-func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
+func curvePanel(scale sweep.Scale, q sweep.Quantity) *Panel {
 	p := NewPanel(scale.Name, q.Name)
 	p.X.Log = scale.Log
 	p.X.Whole = !scale.Log && !slices.ContainsFunc(scale.Centres, func(x float64) bool { return x != math.Trunc(x) })
 	p.X.data.add(scale.Centres...)
+	return p
+}
+
+// sweepMeans draws the means over repeats, each with a bar of one standard error to either side.
+func sweepMeans(scales []sweep.Scale, q sweep.Quantity) *Panel {
+	p, x := curvePanel(scales[0], q), scales[0].Centres
+	for k, cells := range slices.Collect(slices.Chunk(q.Cells, len(x))) {
+		label := "mean ± s.e."
+		if len(scales) > 1 {
+			label = fmt.Sprintf("%s = %.6g", scales[1].Name, scales[1].Centres[k])
+		}
+		var means, errors []float64
+		for _, c := range cells {
+			means, errors = append(means, c.Mean()), append(errors, c.StandardError())
+		}
+		p.ErrorBars(x, means, errors, Colour(k))
+		p.Line(label, x, means, Stroke(k))
+		small := Dot(Colour(k))
+		small.Radius /= 2
+		p.Points("", x, means, small)
+	}
+	return p
+}
+
+func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
+	p := curvePanel(scale, q)
 	var x, mean, low, high []float64
 	for i, c := range q.Cells {
 		if c.Count == 0 {
@@ -80,22 +116,27 @@ func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
 	return p
 }
 
-func sweepMap(across, up sweep.Scale, q sweep.Quantity) *Panel {
-	p := &Panel{Title: q.Name}
-	var box Box
+func mapPanel(across, up sweep.Scale, q sweep.Quantity) (p *Panel, box Box) {
+	p = &Panel{Title: q.Name}
 	p.X, box.Left, box.Right = mapAxis(across)
 	p.Y, box.Bottom, box.Top = mapAxis(up)
+	return p, box
+}
+
+func sweepMap(across, up sweep.Scale, q sweep.Quantity) *Panel {
+	p, box := mapPanel(across, up, q)
 	means := make([]float64, len(q.Cells))
 	for i, c := range q.Cells {
 		means[i] = c.Mean()
 	}
+	label := ""
 	if pooled(q) {
-		p.Title = "mean of " + q.Name
+		label = "mean"
 	}
 	if slices.ContainsFunc(means, math.IsNaN) {
-		p.Title += " (grey: no value)"
+		label = strings.TrimSpace(label + " (grey: no value)")
 	}
-	p.Heat("", mat.NewDense(len(up.Centres), len(across.Centres), means), box)
+	p.Heat(label, mat.NewDense(len(up.Centres), len(across.Centres), means), box)
 	return p
 }
 

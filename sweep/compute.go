@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
@@ -15,6 +16,9 @@ import (
 // compute fills the rows of the runs from first on.
 func (p *Plan) compute(ctx context.Context, first int, rows []float64) error {
 	count := len(rows) / p.width
+	if first < 0 || first+count > p.runs || len(rows)%p.width != 0 {
+		return invalid("%d numbers from row %d on are not whole rows of a table of %d by %d", len(rows), first, p.runs, p.width)
+	}
 	if p.only != nil {
 		return (&batch{variant: p.only, first: first, rows: rows, stream: first}).run(ctx, count)
 	}
@@ -46,6 +50,9 @@ type batch struct {
 	rows    []float64
 	stream  int   // of the first member
 	members []int // the runs, or nil if each has the number of its stream
+
+	trains []trains  // of each member, while it runs
+	levels []float64 // of the rhythms, for each member
 }
 
 func (p *Plan) batches(first int, rows []float64) (batches []*batch) {
@@ -72,35 +79,74 @@ func (b *batch) runOf(stream int) int {
 func (b *batch) row(run int) []float64 { return b.rows[(run-b.first)*b.width:][:b.width] }
 
 func (b *batch) run(ctx context.Context, count int) error {
-	job := ode.Batch{First: b.stream, Count: count, Done: b.record, Progress: chunks.Reporter(ctx)}
+	if b.firstPass != nil {
+		if err := b.findLevels(ctx, count); err != nil {
+			return err
+		}
+	}
+	job := b.job(count, b.measures.sys)
+	job.Done = b.record
+	if report, told := chunks.Reporter(ctx), 0.0; report != nil {
+		job.Progress = func(share float64) {
+			report((share - told) * float64(count))
+			told = share
+		}
+	}
 	job.OnWarning = func(warning string) { b.diagnostics.warn(warning) }
-	if b.bindings != nil {
-		job.Inputs = b.inputs
-	}
-	if starts := b.study.Starts; starts != nil {
-		job.Start = func(stream int, x []float64) {
-			given := copy(x, starts.RawRowView(b.start.level(b.runOf(stream))))
-			copy(x[given:], b.initial[given:]) // the states that the measures add
+	if slices.ContainsFunc(b.measures.listeners, func(l listener) bool { return l.records }) {
+		b.trains = make([]trains, count)
+		job.OnEvent = func(stream int, e ode.Event) error {
+			b.measures.hear(b.trainsOf(stream), e)
+			return nil
 		}
-	}
-	if slices.ContainsFunc(b.study.Measures, func(m Measure) bool { return m.Kind == Count }) {
-		for stream := b.stream; stream < b.stream+count; stream++ {
-			clear(b.row(b.runOf(stream))[b.measureAt:b.timeAt])
-		}
-		job.OnEvent = b.countEvent
 	}
 	return b.ensemble.Run(ctx, job)
 }
 
-func (b *batch) inputs(stream int, values []float64) { b.inputsOf(b.runOf(stream), values) }
-
-func (b *batch) countEvent(stream int, e ode.Event) error {
-	if e.T >= b.sys.Start+b.study.Transient {
-		for _, position := range b.measures.counters[e.Index] {
-			b.row(b.runOf(stream))[b.measureAt+position]++
+// job gives the members their starts and inputs, for a system that extends the variant's.
+func (b *batch) job(count int, sys *model.System) ode.Batch {
+	job := ode.Batch{First: b.stream, Count: count}
+	if len(sys.Inputs) > 0 {
+		job.Inputs = func(stream int, values []float64) {
+			b.inputsOf(b.runOf(stream), values)
+			copy(values[len(b.defaults):], b.levelsOf(stream))
 		}
 	}
-	return nil
+	if starts := b.study.Starts; starts != nil {
+		initial := sys.Initial()
+		job.Start = func(stream int, x []float64) {
+			given := copy(x, starts.RawRowView(b.start.level(b.runOf(stream))))
+			copy(x[given:], initial[given:])
+		}
+	}
+	return job
+}
+
+func (b *batch) levelsOf(stream int) []float64 {
+	if b.levels == nil {
+		return nil
+	}
+	width := levelsPerRhythm * len(b.measures.rhythms.rises)
+	return b.levels[(stream-b.stream)*width:][:width]
+}
+
+func (b *batch) findLevels(ctx context.Context, count int) error {
+	r := b.measures.rhythms
+	b.levels = make([]float64, count*levelsPerRhythm*len(r.rises))
+	job := b.job(count, r.firstPass.sys)
+	job.Done = func(o *ode.Outcome) error {
+		r.levels(b.levelsOf(o.Run), o)
+		return nil
+	}
+	return b.firstPass.Run(ctx, job)
+}
+
+func (b *batch) trainsOf(stream int) trains {
+	all := &b.trains[stream-b.stream]
+	if *all == nil {
+		*all = b.measures.newTrains()
+	}
+	return *all
 }
 
 func (b *batch) record(o *ode.Outcome) error {
@@ -115,6 +161,9 @@ func (b *batch) record(o *ode.Outcome) error {
 		status = statusOfCause[o.Failure.Cause]
 		fill(row[b.stateAt:b.timeAt], math.NaN())
 		b.diagnostics.fail(run, o.Failure)
+	}
+	if b.trains != nil {
+		b.trains[o.Run-b.stream] = nil
 	}
 	if b.study.StatesOnly {
 		return nil
@@ -136,13 +185,17 @@ func (b *batch) recordResults(row []float64, o *ode.Outcome) {
 			states[column] = o.Final[i]
 		}
 	}
-	for i, position := range b.measures.runningAt {
-		measures[position] = o.Measures[i]
+	if len(measures) == 0 {
+		return
 	}
-	if b.readout != nil {
-		inputs := make([]float64, len(b.defaults))
-		b.inputs(o.Run, inputs)
-		b.readout.read(measures, b.measures.finalAt, o, inputs)
+	seen := &observations{running: o.Measures, inputs: make([]float64, len(b.defaults)), end: o.T}
+	if b.trains != nil {
+		seen.trains = b.trainsOf(o.Run)
+	}
+	b.inputsOf(b.runOf(o.Run), seen.inputs)
+	seen.finals = b.finalsOf(o, seen.inputs)
+	for i, value := range b.measures.values {
+		measures[i] = value(seen)
 	}
 }
 

@@ -41,7 +41,8 @@ func digest(a expr.Array) Digest {
 // OriginOf describes a system that was built from equations, with the data that it and some more expressions load.
 func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
 	var text strings.Builder
-	if err := modelfile.Write(&text, sys); err != nil {
+	unlabelled := sys.Derive(func(d *model.System) { d.Labels = nil }) // no row depends on them
+	if err := modelfile.Write(&text, unlabelled); err != nil {
 		return Origin{}, err
 	}
 	o := Origin{Model: strings.Split(strings.TrimSpace(text.String()), "\n"), Seed: sys.Seed, Data: map[string]Digest{}}
@@ -85,7 +86,7 @@ func (p *Plan) Open(path string, options *chunks.Options) (*chunks.Store, error)
 func (p *Plan) Describe() (any, error) {
 	var expressions []string
 	for _, m := range p.study.Measures {
-		if m.Kind != Count && m.Of != "" {
+		if m.hasExpression(p.sys) {
 			expressions = append(expressions, m.Of)
 		}
 	}

@@ -31,6 +31,7 @@ type axis struct {
 	name    string // without the index
 	element []int  // nil for all elements
 	state   bool   // it is an initial value
+	seed    bool   // it sets the seed
 	rebuilt bool   // the model is built anew for each of its values
 }
 
@@ -161,6 +162,9 @@ func newDesign(s *Study, seed uint64) (design, error) {
 	if s.Samples < 0 || s.Repeats < 0 {
 		return d, invalid("the numbers of samples and repeats cannot be negative")
 	}
+	if s.Starts != nil && s.Starts.IsEmpty() {
+		return d, invalid("Study.Starts has no rows; leave it nil to start from the initial state")
+	}
 	sample := &factor{count: max(s.Samples, 1)}
 	for _, given := range s.Vary {
 		a, err := newAxis(given, s, seed)
@@ -182,6 +186,10 @@ func newDesign(s *Study, seed uint64) (design, error) {
 		d.start = indexAxis("start", s.Starts.RawMatrix().Rows)
 		d.columns = append(d.columns, d.start)
 	}
+	if s.Redraw && s.Repeats < 2 {
+		return d, invalid("drawing the model anew applies to repeats, and there are none; ask for 2 or more")
+	}
+	d.repeat.seed, d.repeat.rebuilt = s.Redraw, s.Redraw
 	if s.Repeats > 1 {
 		d.columns = append(d.columns, d.repeat)
 	}

@@ -2,116 +2,217 @@ package sweep
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"sync"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
 
-var reductions = map[Kind]ode.Reduction{Min: ode.Min, Max: ode.Max, Mean: ode.Mean}
+// observations are what the solver gathers of one run.
+type observations struct {
+	running, finals, inputs []float64
+	trains                  trains
+	end                     float64
+}
 
-// A measureSet is a study's measures on one system, sorted by how they are taken.
-// Each kind remembers the positions of its own among the study's.
+// A measureSet is a study's measures on one system: what the solver is to gather, and how each
+// measure follows from that.
 type measureSet struct {
-	sys *model.System // with what the measures add to it
+	model     *model.System
+	transient float64
 
-	running   []ode.Measure
-	runningAt []int
+	*instrumented
 	finals    []*expr.Node
-	finalAt   []int
-	counters  [][]int // for each event
+	listeners []listener // for each event of the instrumented system
+	rhythms   *rhythms   // nil unless the cycles of an expression are counted
+	values    []func(*observations) float64
 }
 
 func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
-	g := &measureSet{sys: sys, counters: make([][]int, len(sys.Events))}
 	if !(s.Transient >= 0 && s.Transient < sys.End-sys.Start) && s.Transient != 0 {
 		return nil, invalid("the transient is %g, but must lie between 0 and the length of a run, %g", s.Transient, sys.End-sys.Start)
 	}
+	set := &measureSet{model: sys, transient: s.Transient, instrumented: &instrumented{sys: sys}, listeners: make([]listener, len(sys.Events))}
+	var growth *expr.Node
 	for i, m := range s.Measures {
 		if slices.Contains(s.Measures[:i], m) {
 			return nil, invalid("%.60q is measured twice; remove one", m)
 		}
-		if err := g.add(sys, i, m, s.Transient); err != nil {
+		if m.Kind == Exponent { // first, so that the states of other measures have no part in it
+			var err error
+			if set.sys, growth, err = withTangent(sys); err != nil {
+				return nil, fmt.Errorf("the measure %.60q: %w", m, err)
+			}
+		}
+	}
+	for _, m := range s.Measures {
+		value, err := set.add(m, growth)
+		if err != nil {
 			return nil, fmt.Errorf("the measure %.60q: %w", m, err)
 		}
+		set.values = append(set.values, value)
 	}
-	return g, nil
+	return set, nil
 }
 
-func (g *measureSet) add(sys *model.System, position int, m Measure, transient float64) (err error) {
-	running := ode.Measure{Kind: ode.Mean, Transient: transient}
+// MeasureForms lists how each kind of measure is written as text.
+const MeasureForms = "min:EXPR, max:EXPR, mean:EXPR, std:EXPR, final:EXPR, period:EXPR, count:EVENT, rate:EVENT, time:EVENT, locking:EVENT or exponent"
+
+func (set *measureSet) add(m Measure, growth *expr.Node) (value func(*observations) float64, err error) {
+	defer expr.Catch(&err)
 	switch m.Kind {
-	case Count:
-		return g.count(position, m.Of)
+	case Min:
+		return set.extreme(ode.Min, m), nil
+	case Max:
+		return set.extreme(ode.Max, m), nil
+	case Mean:
+		return set.along(ode.Mean, set.resolved(m)), nil
+	case Std:
+		return set.deviation(set.resolved(m)), nil
 	case Final:
-		node, err := scalar(sys, m)
-		g.finals, g.finalAt = append(g.finals, node), append(g.finalAt, position)
-		return err
-	case Min, Max, Mean:
-		running.Kind = reductions[m.Kind]
-		running.Of, err = scalar(sys, m)
+		return set.atEnd(set.scalar(m)), nil
 	case Exponent:
 		if m.Of != "" {
-			return invalid("the exponent is that of the whole system, and takes no expression")
+			return nil, invalid("the exponent is that of the whole system, and takes no expression")
 		}
-		g.sys, running.Of, err = withTangent(sys)
-	default:
-		return invalid("write min:EXPR, max:EXPR, mean:EXPR, final:EXPR, count:EVENT or exponent")
+		return set.along(ode.Mean, growth), nil
+	case Count:
+		events := set.listen(set.events(m), false)
+		return func(o *observations) float64 { return o.trains.count(events) }, nil
+	case Time:
+		events := set.listen(set.events(m), false)
+		return func(o *observations) float64 { return o.trains.first(events) }, nil
+	case Rate:
+		event := set.cycles(m, false)
+		return func(o *observations) float64 { return o.trains.rate(event) }, nil
+	case Period:
+		event := set.cycles(m, true)
+		return func(o *observations) float64 {
+			return o.trains.mean(event, func(t *train) float64 { return t.period(o.end) })
+		}, nil
+	case Locking:
+		event, drive := set.cycles(m, true), set.model.DrivePeriods()
+		if drive(set.model.Defaults()) == 0 {
+			return nil, invalid("the model has no periodic drive to lock to; give it one, such as A*sin(2*pi*t/T)")
+		}
+		return func(o *observations) float64 {
+			period := drive(o.inputs)
+			return o.trains.mean(event, func(t *train) float64 { return t.locking(o.end, period) })
+		}, nil
 	}
-	g.running, g.runningAt = append(g.running, running), append(g.runningAt, position)
-	return err
+	return nil, invalid("write %s", MeasureForms)
 }
 
-func scalar(sys *model.System, m Measure) (*expr.Node, error) {
-	if m.Of == "" {
-		return nil, invalid("it needs an expression, as in %s:%s", m.Kind, sys.Label(0))
+func (set *measureSet) along(kind ode.Reduction, of *expr.Node) func(*observations) float64 {
+	i := set.follow(kind, of, set.transient)
+	return func(o *observations) float64 { return o.running[i] }
+}
+
+func (set *measureSet) atEnd(of *expr.Node) func(*observations) float64 {
+	i := len(set.finals)
+	set.finals = append(set.finals, of)
+	return func(o *observations) float64 { return o.finals[i] }
+}
+
+// deviation takes the moments about the initial value, so that a far origin costs no digits.
+func (set *measureSet) deviation(of *expr.Node) func(*observations) float64 {
+	present := map[*expr.Node]*expr.Node{}
+	for _, delay := range set.model.Delays {
+		present[delay.Var] = delay.Of
 	}
-	node, err := sys.Expression(m.Of)
+	if origin := set.model.Eval(set.model.Start, set.model.Initial(), expr.Substitute(present, of)...)[0].Data[0]; finite.Is(origin) {
+		of = expr.Sub(of, expr.Number(origin))
+	}
+	first, second := set.along(ode.Mean, of), set.along(ode.Mean, expr.Mul(of, of))
+	return func(o *observations) float64 { return math.Sqrt(max(second(o)-first(o)*first(o), 0)) }
+}
+
+// The methods below panic with an *expr.Error, as the building of a graph does.
+
+func (set *measureSet) scalar(m Measure) *expr.Node {
+	if m.Of == "" {
+		panic(invalid("it needs an expression, as in %s:%s", m.Kind, set.model.Label(0)))
+	}
+	node, err := set.model.Expression(m.Of)
 	if err != nil {
-		return nil, err
+		panic(err)
 	}
 	if node.Shape.Size() != 1 {
-		return nil, invalid("it must be one number, but has shape %v; pick an element, or take its mean(...) or amax(...)", node.Shape)
+		panic(invalid("it must be one number, but has shape %v; pick an element, or take its mean(...) or amax(...)", node.Shape))
 	}
-	return expr.Reshape(node, nil), nil
+	return expr.Reshape(node, nil)
 }
 
-func (g *measureSet) count(position int, name string) error {
-	var names []string
-	for i, event := range g.sys.Events {
-		names = append(names, event.Name)
-		if name == "" || name == event.Name {
-			g.counters[i] = append(g.counters[i], position)
+func (set *measureSet) resolved(m Measure) *expr.Node {
+	node := set.scalar(m)
+	set.resolve(m.Of, node, set.transient)
+	return node
+}
+
+// extreme also resolves the slope of an expression with kinks, since an extreme may lie on one.
+func (set *measureSet) extreme(kind ode.Reduction, m Measure) func(*observations) float64 {
+	of := set.resolved(m)
+	if slices.ContainsFunc(expr.Order(of), func(n *expr.Node) bool { return n.Has(expr.Kink) }) {
+		flow := map[*expr.Node]*expr.Node{set.model.Time: expr.Number(1)}
+		for _, state := range set.model.States {
+			flow[state.Var] = state.Rate
 		}
+		set.resolve("the slope of "+m.Of, expr.Tangent(flow, of)[0], set.transient)
 	}
+	return set.along(kind, of)
+}
+
+// events returns the model's events of the measure's name, or without a name all of them.
+func (set *measureSet) events(m Measure) []int {
+	var names []string
+	for _, event := range set.model.Events {
+		names = append(names, event.Name)
+	}
+	events := m.eventsOf(set.model)
 	switch {
 	case names == nil:
-		return invalid("the model has no events; add one, such as events: [{name: spike, when: v > 0}]")
-	case name != "" && !slices.Contains(names, name):
-		return invalid("there is no such event; %s", expr.Suggest(name, names))
+		panic(invalid("the model has no events; add one, such as events: [{name: spike, when: v > 0}]"))
+	case events == nil:
+		panic(invalid("there is no such event; %s", expr.Suggest(m.Of, names)))
 	}
-	return nil
+	return events
 }
 
-// A readout computes graphs at the end of a run. Goroutines may share one.
-type readout struct {
-	functions sync.Pool
-	size      int // of the state, without what the measures add
-}
-
-func newReadout(sys *model.System, nodes []*expr.Node) (*readout, error) {
-	function, err := engine.NewFunction(append(sys.Arguments(), sys.Time, sys.Run), nodes...)
-	return &readout{sync.Pool{New: func() any { return function.Clone() }}, sys.Size()}, err
-}
-
-// read writes each graph's value to its position in dst.
-func (r *readout) read(dst []float64, positions []int, o *ode.Outcome, inputs []float64) {
-	function := r.functions.Get().(*engine.Function)
-	defer r.functions.Put(function)
-	for i, value := range function.Append(make([]float64, 0, 8), o.Final[:r.size], inputs, []float64{o.T, float64(o.Run)}) {
-		dst[positions[i]] = value
+func (m Measure) eventsOf(sys *model.System) (events []int) {
+	for i, event := range sys.Events {
+		if m.Of == "" || m.Of == event.Name {
+			events = append(events, i)
+		}
 	}
+	return events
+}
+
+// hasExpression reports whether the measure is that of an expression, and not of events.
+func (m Measure) hasExpression(sys *model.System) bool {
+	if m.Kind == Rate || m.Kind == Period || m.Kind == Locking {
+		return m.Of != "" && m.eventsOf(sys) == nil
+	}
+	return m.Of != "" && m.Kind != Count && m.Kind != Time
+}
+
+func (set *measureSet) listen(events []int, keepTimes bool) []int {
+	for _, event := range events {
+		l := &set.listeners[event]
+		l.records, l.keepsTimes = true, l.keepsTimes || keepTimes
+	}
+	return events
+}
+
+// cycles returns the event that marks the cycles of a measure: one of the model's, or the rise of an expression.
+func (set *measureSet) cycles(m Measure, keepTimes bool) int {
+	var events []int
+	if _, err := set.model.Expression(m.Of); m.hasExpression(set.model) && (err == nil || m.Kind == Period || len(set.model.Events) == 0) {
+		events = []int{set.rise(m.Of, set.resolved(m))}
+	} else if events = set.events(m); len(events) > 1 {
+		panic(invalid("it needs one event, and the model has %d; name it, as in %s:%s", len(events), m.Kind, set.model.Events[0].Name))
+	}
+	return set.listen(events, keepTimes)[0]
 }

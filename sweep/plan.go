@@ -31,7 +31,10 @@ type Plan struct {
 
 // NewPlan checks a study, which may be nil. A fault in it is an [*expr.Error].
 func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
-	p = &Plan{sys: sys, study: *cmp.Or(study, &Study{})}
+	p = &Plan{sys: sys, study: cmp.Or(study, &Study{}).clone()}
+	if sys.Start == sys.End {
+		return nil, invalid("the system has no time to run for; set the Time of its Spec")
+	}
 	if p.study.StatesOnly && (len(p.study.Measures) > 0 || p.study.NoStates) {
 		return nil, invalid("a table of final states alone can neither hold measures nor leave out the states")
 	}
@@ -63,13 +66,13 @@ const triedAxes, triedValues = 6, 64
 // tryVariants builds the model across the rebuilt axes, so that a fault shows before hours of
 // work, and finds how large the states become.
 func (p *Plan) tryVariants() error {
-	rebuilt := slices.DeleteFunc(slices.Clone(p.axes), func(a *axis) bool { return !a.rebuilt })
+	rebuilt := slices.DeleteFunc(slices.Clone(p.columns), func(a *axis) bool { return !a.rebuilt })
 	var points []func(*axis) float64
 	for corner := range 1 << min(len(rebuilt), triedAxes) {
 		points = append(points, func(a *axis) float64 { return [...]float64{a.From, a.To}[corner>>slices.Index(rebuilt, a)&1] })
 	}
 	for _, varied := range rebuilt {
-		for level := range min(varied.count, triedValues) {
+		for level := 0; level < min(varied.count, triedValues) && !varied.seed; level++ {
 			points = append(points, func(a *axis) float64 { return a.in(level * varied.stride) })
 		}
 	}
@@ -104,8 +107,8 @@ func (p *Plan) adviseOn(v *variant) {
 			nodes = append(nodes, reset.Value)
 		}
 	}
-	if p.repeat.count > 1 && !v.sys.Noisy() && !slices.Contains(expr.Order(nodes...), v.sys.Run) {
-		p.diagnostics.warn("the repeats are all alike, since the model has no noise; uniform and normal draw once for all runs, and random(k) draws for each")
+	if p.repeat.count > 1 && !p.study.Redraw && !v.sys.Noisy() && !slices.Contains(expr.Order(nodes...), v.sys.Run) {
+		p.diagnostics.warn("the repeats are all alike, since the model has no noise; uniform and normal draw once for all runs unless the repeats redraw them (--redraw), and random(k) draws for each")
 	}
 }
 

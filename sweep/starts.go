@@ -65,6 +65,8 @@ func columnsOfStates(header []string, sys *model.System) []int {
 	for i := range columns {
 		if column, ok := exact[sys.Label(i)]; ok {
 			columns[i] = column
+		} else if column, ok := exact[strings.ReplaceAll(sys.Caption(sys.Label(i)), " ", "")]; ok {
+			columns[i] = column
 		} else if column, ok := loose[strings.ToLower(sys.Label(i))]; ok {
 			columns[i] = column
 		}

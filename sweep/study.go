@@ -34,6 +34,9 @@ type Study struct {
 	Starts *mat.Dense `json:"-"`
 	// Repeats is how often each run is made, with other noise each time. 0 means 1.
 	Repeats int `json:"repeats,omitempty"`
+	// Redraw builds the model anew for each repeat, with other numbers from uniform and normal.
+	// Repeat k has the system's seed plus k million.
+	Redraw bool `json:"redraw,omitempty"`
 
 	Measures []Measure `json:"measures,omitempty"`
 	// Transient is how long after the start the measures begin.
@@ -44,10 +47,24 @@ type Study struct {
 	NoStates bool `json:"no_states,omitempty"`
 }
 
+// clone keeps a plan from what its caller does with the study afterwards.
+func (s *Study) clone() Study {
+	c := *s
+	c.Vary, c.Measures = slices.Clone(s.Vary), slices.Clone(s.Measures)
+	for i := range c.Vary {
+		c.Vary[i].Values = slices.Clone(c.Vary[i].Values)
+	}
+	if s.Starts != nil && !s.Starts.IsEmpty() {
+		c.Starts = mat.DenseCopyOf(s.Starts)
+	}
+	return c
+}
+
 // Axis is one varied value.
 type Axis struct {
 	// Name is that of a parameter, or of a state for its initial value. It may pick
-	// one element, as "W[0,1]" does; otherwise all elements get the value.
+	// one element, as "W[0,1]" does; otherwise all elements get the value. "seed" is the
+	// seed of all random numbers, unless the model has that name.
 	Name string `json:"name"`
 	// Count values run from From to To, in equal steps or with Log in equal ratios.
 	From  float64 `json:"from"`
@@ -61,7 +78,9 @@ type Axis struct {
 // Measure is one number that is recorded of each run.
 type Measure struct {
 	Kind Kind `json:"kind"`
-	// Of is an expression in the model's names, or for [Count] the name of an event.
+	// Of is an expression in the model's names, or the name of an event. [Count] and [Time] take an
+	// event, or with no name all of them. [Rate], [Period] and [Locking] take either: the cycles of an
+	// expression are its rises through its range, and to find that range takes each run twice.
 	Of string `json:"of,omitempty"`
 }
 
@@ -73,8 +92,13 @@ const (
 	Min      Kind = "min"
 	Max      Kind = "max"
 	Mean     Kind = "mean"     // over time
+	Std      Kind = "std"      // the standard deviation over time
 	Final    Kind = "final"    // the value at the end
-	Count    Kind = "count"    // firings of an event, or with no name of all events
+	Count    Kind = "count"    // the number of firings
+	Time     Kind = "time"     // that of the first firing, or NaN
+	Rate     Kind = "rate"     // one over the mean interval, or 0 with fewer than two firings
+	Period   Kind = "period"   // after which the firings repeat, or else the mean interval; NaN if they cease
+	Locking  Kind = "locking"  // p/q if p firings repeat every q periods of the drive, and otherwise NaN
 	Exponent Kind = "exponent" // the largest Lyapunov exponent; it takes no expression
 )
 
@@ -112,6 +136,8 @@ func (s Status) String() string { return statusNames[s] }
 type Table struct {
 	Columns []string
 	*mat.Dense
+
+	plan *Plan
 }
 
 // Column returns the column of a name, or nil.
@@ -135,7 +161,7 @@ func Run(ctx context.Context, sys *model.System, study *Study) (*Table, error) {
 	if err := p.compute(ctx, 0, rows); err != nil {
 		return nil, err
 	}
-	return &Table{p.Columns(), mat.NewDense(p.runs, p.width, rows)}, nil
+	return &Table{p.Columns(), mat.NewDense(p.runs, p.width, rows), p}, nil
 }
 
 func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 const (
@@ -24,6 +22,8 @@ type Summary struct {
 	Quantities []Quantity
 	// Failed is 1 for a run that failed, and otherwise 0.
 	Failed Quantity
+	// Repeated is true if the runs of a cell are the repeats of one run, so that their mean has a standard error.
+	Repeated bool
 
 	width int
 }
@@ -44,32 +44,11 @@ type Scale struct {
 // Quantity is one column of the table, condensed.
 type Quantity struct {
 	Name string
+	Kind Kind // empty unless it is a measure
 	// Cells has an entry for each bin of the first scale, and then again for each further bin of the second.
 	Cells []Cell
 
 	column int
-}
-
-// Cell holds the finite values that fell into a bin.
-type Cell struct {
-	Count         int
-	Min, Max, Sum float64
-}
-
-// Mean is NaN for an empty cell.
-func (c *Cell) Mean() float64 { return c.Sum / float64(c.Count) }
-
-func (c *Cell) add(x float64) {
-	if !finite.Is(x) {
-		return
-	}
-	if c.Count == 0 || x < c.Min {
-		c.Min = x
-	}
-	if c.Count == 0 || x > c.Max {
-		c.Max = x
-	}
-	c.Count, c.Sum = c.Count+1, c.Sum+x
 }
 
 // NewSummary returns an empty summary. It panics if the study has StatesOnly.
@@ -82,13 +61,17 @@ func (p *Plan) NewSummary() *Summary {
 	for _, scale := range s.Scales {
 		cells *= len(scale.Centres)
 	}
-	from, to := p.measureAt, min(p.timeAt, p.measureAt+mostShownMeasures)
-	if from == to {
-		from, to = p.stateAt, min(p.measureAt, p.stateAt+mostShownStates)
-	}
+	s.Repeated = p.repeat.count > 1 && cells*p.repeat.count == p.runs && !slices.ContainsFunc(p.axes, (*axis).sampled)
 	s.Failed = Quantity{Name: "share failed", Cells: make([]Cell, cells)}
-	for i, name := range p.Columns()[from:to] {
-		s.Quantities = append(s.Quantities, Quantity{name, make([]Cell, cells), from + i})
+	from, to := p.results()
+	for i, name := range p.Columns()[from:min(to, from+mostShownMeasures)] {
+		q := Quantity{Name: name, Cells: make([]Cell, cells), column: from + i}
+		if len(p.study.Measures) > 0 {
+			q.Kind = p.study.Measures[i].Kind
+		} else if i == mostShownStates {
+			break
+		}
+		s.Quantities = append(s.Quantities, q)
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package sweep_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -190,16 +191,20 @@ func TestRowsDependNeitherOnChunksNorOnCores(t *testing.T) {
 func TestFaultyStudiesAreRefused(t *testing.T) {
 	k := sweep.Axis{Name: "k", From: 1, To: 2, Count: 1 << 21}
 	for words, study := range map[string]sweep.Study{
-		`"rate"`:            {Vary: axes{{Name: "rat", Values: []float64{1}}}},
-		"varied twice":      {Vary: axes{{Name: "k", Values: []float64{1}}, k}},
-		"cannot reach 0":    {Vary: axes{{Name: "k", To: 1, Count: 2, Log: true}}},
-		"limit":             {Vary: axes{k}, Repeats: 1 << 21},
-		"nothing to sample": {Samples: 5},
-		"no x[3]":           {Vary: axes{{Name: "x[3]", Values: []float64{1}}}},
-		"a start has 2":     {Starts: mat.NewDense(1, 2, nil)},
-		"no events":         {Measures: measures{{Kind: sweep.Count}}},
-		"mean:EXPR":         {Measures: measures{{Kind: "average", Of: "x"}}},
-		"length of a run":   {Measures: measures{{Kind: sweep.Max, Of: "x"}}, Transient: 1},
+		`"rate"`:             {Vary: axes{{Name: "rat", Values: []float64{1}}}},
+		"varied twice":       {Vary: axes{{Name: "k", Values: []float64{1}}, k}},
+		"cannot reach 0":     {Vary: axes{{Name: "k", To: 1, Count: 2, Log: true}}},
+		"limit":              {Vary: axes{k}, Repeats: 1 << 21},
+		"nothing to sample":  {Samples: 5},
+		"no x[3]":            {Vary: axes{{Name: "x[3]", Values: []float64{1}}}},
+		"a start has 2":      {Starts: mat.NewDense(1, 2, nil)},
+		"whole numbers":      {Vary: axes{{Name: "seed", From: 0, To: 10, Count: 4}}},
+		"applies to repeats": {Redraw: true},
+		"has no rows":        {Starts: &mat.Dense{}},
+		"periodic drive":     {Measures: measures{{Kind: sweep.Locking, Of: "x"}}},
+		"no events":          {Measures: measures{{Kind: sweep.Count}}},
+		"mean:EXPR":          {Measures: measures{{Kind: "average", Of: "x"}}},
+		"length of a run":    {Measures: measures{{Kind: sweep.Max, Of: "x"}}, Transient: 1},
 	} {
 		_, err := sweep.NewPlan(system(t, decay), &study)
 		if _, ok := errors.AsType[*expr.Error](err); !ok || !strings.Contains(err.Error(), words) {
@@ -247,5 +252,30 @@ func TestASummaryPoolsTheRunsOfACell(t *testing.T) {
 		if c := summary.Quantities[0].Cells[i]; c.Count != 2 || math.Abs(c.Mean()-want)+math.Abs(c.Max-c.Min-10) > 1e-9 {
 			t.Errorf("cell %d is %+v, want a mean of %g", i, c, want)
 		}
+	}
+}
+
+func TestEachSeedOrRedrawnRepeatHasItsOwnWeights(t *testing.T) {
+	const text = "parameters: {g: 1, W: normal(3)}\nequations: {dx/dt: g*W + 0*x}\ninitial: {x: zeros(3)}\ntime: 1\n"
+	weight := func(seed int) float64 { return system(t, fmt.Sprint(text, "seed: ", seed)).Lookup("W").Data[2] }
+	table := run(t, text, sweep.Study{Vary: axes{{Name: "W[0]", Values: []float64{5}}, {Name: "seed", From: 7, To: 9, Count: 3}}})
+	near(t, table, "seed", 0, 7, 8, 9)
+	near(t, table, "x[2]", 1e-12, weight(7), weight(8), weight(9))
+
+	table = run(t, text+"seed: 4", sweep.Study{Vary: axes{{Name: "g", Values: []float64{1, 2}}}, Repeats: 2, Redraw: true})
+	near(t, table, "x[2]", 1e-12, weight(4), weight(1_000_004), 2*weight(4), 2*weight(1_000_004))
+}
+
+func TestAPlanKeepsItsOwnStudy(t *testing.T) {
+	study := sweep.Study{Vary: axes{{Name: "k", Values: []float64{0}}}, Starts: mat.NewDense(1, 1, []float64{3})}
+	work := must(sweep.NewPlan(system(t, decay), &study)).Work()
+	study.Vary[0].Values[0] = 1
+	study.Starts.Zero()
+	row := make([]float64, work.Width)
+	if err := work.Compute(t.Context(), 0, row); err != nil || row[2] != 3 {
+		t.Errorf("got %v, %v", row, err)
+	}
+	if err := work.Compute(t.Context(), 1, row); err == nil {
+		t.Error("a row past the last is computed")
 	}
 }

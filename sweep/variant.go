@@ -2,8 +2,10 @@ package sweep
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -16,10 +18,10 @@ type variant struct {
 	defaults []float64 // of the inputs
 	bindings []binding
 
-	ensemble *ode.Ensemble
-	readout  *readout  // nil without final measures
-	initial  []float64 // of the system with its measures
-	scatter  []int     // the column of each element of the flat state, or nil if they are all there in order
+	ensemble  *ode.Ensemble
+	firstPass *ode.Ensemble // nil without rhythms
+	finals    sync.Pool     // of the compiled final measures
+	scatter   []int         // the column of each element of the flat state, or nil if they are all there in order
 }
 
 // A binding gives an axis's value to some of the flat inputs.
@@ -69,17 +71,34 @@ func (v *variant) compile() (err error) {
 	if err := v.placeStates(); err != nil {
 		return err
 	}
-	if v.ensemble, err = ode.NewEnsemble(v.measures.sys, &ode.Settings{Measures: v.measures.running}, v.perVariant); err != nil {
+	if v.ensemble, err = v.measures.compile(v.perVariant); err != nil {
 		return err
 	}
 	v.diagnostics.warn(v.ensemble.Warnings()...)
-	if v.study.Starts != nil {
-		v.initial = v.measures.sys.Initial()
+	if r := v.measures.rhythms; r != nil {
+		if v.firstPass, err = r.firstPass.compile(v.perVariant); err != nil {
+			return err
+		}
 	}
 	if v.measures.finals != nil {
-		v.readout, err = newReadout(v.sys, v.measures.finals)
+		function, err := field.Compile(v.sys, v.measures.finals...)
+		if err != nil {
+			return err
+		}
+		v.finals.New = func() any { return function.Clone() }
 	}
-	return err
+	return nil
+}
+
+// finalsOf computes the graphs that the measures read at the end of a run.
+func (v *variant) finalsOf(o *ode.Outcome, inputs []float64) []float64 {
+	if v.measures.finals == nil {
+		return nil
+	}
+	function := v.finals.Get().(*field.Function)
+	defer v.finals.Put(function)
+	function.Inputs, function.Run = inputs, float64(o.Run)
+	return function.Append(nil, o.T, o.Final[:v.sys.Size()])
 }
 
 // placeStates finds the columns of states that are smaller here than in other runs.

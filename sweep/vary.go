@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -28,7 +29,11 @@ func (p *Plan) bind() error {
 		if a.state && p.study.Starts != nil {
 			return invalid("%s cannot be varied, since the starts give every initial value", a.Name)
 		}
-		if err := a.decideRebuild(p.sys); err != nil {
+		decide := a.decideRebuild
+		if a.Name == "seed" && p.sys.Lookup(a.Name) == nil {
+			decide = func(*model.System) error { return a.bindSeed(p.study.Redraw) }
+		}
+		if err := decide(p.sys); err != nil {
 			return err
 		}
 	}
@@ -37,6 +42,22 @@ func (p *Plan) bind() error {
 	}
 	return nil
 }
+
+func (a *axis) bindSeed(redraw bool) error {
+	const largest = 1 << 53 // up to which a float64 holds every whole number
+	unfit := func(x float64) bool { return x < 0 || x > largest || x != math.Trunc(x) }
+	switch {
+	case redraw:
+		return invalid("each seed draws the model anew already, so the repeats cannot do so too")
+	case a.sampled() || slices.ContainsFunc(a.Values, unfit) || unfit(a.From) || unfit(a.To) || a.Values == nil && (a.Log || unfit(a.value(1))):
+		return invalid("seeds must be whole numbers from 0 to 2^53; give a list, or a range such as 1:20:20")
+	}
+	a.seed, a.rebuilt = true, true
+	return nil
+}
+
+// seedStride keeps the repeats of a study apart from those of another whose seed is near.
+const seedStride = 1_000_000
 
 func (a *axis) parseName(sys *model.System) error {
 	name, index, indexed := strings.Cut(a.Name, "[")
@@ -87,6 +108,12 @@ func (a *axis) definition(sys *model.System) *expr.Node {
 
 // set returns the system built anew with the axis at a value.
 func (a *axis) set(sys *model.System, value float64) (*model.System, error) {
+	switch {
+	case a.seed && a.index:
+		return sys.WithSeed(sys.Seed + uint64(value)*seedStride)
+	case a.seed:
+		return sys.WithSeed(uint64(value))
+	}
 	array := expr.Array{Data: []float64{value}}
 	if node := a.definition(sys); node != nil { // otherwise With names the fault
 		from, to, err := a.cells(node.Shape)
@@ -140,10 +167,11 @@ func sameBesides(name string, a, b model.Spec) bool {
 func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error) {
 	sys = p.sys
 	var free []string
-	for _, a := range slices.SortedStableFunc(slices.Values(p.axes), func(a, b *axis) int { return cmp.Compare(a.rank(), b.rank()) }) {
+	for _, a := range slices.SortedStableFunc(slices.Values(p.columns), func(a, b *axis) int { return cmp.Compare(a.rank(), b.rank()) }) {
 		switch {
 		case a.rebuilt:
 			sys, err = a.set(sys, value(a))
+		case a.index:
 		case a.element == nil && !a.definition(sys).IsConst():
 			sys, err = a.set(sys, a.From) // an input cannot stand for what changes with time
 			fallthrough
@@ -163,9 +191,12 @@ func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error
 	return sys.Free(free...)
 }
 
-// rank orders the axes as they are applied. Rebuilt ones and parameters go first, since they may
-// change the shape of a state, and a whole array goes before its elements.
+// rank orders the axes as they are applied. The seed goes first. So do rebuilt ones and parameters,
+// since they may change the shape of a state, and a whole array goes before its elements.
 func (a *axis) rank() (rank int) {
+	if a.seed {
+		return -1
+	}
 	if !a.rebuilt {
 		rank += 4
 	}

@@ -22,10 +22,10 @@ type Writer struct {
 	firstStatus Status // OK until a run has failed
 }
 
-// NewWriter starts a table as [data.Create] does. CSV gives a status as its word, and .npy as its number.
+// NewWriter starts a table as [data.Create] does, headed by the system's captions. CSV gives a status as its word, and .npy as its number.
 // Follow it with a deferred [Writer.Discard].
 func (p *Plan) NewWriter(path string, inputs ...string) (*Writer, error) {
-	table, err := data.Create(path, p.Columns(), inputs...)
+	table, err := data.Create(path, p.sys.Captions(p.Columns()), inputs...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -18,7 +19,7 @@ import (
 // sharedFlags are the flags of every command that takes a model.
 type sharedFlags struct {
 	given         *pflag.FlagSet
-	set           []string
+	set, labels   []string
 	time          string
 	solver        model.Solver
 	seed          uint64
@@ -38,6 +39,7 @@ func (f *sharedFlags) declare(flags *pflag.FlagSet) {
 	flags.Uint64Var(&f.seed, "seed", 0, "the `NUMBER` that fixes every random number")
 	flags.StringVarP(&f.out, "out", "o", "", "the folder `DIR` for tables and pictures (default: out/ and the model file's name)")
 	flags.StringVar(&f.format, "format", "png", "the `KIND` of pictures: "+strings.Join(figure.Formats, ", "))
+	flags.StringArrayVar(&f.labels, "label", nil, "head a column or an axis with your own words, as `NAME=TEXT`; may be repeated")
 	flags.BoolVar(&f.noPlots, "no-plots", false, "draw no pictures")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object in place of the summary")
 }
@@ -90,11 +92,28 @@ func (f *sharedFlags) load(path string) (*modelfile.File, *model.System, error) 
 		ends := strings.ReplaceAll(strings.Trim(f.time, "[] "), ":", ",")
 		spec.Time = model.Value{Text: "[" + ends + "]", Pos: expr.Pos{File: "--time"}}
 	}
+	if spec.Labels, err = labelled(spec.Labels, f.labels); err != nil {
+		return nil, nil, err
+	}
 	system, err := spec.Build()
 	if err == nil {
 		system, err = changed(system, f.set)
 	}
 	return file, system, err
+}
+
+// labelled applies --label. It cuts at the last "=", since a measure's name may hold one.
+func labelled(labels map[string]string, assignments []string) (map[string]string, error) {
+	all := maps.Collect(maps.All(labels))
+	for _, assignment := range assignments {
+		at := strings.LastIndex(assignment, "=")
+		name, text := strings.TrimSpace(assignment[:max(at, 0)]), strings.TrimSpace(assignment[at+1:])
+		if name == "" || text == "" {
+			return nil, badInput("--label %.60q: write NAME=TEXT, as in --label 'v=potential (mV)'", assignment)
+		}
+		all[name] = text
+	}
+	return all, nil
 }
 
 // changed applies --set. Parameters go first, since they may change the shape of a state.

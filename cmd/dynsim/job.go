@@ -207,7 +207,7 @@ func (j *job) wrote(path string) { j.written = append(j.written, path) }
 
 // table writes a .csv or .npy file in the output folder, with the rows that fill gives it.
 func (j *job) table(name string, columns []string, fill func(*data.Writer) error) error {
-	w, err := data.Create(j.output(name), columns, j.inputs...)
+	w, err := data.Create(j.output(name), j.system.Captions(columns), j.inputs...)
 	if err != nil {
 		return err
 	}
@@ -229,10 +229,11 @@ func (j *job) picture(name string, draw func() *figure.Figure) {
 	if j.flags.noPlots {
 		return
 	}
-	path, inputs := j.output(name+"."+j.flags.format), j.inputs
+	path, inputs, system := j.output(name+"."+j.flags.format), j.inputs, j.system
 	j.wrote(path)
 	j.drawing.Go(func() error {
 		f := draw()
+		f.Relabel(system.Caption)
 		err := f.Save(path, inputs...)
 		j.drawn.Store(path, f.Warning())
 		return err

@@ -95,7 +95,7 @@ func (f *spreadFlags) prepare(j *job) error {
 
 // studyArguments returns the flags that were given, without those that only say where and how the work is done and shown.
 func (j *job) studyArguments() (arguments []string) {
-	incidental := []string{"slurm", "sbatch", "detach", "shard", "restart", "out", "json", "format", "no-plots", "no-browser", "port"}
+	incidental := []string{"slurm", "sbatch", "detach", "shard", "restart", "out", "json", "format", "label", "no-plots", "no-browser", "port"}
 	j.flags.given.VisitAll(func(flag *pflag.Flag) {
 		if !flag.Changed || slices.Contains(incidental, flag.Name) {
 			return

@@ -57,7 +57,7 @@ func (s *trial) run(t *testing.T, out string, flags ...string) outcome {
 
 func (s *trial) requireSame(o outcome) {
 	o.t.Helper()
-	names := []string{"sweep.npy", "sweep.json", "sweep.png", ".sweep.results"}
+	names := []string{"sweep.npy", "sweep.json", "sweep.png", "sweep-means.npy", ".sweep.results"}
 	for _, name := range names {
 		if o.file(name) != s.want.file(name) {
 			o.t.Errorf("%s differs from that of an undisturbed run", name)

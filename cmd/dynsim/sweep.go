@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/sweep"
 	"github.com/dynsim/dynsim/sweep/chunks"
@@ -110,7 +112,7 @@ func (s *sweeper) tablePath(work chunks.Work) (string, error) {
 	return "", badInput("--table: unknown kind %.60q; use csv or npy", s.kind)
 }
 
-// merge turns a finished store into the table and, without --final, the manifest and the picture.
+// merge turns a finished store into the table and, without --final, the means, the picture and the manifest.
 func (s *sweeper) merge(store *chunks.Store, path string) error {
 	var summary *sweep.Summary
 	if s.final == "" && !s.flags.noPlots {
@@ -126,6 +128,14 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 	})
 	if err != nil || s.final != "" {
 		return err
+	}
+	if columns := s.plan.MeanColumns(); columns != nil {
+		err := s.table("sweep-means"+filepath.Ext(path), columns, func(w *data.Writer) error {
+			return store.Merge(s.ctx, s.plan.Averaged(func(row []float64) error { return w.WriteRow(row) }))
+		})
+		if err != nil {
+			return err
+		}
 	}
 	s.picture("sweep", func() *figure.Figure { return figure.Sweep(s.title(), summary) })
 	return s.manifest("sweep.json", store)

@@ -21,12 +21,13 @@ type studyFlags struct {
 }
 
 func (f *studyFlags) declare(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.vary, "vary", nil, "vary a parameter or an initial value, as `NAME=FROM:TO:COUNT`, with :log for equal ratios, or as NAME=1,2,5; repeat it for a grid")
+	flags.StringArrayVar(&f.vary, "vary", nil, "vary a parameter, an initial value or the seed, as `NAME=FROM:TO:COUNT`, with :log for equal ratios, or as NAME=1,2,5; repeat it for a grid")
 	flags.StringVar(&f.starts, "starts", "", "a `FILE` with an initial state in each row")
 	flags.Var((*natural)(&f.study.Samples), "samples", "draw so many random points from the ranges that have no COUNT")
 	flags.Var(&f.latin, "latin", "like --samples, but as a Latin hypercube")
 	flags.Var((*natural)(&f.study.Repeats), "repeats", "make each run so many times, with other noise each time")
-	flags.StringArrayVar(&f.measures, "measure", nil, "record a `MEASURE` of each run: min:EXPR, max:EXPR, mean:EXPR, final:EXPR, count:EVENT or exponent; may be repeated")
+	flags.BoolVar(&f.study.Redraw, "redraw", false, "draw random weights and other uses of uniform and normal anew for each repeat")
+	flags.StringArrayVar(&f.measures, "measure", nil, "record a `MEASURE` of each run: "+sweep.MeasureForms+"; may be repeated")
 	flags.Float64Var(&f.study.Transient, "transient", 0, "the `TIME` at the start that measures leave out")
 	flags.BoolVar(&f.study.NoStates, "no-states", false, "leave the final state out of the table")
 }

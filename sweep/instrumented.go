@@ -1,0 +1,63 @@
+package sweep
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// instrumented is a system with what its measures add to it, and those that the solver takes along a run.
+type instrumented struct {
+	sys      *model.System
+	running  []ode.Measure
+	resolves []string // the expressions that have a quadrature state
+}
+
+func (in *instrumented) compile(runs int) (*ode.Ensemble, error) {
+	return ode.NewEnsemble(in.sys, &ode.Settings{Measures: in.running}, runs)
+}
+
+// follow adds a running measure, and returns its position.
+func (in *instrumented) follow(kind ode.Reduction, of *expr.Node, transient float64) int {
+	in.running = append(in.running, ode.Measure{Kind: kind, Of: of, Transient: transient})
+	return len(in.running) - 1
+}
+
+// resolve makes adaptive steps follow an expression as they follow the rates, so that they neither
+// straddle its jumps nor pass over its peaks. It adds the integral of the expression as a state,
+// like the quadrature variables of CVODES. A polynomial needs none, since the states are resolved.
+func (in *instrumented) resolve(text string, of *expr.Node, transient float64) {
+	if solver, _ := ode.Resolve(in.sys); solver.Rtol == 0 || slices.Contains(in.resolves, text) || isPolynomial(of, in.sys) {
+		return
+	}
+	in.resolves = append(in.resolves, text)
+	// Where the expression is not finite, only its measure is to suffer, and not the run.
+	zeroIfFinite := expr.Sub(of, of)
+	counts := expr.And(expr.AtMost(expr.Number(in.sys.Start+transient), in.sys.Time), expr.Equal(zeroIfFinite, zeroIfFinite))
+	name := "the integral of " + text
+	integral := model.State{
+		Name: name, Var: expr.Var(name, nil), Initial: expr.Number(0),
+		Rate: expr.If(counts, expr.Scale(1/(in.sys.End-in.sys.Start), of), expr.Number(0)),
+	}
+	in.sys = in.sys.Derive(func(s *model.System) { s.States = append(s.States, integral) })
+}
+
+// isPolynomial reports whether an expression is one in the states, and free of the time.
+func isPolynomial(of *expr.Node, sys *model.System) bool {
+	variables := sys.Vars()
+	for _, delay := range sys.Delays {
+		variables = append(variables, delay.Var)
+	}
+	varies := expr.Dependents([]*expr.Node{of}, variables...)
+	return !of.DependsOn(sys.Time) && !slices.ContainsFunc(expr.Order(of), func(n *expr.Node) bool {
+		switch {
+		case !varies[n] || n.Func == nil:
+			return false
+		case n.Is("div"):
+			return varies[n.Args[1]]
+		}
+		return !n.Has(expr.Cheap) || n.Has(expr.Kink) || n.Func.Jump
+	})
+}

@@ -1,0 +1,77 @@
+package sweep
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+)
+
+// rhythms find the cycles of expressions by a Schmitt trigger: a cycle begins where the expression
+// rises through an upper level, having been under a lower one since the last. So ripples and noise
+// add none. The levels are shares of the range, which a first pass over the runs finds.
+type rhythms struct {
+	firstPass *instrumented
+	texts     []string
+	rises     []int // the event of each
+	// An expression is at rest if its range is within these errors of the solver.
+	relative, absolute float64
+}
+
+const (
+	// Neither level is at the middle, which the unlike halves of a symmetric wave may cross at equal intervals.
+	upperLevel, lowerLevel = 5. / 8, 3. / 8
+
+	levelsPerRhythm = 2 // the inputs that it adds
+	rangePerRhythm  = 3 // the measures of the first pass: the least, the greatest and the largest magnitude
+
+	// restingErrors is how many tolerances a solver may wander by around an equilibrium.
+	restingErrors = 100
+	// roundingError stands for the tolerance of a fixed step.
+	roundingError = 1e-14
+)
+
+// rise returns the event that begins each cycle of an expression.
+func (set *measureSet) rise(text string, of *expr.Node) int {
+	if set.rhythms == nil {
+		solver, _ := ode.Resolve(set.model) // an error comes again from the ensemble
+		set.rhythms = &rhythms{firstPass: &instrumented{sys: set.model}, relative: max(solver.Rtol, roundingError), absolute: set.model.Solver.Atol}
+	}
+	r := set.rhythms
+	if i := slices.Index(r.texts, text); i >= 0 {
+		return r.rises[i]
+	}
+	latterHalf := (set.transient + set.model.End - set.model.Start) / 2 // which a slow start does not reach
+	r.firstPass.resolve(text, of, latterHalf)
+	r.firstPass.follow(ode.Min, of, latterHalf)
+	r.firstPass.follow(ode.Max, of, latterHalf)
+	r.firstPass.follow(ode.Max, expr.If(expr.Equal(of, of), expr.Apply("abs", of), expr.Number(0)), 0)
+
+	levels := model.Input{Name: "the levels of " + text, Var: expr.Var("levels", expr.Shape{levelsPerRhythm}), Default: make([]float64, levelsPerRhythm)}
+	rises := model.Event{Name: "the rise of " + text, When: expr.Less(expr.At(levels.Var, 0), of)}
+	falls := model.Event{Name: "the fall of " + text, When: expr.Less(of, expr.At(levels.Var, 1))}
+	set.sys = set.sys.Derive(func(s *model.System) {
+		s.Inputs = append(s.Inputs, levels)
+		s.Events = append(s.Events, rises, falls)
+	})
+	rise := len(set.listeners)
+	set.listeners = append(set.listeners, listener{needsArming: true}, listener{armsPrevious: true})
+	r.texts, r.rises = append(r.texts, text), append(r.rises, rise)
+	return rise
+}
+
+// levels writes the inputs of a run's second pass from the outcome of its first.
+func (r *rhythms) levels(dst []float64, first *ode.Outcome) {
+	const outOfReach = 1e150 // whose square is finite
+	for i := range r.rises {
+		upper, lower := outOfReach, -outOfReach
+		if first.Failure == nil {
+			found := first.Measures[i*rangePerRhythm:]
+			if low, width, size := found[0], found[1]-found[0], found[2]; width > restingErrors*(r.relative*size+r.absolute) {
+				upper, lower = low+upperLevel*width, low+lowerLevel*width
+			}
+		}
+		dst[i*levelsPerRhythm], dst[i*levelsPerRhythm+1] = upper, lower
+	}
+}
