@@ -7,7 +7,6 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
-	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Attraction is a set of states from which every run approaches one equilibrium: those with V below a level.
@@ -21,13 +20,16 @@ type Attraction struct {
 	// Proven is false, and Level 0, if no level could be proven. Reason then says why.
 	Proven bool
 	Reason string
-	// Largest means that the search ended by itself and not on its budget. Level is then within 1% of the highest that
+	// Largest means that the search ended by itself and not on its budget. Level is then within 1% of the highestLevel that
 	// this V can show, measured from V at the equilibrium, or its set covers the region.
 	Largest bool
 }
 
-// maxFlooded is the most states for which the levels of an energy are searched.
-const maxFlooded = 4
+const (
+	maxPaved         = 4          // states for which the levels of an energy are searched box by box
+	regionOperations = 80_000_000 // for all regions together: about a second
+	planeOperations  = 4_000_000  // a flood fill in the plane that needs more seldom ends
+)
 
 func (s *study) attractions(ctx context.Context) []Attraction {
 	var stable []equilibrium.Point
@@ -38,14 +40,14 @@ func (s *study) attractions(ctx context.Context) []Attraction {
 	}
 	regions := make([]Attraction, len(stable))
 	var field *enclose.Tape
-	var terrain *terrain
+	var paving *paving
 	if s.graph != nil && len(stable) > 0 {
 		field = s.graph.Tape(s.graph.Rates, s.graph.Jacobian(s.graph.Rates...))
-		if s.energy != nil && len(s.box) <= maxFlooded {
-			terrain = s.newTerrain()
+		if s.energy != nil && len(s.box) <= maxPaved {
+			paving = s.newPaving(field)
 		}
 	}
-	operations := 80_000_000 / max(3, len(stable))
+	operations := regionOperations / max(3, len(stable))
 	for i, p := range stable {
 		regions[i] = Attraction{Equilibrium: p.State}
 		switch {
@@ -54,14 +56,14 @@ func (s *study) attractions(ctx context.Context) []Attraction {
 		case !p.Proven:
 			regions[i].Reason = "the equilibrium itself is not proven"
 		case ctx.Err() == nil:
-			s.attraction(ctx, &regions[i], p, field, terrain, operations)
+			s.attraction(ctx, &regions[i], p, field, paving, operations)
 		}
 	}
 	return regions
 }
 
 // attraction proves a small ellipsoid first. A level of the energy then need only lead into it.
-func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Point, field *enclose.Tape, terrain *terrain, operations int) {
+func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Point, field *enclose.Tape, paving *paving, operations int) {
 	n := len(p.State)
 	a.Reason = "no quadratic is proven to fall near the equilibrium"
 	slopes := field.At(p.State).Group(1)
@@ -76,17 +78,17 @@ func (s *study) attraction(ctx context.Context, a *Attraction, p equilibrium.Poi
 	if e == nil {
 		return
 	}
-	whole, _ := e.value.Range(s.box, func(interval.Interval) bool { return false })
+	whole, _ := e.value.Range(s.box, never)
 	e.core(field, whole.Hi)
 	if e.level == 0 {
 		return
 	}
-	if terrain != nil {
+	if paving != nil {
 		share := operations
-		if n <= 2 { // a flood that needs more than this in the plane seldom ends
-			share = min(share, 4_000_000)
+		if n <= 2 {
+			share = min(share, planeOperations)
 		}
-		if level, largest, ok := terrain.highest(ctx, e, s.budget(share, terrain.cost())); ok {
+		if level, largest, ok := paving.highestLevel(ctx, e, s.budget(share, paving.cost)); ok {
 			*a = Attraction{Equilibrium: p.State, Level: level, Proven: true, Largest: largest}
 			return
 		}

@@ -1,6 +1,7 @@
 package lyapunov
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +13,13 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/prove"
 	"github.com/dynsim/dynsim/model"
+)
+
+// Budgets of the searches, in operations.
+const (
+	algebraOperations = 100_000    // for one state's term
+	rateOperations    = 3_000_000  // for the whole rate, once its terms have cancelled
+	searchOperations  = 20_000_000 // for branch and bound
 )
 
 // Verdict says whether an energy ever rises in a region.
@@ -59,21 +67,21 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 		return nil, expr.Errorf(s.sys.Spec.Energy.Pos, "the energy depends on t; Lyapunov's direct method here needs a function of the state alone")
 	}
 	energyFlaws, rateFlaws, where := s.flaws()
-	continuous := energyFlaws&(interval.Jump|interval.Gap) == 0 && rateFlaws&interval.Gap == 0
+	continuous := energyFlaws&discontinuous == 0 && rateFlaws&interval.Gap == 0
 	// A run can slide along a jump of the rates, and the energy can then rise along a kink though it falls on each side.
 	s.jumps = rateFlaws&interval.Jump != 0
 	sliding := energyFlaws&interval.Kink != 0 && s.jumps
 	d := s.byStructure(ctx, sliding)
 	if d == nil || !continuous {
-		climber, err := newClimber(s.sys, s.box)
+		falsifier, err := newFalsifier(s.sys, s.box)
 		if err != nil {
 			return nil, err
 		}
-		if found := climber.search(ctx, s.points()); found != nil {
+		if found := falsifier.search(ctx, s.points()); found != nil {
 			return violation(found), nil
 		}
 		if d == nil {
-			d = s.bySearch(ctx, climber)
+			d = s.bySearch(ctx, falsifier)
 		}
 	}
 	switch {
@@ -104,12 +112,13 @@ func (s *study) flaws() (energy, rates interval.Flaws, where string) {
 		ranges := enclose.NewArrays(s.sys).Over(s.box, roots...)
 		return ranges[0].Flaws(), ranges[1].Flaws(), ""
 	}
+	const maxSplits = 2000
 	tape, scale := s.graph.Tape([]*expr.Node{s.energy}, s.graph.Rates), s.box.Widths()
 	for pending, splits := []interval.Box{s.box}, 0; len(pending) > 0; pending = pending[1:] {
 		e, r := tape.Over(pending[0]).Group(0).Flaws(), tape.Group(1).Flaws()
-		if e&(interval.Jump|interval.Gap) != 0 || r&interval.Gap != 0 {
+		if e&discontinuous != 0 || r&interval.Gap != 0 {
 			axis, size := pending[0].Widest(scale)
-			if lower, upper, ok := pending[0].Split(axis); ok && splits < 2000 && size > 1e-6 {
+			if lower, upper, ok := pending[0].Split(axis); ok && splits < maxSplits && size > smallestCell {
 				pending, splits = append(pending, lower, upper), splits+1
 				continue
 			}
@@ -127,13 +136,10 @@ func (s *study) byStructure(ctx context.Context, sliding bool) *Descent {
 	roots := enclose.AsWritten(s.sys, append(s.sys.Rates(), s.sys.Energy)...)
 	n := len(s.sys.States)
 	energy, roots := roots[n], roots[:n]
-	if slices.ContainsFunc(expr.Order(energy), func(n *expr.Node) bool { return n.Op == expr.OpCall && n.Routine.Adjoint == nil }) {
+	if !hasGradient(energy) {
 		return nil
 	}
-	for _, v := range s.sys.Vars() {
-		roots = append(roots, expr.Grad(energy, v))
-	}
-	roots = merged(roots)
+	roots = merged(append(roots, expr.Gradients(energy, s.sys.Vars()...)...))
 	if slices.EqualFunc(roots[:n], roots[n:], s.opposed) {
 		s.strictly = true
 		return &Descent{Verdict: Proven, Reason: gradientFlow}
@@ -149,7 +155,7 @@ func (s *study) byStructure(ctx context.Context, sliding bool) *Descent {
 	if slices.ContainsFunc(s.sys.Vars(), func(v *expr.Node) bool { return !v.Shape.Equal(s.sys.States[0].Var.Shape) }) {
 		return nil
 	}
-	return afterCancelling(a.Sign(ctx, enclose.Dot(elements[n:], elements[:n]), 100_000))
+	return afterCancelling(a.Sign(ctx, enclose.Dot(elements[n:], elements[:n]), algebraOperations))
 }
 
 // merged makes equal parts of the graphs one node. Unlike package expr, it compares constants by their values.
@@ -171,31 +177,31 @@ func merged(roots []*expr.Node) []*expr.Node {
 
 // opposed reports whether a rate is a gradient times constants that are all negative.
 func (s *study) opposed(rate, gradient *expr.Node) bool {
-	rate, rateSign := s.core(rate)
-	gradient, gradientSign := s.core(gradient)
+	rate, rateSign := s.withoutFactors(rate)
+	gradient, gradientSign := s.withoutFactors(gradient)
 	return rate == gradient && rateSign*gradientSign < 0
 }
 
-// core strips constant factors from n, and returns their sign. It is 0 unless all elements agree.
-func (s *study) core(n *expr.Node) (core *expr.Node, sign float64) {
+// withoutFactors strips constant factors from n, and returns their sign. It is 0 unless all elements agree.
+func (s *study) withoutFactors(n *expr.Node) (rest *expr.Node, sign float64) {
 	switch {
 	case n.Is("neg"):
-		core, sign = s.core(n.Args[0])
-		return core, -sign
+		rest, sign = s.withoutFactors(n.Args[0])
+		return rest, -sign
 	case n.Is("mul") || n.Is("div"):
 		for i, factor := range n.Args {
 			if n.Is("div") && i == 0 || factor.DependsOn(s.sys.Vars()...) {
 				continue
 			}
-			core, sign = s.core(n.Args[1-i])
+			rest, sign = s.withoutFactors(n.Args[1-i])
 			values := expr.Enclose(nil, factor)[0]
 			if !slices.ContainsFunc(values, func(x interval.Interval) bool { return !(x.Hi < 0) }) {
-				return core, -sign
+				return rest, -sign
 			}
 			if slices.ContainsFunc(values, func(x interval.Interval) bool { return !(x.Lo > 0) }) {
-				return core, 0
+				return rest, 0
 			}
-			return core, sign
+			return rest, sign
 		}
 	}
 	return n, 1
@@ -206,7 +212,7 @@ func (s *study) core(n *expr.Node) (core *expr.Node, sign float64) {
 func (s *study) termByTerm(ctx context.Context, a prove.Algebra, gradient, rates []*expr.Node) *Descent {
 	var all prove.Sign
 	for i := range rates {
-		sign := a.Ratio(ctx, gradient[i], rates[i], 100_000)
+		sign := a.Ratio(ctx, gradient[i], rates[i], algebraOperations)
 		if sign == prove.Unproven {
 			return nil
 		}
@@ -230,7 +236,7 @@ func afterCancelling(sign prove.Sign) *Descent {
 }
 
 // bySearch works on the equations written out in scalars: by algebra, and then by branch and bound.
-func (s *study) bySearch(ctx context.Context, c *climber) *Descent {
+func (s *study) bySearch(ctx context.Context, c *falsifier) *Descent {
 	if s.energy == nil {
 		return &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: "only samples were tried, as " + s.whyNot.Error()}
 	}
@@ -242,19 +248,15 @@ func (s *study) bySearch(ctx context.Context, c *climber) *Descent {
 	if d := s.termByTerm(ctx, a, s.graph.Jacobian(s.energy), s.graph.Rates); d != nil {
 		return d
 	}
-	if d := afterCancelling(a.Sign(ctx, s.rate, 3_000_000)); d != nil {
+	if d := afterCancelling(a.Sign(ctx, s.rate, rateOperations)); d != nil {
 		return d
 	}
-	budget := s.Boxes
-	if budget == 0 {
-		budget = -20_000_000
-	}
-	out := prove.Claim{Graph: s.graph, F: s.rate, Anchors: anchors}.Search(ctx, s.box, budget)
+	out := prove.Claim{Graph: s.graph, F: s.rate, Anchors: anchors}.Search(ctx, s.box, cmp.Or(s.Boxes, -searchOperations))
 	d := &Descent{Verdict: Proven, Reason: "by branch and bound"}
 	switch {
 	case out.Witness != nil:
 		d = &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: fmt.Sprintf("the sign of the rate is undecided near %.4g", out.Witness)}
-		if found := c.worsened(ctx, out.Witness); found != nil {
+		if found := c.near(ctx, out.Witness); found != nil {
 			d = violation(found)
 		}
 	case !out.Proven:

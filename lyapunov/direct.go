@@ -132,16 +132,16 @@ func (s *study) writeOut() {
 	if s.whyNot != nil || s.sys.Energy == nil {
 		return
 	}
-	var scalars []*expr.Node
-	scalars, s.whyNot = s.graph.Scalars(s.sys.Energy)
-	if s.whyNot == nil {
+	scalars, err := s.graph.Scalars(s.sys.Energy)
+	if s.whyNot = err; err == nil {
 		s.energy, s.rate = scalars[0], s.graph.Along(s.graph.Rates, scalars[0])[0]
 	}
 }
 
 // budget returns the number of boxes for a search in which each costs the given number of operations.
 func (s *study) budget(operations, cost int) int {
-	return cmp.Or(s.Boxes, max(200, operations/(cost+20*len(s.box))))
+	const fewestBoxes, bookkeeping = 200, 20 // the second is in operations for each side of a box
+	return cmp.Or(s.Boxes, max(fewestBoxes, operations/(cost+bookkeeping*len(s.box))))
 }
 
 func (s *study) points() []equilibrium.Point {
@@ -154,55 +154,16 @@ func (s *study) points() []equilibrium.Point {
 // enclosure returns the box that holds a proven equilibrium.
 func enclosure(p equilibrium.Point) interval.Box { return interval.At(p.State).Grown(1, p.Error) }
 
-// definiteness asks of each equilibrium whether it is a strict local minimum of the energy.
-func (s *study) definiteness() []Answer {
-	answers := slices.Repeat([]Answer{Undecided}, len(s.points()))
-	var derivatives *enclose.Tape
-	for i, p := range s.points() {
-		// The energy is known to fall only within the region, which must therefore surround the equilibrium.
-		strictly := s.strictly && p.Proven && s.interior(enclosure(p))
-		switch {
-		case strictly && p.Stability == equilibrium.Stable:
-			answers[i] = Yes // the energy falls strictly on every way in
-		case strictly && (p.Stability == equilibrium.Saddle || p.Stability == equilibrium.Unstable):
-			answers[i] = No // and on a way out
-		case s.energy != nil && p.Isolated:
-			if derivatives == nil {
-				gradient := s.graph.Jacobian(s.energy)
-				derivatives = s.graph.Tape(append(gradient, s.energy), s.graph.Jacobian(gradient...), s.graph.Rates)
-			}
-			answers[i] = s.secondDerivativeTest(derivatives, p)
-		}
-	}
-	return answers
-}
+// rounding is the fraction of a quantity below which a difference is put down to rounding.
+const rounding = 1e-12
 
-func (s *study) secondDerivativeTest(derivatives *enclose.Tape, p equilibrium.Point) Answer {
-	n := len(p.State)
-	isNotZero := func(x interval.Interval) bool { return !x.Is(0) }
-	exact := !slices.ContainsFunc(derivatives.At(p.State).Group(2), isNotZero)
-	flat := exact && !slices.ContainsFunc(derivatives.Group(0)[:n], isNotZero)
-	box := interval.At(p.State)
-	if !exact {
-		if !p.Proven {
-			return Undecided
-		}
-		box = enclosure(p)
-	}
-	// A box with some room in it sees a kink that passes through the equilibrium.
-	first := derivatives.Over(box.Grown(1e-30, s.box.Widths())).Group(0)
-	switch hessian := derivatives.Group(1); {
-	case first.Flaws()&(interval.Jump|interval.Gap) != 0:
-		return Undecided
-	case first[:n].ExcludesZero() || curvesDown(hessian, n):
-		return No
-	case interval.PositiveDefinite(hessian, n) && (flat || s.falls && p.Proven && s.interior(box)):
-		// Around a simple root the flow takes every direction, so an energy that never rises has no slope there.
-		return Yes
-	}
-	return Undecided
-}
+const discontinuous = interval.Jump | interval.Gap
 
-func (s *study) interior(box interval.Box) bool {
-	return s.box.Encloses(box.Grown(1e-12, s.box.Widths()))
+func continuous(values interval.Box) bool { return values.Flaws()&discontinuous == 0 }
+func negative(y interval.Interval) bool   { return y.Hi < 0 && y.Defined() }
+func never(interval.Interval) bool        { return false }
+
+// lipschitz reports whether the rates have bounded slopes in a box. The tape has the rates, and then their Jacobian.
+func lipschitz(field *enclose.Tape, box interval.Box) bool {
+	return continuous(field.Over(box).Group(0)) && field.Group(1).Bounded()
 }

@@ -3,6 +3,7 @@ package lyapunov
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,10 +18,7 @@ import (
 // It is Roberts' iteration for the matrix sign function, scaled by the determinant.
 func solveLyapunov(a *mat.Dense) *mat.SymDense {
 	n, _ := a.Dims()
-	a, q := mat.DenseCopyOf(a), mat.NewDense(n, n, nil)
-	for i := range n {
-		q.Set(i, i, 1)
-	}
+	a, q := mat.DenseCopyOf(a), mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)))
 	var inverse, term, change mat.Dense
 	for range 100 {
 		logDet, _ := mat.LogDet(a)
@@ -34,14 +32,9 @@ func solveLyapunov(a *mat.Dense) *mat.SymDense {
 		change.CloneFrom(a)
 		a.Apply(func(i, j int, x float64) float64 { return (x/c + c*inverse.At(i, j)) / 2 }, a)
 		change.Sub(&change, a)
-		if mat.Norm(&change, 1) < 1e-12 {
-			p := mat.NewSymDense(n, nil)
-			for i := range n {
-				for j := i; j < n; j++ {
-					p.SetSym(i, j, (q.At(i, j)+q.At(j, i))/4)
-				}
-			}
-			return p
+		if mat.Norm(&change, 1) < rounding {
+			term.Apply(func(i, j int, x float64) float64 { return (x + q.At(j, i)) / 4 }, q)
+			return mat.NewSymDense(n, term.RawMatrix().Data)
 		}
 	}
 	return nil
@@ -60,18 +53,13 @@ type ellipsoid struct {
 func newEllipsoid(g *enclose.Graph, centre interval.Box, p *mat.SymDense) *ellipsoid {
 	n := len(centre)
 	e := &ellipsoid{centre: centre, p: mat.DenseCopyOf(p).RawMatrix().Data}
-	var inverse mat.Dense
-	_ = inverse.Inverse(p) // only a guess, which is checked
+	inverse, ok := interval.Exact(mat.DenseCopyOf(p)).Inverse()
+	if !ok || !interval.PositiveDefinite(interval.At(e.p), n) {
+		return nil
+	}
 	offsets, images := make([]*expr.Node, n), make([]*expr.Node, n)
 	for i := range n {
-		// d_i^2 <= extent^2 V if P less the matrix of d_i^2 / extent^2 is positive definite.
-		extent := math.Sqrt(inverse.At(i, i)) * (1 + 1e-5)
-		reduced := interval.At(e.p)
-		reduced[i*n+i] = interval.Sub(reduced[i*n+i], interval.PowInt(interval.Point(extent), -2))
-		if !interval.PositiveDefinite(reduced, n) {
-			return nil
-		}
-		e.extents, offsets[i] = append(e.extents, extent), expr.Sub(g.Inputs[i], g.Constant(centre[i]))
+		e.extents, offsets[i] = append(e.extents, interval.Sqrt(inverse.At(i, i)).Hi), expr.Sub(g.Inputs[i], g.Constant(centre[i]))
 	}
 	e.v = expr.Number(0)
 	for i := range n {
@@ -89,7 +77,7 @@ func newEllipsoid(g *enclose.Graph, centre interval.Box, p *mat.SymDense) *ellip
 
 // around returns a box that holds the set V <= level.
 func (e *ellipsoid) around(level float64) interval.Box {
-	return e.centre.Grown(math.Sqrt(level)*(1+1e-12), e.extents)
+	return e.centre.Grown(math.Sqrt(level)*(1+rounding), e.extents)
 }
 
 // core proves the highest level that it can from the Jacobian alone. By the mean value theorem the rates are J d for
@@ -98,14 +86,14 @@ func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 	n := len(e.centre)
 	product := make(interval.Box, n*n)
 	holds := func(level float64) bool {
-		if field.Over(e.around(level)).Group(0).Flaws()&(interval.Jump|interval.Gap) != 0 || !field.Group(1).Bounded() {
+		if !lipschitz(field, e.around(level)) {
 			return false
 		}
 		interval.Product(product, e.p, field.Group(1), n)
 		return interval.NegativeDefinite(product, n)
 	}
 	lo, hi := most*1e-60, most*1.01
-	for hi > 1.005*lo {
+	for hi > (1+levelTolerance)*lo {
 		if mid := math.Sqrt(lo) * math.Sqrt(hi); holds(mid) {
 			lo, e.level = mid, min(mid, most)
 		} else {
@@ -114,20 +102,19 @@ func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 	}
 }
 
-// tolerance is how far below the best level a search may stop, as a fraction of it.
-const tolerance = 0.003
+// levelTolerance is how far below the best level a search may stop, as a fraction of it.
+const levelTolerance = 0.003
 
 // widen raises the level to the least V at which V' may not be negative, by branch and bound with the lowest V first.
-// It reports whether it got to within the tolerance of that.
+// It reports whether it got to within the levelTolerance of that.
 func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most float64, budget int) (best bool) {
-	negative := func(y interval.Interval) bool { return y.Hi < 0 && y.Defined() }
 	core, ceiling := e.around(e.level), most
 	var queue prove.Queue[interval.Box]
 	queue.Push(0, e.around(most))
 	for boxes := 0; queue.Len() > 0; boxes++ {
 		floor, box := queue.Pop()
 		e.level = max(e.level, min(floor, most))
-		best = floor >= ceiling*(1-tolerance)
+		best = floor >= ceiling*(1-levelTolerance)
 		if best || boxes >= budget || ctx.Err() != nil {
 			return best
 		}
@@ -156,19 +143,4 @@ func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most floa
 func (e *ellipsoid) about(p equilibrium.Point) float64 {
 	root := interval.Sub(interval.Sqrt(interval.Point(e.level)), interval.Sqrt(interval.New(0, e.value.At(p.State).Hi)))
 	return interval.Square(interval.Point(max(root.Lo, 0))).Lo
-}
-
-// curvesDown reports whether every symmetric matrix within the bounds is proven to have a negative eigenvalue.
-func curvesDown(a interval.Box, n int) bool {
-	var eigen mat.EigenSym
-	if !a.Bounded() || !eigen.Factorize(mat.NewSymDense(n, a.Mid()), true) {
-		return false
-	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	v, image := interval.At(mat.Col(nil, 0, &vectors)), make(interval.Box, n)
-	for i := range image {
-		image[i] = interval.Dot(a[i*n:(i+1)*n], v)
-	}
-	return interval.Dot(v, image).Hi < 0
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -42,18 +43,18 @@ func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 	if sys.Energy != nil {
 		rate, terms := energyRate(sys)
 		s.V, s.Rate = grid(0), grid(0)
-		nodes = append(nodes, sys.Energy, expr.If(expr.Less(expr.Scale(1e-12, terms), expr.Apply("abs", rate)), rate, expr.Number(0)))
+		nodes = append(nodes, sys.Energy, expr.If(expr.Less(expr.Scale(rounding, terms), expr.Apply("abs", rate)), rate, expr.Number(0)))
 		targets = append(targets, s.V, s.Rate)
 	}
-	evaluate, err := compile(sys, nodes...)
+	evaluate, err := field.Compile(sys, nodes...)
 	if err != nil {
 		return nil, err
 	}
-	at := make([]float64, 2)
+	var values []float64
 	for i, y := range s.Y {
 		for j, x := range s.X {
-			at[0], at[1] = x, y
-			for k, value := range evaluate(at) {
+			values = evaluate.Append(values[:0], sys.Start, []float64{x, y})
+			for k, value := range values {
 				targets[k].Set(i, j, value)
 			}
 		}

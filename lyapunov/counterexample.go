@@ -11,39 +11,35 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 
-// A climber looks for a counterexample in floating point, by sampling and by climbing the energy's rate. Unlike
+// A falsifier looks for a counterexample in floating point, by sampling and by gradient ascent of the energy's rate. Unlike
 // branch and bound it works in any dimension.
-type climber struct {
+type falsifier struct {
 	sys    *model.System
 	box    interval.Box
 	arrays *enclose.Arrays
 	exact  *expr.Node // the rate, for arrays
 	// measure gives the rate and the sum of the sizes of its terms, and slope its gradient if there is one.
-	measure, slope func(x []float64) []float64
+	measure, slope *field.Function
 }
 
-func newClimber(sys *model.System, box interval.Box) (c *climber, err error) {
-	c = &climber{sys: sys, box: box, arrays: enclose.NewArrays(sys)}
+func newFalsifier(sys *model.System, box interval.Box) (c *falsifier, err error) {
+	c = &falsifier{sys: sys, box: box, arrays: enclose.NewArrays(sys)}
 	c.exact = c.arrays.Rate(sys.Energy)
 	rate, size := energyRate(sys)
-	if c.measure, err = compile(sys, rate, size); err != nil {
-		return nil, err
+	if c.measure, err = field.Compile(sys, rate, size); err == nil && hasGradient(rate) {
+		c.slope, err = field.Compile(sys, expr.Gradients(rate, sys.Vars()...)...)
 	}
-	if slices.ContainsFunc(expr.Order(rate), func(n *expr.Node) bool { return n.Op == expr.OpCall && n.Routine.Adjoint == nil }) {
-		return c, nil
-	}
-	var gradient []*expr.Node
-	for _, v := range sys.Vars() {
-		gradient = append(gradient, expr.Grad(rate, v))
-	}
-	c.slope, err = compile(sys, gradient...)
 	return c, err
+}
+
+func hasGradient(f *expr.Node) bool {
+	return !slices.ContainsFunc(expr.Order(f), func(n *expr.Node) bool { return n.Op == expr.OpCall && n.Routine.Adjoint == nil })
 }
 
 // energyRate returns the rate of the energy, and the sum of the sizes of its terms.
@@ -56,57 +52,46 @@ func energyRate(sys *model.System) (rate, size *expr.Node) {
 	return rate, size
 }
 
-// compile returns a function from a flat state to the elements of the nodes, which the next call overwrites.
-func compile(sys *model.System, nodes ...*expr.Node) (func(x []float64) []float64, error) {
-	function, err := engine.NewFunction(sys.Arguments(), nodes...)
-	inputs, values := sys.Defaults(), []float64(nil)
-	return func(x []float64) []float64 {
-		values = function.Append(values[:0], x, inputs)
-		return values
-	}, err
-}
-
 // A sample is a state and the energy's rate there, or -Inf if it has none.
 type sample struct {
 	x    []float64
 	rate float64
 }
 
-func (c *climber) at(x []float64) sample {
+func (c *falsifier) at(x []float64) sample {
 	for i, bounds := range c.box {
 		x[i] = min(max(x[i], bounds.Lo), bounds.Hi)
 	}
-	if rate := c.measure(x)[0]; rate-rate == 0 {
+	if rate := c.measure.Append(nil, 0, x)[0]; rate-rate == 0 {
 		return sample{x, rate}
 	}
 	return sample{x, math.Inf(-1)}
 }
 
-func byFallingRate(a, b sample) int { return cmp.Compare(b.rate, a.rate) }
-
 // search returns a counterexample, or nil.
-func (c *climber) search(ctx context.Context, equilibria []equilibrium.Point) *Counterexample {
+func (c *falsifier) search(ctx context.Context, equilibria []equilibrium.Point) *Counterexample {
 	rng := rand.New(rand.NewPCG(c.sys.Seed, 5))
-	near := func(centre []float64, spread float64) sample {
+	around := func(centre []float64, spread float64) sample {
 		x := slices.Clone(centre)
 		for i := range x {
 			x[i] += spread * (rng.Float64() - 0.5) * c.box[i].Width()
 		}
 		return c.at(x)
 	}
+	const fewestSamples, mostSamples, sampledElements, beside = 12, 500, 20_000, 0.01
 	var samples []sample
-	for i := 0; i < min(500, max(12, 20_000/len(c.box))) && ctx.Err() == nil; i++ {
-		samples = append(samples, near(c.box.Mid(), []float64{1, 1, 0.3, 0.1}[i%4]))
+	for i := 0; i < min(mostSamples, max(fewestSamples, sampledElements/len(c.box))) && ctx.Err() == nil; i++ {
+		samples = append(samples, around(c.box.Mid(), []float64{1, 1, 0.3, 0.1}[i%4]))
 	}
-	// The best samples may all lie on one plateau, so climb from some others, and from beside equilibria, too.
-	starts := append([]sample{near(c.sys.Initial(), 0.01)}, samples[:min(4, len(samples))]...)
-	slices.SortStableFunc(samples, byFallingRate)
+	// The best samples may all lie on one plateau, so ascend from some others, and from beside equilibria, too.
+	starts := append([]sample{around(c.sys.Initial(), beside)}, samples[:min(4, len(samples))]...)
+	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(b.rate, a.rate) })
 	starts = append(samples[:min(3, len(samples))], starts...)
 	for _, p := range equilibria[:min(8, len(equilibria))] {
-		starts = append(starts, near(p.State, 0.01))
+		starts = append(starts, around(p.State, beside))
 	}
 	for _, start := range starts {
-		if top := c.climb(ctx, start); top.rate > 0 {
+		if top := c.ascend(ctx, start); top.rate > 0 {
 			if found := c.confirm(top); found != nil {
 				return found
 			}
@@ -115,22 +100,23 @@ func (c *climber) search(ctx context.Context, equilibria []equilibrium.Point) *C
 	return nil
 }
 
-// climb goes up the gradient of the rate, with a step that grows while it helps.
-func (c *climber) climb(ctx context.Context, best sample) sample {
+// ascend goes up the gradient of the rate, with a step that grows while it helps.
+func (c *falsifier) ascend(ctx context.Context, best sample) sample {
 	if c.slope == nil {
 		return best
 	}
 	scale, direction := c.box.Widths(), make([]float64, len(c.box))
-	for i, step, moved := 0, 0.02, true; i < 150 && step > 1e-7 && ctx.Err() == nil; i++ {
+	const maxSteps, firstStep, longestStep = 150, 0.02, 0.25 // steps are fractions of the region
+	for i, step, moved := 0, firstStep, true; i < maxSteps && step > smallestCell && ctx.Err() == nil; i++ {
 		if moved {
-			floats.MulTo(direction, c.slope(best.x), scale)
+			floats.MulTo(direction, c.slope.Append(nil, 0, best.x), scale)
 			floats.Scale(1/floats.Norm(direction, math.Inf(1)), direction)
 			floats.Mul(direction, scale)
 		}
 		next := c.at(floats.AddScaledTo(make([]float64, len(scale)), best.x, step, direction))
 		moved = next.rate > best.rate
 		if moved {
-			best, step = next, min(1.5*step, 0.25)
+			best, step = next, min(1.5*step, longestStep)
 		} else {
 			step /= 3
 		}
@@ -140,24 +126,25 @@ func (c *climber) climb(ctx context.Context, best sample) sample {
 
 // confirm returns a sample as a counterexample if its rate is more than rounding. On a kink the rate has no one
 // value, so the intervals are taken over a few floats each way.
-func (c *climber) confirm(s sample) *Counterexample {
-	size := c.measure(s.x)[1]
+func (c *falsifier) confirm(s sample) *Counterexample {
+	size := c.measure.Append(nil, 0, s.x)[1]
 	rate := c.arrays.Over(interval.At(s.x).Grown(1e-17, c.box.Widths()), c.exact)[0][0]
-	if proven := rate.Lo > 0 && rate.Defined(); proven || !c.boundable() && s.rate > 1e-6*size && s.rate > 1e-12 {
+	const differenceError = 1e-6 // of the derivatives of a Go function
+	if proven := negative(interval.Neg(rate)); proven || !c.boundable() && s.rate > max(differenceError*size, rounding) {
 		return &Counterexample{State: s.x, Rate: s.rate, Proven: proven}
 	}
 	return nil
 }
 
-func (c *climber) boundable() bool {
+func (c *falsifier) boundable() bool {
 	return !slices.ContainsFunc(expr.Order(c.exact), func(n *expr.Node) bool {
 		return n.Op == expr.OpCall || n.Op == expr.OpApply && n.Func.Range == nil
 	})
 }
 
-// worsened returns a counterexample at x or, if it can climb from there, a plainer one. It is nil if neither passes
+// near returns a counterexample at x or, if it can ascend from there, a plainer one. It is nil if neither passes
 // the check.
-func (c *climber) worsened(ctx context.Context, x []float64) *Counterexample {
+func (c *falsifier) near(ctx context.Context, x []float64) *Counterexample {
 	start := c.at(slices.Clone(x))
-	return cmp.Or(c.confirm(c.climb(ctx, start)), c.confirm(start))
+	return cmp.Or(c.confirm(c.ascend(ctx, start)), c.confirm(start))
 }

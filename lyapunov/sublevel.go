@@ -1,0 +1,292 @@
+package lyapunov
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+const (
+	smallestCell  = 1e-7 // as a fraction of the region
+	faceMargin    = 1e-9 // likewise; it takes in both sides of a face
+	maxBisections = 60   // more than a float has bits
+)
+
+// A paving encloses the energy over a tree of boxes that grows as it is needed.
+//
+// To prove a level, a flood fill spreads from the equilibrium through every box that may lie below that level. A box is
+// safe if runs cannot come to rest in it or leave the region from it, or if it lies in an ellipsoid that is known to
+// attract. If the fill meets only safe boxes, a run that starts in it stays in it, so it ends in the ellipsoid (LaSalle).
+type paving struct {
+	root   *cell
+	scale  []float64
+	energy *enclose.Function
+	slopes *enclose.Tape // the rates, and then their Jacobian
+	// rate is V', unless that is known to be negative wherever the rates are not 0. If it is only known not to be
+	// positive, thirdDerivative is its second derivative: a run cannot stay where V' is 0 if that is negative.
+	rate            *enclose.Function
+	thirdDerivative *enclose.Function
+	equilibria      [][]float64 // the equilibria
+	cost            int         // of a cell, in operations
+	work            int         // in cells made
+	round           int
+}
+
+type cell struct {
+	box          interval.Box
+	energy       interval.Interval
+	safe         bool // whatever the equilibrium
+	lower, upper *cell
+	filled       int   // the last round in which it was
+	from         *cell // which cell the fill then came from
+}
+
+func (s *study) newPaving(slopes *enclose.Tape) *paving {
+	g := s.graph
+	t := &paving{scale: s.box.Widths(), energy: g.Function(s.energy), slopes: slopes, cost: g.Tape(g.Rates).Len()}
+	t.cost += t.energy.Len()
+	if !s.strictly {
+		t.rate = g.Function(s.rate)
+		t.cost += t.rate.Len()
+	}
+	if s.falls && !s.strictly {
+		t.thirdDerivative = g.Function(g.Along(g.Rates, g.Along(g.Rates, s.rate)...)[0])
+	}
+	for _, p := range s.points() {
+		t.equilibria = append(t.equilibria, p.State)
+	}
+	t.root = &cell{box: s.box}
+	t.root = t.newCell(s.box)
+	return t
+}
+
+func (t *paving) newCell(box interval.Box) *cell {
+	t.work++
+	c := &cell{box: box}
+	c.energy, _ = t.energy.Range(box, never)
+	if !c.energy.Continuous() {
+		c.energy = interval.Unknown()
+		return c
+	}
+	c.safe = t.fallsThroughout(box) && t.keepsRunsIn(box)
+	return c
+}
+
+// fallsThroughout reports whether the energy falls along every run in the box.
+func (t *paving) fallsThroughout(box interval.Box) bool {
+	rates := t.slopes.Over(box).Group(0)
+	switch {
+	case !continuous(rates):
+		return false
+	case t.rate == nil:
+		return rates.ExcludesZero()
+	}
+	y, _ := t.rate.Range(box, negative)
+	if !negative(y) && t.thirdDerivative != nil && y.Flaws|rates.Flaws() == 0 {
+		y, _ = t.thirdDerivative.Range(box, negative)
+	}
+	return negative(y)
+}
+
+// keepsRunsIn reports whether no run leaves the region where the box touches its edge. The flow must point inward there,
+// or along the edge, as where a population is 0. That also holds runs in if they are unique (Nagumo).
+func (t *paving) keepsRunsIn(box interval.Box) bool {
+	for i, edge := range t.root.box {
+		for side, at := range [2]float64{edge.Lo, edge.Hi} {
+			if !box[i].Contains(at) {
+				continue
+			}
+			face := slices.Clone(box)
+			face[i] = interval.Point(at)
+			outward := interval.Scale(float64(2*side-1), t.slopes.Over(face).Group(0)[i]).Hi
+			if !(outward < 0 || outward == 0 && lipschitz(t.slopes, face.Grown(faceMargin, t.scale))) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *paving) split(c *cell) bool {
+	axis, size := c.box.Widest(t.scale)
+	lower, upper, ok := c.box.Split(axis)
+	ok = ok && size > smallestCell
+	if ok {
+		c.lower, c.upper = t.newCell(lower), t.newCell(upper)
+	}
+	return ok
+}
+
+// highestLevel returns the highestLevel level that it can prove within a budget of new cells, by bisection.
+func (t *paving) highestLevel(ctx context.Context, core *ellipsoid, budget int) (level float64, largest, ok bool) {
+	base, _ := t.energy.Range(core.centre, never)
+	lo, hi := base.Hi, t.root.energy.Hi
+	if !base.Bounded() || !t.root.box.Meets(core.centre) {
+		return 0, false, false
+	}
+	end, largest := t.work+budget, true
+	trials := []float64{math.Nextafter(hi, math.Inf(1))}
+	if saddle := t.lowestSaddle(core.centre); saddle < hi {
+		// The nearer a level is to a saddle the more it costs, so the easy ones go first.
+		const far, near = 0.2, 0.04
+		hi, trials = saddle, []float64{saddle - far*(saddle-lo), saddle - near*(saddle-lo), saddle - 2*levelTolerance*(saddle-lo)}
+	} else if math.IsInf(hi, 0) {
+		hi, trials = lo+1e3*(1+math.Abs(lo)), nil
+	}
+	for i := 0; i < maxBisections && hi-lo > 3*levelTolerance*(hi-base.Hi) && hi-base.Hi >= rounding*math.Abs(lo) && ctx.Err() == nil; i++ {
+		trial, guess := (lo+hi)/2, len(trials) == 0
+		if !guess {
+			trial, trials = trials[0], trials[1:]
+		}
+		f := floodFill{paving: t, core: core, level: trial, limit: t.work + (end-t.work)*3/4}
+		switch f.run() {
+		case held:
+			lo, ok = trial, true
+		case exhausted:
+			hi, largest = trial, false
+		case blocked:
+			// The obstacle is often the saddle that sets the level, so try on both sides of it.
+			if at, gap := f.obstacle.energy.Hi, 1.4*levelTolerance*(f.obstacle.energy.Hi-base.Hi); guess {
+				trials = []float64{at - gap, at + gap}
+			}
+			hi = trial
+		}
+		trials = slices.DeleteFunc(trials, func(level float64) bool { return !(lo < level && level < hi) })
+	}
+	return lo, largest, ok
+}
+
+// lowestSaddle returns the least energy of the other equilibria that top a straight path from this one, judged by
+// samples. No level above it holds.
+func (t *paving) lowestSaddle(from interval.Box) float64 {
+	const steps = 32
+	start, lowest := from.Mid(), math.Inf(1)
+	x, step := make([]float64, len(start)), make([]float64, len(start))
+	for _, end := range t.equilibria {
+		top := t.energy.At(end).Hi
+		floats.SubTo(step, end, start)
+		rising := top < lowest && !from.Contains(end)
+		for i := 0.0; i < steps && rising; i++ {
+			rising = t.energy.At(floats.AddScaledTo(x, start, i/steps, step)).Hi < top
+		}
+		if rising {
+			lowest = top
+		}
+	}
+	return lowest
+}
+
+// A floodFill is the test of one level.
+type floodFill struct {
+	*paving
+	core  *ellipsoid
+	level float64
+	limit int // on the work
+
+	inside, straddling []*cell // filled cells that lie wholly below the level, and the others
+	obstacle           *cell
+}
+
+type result int
+
+const (
+	held result = iota
+	blocked
+	exhausted
+)
+
+// run fills the cells inside the level first. An obstacle that is reached only across cells that straddle the level may
+// lie beyond a ridge that they are too coarse to show, so they are then split, and the fill starts again.
+func (f *floodFill) run() result {
+	for f.work < f.limit {
+		f.round++
+		f.inside, f.straddling, f.obstacle = nil, nil, nil
+		c := &cell{box: f.core.centre}
+		for crossed := 0; f.spread(f.root, c); {
+			switch {
+			case len(f.inside) > 0:
+				c, f.inside = f.inside[0], f.inside[1:]
+			case crossed < len(f.straddling):
+				c, crossed = f.straddling[crossed], crossed+1
+			default:
+				return held
+			}
+		}
+		f.work += len(f.straddling) / 10
+		if f.obstacle == nil {
+			break
+		}
+		if !f.refineCrossing(c) {
+			return blocked
+		}
+	}
+	return exhausted
+}
+
+// refineCrossing splits the straddling cells along the way by which the fill came to c, and reports whether there was any.
+func (f *floodFill) refineCrossing(c *cell) (progress bool) {
+	for ; c.from != nil; c = c.from {
+		if c.energy.Hi < f.level {
+			continue
+		}
+		_, size := c.box.Widest(f.scale)
+		near := c.box.Grown(2, c.box.Widths())
+		for _, other := range f.straddling {
+			if other.lower != nil || !other.box.Meets(near) {
+				continue
+			}
+			if _, own := other.box.Widest(f.scale); own >= 0.9*size {
+				progress = f.split(other) || progress
+			}
+		}
+	}
+	return progress
+}
+
+// spread fills the cells under c that touch another. It returns false at an obstacle, or at the limit.
+func (f *floodFill) spread(c, from *cell) bool {
+	if c.filled == f.round || c.energy.Lo >= f.level || !c.box.Meets(from.box) {
+		return true
+	}
+	inside := c.energy.Hi < f.level
+	if c.lower == nil || inside && c.safe {
+		if c.safe || f.attracts(c.box) {
+			c.filled, c.from = f.round, from
+			if inside {
+				f.inside = append(f.inside, c)
+			} else {
+				f.straddling = append(f.straddling, c)
+			}
+			return true
+		}
+		if f.work >= f.limit {
+			return false
+		}
+		if inside && f.unsafeAtCentre(c) || !f.split(c) {
+			f.obstacle = c
+			return false
+		}
+	}
+	return f.spread(c.lower, from) && f.spread(c.upper, from)
+}
+
+// unsafeAtCentre reports whether the centre of a cell is itself unsafe, so that splitting is of no use.
+func (f *floodFill) unsafeAtCentre(c *cell) bool {
+	mid := interval.At(c.box.Mid())
+	return !f.fallsThroughout(mid) && !f.attracts(mid)
+}
+
+func (f *floodFill) attracts(box interval.Box) bool {
+	for i, x := range box { // most boxes are nowhere near
+		if math.Abs(x.Lo-f.core.centre[i].Lo) > f.core.extents[i]*math.Sqrt(f.core.level) {
+			return false
+		}
+	}
+	v, _ := f.core.value.Range(box, func(v interval.Interval) bool { return v.Hi < f.core.level })
+	return v.Hi < f.core.level
+}
