@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
@@ -46,20 +45,20 @@ func Symmetry(w expr.Array) (row, column int, symmetric bool) { return symmetry(
 func symmetry(w expr.Array, limit float64) (row, column int, symmetric bool) {
 	n := w.Shape[0]
 	sizes := make([]float64, n)
-	for i := range sizes {
-		sizes[i] = min(floats.Norm(w.Row(i).Data, math.Inf(1)), limit)
-	}
-	worst := 0.0
 	for i := range n {
+		for _, x := range w.Row(i).Data {
+			if size := math.Abs(x); size > sizes[i] {
+				sizes[i] = size
+			}
+		}
 		for j := range i {
 			a, b := w.Data[j*n+i], w.Data[i*n+j]
-			rounding := max(lastBits*math.Abs(a), cancelled*min(sizes[i], sizes[j]))
-			if gap := math.Abs(a - b); gap > rounding && gap > worst {
-				worst, row, column = gap, j, i
+			if a != b && math.Abs(a-b) > max(lastBits*math.Abs(a), cancelled*min(sizes[i], sizes[j], limit)) {
+				return j, i, false
 			}
 		}
 	}
-	return row, column, worst == 0
+	return 0, 0, true
 }
 
 // IsSymmetric is the hypothesis that a matrix of the system is symmetric. One that is so but for rounding stands for
