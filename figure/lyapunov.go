@@ -96,6 +96,9 @@ func Convergence(title string, s *lyapunov.Spectrum) *Figure {
 	// The first estimates swing so widely that they would flatten the rest.
 	from, _ := slices.BinarySearch(s.Times, s.Transient+(s.Time-s.Transient)/50)
 	for k, history := range s.History[:min(len(s.History), most)] {
+		if math.IsInf(s.Exponents[k], 0) {
+			continue
+		}
 		p := NewPanel("t", fmt.Sprintf("exponent %d", k+1))
 		ends := []float64{s.Times[from], s.Time, math.NaN(), s.Times[from], s.Time}
 		low, high := s.Exponents[k]-s.Errors[k], s.Exponents[k]+s.Errors[k]

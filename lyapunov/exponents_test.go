@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
 )
 
 func measured(t *testing.T, sys *model.System, settings *ExponentSettings) *Spectrum {
@@ -76,7 +77,6 @@ func TestDoubtsAboutExponentsAreTold(t *testing.T) {
 	for words, sys := range map[string]*model.System{
 		"unstable equilibrium": flow(t, "x': x - x^3", ""),
 		"stiff":                flow(t, "x': y; y': 1000*(1 - x^2)*y - x", "x: 2"),
-		"switch":               flow(t, "x': -x + (x > 1)", "x: 2"),
 	} {
 		if got := measured(t, sys, nil).Warnings; !strings.Contains(strings.Join(got, " "), words) {
 			t.Errorf("got %q, want %q", got, words)
@@ -92,12 +92,53 @@ func TestExponentsRefuseWhatTheyCannotMeasure(t *testing.T) {
 		words    string
 	}{
 		{text: decay + "noise: {x: 1}", words: "noise"},
-		{text: decay + "events: [{name: spike, when: x > 1, set: {x: 0}}]", words: "spike resets"},
+		{text: "equations: {x': \"-delay(x, 1)\"}", words: "delay"},
+		{text: "equations: {x': -sign(x)}\ninitial: {x: 1}", words: "slides along a jump of the rates from t = 1"},
 		{decay, ExponentSettings{Count: 2}, "from 1 to"},
 		{decay, ExponentSettings{Time: 1, Transient: 2}, "leaves nothing"},
 	} {
 		if _, err := Exponents(t.Context(), parsed(t, c.text), &c.settings); err == nil || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("got %v, want %q", err, c.words)
 		}
+	}
+}
+
+func TestExponentsPassThroughEvents(t *testing.T) {
+	for name, c := range map[string]struct {
+		text string
+		want []float64
+	}{
+		// The flow is linear between the switches, and the sum of the exponents is its divergence.
+		"a relay": {"equations: {x': -x - sign(y), y': -y + sign(z), z': -z + sign(x)}\ninitial: {x: 0.3, y: 0.5, z: -0.2}", []float64{0, -1, -2}},
+		// From spike times by SciPy, and the exact factor of a reset.
+		"a driven neuron":      {"equations: {v': 1.3 - v + 0.8*sin(2*pi*t/1.4)}\nevents: [{when: v > 1, set: {v: 0}}]\ntime: 5", []float64{-0.537654}},
+		"a reset that halves":  {"equations: {v': 1, w': 0}\nevents: [{when: v > 1, set: {v: 0, w: w/2 + 1}}]", []float64{0, -math.Ln2}},
+		"a reset that forgets": {"equations: {v': 2 - v - w, w': v - w}\nevents: [{when: v > 1, set: {v: 0, w: 0}}]", []float64{0, math.Inf(-1)}},
+		"a doubling map":       {"equations: {c': 1, x': 0}\ninitial: {x: 0.3}\nevents: [{when: c > 1, set: {c: 0, x: 4*x*(1 - x)}}]", []float64{math.Ln2, 0}},
+		"locked phases":        {"equations: {a': 1.5 + sin(b - a)/2, b': 0.9 + sin(a - b)/2}\nevents: [{when: a > 9, stop: true}]", []float64{0, -0.8}},
+	} {
+		sys := parsed(t, c.text)
+		s := measured(t, sys, nil)
+		if !floats.EqualApprox(s.Exponents, c.want, 0.005) || len(s.Warnings) > 0 {
+			t.Errorf("%s: got %v %q, want %v", name, s.Exponents, s.Warnings, c.want)
+		}
+		extended, exponent, err := WithLargestExponent(withoutStops(sys).During(0, 1000), 50)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run, err := ode.Solve(t.Context(), extended, nil)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if got := extended.Eval(run.T, run.Final, exponent)[0].Data[0]; !(math.Abs(got-c.want[0]) < 0.005) {
+			t.Errorf("%s: the run itself measures %v, want %v", name, got, c.want[0])
+		}
+	}
+}
+
+func TestALargeNetworkRunsForItsOwnTime(t *testing.T) {
+	sys := parsed(t, "parameters: {W: \"normal(400, 400)/10\"}\nequations: {v': -v + W @ tanh(v)}\ninitial: {v: normal(400)}\ntime: 200")
+	if s := measured(t, sys, nil); s.Time < 200 || s.Exponents[0] < 0.02 {
+		t.Errorf("got %v after a time of %v", s.Exponents, s.Time)
 	}
 }

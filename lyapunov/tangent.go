@@ -3,9 +3,11 @@ package lyapunov
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -16,93 +18,139 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-// tangentSystem returns the system with count tangent vectors after its own states, as a matrix with a row for each
-// element. Its last input shifts the time, so that a run can be taken up again from any point.
-func tangentSystem(sys *model.System, count int) *model.System {
-	directions, batches := map[*expr.Node]*expr.Node{}, map[*expr.Node]*expr.Node{}
-	var tangents []model.State
-	for _, state := range sys.States {
-		shape := slices.Concat(state.Var.Shape, expr.Shape{count})
-		tangent := model.State{Name: "the tangent of " + state.Name, Var: expr.Var("tangent", shape), Initial: expr.Zeros(shape)}
-		directions[state.Var] = expr.Var("direction", state.Var.Shape)
-		batches[directions[state.Var]], tangents = tangent.Var, append(tangents, tangent)
-	}
-	rates := append(sys.Rates(), expr.Batch(count, batches, expr.Tangent(directions, sys.Rates()...)...)...)
-	shift := model.Input{Name: "shift", Var: expr.Var("shift", nil), Default: []float64{0}}
-	derived := *sys
-	derived.States, derived.Inputs = slices.Concat(sys.States, tangents), append(slices.Clone(sys.Inputs), shift)
-	derived.Events, derived.Outputs, derived.Energy = nil, nil, nil
-	for i, rate := range expr.Substitute(map[*expr.Node]*expr.Node{sys.Time: expr.Add(sys.Time, shift.Var)}, rates...) {
-		derived.States[i].Rate = rate
-	}
-	return &derived
-}
+const (
+	averageTolerance = 1e-7 // the default Rtol, as averages need less than a trajectory does
+	maxTangentSize   = 20_000_000
 
-// A tangentRun integrates a state with its tangent vectors, and sums the logarithms of their growth.
-type tangentRun struct {
-	sys        *model.System
+	// These are logarithms of the ratio by which the lengths of the vectors part between two factorisations.
+	aimedSpread     = 5
+	maxSpread       = 11 // beyond it the shortest is lost in the solver's error
+	collapsedSpread = 28 // only a singular reset leaves so little
+)
+
+// Tangents follows tangent vectors along a run, through resets and jumps of the rates. It keeps them orthonormal by QR
+// factorisation, and sums the logarithms of their growth (Benettin and others, Meccanica 15, 1980). Events that only
+// detect or stop are left out. It serves one goroutine: see [Tangents.Clone].
+type Tangents struct {
+	sys        *model.System // with the tangents, and a last input that shifts the time so that a stretch can be redone
 	integrator *ode.Integrator
 	n, count   int
 	tolerance  float64
-	timescale  float64 // of the linearisation at the start
+	jumps      bool // the first event is that of the jumps of the rates
 
-	t, shift     float64 // the time since the start, and what it was at the last restart
-	interval     float64 // between two factorisations
+	inputs       []float64
+	timescale    float64 // of the linearisation at the start
+	t, interval  float64 // the time since the start, and that between two factorisations
 	state, trial []float64
 	sums, logs   []float64
+	collapsed    []float64 // the last time at which a reset wiped out each direction, or 0
+	fired        bool      // in this stretch
 	tau, scratch []float64
-	evaluations  int // before the last restart
-	factorised   int
 
-	times  []float64
-	growth [][]float64 // the sums at those times
-	path   [][]float64 // the states at the marks of the last call of record
+	evaluations    int // before the last restart
+	factorisations int
 }
 
-func newTangentRun(sys *model.System, count int) (*tangentRun, error) {
-	r := &tangentRun{
-		sys: tangentSystem(sys, count), n: sys.Size(), count: count, state: sys.Initial(),
-		sums: make([]float64, count), logs: make([]float64, count), tau: make([]float64, count), scratch: make([]float64, 64*count),
+// NewTangents compiles a system with count tangent vectors, and starts its run from the initial state.
+func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
+	defer expr.Catch(&err)
+	switch n := sys.Size(); {
+	case sys.Noisy():
+		return nil, sys.RequireAutonomous("has no Lyapunov exponents here")
+	case count < 1 || count > n:
+		return nil, expr.Errorf(expr.Pos{}, "the number of exponents must be from 1 to the %d of the state, not %d", n, count)
+	case n*count > maxTangentSize:
+		return nil, expr.Errorf(expr.Pos{}, "%d exponents of %d states pass the limit of 20 million tangent elements; ask for fewer", count, n)
 	}
+	r = &Tangents{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}
+	sys = withoutStops(sys)
+	r.sys = sys.Tangent(count).Derive(func(d *model.System) {
+		shift := expr.Var("shift", nil)
+		d.Substitute(map[*expr.Node]*expr.Node{d.Time: expr.Add(d.Time, shift)})
+		d.Inputs = append(d.Inputs, model.Input{Name: "shift", Var: shift, Default: []float64{0}})
+	})
+	r.jumps = len(r.sys.Events) > len(sys.Events)
 	var settings ode.Settings
 	if sys.Solver.Dt == 0 {
-		settings.Solver.Rtol = cmp.Or(sys.Solver.Rtol, 1e-7) // averages need less than a trajectory does
+		settings.Solver.Rtol = r.tolerance
 	}
-	if sys.Spec == nil && sys.Solver == (model.Solver{}) {
+	if sys.Spec == nil && sys.Solver.Method == "" && sys.Solver.Dt == 0 {
 		settings.Solver.Method = "dopri5" // an implicit method would need second derivatives of a Go function
 	}
-	var err error
 	if r.integrator, err = ode.NewIntegrator(r.sys, &settings, 1); err != nil {
 		return nil, err
 	}
-	rng := rand.New(rand.NewPCG(sys.Seed, 6))
-	for range r.n * count {
-		r.state = append(r.state, rng.NormFloat64())
-	}
-	r.orthonormalise(r.state)
-	rates := r.sys.Eval(sys.Start, r.state, expr.Flatten(r.sys.Rates()[len(sys.States):]...))[0].Data
-	r.timescale = math.Sqrt(float64(count)) / floats.Norm(rates, 2)
-	if !(r.timescale > 0 && r.timescale < 1e6) {
-		r.timescale = 1
-	}
-	r.tolerance, r.interval = cmp.Or(settings.Solver.Rtol, 1e-7), r.timescale
-	r.times, r.growth = []float64{0}, [][]float64{make([]float64, count)}
-	r.restart()
-	return r, nil
+	return r, r.Reset(ode.Start{})
 }
 
-func (r *tangentRun) restart() {
-	inputs := r.sys.Defaults()
-	r.shift, inputs[len(inputs)-1] = r.t, r.t
-	r.evaluations += r.integrator.Counts(0).Evaluations
-	r.integrator.Reset(0, ode.Start{State: r.state, Inputs: inputs})
+// withoutStops returns the system with only the events that change its state, none of which ends the run.
+func withoutStops(sys *model.System) *model.System {
+	return sys.Derive(func(d *model.System) {
+		for i := range d.Events {
+			d.Events[i].Stop = false
+		}
+	}).WithoutDetectors()
+}
+
+// Clone returns a copy for another goroutine, which must be reset. It compiles nothing anew.
+func (r *Tangents) Clone() *Tangents {
+	return &Tangents{sys: r.sys, integrator: r.integrator.Clone(), n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps}
+}
+
+// Reset begins a run from a state and inputs of the system, at its start time and with random tangent vectors.
+func (r *Tangents) Reset(start ode.Start) error {
+	*r = Tangents{
+		sys: r.sys, integrator: r.integrator, n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps,
+		state: r.sys.Initial(), inputs: r.sys.Defaults(), sums: make([]float64, r.count), logs: make([]float64, r.count),
+		collapsed: make([]float64, r.count), tau: make([]float64, r.count), scratch: make([]float64, 64*r.count),
+	}
+	if start.State != nil && len(start.State) != r.n || start.Inputs != nil && len(start.Inputs) != len(r.inputs)-1 {
+		return expr.Errorf(expr.Pos{}, "Start.State must have %d elements, and Start.Inputs %d", r.n, len(r.inputs)-1)
+	}
+	copy(r.state, start.State)
+	copy(r.inputs, start.Inputs)
+	copy(r.state[r.n:], randomDirection(r.sys.Seed, r.n*r.count))
+	r.orthonormalise(r.state)
+	rates := r.sys.WithInputs(r.inputs...).Eval(r.sys.Start, r.state, expr.Flatten(r.sys.Rates()...))[0].Data[r.n:]
+	if r.timescale = math.Sqrt(float64(r.count)) / floats.Norm(rates, 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
+		r.timescale = 1
+	}
+	r.integrator.OnEvent = func(int, ode.Event) error { r.fired = true; return nil }
+	r.interval = r.timescale
+	r.restart()
+	r.evaluations = 0
+	return nil
+}
+
+// randomDirection returns a unit vector that depends only on the seed.
+func randomDirection(seed uint64, n int) []float64 {
+	rng, direction := rand.New(rand.NewPCG(seed, 6)), make([]float64, n)
+	for i := range direction {
+		direction[i] = rng.NormFloat64()
+	}
+	return floats.ScaleTo(direction, 1/floats.Norm(direction, 2), direction)
+}
+
+// Growth returns the logarithm of the factor by which each direction has grown since the reset. Over a long time the
+// first grows at the largest exponent, the second at the next, and so on.
+func (r *Tangents) Growth() []float64 { return slices.Clone(r.sums) }
+
+// State returns the flat state of the system.
+func (r *Tangents) State() []float64 { return slices.Clone(r.state[:r.n]) }
+
+// Evaluations counts those of the rates with their tangents since the reset.
+func (r *Tangents) Evaluations() int { return r.evaluations + r.integrator.Counts(0).Evaluations }
+
+func (r *Tangents) restart() {
+	r.inputs[len(r.inputs)-1], r.evaluations = r.t, r.Evaluations()
+	r.integrator.Reset(0, ode.Start{State: r.state, Inputs: r.inputs})
 }
 
 // orthonormalise replaces the tangent vectors of a flat state by the Q of their QR factorisation, and sets logs from
 // the diagonal of R.
-func (r *tangentRun) orthonormalise(state []float64) {
+func (r *Tangents) orthonormalise(state []float64) {
 	a := blas64.General{Rows: r.n, Cols: r.count, Stride: r.count, Data: state[r.n:]}
-	r.factorised++
+	r.factorisations++
 	lapack64.Geqrf(a, r.tau, r.scratch, len(r.scratch))
 	for k := range r.logs {
 		r.logs[k] = math.Log(math.Abs(a.Data[k*r.count+k]))
@@ -110,24 +158,37 @@ func (r *tangentRun) orthonormalise(state []float64) {
 	lapack64.Orgqr(a, r.tau, r.scratch, len(r.scratch))
 }
 
-// advance goes on to the time end. The interval between factorisations is adapted so that the lengths of the vectors
-// part by a factor of about e^5. A stretch in which they part by over e^11 has lost the shortest, and is done again.
-func (r *tangentRun) advance(ctx context.Context, end float64) error {
-	const aim, limit = 5, 11
-	for r.t < end {
+// AdvanceBy goes on for a duration. The interval between factorisations adapts to how fast the vectors part, and a
+// stretch in which they part too far is done again.
+func (r *Tangents) AdvanceBy(ctx context.Context, duration float64) error {
+	const shrinkage, growth = 4, 1.5
+	for end := r.t + duration; r.t < end; {
 		next := min(r.t+r.interval, end)
-		if err := r.integrator.Advance(ctx, r.sys.Start+next-r.shift); err != nil {
-			return err
+		r.fired = false
+		if err := r.integrator.Advance(ctx, r.sys.Start+next-r.inputs[len(r.inputs)-1]); err != nil {
+			return r.explained(err)
 		}
 		r.trial = r.integrator.State(r.trial[:0], 0)
 		r.orthonormalise(r.trial)
-		parted := max(0, floats.Max(r.logs)) - min(0, floats.Min(r.logs))
-		if step := next - r.t; !(parted <= limit) && step > 1e-13*next {
-			r.interval = step / 4
+		live := r.count
+		for r.fired && live > 0 && r.logs[live-1] < -collapsedSpread {
+			live--
+			r.logs[live] = -collapsedSpread
+		}
+		spread, step := 0.0, next-r.t
+		if live > 0 {
+			spread = max(0, floats.Max(r.logs[:live])) - min(0, floats.Min(r.logs[:live]))
+		}
+		if !(spread <= maxSpread) && step > rounding*next {
+			r.interval = step / shrinkage
 			r.restart()
 			continue
-		} else if next < end || parted > aim {
-			r.interval = step * min(1.5, aim/parted)
+		}
+		if next < end || spread > aimedSpread {
+			r.interval = step * min(growth, aimedSpread/spread)
+		}
+		for k := live; k < r.count; k++ {
+			r.collapsed[k] = next
 		}
 		floats.Add(r.sums, r.logs)
 		r.t, r.state, r.trial = next, r.trial, r.state
@@ -136,61 +197,16 @@ func (r *tangentRun) advance(ctx context.Context, end float64) error {
 	return nil
 }
 
-// record advances to the time end, and notes the growth at the end of the transient and at even marks after it.
-func (r *tangentRun) record(ctx context.Context, transient, end float64, progress func(float64)) error {
-	r.path = nil
-	for i := 0; i <= marks; i++ {
-		t := transient + (end-transient)*float64(i)/marks
-		if t <= r.t*(1+1e-9) {
-			continue
-		}
-		if err := r.advance(ctx, t); err != nil {
-			return err
-		}
-		r.times, r.growth = append(r.times, t), append(r.growth, slices.Clone(r.sums))
-		r.path = append(r.path, slices.Clone(r.state[:min(r.n, 1000)]))
-		if progress != nil {
-			progress(t / end)
-		}
+// explained puts a failure of the solver in the system's own time, and names a sliding run as such.
+func (r *Tangents) explained(err error) error {
+	failure, ok := errors.AsType[*ode.Failure](err)
+	if !ok {
+		return err
 	}
-	return nil
-}
-
-// drifts reports whether the state has lately moved along a line at a steady pace. A stiff model does so for long after
-// its fast exponents seem settled. A run that nears an equilibrium slows down, and one that escapes speeds up.
-func (r *tangentRun) drifts() bool {
-	last := len(r.path) - 1
-	first, middle, end := r.path[0], r.path[last/2], r.path[last]
-	length := 0.0
-	for i := range last {
-		length += floats.Distance(r.path[i], r.path[i+1], 2)
+	failure.T += r.inputs[len(r.inputs)-1]
+	if failure.Cause == ode.PileUp && r.jumps && strings.HasPrefix(failure.Name, r.sys.Events[0].Name) {
+		return expr.Errorf(expr.Pos{}, "the run slides along a jump of the rates from t = %.6g, where it has no Lyapunov exponents here; "+
+			"replace the jump by a steep tanh", failure.T)
 	}
-	before, after := floats.Distance(first, middle, 2), floats.Distance(middle, end, 2)
-	steady := floats.Distance(first, end, 2) > 0.9*length && after > before/2 && after < 4*before
-	return steady && length < floats.Norm(end, 2)/3 // a phase that turns for ever covers half its size in each doubling
-}
-
-func (r *tangentRun) rateCount() int { return r.evaluations + r.integrator.Counts(0).Evaluations }
-
-// work estimates the operations so far.
-func (r *tangentRun) work() float64 {
-	cost := 0
-	for _, n := range expr.Order(r.sys.Rates()...) {
-		cost += n.Shape.Size()
-		if n.Op == expr.OpDot {
-			cost += max(n.Args[0].Shape.Size(), n.Args[1].Shape.Size()) * r.count / 16
-		}
-	}
-	return float64(cost)*float64(r.rateCount()) + 1000*float64(r.factorised)
-}
-
-func (r *tangentRun) warnings() []string {
-	warnings := r.integrator.Warnings(0)
-	rates := r.sys.Rates()[:len(r.sys.States)/2]
-	for n := range expr.Dependents(rates, r.sys.Vars()...) {
-		if n.Op == expr.OpApply && n.Func.Jump {
-			return append(warnings, "the rates switch with the state; if they jump where this run crosses a switch, the exponents leave out that jump")
-		}
-	}
-	return warnings
+	return failure
 }

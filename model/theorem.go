@@ -49,10 +49,10 @@ func (t Theorem) Holds() bool {
 }
 
 // Theorems returns those of the system's family. Any about the energy are left out if the user gave another.
-// A system that depends on time or has noise has none.
+// A system that depends on time, or has noise or delays, has none.
 func (s *System) Theorems() []Theorem {
 	family, ok := s.Family.(Provable)
-	if !ok || s.source == nil || s.Noisy() || !s.Autonomous() {
+	if !ok || s.source == nil || s.Noisy() || !s.Autonomous() || len(s.Delays) > 0 {
 		return nil
 	}
 	derived := s.Energy != nil && s.written[s.Energy] == nil || slices.ContainsFunc(s.Rates(), func(rate *expr.Node) bool { return s.written[rate] == nil })

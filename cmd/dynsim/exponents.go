@@ -45,7 +45,11 @@ func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
 	columns := []string{"t"}
 	for k, exponent := range s.Exponents {
 		digits := max(0, min(12, 1-int(math.Floor(math.Log10(max(s.Errors[k], 1e-12))))))
-		j.say("  % .*f ± %.*f", digits, exponent, digits, s.Errors[k])
+		if math.IsInf(exponent, -1) {
+			j.say("  -infinity, as a reset wipes out this direction")
+		} else {
+			j.say("  % .*f ± %.*f", digits, exponent, digits, s.Errors[k])
+		}
 		columns = append(columns, fmt.Sprintf("exponent %d", k+1))
 	}
 	if math.IsNaN(s.Dimension) {
