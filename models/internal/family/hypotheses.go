@@ -44,8 +44,9 @@ func Symmetry(w expr.Array) (row, column int, symmetric bool) { return symmetry(
 // elsewhere excuse nothing.
 func symmetry(w expr.Array, limit float64) (row, column int, symmetric bool) {
 	n := w.Shape[0]
-	sizes := make([]float64, n)
-	for i := range n {
+	const searched = 64 // rows among which the plainest pair is sought; a large matrix need not be read to its end
+	sizes, worst := make([]float64, n), 0.0
+	for i := 0; i < n && (worst == 0 || i < searched); i++ {
 		for _, x := range w.Row(i).Data {
 			if size := math.Abs(x); size > sizes[i] {
 				sizes[i] = size
@@ -53,12 +54,12 @@ func symmetry(w expr.Array, limit float64) (row, column int, symmetric bool) {
 		}
 		for j := range i {
 			a, b := w.Data[j*n+i], w.Data[i*n+j]
-			if a != b && math.Abs(a-b) > max(lastBits*math.Abs(a), cancelled*min(sizes[i], sizes[j], limit)) {
-				return j, i, false
+			if gap := math.Abs(a - b); gap > worst && gap > max(lastBits*math.Abs(a), cancelled*min(sizes[i], sizes[j], limit)) {
+				worst, row, column = gap, j, i
 			}
 		}
 	}
-	return 0, 0, true
+	return row, column, worst == 0
 }
 
 // IsSymmetric is the hypothesis that a matrix of the system is symmetric. One that is so but for rounding stands for
