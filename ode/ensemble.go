@@ -3,6 +3,7 @@ package ode
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/memory"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
 )
@@ -17,7 +20,7 @@ import (
 // Ensemble is a system that is compiled once for many runs. A run's result depends on its
 // number, start and inputs: not on the threads, or on which runs share a batch with it.
 // The size of the whole study picks the lanes and the default method, so it can change a
-// result within the tolerance.
+// result within the tolerance. Goroutines may share an ensemble.
 type Ensemble struct{ plan *plan }
 
 // Batch is a range of an ensemble's runs. Its functions are called from several goroutines
@@ -105,11 +108,15 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 	if err != nil {
 		return nil, err
 	}
+	// A step of a high order holds some thirty arrays of the state's size.
+	if err := memory.Check(32 * sys.Size() * min(runs, orAllCores(0)*p.program.Lanes)); err != nil {
+		return nil, invalid("the runs that go side by side do not fit: %v", err)
+	}
 	return &Ensemble{p}, nil
 }
 
 // Warnings returns what a user should know of the settings.
-func (e *Ensemble) Warnings() []string { return e.plan.warnings }
+func (e *Ensemble) Warnings() []string { return slices.Clone(e.plan.warnings) }
 
 // Slots returns the most runs that a batch with so many workers has in progress; 0 means one on each core.
 func (e *Ensemble) Slots(workers int) int { return orAllCores(workers) * e.plan.program.Lanes }
@@ -123,6 +130,9 @@ func orAllCores(workers int) int {
 
 // Run makes the runs of a batch. A run that fails is marked, and the others go on.
 func (e *Ensemble) Run(ctx context.Context, b Batch) error {
+	if b.Count < 0 || b.FirstLook < 0 || !finite.Is(b.FirstLook) {
+		return invalid("Batch.Count and Batch.FirstLook must be 0 or more, not %d and %g", b.Count, b.FirstLook)
+	}
 	if err := e.plan.needSpan(); err != nil && b.Look == nil {
 		return err
 	}
@@ -169,7 +179,7 @@ func (w *worker) work(ctx context.Context) error {
 		w.start.State = make([]float64, in.sys.Size())
 	}
 	if w.Inputs != nil {
-		w.start.Inputs = make([]float64, in.inputsSize())
+		w.start.Inputs = make([]float64, inputsSize(in.sys))
 	}
 	if w.OnEvent != nil {
 		in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,10 +23,20 @@ type Failure struct {
 	T    float64
 
 	format string // takes the name and the time
+	// operation, if set, finds where a rate turned into NaN. That is slow, so it waits for a reader.
+	operation func() string
 }
 
 // Error names the state or the event, the time and a remedy.
-func (f *Failure) Error() string { return fmt.Sprintf(f.format, f.Name, f.T) }
+func (f *Failure) Error() string {
+	text := fmt.Sprintf(f.format, f.Name, f.T)
+	if f.operation != nil {
+		if operation := f.operation(); operation != "" {
+			return strings.Replace(text, ";", ", from "+operation+";", 1)
+		}
+	}
+	return text
+}
 
 // Cause is the kind of a [Failure].
 type Cause int
@@ -96,13 +108,19 @@ func fastest(x, rate []float64) int {
 // diagnose finds out why a lane cannot take a step from the state x.
 func (in *Integrator) diagnose(i int, x []float64) Failure {
 	t, h := in.driver.Lanes[i].T, in.driver.Lanes[i].FailedStep
-	blame := func(cause Cause, element int, format string) Failure {
-		return Failure{Cause: cause, Name: in.sys.Label(element), format: format}
-	}
 	rate := in.rateAt(i, t, x)
-	ahead := rate
+	ahead, y := rate, x
 	if finite.All(rate) {
-		ahead = in.rateAt(i, t+h, floats.AddScaledTo(make([]float64, len(x)), x, h, rate))
+		t, y = t+h, floats.AddScaledTo(make([]float64, len(x)), x, h, rate)
+		ahead = in.rateAt(i, t, y)
+	}
+	inputs := in.driver.Read(nil, i, in.program.Inputs...)
+	blame := func(cause Cause, element int, format string) Failure {
+		f := Failure{Cause: cause, Name: in.sys.Label(element), format: format}
+		if sys, at := in.sys, in.direction*t; cause == NotANumber || !finite.All(rate) {
+			f.operation = sync.OnceValue(func() string { return sys.WithInputs(inputs...).Undefined(at, y) })
+		}
+		return f
 	}
 	remedy := ""
 	if in.fixed() {

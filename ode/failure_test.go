@@ -3,6 +3,7 @@ package ode
 import (
 	"errors"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
@@ -54,5 +55,26 @@ func TestAGuardedComparisonIsNoFault(t *testing.T) {
 		"equations: {x': v, v': -2}|initial: {x: 1}|time: 4|events: [{when: x < 0, set: {v: -v}}, {when: sqrt(x) > 2}]": 1,
 	} {
 		near(t, text, solve(t, system(text), nil).Final[0], want, 1e-6)
+	}
+}
+
+func TestANaNNamesItsOperationAndLine(t *testing.T) {
+	_, err := Solve(t.Context(), system("equations:|  f(u): log(2 - u)|  y': -y|  x': 1 + y*f(x)|time: 3"), nil)
+	if err == nil || !strings.Contains(err.Error(), "log") || !strings.Contains(err.Error(), "model.yaml:2:") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAStartOfTheWrongLengthIsAnError(t *testing.T) {
+	sys := system("equations: {x': 1}|time: 1")
+	in := must(NewIntegrator(sys, nil, 8))
+	for field, start := range map[string]Start{"State": {State: []float64{1, 2}}, "Inputs": {Inputs: []float64{1}}} {
+		in.Reset(3, start)
+		_, err := Solve(t.Context(), sys, &Options{From: start})
+		for _, err := range []error{err, in.Advance(t.Context(), 1)} {
+			if err == nil || !strings.Contains(err.Error(), "Start."+field) {
+				t.Errorf("got %v", err)
+			}
+		}
 	}
 }

@@ -3,7 +3,6 @@ package ode
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -27,6 +26,7 @@ type Integrator struct {
 	*plan
 	driver   *drive.Driver
 	observer *observer
+	misuse   error // for the next advance to return
 }
 
 // Start is the beginning of a run.
@@ -91,26 +91,40 @@ func (in *Integrator) Clone() *Integrator { return in.integrator() }
 // Lanes returns the number of lanes.
 func (in *Integrator) Lanes() int { return len(in.driver.Lanes) }
 
-// Reset begins a run in a lane, at the start time. It panics if a slice has the wrong length.
+// Reset begins a run in a lane, at the start time. If a slice has the wrong length, the lane is left
+// idle and the next advance returns an error.
 func (in *Integrator) Reset(i int, start Start) { in.resetAt(i, start, in.start) }
 
 func (in *Integrator) resetAt(i int, start Start, t float64) {
-	checkLength(start.State, in.sys.Size())
-	checkLength(start.Inputs, in.inputsSize())
-	in.driver.Reset(i, in.direction*t, start.Run, start.State, start.Inputs)
+	if in.accepts(i, start) {
+		in.driver.Reset(i, in.direction*t, start.Run, start.State, start.Inputs)
+	}
 }
 
-func (p *plan) inputsSize() (size int) {
-	for _, input := range p.sys.Inputs {
+func (in *Integrator) accepts(i int, start Start) bool {
+	err := start.check(in.sys)
+	if err != nil {
+		in.misuse = err
+		in.Release(i)
+	}
+	return err == nil
+}
+
+func (s Start) check(sys *model.System) error {
+	if s.State != nil && len(s.State) != sys.Size() {
+		return invalid("Start.State has %d values, and the system's flat state has %d", len(s.State), sys.Size())
+	}
+	if s.Inputs != nil && len(s.Inputs) != inputsSize(sys) {
+		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), inputsSize(sys))
+	}
+	return nil
+}
+
+func inputsSize(sys *model.System) (size int) {
+	for _, input := range sys.Inputs {
 		size += input.Var.Shape.Size()
 	}
 	return size
-}
-
-func checkLength(values []float64, want int) {
-	if values != nil && len(values) != want {
-		panic(fmt.Sprintf("ode: got %d values, want %d", len(values), want))
-	}
 }
 
 // Release makes a lane idle.
@@ -144,7 +158,8 @@ func (in *Integrator) AdvanceBy(ctx context.Context, duration float64) error {
 func (in *Integrator) drive(ctx context.Context) error {
 	d := in.driver
 	d.Begin(ctx)
-	d.MaxSteps = in.MaxSteps
+	d.Abort(in.misuse)
+	d.MaxSteps, in.misuse = in.MaxSteps, nil
 	in.followOnStep()
 	for more := true; more; {
 		if more = d.Round(); in.observer != nil {
@@ -166,10 +181,12 @@ func (in *Integrator) share(i int) float64 { return (in.Time(i) - in.start) / (i
 // State appends a lane's flat state to dst. After a failure it is the last state reached.
 func (in *Integrator) State(dst []float64, i int) []float64 { return in.driver.State(dst, i) }
 
-// SetState overwrites a lane's state. No event fires for the change.
+// SetState overwrites a lane's state. No event fires for the change. A wrong length is treated as by
+// [Integrator.Reset].
 func (in *Integrator) SetState(i int, x []float64) {
-	checkLength(x, in.sys.Size())
-	in.driver.SetState(i, x)
+	if x != nil && in.accepts(i, Start{State: x}) {
+		in.driver.SetState(i, x)
+	}
 }
 
 // Measures appends a lane's measures so far to dst, in the order of the settings.

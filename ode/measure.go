@@ -27,6 +27,9 @@ const (
 )
 
 func (m Measure) check() error {
+	if m.Of == nil || m.Kind < Min || m.Kind > Mean {
+		return invalid("a Measure needs a Kind, and a graph for Of, as from System.Expression")
+	}
 	if m.Of.Shape.Size() != 1 {
 		return invalid("a measure must be one number, but has shape %v; pick an element, or take its mean(...) or amax(...)", m.Of.Shape)
 	}

@@ -26,6 +26,11 @@ type Settings struct {
 	Measures []Measure
 }
 
+// RK4 returns options for the classical Runge-Kutta method with the fixed step dt.
+func RK4(dt float64) *Options {
+	return &Options{Settings: Settings{Solver: model.Solver{Method: "rk4", Dt: dt}}}
+}
+
 // maxFixedSteps refuses a dt that would take days.
 const maxFixedSteps = 1e13
 
@@ -69,7 +74,7 @@ func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, 
 
 func configure(sys *model.System, s *Settings) (config, error) {
 	s = cmp.Or(s, &Settings{})
-	c := config{Solver: Override(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: s.Measures}
+	c := config{Solver: Override(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: slices.Clone(s.Measures)}
 	if s.Start != s.End {
 		c.start, c.end = s.Start, s.End
 	}
@@ -86,6 +91,9 @@ func configure(sys *model.System, s *Settings) (config, error) {
 		if setting.value < 0 || !finite.Is(setting.value) {
 			return c, invalid("%s must be a positive number, not %g", setting.name, setting.value)
 		}
+	}
+	if len(sys.Delays) > 0 {
+		return c, expr.Errorf(sys.Delays[0].Pos, "delays cannot be simulated yet")
 	}
 	for _, m := range c.measures {
 		if err := m.check(); err != nil {
@@ -198,7 +206,7 @@ func (c *config) warn(format string, args ...any) {
 
 func (c *config) needSpan() error {
 	if c.start == c.end {
-		return invalid("the model gives no time to run for; add a line such as \"time: 100\"")
+		return invalid("the model gives no time to run for; add a line such as \"time: 100\", or in Go set Settings.End")
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ type Result struct {
 func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
 	o := *cmp.Or(options, &Options{})
 	c, err := configure(sys, &o.Settings)
-	if err := cmp.Or(err, c.needSpan(), o.check(&c)); err != nil {
+	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
 	rows := 0.0
