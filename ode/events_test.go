@@ -64,7 +64,7 @@ func TestASpikeMayOutrunTheClock(t *testing.T) {
 }
 
 func TestAResetThatFailsToRearmIsReported(t *testing.T) {
-	r := solve(t, system("equations: {x': -1}|initial: {x: 1}|events: [{when: x <= 0, set: {x: 0}}]|time: 5"), nil)
+	r := solve(t, system("equations: {x': -1}|initial: {x: 1}|events: [{when: x <= 0, set: {x: -0.1}}]|time: 5"), nil)
 	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "reset at t = 1,") {
 		t.Errorf("got %q", r.Warnings)
 	}

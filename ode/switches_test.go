@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/dynsim/dynsim/model"
@@ -114,6 +115,31 @@ func TestSwitchesOnTheGridCostNoSteps(t *testing.T) {
 		r := solve(t, system("equations: {x': floor(t/0.1)}|time: 100|solver: {method: euler, dt: 0.1}"+events), nil)
 		if near(t, "x", r.Final[0], 0.1*999*500, 1e-8); r.Steps != 1000 {
 			t.Errorf("took %d steps", r.Steps)
+		}
+	}
+}
+
+// Here x is an ordinary state, which passes 50 at the speed 0.95, and u = sin(t) has 159 crests.
+func TestNoWindowOfAStateIsSkipped(t *testing.T) {
+	crest := math.Acos(0.9999)
+	for input, area := range map[string]float64{
+		"(tanh(500*(x - 50)) - tanh(500*(x - 50.01)))/2":                     0.01 / 0.949995,
+		"sigmoid(2000*(x - 50))*sigmoid(2000*(50.02 - x))":                   0.02 / 0.94999,
+		"(erf(900*x - 45000) + erfc(900*x - 45009) - 1)/2":                   0.01 / 0.949995,
+		"relu(x - 50) - relu(x - 50.01)*2 + relu(x - 50.02)":                 1e-4 / 0.94999,
+		"clip(100*(x - 50), 0, 1) - clip(100*(x - 50.01), 0, 1)":             0.01 / 0.94999,
+		"max(0, min(x - 50, 50.2 - x))":                                      0.01 / 0.9499,
+		"relu((x - 50)*(50.2 - x))":                                          0.008 / 6 / 0.9499,
+		"sum(tanh(500*(x - [50, 500])) - tanh(500*(x - [50.01, 500.01])))/2": 0.01/0.949995 + 0.01/0.499995,
+		"relu(u - 0.9999)*1e3":                                               159 * 2e3 * (math.Sin(crest) - 0.9999*crest),
+	} {
+		for _, method := range []string{"auto", "dop853", "rodas5p"} {
+			driver := "x': 1 - x/1000}"
+			if strings.Contains(input, "u -") {
+				driver = "u': w, w': -u}|initial: {w: 1}"
+			}
+			sys := system(fmt.Sprintf("equations: {q': %q, %s|time: 1000", input, driver))
+			near(t, input+" by "+method, solve(t, sys, with(model.Solver{Method: method})).Final[0], area, 5e-3*area)
 		}
 	}
 }

@@ -42,6 +42,9 @@ func (d *Driver) startController(i int) {
 // examine looks after an adaptive lane that has come to wait.
 func (d *Driver) examine(i int, l *Lane) {
 	c := d.p.Controller
+	if d.get(c.Stale, i) != 0 {
+		d.assign(i, prime)
+	}
 	if d.get(c.Evidence, i) >= l.health.patience {
 		d.changeMethod(i, l)
 	}

@@ -12,20 +12,36 @@ import (
 type Motion struct {
 	T        node
 	X, Rates graph.Vector
-	// Velocity holds the present value of the rates.
-	Velocity graph.Vector
+	// Velocity holds the present value of the rates. Acceleration estimates their slope, or is nil.
+	Velocity, Acceleration graph.Vector
 	// Overshoot is how far past a jump or a kink a step may end.
 	Overshoot node
 }
 
-// TimeToBump returns the longest step that cannot miss a bump in the roots.
+// TimeToBump returns the longest step that cannot miss a bump or a window in the roots. Given
+// the acceleration, steps also close in on the kinks of ordinary states.
 func (m Motion) TimeToBump(roots []node) node {
-	watched := driven(roots, m.T, m.X, m.Rates)
-	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && watched[n] }))
+	moving, curved := expr.Dependents(roots, append(slices.Clone(m.X), m.T)...), driven(roots, m.T, m.X, m.Rates)
+	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && (curved[n] || m.Acceleration != nil && moving[n]) }))
 	for i := range margins {
 		margins[i].room = add(margins[i].room, m.Overshoot)
 	}
-	return reach(append(margins, features(roots, watched)...), m.X.Bindings(m.T, one, m.Velocity))
+	smooth := features(roots, moving)
+	curved = driven(quantities(smooth), m.T, m.X, m.Rates)
+	for i := range smooth {
+		smooth[i].straight = !curved[smooth[i].quantity]
+	}
+	along := m.X.Bindings(m.T, one, m.Velocity)
+	for i, acceleration := range m.Acceleration {
+		along[m.Velocity[i]] = acceleration
+	}
+	return reach(append(margins, smooth...), along)
+}
+
+// HasKinks reports whether the roots have a kink that depends on one of the variables.
+func HasKinks(roots, variables []node) bool {
+	moving := expr.Dependents(roots, variables...)
+	return slices.ContainsFunc(expr.Order(roots...), func(n node) bool { return moving[n] && n.Has(expr.Kink) })
 }
 
 // TimeToJump returns a step that ends just short of the next of some jumps, judging by the present

@@ -15,6 +15,7 @@ import (
 type margin struct {
 	quantity, room node
 	eitherWay      bool
+	straight       bool // whether its first derivative is enough to go by
 }
 
 // marginsOf returns how far the arguments of jumps or kinks are from changing their branch.
@@ -23,7 +24,7 @@ func marginsOf(jumps []node) (margins []margin) {
 		var gap node
 		switch u := jump.Args[0]; {
 		case jump.Is("floor"):
-			margins = append(margins, margin{u, sub(u, jump), false}, margin{expr.Neg(u), sub(add(jump, one), u), false})
+			margins = append(margins, margin{quantity: u, room: sub(u, jump)}, margin{quantity: expr.Neg(u), room: sub(add(jump, one), u)})
 		case jump.Is("lt") || jump.Is("le"):
 			gap = sub(jump.Args[1], u)
 			gap = choose(jump, gap, expr.Neg(gap))
@@ -35,7 +36,7 @@ func marginsOf(jumps []node) (margins []margin) {
 			gap = abs(sub(jump.Args[1], u))
 		}
 		if gap != nil {
-			margins = append(margins, margin{gap, gap, false})
+			margins = append(margins, margin{quantity: gap, room: gap})
 		}
 	}
 	return margins
@@ -55,7 +56,7 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	var inner []node
 	approach := func(u, quantity, room node) {
 		if watched[u] {
-			margins, inner = append(margins, margin{quantity, room, true}), append(inner, u)
+			margins, inner = append(margins, margin{quantity: quantity, room: room, eitherWay: true}), append(inner, u)
 		}
 	}
 	byHalves := func(u node) node { return expr.Scale(0.5, abs(u)) }
@@ -82,7 +83,7 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	}
 	for _, n := range expr.Order(inner...) {
 		if watched[n] && isWave(n) {
-			margins = append(margins, margin{n.Args[0], num(0.5), true})
+			margins = append(margins, margin{quantity: n.Args[0], room: num(0.5), eitherWay: true})
 		}
 	}
 	return margins
@@ -91,14 +92,14 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 // driven returns the nodes in which a bump can come unannounced, as they depend on the time, on
 // a state that runs like a clock, or on a function of the state that rises and falls.
 func driven(roots []node, t node, x, rates vector) map[node]bool {
-	sources, onState := []node{t}, expr.Dependents(roots, x...)
+	sources, onState := []node{t}, expr.Dependents(slices.Concat(roots, rates), x...)
 	for i, rate := range rates {
 		if !onState[rate] && !rate.Equals(0) {
 			sources = append(sources, x[i])
 		}
 	}
 	for _, n := range expr.Order(roots...) {
-		isSquare := n.Is("square") || n.Is("mul") && n.Args[0] == n.Args[1]
+		isSquare := n.Is("square") || n.Is("mul") && onState[n.Args[0]] && onState[n.Args[1]]
 		if onState[n] && (isWave(n) || isSquare || n.Is("pow") || n.Is("abs")) {
 			sources = append(sources, n)
 		}
@@ -121,15 +122,18 @@ func reach(margins []margin, along map[node]node) node {
 			continue
 		}
 		fall, bend := expr.Neg(first[i]), abs(second[i])
+		if m.straight {
+			bend = zero
+		}
 		if m.eitherWay {
 			fall = abs(fall)
 		}
 		// The first root of room - fall*time - bend*time²/2, in the form that does not cancel.
-		root := abs(fall)
-		if !bend.Equals(0) {
-			root = graph.Sqrt(add(graph.Square(fall), mul(expr.Scale(2, bend), m.room)))
-		}
+		root := graph.Sqrt(add(graph.Square(fall), mul(expr.Scale(2, bend), m.room)))
 		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
+		if bend.Equals(0) {
+			time = div(m.room, expr.Max(fall, zero))
+		}
 		if m.eitherWay {
 			times = append(times, positive(time)) // a pole is for error control to report
 		} else {

@@ -49,23 +49,32 @@ type Controller struct {
 	// its threshold that fast, and a stiff state can settle after a switch.
 	OutrunsClock bool
 
-	Rate      Variables // at X
-	H         Variable  // the step to try next
-	growth    Variable  // the most that H may grow by
-	lastError Variable  // the logarithm of the last accepted estimate
-	lastDt    Variable  // and the length of that step
-	ToJump    Variable  // how far off a jump of the rates was at the last step
+	Rate         Variables // at X
+	acceleration Variables // over the last step, if steps close in on kinks
+	H            Variable  // the step to try next
+	growth       Variable  // the most that H may grow by
+	lastError    Variable  // the logarithm of the last accepted estimate
+	lastDt       Variable  // and the length of that step
+	ToJump       Variable  // how far off a jump of the rates was at the last step
+	Stale        Variable  // 1 if the last step was projected, so that Rate needs priming
 
 	// A lane waits for Go when the steps that it has tried reach Checkup, and when the Evidence for
 	// the other family of methods, explicit or implicit, reaches its Patience.
 	Checkup, Evidence, Patience Variable
 }
 
-const mostGrowth = 10
+const (
+	mostGrowth = 10
+	// resolvesKinks is the tolerance from which error control spends steps on each kink that it sees.
+	resolvesKinks = 1e-7
+)
 
 func newController(e *Equations, measured []node, outrunsClock bool) *Controller {
 	c := &Controller{Tolerance: newTolerance(e), followed: slices.Concat(e.Rates, measured), OutrunsClock: outrunsClock, Rate: e.newState()}
-	e.declare(&c.H, &c.growth, &c.lastError, &c.lastDt, &c.ToJump, &c.Checkup, &c.Evidence, &c.Patience)
+	e.declare(&c.H, &c.growth, &c.lastError, &c.lastDt, &c.ToJump, &c.Stale, &c.Checkup, &c.Evidence, &c.Patience)
+	if e.Rtol <= resolvesKinks && inspect.HasKinks(c.followed, e.X.nodes()) {
+		c.acceleration = e.newState()
+	}
 	return c
 }
 
@@ -88,8 +97,10 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 
 	weights := c.weights(s, m&Sliding != 0)
 	estimate := s.Error(weights)
+	moved := e.confine(s, weights)
 	accepted = and(s.Live, and(less(s.Next.Norm(), infinity), atMost(estimate, one)))
 	u.setAll(accepted, c.Rate, s.NextRate)
+	u.setAll(accepted, c.acceleration, s.NextRate.Minus(s.Rate).Times(div(one, s.Dt)))
 	c.note(u, accepted, zero, s.Next)
 
 	h := c.nextStep(u, s, e.MethodIn(m).Order, estimate, accepted)
@@ -97,7 +108,9 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 	u.set(s.Live, c.H, h)
 
 	tried := add(add(e.Steps.node, e.Rejected.node), one)
-	needsGo = or(less(h, shortest), atMost(c.Checkup.node, tried))
+	stale := and(moved, accepted)
+	u.set(s.Live, c.Stale, stale)
+	needsGo = or(or(less(h, shortest), atMost(c.Checkup.node, tried)), stale)
 	if e.FirstMode() != Implicit && (e.Automatic || m&Sliding != 0) {
 		needsGo = or(needsGo, c.weighEvidence(u, s, m, s.Stiffness(weights), accepted))
 	}
@@ -108,6 +121,9 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 func (c *Controller) latestEnd(u *updates, s *method.Trial, m Mode) node {
 	e := c.e
 	motion := inspect.Motion{T: s.T, X: s.X, Rates: e.Rates, Velocity: c.Rate.nodes(), Overshoot: c.overshoot()}
+	if c.acceleration != nil {
+		motion.Acceleration = c.acceleration.nodes()
+	}
 	longest := motion.TimeToBump(c.followed)
 	if e.Jumps() {
 		toJump := motion.TimeToJump(e.jumps)
@@ -165,7 +181,8 @@ func (c *Controller) prime(u *updates) {
 	const firstMove = 0.01 // the most that the first step changes an element, for its size
 	e := c.e
 	asked, fresh, x := e.Asked.node, e.Fresh.node, e.X.nodes()
-	u.setAll(asked, c.Rate, e.strict(e.Rates))
+	u.setAll(asked, c.Rate, strict(e.Rates, e.undefined))
+	u.setAll(and(asked, fresh), c.acceleration, x.Zeros())
 	c.note(u, asked, fresh, x)
 	speed := e.Rates.Zip(func(rate, x node) node { return div(rate, add(abs(x), num(e.Atol/e.Rtol))) }, x).Norm()
 	h := choose(and(fresh, less(num(firstMove), mul(speed, c.H.node))), div(num(firstMove), speed), c.H.node)

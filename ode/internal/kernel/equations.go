@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
@@ -42,10 +43,12 @@ type Equations struct {
 	Rolled    *model.System
 	translate func(...node) []node
 
-	Rates, noise vector
-	undefined    vector // 1 where a rate rests on a comparison with NaN
-	jumps        []node // of the rates, with the state
-	switches     []node // not frozen
+	Rates, noise      vector
+	undefined         vector // 1 where a rate rests on a comparison with NaN
+	jumps             []node // of the rates, with the state
+	switches          []node // not frozen
+	floors            []*floor
+	roots, boundaries []node // see domain.go
 	// Field gives the rates to a method.
 	Field func() *method.Field
 
@@ -67,18 +70,32 @@ type Equations struct {
 func newEquations(sys *model.System, c Config) *Equations {
 	e := &Equations{compiler: compiler{engine.NewProgram(c.Lanes)}, Config: c, System: sys}
 	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
-	if c.Lanes == 1 { // lanes fill the vectors already
+	floors := graph.Map(sys.Events, func(event model.Event) []inspect.Floor { return inspect.Floors(sys, event) })
+	if c.Lanes == 1 && len(slices.Concat(floors...)) == 0 { // lanes fill the vectors already
 		e.Rolled, e.translate = sys.Rolled()
 	}
 	e.X, e.Run = graph.Map(e.Rolled.Vars(), e.adopt), e.adopt(sys.Run)
 	e.Inputs = graph.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
 	e.declare(&e.T, &e.Origin, &e.Frozen, &e.Key, &e.Asked, &e.Fresh, &e.Active, &e.Until, &e.Pause, &e.Steps, &e.Rejected, &e.Index)
 
-	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))
-	e.Rates, e.undefined = e.freeze(rates...), e.freeze(inspect.Undefined(rates...)...)
-	if sys.Noisy() {
-		e.noise = e.freeze(graph.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })...)
+	for i, event := range sys.Events {
+		e.floors = append(e.floors, graph.Map(floors[i], func(f inspect.Floor) *floor { return e.newFloor(f, event.When) })...)
 	}
+
+	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))
+	var noise vector
+	if sys.Noisy() {
+		noise = graph.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })
+	}
+	e.roots = inspect.Roots(slices.Concat(rates, noise), e.X.nodes())
+	e.boundaries = e.freeze(graph.Map(e.roots, inspect.Radicand)...)
+	e.undefined = e.freeze(inspect.Undefined(inspect.Extended(rates, e.roots)...)...)
+	if noise != nil {
+		e.noise = e.freeze(noise...)
+	} else {
+		rates = e.heldBack(rates)
+	}
+	e.Rates = e.freeze(rates...)
 	e.jumps = inspect.Jumps(e.Rates, e.X.nodes())
 	e.Field = sync.OnceValue(func() *method.Field { return e.fieldOf(e.Rates) })
 	return e
@@ -98,20 +115,37 @@ func (e *Equations) inRisingTime(roots ...node) vector {
 	return expr.Substitute(map[node]node{e.System.Time: expr.Scale(e.Direction, e.T.node)}, roots...)
 }
 
+// adoptGraphs takes over graphs of the rolled system.
+func (e *Equations) adoptGraphs(roots ...node) vector {
+	return e.inRisingTime(inspect.Extended(roots, e.roots)...)
+}
+
 // freeze takes over graphs that steps must follow, and notes their switches.
 func (e *Equations) freeze(roots ...node) vector {
-	frozen, switches := inspect.Freeze(e.inRisingTime(roots...), e.T.node, e.X.nodes(), e.Frozen.node)
+	frozen, switches := inspect.Freeze(e.adoptGraphs(roots...), e.T.node, e.X.nodes(), e.Frozen.node)
 	e.switches = append(e.switches, switches...)
 	return frozen
 }
 
 // strict returns rates that are NaN where they are undefined, so that no step is accepted there.
-func (e *Equations) strict(rates vector) vector {
-	return rates.Zip(func(rate, undefined node) node { return choose(undefined, num(math.NaN()), rate) }, e.undefined)
+func strict(rates, undefined vector) vector {
+	return rates.Zip(func(rate, undefined node) node { return choose(undefined, num(math.NaN()), rate) }, undefined)
+}
+
+// written returns the rates as the model has them, with no floor and no extension of their domain.
+func (e *Equations) written() vector {
+	rates := vector(e.Rolled.Rates()).Times(num(e.Direction))
+	for i, state := range e.Rolled.States {
+		if state.Noise != nil { // a rate is as undefined as its noise
+			rates[i] = choose(atMost(state.Noise, infinity), rates[i], state.Noise)
+		}
+	}
+	frozen, _ := inspect.Freeze(e.inRisingTime(strict(rates, inspect.Undefined(rates...))...), e.T.node, e.X.nodes(), e.Frozen.node)
+	return frozen
 }
 
 func (e *Equations) fieldOf(rates vector) *method.Field {
-	return method.NewField(e.T.node, e.X.nodes(), e.strict(rates))
+	return method.NewField(e.T.node, e.X.nodes(), strict(rates, e.undefined))
 }
 
 // newState returns new variables with the shapes of the states.

@@ -31,13 +31,16 @@ type Event struct {
 	model.Event
 	when      node // 0 or 1, with switches frozen
 	undefined node // 1 where that rests on a comparison with NaN
+	landing   node // if the reset may land on a threshold that is no floor, 1 strictly beyond it
 	// ResetsItself says that the reset changes a state which the condition tests.
 	ResetsItself bool
+	isFloor      bool
 
 	Lost    Variable // 1 where a step was refused as the condition is undefined; the zero value if it never is
 	Held    Variable // the value of the condition that was seen last
 	Last    Variable // the time of the last firing
 	Verdict Variable // of the last look
+	touched Variable // 1 where noise made it true within the last step; the zero value if that is not drawn
 	waiting Variable // 1 in the elements that have fired and wait for their reset
 	begun   Variable // a scalar that is 1 once the first of them has had its turn
 }
@@ -48,7 +51,9 @@ func newEvents(e *Equations) *Events {
 	var conditions []node
 	for _, source := range e.Rolled.Events {
 		when := and(one, source.When)
-		frozen := e.freeze(when, inspect.Undefined(when)[0])
+		// A state on a floor is not beyond it, and steps need not look for it to cross.
+		frozen := e.freeze(e.onFloors(when, func(f *floor) node { return choose(less(f.slack, f.excess), one, num(-1)) }), inspect.Undefined(inspect.Extended([]node{when}, e.roots)...)[0])
+		conditions = append(conditions, frozen[1], e.freeze(e.onFloors(when, func(*floor) node { return num(-1) }))[0])
 		event := &Event{
 			Event: source, when: frozen[0], undefined: frozen[1],
 			Held: e.like(when), Last: e.like(when), Verdict: e.like(when), waiting: e.like(when), begun: e.like(zero),
@@ -57,11 +62,50 @@ func newEvents(e *Equations) *Events {
 		if !event.undefined.Equals(0) {
 			event.Lost = e.like(when)
 		}
-		es.List, conditions = append(es.List, event), append(conditions, frozen...)
+		event.isFloor = event.when.DependsOn(graph.Map(e.floors, func(f *floor) node { return f.holding.node })...)
+		if !event.isFloor && e.Noisy() && (event.ResetsItself || event.Stop) {
+			event.touched = e.like(when)
+		}
+		if !event.isFloor && when.Is("le") && event.ResetsItself && inspect.LandsOn(e.Rolled, source, when) {
+			event.landing = e.freeze(less(zero, inspect.Excess(when)))[0]
+		}
+		es.List = append(es.List, event)
 	}
 	es.crossings = inspect.Jumps(conditions, e.X.nodes())
 	es.Located = e.noise == nil && len(es.crossings) > 0
 	return es
+}
+
+// holds returns the condition, or that it has held within the last step.
+func (event *Event) holds() node {
+	if event.touched.Slot == nil {
+		return event.when
+	}
+	return or(event.when, event.touched.node)
+}
+
+// touch draws whether noise has taken the state over a threshold and back within a step. That is for
+// events which end the passage, by a reset or a stop: a noisy path crosses any other threshold without end.
+func (es *Events) touch(u *updates, s *method.Trial, accepted node) node {
+	e, stream := es.e, 0
+	var flags []node
+	for _, event := range es.List {
+		if event.touched.Slot == nil {
+			continue
+		}
+		touched := zero
+		for _, threshold := range inspect.Thresholds(event.when, e.X.nodes()) {
+			stream++
+			if crossed := e.bridgeOf(s, inspect.Excess(threshold), stream).touchesZero(); !crossed.Equals(0) {
+				atEnd := e.bindings(s.End, s.Next)
+				atEnd[threshold] = differs(e.bind(s.End, s.Next, threshold)[0], crossed)
+				touched = or(touched, expr.Substitute(atEnd, event.when)[0])
+			}
+		}
+		u.set(accepted, event.touched, and(not(event.Held.node), touched))
+		flags = append(flags, and(not(event.Held.node), touched))
+	}
+	return some(flags...)
 }
 
 func (es *Events) prime(u *updates) {

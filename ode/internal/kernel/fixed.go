@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -23,23 +22,8 @@ func (e *Equations) fixedStep(u *updates, s *method.Trial) (accepted, needsGo no
 	s.Dt = sub(s.End, s.T)
 	e.Method.Try(s, e.Field())
 	e.addNoise(s)
+	e.confine(s, nil)
 	u.set(s.Live, e.Index, index)
 	isFinite := less(s.Next.Norm(), infinity)
 	return and(s.Live, isFinite), not(isFinite)
-}
-
-// addNoise adds an Itô increment, which depends only on the seed, the run, the element and
-// the number of the step. Between its ends a noisy step is a straight line.
-func (e *Equations) addNoise(s *method.Trial) {
-	if e.noise == nil {
-		return
-	}
-	first := 0
-	for i, factor := range e.bind(s.T, s.X, e.noise...) {
-		counter := add(expr.Scale(float64(s.X.Size()), e.Steps.node), num(float64(first)))
-		normal := expr.Normal(e.Key.node, add(counter, expr.Positions(factor.Shape)))
-		s.Next[i] = add(s.Next[i], mul(mul(graph.Sqrt(s.Dt), factor), normal))
-		first += factor.Shape.Size()
-	}
-	s.Interpolant = []vector{s.Next.Minus(s.X)}
 }

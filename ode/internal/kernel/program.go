@@ -67,7 +67,7 @@ func New(sys *model.System, c Config, measures []Measure) (p *Program, err error
 	p.FindCrossing = e.kernel(func(u *updates) { p.Events.findCrossing(u, p.Search, p.Last) })
 	p.Events.declareKernels(p.Last)
 	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
-	p.RatesAt = p.readout(e.strict(e.Rates))
+	p.RatesAt = p.readout(e.X.nodes(), e.written)
 	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	return p, nil
 }
@@ -83,10 +83,10 @@ func (p *Program) Readout(graphs []node) Readout {
 	if p.Rolled != p.System && len(graphs) > 0 {
 		graphs = p.translate(expr.Flatten(graphs...))
 	}
-	return p.readout(p.inRisingTime(graphs...))
+	return p.readout(graphs, func() vector { return p.adoptGraphs(graphs...) })
 }
 
-func (p *Program) readout(graphs []node) Readout {
-	results := Variables(graph.Map(graphs, p.like))
-	return Readout{results, p.kernel(func(u *updates) { u.setAll(one, results, p.bind(p.At.node, p.Y.nodes(), graphs...)) })}
+func (p *Program) readout(shapes []node, graphs func() vector) Readout {
+	results := Variables(graph.Map(shapes, p.like))
+	return Readout{results, p.kernel(func(u *updates) { u.setAll(one, results, p.bind(p.At.node, p.Y.nodes(), graphs()...)) })}
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -34,13 +35,19 @@ func (es *Events) declareKernels(last *Interpolant) {
 
 func (es *Events) fire(u *updates, last *Interpolant) {
 	t, asked := es.e.T.node, es.e.Asked.node
-	fires := graph.Map(es.List, func(event *Event) node { return and(asked, less(event.Held.node, event.when)) })
+	fires := graph.Map(es.List, func(event *Event) node { return and(asked, less(event.Held.node, event.holds())) })
 	x := es.takeTurn(u, fires, slices.Repeat([]node{zero}, len(fires)))
 	for i, event := range es.List {
 		u.set(asked, event.Held, event.when)
 		u.set(fires[i], event.Last, t)
-		tooSoon := atMost(sub(t, event.Last.node), expr.Scale(pileUp, abs(t)))
-		if es.Located && len(event.Set) > 0 && !event.ResetsItself {
+		if event.touched.Slot != nil {
+			u.set(asked, event.touched, zero)
+		}
+		tooSoon := zero
+		if !event.isFloor {
+			tooSoon = atMost(sub(t, event.Last.node), expr.Scale(pileUp, abs(t)))
+		}
+		if es.Located && len(event.Set) > 0 && (!event.ResetsItself || event.landing != nil) {
 			tooSoon = or(tooSoon, es.fallsBack(event, x, expr.Scale(pileUp, expr.Max(abs(t), last.dt.node))))
 		}
 		u.set(one, event.Verdict, choose(fires[i], choose(tooSoon, num(FiredTooSoon), num(Fired)), num(Quiet)))
@@ -55,7 +62,7 @@ func (es *Events) fallsBack(event *Event, x vector, instant node) node {
 	t, field := es.e.T.node, es.e.Field()
 	straight := x.Plus(field.At(t, x).Times(instant))
 	curved := x.Plus(field.At(t, straight).Times(instant))
-	holdsAt := func(x vector) node { return es.e.bind(add(t, instant), x, event.when)[0] }
+	holdsAt := func(x vector) node { return es.e.bind(add(t, instant), x, cmp.Or(event.landing, event.when))[0] }
 	return less(holdsAt(straight), holdsAt(curved))
 }
 
@@ -86,7 +93,17 @@ func (es *Events) takeTurn(u *updates, due, begun []node) vector {
 // reset returns the state that an event makes of x. Most values go to the elements whose turn it
 // is, and those that count the firings to all at once.
 func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
-	values := es.e.inRisingTime(graph.Map(event.Set, func(r model.Reset) node { return r.Value })...)
+	values := graph.Map(event.Set, func(r model.Reset) node { return r.Value })
+	if event.touched.Slot != nil { // a value that counts the firings must see those between two steps too
+		tests := map[node]node{}
+		for _, test := range inspect.Jumps(values, es.tested(event)) {
+			if test.IsComparison() && test.Shape.Equal(event.when.Shape) {
+				tests[test] = or(test, and(atOnce, not(event.when)))
+			}
+		}
+		values = expr.Substitute(tests, values...)
+	}
+	values = es.e.adoptGraphs(values...)
 	values = expr.Substitute(map[node]node{event.Fired: turn}, es.e.bind(es.e.T.node, x, values...)...)
 	x = slices.Clone(x)
 	for i, r := range event.Set {
@@ -102,11 +119,15 @@ func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
 	return x
 }
 
+// tested returns the states that the condition of an event depends on.
+func (es *Events) tested(event *Event) vector {
+	return slices.DeleteFunc(es.e.X.nodes(), func(x node) bool { return !event.when.DependsOn(x) })
+}
+
 // countsFirings reports whether a new value tests the array that fires, as in s + sum(v > 1).
 // It then covers all the elements of an instant by itself.
 func (es *Events) countsFirings(event *Event, r model.Reset) bool {
-	tested := slices.DeleteFunc(es.e.X.nodes(), func(x node) bool { return !event.when.DependsOn(x) })
-	jumps := inspect.Jumps([]node{r.Value}, append(tested, es.e.System.Time))
+	jumps := inspect.Jumps([]node{r.Value}, append(es.tested(event), es.e.System.Time))
 	return slices.ContainsFunc(jumps, func(n node) bool { return n.Shape.Size() > 1 })
 }
 

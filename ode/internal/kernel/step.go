@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/compiler/engine"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -20,6 +18,7 @@ func (p *Program) step(u *updates, m Mode) {
 	if lost := p.Events.loses(u, s, accepted); !lost.Equals(0) {
 		accepted, needsGo = and(accepted, not(lost)), or(needsGo, lost)
 	}
+	p.reflect(s)
 	u.setAll(accepted, p.X, s.Next)
 	u.set(accepted, p.T, s.End)
 	u.set(one, p.Steps, add(p.Steps.node, accepted))
@@ -27,7 +26,7 @@ func (p *Program) step(u *updates, m Mode) {
 	if p.Last != nil {
 		p.Last.store(u, accepted, s)
 	}
-	suspect, measured := p.Events.suspect(s), accepted
+	suspect, measured := or(p.Events.suspect(s), p.Events.touch(u, s, accepted)), accepted
 	u.set(accepted, p.Events.Suspect, suspect)
 	if p.Events.Located {
 		measured = and(accepted, not(suspect)) // the rest is measured once it is cut
@@ -36,6 +35,7 @@ func (p *Program) step(u *updates, m Mode) {
 	arrived := or(atMost(expr.Min(p.Until.node, p.Pause.node), s.End), suspect)
 	u.stop = or(and(accepted, arrived), and(s.Live, needsGo))
 	u.set(u.stop, p.Active, zero)
+	p.updateFloors(u, s.Live, zero)
 }
 
 // Strides reports whether whole steps are taken by [Program.Stride]. That holds the stages and no
@@ -46,9 +46,10 @@ func (p *Program) stride(u *updates) {
 	s := &method.Trial{T: p.gridTime(p.Index.node), Dt: num(p.Dt), End: p.gridTime(add(p.Index.node, one)), X: p.X.nodes()}
 	p.Method.Try(s, p.Field())
 	p.addNoise(s)
+	p.confine(s, nil)
 	u.setAll(one, p.X, s.Next)
 	p.Measures.take(u, one, pathOf(s))
-	used := expr.Order(graph.Map(u.list, func(update engine.Update) node { return update.Value })...)
+	used := expr.Order(u.values()...)
 	for _, counter := range []Variable{p.Index, p.Steps} {
 		if slices.Contains(used, counter.node) {
 			u.set(one, counter, add(counter.node, one))
@@ -72,6 +73,7 @@ func (p *Program) prime(u *updates) {
 	if !p.Fixed() {
 		p.Controller.prime(u)
 	}
+	p.updateFloors(u, p.Asked.node, p.Fresh.node)
 }
 
 func (p *Program) cut(u *updates) {

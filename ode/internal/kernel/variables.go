@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"sync"
 
@@ -66,6 +67,24 @@ func (u *updates) setAll(mask node, vs Variables, values vector) {
 	for i, v := range vs {
 		u.set(mask, v, values[i])
 	}
+}
+
+// substitute replaces nodes in the values of the updates so far.
+func (u *updates) substitute(replacements map[node]node) {
+	if len(replacements) == 0 {
+		return
+	}
+	values := expr.Substitute(replacements, append(u.values(), cmp.Or(u.stop, zero))...)
+	for i := range u.list {
+		u.list[i].Value = values[i]
+	}
+	if u.stop != nil {
+		u.stop = values[len(u.list)]
+	}
+}
+
+func (u *updates) values() []node {
+	return graph.Map(u.list, func(update engine.Update) node { return update.Value })
 }
 
 // A compiler makes the variables and kernels of one program.

@@ -1,0 +1,122 @@
+package inspect
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
+
+// Thresholds returns the comparisons of the state x with < or <= that a condition is made of.
+func Thresholds(when node, x vector) []node {
+	return slices.DeleteFunc(Jumps([]node{when}, x), func(n node) bool { return !n.Is("lt") && !n.Is("le") })
+}
+
+// Excess returns how far a threshold is passed. It is negative while the comparison is false.
+func Excess(threshold node) node { return sub(threshold.Args[1], threshold.Args[0]) }
+
+// LandsOn reports whether the reset of an event puts the state exactly on a threshold of its
+// condition, from wherever beyond it. It tries random states, so that the spelling does not matter.
+func LandsOn(sys *model.System, event model.Event, threshold node) bool {
+	const rounding = 1e-14
+	after := map[node]node{}
+	for _, r := range event.Set {
+		after[sys.States[r.State].Var] = r.Value
+	}
+	before := Excess(threshold)
+	graphs := []node{before, expr.Substitute(after, before)[0]}
+	if value, known := graphs[1].Uniform(); known { // rounding is judged by the threshold's distance from 0
+		offset, _ := expr.Substitute(vector(sys.Vars()).Bindings(sys.Time, zero, vector(sys.Vars()).Zeros()), before)[0].Uniform()
+		return math.Abs(value) <= rounding*math.Abs(offset)
+	}
+	random, passed := rand.New(rand.NewPCG(1, 1)), false
+	for _, scale := range []float64{1, -1, 1e6, -1e6} {
+		values := map[node][]float64{}
+		for _, v := range graph.Select(graphs, func(n node) bool { return n.Op == expr.OpVar }) {
+			values[v] = graph.Map(make([]float64, v.Shape.Size()), func(float64) float64 { return scale * (1 + random.Float64()) })
+		}
+		for _, input := range sys.Inputs {
+			values[input.Var] = input.Default
+		}
+		excess := expr.Eval(values, graphs...)
+		for i, was := range excess[0].Data {
+			if was > 0 && !(math.Abs(excess[1].Data[i]) <= rounding*(was+math.Abs(scale))) {
+				return false
+			}
+			passed = passed || was > 0
+		}
+	}
+	return passed
+}
+
+// A Floor is a threshold that an event's reset lands on, as in "when: w < 0, set: {w: 0}". The event would
+// fire without end, and in that limit the threshold holds the state back for as long as it pushes.
+type Floor struct {
+	Threshold node
+	State     int // the one that is held, element by element
+}
+
+// Floors returns those of an event.
+func Floors(sys *model.System, event model.Event) (floors []Floor) {
+	if event.Stop || event.Fired != nil {
+		return nil
+	}
+	for _, threshold := range Thresholds(event.When, sys.Vars()) {
+		var tested, others []model.State
+		held := -1
+		for _, r := range event.Set {
+			if state := sys.States[r.State]; threshold.DependsOn(state.Var) {
+				tested, held = append(tested, state), r.State
+			} else {
+				others = append(others, state)
+			}
+		}
+		if len(tested) != 1 || !threshold.Shape.Equal(tested[0].Var.Shape) || !isElementwise(threshold, tested[0].Var) {
+			continue
+		}
+		bounces := slices.ContainsFunc(others, func(s model.State) bool { return tested[0].Rate.DependsOn(s.Var) })
+		inverted := expr.Substitute(map[node]node{threshold: one}, event.When)[0].Equals(0)
+		if !bounces && !inverted && LandsOn(sys, event, threshold) {
+			floors = append(floors, Floor{threshold, held})
+		}
+	}
+	return floors
+}
+
+// isElementwise reports whether each element of n depends on x through at most one element.
+func isElementwise(n, x node) bool {
+	onX, views := expr.Dependents([]node{n}, x), 0
+	for _, part := range expr.Order(n) {
+		switch {
+		case !onX[part] || part == x:
+		case part.Op == expr.OpView || part.Op == expr.OpReshape:
+			views++
+		case part.Op != expr.OpApply:
+			return false
+		case slices.Contains(part.Args, x) && views > 0:
+			views++
+		}
+	}
+	return views <= 1
+}
+
+// Variance returns how fast independent noises on the elements of x spread each element of n.
+func Variance(n node, x, noise vector) node {
+	total := zero
+	for i, v := range x {
+		switch {
+		case noise[i].Equals(0) || !n.DependsOn(v):
+		case isElementwise(n, v):
+			total = add(total, graph.Square(graph.Slopes(map[node]node{v: noise[i]}, n)[0]))
+		case len(n.Shape) == 0:
+			total = add(total, expr.Sum(graph.Square(mul(expr.Grad(n, v), noise[i]))))
+		default:
+			squares := graph.Square(mul(expr.Jacobian(n, v), noise[i]))
+			total = add(total, expr.Reduce("add", expr.Reshape(squares, append(slices.Clone(n.Shape), v.Shape.Size())), len(n.Shape)))
+		}
+	}
+	return total
+}

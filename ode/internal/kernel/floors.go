@@ -1,0 +1,82 @@
+package kernel
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+// A floor is an [inspect.Floor] in a run. Its event fires when the state arrives. From then on the
+// floor cancels the part of the rate that pushes against it, until the state has left (a projected
+// dynamical system). With noise it reflects every step instead (Skorokhod's problem).
+type floor struct {
+	inspect.Floor
+	excess, slope node     // how far the floor is passed, and the derivative of that by the state
+	slack         node     // within which the state is on it
+	applies       node     // the rest of the event's condition
+	holding       Variable // 1 in the elements that it holds
+}
+
+func (e *Equations) newFloor(f inspect.Floor, when node) *floor {
+	x, excess := e.X[f.State].node, inspect.Excess(f.Threshold)
+	slope := graph.Slopes(map[node]node{x: one}, excess)[0]
+	size := add(abs(mul(slope, x)), abs(f.Threshold.Args[0]))
+	slack := expr.Scale(8*Epsilon, size)
+	if others := slices.Delete(e.X.nodes(), f.State, f.State+1); excess.DependsOn(append(others, e.System.Time)...) {
+		slack = expr.Scale(1e-8, add(size, mul(abs(slope), num(unknownScale)))) // the state follows a moving floor only to the tolerance
+	}
+	return &floor{f, excess, slope, slack, expr.Substitute(map[node]node{f.Threshold: one}, when)[0], e.like(excess)}
+}
+
+// heldBack returns the system's rates with what the floors cancel.
+func (e *Equations) heldBack(rates vector) vector {
+	for _, f := range e.floors {
+		push := graph.Slopes(e.X.nodes().Bindings(e.System.Time, num(e.Direction), rates), f.excess)[0]
+		cancelled := choose(and(f.holding.node, f.applies), div(expr.Max(push, zero), f.slope), zero)
+		rates[f.State] = sub(rates[f.State], cancelled)
+	}
+	return rates
+}
+
+// onFloors returns a condition in which each floor that holds the state has another excess.
+func (e *Equations) onFloors(when node, excess func(*floor) node) node {
+	tests := map[node]node{}
+	for _, f := range e.floors {
+		tests[f.Threshold] = f.Threshold.With(expr.Zeros(f.excess.Shape), choose(f.holding.node, excess(f), f.excess))
+	}
+	return expr.Substitute(tests, when)[0]
+}
+
+// reflect puts the end of a trial back on the floors that it has passed.
+func (e *Equations) reflect(s *method.Trial) {
+	for k, f := range e.floors {
+		graphs := e.adoptGraphs(f.excess, f.slope, and(f.holding.node, f.applies))
+		end := e.bind(s.End, s.Next, graphs...)
+		furthest, slope, holds := end[0], end[1], end[2]
+		if e.Noisy() {
+			furthest = e.bridgeOf(s, graphs[0], -1-k).peak()
+		}
+		s.Next[f.State] = sub(s.Next[f.State], choose(holds, div(expr.Max(furthest, zero), slope), zero))
+	}
+}
+
+// updateFloors finds which floors hold the state X, and has the updates so far use that at once.
+// Where fresh is 0, a floor keeps what has sunk into it by the error of an interpolant.
+func (e *Equations) updateFloors(u *updates, mask, fresh node) {
+	holdings := map[node]node{}
+	for _, f := range e.floors {
+		holds := atMost(abs(f.excess), f.slack)
+		if e.Noisy() { // it may get there within any step
+			holds = atMost(f.excess, f.slack)
+		}
+		sunk := and(and(f.holding.node, not(fresh)), less(zero, f.excess))
+		holdings[f.holding.node] = e.adoptGraphs(and(f.applies, or(holds, sunk)))[0]
+	}
+	u.substitute(holdings)
+	for _, f := range e.floors {
+		u.set(mask, f.holding, holdings[f.holding.node])
+	}
+}
