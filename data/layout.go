@@ -72,10 +72,14 @@ func findSeparator(rows []row) rune {
 				r.cells = r.cells[:len(r.cells)-1]
 			}
 			cells := r.content()
-			if n := len(cells); n > 2 && candidate != spaces && !isValue(cells[n-1]) {
+			n := len(cells)
+			endsInWord := n > 1 && !isValue(cells[n-1]) && (candidate != spaces || isNumber(cells[0]) && len(rows) > 2)
+			if endsInWord {
 				cells = cells[:n-1]
 			}
 			switch {
+			case endsInWord && n == 2 && isNumber(cells[0]) && len(rows) > 2:
+				named++
 			case len(cells) < 2 || count(cells[1:], isNumberOrGap) < len(cells)-1:
 			case isNumber(cells[0]):
 				plain++

@@ -19,7 +19,9 @@ type table struct {
 	indexed   bool  // a number does, in a column that the header leaves unnamed
 	from, to  int   // the cells of a row that hold its values
 	picked    []int // the values that are read, counted from the first
+	target    int   // a cell that is kept as text, or -1
 
+	words  []word
 	rows   int
 	values []float64
 	below  []spellings // of each column, below the first row
@@ -35,6 +37,13 @@ func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
 	if err := t.pickColumns(pick); err != nil {
 		return a, err
 	}
+	if err := t.read(text); err != nil {
+		return a, err
+	}
+	return expr.Array{Shape: withoutSingleAxes(expr.Shape{t.rows, len(t.picked)}), Data: t.values}, nil
+}
+
+func (t *table) read(text string) error {
 	var cells []cell
 	for number, line := range input.Lines(text) {
 		if number < t.first.number || isComment(line) {
@@ -42,27 +51,29 @@ func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
 		}
 		cells = split(cells[:0], line, t.separator)
 		if err := t.add(row{number, line, cells}); err != nil {
-			return a, err
+			return err
 		}
 	}
-	if err := t.checkAmbiguity(text); err != nil {
-		return a, err
-	}
-	return expr.Array{Shape: withoutSingleAxes(expr.Shape{t.rows, len(t.picked)}), Data: t.values}, nil
+	return t.checkAmbiguity(text)
 }
 
 func withoutSingleAxes(shape expr.Shape) expr.Shape {
 	return slices.DeleteFunc(shape, func(n int) bool { return n == 1 })
 }
 
-// pickColumns asks pick if the header names every column.
-func (t *table) pickColumns(pick Picker) (err error) {
-	var names []string
+// columnNames returns the heading of each column of values, or nil unless the header names them all.
+func (t *table) columnNames() (names []string) {
 	width := t.to - t.from
-	if _, to := t.header.filled(); pick != nil && (to == t.to || to == width && (t.labelled || t.indexed)) {
+	if _, to := t.header.filled(); to == t.to || to == width && (t.labelled || t.indexed) {
 		for _, c := range t.header.cells[to-width : to] {
 			names = append(names, c.text)
 		}
+	}
+	return names
+}
+
+func (t *table) pickColumns(pick Picker) (err error) {
+	if names := t.columnNames(); pick != nil && names != nil {
 		t.picked, err = pick(names)
 	}
 	if t.picked == nil {
@@ -87,7 +98,7 @@ func newTable(file, text string) (*table, error) {
 		}
 	}
 	rows := sample(text)
-	t := &table{file: file, separator: findSeparator(rows)}
+	t := &table{file: file, target: -1, separator: findSeparator(rows)}
 	for i, r := range rows {
 		rows[i].cells = split(nil, r.line, t.separator)
 	}
@@ -157,7 +168,7 @@ func (t *table) add(r row) error {
 		case text == "" || missing().MatchString(text):
 			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
 		default:
-			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #", text, i+1)
+			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #. A learning model reads class names under its key table", text, i+1)
 		}
 		if t.rows > 0 {
 			t.below[column].add(text)
@@ -167,6 +178,9 @@ func (t *table) add(r row) error {
 			t.seen[m] = t.place(r, i)
 		}
 		t.values = append(t.values, x)
+	}
+	if t.target >= 0 {
+		t.words = append(t.words, word{r.cells[t.target].text, t.place(r, t.target)})
 	}
 	t.rows++
 	return nil

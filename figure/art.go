@@ -60,7 +60,7 @@ func Templates(title string, r *art.Result) *Figure {
 	for j := range images {
 		images[j] = Image{fmt.Sprint(j), mat.NewDense(inputs/r.Width, r.Width, templates[j])}
 		if r.Map {
-			images[j].Title += fmt.Sprintf(" (label %g)", r.NodeLabels[j])
+			images[j].Title += fmt.Sprintf(" (label %s)", r.Table.ClassName(r.NodeLabels[j]))
 		}
 	}
 	title += ": templates"
@@ -91,7 +91,7 @@ func Boxes(title string, r *art.Result) *Figure {
 		case len(labels) > 7: // the colours repeat, so a legend would mislead
 			return "", Colour(slices.Index(labels, r.NodeLabels[category]))
 		}
-		return fmt.Sprintf("label %g", r.NodeLabels[category]), Colour(slices.Index(labels, r.NodeLabels[category]))
+		return "label " + r.Table.ClassName(r.NodeLabels[category]), Colour(slices.Index(labels, r.NodeLabels[category]))
 	}
 	// Show the last epoch, or with none the test patterns, thinned to what the eye can tell apart.
 	const most = 5000

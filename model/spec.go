@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 )
 
@@ -48,6 +49,8 @@ type Spec struct {
 	Plots []PlotSpec
 	// Labels replaces names in the headings of tables and on the axes of pictures.
 	Labels map[string]string
+	// Table holds the examples that a learning family learns from, in place of parameters.
+	Table *data.Examples
 	// Family, if set, supplies equations and defaults.
 	Family Family
 	// Load reads the data file named in load("...").

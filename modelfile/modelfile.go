@@ -50,7 +50,7 @@ func Parse(path string, content []byte) (*File, error) {
 	if strings.EqualFold(filepath.Ext(path), ".ode") {
 		f.Spec, f.Warnings, err = xpp.Translate(path, text, f.readText)
 	} else {
-		f.Spec, err = readYAML(path, text)
+		f.Spec, err = readYAML(path, text, f.resolve)
 		f.Warnings = strayedSettings(f.Spec, text)
 	}
 	if err != nil {

@@ -96,11 +96,16 @@ func schema(t *testing.T) object {
 		"angles":     described("The period of each state that is an angle, where the equations do not show it.", ref("values")),
 		"history":    described("A formula in t for each state before the start, which delays read.", ref("values")),
 		"labels":     described("Text that replaces a name in headings and on axes.", object{"type": "object", "additionalProperties": object{"type": "string"}}),
-		"region":     described("[low, high] for each state: the box that analyses search and plots show.", ref("values")),
-		"events":     described("Resets and stops.", object{"type": []string{"array", "null"}, "items": event}),
-		"noise":      described("For a state, the factor of dB (Itô).", ref("values")),
-		"plots":      described("Pictures of a run, each under the name of its file.", object{"type": []string{"object", "null"}, "additionalProperties": plot}),
-		"seed":       described("Fixes every random number.", object{"type": "integer", "minimum": 0}),
+		"table": described("The examples that a learning model learns from: a file with a header.", object{"anyOf": []object{{"type": "string"}, closed(t, tableFields, object{
+			"file":   described("The table's file.", object{"type": "string"}),
+			"target": described("The heading of what is to be predicted; by default the last column.", object{"type": "string"}),
+			"inputs": described("The headings of the inputs; by default all the others.", object{"type": "array"}),
+		})}}),
+		"region": described("[low, high] for each state: the box that analyses search and plots show.", ref("values")),
+		"events": described("Resets and stops.", object{"type": []string{"array", "null"}, "items": event}),
+		"noise":  described("For a state, the factor of dB (Itô).", ref("values")),
+		"plots":  described("Pictures of a run, each under the name of its file.", object{"type": []string{"object", "null"}, "additionalProperties": plot}),
+		"seed":   described("Fixes every random number.", object{"type": "integer", "minimum": 0}),
 	})
 	maps.Copy(root, object{
 		"$schema": "http://json-schema.org/draft-07/schema#",

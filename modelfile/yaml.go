@@ -17,6 +17,7 @@ import (
 type draft struct {
 	model.Spec
 	family, options *entry
+	table           *tableSpec
 }
 
 // The keys of a model file. The JSON Schema lists the same ones.
@@ -38,6 +39,7 @@ var (
 		"events":     func(d *document, e entry, s *draft) { s.Events = d.events(e) },
 		"noise":      func(d *document, e entry, s *draft) { s.Noise = d.defs(e) },
 		"plots":      func(d *document, e entry, s *draft) { s.Plots = d.plots(e) },
+		"table":      func(d *document, e entry, s *draft) { s.table = d.table(e) },
 		"seed":       func(d *document, e entry, s *draft) { s.Seed = d.seed(e) },
 	}
 	solverFields = map[string]field[model.Spec]{
@@ -55,7 +57,8 @@ var (
 	}
 )
 
-func readYAML(file, text string) (spec model.Spec, err error) {
+// readYAML takes resolve to find the files that the model names.
+func readYAML(file, text string, resolve func(name string) string) (spec model.Spec, err error) {
 	defer expr.Catch(&err)
 	d, root := parseDocument(file, text)
 	s := draft{Spec: model.Spec{Pos: d.pos(root)}}
@@ -65,7 +68,10 @@ func readYAML(file, text string) (spec model.Spec, err error) {
 	} else if s.options != nil {
 		fail(s.options.pos, "options choose the variant of a family; name one with model, or remove them")
 	}
-	return s.Spec, nil
+	if s.table != nil {
+		s.Table, err = s.table.load(s.Family, resolve)
+	}
+	return s.Spec, err
 }
 
 func (d *document) events(list entry) []model.EventSpec {

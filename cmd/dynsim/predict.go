@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/models/learning"
@@ -26,31 +25,32 @@ func predictCommand() *cobra.Command {
   dynsim predict backprop.yaml --rows new.csv`,
 	}
 	command.Flags().StringVar(&rows, "rows", "", "the `FILE` of inputs, one example to a row, or a series")
-	command.Flags().StringVar(&weights, "weights", "", "the folder `DIR` of the learned weights (default: weights in the output folder)")
-	return modelCommand(command, func(j *job) error { return predict(j, rows, cmp.Or(weights, j.output(weightsFolder))) })
+	command.Flags().StringVar(&weights, "weights", "", "the folder `DIR` of the learned weights or templates (default: where simulate wrote them)")
+	return modelCommand(command, func(j *job) error { return predict(j, rows, weights) })
 }
 
 func predict(j *job, path, folder string) error {
-	network := learning.At(j.system, j.system.End, j.system.Initial())
-	if _, isART := j.system.Family.(art.Family); isART {
-		return expr.Errorf(expr.Pos{File: j.path}, "ART classifies new rows under simulate; give them as the parameter test, "+
-			"beside the patterns or the templates.csv of an earlier run")
-	}
-	if network == nil {
-		return expr.Errorf(expr.Pos{File: j.path}, "predict needs a model that learns from data: feedforward, rbf, competitive, kohonen or boltzmann")
+	network, task := learning.At(j.system, j.system.End, j.system.Initial()), art.TaskOf(j.system)
+	if network == nil && task == nil {
+		return expr.Errorf(expr.Pos{File: j.path}, "predict needs a model that learns from data: art, artmap, feedforward, rbf, competitive, kohonen or boltzmann")
 	}
 	if path == "" {
 		return badInput("predict needs the new inputs; name their file with --rows")
 	}
+	j.inputs = append(j.inputs, path)
+	if task != nil {
+		return predictART(j, task, path, cmp.Or(folder, filepath.Dir(j.output(templatesFile))))
+	}
+	folder = cmp.Or(folder, j.output(weightsFolder))
 	if entries, _ := os.ReadDir(folder); len(entries) == 0 {
 		return badInput("there are no weights in %s; train the network with simulate first, or name their folder with --weights", folder)
 	}
-	j.inputs = slices.Concat(j.inputs, network.Files(folder), []string{path})
+	j.inputs = append(j.inputs, network.Files(folder)...)
 	network, err := network.Load(folder)
 	if err != nil {
 		return err
 	}
-	table, err := data.Load(path)
+	table, err := j.system.Spec.Table.LoadRows(path)
 	if err != nil {
 		return err
 	}
@@ -94,13 +94,20 @@ func (j *job) tellPredictions(network *learning.Network, outputs *mat.Dense) err
 	if network.Window > 0 {
 		j.say("Forecast from the last window: %.6g", outputs.At(rows-1, 0))
 	}
-	if classes := network.Classifier(); classes != nil {
-		labels := classes.Classify(outputs)
-		j.report("classes", labels)
-		j.say("class = %s", describe(expr.Array{Shape: expr.Shape{rows}, Data: labels}))
-		var both mat.Dense
-		both.Augment(outputs, mat.NewVecDense(rows, labels))
-		outputs, header = &both, append(header, "class")
+	classes := network.Classifier()
+	if classes == nil {
+		return j.matrixTable("predictions.csv", header, outputs)
 	}
-	return j.matrixTable("predictions.csv", header, outputs)
+	if table := j.system.Spec.Table; table != nil && table.Classes != nil {
+		names := classes.Name(outputs)
+		j.report("classes", names)
+		j.say("class = %s", firstWords(names))
+		return j.tableWithText("predictions.csv", append(header, "class"), rows, func(i int) ([]float64, []string) { return outputs.RawRowView(i), names[i : i+1] })
+	}
+	labels := classes.Classify(outputs)
+	j.report("classes", labels)
+	j.say("class = %s", describe(expr.Array{Shape: expr.Shape{rows}, Data: labels}))
+	var both mat.Dense
+	both.Augment(outputs, mat.NewVecDense(rows, labels))
+	return j.matrixTable("predictions.csv", append(header, "class"), &both)
 }

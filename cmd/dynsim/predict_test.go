@@ -70,7 +70,7 @@ func TestPredictRefusesWeightsOfOtherOptions(t *testing.T) {
 	predict("hinge.yaml", "new.csv").exits(2, "loss: squared")
 	predict("momentum.yaml", "new.csv").exits(0).prints("class = [1]")
 	predict("xor.yaml", "percent.csv").exits(0, "input 2 of row 2 is 100")
-	predict("art.yaml", "new.csv").exits(2, "parameter test")
+	predict("art.yaml", "new.csv").exits(2, "simulate first")
 	if err := os.Remove("out/xor/weights/network.json"); err != nil {
 		t.Fatal(err)
 	}
@@ -107,4 +107,22 @@ func TestPlotsOfAModelFile(t *testing.T) {
 	} {
 		onModel(t, base+plot, "simulate").exits(2, words)
 	}
+}
+
+func TestClassNamesGoFromTrainingToPredictions(t *testing.T) {
+	inFolderWith(t, map[string]string{
+		"last.csv":  "Flowers\nlength;width;species\n1,4;0,2;setosa\n4,5;1,4;versicolor\n6;2,3;virginica\n1,5;0,3;setosa\n4,2;1,2;versicolor\n",
+		"first.csv": "species,length,width\nsetosa,1.4,0.2\nversicolor,4.5,1.4\nvirginica,6,2.3\nsetosa,1.5,0.3\nversicolor,4.2,1.2\n",
+		"new.csv":   "Width,length,note\n1.3,4.4,wet\n0.25,1.45,dry\n", "other.csv": "a,b\n1,2\n",
+		"art.yaml":  "model: artmap\noptions: {coding: complement, scaling: minmax}\ntable: last.csv",
+		"net.yaml":  "model: feedforward\ntable: {file: first.csv, target: species}\nparameters: {hidden: 3}\ntime: 100",
+		"open.yaml": "model: rbf\ntable: first.csv",
+	})
+	for _, file := range []string{"art.yaml", "net.yaml"} {
+		dynsim(t, "predict", file, "--rows", "new.csv").exits(2, "simulate first")
+		dynsim(t, "simulate", file, "--no-plots").exits(0)
+		dynsim(t, "predict", file, "--rows", "new.csv", "--json").exits(0).claims(`r["classes"] == ["versicolor", "setosa"]`)
+		dynsim(t, "predict", file, "--rows", "other.csv").exits(2, `no column "length"`)
+	}
+	dynsim(t, "simulate", "open.yaml").exits(2, "first.csv:2:1", "name it as the target")
 }

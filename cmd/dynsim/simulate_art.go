@@ -2,9 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -23,7 +23,7 @@ func followART(s *simulation) error {
 		return nil
 	}
 	if s.system.Lookup("patterns") != nil {
-		if err := s.canWrite(s.output("templates.csv")); err != nil {
+		if err := s.canWrite(s.output(templatesFile)); err != nil {
 			return err
 		}
 	}
@@ -83,15 +83,11 @@ func responses(all []art.Response) object {
 
 // listed words the categories of the first few responses.
 func listed(all []art.Response) string {
-	const most = 26
-	text := ""
-	for _, response := range all[:min(len(all), most)] {
-		text += fmt.Sprint(" ", response.Category)
+	words := make([]string, len(all))
+	for k, response := range all {
+		words[k] = strconv.Itoa(response.Category)
 	}
-	if len(all) > most {
-		text += " ..."
-	}
-	return text
+	return firstWords(words)
 }
 
 func (s *simulation) sayTraining(r *art.Result) {
@@ -102,7 +98,7 @@ func (s *simulation) sayTraining(r *art.Result) {
 	s.say("Learning: %s, %s, %s; %d of %s committed",
 		count(r.Patterns, "pattern"), count(r.Epochs, "epoch"), count(r.Resets(), "reset"), r.Committed, count(len(r.Templates), "node"))
 	lastEpoch := (len(training) - 1) / r.Patterns
-	s.say("Categories:%s", listed(training[lastEpoch*r.Patterns:]))
+	s.say("Categories: %s", listed(training[lastEpoch*r.Patterns:]))
 	if epochs := r.StableAfter(); epochs > 0 {
 		s.say("No pattern changed its category after %s", count(epochs, "epoch"))
 	} else if lastEpoch > 0 {
@@ -122,7 +118,7 @@ func (s *simulation) reportTest(r *art.Result) {
 			novel++
 		}
 	}
-	s.say("Test: %s, %d in no category:%s", count(len(tested), "pattern"), novel, listed(tested))
+	s.say("Test: %s, %d in no category. %s", count(len(tested), "pattern"), novel, worded(r.Tested(), r.Map))
 	if r.Map {
 		test.set("predictions", r.Predictions())
 	}
@@ -167,12 +163,17 @@ func (s *simulation) writeLearned(r *art.Result) error {
 		if r.Map {
 			columns[len(columns)-1] = "label"
 		}
-		err = s.matrixTable("templates.csv", columns, memory)
+		err = s.matrixTable(templatesFile, columns, memory)
+	}
+	if r.HasClassNames() && err == nil {
+		err = s.tableWithText(classesFile, []string{"label", "class"}, len(r.Table.Classes), func(k int) ([]float64, []string) {
+			return []float64{float64(k)}, r.Table.Classes[k : k+1]
+		})
 	}
 	if r.Range == nil || err != nil {
 		return err
 	}
-	err = s.matrixTable("range.csv", numbered("feature", r.Range), r.Range)
+	err = s.matrixTable(rangeFile, numbered("feature", r.Range), r.Range)
 	if errors.Is(err, atomicfile.ErrInput) { // the range was loaded from there, and has not changed
 		return nil
 	}

@@ -75,6 +75,12 @@ const maxPresentations = 100_000_000
 func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := draft{Draft: family.Draft{Spec: spec, Evaluate: evaluate}, Family: f}
+	if d.Table != nil {
+		d.FromTable(model.Define("patterns", d.Table.Inputs))
+		if f.Map {
+			d.FromTable(model.Define("labels", d.Table.Targets))
+		}
+	}
 	d.checkOptions()
 	d.codeInput()
 	d.checkSettings()
@@ -153,7 +159,7 @@ func (d *draft) checkSettings() {
 		d.Default("vigilance: 0; eps: 1e-6")
 		d.Within("eps", 1e-10, 1)
 	}
-	d.Default(fmt.Sprintf("vigilance: 0.75; beta: 1/%d; epochs: 1", d.inputs))
+	d.Default(fmt.Sprintf("vigilance: %g; beta: 1/%d; epochs: 1", defaultVigilance, d.inputs))
 	if !d.Has("tau_w") {
 		d.Default("rate: 1")
 		d.Within("rate", 0, 1)

@@ -118,7 +118,7 @@ func (s sequence) scaled(whole [][]int) (all [][]float64) {
 func (s sequence) network(algorithm Algorithm) Network {
 	return Network{
 		Family: Family{Algorithm: algorithm}, Patterns: rows(s.scaled(s.patterns)...), Labels: s.labels,
-		Vigilance: float64(s.vigilance) / 10, Beta: 1 / float64(s.inverse), Nodes: s.nodes,
+		Vigilance: max(float64(s.vigilance)/10, NoVigilance), Beta: 1 / float64(s.inverse), Nodes: s.nodes,
 	}
 }
 

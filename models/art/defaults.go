@@ -19,18 +19,18 @@ type margins struct {
 }
 
 // note takes in a search that wanted some overlap, and ended at a winner or at -1.
-func (m *margins) note(l *Learner, winner int, size, needed float64) {
+func (m *margins) note(c *comparison, winner int, needed float64) {
 	best := 0.0
-	m.size = min(m.size, size)
+	m.size = min(m.size, c.size)
 	if winner >= 0 {
-		best = l.choices[winner]
+		best = c.choices[winner]
 	}
-	for j, choice := range l.choices {
+	for j, choice := range c.choices {
 		if lead := math.Abs(choice - best); winner >= 0 && lead > best*rounding {
 			m.choice = min(m.choice, lead/math.Abs(float64(j-winner)))
 		}
-		if choice*(1+rounding) >= best && l.overlaps[j] < needed {
-			m.shortfall = min(m.shortfall, needed-l.overlaps[j])
+		if choice*(1+rounding) >= best && c.overlaps[j] < needed {
+			m.shortfall = min(m.shortfall, needed-c.overlaps[j])
 		}
 	}
 }

@@ -2,6 +2,7 @@ package art
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -12,10 +13,11 @@ import (
 // equals. The first whose match |min(I, T)| / |I| reaches the vigilance resonates, and each
 // one passed over is a reset. A blank node has a template of ones and competes like any other.
 //
-// Patterns must be coded already, of one length, and in [0, 1]. Set the fields before the
-// first pattern, and only read them afterwards.
+// Patterns must be coded already, of one length, and in [0, 1]. Any other gets the category -1
+// and is not learned; see [Learner.Err]. Set the fields before the first pattern, and only read
+// them afterwards. Goroutines may call Classify at once, but not while one of them learns.
 type Learner struct {
-	Vigilance float64
+	Vigilance float64 // 0 means 0.75, and 0 in ARTMAP; see [NoVigilance]
 	Beta      float64 // 0 means 1/n, for n inputs
 	Rate      float64 // the share of the way that a template moves; 0 means 1, which is fast learning
 	Epsilon   float64 // how far match tracking lifts the vigilance past a wrong match; 0 means 1e-6
@@ -25,8 +27,22 @@ type Learner struct {
 	Templates [][]float64
 	Labels    []float64
 
-	sizes, overlaps, choices []float64 // of the committed nodes, and then of a blank one if any is left
-	margins                  *margins  // kept up to date unless nil
+	sizes   []float64  // of the templates, as far as learning has seen them
+	latest  comparison // reused by learning
+	margins *margins   // kept up to date unless nil
+	err     error
+}
+
+const (
+	defaultVigilance = 0.75
+	// NoVigilance lets every match pass, as a vigilance of 0 does in a model file.
+	NoVigilance = 1e-300
+)
+
+// A comparison holds a pattern's size, and its overlap and choice for each committed node and then a blank one if any is left.
+type comparison struct {
+	size              float64
+	overlaps, choices []float64
 }
 
 // A Response is what a network makes of one pattern.
@@ -39,9 +55,40 @@ type Response struct {
 // rounding is the relative difference below which two choices tie, or a match equals the vigilance.
 const rounding = 1e-13
 
+// Err describes the first pattern that could not be learned, or is nil.
+func (l *Learner) Err() error { return l.err }
+
+func (l *Learner) check(pattern []float64) error {
+	if len(l.Templates) > 0 && len(pattern) != len(l.Templates[0]) {
+		return fmt.Errorf("a pattern has %d values, but the templates have %d; code all patterns alike", len(pattern), len(l.Templates[0]))
+	}
+	for i, x := range pattern {
+		if !(x >= 0 && x <= 1) {
+			return fmt.Errorf("value %d of a pattern is %g, but ART takes values in [0, 1]; scale the features first", i, x)
+		}
+	}
+	return nil
+}
+
+// accept compares a pattern that is to be learned with the templates, if it is fit for that.
+func (l *Learner) accept(pattern []float64) bool {
+	if err := l.check(pattern); err != nil {
+		l.err = cmp.Or(l.err, err)
+		return false
+	}
+	for _, template := range l.Templates[len(l.sizes):] {
+		l.sizes = append(l.sizes, overlap(template, template))
+	}
+	l.compare(&l.latest, pattern)
+	return true
+}
+
 // Learn presents a pattern, and moves the template of its category towards it.
 func (l *Learner) Learn(pattern []float64) Response {
-	response := l.search(l.compare(pattern), l.Vigilance)
+	if !l.accept(pattern) {
+		return Response{Category: -1}
+	}
+	response := l.search(&l.latest, cmp.Or(l.Vigilance, defaultVigilance))
 	l.update(response.Category, pattern)
 	return response
 }
@@ -49,14 +96,16 @@ func (l *Learner) Learn(pattern []float64) Response {
 // LearnLabel is [Learner.Learn] for ARTMAP. A node with another label lifts the vigilance
 // just past its match, and the search goes on, unless that is past 1.
 func (l *Learner) LearnLabel(pattern []float64, label float64) Response {
-	size := l.compare(pattern)
-	response := l.search(size, l.Vigilance)
+	if !l.accept(pattern) {
+		return Response{Category: -1}
+	}
+	response := l.search(&l.latest, l.Vigilance)
 	for j := response.Category; j >= 0 && j < len(l.Labels) && l.Labels[j] != label; j = response.Category {
-		vigilance := l.overlaps[j]/size + max(cmp.Or(l.Epsilon, 1e-6), 10*rounding)
+		vigilance := l.latest.overlaps[j]/l.latest.size + max(cmp.Or(l.Epsilon, 1e-6), 10*rounding)
 		if vigilance > 1+rounding {
 			return Response{-1, response.Resets + 1}
 		}
-		response = l.search(size, vigilance)
+		response = l.search(&l.latest, vigilance)
 	}
 	if response.Category == len(l.Templates) {
 		l.Labels = append(l.Labels, label)
@@ -67,51 +116,61 @@ func (l *Learner) LearnLabel(pattern []float64, label float64) Response {
 
 // Classify presents a pattern and learns nothing. One that would commit a new node has category -1.
 func (l *Learner) Classify(pattern []float64) Response {
-	response := l.search(l.compare(pattern), l.Vigilance)
+	if l.check(pattern) != nil {
+		return Response{Category: -1}
+	}
+	vigilance, nodes := l.Vigilance, len(l.Templates)+1
+	if l.Labels == nil {
+		vigilance = cmp.Or(vigilance, defaultVigilance)
+	}
+	c := comparison{overlaps: make([]float64, 0, nodes), choices: make([]float64, 0, nodes)}
+	l.compare(&c, pattern)
+	response := l.search(&c, vigilance)
 	if response.Category == len(l.Templates) {
 		response.Category = -1
 	}
 	return response
 }
 
-// compare computes each node's overlap with a pattern and its choice, and returns the pattern's size.
-func (l *Learner) compare(pattern []float64) (size float64) {
-	for _, template := range l.Templates[len(l.sizes):] {
-		l.sizes = append(l.sizes, overlap(template, template))
-	}
+func (l *Learner) compare(c *comparison, pattern []float64) {
 	n := float64(len(pattern))
 	beta := cmp.Or(l.Beta, 1/n)
-	l.overlaps, l.choices = l.overlaps[:0], l.choices[:0]
+	c.size, c.overlaps, c.choices = overlap(pattern, pattern), c.overlaps[:0], c.choices[:0]
 	for j, template := range l.Templates {
 		common := overlap(pattern, template)
-		l.overlaps, l.choices = append(l.overlaps, common), append(l.choices, common/(beta+l.sizes[j]))
+		c.overlaps, c.choices = append(c.overlaps, common), append(c.choices, common/(beta+l.sizeOf(j)))
 	}
-	size = overlap(pattern, pattern)
 	if l.Nodes == 0 || len(l.Templates) < l.Nodes {
-		l.overlaps, l.choices = append(l.overlaps, size), append(l.choices, size/(beta+n))
+		c.overlaps, c.choices = append(c.overlaps, c.size), append(c.choices, c.size/(beta+n))
 	}
-	return size
+}
+
+func (l *Learner) sizeOf(node int) float64 {
+	if node < len(l.sizes) {
+		return l.sizes[node]
+	}
+	return overlap(l.Templates[node], l.Templates[node])
 }
 
 // search needs no sorting: the winner is the best node that passes, and the resets are those that rank above it.
-func (l *Learner) search(size, vigilance float64) Response {
-	if size == 0 {
+func (l *Learner) search(c *comparison, vigilance float64) Response {
+	if c.size == 0 {
 		return Response{Category: -1}
 	}
-	winner, best, needed := -1, math.Inf(-1), size*(vigilance-rounding)
-	for j, choice := range l.choices {
-		if choice > best*(1+rounding) && l.overlaps[j] >= needed {
+	winner, best, needed := -1, math.Inf(-1), c.size*(vigilance-rounding)
+	for j, choice := range c.choices {
+		if choice > best*(1+rounding) && c.overlaps[j] >= needed {
 			winner, best = j, choice
 		}
 	}
 	if l.margins != nil {
-		l.margins.note(l, winner, size, needed)
+		l.margins.note(c, winner, needed)
 	}
 	if winner < 0 {
-		return Response{-1, max(l.Nodes, len(l.choices))}
+		return Response{-1, max(l.Nodes, len(c.choices))}
 	}
 	resets := 0
-	for j, choice := range l.choices {
+	for j, choice := range c.choices {
 		if choice > best*(1+rounding) || j < winner && choice*(1+rounding) >= best {
 			resets++
 		}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/models/art"
 )
 
@@ -62,4 +63,25 @@ func ExampleLearner() {
 	// Output:
 	// [[0.10 0.80] [0.75 0.10]]
 	// 1 -1
+}
+
+// A table of examples, as data.LoadExamples reads one, goes from training to named predictions.
+func ExampleResult_Predict() {
+	table := &data.Examples{
+		Inputs: mat.NewDense(4, 2, []float64{1.4, 20, 4.7, 140, 1.5, 30, 4.1, 110}), Targets: []float64{1, 0, 1, 0}, Classes: []string{"apple", "plum"},
+	}
+	system, err := art.Network{Family: art.Family{Coding: art.Complement, Scaling: art.MinMax}, Table: table}.Build()
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := art.Run(context.Background(), system, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	predictions, err := result.Predict(mat.NewDense(2, 2, []float64{1.45, 25, 4.4, 120}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(predictions[0].Class, predictions[1].Class)
+	// Output: plum apple
 }

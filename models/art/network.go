@@ -3,21 +3,23 @@ package art
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
 // Network is an ART network and what it is to be shown. Matrices have one pattern to a
-// row. A nil or a 0 takes the default, except that a Vigilance of 0 is 0.
+// row. A nil or a 0 takes the default, as in a model file.
 type Network struct {
 	Family
 	Patterns *mat.Dense
-	Labels   []float64 // one for each pattern; they make it ARTMAP
+	Labels   []float64      // one for each pattern; they make it ARTMAP
+	Table    *data.Examples // in place of both, as [data.LoadExamples] reads it; its targets make it ARTMAP
 	// Test is classified after the last epoch, with learning off.
 	Test       *mat.Dense
 	TestLabels []float64
 
-	Vigilance float64
+	Vigilance float64 // by default 0.75, and 0 in ARTMAP; see [NoVigilance]
 	Beta      float64 // by default 1/n, for n inputs
 	Nodes     int     // by default as many as the patterns need
 	Epochs    int     // by default 1
@@ -31,7 +33,8 @@ type Network struct {
 
 // Build returns the network's system, for [Run].
 func (n Network) Build() (*model.System, error) {
-	parameters := family.Given{model.Define("vigilance", n.Vigilance)}
+	var parameters family.Given
+	parameters.Number("vigilance", n.Vigilance)
 	parameters.Matrix("patterns", n.Patterns)
 	parameters.Matrix("test", n.Test)
 	parameters.Matrix("templates", n.Templates)
@@ -44,6 +47,6 @@ func (n Network) Build() (*model.System, error) {
 	parameters.Number("rate", n.Rate)
 	parameters.Number("levels", float64(n.Levels))
 	parameters.Number("sharpness", n.Sharpness)
-	n.Map = n.Map || len(n.Labels) > 0
-	return model.Spec{Family: n.Family, Parameters: parameters}.Build()
+	n.Map = n.Map || len(n.Labels) > 0 || n.Table != nil && n.Table.Targets != nil
+	return model.Spec{Family: n.Family, Parameters: parameters, Table: n.Table}.Build()
 }

@@ -33,7 +33,7 @@ type Observer struct {
 // Observe returns an observer of an ART system's equations, and sets the options that it needs.
 // It panics if the system is no ART model.
 func Observe(system *model.System, options *ode.Options) *Observer {
-	task := taskOf(system)
+	task := TaskOf(system)
 	if task == nil {
 		panic("art: the system is no ART model")
 	}

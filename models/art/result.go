@@ -48,7 +48,7 @@ func Run(ctx context.Context, system *model.System, options *ode.Options) (*Resu
 	if options != nil {
 		o = *options
 	}
-	task := taskOf(system)
+	task := TaskOf(system)
 	if task == nil {
 		return nil, expr.Errorf(expr.Pos{}, "this system is no ART model; build it with art.Network")
 	}
@@ -145,18 +145,6 @@ func (r *Result) StableAfter() int {
 		return 0
 	}
 	return epochs
-}
-
-// Predictions returns, in ARTMAP, the label for each test pattern, or NaN where it is unknown.
-func (r *Result) Predictions() (labels []float64) {
-	for _, response := range r.Testing() {
-		if response.Category < 0 || !r.Map {
-			labels = append(labels, math.NaN())
-		} else {
-			labels = append(labels, r.NodeLabels[response.Category])
-		}
-	}
-	return labels
 }
 
 // Accuracy returns the share of the test patterns whose label was predicted, or NaN without test labels.

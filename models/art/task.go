@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
@@ -19,6 +20,8 @@ type Task struct {
 	Features *mat.Dense
 	// Labels holds the labels of those rows, as far as they are given.
 	Labels []float64
+	// Table is where the patterns and labels come from, or nil.
+	Table *data.Examples
 	// Range has a row of the raw values that are scaled to 0 and a row for 1, or is nil.
 	Range *mat.Dense
 	// Width is that of a pattern as a picture. It is all the features if a pattern is none.
@@ -30,13 +33,13 @@ type Task struct {
 	value   func(parameter string) expr.Array // without data if there is no such parameter
 }
 
-// taskOf returns the task of a system, or nil if it is no ART model.
-func taskOf(system *model.System) *Task {
+// TaskOf returns the task of a system, or nil if it is no ART model.
+func TaskOf(system *model.System) *Task {
 	f, ok := system.Family.(Family)
 	if !ok {
 		return nil
 	}
-	return newTask(f, func(name string) expr.Array {
+	task := newTask(f, func(name string) expr.Array {
 		if model.Find(system.Spec.Parameters, name) == nil {
 			return expr.Array{}
 		}
@@ -45,10 +48,12 @@ func taskOf(system *model.System) *Task {
 		}
 		return system.Eval(system.Start, system.Initial(), system.Lookup(name))[0]
 	})
+	task.Table = system.Spec.Table
+	return task
 }
 
 func newTask(f Family, value func(string) expr.Array) *Task {
-	t := &Task{Family: f, value: value, Features: matrix(value("scaled_rows")), inputs: matrix(value("coded_rows"))}
+	t := &Task{Family: f, value: value, Features: mat.DenseCopyOf(matrix(value("scaled_rows"))), inputs: matrix(value("coded_rows"))}
 	rows, features := t.Features.Dims()
 	t.Tests = len(value("test").Data) / features
 	t.Patterns, t.Epochs = rows-t.Tests, int(t.number("epochs"))
@@ -59,7 +64,7 @@ func newTask(f Family, value func(string) expr.Array) *Task {
 	}
 	t.Width = t.pictureWidth(features)
 	t.start = Learner{
-		Vigilance: t.number("vigilance"), Beta: t.number("beta"), Rate: t.number("rate"),
+		Vigilance: max(t.number("vigilance"), NoVigilance), Beta: t.number("beta"), Rate: t.number("rate"),
 		Epsilon: t.number("eps"), Nodes: int(t.number("nodes")),
 	}
 	if t.start.Rate == 0 {

@@ -3,13 +3,15 @@ package learning
 import (
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
 // A Lesson is the data that a network learns from, and how fast and how long it does. A zero takes the default.
 type Lesson struct {
-	Inputs, Targets *mat.Dense // an example in each row; only supervised networks take targets
+	Inputs, Targets *mat.Dense     // an example in each row; only supervised networks take targets
+	Table           *data.Examples // in place of both, as [data.LoadExamples] reads it
 	// Series replaces both: each sample is predicted from Window samples that end Horizon before it.
 	Series          []float64
 	Window, Horizon int     // by default 2 and 1
@@ -34,7 +36,7 @@ func (l Lesson) build(f model.Family, parameters family.Given) (*model.System, e
 	parameters.Number("eta", l.Eta)
 	parameters.Number("mass", l.Mass)
 	parameters.Number("friction", l.Friction)
-	return model.Spec{Family: f, Parameters: parameters, Time: family.Until(l.Time), Seed: l.Seed}.Build()
+	return model.Spec{Family: f, Parameters: parameters, Time: family.Until(l.Time), Seed: l.Seed, Table: l.Table}.Build()
 }
 
 func sizes(name string, values ...int) (parameters family.Given) {

@@ -6,12 +6,16 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/expr"
 )
 
 // A Classifier reads a class from a row of targets or outputs.
 type Classifier struct {
 	// Labels holds what stands for each class: the two values of a lone target, or the numbers of the columns.
 	Labels []float64
+	// Names holds the name of each class in the table of examples, or else the digits of its label.
+	Names []string
 	// A lone target or output is of the second class above its threshold.
 	targetThreshold, outputThreshold float64
 }
@@ -39,7 +43,32 @@ func (n *Network) Classifier() *Classifier {
 			}
 		}
 	}
+	for _, label := range c.Labels {
+		c.Names = append(c.Names, n.system.Spec.Table.ClassName(label))
+	}
 	return c
+}
+
+// PredictClasses returns the name of the class that the network gives each row.
+func (n *Network) PredictClasses(rows *mat.Dense) ([]string, error) {
+	classifier := n.Classifier()
+	if classifier == nil {
+		return nil, expr.Errorf(expr.Pos{}, "the network's targets are no classes; call Predict for its outputs")
+	}
+	outputs, err := n.Predict(rows)
+	if err != nil {
+		return nil, err
+	}
+	return classifier.Name(outputs), nil
+}
+
+// Name returns the name of the class of each row of outputs.
+func (c *Classifier) Name(outputs *mat.Dense) []string {
+	names := make([]string, outputs.RawMatrix().Rows)
+	for i := range names {
+		names[i] = c.Names[c.OfOutput(outputs.RawRowView(i))]
+	}
+	return names
 }
 
 // loss returns that of a supervised network.

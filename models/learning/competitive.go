@@ -90,6 +90,9 @@ func (f Kohonen) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array
 }
 
 func unlabelled(d family.Draft) table {
+	if d.Table != nil {
+		d.FromTable(model.Define("inputs", d.Table.Inputs))
+	}
 	x := tableOf(d, "inputs")
 	d.Default("eta: 1; x_train: " + x.text)
 	positiveNumbers(d, "eta")

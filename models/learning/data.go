@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
@@ -61,8 +63,28 @@ func windows(d family.Draft) (x, y table) {
 		table{"reshape(series, -1, 1)[window + horizon - 1:]", rows, 1}
 }
 
+// targetsOf returns the numbers of the table's target column. Two classes become 0 and 1, and more become a column each.
+func targetsOf(d family.Draft) *mat.Dense {
+	targets, classes := d.Table.Targets, len(d.Table.Classes)
+	if targets == nil || classes > mostUnits {
+		d.Fail("", "the table needs a target column with numbers, or with at most %d classes; name it as the target", mostUnits)
+	}
+	if classes <= 2 {
+		return mat.NewDense(len(targets), 1, targets)
+	}
+	columns := mat.NewDense(len(targets), classes, nil)
+	for i, class := range targets {
+		columns.Set(i, int(class), 1)
+	}
+	return columns
+}
+
 // examples defines x_train and d_train, and x_valid and d_valid if there are rows to validate on.
 func examples(d family.Draft) (x, y table) {
+	if d.Table != nil {
+		d.FromTable(model.Define("inputs", d.Table.Inputs))
+		d.FromTable(model.Define("targets", targetsOf(d)))
+	}
 	if d.Has("series") {
 		x, y = windows(d)
 	} else {

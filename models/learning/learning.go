@@ -17,7 +17,7 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// A Network is a system of this package with its weights held still.
+// A Network is a system of this package with its weights held still. Goroutines may share one.
 type Network struct {
 	// Training holds the rows that it learns from, and Validation those held back, if any.
 	Training, Validation Examples
@@ -48,9 +48,12 @@ const (
 type Examples struct{ Inputs, Targets *mat.Dense }
 
 // At returns the network at a time and flat state of its system, or nil if the system is not of this package.
-// It keeps the state, which must not change afterwards.
+// It panics if the state does not have the system's size.
 func At(system *model.System, t float64, state []float64) *Network {
-	n := &Network{system: system, t: t, state: state}
+	if len(state) != system.Size() {
+		panic("learning: the state does not have the size of the system")
+	}
+	n := &Network{system: system, t: t, state: slices.Clone(state)}
 	switch system.Family.(type) {
 	case Feedforward, RBF:
 		n.Training.Targets = n.Matrix("d_train")
@@ -78,7 +81,7 @@ func At(system *model.System, t float64, state []float64) *Network {
 // Weights returns all that the network has learned, under the names of its states and parameters.
 func (n *Network) Weights() map[string]expr.Array {
 	weights := map[string]expr.Array{}
-	for i, value := range n.system.Split(n.state) {
+	for i, value := range n.system.Split(slices.Clone(n.state)) {
 		name := n.system.States[i].Name
 		if weight, momentum := strings.CutPrefix(name, "p_"); !momentum || n.system.Lookup(weight) == nil {
 			weights[name] = value

@@ -34,6 +34,9 @@ func (n *Network) Rows(data expr.Array) (*mat.Dense, error) {
 // Predict applies the network to each row. What it gives depends on its [Kind].
 func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 	defer expr.Catch(&err)
+	if rows == nil || rows.IsEmpty() {
+		return nil, expr.Errorf(expr.Pos{}, "there are no rows to predict")
+	}
 	count, columns := rows.Dims()
 	if _, want := n.Training.Inputs.Dims(); columns != want {
 		return nil, expr.Errorf(expr.Pos{}, "the network takes %d values in a row, not %d", want, columns)
@@ -86,9 +89,8 @@ func (n *Network) Unfamiliar(rows *mat.Dense) string {
 
 // compile returns a function that appends network(rows) to dst.
 func (n *Network) compile(rows *expr.Node) (func(dst, rows []float64) []float64, error) {
-	system := *n.system
-	name := fmt.Sprint("rows_", len(system.Parameters))
-	system.Parameters = append(slices.Clip(system.Parameters), model.Quantity{Name: name, Node: rows})
+	name := fmt.Sprint("rows_", len(n.system.Parameters))
+	system := n.system.Derive(func(d *model.System) { d.Parameters = append(d.Parameters, model.Quantity{Name: name, Node: rows}) })
 	outputs, err := system.Expression("network(" + name + ")")
 	if err != nil {
 		return nil, err

@@ -69,6 +69,10 @@ func (n *Network) design() design {
 	if classes := n.Classifier(); classes != nil {
 		note("classes", classes.Labels)
 	}
+	if table := n.system.Spec.Table; table != nil {
+		note("inputs", table.InputNames)
+		note("class names", table.Classes)
+	}
 	return design{designVersion, settings}
 }
 

@@ -38,6 +38,14 @@ func (d Draft) Default(parameters string) {
 // Define adds a parameter from a Go value, unless the user gave one of that name.
 func (d Draft) Define(def model.Def) { d.Parameters = model.Defaults(d.Parameters, def) }
 
+// FromTable adds a parameter that the spec's table of examples supplies.
+func (d Draft) FromTable(def model.Def) {
+	if d.Has(def.Name) {
+		d.Fail(def.Name, "the table of examples gives %s; remove this parameter, or the table", def.Name)
+	}
+	d.Define(def)
+}
+
 // OfferEnergy sets the energy, unless the user gave another or the formula is empty.
 func (d Draft) OfferEnergy(formula string) {
 	if d.Energy.IsZero() && formula != "" {
