@@ -87,8 +87,8 @@ func decisions(n *learning.Network, classes *learning.Classifier, trials []trial
 			p.Points("", class[0], class[1], t.marker(Colour(k)))
 		}
 	}
-	for k, label := range classes.Labels {
-		p.Points(fmt.Sprintf("class %g", label), nil, nil, Dot(Colour(k)))
+	for k, name := range classes.Names {
+		p.Points("class "+name, nil, nil, Dot(Colour(k)))
 	}
 	if len(trials) > 1 {
 		p.Points("validation", nil, nil, Ring(Ink))
@@ -117,10 +117,7 @@ func confusion(classes *learning.Classifier, t trial) *Panel {
 		counts.RawRowView(classes.OfTarget(t.Targets.RawRowView(i)))[classes.OfOutput(t.outputs.RawRowView(i))]++
 	}
 	p := NewPanel("predicted class", "true class")
-	for _, label := range classes.Labels {
-		p.X.Names = append(p.X.Names, fmt.Sprint(label))
-	}
-	p.Y.Names, p.Aspect = p.X.Names, 1
+	p.X.Names, p.Y.Names, p.Aspect = classes.Names, classes.Names, 1
 	most := mat.Max(counts)
 	p.Title = t.name + " rows"
 	p.Cells(Box{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5}, n, n, func(i, j int) color.RGBA {

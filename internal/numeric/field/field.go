@@ -24,7 +24,7 @@ type Field struct {
 	size     int
 	inputs   []float64
 	formable bool      // whether the Jacobian's graph is small enough to compile
-	programs *sync.Map // from a form to a func() (*Function, error), shared by clones
+	programs *sync.Map // from a form to a func() (*Function, error), shared by the fields of a system
 	own      map[form]*Function
 
 	still, result []float64
@@ -52,7 +52,8 @@ const maxJacobianWork = 1 << 22
 // New compiles the rates of a system without delays, with its inputs at their defaults.
 func New(sys *model.System) (f *Field, err error) {
 	defer expr.Catch(&err)
-	f = &Field{Time: sys.Start, sys: sys, size: sys.Size(), inputs: sys.Defaults(), programs: &sync.Map{}, own: map[form]*Function{}}
+	f = &Field{Time: sys.Start, sys: sys, size: sys.Size(), inputs: sys.Defaults(), own: map[form]*Function{}}
+	f.programs, _ = model.Cached(sys, form{}, func() (*sync.Map, error) { return &sync.Map{}, nil })
 	f.still = make([]float64, len(f.inputs))
 	largest := 0
 	for _, n := range expr.Order(sys.Rates()...) {
