@@ -34,14 +34,19 @@ func (in *instrumented) resolve(text string, of *expr.Node, transient float64) {
 	}
 	in.resolves = append(in.resolves, text)
 	// Where the expression is not finite, only its measure is to suffer, and not the run.
-	zeroIfFinite := expr.Sub(of, of)
-	counts := expr.And(expr.AtMost(expr.Number(in.sys.Start+transient), in.sys.Time), expr.Equal(zeroIfFinite, zeroIfFinite))
+	counts := expr.And(expr.AtMost(expr.Number(in.sys.Start+transient), in.sys.Time), isFinite(of))
 	name := "the integral of " + text
 	integral := model.State{
 		Name: name, Var: expr.Var(name, nil), Initial: expr.Number(0),
 		Rate: expr.If(counts, expr.Scale(1/(in.sys.End-in.sys.Start), of), expr.Number(0)),
 	}
 	in.sys = in.sys.Derive(func(s *model.System) { s.States = append(s.States, integral) })
+}
+
+// isFinite compares a graph with itself, which a solver does not take for a fault where that is NaN.
+func isFinite(of *expr.Node) *expr.Node {
+	zeroIfFinite := expr.Sub(of, of)
+	return expr.Equal(zeroIfFinite, zeroIfFinite)
 }
 
 // isPolynomial reports whether an expression is one in the states, and free of the time.

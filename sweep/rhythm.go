@@ -24,7 +24,7 @@ const (
 	upperLevel, lowerLevel = 5. / 8, 3. / 8
 
 	levelsPerRhythm = 2 // the inputs that it adds
-	rangePerRhythm  = 3 // the measures of the first pass: the least, the greatest and the largest magnitude
+	rangePerRhythm  = 3 // the measures of the first pass: the least, the greatest and the scale of its errors
 
 	// restingErrors is how many tolerances a solver may wander by around an equilibrium.
 	restingErrors = 100
@@ -46,7 +46,7 @@ func (set *measureSet) rise(text string, of *expr.Node) int {
 	r.firstPass.resolve(text, of, latterHalf)
 	r.firstPass.follow(ode.Min, of, latterHalf)
 	r.firstPass.follow(ode.Max, of, latterHalf)
-	r.firstPass.follow(ode.Max, expr.If(expr.Equal(of, of), expr.Apply("abs", of), expr.Number(0)), 0)
+	r.firstPass.follow(ode.Max, errorScale(of, set.model), 0)
 
 	levels := model.Input{Name: "the levels of " + text, Var: expr.Var("levels", expr.Shape{levelsPerRhythm}), Default: make([]float64, levelsPerRhythm)}
 	rises := model.Event{Name: "the rise of " + text, When: expr.Less(expr.At(levels.Var, 0), of)}
@@ -59,6 +59,16 @@ func (set *measureSet) rise(text string, of *expr.Node) int {
 	set.listeners = append(set.listeners, listener{needsArming: true}, listener{armsPrevious: true})
 	r.texts, r.rises = append(r.texts, text), append(r.rises, rise)
 	return rise
+}
+
+// errorScale returns how far an expression moves if it and each state change by their own size, to
+// first order. A relative tolerance applies to that, which is large for a small difference of states.
+func errorScale(of *expr.Node, sys *model.System) *expr.Node {
+	scale := expr.Apply("abs", of)
+	for i, gradient := range expr.Gradients(of, sys.Vars()...) {
+		scale = expr.Add(scale, expr.Sum(expr.Apply("abs", expr.Mul(gradient, sys.States[i].Var))))
+	}
+	return expr.If(isFinite(scale), scale, expr.Number(0))
 }
 
 // levels writes the inputs of a run's second pass from the outcome of its first.
