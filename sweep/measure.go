@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -25,31 +26,33 @@ type measureSet struct {
 	transient float64
 
 	*instrumented
-	finals    []*expr.Node
-	listeners []listener // for each event of the instrumented system
-	rhythms   *rhythms   // nil unless the cycles of an expression are counted
-	values    []func(*observations) float64
+	exponent   *expr.Node
+	firstEvent int // the position of the model's own first one
+	finals     []*expr.Node
+	listeners  []listener // for each event of the instrumented system
+	rhythms    *rhythms   // nil unless the cycles of an expression are counted
+	values     []func(*observations) float64
 }
 
 func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
 	if !(s.Transient >= 0 && s.Transient < sys.End-sys.Start) && s.Transient != 0 {
 		return nil, invalid("the transient is %g, but must lie between 0 and the length of a run, %g", s.Transient, sys.End-sys.Start)
 	}
-	set := &measureSet{model: sys, transient: s.Transient, instrumented: &instrumented{sys: sys}, listeners: make([]listener, len(sys.Events))}
-	var growth *expr.Node
+	set := &measureSet{model: sys, transient: s.Transient, instrumented: &instrumented{sys: sys}}
 	for i, m := range s.Measures {
 		if slices.Contains(s.Measures[:i], m) {
 			return nil, invalid("%.60q is measured twice; remove one", m)
 		}
 		if m.Kind == Exponent { // first, so that the states of other measures have no part in it
 			var err error
-			if set.sys, growth, err = withTangent(sys); err != nil {
+			if set.sys, set.exponent, err = lyapunov.WithLargestExponent(sys, s.Transient); err != nil {
 				return nil, fmt.Errorf("the measure %.60q: %w", m, err)
 			}
 		}
 	}
+	set.listeners, set.firstEvent = make([]listener, len(set.sys.Events)), len(set.sys.Events)-len(sys.Events)
 	for _, m := range s.Measures {
-		value, err := set.add(m, growth)
+		value, err := set.add(m)
 		if err != nil {
 			return nil, fmt.Errorf("the measure %.60q: %w", m, err)
 		}
@@ -61,7 +64,7 @@ func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
 // MeasureForms lists how each kind of measure is written as text.
 const MeasureForms = "min:EXPR, max:EXPR, mean:EXPR, std:EXPR, final:EXPR, period:EXPR, count:EVENT, rate:EVENT, time:EVENT, locking:EVENT or exponent"
 
-func (set *measureSet) add(m Measure, growth *expr.Node) (value func(*observations) float64, err error) {
+func (set *measureSet) add(m Measure) (value func(*observations) float64, err error) {
 	defer expr.Catch(&err)
 	switch m.Kind {
 	case Min:
@@ -78,7 +81,7 @@ func (set *measureSet) add(m Measure, growth *expr.Node) (value func(*observatio
 		if m.Of != "" {
 			return nil, invalid("the exponent is that of the whole system, and takes no expression")
 		}
-		return set.along(ode.Mean, growth), nil
+		return set.atEnd(set.exponent), nil
 	case Count:
 		events := set.listen(set.events(m), false)
 		return func(o *observations) float64 { return o.trains.count(events) }, nil
@@ -171,7 +174,7 @@ func (set *measureSet) events(m Measure) []int {
 	for _, event := range set.model.Events {
 		names = append(names, event.Name)
 	}
-	events := m.eventsOf(set.model)
+	events := m.eventsOf(set.model, set.firstEvent)
 	switch {
 	case names == nil:
 		panic(invalid("the model has no events; add one, such as events: [{name: spike, when: v > 0}]"))
@@ -181,10 +184,10 @@ func (set *measureSet) events(m Measure) []int {
 	return events
 }
 
-func (m Measure) eventsOf(sys *model.System) (events []int) {
+func (m Measure) eventsOf(sys *model.System, first int) (events []int) {
 	for i, event := range sys.Events {
 		if m.Of == "" || m.Of == event.Name {
-			events = append(events, i)
+			events = append(events, first+i)
 		}
 	}
 	return events
@@ -193,7 +196,7 @@ func (m Measure) eventsOf(sys *model.System) (events []int) {
 // hasExpression reports whether the measure is that of an expression, and not of events.
 func (m Measure) hasExpression(sys *model.System) bool {
 	if m.Kind == Rate || m.Kind == Period || m.Kind == Locking {
-		return m.Of != "" && m.eventsOf(sys) == nil
+		return m.Of != "" && m.eventsOf(sys, 0) == nil
 	}
 	return m.Of != "" && m.Kind != Count && m.Kind != Time
 }

@@ -101,3 +101,15 @@ func TestMeansOverRepeats(t *testing.T) {
 	near(t, means, "se:final:x", 1e-8, stat.StdErr(stat.StdDev(x[:n], nil), n), stat.StdErr(stat.StdDev(x[n:], nil), n))
 	near(t, means, "n:final:sqrt(x - 2)", 0, 0, n)
 }
+
+func TestTheExponentPassesThroughResetsAndJumps(t *testing.T) {
+	const driven = "equations: {dv/dt: 1.3 - v + 0.8*sin(2*pi*t/1.4)}\nevents: [{name: spike, when: v > 1, set: {v: 0}}]\ntime: 140"
+	measured(t, driven, 70, 1e-5, map[string]float64{"exponent": -0.537654, "locking:spike": 1}) // from SciPy's spike times
+
+	const relay = "equations: {dx/dt: y, dy/dt: -sign(x)}\ninitial: {x: 0.5}\nevents: [{name: turn, when: y > 0}]\ntime: 1000"
+	table := run(t, relay, sweep.Study{Measures: measures{{Kind: sweep.Count}, {Kind: sweep.Exponent}, {Kind: sweep.Rate, Of: "turn"}, {Kind: sweep.Period, Of: "x"}}})
+	near(t, table, "count", 0, 250)
+	near(t, table, "exponent", 0.01, 0)
+	near(t, table, "rate:turn", 1e-6, 0.25)
+	near(t, table, "period:x", 1e-5, 4)
+}

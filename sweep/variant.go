@@ -81,7 +81,7 @@ func (v *variant) compile() (err error) {
 		}
 	}
 	if v.measures.finals != nil {
-		function, err := field.Compile(v.sys, v.measures.finals...)
+		function, err := field.Compile(v.measures.sys, v.measures.finals...)
 		if err != nil {
 			return err
 		}
@@ -97,8 +97,9 @@ func (v *variant) finalsOf(o *ode.Outcome, inputs []float64) []float64 {
 	}
 	function := v.finals.Get().(*field.Function)
 	defer v.finals.Put(function)
-	function.Inputs, function.Run = inputs, float64(o.Run)
-	return function.Append(nil, o.T, o.Final[:v.sys.Size()])
+	copy(function.Inputs, inputs)
+	function.Run = float64(o.Run)
+	return function.Append(nil, o.T, o.Final)
 }
 
 // placeStates finds the columns of states that are smaller here than in other runs.
