@@ -1,0 +1,196 @@
+package shadow
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// Reliable is the error, as a share of a state's size, up to which a run counts as right.
+	Reliable = 0.01
+	// Negligible is the work of about 10 ms, which a check may always take.
+	Negligible = 1e8
+)
+
+// A Solver makes the shadow run, with an adaptive method.
+type Solver interface {
+	// Restart begins anew from a time and a state, with a relative tolerance.
+	Restart(t float64, x []float64, tolerance float64)
+	// Advance goes on to a time, and returns the state there, or nil after a failure.
+	Advance(t float64) []float64
+	// SetState changes the state on the way.
+	SetState(x []float64)
+	// Work returns the cost of all runs so far.
+	Work() float64
+}
+
+// A Problem is a run whose error is wanted.
+type Problem struct {
+	// Run begins with the start, and ends with the end.
+	Run   []Checkpoint
+	Parts []Part
+	// Tolerance is the run's relative one, or 0 if its step is fixed.
+	Tolerance float64
+	// HasMemory says that a state alone does not determine the future, so a shadow can only begin at the start.
+	HasMemory bool
+}
+
+// An Estimate says how right a run is.
+type Estimate struct {
+	// Until is the last time at which the error is known to be within [Reliable], and Error the largest up to there.
+	Until, Error float64
+	// Element is the one that is wrong after that, or -1 if the shadow failed.
+	Element int
+	// Sampled says that the shadow followed only the opening and some stretches of a long run.
+	Sampled bool
+}
+
+type follower struct {
+	Problem
+	solver   Solver
+	elements []*Part
+	history  *history
+
+	tolerances []float64 // the shadow's, and those that are left to try
+	// anchor is the last checkpoint at which every element was near, and offset the shadow's from the run there.
+	anchor int
+	offset []float64
+
+	x      []float64 // the shadow at the latest checkpoint
+	gaps   []float64 // of each element there, as a share of its size
+	errors []float64 // the estimate at each checkpoint
+	// parted is the checkpoint at which the last, looser shadow left the run, and partedAt its state there.
+	parted   int
+	partedAt []float64
+	probed   bool // whether stretches have been tried, and were not calm
+}
+
+// Follow estimates the error of a run.
+func Follow(p Problem, solver Solver) Estimate {
+	elements := elementsOf(p.Parts, p.Run)
+	p.Run = thinned(p.Run)
+	f := &follower{
+		Problem: p, solver: solver, elements: elements, history: newHistory(p.Run), tolerances: tolerancesFor(p.Tolerance),
+		offset: make([]float64, len(elements)), gaps: make([]float64, len(elements)), errors: make([]float64, len(p.Run)),
+	}
+	last := len(f.Run) - 1
+	for k := f.resume() + 1; k <= last; k++ {
+		switch gap, element := f.compare(k); {
+		case gap <= Reliable:
+			f.accept(k, gap)
+			if predicted, ok := f.predict(k); ok && f.stretchesAreCalm(k) {
+				return Estimate{Until: f.Run[last].T, Error: predicted, Sampled: true}
+			} else if ok {
+				f.probed, k = true, f.resume()
+			}
+		case f.tighten(k):
+			k = f.resume()
+		default:
+			if element >= 0 && elements[element].Jumps {
+				k = max(k-1, 1) // it was apart at the checkpoint before, too
+			}
+			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element}
+		}
+	}
+	return Estimate{Until: f.Run[last].T, Error: floats.Max(f.errors)}
+}
+
+// tolerancesFor lists the shadows of a run, from the cheapest. None has nearly the run's own
+// tolerance, as it would make the same errors.
+func tolerancesFor(own float64) (tolerances []float64) {
+	const loosest, finest = Reliable / 100, 1e-14
+	if own == 0 {
+		return []float64{loosest, 1e-7, 1e-10, 10 * finest}
+	}
+	for tolerance := loosest; tolerance > 5*own; tolerance /= 100 {
+		tolerances = append(tolerances, tolerance)
+	}
+	if own > 5*finest {
+		tolerances = append(tolerances, max(own/100, finest))
+	}
+	return tolerances
+}
+
+// magnification is the shadow's offset from the run, over the run's from the truth.
+func (f *follower) magnification() float64 {
+	if f.Tolerance == 0 {
+		return -1
+	}
+	return f.tolerances[0]/f.Tolerance - 1
+}
+
+// resume starts the shadow at the anchor, which it returns.
+func (f *follower) resume() int {
+	f.startAt(f.anchor, f.offset)
+	return f.anchor
+}
+
+func (f *follower) startAt(k int, offset []float64) {
+	x := slices.Clone(f.Run[k].State)
+	if offset != nil {
+		floats.Add(x, offset)
+	}
+	f.history.perturb(x, k, f.tolerances[0], f.elements)
+	f.solver.Restart(f.Run[k].T, x, f.tolerances[0])
+	clear(f.gaps)
+}
+
+// compare takes the shadow to checkpoint k, and returns the widest gap there with its element.
+// One run may have been reset where the other is just about to be, so a gap in an element that
+// jumps counts only as far as it was there at the checkpoint before.
+func (f *follower) compare(k int) (widest float64, element int) {
+	if f.x = f.solver.Advance(f.Run[k].T); f.x == nil {
+		return math.Inf(1), -1
+	}
+	for j, part := range f.elements {
+		before := f.gaps[j]
+		f.gaps[j] = math.Abs(f.x[j]-f.Run[k].State[j]) / part.Size
+		gap := f.gaps[j]
+		if part.Jumps {
+			gap = min(gap, before)
+		}
+		if gap > widest {
+			widest, element = gap, j
+		}
+	}
+	return widest, element
+}
+
+// accept notes the gap at checkpoint k, and perturbs the shadow there.
+func (f *follower) accept(k int, gap float64) {
+	f.errors[k] = gap / math.Abs(f.magnification())
+	if floats.Max(f.gaps) <= Reliable && !f.HasMemory {
+		f.anchor = k
+		floats.SubTo(f.offset, f.x, f.Run[k].State)
+	}
+	f.history.perturb(f.x, k, f.tolerances[0], f.elements)
+	f.solver.SetState(f.x)
+}
+
+// tighten goes on to the next tolerance after the shadow has left the run at checkpoint k. It
+// reports false if it is the run that is wrong there.
+func (f *follower) tighten(k int) bool {
+	if len(f.tolerances) == 1 || f.Tolerance == 0 && k == f.parted && f.nearLastShadow() {
+		return false
+	}
+	f.parted, f.partedAt = k, slices.Clone(f.x)
+	before := f.magnification()
+	f.tolerances = f.tolerances[1:]
+	floats.Scale(f.magnification()/before, f.offset)
+	if f.Tolerance == 0 { // the offset is the errors of two methods, which cannot be told apart
+		f.anchor = 0
+		clear(f.offset)
+	}
+	return true
+}
+
+// nearLastShadow reports whether the shadow is much nearer to the one before it than to the run.
+func (f *follower) nearLastShadow() bool {
+	if f.x == nil || f.partedAt == nil {
+		return false
+	}
+	j := floats.MaxIdx(f.gaps)
+	return math.Abs(f.x[j]-f.partedAt[j])/f.elements[j].Size < Reliable/10
+}
