@@ -18,7 +18,8 @@ const (
 	mostRows   = 1000 // of a heat map, which shows an even sample of a larger array
 )
 
-// A Recording keeps what the pictures of one run need, in bounded memory.
+// A Recording keeps what the pictures of one run need, in bounded memory. It serves one goroutine,
+// but once the run has ended several may draw it.
 type Recording struct {
 	system     *model.System
 	quantities []model.Quantity
@@ -27,6 +28,7 @@ type Recording struct {
 	labels     []string // of the first two elements
 	size       int
 	plane      path
+	periods    []float64 // of each element, if any is an angle
 	begun      bool
 }
 
@@ -37,7 +39,7 @@ type group struct {
 	elements []int // the recorded ones, by position in a flat row
 	labels   []string
 	traces   []Trace
-	film     film
+	history  history
 }
 
 // NewRecording returns a recording of some quantities of a system, or with none of its states.
@@ -46,6 +48,7 @@ func NewRecording(system *model.System, quantities ...model.Quantity) *Recording
 		quantities = system.StateQuantities()
 	}
 	r := &Recording{system: system, quantities: quantities}
+	r.periods = periodsOf(system, quantities)
 	var scalars *group // all in one panel, when there are too many for one each
 	for _, q := range quantities {
 		size := q.Node.Shape.Size()
@@ -77,12 +80,37 @@ func NewRecording(system *model.System, quantities ...model.Quantity) *Recording
 	return r
 }
 
+// periodsOf returns the period of each element of some quantities, which is 0 but for states that are angles.
+func periodsOf(system *model.System, quantities []model.Quantity) (periods []float64) {
+	angles := system.Angles()
+	if angles == nil {
+		return nil
+	}
+	ofState := map[*expr.Node][]float64{}
+	for i, part := range system.Split(angles) {
+		ofState[system.States[i].Var] = part.Data
+	}
+	for _, q := range quantities {
+		own := make([]float64, q.Node.Shape.Size())
+		copy(own, ofState[q.Node])
+		periods = append(periods, own...)
+	}
+	return periods
+}
+
+func (r *Recording) period(element int) float64 {
+	if r.periods == nil {
+		return 0
+	}
+	return r.periods[element]
+}
+
 // Add records the quantities, flat and in order, at a time that is not before the last.
 func (r *Recording) Add(t float64, values []float64) {
 	r.begun = true
 	for _, g := range r.groups {
 		if g.traces == nil {
-			g.film.add(t, values, g.elements)
+			g.history.add(t, values, g.elements)
 		}
 		for i := range g.traces {
 			g.traces[i].Add(t, values[g.elements[i]])
@@ -100,7 +128,7 @@ func (r *Recording) Empty() bool { return !r.begun }
 func (r *Recording) TimeSeries(title string) *Figure {
 	var panels []*Panel
 	for _, g := range r.groups {
-		panels = append(panels, g.panel())
+		panels = append(panels, r.panel(g))
 	}
 	if r.omitted > 0 {
 		title = fmt.Sprintf("%s (%d more not shown)", title, r.omitted)
@@ -108,9 +136,10 @@ func (r *Recording) TimeSeries(title string) *Figure {
 	return New(title, panels...)
 }
 
-func (g *group) panel() *Panel {
+func (r *Recording) panel(g *group) *Panel {
 	if g.traces == nil {
-		values, start, end := g.film.even()
+		values, start, end := g.history.even()
+		values.Apply(func(_, j int, x float64) float64 { return wrap(x, r.period(g.elements[j])) }, values)
 		p := NewPanel("t", "element")
 		p.Y.Whole = true
 		p.Heat(g.name, values.T(), Box{Left: start, Right: end, Bottom: -0.5, Top: float64(g.size) - 0.5})
@@ -118,7 +147,9 @@ func (g *group) panel() *Panel {
 	}
 	series := make([]Series, len(g.traces))
 	for i := range series {
-		series[i] = g.traces[i].Series(g.labels[i])
+		s := g.traces[i].Series(g.labels[i])
+		s.T, s.Values = wrapCurve(s.T, s.Values, r.period(g.elements[i]))
+		series[i] = s
 	}
 	return TimeSeries(g.name, series...)
 }
@@ -134,6 +165,8 @@ func (r *Recording) Phase(title string) *Figure {
 		p = r.againstRate(first.traces[0].Series(r.labels[0]))
 	default:
 		x, y := r.plane.points()
+		x, y = wrapCurve(x, y, r.period(1))
+		y, x = wrapCurve(y, x, r.period(0))
 		p = Trajectory(r.labels[0], r.labels[1], x, y)
 		if r.size > 2 {
 			p.Title = fmt.Sprintf("projection on 2 of %d dimensions", r.size)
@@ -146,7 +179,7 @@ func (r *Recording) Phase(title string) *Figure {
 }
 
 func (g *group) projection() *Panel {
-	_, states := g.film.frames()
+	_, states := g.history.frames()
 	pca, err := phase.PrincipalComponents(states, 2)
 	if err != nil {
 		return &Panel{Title: err.Error()}
@@ -165,18 +198,19 @@ func (g *group) projection() *Panel {
 // againstRate draws a system of one element on its phase line, and any other lone quantity against time.
 func (r *Recording) againstRate(s Series) *Panel {
 	state := r.system.States[0]
-	if r.system.Size() > 1 || r.quantities[0].Node != state.Var || len(r.system.Inputs) > 0 {
+	if r.system.Size() > 1 || r.quantities[0].Node != state.Var || len(r.system.Inputs)+len(r.system.Delays) > 0 {
 		return TimeSeries("", s)
 	}
 	rates := expr.Batch(len(s.T), map[*expr.Node]*expr.Node{
 		r.system.Time: expr.Const(expr.Array{Shape: expr.Shape{len(s.T)}, Data: s.T}),
 		state.Var:     expr.Const(expr.Array{Shape: slices.Concat(state.Var.Shape, expr.Shape{len(s.T)}), Data: s.Values}),
 	}, state.Rate)
-	return Trajectory(s.Name, "d"+s.Name+"/dt", s.Values, r.system.Eval(0, s.Values[:1], rates...)[0].Data)
+	rate, x := wrapCurve(r.system.Eval(0, s.Values[:1], rates...)[0].Data, s.Values, r.period(0))
+	return Trajectory(s.Name, "d"+s.Name+"/dt", x, rate)
 }
 
-// A film keeps frames of many elements, which it thins evenly in time as a run grows.
-type film struct {
+// A history keeps frames of many elements, which it thins evenly in time as a run grows.
+type history struct {
 	times, values []float64
 	latest        []float64 // the frame at end, if it is not among the others
 	spacing, end  float64
@@ -184,40 +218,40 @@ type film struct {
 
 const mostFrames = 1200
 
-func (f *film) add(t float64, row []float64, elements []int) {
-	f.end, f.latest = t, f.latest[:0]
+func (h *history) add(t float64, row []float64, elements []int) {
+	h.end, h.latest = t, h.latest[:0]
 	for _, i := range elements {
-		f.latest = append(f.latest, row[i])
+		h.latest = append(h.latest, row[i])
 	}
-	if len(f.times) == mostFrames {
-		f.spacing = (t - f.times[0]) / (mostFrames / 2)
-		times, values := f.times, f.values
-		f.times, f.values = times[:0], values[:0]
+	if len(h.times) == mostFrames {
+		h.spacing = (t - h.times[0]) / (mostFrames / 2)
+		times, values := h.times, h.values
+		h.times, h.values = times[:0], values[:0]
 		for i, earlier := range times {
-			f.keep(earlier, values[i*len(elements):][:len(elements)])
+			h.keep(earlier, values[i*len(elements):][:len(elements)])
 		}
 	}
-	f.keep(t, f.latest)
+	h.keep(t, h.latest)
 }
 
-func (f *film) keep(t float64, frame []float64) {
-	if n := len(f.times); n == 0 || t > f.times[n-1]+f.spacing {
-		f.times, f.values = append(f.times, t), append(f.values, frame...)
+func (h *history) keep(t float64, frame []float64) {
+	if n := len(h.times); n == 0 || t > h.times[n-1]+h.spacing {
+		h.times, h.values = append(h.times, t), append(h.values, frame...)
 	}
 }
 
 // frames returns the times and a row for each, the latest included.
-func (f *film) frames() ([]float64, *mat.Dense) {
-	return append(slices.Clip(f.times), f.end), mat.NewDense(len(f.times)+1, len(f.latest), slices.Concat(f.values, f.latest))
+func (h *history) frames() ([]float64, *mat.Dense) {
+	return append(slices.Clip(h.times), h.end), mat.NewDense(len(h.times)+1, len(h.latest), slices.Concat(h.values, h.latest))
 }
 
 // even returns frames at evenly spaced times, interpolated between those kept.
-func (f *film) even() (values *mat.Dense, start, end float64) {
+func (h *history) even() (values *mat.Dense, start, end float64) {
 	const count = mostFrames / 2
-	times, frames := f.frames()
-	values = mat.NewDense(count, len(f.latest), nil)
+	times, frames := h.frames()
+	values = mat.NewDense(count, len(h.latest), nil)
 	for i := range count {
-		t := times[0] + (float64(i)+0.5)/count*(f.end-times[0])
+		t := times[0] + (float64(i)+0.5)/count*(h.end-times[0])
 		next, _ := slices.BinarySearch(times, t)
 		next = min(max(next, 1), len(times)-1)
 		share := 0.0
@@ -228,5 +262,5 @@ func (f *film) even() (values *mat.Dense, start, end float64) {
 			values.Set(i, j, before+share*(frames.At(next, j)-before))
 		}
 	}
-	return values, times[0], f.end
+	return values, times[0], h.end
 }

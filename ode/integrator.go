@@ -27,6 +27,8 @@ type Integrator struct {
 	driver   *drive.Driver
 	observer *observer
 	misuse   error // for the next advance to return
+
+	evaluationCost float64 // 0 until it is needed
 }
 
 // Start is the beginning of a run.
@@ -68,7 +70,7 @@ func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrato
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPlan(sys, c, lanes, 0)
+	p, err := newPlan(sys, c, lanes, viewing{})
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +98,9 @@ func (in *Integrator) Lanes() int { return len(in.driver.Lanes) }
 func (in *Integrator) Reset(i int, start Start) { in.resetAt(i, start, in.start) }
 
 func (in *Integrator) resetAt(i int, start Start, t float64) {
+	if start.Inputs == nil {
+		start.Inputs = in.defaults
+	}
 	if in.accepts(i, start) {
 		in.driver.Reset(i, in.direction*t, start.Run, start.State, start.Inputs)
 	}

@@ -7,7 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
 // judgeNoise compares the step with the fastest rate at some states of a lane. Euler-Maruyama inflates
@@ -17,11 +19,11 @@ func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) (w
 	for k, x := range states {
 		fastest = max(fastest, spectralRadius(x, func(x []float64) []float64 { return in.rateAt(i, in.direction*times[k], x) }))
 	}
-	if !(fastest*in.Dt/2 > 5*trusted) {
+	if !(fastest*in.Dt/2 > 5*shadow.Reliable) {
 		return ""
 	}
 	return fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
-		in.Dt, 1/fastest, roundDown(2*trusted/fastest))
+		in.Dt, 1/fastest, round.Down(2*shadow.Reliable/fastest))
 }
 
 // stepForNoise chooses a step for a noisy system that names none.
@@ -36,7 +38,7 @@ func stepForNoise(sys *model.System, start, end float64) float64 {
 	if !(fastest > 0) {
 		fastest = 1
 	}
-	return roundDown(max(span/1e9, min(span/1e4, trusted/2/fastest)))
+	return round.Down(max(span/1e9, min(span/1e4, shadow.Reliable/2/fastest)))
 }
 
 // spectralRadius estimates the fastest rate of f at x, by power iteration on differences.

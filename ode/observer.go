@@ -5,6 +5,7 @@ import (
 
 	"github.com/dynsim/dynsim/ode/internal/drive"
 	"github.com/dynsim/dynsim/ode/internal/kernel"
+	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
 // Row is a run at one time. It and its slices are valid only during the callback that gets it.
@@ -41,17 +42,18 @@ type observer struct {
 	outputs, extra columns
 
 	row      Row
-	steps    int     // that had been taken when a step was last shown
-	rows     float64 // shown so far at even times
-	perUnit  float64 // the rows in a unit of time, if that is a whole number
-	lastRow  float64 // the time of the last of them
-	progress float64 // the share that was last reported
-	held     bool    // whether the state has stood still since the last step
+	steps    int            // that had been taken when a step was last shown
+	rows     float64        // shown so far at even times
+	perUnit  float64        // the rows in a unit of time, if that is a whole number
+	lastRow  float64        // the time of the last of them
+	progress float64        // the share that was last reported
+	held     bool           // whether the state has stood still since the last step
+	record   *shadow.Record // nil unless the run is to be checked
 }
 
 func (in *Integrator) observe(options *Options) {
 	o := &observer{in: in, lane: &in.driver.Lanes[0], Options: options}
-	o.outputs.Readout, o.extra.Readout, o.row.from = in.program.Outputs, in.program.Readout(options.Extra), o
+	o.outputs.Readout, o.extra.Readout, o.row.from = in.program.Outputs, in.extra, o
 	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
 		o.perUnit = whole
 	}
@@ -92,8 +94,12 @@ func (o *observer) start() {
 
 // Arrived shows what is due up to the lane's time, and says when to look next.
 func (o *observer) Arrived() {
+	o.lane.Pause = math.Inf(1)
 	if o.OnRow != nil && o.Every > 0 {
 		o.evenRows()
+	}
+	if o.record != nil {
+		o.checkpoints()
 	}
 	if o.lane.Watched && o.lane.Steps > o.steps {
 		o.steps = o.lane.Steps
@@ -141,19 +147,49 @@ func (o *observer) evenRows() {
 		case l.Pause >= in.direction*in.end-slack:
 			l.Pause = math.Inf(1) // the end has a row of its own
 			return
-		case l.Pause >= l.T-slack || o.held:
-			o.show(o.OnRow, l.Pause)
-		default:
-			o.row.T, o.row.State = in.direction*l.Pause+0, d.Sample(o.row.State[:0], l.Pause)
-			if d.Err() == nil {
-				d.Abort(o.OnRow(&o.row))
-			}
+		}
+		if o.row.T, o.row.State = in.direction*l.Pause+0, o.stateAt(o.row.State[:0], l.Pause); d.Err() == nil {
+			d.Abort(o.OnRow(&o.row))
 		}
 		o.lastRow = l.Pause
 	}
 }
 
+// stateAt appends the state at a time within the last step.
+func (o *observer) stateAt(dst []float64, t float64) []float64 {
+	d := o.in.driver
+	if t >= o.lane.T-2*d.Slack(o.lane.T) || o.held {
+		return d.State(dst, 0)
+	}
+	return d.Sample(dst, t)
+}
+
+func (o *observer) startRecord() {
+	o.record = &shadow.Record{Times: o.in.checkpointTimes(), Span: o.in.end - o.in.start}
+	o.checkpoint(o.in.start)
+}
+
+// checkpoints records those that the lane has passed, and has it pause at the next.
+func (o *observer) checkpoints() {
+	for r, l := o.record, o.lane; len(r.Times) > 0; r.Times = r.Times[1:] {
+		if t := o.in.direction * r.Times[0]; t > l.T+2*o.in.driver.Slack(l.T) {
+			l.Pause = min(l.Pause, t)
+			return
+		} else if r.Wants(l.Steps) {
+			o.checkpoint(r.Times[0])
+		}
+	}
+}
+
+func (o *observer) checkpoint(t float64) {
+	state := o.stateAt(nil, o.in.direction*t)
+	o.record.Checkpoints = append(o.record.Checkpoints, shadow.Checkpoint{T: t, State: state, Steps: o.lane.Steps, Work: o.in.work()})
+}
+
 func (o *observer) end() error {
+	if o.record != nil {
+		o.checkpoint(o.in.Time(0))
+	}
 	if o.Every > 0 && o.lane.T > o.lastRow {
 		o.show(o.OnRow, o.lane.T)
 	}

@@ -41,7 +41,8 @@ type Options struct {
 	OnWarning func(string)
 	// Progress gets the share of the time that is done, up to some thousand times.
 	Progress func(done float64)
-	// CheckStep has a run with a fixed step estimate its own error, and warn if that is large.
+	// CheckStep has the run estimate its own global error, and warn if it is not right to its end.
+	// If a tighter tolerance than the default would make it so, Solve takes that: see [Result.Tighter].
 	CheckStep bool
 }
 
@@ -61,6 +62,14 @@ type Result struct {
 	Solver   model.Solver
 	Backend  string
 	Warnings []string
+
+	// ReliableUntil is the time up to which the run is right to 1% of each state's size, which is T for
+	// a run that is right throughout. GlobalError estimates the largest such share until then.
+	// Both are NaN with noise, after an error, and without [Options.CheckStep].
+	ReliableUntil, GlobalError float64
+	// Tighter, if not zero, holds better settings for the run. Solve has not taken them because the
+	// callbacks have already seen this one; without callbacks, and in [Collect], it does.
+	Tighter model.Solver
 }
 
 // Solve makes one run. The options may be nil.
@@ -69,29 +78,44 @@ type Result struct {
 // [*Failure], a cancellation or a callback's error, the result says how far the run came.
 func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
 	o := *cmp.Or(options, &Options{})
+	in, err := newRun(sys, &o)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.solve(ctx, &o); err != nil || !o.CheckStep {
+		return in.result(), err
+	}
+	checked := (&check{ctx, in, &o}).complete(in.result())
+	if ctx.Err() != nil {
+		return in.result(), ctx.Err()
+	}
+	return checked, nil
+}
+
+// newRun returns an integrator with one lane and an observer.
+func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	c, err := configure(sys, &o.Settings)
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	rows := 0.0
+	view := viewing{extra: o.Extra, checkpoints: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
-		rows = math.Abs(c.end-c.start) / o.Every
+		view.rows = math.Abs(c.end-c.start) / o.Every
 	}
-	p, err := newPlan(sys, c, 1, rows)
+	p, err := newPlan(sys, c, 1, view)
 	if err != nil {
 		return nil, err
 	}
 	in := p.integrator()
 	in.OnStep, in.driver.OnWarning = o.OnStep, o.OnWarning
-	in.observe(&o)
+	in.observe(o)
 	if o.OnEvent != nil {
 		in.OnEvent = func(_ int, e Event) error { return o.OnEvent(e) }
 	}
-	err = in.solve(ctx, &o)
-	return in.result(), err
+	return in, nil
 }
 
-// solve makes the whole run in an integrator with one lane and an observer.
+// solve makes the whole run.
 func (in *Integrator) solve(ctx context.Context, o *Options) error {
 	d := in.driver
 	d.Begin(ctx)
@@ -102,28 +126,23 @@ func (in *Integrator) solve(ctx context.Context, o *Options) error {
 		return err
 	}
 	in.warnOfUnarmed()
+	if o.CheckStep {
+		in.observer.startRecord()
+	}
 	in.observer.start()
 	if d.Err() != nil {
 		return d.Err()
-	}
-	var check *stepCheck
-	if o.CheckStep && in.fixed() {
-		check = newStepCheck(in, o.From)
-		if err := check.record(ctx); err != nil {
-			return err
-		}
 	}
 	if err := in.Advance(ctx, in.end); err != nil {
 		return err
 	}
 	in.warnOfStuck()
-	if err := in.observer.end(); err != nil || check == nil {
-		return err
-	}
-	if warning := check.judge(ctx); warning != "" {
-		d.Warn(0, "%s", warning)
-	}
-	return nil
+	return in.observer.end()
+}
+
+// observed reports whether any callback sees the course of the run.
+func (o *Options) observed() bool {
+	return o.OnStep != nil || o.OnRow != nil || o.OnSwitch != nil || o.Resting != nil || o.OnEvent != nil
 }
 
 func (o *Options) check(c *config) error {
@@ -140,6 +159,7 @@ func (in *Integrator) result() *Result {
 	r := &Result{
 		T: in.Time(0), Final: in.State(nil, 0), Stopped: in.Stopped(0), Measures: in.Measures(nil, 0),
 		Firings: in.driver.Lanes[0].Firings, Counts: in.Counts(0),
+		ReliableUntil: unchecked, GlobalError: unchecked,
 		Solver: in.Solver, Backend: engine.Backend(), Warnings: in.Warnings(0),
 	}
 	flat := (&Row{r.T, r.Final, in.observer}).Outputs()

@@ -47,6 +47,10 @@ func Collect(ctx context.Context, sys *model.System, options *Options) (*Traject
 	if path.Result, err = Solve(ctx, sys, &o); path.Result == nil {
 		return nil, err
 	}
+	if path.Tighter != (model.Solver{}) && o.OnStep == nil && o.OnSwitch == nil && o.Resting == nil {
+		o.Solver = path.Tighter
+		return Collect(ctx, sys, &o)
+	}
 	return path, err
 }
 

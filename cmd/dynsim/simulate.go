@@ -31,7 +31,9 @@ type simulation struct {
 	// onStop is called however the run ends, and then onEnd only if it was completed.
 	onStop, onEnd []func(*ode.Result) error
 
-	results     object // a family's own, under "results" in the JSON
+	results     object      // a family's own, under "results" in the JSON
+	result      *ode.Result // once the run has ended
+	tooLoose    float64
 	interrupted bool
 	streams     []*stream
 }
@@ -51,11 +53,12 @@ func simulateCommand() *cobra.Command {
   dynsim simulate hodgkin-huxley.yaml --set I=20 --time 200 --every 0.05 --columns V`,
 	}
 	rows.declare(command.Flags())
-	return modelCommand(command, func(j *job) error { return simulate(j, &rows) })
+	return modelCommand(command, func(j *job) error { return simulate(j, &rows, 0) })
 }
 
-func simulate(j *job, rows *rowFlags) (err error) {
-	s := &simulation{job: j, options: ode.Options{CheckStep: true}, solve: ode.Solve}
+// simulate makes the run and reports it. tooLoose is the tolerance of an earlier run that did not do, or 0.
+func simulate(j *job, rows *rowFlags, tooLoose float64) (err error) {
+	s := &simulation{job: j, tooLoose: tooLoose, options: ode.Options{CheckStep: true}, solve: ode.Solve}
 	defer s.discardStreams()
 	if s.solver, err = ode.Resolve(j.system); err != nil {
 		return err
@@ -75,17 +78,22 @@ func simulate(j *job, rows *rowFlags) (err error) {
 	if err := all([]func(*simulation) error{rows.record, recordEvents, watchEnergy})(s); err != nil {
 		return err
 	}
-	return s.run()
+	return s.run(rows)
 }
 
-func (s *simulation) run() error {
+func (s *simulation) run(rows *rowFlags) error {
 	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
 	s.options.Progress, s.options.OnWarning = s.progress("simulating"), s.warnEarly
 	result, failure := s.solve(s.ctx, s.system, &s.options)
 	if result == nil {
 		return failure
 	}
-	s.interrupted = errors.Is(failure, context.Canceled)
+	if result.Tighter != (model.Solver{}) {
+		s.discardStreams()
+		s.job.system = s.system.WithSolver(result.Tighter)
+		return simulate(s.job, rows, s.solver.Rtol)
+	}
+	s.result, s.interrupted = result, errors.Is(failure, context.Canceled)
 	s.summarise(result, failure == nil)
 	err := s.closeStreams(failure == nil)
 	if failure == nil {
@@ -116,11 +124,18 @@ func all[T any](hooks []func(T) error) func(T) error {
 	}
 }
 
-// draw is picture, except after Ctrl-C, which is to stop at once.
+// draw is picture, with a shade over what is not reliable. After Ctrl-C, which is to stop at once, it draws nothing.
 func (s *simulation) draw(name string, draw func() *figure.Figure) {
-	if !s.interrupted {
-		s.picture(name, draw)
+	if s.interrupted {
+		return
 	}
+	s.picture(name, func() *figure.Figure {
+		f := draw()
+		if s.result != nil && s.result.ReliableUntil < s.result.T {
+			f.ShadeAfter(s.result.ReliableUntil)
+		}
+		return f
+	})
 }
 
 func (s *simulation) summarise(r *ode.Result, complete bool) {
@@ -129,6 +144,8 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 		outputs = append(outputs, field{output.Name, r.Outputs[i]})
 	}
 	s.report("t", r.T)
+	s.report("reliable_until", r.ReliableUntil)
+	s.report("global_error", r.GlobalError)
 	s.report("final", s.state(r.Final))
 	s.report("outputs", outputs)
 	s.report("partial", !complete)
@@ -145,6 +162,12 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 		ending = " (stopped by an event)"
 	}
 	s.say("%s: t = %.13g to %.13g%s", s.title(), s.system.Start, r.T, ending)
+	if r.ReliableUntil < r.T {
+		s.say("Reliable only until t = %.4g; after that the numbers may be wrong", r.ReliableUntil)
+	}
+	if s.tooLoose > 0 {
+		s.say("Tolerance: tightened to %g, since small errors grow in this run and %g lost too many digits", r.Solver.Rtol, s.tooLoose)
+	}
 	s.say("Solver: %s on %s; %s, %d rejected, %s", r.Solver.Method, r.Backend, count(r.Steps, "step"), r.Rejected, count(r.Evaluations, "evaluation"))
 	if !s.ownAccount || !complete {
 		s.say("Final: %s", s.describeState(r.Final))

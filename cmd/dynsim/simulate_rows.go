@@ -2,12 +2,12 @@ package main
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -120,23 +120,12 @@ func (s *simulation) defaultEvery(columns int) float64 {
 	span, affordable := s.system.End-s.system.Start, float64(max(mostCells/columns, 10))
 	dt := s.solver.Dt
 	if s.solver.Rtol > 0 {
-		return roundUp(span / min(rowsAdaptive, affordable))
+		return round.Up(span / min(rowsAdaptive, affordable))
 	}
 	if steps := span / dt / min(rowsFixed, affordable); steps > 1+1e-9 {
-		return dt * roundUp(steps)
+		return dt * round.Up(steps)
 	}
 	return 0
-}
-
-// roundUp returns the least of 1, 2 or 5 times a power of ten that is not below x.
-func roundUp(x float64) float64 {
-	unit := math.Pow10(int(math.Floor(math.Log10(x))))
-	for _, factor := range []float64{1, 2, 5} {
-		if factor*unit >= x*(1-1e-9) {
-			return factor * unit
-		}
-	}
-	return 10 * unit
 }
 
 // compute has the solver compute quantities along the run, and returns what

@@ -68,7 +68,7 @@ func (d *Driver) examine(i int, l *Lane) {
 func (d *Driver) checkup(i int, l *Lane) {
 	p, h, c := d.p, &l.health, d.p.Controller
 	step := (l.T - h.since) / checkupEvery
-	stepsLeft := (l.target - l.T) / step
+	stepsLeft := (max(l.target, d.End) - l.T) / step
 	// On a smooth field a step moves the state by a fair share of its size. In chatter the state
 	// is at a jump, and moves not much further than the tolerance.
 	move, peak := step*floats.Norm(d.Read(nil, i, c.Rate...), math.Inf(1)), d.get(c.Peak, i)

@@ -38,6 +38,8 @@ type Driver struct {
 	MaxSteps int
 	// Looseness multiplies the tolerances of the runs that begin from now on.
 	Looseness float64
+	// End is a time that the runs will go on to, even past their targets. It tells what is worth while.
+	End float64
 
 	p       *kernel.Program
 	origin  float64 // the time of the start
@@ -50,7 +52,7 @@ type Driver struct {
 
 // New returns a driver with idle lanes, for runs that start at a time.
 func New(p *kernel.Program, origin float64) *Driver {
-	d := &Driver{p: p, origin: origin, Looseness: 1, repeats: 4, carried: slices.Clone(p.X)}
+	d := &Driver{p: p, origin: origin, Looseness: 1, End: math.Inf(-1), repeats: 4, carried: slices.Clone(p.X)}
 	d.values, d.ctx, d.Lanes = p.Engine.NewMachine(), context.Background(), make([]Lane, p.Lanes)
 	for _, m := range p.Measures {
 		d.carried = append(d.carried, m.Value, m.Duration)
@@ -61,7 +63,7 @@ func New(p *kernel.Program, origin float64) *Driver {
 	return d
 }
 
-// Reset begins a run in a lane at the time t. A nil state or inputs stand for the system's own.
+// Reset begins a run in a lane at the time t. A nil state stands for the system's own.
 func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 	p, l := d.p, &d.Lanes[i]
 	*l = Lane{
@@ -82,13 +84,7 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 		d.put(m.Duration, i, 0)
 		d.put(m.Value, i, m.Empty())
 	}
-	if inputs != nil {
-		d.write(inputs, i, p.Inputs...)
-	} else {
-		for j, input := range p.System.Inputs {
-			d.write(input.Default, i, p.Inputs[j])
-		}
-	}
+	d.write(inputs, i, p.Inputs...)
 	switch {
 	case state != nil:
 		d.SetState(i, state)

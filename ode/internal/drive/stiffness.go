@@ -22,7 +22,7 @@ const (
 // time that the change did not last.
 func (d *Driver) changeMethod(i int, l *Lane) {
 	p, h := d.p, &l.health
-	stepsLeft := (l.target - l.T) / d.get(p.Controller.H, i)
+	stepsLeft := (max(l.target, d.End) - l.T) / d.get(p.Controller.H, i)
 	stayExplicit := func(reason string) {
 		h.patience = math.Inf(1)
 		d.Warn(i, "the system is stiff from t = %.6g, but the method stays explicit, as %s; that is no less accurate, but may take some %.0e more steps",

@@ -67,8 +67,15 @@ type Equations struct {
 	Index           Variable // with a fixed step, the number of a point of the grid at or just before T
 }
 
+// sharedConstants returns the program that holds the constants of all those of a system.
+func sharedConstants(sys *model.System) *engine.Program {
+	type key struct{}
+	shared, _ := model.Cached(sys, key{}, func() (*engine.Program, error) { return engine.NewProgram(1), nil })
+	return shared
+}
+
 func newEquations(sys *model.System, c Config) *Equations {
-	e := &Equations{compiler: compiler{engine.NewProgram(c.Lanes)}, Config: c, System: sys}
+	e := &Equations{compiler: compiler{sharedConstants(sys).Sibling(c.Lanes)}, Config: c, System: sys}
 	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
 	floors := graph.Map(sys.Events, func(event model.Event) []inspect.Floor { return inspect.Floors(sys, event) })
 	if c.Lanes == 1 && len(slices.Concat(floors...)) == 0 { // lanes fill the vectors already

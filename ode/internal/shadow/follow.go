@@ -49,9 +49,9 @@ type Estimate struct {
 
 type follower struct {
 	Problem
-	solver   Solver
-	elements []*Part
-	history  *history
+	solver Solver
+	gaps
+	history *history
 
 	tolerances []float64 // the shadow's, and those that are left to try
 	// anchor is the last checkpoint at which every element was near, and offset the shadow's from the run there.
@@ -59,7 +59,6 @@ type follower struct {
 	offset []float64
 
 	x      []float64 // the shadow at the latest checkpoint
-	gaps   []float64 // of each element there, as a share of its size
 	errors []float64 // the estimate at each checkpoint
 	// parted is the checkpoint at which the last, looser shadow left the run, and partedAt its state there.
 	parted   int
@@ -69,11 +68,11 @@ type follower struct {
 
 // Follow estimates the error of a run.
 func Follow(p Problem, solver Solver) Estimate {
-	elements := elementsOf(p.Parts, p.Run)
+	g := newGaps(p.Parts, p.Run)
 	p.Run = thinned(p.Run)
 	f := &follower{
-		Problem: p, solver: solver, elements: elements, history: newHistory(p.Run), tolerances: tolerancesFor(p.Tolerance),
-		offset: make([]float64, len(elements)), gaps: make([]float64, len(elements)), errors: make([]float64, len(p.Run)),
+		Problem: p, solver: solver, gaps: g, history: newHistory(p.Run), tolerances: tolerancesFor(p.Tolerance),
+		offset: make([]float64, len(g.elements)), errors: make([]float64, len(p.Run)),
 	}
 	last := len(f.Run) - 1
 	for k := f.resume() + 1; k <= last; k++ {
@@ -88,7 +87,7 @@ func Follow(p Problem, solver Solver) Estimate {
 		case f.tighten(k):
 			k = f.resume()
 		default:
-			if element >= 0 && elements[element].Jumps {
+			if element >= 0 && f.elements[element].Jumps {
 				k = max(k-1, 1) // it was apart at the checkpoint before, too
 			}
 			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element}
@@ -134,34 +133,21 @@ func (f *follower) startAt(k int, offset []float64) {
 	}
 	f.history.perturb(x, k, f.tolerances[0], f.elements)
 	f.solver.Restart(f.Run[k].T, x, f.tolerances[0])
-	clear(f.gaps)
+	clear(f.latest)
 }
 
 // compare takes the shadow to checkpoint k, and returns the widest gap there with its element.
-// One run may have been reset where the other is just about to be, so a gap in an element that
-// jumps counts only as far as it was there at the checkpoint before.
-func (f *follower) compare(k int) (widest float64, element int) {
+func (f *follower) compare(k int) (gap float64, element int) {
 	if f.x = f.solver.Advance(f.Run[k].T); f.x == nil {
 		return math.Inf(1), -1
 	}
-	for j, part := range f.elements {
-		before := f.gaps[j]
-		f.gaps[j] = math.Abs(f.x[j]-f.Run[k].State[j]) / part.Size
-		gap := f.gaps[j]
-		if part.Jumps {
-			gap = min(gap, before)
-		}
-		if gap > widest {
-			widest, element = gap, j
-		}
-	}
-	return widest, element
+	return f.widest(f.x, f.Run[k].State)
 }
 
 // accept notes the gap at checkpoint k, and perturbs the shadow there.
 func (f *follower) accept(k int, gap float64) {
 	f.errors[k] = gap / math.Abs(f.magnification())
-	if floats.Max(f.gaps) <= Reliable && !f.HasMemory {
+	if floats.Max(f.latest) <= Reliable && !f.HasMemory {
 		f.anchor = k
 		floats.SubTo(f.offset, f.x, f.Run[k].State)
 	}
@@ -191,6 +177,6 @@ func (f *follower) nearLastShadow() bool {
 	if f.x == nil || f.partedAt == nil {
 		return false
 	}
-	j := floats.MaxIdx(f.gaps)
+	j := floats.MaxIdx(f.latest)
 	return math.Abs(f.x[j]-f.partedAt[j])/f.elements[j].Size < Reliable/10
 }

@@ -51,43 +51,32 @@ func Times(start, end float64, size int) (times []float64) {
 	return times
 }
 
-// thinned leaves some steps between checkpoints, since the shadow has to land on each. It keeps
-// the first and the last, and of a cheap run also those that are far apart in time.
+// A Record gathers the checkpoints of a run.
+type Record struct {
+	Checkpoints []Checkpoint
+	// Times are those that are still to come, and Span is the length of the run.
+	Times []float64
+	Span  float64
+}
+
+// Wants reports whether the next time tells anything new, once the run has taken so many steps.
+func (r *Record) Wants(steps int) bool {
+	last := r.Checkpoints[len(r.Checkpoints)-1]
+	return steps > last.Steps || math.Abs(r.Times[0]-last.T) > math.Abs(r.Span)/100
+}
+
+// thinned leaves some steps between the checkpoints of a costly run, since the shadow has to land on each.
 func thinned(run []Checkpoint) []Checkpoint {
-	const stepsOfACostlyRun = 24 // in which a loose shadow takes about five
+	const mostSteps, leastIntervals = 24, 8 // in 24 steps of the run, a loose shadow takes about five
 	last := run[len(run)-1]
-	steps, duration := 1, (last.T-run[0].T)/100
-	if last.Work > Negligible {
-		steps, duration = min(stepsOfACostlyRun, last.Steps/8+1), last.T-run[0].T
+	if last.Work <= Negligible {
+		return run
 	}
-	kept := run[:1:1]
+	kept, steps := run[:1:1], min(mostSteps, last.Steps/leastIntervals+1)
 	for _, c := range run[1 : len(run)-1] {
-		if before := kept[len(kept)-1]; c.Steps-before.Steps >= steps || (c.T-before.T)/duration >= 1 {
+		if c.Steps-kept[len(kept)-1].Steps >= steps {
 			kept = append(kept, c)
 		}
 	}
 	return append(kept, last)
-}
-
-// elementsOf returns the part of each element, with the largest magnitude that it has in a
-// run for its size. A part that is only rounding error beside the others does not count.
-func elementsOf(parts []Part, run []Checkpoint) (elements []*Part) {
-	const rounding = 1e-10
-	parts, largest := slices.Clone(parts), 0.0
-	for i := range parts {
-		p, peak := &parts[i], 0.0
-		for _, c := range run {
-			for _, x := range c.State[len(elements):][:p.Length] {
-				peak = max(peak, math.Abs(x))
-			}
-		}
-		if p.Size == 0 {
-			p.Size = peak
-		}
-		largest, elements = max(largest, peak), append(elements, slices.Repeat([]*Part{p}, p.Length)...)
-	}
-	for i := range parts {
-		parts[i].Size += rounding*largest + math.SmallestNonzeroFloat64
-	}
-	return elements
 }

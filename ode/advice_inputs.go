@@ -1,0 +1,60 @@
+package ode
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/round"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/shadow"
+)
+
+// Two fixed steps can agree because both miss a brief input, or both sample a wave at its
+// crests. So the inputs are also integrated alone, beside an adaptive method.
+
+// stepForInputs returns c.Dt if that follows the inputs of a system, and otherwise a shorter step.
+func stepForInputs(ctx context.Context, sys *model.System, c config, from Start) float64 {
+	const comparisons = 38 // whose times are not round
+	inputs := inspect.Inputs(sys)
+	if inputs.States == nil {
+		return c.Dt
+	}
+	from.State = nil
+	budget := shadow.Negligible / (expr.Work(inputs.Rates()...) + 20) // in steps
+	span := c.direction * min(math.Abs(c.end-c.start), budget*c.Dt)
+	integrals := func(solver model.Solver, times []float64) []shadow.Checkpoint {
+		in, err := NewIntegrator(inputs, &Settings{Solver: solver, Start: c.start, End: c.end}, 1)
+		if err != nil {
+			return nil
+		}
+		in.MaxSteps = int(budget / 20)
+		in.Reset(0, from)
+		return in.visit(ctx, times)
+	}
+	exact := integrals(model.Solver{Method: "dopri5", Rtol: 1e-6}, floats.Span(make([]float64, comparisons), c.start, c.start+span))
+	times, dt := graph.Map(exact, func(p shadow.Checkpoint) float64 { return p.T }), c.Dt
+	for exact != nil && math.Abs(span)/dt <= 4*budget && ctx.Err() == nil {
+		if gap, _ := shadow.Gap(partsOf(inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times)); gap <= shadow.Reliable {
+			break
+		}
+		dt = round.Down(dt / 4)
+	}
+	return dt
+}
+
+// visit advances the first lane to some times, and returns its states there. After a failure,
+// the last is the one that it reached.
+func (in *Integrator) visit(ctx context.Context, times []float64) (run []shadow.Checkpoint) {
+	for _, t := range times {
+		err := in.Advance(ctx, t)
+		if run = append(run, shadow.Checkpoint{T: in.Time(0), State: in.State(nil, 0)}); err != nil {
+			break
+		}
+	}
+	return run
+}

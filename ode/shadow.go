@@ -1,0 +1,103 @@
+package ode
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/shadow"
+)
+
+// estimateError follows the run that an integrator has made and recorded with a shadow run.
+func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
+	run := in.observer.record.Checkpoints
+	s := &shadowRun{ctx: ctx, in: in.Clone(), from: from}
+	if in.fixed() {
+		var err error
+		if s.in, err = NewIntegrator(in.sys.WithSolver(model.Solver{}), &Settings{Start: in.start, End: in.end}, 1); err != nil {
+			return shadow.Estimate{Until: in.start, Element: -1}
+		}
+	}
+	s.in.MaxSteps, s.in.driver.End = in.stepsForChecks(), in.direction*in.end
+	return shadow.Follow(shadow.Problem{Run: run, Parts: partsOf(in.sys), Tolerance: in.Rtol, HasMemory: len(in.sys.Delays) > 0}, s)
+}
+
+// stepsForChecks ends a run that checks this one, if it makes far less progress.
+func (in *Integrator) stepsForChecks() int { return 30*in.Counts(0).Steps + 200_000 }
+
+// work returns what the run in the first lane has cost, in operations.
+func (in *Integrator) work() float64 {
+	const (
+		latency         = 250 // the time of an evaluation, however small the system
+		perImplicitStep = 10  // evaluations that its linear algebra is worth
+	)
+	if in.evaluationCost == 0 {
+		in.evaluationCost = expr.Work(in.program.Rates...) + latency
+	}
+	counts := in.Counts(0)
+	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians) * in.evaluationCost
+}
+
+// partsOf describes the states of a system.
+func partsOf(sys *model.System) []shadow.Part {
+	parts, periods := make([]shadow.Part, len(sys.States)), sys.Angles()
+	for i, state := range sys.States {
+		size := state.Var.Shape.Size()
+		parts[i] = shadow.Part{Length: size, Steady: state.Rate.Equals(0)}
+		if periods != nil {
+			parts[i].Size, periods = slices.Min(periods[:size]), periods[size:]
+		}
+	}
+	for _, e := range sys.Events {
+		for _, reset := range e.Set {
+			parts[reset.State].Jumps = true
+		}
+	}
+	return parts
+}
+
+// checkpointTimes returns when a run is to be recorded. A fixed step has no interpolant
+// unless events need one, so they are then on its grid.
+func (in *Integrator) checkpointTimes() []float64 {
+	times := shadow.Times(in.start, in.end, in.sys.Size())
+	if !in.fixed() || in.program.Events.Located {
+		return times
+	}
+	pair := 2 * in.direction * in.Dt // every other point, which an oscillation from step to step leaves alone
+	for i, t := range times {
+		times[i] = in.start + math.Floor((t-in.start)/pair)*pair
+	}
+	return slices.DeleteFunc(slices.Compact(times), func(t float64) bool { return t == in.start })
+}
+
+// A shadowRun is a [shadow.Solver].
+type shadowRun struct {
+	ctx   context.Context
+	in    *Integrator
+	from  Start
+	spent float64 // before the last restart
+	x     []float64
+}
+
+func (s *shadowRun) Restart(t float64, x []float64, tolerance float64) {
+	s.spent, s.in.driver.Looseness = s.Work(), tolerance/s.in.Rtol
+	s.in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
+}
+
+func (s *shadowRun) Advance(t float64) []float64 {
+	if s.in.Advance(s.ctx, t) != nil {
+		return nil
+	}
+	s.x = s.in.State(s.x[:0], 0)
+	return s.x
+}
+
+func (s *shadowRun) SetState(x []float64) {
+	if !s.in.Stopped(0) {
+		s.in.SetState(0, x)
+	}
+}
+
+func (s *shadowRun) Work() float64 { return s.spent + s.in.work() }
