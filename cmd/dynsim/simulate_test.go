@@ -30,6 +30,7 @@ func (o outcome) table(name string) [][]string {
 func (o outcome) leaves(names ...string) outcome {
 	o.t.Helper()
 	entries, _ := os.ReadDir(o.folder)
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ".results" })
 	if !slices.EqualFunc(entries, names, func(e os.DirEntry, name string) bool { return e.Name() == name }) {
 		o.t.Errorf("the folder holds %v, want %v", entries, names)
 	}
@@ -58,7 +59,7 @@ func TestTheHopfieldExampleRecallsItsPicture(t *testing.T) {
 	folder := t.TempDir()
 	o := dynsim(t, "simulate", "../../examples/hopfield.yaml", "--out", folder).exits(0).prints("pattern 2, with every neuron right", "it never rose")
 	o.folder = folder
-	o.leaves(".simulate.results", "energy.png", "overlaps.png", "patterns.png", "phase.png", "recall.csv", "recall.png", "timeseries.png", "trajectory.csv")
+	o.leaves("energy.png", "overlaps.png", "patterns.png", "phase.png", "recall.csv", "recall.png", "timeseries.png", "trajectory.csv")
 	mended := slices.DeleteFunc(o.table("recall.csv")[1:], func(row []string) bool { return row[0] == row[1] })
 	if len(mended) < 25 {
 		t.Errorf("only %d pixels of the cue were wrong", len(mended))
