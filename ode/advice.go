@@ -14,19 +14,14 @@ import (
 // adviceBudget is the work of the longest run that is made only to name a better step.
 const adviceBudget = 30 * shadow.Negligible
 
-// adviseOnStep returns the warning for a run with a fixed step and no noise, or "".
-func (c *check) adviseOnStep(e shadow.Estimate) string {
-	const tryAdaptive = ", or leave the solver out for an adaptive one"
-	whole := e.Until == c.in.Time(0)
-	if whole && !e.Sampled {
-		return ""
-	} else if !whole && c.isSensitive(e) {
-		return c.sensitivity(e)
+// adviseOnStep completes the result of a run with a fixed step and no noise.
+func (c *check) adviseOnStep(r *Result, e shadow.Estimate) {
+	if e.Until != r.T && c.isSensitive(e) {
+		r.warn(c.sensitivity(e))
+	} else if fault, until := c.faultOfStep(e); fault != "" {
+		r.warn(fault + ", or leave the solver out for an adaptive one")
+		r.ReliableUntil = until
 	}
-	if fault := c.faultOfStep(e); fault != "" {
-		return fault + tryAdaptive
-	}
-	return ""
 }
 
 // isSensitive reports whether a good adaptive run would not last much longer than this one.
@@ -35,21 +30,27 @@ func (c *check) isSensitive(e shadow.Estimate) bool {
 	return c.tryUntil(model.Solver{}, c.in.end, c.later(e.Until, muchLonger, c.in.end)) == nil
 }
 
-// faultOfStep says why a step is too large, with a remedy, or returns "" if it is not.
-func (c *check) faultOfStep(e shadow.Estimate) string {
+// faultOfStep says why a step is too large, with a remedy, and from when. It returns "" if the step will do.
+func (c *check) faultOfStep(e shadow.Estimate) (fault string, until float64) {
 	in, tooLarge := c.in, fmt.Sprintf("dt = %g is too large to trust: ", c.in.Dt)
 	whole := e.Until == in.Time(0)
 	if !whole {
 		if fault := c.halve(e.Until); fault != "" {
-			return tooLarge + fault
+			return tooLarge + fault, e.Until
 		}
 	}
-	if dt := stepForInputs(c.ctx, in.program.Rolled, in.config, c.options.From); dt < in.Dt {
-		return fmt.Sprintf("%sit does not follow an input in time; try dt = %g", tooLarge, dt)
-	} else if whole {
-		return ""
+	followed := in.config
+	followed.end = in.Time(0)
+	if dt, until := stepForInputs(c.ctx, in.program.Rolled, followed, c.options.From); dt < in.Dt {
+		if in.direction*until > in.direction*e.Until {
+			until = e.Until
+		}
+		return fmt.Sprintf("%sit does not follow an input in time; try dt = %g", tooLarge, dt), until
 	}
-	return fmt.Sprintf("%s%s; try dt = %g", tooLarge, c.loss(e), round.Down(in.Dt/10))
+	if whole {
+		return "", e.Until
+	}
+	return fmt.Sprintf("%s%s; try dt = %g", tooLarge, c.loss(e), round.Down(in.Dt/10)), e.Until
 }
 
 // adviseOnNoise returns the warning for a noisy run, or "". No other run takes the same path, so
@@ -81,9 +82,11 @@ func (c *check) adviseOnNoise() string {
 	}
 	opening := &check{c.ctx, drift, o}
 	if e := drift.estimateError(c.ctx, o.From); e.Until != drift.Time(0) && !opening.isSensitive(e) {
-		return opening.faultOfStep(e)
+		fault, _ := opening.faultOfStep(e)
+		return fault
 	}
-	return c.faultOfStep(shadow.Estimate{Until: in.Time(0)})
+	fault, _ := c.faultOfStep(shadow.Estimate{Until: in.Time(0)})
+	return fault
 }
 
 // halve compares the run with one of half the step, and goes on halving until the error is small enough
@@ -99,9 +102,9 @@ func (c *check) halve(reliable float64) string {
 		}
 	}
 	parts, order := partsOf(in.sys), float64(in.program.Method.Order)
-	errorOf := func(gap float64) float64 { return gap / (1 - math.Exp2(-order)) }
+	errorOf := func(gap shadow.Estimate) float64 { return gap.Error / (1 - math.Exp2(-order)) }
 	halved := c.rerun(run, in.Dt/2)
-	gap, element := shadow.Gap(parts, run, halved)
+	gap := shadow.Compare(parts, run, halved)
 	if errorOf(gap) < shadow.Reliable {
 		return ""
 	}
@@ -112,11 +115,10 @@ func (c *check) halve(reliable float64) string {
 			break
 		}
 		finer := c.rerun(run, dt/4)
-		finerGap, _ := shadow.Gap(parts, halved, finer)
-		halved, estimate = finer, errorOf(finerGap)
+		halved, estimate = finer, errorOf(shadow.Compare(parts, halved, finer))
 	}
 	enough := round.Down(dt * min(1, math.Pow(shadow.Reliable/2/min(estimate, 10), 1/order)))
-	return fmt.Sprintf("%s differs by %.3g%% of its size when the step is halved; "+remedy, in.sys.Label(element), math.Ceil(100*min(gap, 1)), enough)
+	return fmt.Sprintf("%s differs by %.3g%% of its size when the step is halved; "+remedy, in.sys.Label(gap.Element), math.Ceil(100*min(gap.Error, 1)), enough)
 }
 
 // rerun returns the run with another step at the same times, or nil if that fails.

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -18,11 +19,12 @@ import (
 // crests. So the inputs are also integrated alone, beside an adaptive method.
 
 // stepForInputs returns c.Dt if that follows the inputs of a system, and otherwise a shorter step.
-func stepForInputs(ctx context.Context, sys *model.System, c config, from Start) float64 {
+// It also returns the time up to which c.Dt does.
+func stepForInputs(ctx context.Context, sys *model.System, c config, from Start) (dt, until float64) {
 	const comparisons = 38 // whose times are not round
 	inputs := inspect.Inputs(sys)
 	if inputs.States == nil {
-		return c.Dt
+		return c.Dt, c.end
 	}
 	from.State = nil
 	budget := shadow.Negligible / (expr.Work(inputs.Rates()...) + 20) // in steps
@@ -37,14 +39,18 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		return in.visit(ctx, times)
 	}
 	exact := integrals(model.Solver{Method: "dopri5", Rtol: 1e-6}, floats.Span(make([]float64, comparisons), c.start, c.start+span))
-	times, dt := graph.Map(exact, func(p shadow.Checkpoint) float64 { return p.T }), c.Dt
+	times := graph.Map(exact, func(p shadow.Checkpoint) float64 { return p.T })
+	dt, until = c.Dt, c.end
 	for exact != nil && math.Abs(span)/dt <= 4*budget && ctx.Err() == nil {
-		if gap, _ := shadow.Gap(partsOf(inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times)); gap <= shadow.Reliable {
+		e := shadow.Compare(partsOf(inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times))
+		if e.Error <= shadow.Reliable {
 			break
+		} else if dt == c.Dt {
+			until = cmp.Or(e.Until, c.start)
 		}
 		dt = round.Down(dt / 4)
 	}
-	return dt
+	return dt, until
 }
 
 // visit advances the first lane to some times, and returns its states there. After a failure,

@@ -32,7 +32,7 @@ func (c *check) complete(r *Result) *Result {
 	e := c.in.estimateError(c.ctx, c.options.From)
 	r.ReliableUntil, r.GlobalError = e.Until, e.Error
 	if c.in.fixed() {
-		r.warn(c.adviseOnStep(e))
+		c.adviseOnStep(r, e)
 		return r
 	}
 	return c.tighten(r, e)

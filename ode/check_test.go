@@ -27,7 +27,7 @@ func TestAFixedStepChecksItself(t *testing.T) {
 		"equations: {x': (t > 900)*cos(40*t)}|time: 4000|solver: {dt: 0.1}":                           "would do",
 		oscillator[:len(oscillator)-1] + "0|solver: {dt: 0.01}|events: [{when: t > 700, stop: true}]": "",
 		"equations: {x': cos(80*pi*t)}|time: 10|solver: {dt: 0.1}":                                    "input in time",
-		"equations: {x': 'pulse(5003, 1)*sin(60*t) - x'}|time: 1e4|solver: {dt: 0.1}":                 "input in time",
+		"equations: {x': 'pulse(5003, 1)*sin(60*t) - x'}|time: 1e4|solver: {dt: 0.1}":                 "too large",
 		"equations: {x': 'sin(t)^10 + tanh(100*(t - 5)) - x'}|time: 100|solver: {dt: 0.01}":           "",
 		"equations: {x': y, y': -x}|initial: {x: 1}|noise: {y: 0.1}|time: 300":                        "",
 		spiking + "solver: {dt: 0.05}":                                                                "",

@@ -107,7 +107,13 @@ func (o *observer) Arrived() {
 	}
 }
 
-func (o *observer) Switched() { o.show(o.OnSwitch, o.lane.T) }
+// Switched also records the first few switches, since a brief input may leave no trace at the other checkpoints.
+func (o *observer) Switched() {
+	o.show(o.OnSwitch, o.lane.T)
+	if o.record != nil && len(o.in.sys.Events) == 0 && o.record.HasRoom() {
+		o.checkpoint(o.in.Time(0))
+	}
+}
 
 // Changed shows the state after a step or a reset.
 func (o *observer) Changed() {

@@ -56,6 +56,7 @@ func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error
 	k := kernel.Config{
 		Method: methods[c.Method], Automatic: c.Method == "auto", Dt: c.Dt, Rtol: c.Rtol, Atol: c.Atol, MaxDt: c.MaxDt,
 		ScaledAtol: c.scaledAtol, Direction: c.direction, Lanes: lanes, Dense: view.rows > 0 || view.checkpoints && !c.fixed(),
+		Checked: view.checkpoints,
 	}
 	if k.Automatic {
 		k.Method = c.fastestExplicit(sys, lanes, view.rows)

@@ -168,7 +168,7 @@ func (c *config) chooseMethod(sys *model.System) error {
 func (c *config) completeFixed(sys *model.System) error {
 	if c.Dt == 0 && sys.Noisy() && c.start != c.end {
 		c.Dt, c.chosenDt = stepForNoise(sys, c.start, c.end), true
-		c.Dt = stepForInputs(context.Background(), sys, *c, Start{})
+		c.Dt, _ = stepForInputs(context.Background(), sys, *c, Start{})
 	}
 	if c.Dt == 0 {
 		return expr.Errorf(c.methodPos(sys), "the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)

@@ -7,21 +7,29 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
-	run := in.observer.record.Checkpoints
-	s := &shadowRun{ctx: ctx, in: in.Clone(), from: from}
+	run, parts := in.observer.record.Checkpoints, partsOf(in.sys)
+	s := &shadowRun{ctx: ctx, from: from}
 	if in.fixed() {
-		var err error
-		if s.in, err = NewIntegrator(in.sys.WithSolver(model.Solver{}), &Settings{Start: in.start, End: in.end}, 1); err != nil {
+		adaptive := &Options{Settings: Settings{Start: in.start, End: in.end}, CheckStep: true}
+		other, err := newRun(in.sys.WithSolver(model.Solver{}), adaptive)
+		if err != nil {
 			return shadow.Estimate{Until: in.start, Element: -1}
+		}
+		s.in = other.Clone()
+	} else {
+		s.in = in.Clone()
+		for i, peak := range in.peaks() {
+			parts[i].Size = peak
 		}
 	}
 	s.in.MaxSteps, s.in.driver.End = in.stepsForChecks(), in.direction*in.end
-	return shadow.Follow(shadow.Problem{Run: run, Parts: partsOf(in.sys), Tolerance: in.Rtol, HasMemory: len(in.sys.Delays) > 0}, s)
+	return shadow.Follow(shadow.Problem{Run: run, Parts: parts, Tolerance: in.Rtol, HasMemory: len(in.sys.Delays) > 0}, s)
 }
 
 // stepsForChecks ends a run that checks this one, if it makes far less progress.
@@ -40,6 +48,15 @@ func (in *Integrator) work() float64 {
 	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians) * in.evaluationCost
 }
 
+// peaks returns the largest magnitude that each state has had in an adaptive run.
+func (in *Integrator) peaks() []float64 {
+	peaks := in.driver.Read(nil, 0, in.program.Controller.Peaks...)
+	if len(peaks) == len(in.sys.States) {
+		return peaks
+	}
+	return graph.Map(in.sys.Split(peaks), func(a expr.Array) float64 { return slices.Max(a.Data) }) // rolled states keep one for each element
+}
+
 // partsOf describes the states of a system.
 func partsOf(sys *model.System) []shadow.Part {
 	parts, periods := make([]shadow.Part, len(sys.States)), sys.Angles()
@@ -47,7 +64,7 @@ func partsOf(sys *model.System) []shadow.Part {
 		size := state.Var.Shape.Size()
 		parts[i] = shadow.Part{Length: size, Steady: state.Rate.Equals(0)}
 		if periods != nil {
-			parts[i].Size, periods = slices.Min(periods[:size]), periods[size:]
+			parts[i].Period, periods = slices.Min(periods[:size]), periods[size:]
 		}
 	}
 	for _, e := range sys.Events {
@@ -99,5 +116,7 @@ func (s *shadowRun) SetState(x []float64) {
 		s.in.SetState(0, x)
 	}
 }
+
+func (s *shadowRun) Peaks() []float64 { return s.in.peaks() }
 
 func (s *shadowRun) Work() float64 { return s.spent + s.in.work() }

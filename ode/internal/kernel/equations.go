@@ -28,6 +28,8 @@ type Config struct {
 	Lanes     int
 	// Dense keeps the interpolant of the last step, for [Program.Sample].
 	Dense bool
+	// Checked keeps the largest magnitude of each state, against which errors are measured.
+	Checked bool
 }
 
 // Fixed reports whether the step is.

@@ -26,6 +26,7 @@ type Tolerance struct {
 	e         *Equations
 	Peak      Variable  // the largest magnitude so far
 	Scales    Variables // and that of each state, if the absolute tolerance follows them
+	Peaks     Variables // that of each state, exactly, if the run is checked
 	Looseness Variable  // multiplies the tolerance of every element
 }
 
@@ -33,6 +34,9 @@ func newTolerance(e *Equations) Tolerance {
 	t := Tolerance{e: e, Peak: e.like(zero), Looseness: e.like(zero)}
 	if e.ScaledAtol {
 		t.Scales = graph.Map(t.magnitudes(e.X.nodes()), e.like)
+	}
+	if e.Checked {
+		t.Peaks = graph.Map(t.magnitudes(e.X.nodes()), e.like)
 	}
 	return t
 }
@@ -49,6 +53,9 @@ func (t *Tolerance) magnitudes(x vector) vector {
 func (t *Tolerance) note(u *updates, mask, fresh node, x vector) {
 	u.set(mask, t.Peak, expr.Max(t.Peak.node, x.Norm()))
 	sizes := t.magnitudes(x)
+	for i, peak := range t.Peaks {
+		u.set(mask, peak, choose(fresh, sizes[i], expr.Max(peak.node, sizes[i])))
+	}
 	for i, scale := range t.Scales {
 		first := choose(sizes[i], sizes[i], num(unknownScale))
 		u.set(mask, scale, choose(fresh, first, expr.Max(scale.node, sizes[i])))

@@ -22,6 +22,8 @@ type Solver interface {
 	Advance(t float64) []float64
 	// SetState changes the state on the way.
 	SetState(x []float64)
+	// Peaks returns the largest magnitude of each part since the restart.
+	Peaks() []float64
 	// Work returns the cost of all runs so far.
 	Work() float64
 }
@@ -141,6 +143,9 @@ func (f *follower) compare(k int) (gap float64, element int) {
 	if f.x = f.solver.Advance(f.Run[k].T); f.x == nil {
 		return math.Inf(1), -1
 	}
+	if f.Tolerance == 0 { // a fixed step keeps no peaks of its own
+		f.enlarge(f.solver.Peaks())
+	}
 	return f.widest(f.x, f.Run[k].State)
 }
 
@@ -166,7 +171,7 @@ func (f *follower) tighten(k int) bool {
 	f.tolerances = f.tolerances[1:]
 	floats.Scale(f.magnification()/before, f.offset)
 	if f.Tolerance == 0 { // the offset is the errors of two methods, which cannot be told apart
-		f.anchor = 0
+		f.anchor, f.gaps = 0, newGaps(f.Parts, f.Run)
 		clear(f.offset)
 	}
 	return true

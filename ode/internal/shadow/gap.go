@@ -1,19 +1,41 @@
 package shadow
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
 // gaps holds how far each element of one run is from another's, as a share of its size.
 type gaps struct {
+	parts    []Part
 	elements []*Part
 	latest   []float64
 }
 
 func newGaps(parts []Part, runs ...[]Checkpoint) gaps {
-	elements := elementsOf(parts, slices.Concat(runs...))
-	return gaps{elements, make([]float64, len(elements))}
+	g, peaks := gaps{parts: slices.Clone(parts)}, make([]float64, len(parts))
+	for i, p := range parts {
+		for _, c := range slices.Concat(runs...) {
+			for _, x := range c.State[len(g.elements):][:p.Length] {
+				peaks[i] = max(peaks[i], math.Abs(x))
+			}
+		}
+		g.elements = append(g.elements, slices.Repeat([]*Part{&g.parts[i]}, p.Length)...)
+	}
+	g.enlarge(peaks)
+	g.latest = make([]float64, len(g.elements))
+	return g
+}
+
+// enlarge takes note of magnitudes that the parts reach. A part that is only rounding error beside the others does not count.
+func (g *gaps) enlarge(peaks []float64) {
+	const rounding = 1e-10
+	least := rounding*slices.Max(peaks) + math.SmallestNonzeroFloat64
+	for i := range g.parts {
+		p := &g.parts[i]
+		p.Size = cmp.Or(p.Period, max(p.Size, peaks[i], least))
+	}
 }
 
 // widest takes the two states at the next checkpoint, and returns the widest gap with its element.
@@ -34,40 +56,20 @@ func (g *gaps) widest(x, y []float64) (widest float64, element int) {
 	return widest, element
 }
 
-// Gap returns how far apart two runs are at the same times, as a share of a state's size, and in
-// which element. It is infinite if one of them has not come as far as the other.
-func Gap(parts []Part, a, b []Checkpoint) (gap float64, element int) {
-	if a == nil || len(a) != len(b) {
-		return math.Inf(1), 0
+// Compare returns how far apart two runs are at the same times, as if the second were right.
+// The error is infinite if one of them has failed.
+func Compare(parts []Part, a, b []Checkpoint) Estimate {
+	if len(a) == 0 || len(a) != len(b) {
+		return Estimate{Error: math.Inf(1)}
 	}
-	g := newGaps(parts, a, b)
+	g, e := newGaps(parts, a, b), Estimate{Until: a[0].T}
 	for k := range a {
-		if widest, j := g.widest(a[k].State, b[k].State); widest > gap {
-			gap, element = widest, j
+		if gap, element := g.widest(a[k].State, b[k].State); gap > e.Error {
+			e.Error, e.Element = gap, element
+		}
+		if e.Error <= Reliable {
+			e.Until = a[k].T
 		}
 	}
-	return gap, element
-}
-
-// elementsOf returns the part of each element, with the largest magnitude that it has in a
-// run for its size. A part that is only rounding error beside the others does not count.
-func elementsOf(parts []Part, run []Checkpoint) (elements []*Part) {
-	const rounding = 1e-10
-	parts, largest := slices.Clone(parts), 0.0
-	for i := range parts {
-		p, peak := &parts[i], 0.0
-		for _, c := range run {
-			for _, x := range c.State[len(elements):][:p.Length] {
-				peak = max(peak, math.Abs(x))
-			}
-		}
-		if p.Size == 0 {
-			p.Size = peak
-		}
-		largest, elements = max(largest, peak), append(elements, slices.Repeat([]*Part{p}, p.Length)...)
-	}
-	for i := range parts {
-		parts[i].Size += rounding*largest + math.SmallestNonzeroFloat64
-	}
-	return elements
+	return e
 }

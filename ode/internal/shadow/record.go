@@ -26,8 +26,10 @@ type Checkpoint struct {
 // A Part is some neighbouring elements of the state, whose errors are measured against one size.
 type Part struct {
 	Length int
-	// Size is the part's size if that is known, as of an angle, and otherwise 0.
+	// Size is the largest magnitude that it is known to have between the checkpoints.
 	Size float64
+	// Period, if not 0, is that of an angle, and stands for its size.
+	Period float64
 	// Jumps says that events reset it, and Steady that nothing else changes it.
 	Jumps, Steady bool
 }
@@ -57,12 +59,20 @@ type Record struct {
 	// Times are those that are still to come, and Span is the length of the run.
 	Times []float64
 	Span  float64
+
+	added int
 }
 
 // Wants reports whether the next time tells anything new, once the run has taken so many steps.
 func (r *Record) Wants(steps int) bool {
 	last := r.Checkpoints[len(r.Checkpoints)-1]
 	return steps > last.Steps || math.Abs(r.Times[0]-last.T) > math.Abs(r.Span)/100
+}
+
+// HasRoom reports whether a checkpoint beyond those planned may be added, and counts it.
+func (r *Record) HasRoom() bool {
+	r.added++
+	return r.added <= len(r.Times)/2
 }
 
 // thinned leaves some steps between the checkpoints of a costly run, since the shadow has to land on each.
