@@ -29,6 +29,9 @@ func (c *check) complete(r *Result) *Result {
 		r.warn(c.adviseOnNoise())
 		return r
 	}
+	if c.in.Method == "euler" && c.in.observer.switches >= max(r.Steps-1, 2) {
+		return r // one step for each input is a rule of updates, such as learning pattern by pattern, and approximates nothing
+	}
 	e := c.in.estimateError(c.ctx, c.options.From)
 	r.ReliableUntil, r.GlobalError = e.Until, e.Error
 	if c.in.fixed() {

@@ -43,6 +43,7 @@ type observer struct {
 
 	row      Row
 	steps    int            // that had been taken when a step was last shown
+	switches int            // so far
 	rows     float64        // shown so far at even times
 	perUnit  float64        // the rows in a unit of time, if that is a whole number
 	lastRow  float64        // the time of the last of them
@@ -109,6 +110,7 @@ func (o *observer) Arrived() {
 
 // Switched also records the first few switches, since a brief input may leave no trace at the other checkpoints.
 func (o *observer) Switched() {
+	o.switches++
 	o.show(o.OnSwitch, o.lane.T)
 	if o.record != nil && len(o.in.sys.Events) == 0 && o.record.HasRoom() {
 		o.checkpoint(o.in.Time(0))

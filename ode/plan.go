@@ -39,6 +39,7 @@ type viewing struct {
 	rows        float64 // how many will be read from the interpolants
 	extra       []*expr.Node
 	checkpoints bool
+	whole       bool // whether the run goes to its end in one advance
 }
 
 // A programKey holds all that a program depends on, beside the graphs of its system.
@@ -59,7 +60,7 @@ func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error
 		Checked: view.checkpoints,
 	}
 	if k.Automatic {
-		k.Method = c.fastestExplicit(sys, lanes, view.rows)
+		k.Method = c.fastestExplicit(sys, lanes, view)
 	}
 	key := programKey{k, sys.Seed, engine.Backend(), runtime.GOMAXPROCS(0), fmt.Sprint(c.measures, view.extra)}
 	kept, err := model.Cached(sys, key, func() (compiled, error) {
@@ -75,25 +76,39 @@ func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error
 	return &plan{c, kept, sys, sys.Defaults()}, err
 }
 
-// fastestExplicit chooses the explicit side of the default method. A high order takes longer
-// to compile, and pays at a tight tolerance, or over many runs of a smooth system.
-func (c *config) fastestExplicit(sys *model.System, lanes int, rows float64) *method.Method {
-	nodes, onState := expr.Order(sys.Rates()...), expr.Dependents(sys.Rates(), sys.Vars()...)
-	rough := func(n *expr.Node) bool { return n.Op == expr.OpCall || onState[n] && inspect.IsRough(n) }
-	smallAndSmooth := len(nodes) < 1000 && !slices.ContainsFunc(nodes, rough)
-	// Extrapolation has no interpolant for events and measures, and it amplifies rounding.
-	oneRunOfScalars := lanes == 1 && sys.Size() == len(sys.States) && len(sys.Events)+len(c.measures) == 0
-	// It pays only with long steps, and each row costs it one more.
-	const mostStops = 5000
-	fewStops := rows <= mostStops && (c.MaxDt == 0 || math.Abs(c.end-c.start) <= mostStops*c.MaxDt)
-	tight := c.Rtol < defaultRtol
-	if tight && smallAndSmooth && oneRunOfScalars && fewStops && c.Rtol >= 5e-13 && graph.Work(sys.Rates()...) < 1000 {
-		if rolled, _ := sys.Rolled(); rolled == sys {
-			return method.Extrapolation
-		}
-	}
-	if tight || smallAndSmooth && c.manyRuns && c.Rtol <= 1e-8 {
+// fastestExplicit chooses the explicit side of the default method. For six digits, order 8 takes 1.3 to 2.5
+// times fewer evaluations than order 5, but only with long steps; and it takes a few milliseconds more to compile.
+func (c *config) fastestExplicit(sys *model.System, lanes int, view viewing) *method.Method {
+	const (
+		mostNodes = 1000 // that are worth compiling for twelve stages
+		mostStops = 5000 // at rows or by max_dt, which cost extrapolation a step each
+		sixDigits = 1e-8 // the loosest tolerance at which a high order pays
+	)
+	nodes := expr.Order(sys.Rates()...)
+	onState, onTime := expr.Dependents(sys.Rates(), sys.Vars()...), expr.Dependents(sys.Rates(), sys.Time)
+	smooth := len(nodes) < mostNodes && len(sys.Delays) == 0 && !slices.ContainsFunc(nodes, func(n *expr.Node) bool {
+		return onState[n] && inspect.IsRough(n)
+	})
+	// An input that is sampled from a table or held at random values switches too often for long steps.
+	sampled := slices.ContainsFunc(nodes, func(n *expr.Node) bool { return onTime[n] && !onState[n] && n.Is("floor") })
+	fewStops := c.MaxDt == 0 || math.Abs(c.end-c.start) <= mostStops*c.MaxDt
+	switch tight := c.Rtol < defaultRtol; {
+	case tight && smooth && fewStops && view.rows <= mostStops && lanes == 1 && c.suitsExtrapolation(sys):
+		return method.Extrapolation
+	case tight, smooth && c.Rtol <= sixDigits && (c.manyRuns || view.whole && fewStops && !sampled && len(sys.Events) == 0):
 		return method.Dop853
 	}
 	return method.Dopri5
+}
+
+// suitsExtrapolation reports whether a system is a few scalars, whose chains fill the vector unit.
+// The method has no interpolant for events and measures, and it amplifies rounding.
+func (c *config) suitsExtrapolation(sys *model.System) bool {
+	const leastRtol, mostWork = 5e-13, 3000
+	if c.Rtol < leastRtol || sys.Size() > len(sys.States) || len(sys.Events)+len(c.measures) > 0 {
+		return false
+	}
+	rolled, _ := sys.Rolled()
+	calls := slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool { return n.Op == expr.OpCall })
+	return rolled == sys && !calls && expr.Work(sys.Rates()...) < mostWork
 }

@@ -13,7 +13,8 @@ import (
 
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
-	run, parts := in.observer.record.Checkpoints, partsOf(in.sys)
+	parts := partsOf(in.sys)
+	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: parts, HasMemory: len(in.sys.Delays) > 0}
 	s := &shadowRun{ctx: ctx, from: from}
 	if in.fixed() {
 		adaptive := &Options{Settings: Settings{Start: in.start, End: in.end}, CheckStep: true}
@@ -21,15 +22,18 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 		if err != nil {
 			return shadow.Estimate{Until: in.start, Element: -1}
 		}
-		s.in = other.Clone()
+		s.in, s.tolerance = other.Clone(), other.Rtol
 	} else {
-		s.in = in.Clone()
+		s.in, s.tolerance = in.Clone(), in.Rtol
 		for i, peak := range in.peaks() {
-			parts[i].Size = peak
+			if parts[i].Size = peak; !in.scaledAtol && peak > 0 {
+				s.tolerance = max(s.tolerance, min(in.Atol/peak, shadow.Reliable))
+			}
 		}
+		problem.Tolerance = s.tolerance
 	}
 	s.in.MaxSteps, s.in.driver.End = in.stepsForChecks(), in.direction*in.end
-	return shadow.Follow(shadow.Problem{Run: run, Parts: parts, Tolerance: in.Rtol, HasMemory: len(in.sys.Delays) > 0}, s)
+	return shadow.Follow(problem, s)
 }
 
 // stepsForChecks ends a run that checks this one, if it makes far less progress.
@@ -91,15 +95,16 @@ func (in *Integrator) checkpointTimes() []float64 {
 
 // A shadowRun is a [shadow.Solver].
 type shadowRun struct {
-	ctx   context.Context
-	in    *Integrator
-	from  Start
-	spent float64 // before the last restart
-	x     []float64
+	ctx       context.Context
+	in        *Integrator
+	from      Start
+	tolerance float64 // that the integrator was compiled for, as a share of the states
+	spent     float64 // before the last restart
+	x         []float64
 }
 
 func (s *shadowRun) Restart(t float64, x []float64, tolerance float64) {
-	s.spent, s.in.driver.Looseness = s.Work(), tolerance/s.in.Rtol
+	s.spent, s.in.driver.Looseness = s.Work(), tolerance/s.tolerance
 	s.in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
 }
 

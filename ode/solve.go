@@ -98,7 +98,7 @@ func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	view := viewing{extra: o.Extra, checkpoints: o.CheckStep}
+	view := viewing{whole: true, extra: o.Extra, checkpoints: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
 		view.rows = math.Abs(c.end-c.start) / o.Every
 	}

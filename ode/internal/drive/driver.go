@@ -113,6 +113,10 @@ func (d *Driver) SetState(i int, x []float64) {
 
 // Sample appends the state at a time within the last step of the only lane.
 func (d *Driver) Sample(dst []float64, t float64) []float64 {
+	if l := &d.Lanes[0]; l.incomplete {
+		d.execute(d.p.Complete, 1)
+		l.incomplete, l.Evaluations = false, l.Evaluations+d.p.Method.ForInterpolant
+	}
 	d.put(d.p.At, 0, t)
 	d.execute(d.p.Sample, 1)
 	return d.Read(dst, 0, d.p.Y...)

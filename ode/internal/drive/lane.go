@@ -50,13 +50,14 @@ type Lane struct {
 	Event, Element int
 	FailedStep     float64
 
-	todo     job
-	mode     kernel.Mode
-	primed   bool // whether it has been, since its reset
-	stepping bool // whether a kernel is free to step it
-	target   float64
-	edge     float64 // the next switch, or +Inf if there is none up to searched
-	searched float64
+	todo       job
+	mode       kernel.Mode
+	primed     bool // whether it has been, since its reset
+	stepping   bool // whether a kernel is free to step it
+	incomplete bool // whether the interpolant of the last step is still to be made
+	target     float64
+	edge       float64 // the next switch, or +Inf if there is none up to searched
+	searched   float64
 
 	index  float64   // on the grid of a fixed step
 	saved  []float64 // what it carried into a burst of strides

@@ -72,7 +72,11 @@ func (d *Driver) count(i int, l *Lane) bool {
 	tried, moved := steps+rejected-l.tried(), steps > l.Steps
 	m := p.MethodIn(l.mode)
 	l.Evaluations += tried * m.Evaluations
-	if p.Last != nil || p.Measures != nil {
+	deferred := p.Last != nil && p.Last.Deferred(l.mode)
+	if moved {
+		l.incomplete = deferred
+	}
+	if p.Last != nil && !deferred || p.Measures != nil {
 		l.Evaluations += tried * m.ForInterpolant
 	}
 	if l.mode&kernel.Implicit != 0 {

@@ -12,9 +12,16 @@ type Interpolant struct {
 	known        Variable // 0 if the step's method has no interpolant
 	x            Variables
 	coefficients []Variables
+	// stages, if not nil, are what an explicit step leaves in place of the coefficients. Those
+	// take further stages, which only a step that is sampled then pays for.
+	stages []Variables
 }
 
-func newInterpolant(e *Equations) *Interpolant {
+// Deferred reports whether a step in a mode needs [Program.Complete] before it is sampled.
+func (last *Interpolant) Deferred(m Mode) bool { return last.stages != nil && m == 0 }
+
+// newInterpolant is told whether every step will need its interpolant.
+func newInterpolant(e *Equations, always bool) *Interpolant {
 	degree := e.Method.Degree
 	if !e.Fixed() { // sliding makes any adaptive method implicit
 		degree = max(degree, method.Rodas5P.Degree)
@@ -24,14 +31,33 @@ func newInterpolant(e *Equations) *Interpolant {
 	for range degree {
 		last.coefficients = append(last.coefficients, e.newState())
 	}
+	for i := 0; !always && e.Method.ForInterpolant > 0 && i <= e.Method.Stages; i++ {
+		last.stages = append(last.stages, e.newState())
+	}
 	return last
 }
 
-func (last *Interpolant) store(u *updates, mask node, s *method.Trial) {
+func (last *Interpolant) store(u *updates, mask node, s *method.Trial, m Mode) {
 	u.set(mask, last.T, s.T)
 	u.set(mask, last.dt, s.Dt)
 	u.set(mask, last.known, num(float64(len(s.Interpolant))))
 	u.setAll(mask, last.x, s.X)
+	if !last.Deferred(m) {
+		last.storeCoefficients(u, mask, s)
+		return
+	}
+	for i, stage := range last.stages {
+		u.setAll(mask, stage, s.Stages[i])
+	}
+}
+
+func (last *Interpolant) complete(u *updates) {
+	s := &method.Trial{T: last.T.node, Dt: last.dt.node, End: add(last.T.node, last.dt.node), X: last.x.nodes(), Stages: graph.Map(last.stages, Variables.nodes)}
+	last.e.Method.Complete(s, last.e.Field())
+	last.storeCoefficients(u, one, s)
+}
+
+func (last *Interpolant) storeCoefficients(u *updates, mask node, s *method.Trial) {
 	for j, c := range last.coefficients {
 		if j < len(s.Interpolant) {
 			u.setAll(mask, c, s.Interpolant[j])

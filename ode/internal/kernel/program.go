@@ -36,8 +36,8 @@ type Program struct {
 	Begin, Prime Kernel
 	// FindSwitch and FindCrossing are rounds of the search. Cut takes a lane back to the crossing that was found.
 	FindSwitch, FindCrossing, Cut Kernel
-	// Sample sets Y to the state at a time within the last step.
-	Sample Kernel
+	// Sample sets Y to the state at a time within the last step, after Complete if [Interpolant.Deferred].
+	Sample, Complete Kernel
 	// RatesAt and Outputs give the rates and the system's outputs.
 	RatesAt, Outputs Readout
 }
@@ -54,7 +54,7 @@ func New(sys *model.System, c Config, measures []Measure) (p *Program, err error
 		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
 	}
 	if c.Dense || p.Events.Located {
-		p.Last = newInterpolant(e)
+		p.Last = newInterpolant(e, p.Events.Located || p.Measures != nil)
 	}
 	for m := range Modes {
 		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m) })
@@ -68,6 +68,7 @@ func New(sys *model.System, c Config, measures []Measure) (p *Program, err error
 	p.Events.declareKernels(p.Last)
 	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
 	p.RatesAt = p.readout(e.X.nodes(), e.written)
+	p.Complete = e.kernel(p.Last.complete)
 	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	return p, nil
 }

@@ -24,7 +24,7 @@ func (p *Program) step(u *updates, m Mode) {
 	u.set(one, p.Steps, add(p.Steps.node, accepted))
 	u.set(one, p.Rejected, add(p.Rejected.node, sub(s.Live, accepted)))
 	if p.Last != nil {
-		p.Last.store(u, accepted, s)
+		p.Last.store(u, accepted, s, m)
 	}
 	suspect, measured := or(p.Events.suspect(s), p.Events.touch(u, s, accepted)), accepted
 	u.set(accepted, p.Events.Suspect, suspect)

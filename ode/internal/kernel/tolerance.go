@@ -27,6 +27,7 @@ type Tolerance struct {
 	Peak      Variable  // the largest magnitude so far
 	Scales    Variables // and that of each state, if the absolute tolerance follows them
 	Peaks     Variables // that of each state, exactly, if the run is checked
+	reached   Variables // that of each element, if Scales has only those of whole arrays
 	Looseness Variable  // multiplies the tolerance of every element
 }
 
@@ -34,6 +35,7 @@ func newTolerance(e *Equations) Tolerance {
 	t := Tolerance{e: e, Peak: e.like(zero), Looseness: e.like(zero)}
 	if e.ScaledAtol {
 		t.Scales = graph.Map(t.magnitudes(e.X.nodes()), e.like)
+		t.reached = e.newState()
 	}
 	if e.Checked {
 		t.Peaks = graph.Map(t.magnitudes(e.X.nodes()), e.like)
@@ -53,6 +55,11 @@ func (t *Tolerance) magnitudes(x vector) vector {
 func (t *Tolerance) note(u *updates, mask, fresh node, x vector) {
 	u.set(mask, t.Peak, expr.Max(t.Peak.node, x.Norm()))
 	sizes := t.magnitudes(x)
+	for i, reached := range t.reached {
+		if t.isPopulation(i) {
+			u.set(mask, reached, choose(fresh, abs(x[i]), expr.Max(reached.node, abs(x[i]))))
+		}
+	}
 	for i, peak := range t.Peaks {
 		u.set(mask, peak, choose(fresh, sizes[i], expr.Max(peak.node, sizes[i])))
 	}
@@ -60,6 +67,25 @@ func (t *Tolerance) note(u *updates, mask, fresh node, x vector) {
 		first := choose(sizes[i], sizes[i], num(unknownScale))
 		u.set(mask, scale, choose(fresh, first, expr.Max(scale.node, sizes[i])))
 	}
+}
+
+// isPopulation reports whether a state is an array of so many elements that, if they change sign, one is always near 0.
+func (t *Tolerance) isPopulation(state int) bool {
+	const many = 16
+	return t.e.ScaledAtol && t.e.Rolled == t.e.System && t.e.X[state].Shape.Size() >= many
+}
+
+// sizeOf returns what the relative tolerance of each element of a state is a share of. An element
+// that passes through 0 is not small for that, and would set the step for the whole population. So where
+// that has both signs, the element keeps the size that it has had, up to the spread.
+func (t *Tolerance) sizeOf(s *method.Trial, state int, ceiling node) node {
+	x := s.X[state]
+	size := expr.Max(abs(x), abs(s.Next[state]))
+	if !t.isPopulation(state) {
+		return size
+	}
+	spread := expr.Min(expr.ReduceAll("max", x), expr.Neg(expr.ReduceAll("min", x)))
+	return expr.Max(size, expr.Min(t.reached[state].node, expr.Min(spread, ceiling)))
 }
 
 // atol returns the absolute tolerance for what has reached a magnitude.
@@ -73,16 +99,16 @@ func (t *Tolerance) atol(scale node) node {
 // sharedAtol is for what is not measured against one state.
 func (t *Tolerance) sharedAtol() node { return t.atol(expr.Max(t.Peak.node, num(unknownScale))) }
 
-// atols returns the absolute tolerance of each state.
-func (t *Tolerance) atols() vector {
+// atols returns the absolute tolerance of each state, and the largest size that it may be a share of.
+func (t *Tolerance) atols() (atols, ceilings vector) {
 	if !t.e.ScaledAtol {
-		return slices.Repeat(vector{num(t.e.Atol)}, len(t.e.X))
+		return slices.Repeat(vector{num(t.e.Atol)}, len(t.e.X)), t.e.X.nodes().Zeros()
 	}
 	highest := inspect.Ceilings(t.e.System)
 	if t.e.Rolled != t.e.System {
 		highest = t.e.translate(expr.Stack(highest...))
 	}
-	return graph.Map(t.Scales.nodes().Zip(expr.Min, highest), t.atol)
+	return graph.Map(t.Scales.nodes().Zip(expr.Min, highest), t.atol), highest
 }
 
 // overshoot is how far past a jump or a kink a step may end.
@@ -101,12 +127,13 @@ func (t *Tolerance) ramp() node {
 
 // weights returns the inverse of each element's tolerance.
 func (t *Tolerance) weights(s *method.Trial, onRamps bool) (weights vector) {
-	for i, atol := range t.atols() {
+	atols, ceilings := t.atols()
+	for i, atol := range atols {
 		rtol := t.e.Rtol
 		if onRamps { // errors must stay well within one
 			atol, rtol = expr.Min(t.sharedAtol(), expr.Scale(0.01, t.ramp())), min(rtol, t.e.RampWidth()/100)
 		}
-		size := expr.Max(abs(s.X[i]), abs(s.Next[i]))
+		size := t.sizeOf(s, i, ceilings[i])
 		tolerance := add(mul(t.Looseness.node, atol), mul(expr.Scale(rtol, t.Looseness.node), size))
 		if t.e.Jumps() { // no step places a jump more finely than t is rounded
 			speed := expr.Max(abs(s.Rate[i]), abs(s.NextRate[i]))

@@ -1,13 +1,15 @@
 package method
 
 import (
+	"slices"
+
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 func (m *tableau) method() *Method {
 	return &Method{
-		Try: m.try, Order: m.order, Adaptive: m.e != nil, Degree: len(m.interpolant()), Stable: m.stable,
+		Try: m.try, Complete: m.complete, Order: m.order, Adaptive: m.e != nil, Degree: len(m.interpolant()), Stable: m.stable,
 		Stages: m.last, Evaluations: m.last, ForInterpolant: len(m.a) - 1 - m.last, table: m,
 	}
 }
@@ -17,16 +19,14 @@ func (m *tableau) try(s *Trial, f *Field) {
 		s.Rate = f.At(s.T, s.X)
 	}
 	k, points := []vector{s.Rate}, []vector{s.X}
-	for i := 1; i < len(m.a); i++ {
+	for i := 1; i <= m.last; i++ {
 		points = append(points, s.advanced(m.a[i], k))
 		if i < m.last || m.e != nil {
 			k = append(k, f.At(s.timeAt(m.node(i)), points[i]))
 		}
 	}
-	s.Next = points[m.last]
-	for _, weights := range m.interpolant() {
-		s.Interpolant = append(s.Interpolant, graph.Sum(weights, k).Times(s.Dt))
-	}
+	s.Next, s.Stages = points[m.last], k
+	m.complete(s, f)
 	if m.e == nil {
 		return
 	}
@@ -45,6 +45,15 @@ func (m *tableau) try(s *Trial, f *Field) {
 		rise, run := k[m.last].Minus(k[m.last-1]), s.Next.Minus(points[m.last-1])
 		return div(mul(s.Dt, rise.WeightedNorm(weights)), run.WeightedNorm(weights))
 	}
+}
+
+// complete makes the interpolant, with any further stages that it takes.
+func (m *tableau) complete(s *Trial, f *Field) {
+	k := slices.Clip(s.Stages)
+	for i := m.last + 1; i < len(m.a); i++ {
+		k = append(k, f.At(s.timeAt(m.node(i)), s.advanced(m.a[i], k)))
+	}
+	s.Interpolant = graph.Map(m.interpolant(), func(weights []float64) vector { return graph.Sum(weights, k).Times(s.Dt) })
 }
 
 // advanced returns x + dt Σ a[j] k[j], with one operation between the newest k and the result.

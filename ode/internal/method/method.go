@@ -40,7 +40,9 @@ var (
 // Method is one way to take a step.
 type Method struct {
 	// Try completes a trial. A kernel pays only for the parts of it that it uses.
-	Try      func(*Trial, *Field)
+	Try func(*Trial, *Field)
+	// Complete makes the interpolant of a trial from its Stages. An explicit Runge-Kutta method has it.
+	Complete func(*Trial, *Field)
 	Order    int
 	Adaptive bool
 	// Degree is that of the interpolant, or 0 if there is none.
@@ -64,6 +66,7 @@ type Trial struct {
 
 	Next        vector
 	Interpolant []vector // see [Interpolate]
+	Stages      []vector // the rates that an explicit Runge-Kutta method has computed
 
 	// An adaptive method also gives these. The weights are the inverse of each element's tolerance.
 	NextRate vector

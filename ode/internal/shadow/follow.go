@@ -14,6 +14,9 @@ const (
 	Negligible = 1e8
 )
 
+// loosest leaves room for a perturbation to grow before it counts as a gap, and finest is about rounding.
+const loosest, finest = Reliable / 100, 1e-14
+
 // A Solver makes the shadow run, with an adaptive method.
 type Solver interface {
 	// Restart begins anew from a time and a state, with a relative tolerance.
@@ -33,7 +36,7 @@ type Problem struct {
 	// Run begins with the start, and ends with the end.
 	Run   []Checkpoint
 	Parts []Part
-	// Tolerance is the run's relative one, or 0 if its step is fixed.
+	// Tolerance is the run's, as a share of the states, or 0 if its step is fixed.
 	Tolerance float64
 	// HasMemory says that a state alone does not determine the future, so a shadow can only begin at the start.
 	HasMemory bool
@@ -101,11 +104,13 @@ func Follow(p Problem, solver Solver) Estimate {
 // tolerancesFor lists the shadows of a run, from the cheapest. None has nearly the run's own
 // tolerance, as it would make the same errors.
 func tolerancesFor(own float64) (tolerances []float64) {
-	const loosest, finest = Reliable / 100, 1e-14
 	if own == 0 {
 		return []float64{loosest, 1e-7, 1e-10, 10 * finest}
 	}
-	for tolerance := loosest; tolerance > 5*own; tolerance /= 100 {
+	if own > loosest/10 && own <= loosest {
+		return []float64{10 * own, own / 100}
+	}
+	for tolerance := float64(loosest); tolerance > 5*own; tolerance /= 100 {
 		tolerances = append(tolerances, tolerance)
 	}
 	if own > 5*finest {
@@ -122,6 +127,8 @@ func (f *follower) magnification() float64 {
 	return f.tolerances[0]/f.Tolerance - 1
 }
 
+func (f *follower) perturbation() float64 { return min(f.tolerances[0], loosest) }
+
 // resume starts the shadow at the anchor, which it returns.
 func (f *follower) resume() int {
 	f.startAt(f.anchor, f.offset)
@@ -133,7 +140,7 @@ func (f *follower) startAt(k int, offset []float64) {
 	if offset != nil {
 		floats.Add(x, offset)
 	}
-	f.history.perturb(x, k, f.tolerances[0], f.elements)
+	f.history.perturb(x, k, f.perturbation(), f.elements)
 	f.solver.Restart(f.Run[k].T, x, f.tolerances[0])
 	clear(f.latest)
 }
@@ -156,7 +163,7 @@ func (f *follower) accept(k int, gap float64) {
 		f.anchor = k
 		floats.SubTo(f.offset, f.x, f.Run[k].State)
 	}
-	f.history.perturb(f.x, k, f.tolerances[0], f.elements)
+	f.history.perturb(f.x, k, f.perturbation(), f.elements)
 	f.solver.SetState(f.x)
 }
 
