@@ -2,6 +2,7 @@ package lyapunov
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,18 +17,21 @@ type slack struct {
 	step, rate float64
 }
 
-// judge looks at sample k of the batch, which is above the last or has a positive rate.
-func (w *Watch) judge(s Sample, k int) {
+// margin allows for errors above the tolerance, which only estimates them, and not at all between steps.
+const margin = 10
+
+// judge looks at a sample that is above the last or has a positive rate.
+func (w *Watch) judge(s Sample, x []float64) {
 	if !finite.Is(s.Energy) {
-		w.conclude(Undefined, s, k)
+		w.conclude(Undefined, s, x)
 	}
-	rise := s.Energy - w.last.Energy
+	rise := s.Energy - w.last[0].Energy
 	if w.course.Trend >= Rises {
 		return
 	}
-	if w.system.Noisy() && s.T > w.last.T {
+	if w.system.Noisy() && s.T > w.last[0].T {
 		if rise > 0 {
-			w.conclude(Jitters, s, k)
+			w.conclude(Jitters, s, x)
 		}
 		rise = 0
 	}
@@ -35,13 +39,12 @@ func (w *Watch) judge(s Sample, k int) {
 	if !stale && rise <= w.slack.step && !(s.Rate > w.slack.rate) {
 		return
 	}
-	x := w.state(nil, k)
 	w.slack = w.slackAt(s, x)
 	switch {
 	case s.Rate > w.slack.rate:
-		w.conclude(Rises, s, k)
+		w.conclude(Rises, s, x)
 	case rise > w.slack.step:
-		w.explainRise(s, k, x)
+		w.explainRise(s, x)
 	}
 	if w.course.Trend == StepTooLarge {
 		// That is known now, so only a far larger rise is worth another look.
@@ -49,21 +52,22 @@ func (w *Watch) judge(s Sample, k int) {
 	}
 }
 
-func (w *Watch) conclude(trend Trend, s Sample, k int) {
+func (w *Watch) conclude(trend Trend, s Sample, x []float64) {
 	if trend > w.course.Trend {
-		w.course.Trend, w.course.Witness, w.course.State = trend, s, w.state(nil, k)
+		w.course.Trend, w.course.Witness, w.course.State = trend, s, slices.Clone(x)
 	}
 }
 
 // explainRise bisects a step over which the energy rose although its rate is
 // not positive at either end, in search of a positive rate or a jump between.
-func (w *Watch) explainRise(s Sample, k int, x []float64) {
-	from, to, before := w.last, s, w.state(nil, k-1)
+func (w *Watch) explainRise(s Sample, x []float64) {
+	from, to, before := w.last[0], s, w.lastState
+	after := x
 	for range 30 {
 		if from.T == to.T {
 			break
 		}
-		between := floats.AddTo(make([]float64, len(x)), before, x)
+		between := floats.AddTo(make([]float64, len(x)), before, after)
 		floats.Scale(0.5, between)
 		middle := Sample{T: (from.T + to.T) / 2}
 		values := w.system.Eval(middle.T, between, w.energy, w.rate)
@@ -73,21 +77,21 @@ func (w *Watch) explainRise(s Sample, k int, x []float64) {
 			return
 		}
 		if middle.Energy-from.Energy > to.Energy-middle.Energy {
-			to, x = middle, between
+			to, after = middle, between
 		} else {
 			from, before = middle, between
 		}
 	}
-	if to.Energy-from.Energy > (s.Energy-w.last.Energy)/1e3 {
+	if to.Energy-from.Energy > (s.Energy-w.last[0].Energy)/1e3 {
 		s.Rate = math.Inf(1)
-		w.conclude(Rises, s, k)
+		w.conclude(Rises, s, x)
 	}
-	w.conclude(StepTooLarge, s, k)
+	w.conclude(StepTooLarge, s, x)
 }
 
 func (w *Watch) slackAt(s Sample, x []float64) slack {
 	rounding := w.uncertainty(s.T, x, 0, 0, w.energy, w.rate)
-	step := w.uncertainty(s.T, x, w.settings.Rtol, w.settings.Atol, w.energy)[0]
+	step := w.uncertainty(s.T, x, margin*w.settings.Rtol, margin*w.settings.Atol, w.energy)[0]
 	// A rate that could not move the energy past its rounding in the whole run is no rise.
 	span := max(w.system.End, s.T) - w.system.Start
 	if span > 0 {
@@ -99,7 +103,6 @@ func (w *Watch) slackAt(s Sample, x []float64) slack {
 // rateError returns how far the solver's error in the state may move the rate:
 // a run can overshoot the edge of the region in which the energy falls.
 func (w *Watch) rateError(t float64, x []float64) (total float64) {
-	const margin = 10            // tolerances bound the mean error, not each element's
 	defer expr.Catch(new(error)) // a rate that has no gradient gets no allowance
 	var gradients []*expr.Node
 	for _, v := range w.system.Vars() {

@@ -1,12 +1,13 @@
 package lyapunov
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -45,50 +46,47 @@ type Course struct {
 	State   []float64
 }
 
-// Along runs a system, and returns the course of its energy over every step. To
-// watch a run that also does other work, use a [Watch].
+// Along runs a system, and returns the course of its energy over every step. For another span or
+// solver, pass [model.System.During] or [model.System.WithSolver]. To watch a run that also does
+// other work, use a [Watch].
 func Along(ctx context.Context, system *model.System) (Course, error) {
-	solver, err := ode.Resolve(system)
+	w, err := NewWatch(system, nil)
 	if err != nil {
 		return Course{}, err
 	}
-	w, err := NewWatch(system, &WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
-	if err != nil {
+	var options ode.Options
+	if err := w.Follow(&options); err != nil {
 		return Course{}, err
 	}
-	_, err = ode.Solve(ctx, system, &ode.Options{OnStep: func(row *ode.Row) error {
-		w.Step(row.T, row.State)
-		return nil
-	}})
+	_, err = ode.Solve(ctx, system, &options)
 	return w.Course(), err
 }
 
 // WatchSettings are the settings of a [Watch].
 type WatchSettings struct {
-	// Rtol and Atol are the accuracy of one step. A rise that such an error in
-	// the state explains raises no alarm. Rtol is at least 1e-10.
+	// Rtol and Atol are the accuracy of one step, unless [Watch.Follow] finds a coarser one. A rise
+	// that such an error in the state explains raises no alarm. Rtol is at least 1e-10.
 	Rtol, Atol float64
-	// Each, if set, is given every sample in order, a batch at a time. It must not keep the slice.
+	// Each, if set, is given every sample in order, some at a time. It must not keep the slice.
 	Each func([]Sample)
 }
 
 // A Watch follows a system's energy through every step of a run, in constant
-// memory. It judges only the states that the run visits.
+// memory. It judges only the states that the run visits, and serves one goroutine.
 type Watch struct {
 	system       *model.System
 	settings     WatchSettings
 	energy, rate *expr.Node
+	function     *field.Function // of both, made when Step first needs it
+	values       []float64
 
-	// States wait in a batch, which the kernel takes across its vector lanes.
-	length          int
-	times, states   []float64        // states holds element i of state k at i*length + k
-	function        *engine.Function // of the times, the states and the inputs
-	inputs, results []float64
-	samples         []Sample
+	// A fixed step computes the energy of its start on the way, so the latest state waits for the next step.
+	waiting   []float64
+	waitingAt float64
 
 	course    Course
-	last      Sample
-	lastState []float64 // of the previous batch; nil before the first
+	last      [1]Sample
+	lastState []float64 // nil before the first
 	slack     slack
 }
 
@@ -98,52 +96,100 @@ func NewWatch(system *model.System, settings *WatchSettings) (w *Watch, err erro
 	if system.Energy == nil {
 		return nil, expr.Errorf(expr.Pos{}, "the model has no energy; add one, as in \"energy: x^2/2\"")
 	}
-	w = &Watch{system: system, energy: system.Energy, length: min(max(1<<15/system.Size()&^7, 8), 256)}
-	widest := 0 // of the arrays that a state leads to, such as a layer's outputs for every row of data
-	for n := range expr.Dependents([]*expr.Node{system.Energy}, system.Vars()...) {
-		widest = max(widest, n.Shape.Size())
+	if len(system.Delays) > 0 {
+		return nil, expr.Errorf(expr.Pos{}, "with delays the energy's rate depends on the past, so an energy of the state alone shows nothing; remove the delays")
 	}
-	if system.Size() > 1<<13 || widest > max(1<<10, 4*system.Size()) {
-		w.length = 1 // one state fills the lanes, and more would overflow the cache
-	}
-	if settings != nil {
-		w.settings = *settings
-	}
+	w = &Watch{system: system, settings: *cmp.Or(settings, &WatchSettings{}), energy: system.Energy}
 	w.settings.Rtol = max(w.settings.Rtol, 1e-10)
+	w.rate, err = model.Cached(system, rateKey{}, func() (*expr.Node, error) { return cheapestRate(system) })
+	return w, err
+}
+
+type rateKey struct{}
+
+// cheapestRate returns the energy's rate along the flow. The gradient times the rates is the
+// cheaper form where the rates hold that gradient already, as in a network that descends its energy.
+func cheapestRate(system *model.System) (rate *expr.Node, err error) {
+	const aboutEqual = 1.1
+	defer expr.Catch(&err)
 	flow := map[*expr.Node]*expr.Node{system.Time: expr.Number(1)}
+	byGradient := expr.Tangent(flow, system.Energy)[0]
 	for _, state := range system.States {
 		flow[state.Var] = state.Rate
 	}
-	w.rate = expr.Tangent(flow, w.energy)[0]
-	w.states = make([]float64, w.length*system.Size())
-	return w, w.compile()
+	rate = expr.Tangent(flow, system.Energy)[0]
+	defer expr.Catch(new(error)) // a Go function may have no gradient
+	for i, gradient := range expr.Gradients(system.Energy, system.Vars()...) {
+		byGradient = expr.Add(byGradient, expr.Sum(expr.Mul(gradient, system.States[i].Rate)))
+	}
+	work := func(rate *expr.Node) float64 { return expr.Work(expr.Fold(append(system.Rates(), rate)...)...) }
+	if work(byGradient) <= aboutEqual*work(rate) {
+		rate = byGradient
+	}
+	return rate, nil
 }
 
-func (w *Watch) compile() (err error) {
-	var arguments []*expr.Node
-	batches := map[*expr.Node]*expr.Node{}
-	for _, v := range append([]*expr.Node{w.system.Time}, w.system.Vars()...) {
-		batches[v] = expr.Var(v.Name, slices.Concat(v.Shape, expr.Shape{w.length}))
-		arguments = append(arguments, batches[v])
+// Follow has the run with these options report to the watch, after the callbacks that they have now. That costs
+// less than [Watch.Step], as the run shares its work. The options must not set From.Inputs.
+func (w *Watch) Follow(o *ode.Options) error {
+	solver, err := ode.Resolve(w.system.WithSolver(ode.Override(w.system.Solver, o.Solver)))
+	if err != nil {
+		return err
 	}
-	for _, input := range w.system.Inputs {
-		arguments = append(arguments, input.Var)
+	w.settings.Rtol, w.settings.Atol = max(w.settings.Rtol, solver.Rtol), max(w.settings.Atol, solver.Atol)
+	extraAt, trackedAt := sizeOf(o.Extra), sizeOf(o.Tracked)
+	o.Extra = append(slices.Clip(o.Extra), w.energy, w.rate)
+	now := func(row *ode.Row) { w.take(row.T, row.State, row.Extra()[extraAt:]) }
+	if solver.Rtol > 0 || len(w.system.Events) > 0 {
+		o.OnStep = followedBy(o.OnStep, now)
+		if solver.Rtol > 0 && o.OnRow != nil && o.Every > 0 { // adaptive steps may be long
+			o.OnRow = followedBy(o.OnRow, now)
+		}
+		return nil
 	}
-	w.inputs = w.system.Defaults()
-	w.function, err = engine.NewFunction(arguments, expr.Stack(expr.Batch(w.length, batches, w.energy, w.rate)...))
-	return err
+	o.Tracked = append(slices.Clip(o.Tracked), w.energy, w.rate)
+	o.OnStep = followedBy(o.OnStep, func(row *ode.Row) {
+		if before := row.Before(); before != nil {
+			w.take(w.waitingAt, w.waiting, before[trackedAt:])
+			w.waiting = w.waiting[:0]
+		}
+		if w.flush(); row.T == w.system.End {
+			now(row)
+		} else {
+			w.waitingAt, w.waiting = row.T, append(w.waiting, row.State...)
+		}
+	})
+	return nil
+}
+
+func sizeOf(graphs []*expr.Node) (size int) {
+	for _, graph := range graphs {
+		size += graph.Shape.Size()
+	}
+	return size
+}
+
+func followedBy(first func(*ode.Row) error, second func(*ode.Row)) func(*ode.Row) error {
+	return func(row *ode.Row) (err error) {
+		if first != nil {
+			err = first(row)
+		}
+		second(row)
+		return err
+	}
 }
 
 // Step takes the next flat state of the run. A reset is two states at one time.
 func (w *Watch) Step(t float64, x []float64) {
-	k := len(w.times)
-	w.times = append(w.times, t)
-	for i, value := range x {
-		w.states[i*w.length+k] = value
+	if w.function == nil {
+		var err error
+		if w.function, err = field.Compile(w.system, w.energy, w.rate); err != nil {
+			w.take(t, x, []float64{math.NaN(), math.NaN()})
+			return
+		}
 	}
-	if k+1 == w.length {
-		w.flush()
-	}
+	w.values = w.function.Append(w.values[:0], t, x)
+	w.take(t, x, w.values)
 }
 
 // Course returns the course of the energy over the steps so far.
@@ -153,35 +199,23 @@ func (w *Watch) Course() Course {
 }
 
 func (w *Watch) flush() {
-	count := len(w.times)
-	if count == 0 {
-		return
-	}
-	w.results = w.function.Append(w.results[:0], slices.Grow(w.times, w.length-count)[:w.length], w.states, w.inputs)
-	w.samples = w.samples[:0]
-	for k, t := range w.times {
-		s := Sample{t, w.results[k], w.results[w.length+k]}
-		if k == 0 && w.lastState == nil {
-			w.course.Start, w.last = s.Energy, s
-		}
-		if !(s.Energy <= w.last.Energy) || s.Rate > 0 || math.IsInf(s.Energy, 0) {
-			w.judge(s, k)
-		}
-		w.last, w.samples = s, append(w.samples, s)
-	}
-	w.course.End, w.lastState, w.times = w.last.Energy, w.state(w.lastState[:0], count-1), w.times[:0]
-	if w.settings.Each != nil {
-		w.settings.Each(w.samples)
+	if len(w.waiting) > 0 {
+		w.Step(w.waitingAt, w.waiting)
+		w.waiting = w.waiting[:0]
 	}
 }
 
-// state appends state k of the batch to dst; -1 is the one before the batch.
-func (w *Watch) state(dst []float64, k int) []float64 {
-	if k < 0 {
-		return append(dst, w.lastState...)
+// take judges a state, given its energy and that energy's rate.
+func (w *Watch) take(t float64, x, values []float64) {
+	s, last := Sample{t, values[0], values[1]}, &w.last[0]
+	if w.lastState == nil {
+		w.course.Start, *last = s.Energy, s
 	}
-	for i := k; i < len(w.states); i += w.length {
-		dst = append(dst, w.states[i])
+	if !(s.Energy <= last.Energy) || s.Rate > 0 || math.IsInf(s.Energy, 0) {
+		w.judge(s, x)
 	}
-	return dst
+	w.course.End, *last, w.lastState = s.Energy, s, append(w.lastState[:0], x...)
+	if w.settings.Each != nil {
+		w.settings.Each(w.last[:])
+	}
 }

@@ -17,7 +17,7 @@ const adviceBudget = 30 * shadow.Negligible
 // adviseOnStep completes the result of a run with a fixed step and no noise.
 func (c *check) adviseOnStep(r *Result, e shadow.Estimate) {
 	if e.Until != r.T && c.isSensitive(e) {
-		r.warn(c.sensitivity(e))
+		r.warn(c.loss(e) + "; small errors grow, as in chaos, so after that trust its statistics and not its particular path")
 	} else if fault, until := c.faultOfStep(e); fault != "" {
 		r.warn(fault + ", or leave the solver out for an adaptive one")
 		r.ReliableUntil = until

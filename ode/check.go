@@ -62,10 +62,10 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 	}
 	if better != nil && !whole {
 		r.warn(fmt.Sprintf("%s; rtol = %g would do", c.loss(e), tightRtol))
-	} else if !whole {
-		r.warn(c.sensitivity(e))
+	} else if !whole && (e.Element < 0 || !mayChange) {
+		r.warn(c.loss(e))
 	}
-	return r
+	return r // with the default tolerance there is nothing to mend, and ReliableUntil says it all
 }
 
 // tryUntil returns a run with other settings if it is reliable up to an end, and otherwise nil.
@@ -108,12 +108,6 @@ func (c *check) loss(e shadow.Estimate) string {
 		return fmt.Sprintf("the run is not known to be reliable after t = %.4g, as a run that differs only by the tolerance fails there", e.Until)
 	}
 	return fmt.Sprintf("the run is not reliable after t = %.4g, where the error of %s may pass %g%% of its size", e.Until, c.in.sys.Label(e.Element), 100*shadow.Reliable)
-}
-
-// sensitivity is the warning for a run that no settings would make right.
-func (c *check) sensitivity(e shadow.Estimate) string {
-	return c.loss(e) + "; small errors grow too much for any tolerance, as in chaos or where a tiny difference later decides the outcome, " +
-		"so the rest is only one of the paths that starts near this one may take"
 }
 
 func (r *Result) warn(warning string) {

@@ -13,7 +13,8 @@ type Row struct {
 	T     float64
 	State []float64 // flat
 
-	from *observer
+	from    *observer
+	stepped bool // whether a step has led to it
 }
 
 // Outputs computes the system's outputs, flat and in order.
@@ -22,15 +23,29 @@ func (r *Row) Outputs() []float64 { return r.compute(&r.from.outputs) }
 // Extra computes [Options.Extra], flat and in order.
 func (r *Row) Extra() []float64 { return r.compute(&r.from.extra) }
 
+// Before returns [Options.Tracked] as they were at the start of the step that ends at this row, flat
+// and in order. It returns nil for the start, a reset and a row between steps.
+func (r *Row) Before() []float64 {
+	if !r.stepped {
+		return nil
+	}
+	o := r.from
+	o.before = o.in.driver.Read(o.before[:0], 0, o.in.program.Tracked...)
+	return o.before
+}
+
 // columns are graphs of the system that a row may be asked for, with room for their values.
 type columns struct {
 	kernel.Readout
-	values []float64
+	values  []float64
+	current bool // whether they are those of the present row
 }
 
 func (r *Row) compute(c *columns) []float64 {
 	in := r.from.in
-	c.values = in.driver.Evaluate(c.values[:0], c.Readout, 0, in.direction*r.T, r.State)
+	if !c.current {
+		c.values, c.current = in.driver.Evaluate(c.values[:0], c.Readout, 0, in.direction*r.T, r.State), true
+	}
 	return c.values
 }
 
@@ -40,6 +55,7 @@ type observer struct {
 	lane           *drive.Lane
 	*Options       // but for OnStep, which is the integrator's
 	outputs, extra columns
+	before         []float64
 
 	row      Row
 	steps    int            // that had been taken when a step was last shown
@@ -77,7 +93,11 @@ func (o *observer) watchesSteps() bool { return o.in.OnStep != nil || o.OnRow !=
 
 // present returns the lane's state as a row at a time.
 func (o *observer) present(t float64) *Row {
-	o.row.T, o.row.State = o.in.direction*t+0, o.in.driver.State(o.row.State[:0], 0)
+	return o.rowOf(t, o.in.driver.State(o.row.State[:0], 0))
+}
+
+func (o *observer) rowOf(t float64, state []float64) *Row {
+	o.row.T, o.row.State, o.outputs.current, o.extra.current = o.in.direction*t+0, state, false, false
 	return &o.row
 }
 
@@ -103,8 +123,9 @@ func (o *observer) Arrived() {
 		o.checkpoints()
 	}
 	if o.lane.Watched && o.lane.Steps > o.steps {
-		o.steps = o.lane.Steps
+		o.row.stepped, o.steps = o.steps >= 0, o.lane.Steps
 		o.Changed()
+		o.row.stepped = false
 	}
 }
 
@@ -119,9 +140,15 @@ func (o *observer) Switched() {
 
 // Changed shows the state after a step or a reset.
 func (o *observer) Changed() {
-	o.show(o.in.OnStep, o.lane.T)
-	if o.Every == 0 {
-		o.show(o.OnRow, o.lane.T)
+	if !o.watchesSteps() {
+		return
+	}
+	d, row := o.in.driver, o.present(o.lane.T)
+	if o.in.OnStep != nil && d.Err() == nil {
+		d.Abort(o.in.OnStep(row))
+	}
+	if o.Every == 0 && o.OnRow != nil && d.Err() == nil {
+		d.Abort(o.OnRow(row))
 	}
 }
 
@@ -156,8 +183,8 @@ func (o *observer) evenRows() {
 			l.Pause = math.Inf(1) // the end has a row of its own
 			return
 		}
-		if o.row.T, o.row.State = in.direction*l.Pause+0, o.stateAt(o.row.State[:0], l.Pause); d.Err() == nil {
-			d.Abort(o.OnRow(&o.row))
+		if row := o.rowOf(l.Pause, o.stateAt(o.row.State[:0], l.Pause)); d.Err() == nil {
+			d.Abort(o.OnRow(row))
 		}
 		o.lastRow = l.Pause
 	}

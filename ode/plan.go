@@ -36,10 +36,10 @@ type compiled struct {
 
 // viewing is what an observer will ask of a run.
 type viewing struct {
-	rows        float64 // how many will be read from the interpolants
-	extra       []*expr.Node
-	checkpoints bool
-	whole       bool // whether the run goes to its end in one advance
+	rows           float64 // how many will be read from the interpolants
+	extra, tracked []*expr.Node
+	checkpoints    bool
+	whole          bool // whether the run goes to its end in one advance
 }
 
 // A programKey holds all that a program depends on, beside the graphs of its system.
@@ -48,7 +48,7 @@ type programKey struct {
 	seed    uint64
 	backend string
 	threads int
-	// graphs has the addresses of the measures and extra graphs.
+	// graphs has the addresses of the graphs that are measured or read.
 	graphs string
 }
 
@@ -62,16 +62,16 @@ func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error
 	if k.Automatic {
 		k.Method = c.fastestExplicit(sys, lanes, view)
 	}
-	key := programKey{k, sys.Seed, engine.Backend(), runtime.GOMAXPROCS(0), fmt.Sprint(c.measures, view.extra)}
+	key := programKey{k, sys.Seed, engine.Backend(), runtime.GOMAXPROCS(0), fmt.Sprint(c.measures, view.extra, view.tracked)}
 	kept, err := model.Cached(sys, key, func() (compiled, error) {
-		program, err := kernel.New(sys, k, graph.Map(c.measures, Measure.inKernel))
+		program, err := kernel.New(sys, k, graph.Map(c.measures, Measure.inKernel), view.tracked)
 		if err != nil {
 			return compiled{}, err
 		}
 		if k.FirstMode() == kernel.Implicit && math.IsInf(program.ImplicitCost(), 1) {
 			return compiled{}, invalid("%s cannot take this system, as %s; leave the method out", c.Method, drive.WhyNoJacobian(sys.Size()))
 		}
-		return compiled{program, program.Readout(view.extra), slices.Clone(c.measures), slices.Clone(view.extra)}, nil
+		return compiled{program, program.Readout(view.extra), slices.Clone(c.measures), slices.Concat(view.extra, view.tracked)}, nil
 	})
 	return &plan{c, kept, sys, sys.Defaults()}, err
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Every float64
 	// Extra holds graphs of the system for [Row.Extra].
 	Extra []*expr.Node
+	// Tracked holds graphs for [Row.Before]. Each step computes them, and shares that work with its rates.
+	Tracked []*expr.Node
 
 	// OnSwitch gets the state at each switch in time, such as the two ends of a pulse.
 	OnSwitch func(*Row) error
@@ -41,8 +43,8 @@ type Options struct {
 	OnWarning func(string)
 	// Progress gets the share of the time that is done, up to some thousand times.
 	Progress func(done float64)
-	// CheckStep has the run estimate its own global error, and warn if it is not right to its end.
-	// If a tighter tolerance than the default would make it so, Solve takes that: see [Result.Tighter].
+	// CheckStep has the run estimate its own global error, for [Result.ReliableUntil]. It warns of
+	// settings that are to blame. If the default tolerance is, Solve tightens it: see [Result.Tighter].
 	CheckStep bool
 }
 
@@ -89,6 +91,11 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 	if ctx.Err() != nil {
 		return in.result(), ctx.Err()
 	}
+	for _, warning := range checked.Warnings {
+		if o.OnWarning != nil && checked.Tighter == (model.Solver{}) && !slices.Contains(in.Warnings(0), warning) {
+			o.OnWarning(warning)
+		}
+	}
 	return checked, nil
 }
 
@@ -98,7 +105,7 @@ func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	view := viewing{whole: true, extra: o.Extra, checkpoints: o.CheckStep}
+	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, checkpoints: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
 		view.rows = math.Abs(c.end-c.start) / o.Every
 	}
@@ -162,7 +169,7 @@ func (in *Integrator) result() *Result {
 		ReliableUntil: unchecked, GlobalError: unchecked,
 		Solver: in.Solver, Backend: engine.Backend(), Warnings: in.Warnings(0),
 	}
-	flat := (&Row{r.T, r.Final, in.observer}).Outputs()
+	flat := slices.Clone(in.observer.present(in.driver.Lanes[0].T).Outputs())
 	for _, output := range in.sys.Outputs {
 		size := output.Node.Shape.Size()
 		r.Outputs, flat = append(r.Outputs, expr.Array{Shape: output.Node.Shape, Data: flat[:size:size]}), flat[size:]

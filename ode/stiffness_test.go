@@ -49,7 +49,7 @@ func TestAStateMaySettleFasterThanTheClock(t *testing.T) {
 
 func TestLargeStiffSystems(t *testing.T) {
 	const ring = "initial: {x: 'cos(2*pi*linspace(0, n - 1, n)/n)'}|equations: {x': 'k*(roll(x, 1) - 2*x + roll(x, -1)) - g*mean(x)'}|time: 1|"
-	for _, c := range []struct{ n, k, g float64 }{{5, 1, 1e7}, {200, 1e3, 0}, {40, 50, 1e7}, {1001, 1e6, 0}, {1001, 1e4, 1}} {
+	for _, c := range []struct{ n, k, g float64 }{{5, 1, 1e7}, {200, 1e3, 0}, {40, 50, 1e7}, {1001, 1e6, 0}, {1001, 2e4, 1}} {
 		r := solve(t, system(ring+fmt.Sprintf("parameters: {n: %g, k: %g, g: %g}", c.n, c.k, c.g)), nil)
 		t.Logf("%v %+v", c, r.Counts)
 		near(t, "the slowest mode", r.Final[0], math.Exp(2*c.k*(math.Cos(2*math.Pi/c.n)-1)), 1e-7)

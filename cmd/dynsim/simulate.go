@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -31,8 +32,9 @@ type simulation struct {
 	// onStop is called however the run ends, and then onEnd only if it was completed.
 	onStop, onEnd []func(*ode.Result) error
 
-	results     object      // a family's own, under "results" in the JSON
-	result      *ode.Result // once the run has ended
+	watch       *lyapunov.Watch // of the energy, if there is one
+	results     object          // a family's own, under "results" in the JSON
+	result      *ode.Result     // once the run has ended
 	tooLoose    float64
 	interrupted bool
 	streams     []*stream
@@ -84,6 +86,11 @@ func simulate(j *job, rows *rowFlags, tooLoose float64) (err error) {
 func (s *simulation) run(rows *rowFlags) error {
 	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
 	s.options.Progress, s.options.OnWarning = s.progress("simulating"), s.warnEarly
+	if s.watch != nil {
+		if err := s.watch.Follow(&s.options); err != nil {
+			return err
+		}
+	}
 	result, failure := s.solve(s.ctx, s.system, &s.options)
 	if result == nil {
 		return failure
@@ -163,7 +170,7 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 	}
 	s.say("%s: t = %.13g to %.13g%s", s.title(), s.system.Start, r.T, ending)
 	if r.ReliableUntil < r.T {
-		s.say("Reliable only until t = %.4g; after that the numbers may be wrong", r.ReliableUntil)
+		s.say("Reliable only until t = %.4g: errors may then pass 1%% of a state's size, so the rest may not be this start's path", r.ReliableUntil)
 	}
 	if s.tooLoose > 0 {
 		s.say("Tolerance: tightened to %g, since small errors grow in this run and %g lost too many digits", r.Solver.Rtol, s.tooLoose)

@@ -10,15 +10,18 @@ import (
 
 // watchEnergy follows the energy through every step, says whether it fell, and draws it over its rate.
 func watchEnergy(s *simulation) error {
-	if s.system.Energy == nil {
+	if s.system.Energy == nil || len(s.system.Delays) > 0 {
 		s.onStop = append(s.onStop, func(*ode.Result) error {
 			s.report("energy", nil)
+			if s.system.Energy != nil {
+				s.say("Energy: not judged, since with delays its rate depends on the past")
+			}
 			return nil
 		})
 		return nil
 	}
 	var energy, rate figure.Trace
-	settings := &lyapunov.WatchSettings{Rtol: s.solver.Rtol, Atol: s.solver.Atol}
+	settings := &lyapunov.WatchSettings{}
 	if !s.flags.noPlots {
 		settings.Each = func(samples []lyapunov.Sample) {
 			for _, sample := range samples {
@@ -31,14 +34,7 @@ func watchEnergy(s *simulation) error {
 	if err != nil {
 		return err
 	}
-	step := func(row *ode.Row) error {
-		watch.Step(row.T, row.State)
-		return nil
-	}
-	s.onStep = append(s.onStep, step)
-	if s.solver.Rtol > 0 { // adaptive steps may be long, and the rows between them are as accurate
-		s.onRow = append(s.onRow, step)
-	}
+	s.watch = watch
 	s.onStop = append(s.onStop, func(*ode.Result) error {
 		course := watch.Course()
 		s.tellEnergy(course)

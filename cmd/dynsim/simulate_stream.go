@@ -19,7 +19,7 @@ func (s *simulation) stream(name string, header []string) (*data.Writer, error) 
 	if err != nil {
 		return nil, err
 	}
-	if table.Writer, err = data.Create(table.partial, header, s.inputs...); err != nil {
+	if table.Writer, err = data.Create(table.partial, s.system.Captions(header), s.inputs...); err != nil {
 		return nil, err
 	}
 	s.streams = append(s.streams, table)

@@ -267,7 +267,7 @@ func (n *nest) concatenates() bool { return n.single != nil && n.single.Op == ex
 
 // passOn records the uses of its arguments that computing n makes.
 func (p *plan) passOn(n *expr.Node, u use) {
-	u.nest.operations += cost(n)
+	u.nest.operations += n.Cost()
 	for i, arg := range n.Args {
 		switch {
 		case n.Op == expr.OpView:
@@ -278,17 +278,4 @@ func (p *plan) passOn(n *expr.Node, u use) {
 			p.use(arg, use{nest: u.nest, at: u.at.onto(arg, n.Shape)})
 		}
 	}
-}
-
-// cost is a rough count of the instructions for one vector of a node.
-func cost(n *expr.Node) int {
-	switch {
-	case n.Op == expr.OpGather:
-		return 20
-	case n.Op != expr.OpApply:
-		return 0
-	case n.Has(expr.Cheap):
-		return 1
-	}
-	return 20
 }

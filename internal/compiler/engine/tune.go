@@ -81,7 +81,26 @@ func (t *tuner) product(n *expr.Node) *expr.Node {
 	if sparse := w.sparse[t.lanes]; sparse != nil {
 		return sparse.times(expr.Flatten(vector))
 	}
+	if w.symmetric() {
+		return t.symmetricProduct(matrix, expr.Flatten(vector))
+	}
 	return n
+}
+
+// symmetricProduct computes one product for a vector on either side and for its multiples. The
+// gradient of a network's energy then shares the product in its rates.
+func (t *tuner) symmetricProduct(matrix, vector *expr.Node) *expr.Node {
+	for i, arg := range vector.Args {
+		if factor, ok := arg.Uniform(); ok && vector.Is("mul") && vector.Args[1-i].Shape.Equal(vector.Shape) {
+			return expr.Scale(factor, t.symmetricProduct(matrix, vector.Args[1-i]))
+		}
+	}
+	const eitherAxis = -1
+	key := productKey{matrix, vector, eitherAxis}
+	if t.products[key] == nil {
+		t.products[key] = expr.MatMul(matrix, vector)
+	}
+	return t.products[key]
 }
 
 // matrixAndVector takes apart a matrix times a vector, on either side. It returns

@@ -103,27 +103,3 @@ func Square(x *expr.Node) *expr.Node { return expr.Apply("square", x) }
 func Calls(roots ...*expr.Node) bool {
 	return slices.ContainsFunc(expr.Order(roots...), func(n *expr.Node) bool { return n.Op == expr.OpCall })
 }
-
-// Work estimates the operations that the roots take.
-func Work(roots ...*expr.Node) float64 {
-	total := 0
-	for _, n := range expr.Order(roots...) {
-		switch n.Op {
-		case expr.OpDot:
-			total += Products(n)
-		case expr.OpApply, expr.OpGather:
-			total += n.Shape.Size()
-		case expr.OpReduce:
-			total += n.Args[0].Shape.Size()
-		case expr.OpCall:
-			total += 20 * n.Shape.Size()
-		}
-	}
-	return float64(max(total, 1))
-}
-
-// Products estimates the multiplications in an [expr.OpDot].
-func Products(dot *expr.Node) int {
-	a, b, size := dot.Args[0].Shape, dot.Args[1].Shape, dot.Shape.Size()
-	return size * max(a.Size()/size, slices.Max(slices.Concat(a, b)))
-}

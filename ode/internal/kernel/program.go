@@ -25,6 +25,9 @@ type Program struct {
 	Last       *Interpolant // nil if nothing needs one
 	// Initial is the start, if all runs share it.
 	Initial []float64
+	// Tracked holds the values of the graphs tracked at the start of the last step.
+	Tracked Variables
+	tracked vector
 	// At and Y are a time and a state that Go asks about.
 	At Variable
 	Y  Variables
@@ -43,13 +46,15 @@ type Program struct {
 }
 
 // New builds no kernel yet.
-func New(sys *model.System, c Config, measures []Measure) (p *Program, err error) {
+func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Program, err error) {
 	defer expr.Catch(&err)
 	e := newEquations(sys, c)
 	p = &Program{Equations: e, Events: newEvents(e), Measures: newMeasures(e, measures), Search: newSearch(e), At: e.like(zero), Y: e.newState()}
 	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
 		p.Initial = sys.Initial()
 	}
+	p.tracked = p.adoptGraphs(p.rolled(tracked)...)
+	p.Tracked = graph.Map(p.tracked, e.like)
 	if !c.Fixed() {
 		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
 	}
@@ -81,10 +86,16 @@ type Readout struct {
 
 // Readout returns a readout of graphs of the system.
 func (p *Program) Readout(graphs []node) Readout {
-	if p.Rolled != p.System && len(graphs) > 0 {
-		graphs = p.translate(expr.Flatten(graphs...))
-	}
+	graphs = p.rolled(graphs)
 	return p.readout(graphs, func() vector { return p.adoptGraphs(graphs...) })
+}
+
+// rolled takes graphs of the system to the one that is integrated.
+func (p *Program) rolled(graphs []node) []node {
+	if p.Rolled != p.System && len(graphs) > 0 {
+		return p.translate(expr.Flatten(graphs...))
+	}
+	return graphs
 }
 
 func (p *Program) readout(shapes []node, graphs func() vector) Readout {

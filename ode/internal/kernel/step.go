@@ -21,6 +21,7 @@ func (p *Program) step(u *updates, m Mode) {
 	p.reflect(s)
 	u.setAll(accepted, p.X, s.Next)
 	u.set(accepted, p.T, s.End)
+	u.setAll(accepted, p.Tracked, p.tracked)
 	u.set(one, p.Steps, add(p.Steps.node, accepted))
 	u.set(one, p.Rejected, add(p.Rejected.node, sub(s.Live, accepted)))
 	if p.Last != nil {
@@ -48,6 +49,7 @@ func (p *Program) stride(u *updates) {
 	p.addNoise(s)
 	p.confine(s, nil)
 	u.setAll(one, p.X, s.Next)
+	u.setAll(one, p.Tracked, p.bind(s.T, s.X, p.tracked...))
 	p.Measures.take(u, one, pathOf(s))
 	used := expr.Order(u.values()...)
 	for _, counter := range []Variable{p.Index, p.Steps} {
@@ -62,7 +64,7 @@ func (p *Program) stride(u *updates) {
 func (p *Program) Routine() *expr.Routine {
 	const small = 32
 	call := p.Rates[0]
-	if len(p.Rates) > 1 || call.Shape.Size() > small || p.noise != nil || p.Measures != nil || !slices.Equal(call.Args, []node{p.T.node, p.X[0].node}) {
+	if len(p.Rates) > 1 || call.Shape.Size() > small || p.noise != nil || p.Measures != nil || len(p.Tracked) > 0 || !slices.Equal(call.Args, []node{p.T.node, p.X[0].node}) {
 		return nil
 	}
 	return call.Routine

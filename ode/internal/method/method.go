@@ -112,7 +112,7 @@ type Field struct {
 
 // NewField does not analyse the Jacobian yet. Goroutines may share the result.
 func NewField(t node, x, rates vector) *Field {
-	f := &Field{t: t, x: x, rates: rates, work: graph.Work(rates...)}
+	f := &Field{t: t, x: x, rates: rates, work: expr.Work(rates...)}
 	f.sparsity = sync.OnceValue(f.findSparsity)
 	return f
 }

@@ -13,7 +13,7 @@ import (
 // These bound an unrolled step, and with it the time to compile it. They admit a full matrix
 // of about 12 rows, or a band of hundreds.
 const (
-	maxUnrolledRates = 4000
+	maxUnrolledRates = 8000
 	maxUnrolledLU    = 1200
 	unrolledLUPerRow = 60
 )
@@ -90,7 +90,7 @@ func (f *Field) hasFullProduct() bool {
 		if n.Op != expr.OpDot {
 			return false
 		}
-		products := graph.Products(n)
+		products := n.Operations()
 		for _, arg := range n.Args {
 			if value, constant := arg.Value(); constant {
 				products = products * floats.Count(func(x float64) bool { return x != 0 }, value.Data) / len(value.Data)
