@@ -1,9 +1,11 @@
 package ode
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
@@ -51,4 +53,87 @@ func TestAFixedStepChecksItself(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Each run must be right at its end, or else give up before its true error passes 1%.
+func TestHowLongARunIsRight(t *testing.T) {
+	// In these, 1 - x falls to exp(-2a) and grows back: x = sigmoid(a*(1 - cos(t/a))) returns to 0.5.
+	const returns = "equations: {x': x*(1 - x)*sin(t/a)}|initial: {x: 0.5}|time: 2*pi*a|"
+	const stiffly = "equations: {x': x*(1 - x)*sin(t/a), y': 1e7*(x - y)}|initial: {x: 0.5}|time: 2*pi*a|"
+	const lorenz = "equations: {x': 10*(y - x), y': x*(28 - z) - y, z': x*y - 8/3*z}|initial: {x: -6, y: -8, z: 22}|"
+	const rivals = "equations: {v': '-v - t/25*sigmoid(v[::-1]) + t/50 + 0.1'}|time: 400|"
+	for _, c := range []struct {
+		text        string
+		final       float64 // of the first element, if the run is to be right
+		least, most float64 // and otherwise bounds on the time for which it is
+		tightens    bool
+	}{
+		{text: returns + "parameters: {a: 2}", final: 0.5},
+		{text: returns + "parameters: {a: 11}", final: 0.5, tightens: true},
+		{text: stiffly + "parameters: {a: 10}", final: 0.5, tightens: true},
+		{text: returns + "parameters: {a: 20}", least: 60, most: 112},
+		{text: stiffly + "parameters: {a: 20}", least: 60, most: 112},
+		{text: returns + "parameters: {a: 20}|solver: {dt: 0.01}", least: 60, most: 112},
+		{text: returns + "parameters: {a: 11}|solver: {rtol: 1e-6}", least: 30, most: 69},
+		{text: "equations: {x': 'x*(1 - x)*if(t < 45, 1, -1)'}|initial: {x: 0.5}|time: 90", least: 45, most: 80},
+		{text: "equations: {x': 'x*(1 - x)*if(t < 22, 1, -1)'}|initial: {x: 0.5}|time: 44", final: 0.5, tightens: true},
+		{text: rivals + "initial: {v: [0.9, 0.1]}", least: 100, most: 230},
+		{text: rivals + "initial: {v: [0.5, 0.5]}", final: 0.0199876}, // a true tie
+		{text: "equations: {x': x*(x - 1)}|initial: {x: 1}|time: 1000", final: 1},
+		{text: lorenz + "time: 1e5", least: 12, most: 30},
+		{text: lorenz + "time: 500|solver: {dt: 0.005}", least: 5, most: 20},
+		// The doubling map, by resets: each firing loses a bit.
+		{text: "equations: {x': 0, s': 1}|initial: {x: 0.123}|time: 20.5|events: [{when: s > 1, set: {s: 0, x: x/2}}]", final: 0.123 / (1 << 20)},
+		{text: "equations: {x': 0.7*x, s': 1}|initial: {x: 0.123}|time: 200|events: [{when: s > 1, set: {s: 0, x: 'mod(x, 1)'}}]", least: 12, most: 50},
+		{text: "equations: {x': 1}|time: 100.5|events: [{when: x >= 1, set: {x: 0}}]", final: 0.5},
+		{text: "equations: {x': 1}|time: 100.5|solver: {dt: 0.25}|events: [{when: x >= 1, set: {x: 0}}]", final: 0.5},
+		{text: "equations: {x': y, y': -9.8}|initial: {x: 4.9}|time: 50|events: [{when: x < 0, stop: true}]", final: 0},
+		{text: "equations: {x': y, y': -x}|initial: {x: 1}|time: 1e5", final: math.Cos(1e5)},
+		{text: "equations: {x': sqrt(1 - x^2)*cos(t)/2}|initial: {x: 0.5}|time: 20*pi", final: 0.5},
+		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
+	} {
+		r := solve(t, system(c.text), &Options{CheckStep: true})
+		switch tightened := r.Solver.Rtol == tightRtol; {
+		case c.most > 0 && !(c.least < r.ReliableUntil && r.ReliableUntil < c.most):
+			t.Errorf("%s: reliable until %v, want %v to %v", c.text, r.ReliableUntil, c.least, c.most)
+		case c.most == 0 && (r.ReliableUntil != r.T || r.Warnings != nil || tightened != c.tightens):
+			t.Errorf("%s: reliable until %v with %+v, to %.1g; %q", c.text, r.ReliableUntil, r.Solver, r.GlobalError, r.Warnings)
+		case c.most == 0:
+			near(t, c.text, r.Final[0], c.final, 1e-3)
+		}
+	}
+}
+
+func TestAnObservedRunIsNotRepeatedUnasked(t *testing.T) {
+	sys := system("equations: {x': x*(1 - x)*sin(t/11)}|initial: {x: 0.5}|time: 22*pi")
+	starts := 0
+	r := solve(t, sys, &Options{CheckStep: true, OnStep: func(row *Row) error {
+		if row.T == 0 {
+			starts++
+		}
+		return nil
+	}})
+	if starts != 1 || r.Tighter.Rtol != tightRtol {
+		t.Errorf("%d starts, and the advice %+v", starts, r.Tighter)
+	}
+	path := must(Collect(t.Context(), sys, &Options{CheckStep: true, Every: 1}))
+	if near(t, "the collected run", path.States[len(path.States)-1][0], 0.5, 1e-3); len(path.Times) != 71 || path.ReliableUntil != path.T {
+		t.Errorf("%d rows, reliable until %v", len(path.Times), path.ReliableUntil)
+	}
+}
+
+func TestASystemKeepsItsPrograms(t *testing.T) {
+	sys := must(system("parameters: {k: 1}|equations: {x': -k*x}|initial: {x: 1}|time: 1").Free("k"))
+	first := must(newRun(sys, &Options{}))
+	var all sync.WaitGroup
+	for k := range 8 {
+		all.Go(func() {
+			variant := sys.WithInputs(float64(k))
+			if must(newRun(variant, &Options{})).program != first.program {
+				t.Error("other inputs made another program")
+			}
+			near(t, "the decay", must(Solve(t.Context(), variant, nil)).Final[0], math.Exp(-float64(k)), 1e-8)
+		})
+	}
+	all.Wait()
 }
