@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
@@ -118,7 +119,7 @@ func (t *table) readTargets(e *Examples) error {
 	spelt := map[string]string{}
 	for _, w := range t.words {
 		x, _, ok := parseCell(w.text)
-		key := strings.ToLower(w.text)
+		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(w.text)), ". ")
 		switch _, _, numeric := parseCell(t.words[0].text); {
 		case w.text == "" || numeric && !ok || missing().MatchString(w.text) && key != "none":
 			return expr.Errorf(w.pos, "the target %.40q is missing, or is no number like those above; fill it in or remove the row", w.text)
@@ -127,7 +128,7 @@ func (t *table) readTargets(e *Examples) error {
 		case spelt[key] == "":
 			spelt[key], e.Classes = w.text, append(e.Classes, w.text)
 		case spelt[key] != w.text:
-			return expr.Errorf(w.pos, "%.40q and %.40q differ only in letter case; spell one class one way, and give two classes distinct names", w.text, spelt[key])
+			return expr.Errorf(w.pos, "%.40q and %.40q differ only in letter case or in how they are typed; spell one class one way, and give two classes distinct names", w.text, spelt[key])
 		}
 	}
 	if e.Classes != nil {

@@ -35,7 +35,7 @@ func (f *spreadFlags) declare(command *cobra.Command) {
 	flags.StringArrayVar(&f.sbatch, "sbatch", nil, "more `OPTIONS` for sbatch, as in --sbatch '-c 16 --time 2:00:00'")
 	flags.BoolVar(&f.array.Detach, "detach", false, "with --slurm, return at once; the same command collects later")
 	flags.Var(&f.shard, "shard", "compute only part I of N; the same command without --shard merges")
-	flags.BoolVar(&f.restart, "restart", false, "discard the unfinished study in the output folder")
+	flags.BoolVar(&f.restart, "restart", false, "discard the unfinished study in the output folder, and cancel its Slurm job")
 	command.MarkFlagsMutuallyExclusive("shard", "slurm")
 	command.MarkFlagsMutuallyExclusive("shard", "restart") // each shard would discard the others' work
 }
@@ -128,6 +128,13 @@ func (j *job) source() any {
 func (f *spreadFlags) run(j *job, path string, work chunks.Work, study any, merge func(*chunks.Store) error) error {
 	progress := j.progress("running")
 	work.Progress = func(done float64) { progress(done) }
+	if f.restart {
+		if cancelled, err := slurm.Cancel(j.ctx, chunks.Folder(path)); err != nil {
+			return err
+		} else if cancelled != "" {
+			j.say("Cancelled Slurm job %s, which was at the discarded study", cancelled)
+		}
+	}
 	store, err := chunks.Open(path, work, study, &chunks.Options{Shared: f.elsewhere(), Restart: f.restart, Source: j.source()})
 	if err != nil {
 		return advise(err)
@@ -171,7 +178,14 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 	if before.Failures != nil && before.Active == 0 {
 		j.warn("%s had not finished, so the missing runs were submitted again:%s", count(len(before.Failures), "task"), firstFew(before.Failures))
 	}
+	f.array.Held = func(job, reason string) {
+		j.warn("Slurm is not starting job %s, and gives the reason %s. If that will not pass, "+
+			"end the job with scancel %[1]s, and give other options under --sbatch", job, reason)
+	}
 	status, err := f.array.Run(j.ctx, store)
+	if status.Reason != "" && f.array.Detach {
+		f.array.Held(status.Job, status.Reason)
+	}
 	j.report("slurm", object{{"job", status.Job}, {"active", status.Active}, {"missing", status.Missing}})
 	if status.Active > 0 {
 		j.say("Slurm job %s has %s to go, and %d of %d runs are done. The same command collects them, and scancel %[1]s ends the job.",

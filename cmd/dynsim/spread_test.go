@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -80,6 +81,7 @@ func TestAStudyGivesTheSameFilesHoweverItIsRun(t *testing.T) {
 		}
 		t.Run("wait", s.slurmWait)
 		t.Run("cancel and collect", s.slurmCancel)
+		t.Run("keep track of jobs", s.slurmTracking)
 		t.Run("basins", s.slurmBasins)
 	})
 }
@@ -137,6 +139,44 @@ func (s *trial) slurmCancel(t *testing.T) {
 
 	s.run(t, "later", "--slurm", "3", "--detach").exits(0, "submitted again").prints("has 1 task")
 	s.requireSame(s.run(t, "later", "--slurm", "3").exits(0))
+}
+
+// queued returns the numbers of the jobs that have not ended.
+func queued() []string {
+	return slices.Compact(strings.Fields(string(must(exec.Command("squeue", "--noheader", "--format=%F", "--states=PENDING,RUNNING").Output()))))
+}
+
+func (s *trial) slurmTracking(t *testing.T) {
+	held := []string{"--slurm", "2", "--detach", "--sbatch=--hold"}
+	requireOneJob := func(after string) string {
+		t.Helper()
+		if jobs := queued(); len(jobs) != 1 {
+			t.Fatalf("after %s the queue holds %v", after, jobs)
+		}
+		return queued()[0]
+	}
+	var together sync.WaitGroup
+	for range 3 {
+		together.Go(func() { s.run(t, "tracked", held...) })
+	}
+	together.Wait()
+	job := requireOneJob("three submissions at once")
+	for _, option := range []string{"--quiet", "--qui", "--comment"} {
+		s.run(t, "tracked", append(held, "--restart", "--sbatch="+option)...).exits(0).prints("Cancelled Slurm job " + job)
+		job = requireOneJob("a restart with " + option)
+	}
+	time.AfterFunc(3*time.Second, func() { _ = exec.Command("scancel", job).Run() })
+	s.run(t, "tracked", "--slurm", "2").exits(1, "JobHeldUser")
+
+	other := strings.TrimSpace(string(must(exec.Command("sbatch", "--parsable", "--hold", "--array=0-1", "--wrap=true").Output())))
+	record := filepath.Join(s.folder, "tracked", "sweep.chunks", "job.json")
+	if err := os.WriteFile(record, []byte(`{"id":"`+other+`","shards":2}`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s.requireSame(s.run(t, "tracked", "--restart").exits(0))
+	if err := exec.Command("scancel", requireOneJob("a restart whose recorded number is another job's")).Run(); err != nil {
+		t.Error(err)
+	}
 }
 
 func (s *trial) slurmBasins(t *testing.T) {

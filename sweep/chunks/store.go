@@ -73,6 +73,9 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 	return s, nil
 }
 
+// Folder returns that of the store at path.
+func Folder(path string) string { return path + folderSuffix }
+
 // Exists reports whether there is a store for [Open] to reopen.
 func Exists(path string) bool {
 	_, err := os.Stat(filepath.Join(path+folderSuffix, manifestName))
@@ -126,7 +129,7 @@ func (s *Store) claim(restart bool) error {
 }
 
 // storeFile matches the chunks and the warnings of any study, and what a scheduler keeps beside them.
-var storeFile = regexp.MustCompile(`^([0-9a-f]{16}-\d+-\d+\.chunk|[0-9a-f]{8}\.warning|job\.json|task-\d+\.log)$`)
+var storeFile = regexp.MustCompile(`^([0-9a-f]{16}-\d+-\d+\.chunk|[0-9a-f]{8}\.warning|job\.(json|sh|lock)|task-\d+\.log)$`)
 
 func anyFile(string) bool { return true }
 
@@ -159,7 +162,7 @@ func (s *Store) write(name string, content []byte) error {
 func (s *Store) Manifest() []byte { return s.manifest }
 
 // Path returns that of a file in the store's folder. Besides its own, the store removes only a
-// scheduler's: job.json, and logs named as task-7.log.
+// scheduler's: job.json, job.sh, job.lock, and logs named as task-7.log.
 func (s *Store) Path(name string) string { return filepath.Join(s.folder, name) }
 
 // Remove deletes the store and closes it. It leaves one that another process is using, and any files of the user's.
