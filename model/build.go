@@ -27,10 +27,13 @@ func (spec Spec) build(free []string) (system *System, err error) {
 	b.system = &System{
 		Name: expanded.Name, Time: b.scope.Time, Run: b.scope.Run, Solver: expanded.Solver, Seed: expanded.Seed,
 		Family: spec.Family, Spec: expanded, Labels: expanded.Labels, Inputs: make([]Input, len(free)),
-		source: &spec, freed: free, places: b.scope.Places(), cache: &cache{},
+		expanded: expanded, source: &spec, freed: free, places: b.scope.Places(), cache: &cache{},
 	}
 	b.defineEquations()
 	b.resolveEquations()
+	if spec.rate != nil {
+		spec.rate.install(b.system)
+	}
 	b.resolveSettings()
 	b.resolveDelays()
 	b.fold()

@@ -10,7 +10,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-var errNoEquations = errors.New("this system is not built from equations, so it has no parameters to change; build it from a model.Spec")
+var errNoEquations = errors.New("this system was put together by hand, so it has no parameters to change; build it from a model.Spec or a model.FuncSpec")
 
 // With returns the system with other values of parameters, or other initial values of states.
 // What is defined in terms of them follows. If [System.Free] has left them all open, the result
@@ -23,7 +23,7 @@ func (s *System) With(changes ...Def) (changed *System, err error) {
 	spec := *s.source
 	for _, change := range changes {
 		switch {
-		case Find(s.Spec.Parameters, change.Name) != nil:
+		case Find(s.expanded.Parameters, change.Name) != nil:
 			spec.Parameters = replaced(spec.Parameters, change)
 		case slices.ContainsFunc(s.States, func(state State) bool { return state.Name == change.Name }):
 			spec.Initial = replaced(spec.Initial, s.keepingShape(change))
@@ -39,7 +39,7 @@ func (s *System) With(changes ...Def) (changed *System, err error) {
 
 // withSameGraphs returns the system of the changed spec if only defaults of inputs differ, and otherwise nil.
 func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
-	changed, expected := *s, s.Spec.withOwnLists()
+	changed, expected := *s, s.expanded.withOwnLists()
 	changed.Inputs = slices.Clone(s.Inputs)
 	for _, change := range changes {
 		i, value := slices.Index(s.freed, change.Name), change.Value.Array
@@ -53,7 +53,9 @@ func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
 	if err != nil || !sameDefinitions(*b.spec, expected) {
 		return nil
 	}
-	changed.source, changed.Spec = spec, b.spec
+	if changed.source, changed.expanded = spec, b.spec; s.Spec != nil {
+		changed.Spec = b.spec
+	}
 	return &changed
 }
 
@@ -91,7 +93,7 @@ func (s *System) WithInputs(values ...float64) *System {
 	}
 	source := s.source.withOwnLists() // so that the values survive With and Free
 	for _, input := range changed.Inputs[:len(s.freed)] {
-		if Find(s.Spec.Parameters, input.Name) != nil {
+		if Find(s.expanded.Parameters, input.Name) != nil {
 			source.Parameters = Defaults(source.Parameters, Def{Name: input.Name})
 		}
 		source.valueOf(input.Name).Value = Value{Array: &expr.Array{Shape: input.Var.Shape, Data: input.Default}}
@@ -140,7 +142,7 @@ func (s *System) rebuilt(spec *Spec, names []string) (system *System, err error)
 	for _, change := range s.derivations {
 		system = system.Derive(change)
 	}
-	if s.Solver != s.Spec.Solver {
+	if s.Solver != s.expanded.Solver {
 		system.Solver = s.Solver
 	}
 	if span := (Range{s.Start, s.End}); span != s.span {
@@ -152,7 +154,7 @@ func (s *System) rebuilt(spec *Spec, names []string) (system *System, err error)
 // keepingShape makes one number fill an array state.
 func (s *System) keepingShape(change Def) Def {
 	shape := s.Lookup(change.Name).Shape
-	if value, err := newBuilder(s.Spec).evaluate(change.Value); err == nil && len(value.Shape) == 0 && len(shape) > 0 {
+	if value, err := newBuilder(s.expanded).evaluate(change.Value); err == nil && len(value.Shape) == 0 && len(shape) > 0 {
 		change.Value = Of(expr.Array{Shape: shape, Data: slices.Repeat(value.Data, shape.Size())})
 	}
 	return change

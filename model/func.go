@@ -1,8 +1,7 @@
 package model
 
 import (
-	"gonum.org/v1/gonum/diff/fd"
-	"gonum.org/v1/gonum/mat"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 )
@@ -11,49 +10,89 @@ import (
 // several goroutines at once, and must neither change nor keep x.
 type Func func(dxdt []float64, t float64, x []float64)
 
-// FromFunc returns the system x' = f(t, x), whose one state is the vector "x".
-// Its derivatives come from finite differences, and nothing is proven about it.
-// It panics if initial is empty.
+// FromFunc returns the system x' = f(t, x), whose one state is the vector "x". It is a short form
+// of [FuncSpec], and panics if initial is empty or not finite.
 func FromFunc(f Func, initial []float64) *System {
-	shape := expr.Shape{len(initial)}
-	t, x := expr.Var("t", nil), expr.Var("x", shape)
-	start := expr.Const(expr.Array{Shape: shape, Data: append([]float64(nil), initial...)})
-	slopes := f.slopes()
-	rate := expr.Call(&expr.Routine{
-		Name: "a Go function",
-		Run:  func(out []float64, args [][]float64) { f(out, args[0][0], args[1]) },
-		Tangent: func(call *expr.Node, i int, d *expr.Node) *expr.Node {
-			byArgument := expr.Call(slopes[i], expr.Shape{shape[0], d.Shape.Size()}, call.Args...)
-			return expr.MatMul(byArgument, expr.Flatten(d))
-		},
-	}, shape, t, x)
-	return &System{Time: t, Run: expr.Var("run", nil), States: []State{{Name: "x", Var: x, Rate: rate, Initial: start}}, cache: &cache{}}
+	run := func(out []float64, args [][]float64) { f(out, args[0][0], args[1]) }
+	return must(FuncSpec{Initial: initial}.build(run))
 }
 
-// slopes returns the routines for the derivatives of f by t and by x.
-func (f Func) slopes() [2]*expr.Routine {
-	const name = "the derivative of a Go function"
-	return [2]*expr.Routine{
-		{Name: name, Run: func(out []float64, args [][]float64) {
-			differentiate(out, func(y, t []float64) { f(y, t[0], args[1]) }, args[0], func(t float64) float64 { return 1 + 1e-5*max(t, -t) })
-		}},
-		{Name: name, Run: func(out []float64, args [][]float64) {
-			differentiate(out, func(y, x []float64) { f(y, args[0][0], x) }, args[1], func(x float64) float64 { return max(x, -x, 1e-3) })
-		}},
+// FuncSpec describes the system x' = f(t, x, p) of a plain Go function, whose one state is the
+// vector "x". Its derivatives come from finite differences, and nothing is proven about it.
+type FuncSpec struct {
+	// Rate is like a [Func]. p holds the values of the Parameters, flat and in order.
+	Rate    func(dxdt []float64, t float64, x, p []float64)
+	Initial []float64
+	// Parameters are named values, such as Defs("a: 0.7; b: 0.8"), which [System.With] changes and sweeps and diagrams vary.
+	Parameters []Def
+	// Autonomous says that Rate does not use t, as equilibria, portraits and diagrams need. It is then always given 0.
+	Autonomous bool
+	// Region is the range of every element that analyses search, or nil.
+	Region *Range
+	// Time is the end of a run, or 0 for none.
+	Time float64
+}
+
+// Build checks the description, and returns its system.
+func (f FuncSpec) Build() (*System, error) {
+	if f.Rate == nil {
+		return nil, expr.Errorf(expr.Pos{}, "FuncSpec.Rate is nil; set it to the function that computes the rates")
 	}
-}
-
-// differentiate takes central differences in scaled variables, because
-// fd.Jacobian has one step for all.
-func differentiate(out []float64, f func(y, x []float64), at []float64, scale func(float64) float64) {
-	jacobian, moved := mat.NewDense(len(out)/len(at), len(at), out), make([]float64, len(at))
-	fd.Jacobian(jacobian, func(y, offsets []float64) {
-		for i, offset := range offsets {
-			moved[i] = at[i] + offset*scale(at[i])
+	return f.build(func(out []float64, args [][]float64) {
+		var parameters []float64
+		if len(args) > 2 {
+			parameters = args[2]
 		}
-		f(y, moved)
-	}, make([]float64, len(at)), &fd.JacobianSettings{Formula: fd.Central})
-	for i := range out {
-		out[i] /= scale(at[i%len(at)])
+		f.Rate(out, args[0][0], args[1], parameters)
+	})
+}
+
+// goRate is the rate of a spec that has no formula for it.
+type goRate struct {
+	routine    *expr.Routine // of t, x and, if there are any, the parameters
+	autonomous bool
+}
+
+func (f FuncSpec) build(run func(out []float64, args [][]float64)) (*System, error) {
+	if len(f.Initial) == 0 {
+		return nil, expr.Errorf(expr.Pos{}, "FuncSpec.Initial is empty; give the start of each element of the state")
 	}
+	spec := Spec{
+		Parameters: f.Parameters, Equations: Defs("dx/dt: 0"), Initial: []Def{Define("x", f.Initial)},
+		rate: &goRate{differenced(run, nil), f.Autonomous},
+	}
+	if f.Region != nil {
+		spec.Region = []Def{Define("x", []float64{f.Region.Min, f.Region.Max})}
+	}
+	if f.Time != 0 {
+		spec.Time = Of(f.Time)
+	}
+	return spec.Build()
+}
+
+// install makes the function the rate of a system's one state.
+func (g *goRate) install(s *System) {
+	x := s.States[0].Var
+	args := []*expr.Node{s.Time, x}
+	if g.autonomous {
+		args[0] = expr.Number(0)
+	}
+	var parameters []*expr.Node
+	for _, parameter := range s.Parameters {
+		parameters = append(parameters, parameter.Node)
+	}
+	if parameters != nil {
+		args = append(args, expr.Flatten(parameters...))
+	}
+	s.States[0].Rate, s.Spec = expr.Call(g.routine, x.Shape, args...), nil
+}
+
+// seemsToUseTime tries a Go function that has not said whether it uses t at a few unrelated times.
+func (s *System) seemsToUseTime() bool {
+	x := s.Initial()
+	for i := range x {
+		x[i] += 1e-3 // a start at rest may hide a factor
+	}
+	at := func(t float64) []float64 { return s.Eval(t, x, expr.Flatten(s.Rates()...))[0].Data }
+	return slices.ContainsFunc([]float64{0.731, 17.3, 1234.5}, func(t float64) bool { return slices.Compare(at(t), at(0)) != 0 })
 }

@@ -1,7 +1,7 @@
 // Package model turns the description of a dynamical system into graphs.
 //
 // A [Spec] is what a user writes, in a model file or in Go. [Spec.Build] checks
-// it and gives a [System], which the solvers and analyses take. [FromFunc]
+// it and gives a [System], which the solvers and analyses take. [FuncSpec]
 // makes a System of a plain Go function.
 package model
 
@@ -55,6 +55,8 @@ type Spec struct {
 	Family Family
 	// Load reads the data file named in load("...").
 	Load func(path string) (expr.Array, error)
+
+	rate *goRate
 }
 
 // Solver holds the settings of a solver. Zero values leave the choice to dynsim.

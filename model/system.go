@@ -40,6 +40,7 @@ type System struct {
 	// Spec is the description with its family expanded. It is nil for a Go function.
 	Spec *Spec
 
+	expanded    *Spec    // is Spec, also for a Go function
 	source      *Spec    // as the user gave it
 	freed       []string // the names of the first Inputs, which come from the spec
 	linked      bool     // whether the default of one of them depends on another
@@ -175,16 +176,6 @@ func (s *System) refuseDelays() {
 	if len(s.Delays) > 0 {
 		failAt(s.Delays[0].Pos, "this analysis does not support delays; set them to 0 to analyse the model without them")
 	}
-}
-
-// seemsToUseTime tries a Go function, which is always given t, at a few times.
-func (s *System) seemsToUseTime() bool {
-	x := s.Initial()
-	for i := range x {
-		x[i] += 1e-3 // a start at rest may hide a factor
-	}
-	at := func(t float64) []float64 { return s.Eval(t, x, expr.Flatten(s.Rates()...))[0].Data }
-	return slices.ContainsFunc([]float64{0.731, 17.3, 1234.5}, func(t float64) bool { return slices.Compare(at(t), at(0)) != 0 })
 }
 
 // Initial returns the flat initial state, with the inputs at their defaults.

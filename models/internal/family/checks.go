@@ -112,7 +112,8 @@ func (d Draft) RefuseUnused(own ...string) {
 		defs = append(defs, event.Set...)
 	}
 	for _, plot := range d.Plots {
-		defs = slices.Concat(defs, plot.Paths, plot.Lines, plot.Points, plot.Images)
+		defs = slices.Concat(defs, plot.Paths, plot.Lines, plot.Points, plot.Images, plot.Spectra, plot.Autocorrelations)
+		mention(plot.Transient)
 	}
 	for _, def := range defs {
 		mention(def.Value)
