@@ -10,15 +10,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 )
 
 // A catalogue gathers equilibria, and keeps each once.
 type catalogue struct {
 	field  *Field
-	prover *prover      // nil if intervals cannot be used
-	region interval.Box // nil for anywhere
+	prover *krawczyk.Prover // nil if intervals cannot be used
+	region interval.Box     // nil for anywhere
 
-	roots    []root
+	roots    []krawczyk.Root
 	unproven []candidate
 	members  []candidate // of sets of equilibria
 	covered  bool        // every box was examined
@@ -44,10 +45,10 @@ const (
 
 // isolate reports whether a box is proven to hold no equilibrium that the catalogue, afterwards, lacks.
 func (c *catalogue) isolate(box interval.Box) bool {
-	if slices.ContainsFunc(c.roots, func(r root) bool { return r.alone.Encloses(box) }) {
+	if slices.ContainsFunc(c.roots, func(r krawczyk.Root) bool { return r.Alone.Encloses(box) }) {
 		return true
 	}
-	found, settled := c.prover.isolate(box)
+	found, settled := c.prover.Isolate(box)
 	if found != nil {
 		c.keep(*found)
 	}
@@ -55,16 +56,16 @@ func (c *catalogue) isolate(box interval.Box) bool {
 }
 
 // keep adds a root, unless it is known or outside the region.
-func (c *catalogue) keep(found root) {
-	if c.region != nil && !found.tight.Meets(c.region) {
+func (c *catalogue) keep(found krawczyk.Root) {
+	if c.region != nil && !found.Tight.Meets(c.region) {
 		return
 	}
 	for _, r := range c.roots {
-		if !r.tight.Meets(found.tight) {
+		if !r.Tight.Meets(found.Tight) {
 			continue
 		}
-		if !r.alone.Encloses(found.tight) && !found.alone.Encloses(r.tight) {
-			if _, same := c.prover.isolate(r.tight.Hull(found.tight)); !same {
+		if !r.Alone.Encloses(found.Tight) && !found.Alone.Encloses(r.Tight) {
+			if _, same := c.prover.Isolate(r.Tight.Hull(found.Tight)); !same {
 				c.doubt = "two equilibria may be too close to tell apart"
 			}
 		}
@@ -81,40 +82,40 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 	}
 	if c.prover != nil {
 		var empty bool
-		for _, radius := range []float64{1e-30, 1e-20, 1e-15, 1e-11} {
-			var found *root
-			found, empty = c.prover.isolate(at.Grown(radius, f.Scale))
+		for _, radius := range []float64{krawczyk.Finest, fewFloats, adjacent} {
+			var found *krawczyk.Root
+			found, empty = c.prover.Isolate(at.Grown(radius, f.Scale))
 			if found != nil {
 				c.keep(*found)
 				return simple
 			}
 		}
-		if empty || c.drowned(x) {
+		if empty || c.lostInRounding(x) {
 			return rejected
 		}
 	}
 	// Newton's method can end against a jump, at a zero that belongs to the other side.
-	if f.onJump(x) && !f.rests(simplest(at.Grown(1e-15, f.Scale), x)) {
+	if f.onJump(x) && !f.rests(roundest(at.Grown(fewFloats, f.Scale), x)) {
 		return rejected
 	}
 	for i, known := range c.unproven {
-		if f.joined(known.x, x) {
+		if f.joined(ctx, known.x, x) {
 			c.unproven[i].spread = known.spread.Hull(at)
 			return multiple
 		}
 	}
-	if dimension := c.dimension(ctx, x); dimension > 0 {
-		c.members = append(c.members, candidate{simplest(at.Grown(1e-15, f.Scale), x), at, dimension})
+	if dimension := f.dimension(ctx, x); dimension > 0 {
+		c.members = append(c.members, candidate{roundest(at.Grown(fewFloats, f.Scale), x), at, dimension})
 		return member
 	}
 	c.unproven = append(c.unproven, candidate{x, at, 0})
 	return multiple
 }
 
-// drowned reports whether some rate is lost in rounding even some way from x, as 1 - tanh(x) is at 20.
-func (c *catalogue) drowned(x []float64) bool {
-	for k := range 4 {
-		for _, rate := range c.prover.point.At(c.field.wobble(x, k, reach)).Group(0) {
+// lostInRounding reports whether some rate is lost in rounding even some way from x, as 1 - tanh(x) is at 20.
+func (c *catalogue) lostInRounding(x []float64) bool {
+	for _, y := range c.field.around(x, coarse) {
+		for _, rate := range c.prover.Values(interval.At(y)) {
 			if rate.Contains(0) && rate.Width() > 0 && rate.Defined() {
 				return true
 			}
@@ -125,18 +126,20 @@ func (c *catalogue) drowned(x []float64) bool {
 
 // joined reports whether two states are one equilibrium, blurred by rounding: they are close, and the rates are 0 in
 // between.
-func (f *Field) joined(x, y []float64) bool {
+func (f *Field) joined(ctx context.Context, x, y []float64) bool {
+	const same = 1e-9 // the accuracy of Newton's method at an ill-conditioned root
 	d := f.distance(x, y)
-	if d < 1e-9 || d > coarse/4 {
-		return d < 1e-9
+	if d < same || d > coarse/4 {
+		return d < same
 	}
 	step := floats.SubTo(make([]float64, len(x)), y, x)
-	return !slices.ContainsFunc([]float64{0.5, 0.2113}, func(s float64) bool {
+	moves := func(s float64) bool {
 		between := floats.AddScaledTo(make([]float64, len(x)), x, s, step)
 		// The valley of a multiple root may curve, so allow for a step back into it.
 		z := slices.Clone(between)
-		return !f.rests(z) && (!f.Newton(context.Background(), z) || f.distance(z, between) > d/10)
-	}) || d < 10*fine && f.singular(x) != nil
+		return !f.rests(z) && (!f.Newton(ctx, z) || f.distance(z, between) > d/10)
+	}
+	return !moves(0.5) && !moves(1/math.Phi) || d < 10*fine && f.nullDirections(x) != nil
 }
 
 // vanishes is the check, apart from any search, that the rates at x are 0 to within rounding. Intervals measure the
@@ -145,12 +148,11 @@ func (c *catalogue) vanishes(x []float64) bool {
 	if c.field.rests(x) {
 		return true
 	}
-	const fewFloats = 0x1p-50
 	around := interval.At(x)
 	for i, v := range around {
 		around[i] = interval.Mul(v, interval.New(1-fewFloats, 1+fewFloats))
 	}
-	rates := c.prover.point.Over(around).Group(0)
+	rates := c.prover.Values(around)
 	return rates.Bounded() && !rates.ExcludesZero()
 }
 
@@ -159,31 +161,30 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	f := c.field
 	points := []Point{}
 	for _, r := range c.roots {
-		x := simplest(r.tight, r.tight.Mid())
+		x := roundest(r.Tight, r.Tight.Mid())
 		if !c.vanishes(x) {
-			x = r.tight.Mid()
+			x = r.Tight.Mid()
 		}
 		if !c.vanishes(x) {
 			c.doubt = fmt.Sprintf("the rates are not 0 at %.6g, where an equilibrium was expected", x)
 			continue
 		}
-		p := c.classify(ctx, x, r.tight.Grown(1e-30, f.Scale))
+		p := c.classify(ctx, x, r.Tight, krawczyk.Finest)
 		p.Proven = true
-		for i, bounds := range r.tight {
+		for i, bounds := range r.Tight {
 			p.Error = append(p.Error, interval.Sub(bounds, interval.Point(x[i])).Mag())
 		}
 		points = append(points, p)
 	}
 	for _, u := range c.unproven {
-		blur := u.spread.Grown(fine, f.Scale)
-		near := blur
+		near := u.spread.Grown(fine, f.Scale)
 		if c.prover == nil {
-			near = interval.At(u.x).Grown(1e-15, f.Scale)
+			near = interval.At(u.x).Grown(fewFloats, f.Scale)
 		}
-		if x := simplest(near, u.x); f.rests(x) {
+		if x := roundest(near, u.x); f.rests(x) {
 			u.x = x
 		}
-		points = append(points, c.classify(ctx, u.x, blur))
+		points = append(points, c.classify(ctx, u.x, u.spread, fine))
 	}
 	for _, set := range c.sets() {
 		points = append(points, c.classifySet(ctx, set))
@@ -191,16 +192,60 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	return points
 }
 
-// classify takes the Jacobian's uncertainty from intervals, if it can.
-func (c *catalogue) classify(ctx context.Context, x []float64, blur interval.Box) Point {
+// classify describes x, which stands for an equilibrium within a margin of a box.
+func (c *catalogue) classify(ctx context.Context, x []float64, at interval.Box, margin float64) Point {
 	if c.prover == nil {
 		return c.field.Classify(ctx, x)
 	}
-	return c.field.classify(x, c.prover.box.Over(blur).Group(1))
+	return c.field.classify(x, c.prover.Jacobian(at.Grown(margin, c.field.Scale)), max(margin, fewFloats))
 }
 
-// simplest returns x with each coordinate rounded as far as it can be within the box, if that leaves few digits.
-func simplest(box interval.Box, x []float64) []float64 {
+// sets groups the members into connected sets. Without a full cover of boxes their spacing says nothing, and all of
+// one dimension are taken together.
+func (c *catalogue) sets() [][]candidate {
+	var sets [][]candidate
+	for left := slices.Clone(c.members); len(left) > 0; {
+		set := []candidate{left[0]}
+		left = left[1:]
+		for i := 0; i < len(set); i++ {
+			left = slices.DeleteFunc(left, func(m candidate) bool {
+				linked := c.field.distance(m.x, set[i].x) < 4*coarse || !c.covered && m.dimension == set[i].dimension
+				if linked {
+					set = append(set, m)
+				}
+				return linked
+			})
+		}
+		sets = append(sets, set)
+	}
+	return sets
+}
+
+// classifySet describes a set by the member nearest its centre.
+func (c *catalogue) classifySet(ctx context.Context, set []candidate) Point {
+	f := c.field
+	centre, votes := make([]float64, f.size), make([]int, f.size+1)
+	var states [][]float64
+	for _, m := range set {
+		floats.AddScaled(centre, 1/float64(len(set)), m.x)
+		states = append(states, m.x)
+		votes[m.dimension]++
+	}
+	chosen := set[0]
+	for _, m := range set {
+		if f.distance(m.x, centre) < f.distance(chosen.x, centre) {
+			chosen = m
+		}
+	}
+	p := c.classify(ctx, chosen.x, chosen.spread, adjacent)
+	p.Stability, p.Kind, p.Isolated = NonHyperbolic, Set, false
+	slices.SortFunc(states, slices.Compare)
+	p.Dimension, p.Members = slices.Index(votes, slices.Max(votes)), states
+	return p
+}
+
+// roundest returns x with each coordinate rounded as far as it can be within the box, if that leaves few digits.
+func roundest(box interval.Box, x []float64) []float64 {
 	x = slices.Clone(x)
 	for i, bounds := range box {
 		if bounds.Contains(0) {

@@ -2,7 +2,6 @@ package equilibrium
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -16,67 +15,6 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
-// Point is an equilibrium, or stands for a connected set of them.
-type Point struct {
-	State []float64
-	// Proven means that exactly one equilibrium lies within Error of State, coordinate by coordinate.
-	Proven bool
-	Error  []float64
-	// Eigenvalues of the Jacobian fall by real part, and Eigenvectors[k], of length 1, belongs to Eigenvalues[k].
-	// For more than [MaxDense] states they are the leading ones only.
-	Eigenvalues  []complex128
-	Eigenvectors [][]complex128
-	Stability    Stability
-	Kind         Kind
-	// Isolated is false for a set, which has a Dimension and of which Members are samples.
-	Isolated  bool
-	Dimension int
-	Members   [][]float64
-}
-
-// Describe names the stability and the kind, as in "stable focus".
-func (p Point) Describe() string {
-	switch {
-	case !p.Isolated:
-		return fmt.Sprintf("set of dimension %d", p.Dimension)
-	case p.Stability == Saddle && p.Kind != NonSmooth:
-		return string(p.Kind)
-	case p.Stability == NonHyperbolic || p.Stability == Undecided || p.Kind == NonSmooth:
-		return fmt.Sprintf("%s (%s)", p.Stability, p.Kind)
-	}
-	return fmt.Sprintf("%s %s", p.Stability, p.Kind)
-}
-
-// Stability is what the linearisation says about nearby runs.
-type Stability string
-
-// A real part counts as 0 if it is within its own error of 0.
-const (
-	Stable        Stability = "stable"         // every real part is negative
-	Unstable      Stability = "unstable"       // every real part is positive
-	Saddle        Stability = "saddle"         // there are both signs
-	NonHyperbolic Stability = "non-hyperbolic" // some real part is 0
-	Undecided     Stability = "undecided"      // there is no Jacobian, or its eigenvalues were not found
-)
-
-// Kind is the shape of the flow near an equilibrium.
-type Kind string
-
-// Imaginary eigenvalues do not make a centre, so there is no such kind.
-const (
-	Node           Kind = "node"
-	Star           Kind = "star"            // in the plane, a double eigenvalue with two eigenvectors
-	DegenerateNode Kind = "degenerate node" // in the plane, a double eigenvalue with one
-	Focus          Kind = "focus"
-	SaddlePoint    Kind = "saddle"
-	SaddleFocus    Kind = "saddle-focus"
-	ZeroEigenvalue Kind = "zero eigenvalue"
-	ImaginaryPair  Kind = "imaginary pair"
-	NonSmooth      Kind = "non-smooth" // on a kink or a jump of the rates
-	Set            Kind = "set of equilibria"
-	Unknown        Kind = "unknown"
-)
-
 // Classify returns the eigenvalues, stability and kind of the equilibrium x, which it takes to be isolated.
 func (f *Field) Classify(ctx context.Context, x []float64) Point {
 	if f.size > MaxDense {
@@ -86,49 +24,51 @@ func (f *Field) Classify(ctx context.Context, x []float64) Point {
 	var j mat.Dense
 	f.Jacobian(&j, x)
 	slopes := interval.At(j.RawMatrix().Data)
-	for k := range 4 {
-		f.Jacobian(&j, f.wobble(x, k, 1e-11))
-		slopes = slopes.Hull(interval.At(j.RawMatrix().Data))
-	}
-	for i, size := range f.variation(x) {
-		for k, scale := range f.Scale {
-			if entry := &slopes[i*f.size+k]; f.piecewise && entry.Width()*scale > 1e-3*size/reach {
-				entry.Flaws = interval.Jump
-			}
+	for _, y := range f.around(x, adjacent) {
+		if f.Jacobian(&j, y); finite.All(j.RawMatrix().Data) { // x may be at the edge of a domain
+			slopes = slopes.Hull(interval.At(j.RawMatrix().Data))
 		}
 	}
-	p := f.classify(x, slopes)
+	p := f.classify(x, slopes, adjacent)
 	// Newton's method stops some way from a multiple root, where the eigenvalue is small but not yet 0.
-	if p.Kind != NonSmooth && p.Stability != NonHyperbolic && f.singular(x) != nil && f.flat(x, p) {
+	if p.Kind != NonSmooth && p.Stability != NonHyperbolic && f.nullDirections(x) != nil && f.eigenvalueVanishesNearby(x) {
 		p.Stability, p.Kind = NonHyperbolic, ZeroEigenvalue
 	}
 	return p
 }
 
-// flat reports whether the smallest eigenvalue changes by its own size within the distance that rounding leaves open
-// around a multiple root.
-func (f *Field) flat(x []float64, p Point) bool {
-	smallest := func(values []complex128) float64 {
-		least := math.Inf(1)
-		for _, v := range values {
-			least = min(least, cmplx.Abs(v))
+// eigenvalueVanishesNearby reports whether the smallest eigenvalue changes by its own size within the distance that
+// rounding leaves open around a multiple root.
+func (f *Field) eigenvalueVanishesNearby(x []float64) bool {
+	smallest := func(x []float64) float64 {
+		var j mat.Dense
+		var eigen mat.Eigen
+		if f.Jacobian(&j, x); !finite.All(j.RawMatrix().Data) || !eigen.Factorize(&j, mat.EigenNone) {
+			return math.NaN()
 		}
-		return least
+		return cmplx.Abs(cmplxs.MinAbs(eigen.Values(nil)))
 	}
-	here := smallest(p.Eigenvalues)
-	var j mat.Dense
-	var eigen mat.Eigen
-	for k := range 4 {
-		f.Jacobian(&j, f.wobble(x, k, 10*fine))
-		if finite.All(j.RawMatrix().Data) && eigen.Factorize(&j, mat.EigenNone) && smallest(eigen.Values(nil)) > 2*here {
-			return true
+	here, nearby := smallest(x), f.around(x, 10*fine)
+	return slices.ContainsFunc(nearby[:], func(y []float64) bool { return smallest(y) > 2*here })
+}
+
+// onKink reports whether the slopes within a distance of x differ by far more than smooth ones would.
+func (f *Field) onKink(x []float64, slopes interval.Box, distance float64) bool {
+	if !f.piecewise {
+		return false
+	}
+	for i, size := range f.rateSizes(x, coarse) {
+		for k, scale := range f.Scale {
+			if slopes[i*f.size+k].Width()*scale > math.Sqrt(distance)*size/coarse {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// classify describes x, given bounds on the Jacobian at the true equilibrium.
-func (f *Field) classify(x []float64, slopes interval.Box) Point {
+// classify describes x, given bounds on the Jacobian within the distance at which the true equilibrium lies.
+func (f *Field) classify(x []float64, slopes interval.Box, distance float64) Point {
 	p := Point{State: slices.Clone(x), Isolated: true, Stability: Undecided, Kind: NonSmooth}
 	var j mat.Dense
 	f.Jacobian(&j, x)
@@ -141,10 +81,8 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 	eigen.LeftVectorsTo(&left)
 	eigen.VectorsTo(&right)
 	spread := make([]float64, len(entries))
-	kinked := false
 	for i, entry := range entries {
-		spread[i] = interval.Sub(slopes[i], interval.Point(entry)).Mag() + 2e-15*math.Abs(entry)
-		kinked = kinked || slopes[i].Flaws&interval.Jump != 0 && slopes[i].Width() > 1e-3*max(slopes[i].Mag(), 1e-2)
+		spread[i] = interval.Sub(slopes[i], interval.Point(entry)).Mag() + 2*fewFloats*math.Abs(entry)
 	}
 	values, defective := eigen.Values(nil), defectiveError(entries, spread, f.size)
 	var errs []float64
@@ -160,7 +98,7 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 	if f.onJump(x) {
 		return p
 	}
-	if kinked {
+	if f.onKink(x, slopes, distance) {
 		p.Stability = stabilityAtKink(slopes, f.size)
 		return p
 	}
@@ -169,23 +107,6 @@ func (f *Field) classify(x []float64, slopes interval.Box) Point {
 		p.Kind = planarKind(interval.At(entries).Grown(1, spread))
 	}
 	return p
-}
-
-// onJump reports whether the rates are far from 0 right beside the equilibrium x, where the Jacobian then says nothing.
-func (f *Field) onJump(x []float64) bool {
-	if !f.piecewise {
-		return false
-	}
-	rate, sizes := make([]float64, f.size), f.variation(x)
-	for k := range 4 {
-		f.Rate(rate, f.wobble(x, k, 1e-11))
-		for i, r := range rate {
-			if math.Abs(r) > 1e-3*sizes[i] {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func column(m *mat.CDense, j int) []complex128 {
@@ -211,7 +132,8 @@ func eigenvalueError(a, spread []float64, value complex128, left, right []comple
 		moved += cmplx.Abs(l) * floats.Dot(spread[i*n:(i+1)*n], sizes)
 		overlap, residual = overlap+cmplx.Conj(l)*right[i], residual+cmplx.Conj(l)*image
 	}
-	return 4 * (moved + cmplx.Abs(residual)) / cmplx.Abs(overlap)
+	const safety = 4 // the estimate is of first order only
+	return safety * (moved + cmplx.Abs(residual)) / cmplx.Abs(overlap)
 }
 
 // defectiveError stands in for eigenvalueError at a defective eigenvalue, which moves by a root of the change.
@@ -223,7 +145,8 @@ func defectiveError(a, spread []float64, n int) float64 {
 			blur = max(blur, spread[i*n+j]*(math.Abs(a[j*n+i])+spread[j*n+i]))
 		}
 	}
-	return 1e-5*math.Sqrt(size) + float64(n)*math.Sqrt(blur)
+	const solverError = 1e-5 // the cube root of the rounding, as for a triple eigenvalue
+	return solverError*math.Sqrt(size) + float64(n)*math.Sqrt(blur)
 }
 
 // judge reads stability and kind from eigenvalues and their errors.
@@ -285,21 +208,23 @@ func stabilityAtKink(slopes interval.Box, n int) Stability {
 // classifyLarge works from the leading eigenvalues alone.
 func (f *Field) classifyLarge(ctx context.Context, x []float64) Point {
 	p := Point{State: slices.Clone(x), Isolated: true, Stability: Undecided, Kind: Unknown}
+	const basis, relativeError = 700, 1e-8
 	leading := func(sign float64, k int) ([]krylov.Pair, bool) {
 		return krylov.Rightmost(ctx, func(dst, v []float64) {
-			f.tangent(dst, x, v)
+			f.rates.Derivative(dst, x, v)
 			floats.Scale(sign, dst)
-		}, f.size, k, f.basisLimit(max(700, 4*k)))
+		}, f.size, k, f.basisLimit(max(basis, 4*k)))
 	}
 	pairs, converged := leading(1, f.Leading)
 	if !converged {
 		return p
 	}
-	size := floats.Norm(f.variation(x), 2) / reach / floats.Norm(f.Scale, 2)
+	size := floats.Norm(f.rateSizes(x, coarse), 2) / coarse / floats.Norm(f.Scale, 2)
+	errorOf := func(pair krylov.Pair) float64 { return 10*pair.Residual + relativeError*size }
 	var errs []float64
 	for _, pair := range pairs {
 		p.Eigenvalues, p.Eigenvectors = append(p.Eigenvalues, pair.Value), append(p.Eigenvectors, pair.Vector)
-		errs = append(errs, 10*pair.Residual+1e-8*size)
+		errs = append(errs, errorOf(pair))
 	}
 	values := p.Eigenvalues
 	if real(values[len(values)-1]) > 0 { // a source or a saddle: the other end of the spectrum tells
@@ -307,7 +232,7 @@ func (f *Field) classifyLarge(ctx context.Context, x []float64) Point {
 		if !converged {
 			return p
 		}
-		values, errs = append(slices.Clone(values), -last[0].Value), append(errs, 10*last[0].Residual+1e-8*size)
+		values, errs = append(slices.Clone(values), -last[0].Value), append(errs, errorOf(last[0]))
 	}
 	p.Stability, p.Kind = judge(values, errs)
 	return p

@@ -12,6 +12,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -22,16 +25,18 @@ type Settings struct {
 	Boxes int
 	// Starts is the number of Newton starts when the proof does not finish.
 	Starts int
-	// Time cuts those starts short, and the search of [Near], which makes the result depend on the machine.
-	// The default is 20 s.
+	// Time has no effect: budgets count work.
 	Time time.Duration
 	// Leading is the number of eigenvalues reported for more than [MaxDense] states. The default is 6.
 	Leading int
 }
 
-func (s *Settings) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, cmp.Or(s.Time, 20*time.Second))
-}
+const (
+	// maxProven is the most states for which boxes are split.
+	maxProven = 40
+	// maxJacobianNodes is where the Jacobian takes seconds to write out, as that of a network with its training data does.
+	maxJacobianNodes = 300_000
+)
 
 // Result lists the equilibria in a region.
 type Result struct {
@@ -62,15 +67,15 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 	}
 	s := *cmp.Or(settings, &Settings{})
 	f.Leading = cmp.Or(s.Leading, f.Leading)
-	p, whyNot := newProver(sys)
-	result := &Result{Region: f.region(ctx, p)}
+	g, whyNot := enclose.NewGraph(sys)
+	result := &Result{Region: f.region(ctx, g)}
 	f.Scale = result.Region.box().Widths()
 	c := &catalogue{field: f, region: result.Region.box()}
-	if whyNot == nil && f.size <= maxProven && s.Boxes == 0 && p.unwieldy() {
+	if whyNot == nil && f.size <= maxProven && s.Boxes == 0 && f.size*len(expr.Order(g.Rates...)) > maxJacobianNodes {
 		whyNot = errors.New("the equations are too long for a proof to be likely, so none is tried unless a number of boxes is given")
 	}
 	if whyNot == nil && f.size <= maxProven && s.Boxes >= 0 {
-		c.prover = p.compiled(f.Scale)
+		c.prover = krawczyk.New(g, g.Rates, f.Scale)
 	}
 	switch {
 	case s.Boxes < 0:
@@ -82,12 +87,10 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, 
 		result.Reason = fmt.Sprintf("a proof is tried for up to %d states", maxProven)
 	default:
 		result.Reason = c.search(ctx, s.Boxes)
-		result.Boxes = p.boxes
+		result.Boxes = c.prover.Boxes
 	}
 	if result.Reason != "" && !c.covered {
-		limited, cancel := s.limit(ctx)
-		defer cancel()
-		result.Starts = c.scatter(limited, cmp.Or(s.Starts, defaultStarts(f.size)))
+		result.Starts = c.multistart(ctx, cmp.Or(s.Starts, defaultStarts(f.size)))
 	}
 	result.Points = c.points(ctx)
 	result.Reason = cmp.Or(result.Reason, c.doubt)
@@ -109,18 +112,15 @@ func Near(ctx context.Context, sys *model.System, x []float64, settings *Setting
 	if len(x) != f.size {
 		return nil, fmt.Errorf("the state has %d numbers, but the system has %d", len(x), f.size)
 	}
-	s := cmp.Or(settings, &Settings{})
-	f.Leading = cmp.Or(s.Leading, f.Leading)
-	limited, cancel := s.limit(ctx)
-	defer cancel()
-	root := f.near(limited, x)
+	f.Leading = cmp.Or(cmp.Or(settings, &Settings{}).Leading, f.Leading)
+	root := f.near(ctx, x)
 	if root == nil {
 		return nil, cmp.Or(ctx.Err(), ErrNotFound)
 	}
 	c := &catalogue{field: f}
 	if f.size <= maxProven {
-		if p, err := newProver(sys); err == nil {
-			c.prover = p.compiled(f.Scale)
+		if g, err := enclose.NewGraph(sys); err == nil {
+			c.prover = krawczyk.New(g, g.Rates, f.Scale)
 		}
 	}
 	c.add(ctx, root)

@@ -4,19 +4,22 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/model"
 )
 
-// MaxDense is the most states for which Newton's method and classification form the Jacobian. Above it they work
-// from its products with vectors.
+// MaxDense is the most states for which all eigenvalues are computed. Above it, the leading ones are found from the
+// Jacobian's products with vectors.
 const MaxDense = 200
 
 // Field is the compiled rate of an autonomous system, with its derivatives. It serves one goroutine; [Field.Clone]
-// makes another without compiling again.
+// makes another without compiling again. Its methods panic on a slice that does not have the length of the state.
 type Field struct {
 	// Scale is the size of a large change in each element of the state: at first the width of its region, or else
 	// its initial size but at least 1.
@@ -25,47 +28,25 @@ type Field struct {
 	Leading int
 
 	sys       *model.System
+	rates     *field.Field
 	size      int
 	piecewise bool
 
-	inputs                  []float64
-	rate, product, jacobian *engine.Function // the last is nil for a large system
-
-	matrix mat.Dense
-	lu     mat.LU
+	solver newton.Solver
+	linear linearSolver
 }
 
 // NewField compiles sys, with its inputs at their defaults. It refuses a system that depends on time or has noise.
-func NewField(sys *model.System) (f *Field, err error) {
-	defer expr.Catch(&err)
+func NewField(sys *model.System) (*Field, error) {
 	if err := sys.RequireAutonomous("has no equilibria"); err != nil {
 		return nil, err
 	}
-	f = &Field{Leading: 6, sys: sys, size: sys.Size(), inputs: sys.Defaults()}
-	if f.rate, err = engine.NewFunction(sys.Arguments(), sys.Rates()...); err != nil {
+	rates, err := field.New(sys)
+	if err != nil {
 		return nil, err
 	}
-	directions, arguments := map[*expr.Node]*expr.Node{}, sys.Arguments()
-	for _, v := range sys.Vars() {
-		directions[v] = expr.Var("direction", v.Shape)
-		arguments = append(arguments, directions[v])
-	}
-	if f.product, err = engine.NewFunction(arguments, expr.Tangent(directions, sys.Rates()...)...); err != nil {
-		return nil, err
-	}
-	if f.size <= MaxDense && work(sys.Rates())*f.size < 1<<22 {
-		jacobian, err := sys.Jacobian()
-		if err != nil {
-			return nil, err
-		}
-		if f.jacobian, err = engine.NewFunction(sys.Arguments(), jacobian); err != nil {
-			return nil, err
-		}
-	}
-	f.piecewise = slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool {
-		return n.Func != nil && (n.Func.Jump || slices.Contains([]string{"abs", "min", "max"}, n.Func.Name))
-	})
-	f.Scale = givenRanges(sys).Widths()
+	f := &Field{Scale: givenRanges(sys).Widths(), Leading: 6, sys: sys, rates: rates, size: sys.Size()}
+	f.piecewise = slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool { return n.Has(expr.Kink) || n.Func != nil && n.Func.Jump })
 	for i, x := range sys.Initial() {
 		if math.IsInf(f.Scale[i], 0) {
 			f.Scale[i] = max(1, math.Abs(x))
@@ -74,65 +55,99 @@ func NewField(sys *model.System) (f *Field, err error) {
 	return f, nil
 }
 
-// work returns the size of the largest array that is computed on the way to the nodes.
-func work(nodes []*expr.Node) int {
-	largest := 0
-	for _, n := range expr.Order(nodes...) {
-		largest = max(largest, n.Shape.Size())
-	}
-	return largest
-}
-
 // Clone returns a copy for another goroutine.
 func (f *Field) Clone() *Field {
 	g := *f
-	g.Scale, g.inputs, g.matrix, g.lu = slices.Clone(f.Scale), slices.Clone(f.inputs), mat.Dense{}, mat.LU{}
-	g.rate, g.product = f.rate.Clone(), f.product.Clone()
-	if f.jacobian != nil {
-		g.jacobian = f.jacobian.Clone()
-	}
+	g.Scale, g.rates, g.solver, g.linear = slices.Clone(f.Scale), f.rates.Clone(), newton.Solver{}, linearSolver{}
 	return &g
 }
 
 // SetInputs gives the flat values of the parameters that [model.System.Free] left open.
-func (f *Field) SetInputs(values ...float64) { copy(f.inputs, values[:len(f.inputs)]) }
-
-func (f *Field) run(dst []float64, function *engine.Function, x, direction []float64) {
-	if len(x) != f.size || len(dst) < f.size {
-		panic("equilibrium: a slice does not have the length of the state")
-	}
-	function.Append(dst[:0], x, f.inputs, direction)
-}
+func (f *Field) SetInputs(values ...float64) { f.rates.SetInputs(values...) }
 
 // Rate sets dst to the rate at the flat state x.
-func (f *Field) Rate(dst, x []float64) { f.run(dst, f.rate, x, nil) }
-
-// tangent sets dst to the Jacobian at x times v.
-func (f *Field) tangent(dst, x, v []float64) { f.run(dst, f.product, x, v) }
+func (f *Field) Rate(dst, x []float64) { f.rates.Rate(dst, x) }
 
 // Jacobian sets dst to the derivative of each rate (a row) by each element of the state. An empty dst is resized; it
 // may also be a square slice of a larger matrix.
-func (f *Field) Jacobian(dst *mat.Dense, x []float64) {
-	n := f.size
-	if dst.IsEmpty() {
-		dst.ReuseAs(n, n)
+func (f *Field) Jacobian(dst *mat.Dense, x []float64) { f.rates.Jacobian(dst, x) }
+
+func (f *Field) rateAt(x []float64) []float64 {
+	rate := make([]float64, f.size)
+	f.Rate(rate, x)
+	return rate
+}
+
+// Distances, as shares of the scale.
+const (
+	coarse    = 1.0 / 64 // where the rates take their typical sizes, and a set of equilibria is told from a point
+	fine      = 1e-6     // about how far rounding blurs a multiple root
+	adjacent  = 1e-11    // beyond rounding, but too near for a smooth function to change
+	fewFloats = 1e-15
+)
+
+// distance returns the largest difference between x and y, as a share of the scale.
+func (f *Field) distance(x, y []float64) float64 {
+	d := 0.0
+	for i, v := range x {
+		d = max(d, math.Abs(v-y[i])/f.Scale[i])
 	}
-	if rows, columns := dst.Dims(); rows != n || columns != n {
-		panic(mat.ErrShape)
-	}
-	switch raw := dst.RawMatrix(); {
-	case f.jacobian == nil:
-		unit, column := make([]float64, n), make([]float64, n)
-		for j := range n {
-			clear(unit)
-			unit[j] = 1
-			f.tangent(column, x, unit)
-			dst.SetCol(j, column)
+	return d
+}
+
+// around returns states at a distance from x, in two pairs of opposite directions that favour no axis or diagonal.
+func (f *Field) around(x []float64, distance float64) (states [4][]float64) {
+	for k, frequency := range [2]float64{0.9, 3.6} {
+		offset := make([]float64, len(x))
+		for i, v := range x {
+			offset[i] = distance * max(f.Scale[i], math.Abs(v)) * math.Cos(frequency*float64(i+1))
 		}
-	case raw.Stride == n:
-		f.run(raw.Data, f.jacobian, x, nil)
-	default:
-		f.Jacobian(&f.matrix, x)
-		dst.Copy(&f.matrix)
+		states[2*k], states[2*k+1] = floats.AddTo(slices.Clone(x), x, offset), floats.SubTo(offset, x, offset)
 	}
+	return states
+}
+
+// rateSizes returns how large each rate is at a distance from x. At the coarse one, that is the yardstick for a rate that should be 0.
+func (f *Field) rateSizes(x []float64, distance float64) []float64 {
+	sizes := make([]float64, f.size)
+	for _, y := range f.around(x, distance) {
+		for i, r := range f.rateAt(y) {
+			if finite.Is(r) {
+				sizes[i] = max(sizes[i], math.Abs(r))
+			}
+		}
+	}
+	return sizes
+}
+
+// rests reports whether the rates at x are 0 to within rounding. Being small is not enough, as a rate is small in the
+// tail of an exponential, or where two equilibria have just vanished.
+func (f *Field) rests(x []float64) bool {
+	const negligible, small = 1e-11, 1e-7 // shares of a rate's typical size
+	rate, sizes := f.rateAt(x), f.rateSizes(x, coarse)
+	if f.size > MaxDense { // one rate's size may be small by chance
+		return finite.All(rate) && floats.Norm(rate, 2) <= 10*negligible*floats.Norm(sizes, 2)
+	}
+	for i, r := range rate {
+		if !(math.Abs(r) <= negligible*sizes[i] || math.Abs(r) <= small*sizes[i] && f.isRounding(x, i, r)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isRounding reports whether the value r of rate i changes by about its own size within a few floats of x, or is no
+// more than the rounding of a term near 1.
+func (f *Field) isRounding(x []float64, i int, r float64) bool {
+	nearby := f.around(x, 10*fewFloats)
+	changes := func(y []float64) bool { return math.Abs(f.rateAt(y)[i]-r) >= math.Abs(r)/4 }
+	return slices.ContainsFunc(nearby[:], changes) || math.Abs(r) <= fewFloats
+}
+
+// onJump reports whether the rates are far from 0 right beside the equilibrium x, where the Jacobian then says nothing.
+func (f *Field) onJump(x []float64) bool {
+	const far = 1e-3 // of a rate's typical size
+	return f.piecewise && !slices.EqualFunc(f.rateSizes(x, adjacent), f.rateSizes(x, coarse), func(beside, typical float64) bool {
+		return beside <= far*typical
+	})
 }

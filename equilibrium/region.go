@@ -40,8 +40,8 @@ func RegionOf(ctx context.Context, sys *model.System) (Region, error) {
 	if err != nil {
 		return Region{}, err
 	}
-	p, _ := newProver(sys) // without a prover the region is chosen
-	return f.region(ctx, p), ctx.Err()
+	g, _ := enclose.NewGraph(sys) // without one, the region is chosen
+	return f.region(ctx, g), ctx.Err()
 }
 
 // givenRanges returns the model's range for each element, or the whole line.
@@ -57,10 +57,10 @@ func givenRanges(sys *model.System) interval.Box {
 	return box
 }
 
-func (f *Field) region(ctx context.Context, p *prover) Region {
+func (f *Field) region(ctx context.Context, g *enclose.Graph) Region {
 	box, source := givenRanges(f.sys), Given
-	if !box.Bounded() && p != nil {
-		box, source = p.trap(box), Trapping
+	if !box.Bounded() && g != nil {
+		box, source = trap(ctx, g, box), Trapping
 	}
 	if !box.Bounded() {
 		box, source = f.choose(ctx, box), Chosen
@@ -70,16 +70,16 @@ func (f *Field) region(ctx context.Context, p *prover) Region {
 }
 
 // trap bounds what it can of the unbounded coordinates. One bound may lead to another, as a weight's does to a neuron's.
-func (p *prover) trap(given interval.Box) interval.Box {
-	box, tapes := slices.Clone(given), make([]*enclose.Tape, p.n)
+func trap(ctx context.Context, g *enclose.Graph, given interval.Box) interval.Box {
+	box, tapes := slices.Clone(given), make([]*enclose.Tape, len(given))
 	for progress := true; progress; {
 		progress = false
 		for i := range box {
-			if box[i].Bounded() {
+			if box[i].Bounded() || ctx.Err() != nil {
 				continue
 			}
 			if tapes[i] == nil {
-				tapes[i] = p.graph.Tape(p.graph.Rates[i : i+1])
+				tapes[i] = g.Tape(g.Rates[i : i+1])
 			}
 			if x := interval.New(-inward(tapes[i], box, i, -1), inward(tapes[i], box, i, 1)); x.Bounded() {
 				box[i], progress = interval.New(min(x.Lo, x.Hi), max(x.Lo, x.Hi)), true
@@ -94,6 +94,9 @@ func (p *prover) trap(given interval.Box) interval.Box {
 	return box
 }
 
+// tiniest is the least bound that is told from 0.
+const tiniest = 1e-30
+
 // inward returns about the least b such that the rate of coordinate i points back wherever side * x[i] >= b, or +Inf.
 func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 	box = slices.Clone(box)
@@ -101,9 +104,10 @@ func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 		box[i] = interval.Scale(side, interval.New(b, math.Inf(1)))
 		return interval.Scale(side, rate.Over(box).Group(0)[0]).Hi < 0
 	}
-	// Bisect on a scale that is logarithmic from 1e-30 to 1e30, on both sides of 0.
-	bound := func(s float64) float64 { return 1e-30 * math.Sinh(s) }
-	lo, hi := -139.0, 139.0
+	// Bisect to four digits, on a scale that is logarithmic from tiniest to its reciprocal on both sides of 0.
+	bound := func(s float64) float64 { return tiniest * math.Sinh(s) }
+	hi := math.Asinh(1 / tiniest / tiniest)
+	lo := -hi
 	if !holds(bound(hi)) || holds(bound(lo)) {
 		return math.Inf(1)
 	}
@@ -121,7 +125,7 @@ func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 func padded(x interval.Interval) interval.Interval {
 	room := x.Width() / 10
 	switch {
-	case x.Mag() < 1e-29:
+	case x.Mag() < 10*tiniest:
 		room = 1
 	case room < 1e-3*x.Mag():
 		room = x.Mag()
@@ -145,7 +149,7 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 			box[i] = interval.New(-r, r)
 		}
 	}
-	found := f.scout(ctx, box)
+	found := f.sampleEquilibria(ctx, box)
 	sizes := f.tinySizes(ctx, found)
 	for i, size := range sizes {
 		if size > 0 && !known[i].Bounded() {
@@ -153,7 +157,7 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 		}
 	}
 	if sizes != nil {
-		found = f.scout(ctx, box) // at the right scale it sees more
+		found = f.sampleEquilibria(ctx, box) // at the right scale it sees more
 	}
 	for _, x := range found {
 		for i, v := range x {
@@ -190,8 +194,8 @@ func (f *Field) tinySizes(ctx context.Context, others [][]float64) []float64 {
 	return sizes
 }
 
-// scout returns the equilibria that starts in and far around the box reach, or nil if they seem endless.
-func (f *Field) scout(ctx context.Context, box interval.Box) [][]float64 {
+// sampleEquilibria returns those that starts in and far around the box reach, or nil if they seem endless.
+func (f *Field) sampleEquilibria(ctx context.Context, box interval.Box) [][]float64 {
 	const starts, few = 48, 12
 	var found [][]float64
 	rng := rand.New(rand.NewPCG(1, 1))
@@ -200,7 +204,7 @@ func (f *Field) scout(ctx context.Context, box interval.Box) [][]float64 {
 		for j := range x {
 			x[j] += (rng.Float64() - 0.5) * box[j].Width() * math.Pow10(i%3)
 		}
-		if !f.Newton(ctx, x) || f.singular(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.distance(x, y) < fine }) {
+		if !f.Newton(ctx, x) || f.nullDirections(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.distance(x, y) < fine }) {
 			continue
 		}
 		found = append(found, x)

@@ -8,19 +8,17 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 	"github.com/dynsim/dynsim/model"
 )
 
-// Sizes of boxes, as fractions of the region.
 const (
-	coarse = 1.0 / 64 // an undecided box is checked for a set of equilibria
-	fine   = 1e-6     // an undecided box is checked for a multiple root
-	finest = 1e-30    // splitting stops
-
 	// maxSmall caps the work on boxes below the coarse size that lead to no proven equilibrium.
-	maxSmall = 60_000
+	maxSmall, smallPerRoot = 60_000, 1000
 	// maxRoots ends a search that has no end, as that of sin(1/x).
 	maxRoots = 20_000
+	// The default budget is a few seconds' work.
+	maxBoxes, maxOperations = 2_000_000, 400_000_000
 )
 
 // A task is a box, and the size at which it was last checked for an equilibrium that no test can isolate.
@@ -30,35 +28,36 @@ type task struct {
 	share   float64 // of the region, if every split were even
 }
 
-// futile reports whether a proof is out of reach, with these large boxes still to be examined.
-func (c *catalogue) futile(large []task) bool {
+// outOfReach reports whether a proof is out of reach, with these large boxes still to be examined.
+func (c *catalogue) outOfReach(large []task) bool {
+	const hardlyAny = 1e-5 // of the region
 	left := 0.0
 	for _, t := range large {
 		left += t.share
 	}
-	return len(c.members) > 0 || left > 1-1e-5
+	return len(c.members) > 0 || left > 1-hardlyAny
 }
 
 // search examines the whole region. It returns why it has no proof, if it has none.
 //
-// Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one hopeless
+// Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one degenerate
 // spot cannot take the whole budget.
 //
 // A budget of 0 is the default one. In many dimensions that is given up after a tenth if no proof can come of it.
 func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 	large, small := []task{{slices.Clone(c.region), 1, 1}}, []task(nil)
 	onTrial := budget == 0 && c.field.size > maxSplit
-	budget = cmp.Or(budget, c.prover.defaultBoxes())
+	budget = cmp.Or(budget, min(maxBoxes, maxOperations/c.prover.Operations()))
 	var stuck []interval.Box
 	p := c.prover
-	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+1000*len(c.roots); {
-		if onTrial && p.boxes >= budget/10 {
+	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+smallPerRoot*len(c.roots); {
+		if onTrial && p.Boxes >= budget/10 {
 			onTrial = false
-			if c.futile(large) {
-				budget = p.boxes
+			if c.outOfReach(large) {
+				budget = p.Boxes
 			}
 		}
-		if p.boxes >= budget || len(c.roots) > maxRoots || ctx.Err() != nil {
+		if p.Boxes >= budget || len(c.roots) > maxRoots || ctx.Err() != nil {
 			break
 		}
 		var t task
@@ -72,10 +71,10 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 			continue
 		}
 		_, size := t.box.Widest(c.field.Scale)
-		if c.hopeless(ctx, &t, size) {
+		if c.degenerate(ctx, &t, size) {
 			continue
 		}
-		if size < finest || len(parts) == 1 && parts[0] == nil {
+		if size < krawczyk.Finest || len(parts) == 1 && parts[0] == nil {
 			stuck = append(stuck, t.box)
 			continue
 		}
@@ -98,7 +97,7 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 		return "some equilibria are not isolated"
 	case len(c.roots) > maxRoots:
 		return fmt.Sprintf("there are over %d equilibria; search a smaller region", maxRoots)
-	case len(large) > 0 || p.boxes >= budget && !c.covered:
+	case len(large) > 0 || p.Boxes >= budget && !c.covered:
 		return fmt.Sprintf("the proof was not finished within %d boxes", budget)
 	case len(c.unproven) > 0:
 		return "the Jacobian is singular or undefined at an equilibrium, where no test can count them"
@@ -108,11 +107,12 @@ func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
 	return c.doubt
 }
 
-// probe runs Newton's method from up to 300 of the boxes that could not be decided.
+// probe runs Newton's method from some of the boxes that could not be decided.
 func (c *catalogue) probe(ctx context.Context, stuck []interval.Box) {
-	for i := 0; i < len(stuck); i += 1 + len(stuck)/300 {
+	const starts = 300
+	for i := 0; i < len(stuck); i += 1 + len(stuck)/starts {
 		// Round numbers matter on a jump: -sign(x) rests at 0 and nowhere near it.
-		if x := simplest(stuck[i].Grown(1e-15, c.field.Scale), stuck[i].Mid()); c.field.Newton(ctx, x) {
+		if x := roundest(stuck[i].Grown(fewFloats, c.field.Scale), stuck[i].Mid()); c.field.Newton(ctx, x) {
 			c.add(ctx, x)
 		}
 	}
@@ -137,26 +137,24 @@ func (c *catalogue) onlyOne(ctx context.Context) bool {
 // is undecided and too narrow to split.
 func (c *catalogue) examine(box interval.Box) []interval.Box {
 	p := c.prover
-	empty, linear := p.linearise(box)
+	empty, linear := p.Linearise(box)
 	if empty {
 		return nil
 	}
 	before := box.Widths()
-	if linear && !p.narrow(box) {
+	if linear && !p.Narrow(box) {
 		return nil
 	}
-	axis := p.axis(box, linear)
-	if linear {
-		if settled := c.contract(box, before); settled {
-			return nil
-		}
+	axis := p.Axis(box, linear)
+	if linear && c.contract(box, before) {
+		return nil
 	}
 	if box[axis].Width() < before[axis]/2 && box[axis].Width() > 0 {
 		return []interval.Box{box}
 	}
 	lower, upper, ok := box.Split(axis)
 	if !ok {
-		axis, _ = box.Widest(p.scale)
+		axis, _ = box.Widest(c.field.Scale)
 		lower, upper, ok = box.Split(axis)
 	}
 	if ok {
@@ -170,7 +168,7 @@ func (c *catalogue) examine(box interval.Box) []interval.Box {
 
 // contract applies Krawczyk's operator to a box that had the given widths, and reports whether that settles it.
 func (c *catalogue) contract(box interval.Box, before []float64) bool {
-	k := c.prover.krawczyk()
+	k := c.prover.Image()
 	if k == nil {
 		return false
 	}
@@ -183,12 +181,13 @@ func (c *catalogue) contract(box interval.Box, before []float64) bool {
 		size = max(size, before[i]/c.field.Scale[i])
 	}
 	_, image := k.Widest(c.field.Scale)
-	return (image < 0.7*size || size < 1e-12) && c.isolate(box)
+	const contracting = 0.7 // where the test is likely to pass
+	return (image < contracting*size || size < adjacent) && c.isolate(box)
 }
 
-// hopeless reports whether a box lies on a set of equilibria or around a multiple root, where splitting never ends.
+// degenerate reports whether a box lies on a set of equilibria or around a multiple root, where splitting never ends.
 // It looks once at the coarse size, and then each time the box has shrunk a lot below the fine size.
-func (c *catalogue) hopeless(ctx context.Context, t *task, size float64) bool {
+func (c *catalogue) degenerate(ctx context.Context, t *task, size float64) bool {
 	if size < fine && slices.ContainsFunc(c.unproven, func(u candidate) bool { return c.field.distance(u.x, t.box.Mid()) < fine }) {
 		return true
 	}
@@ -197,10 +196,10 @@ func (c *catalogue) hopeless(ctx context.Context, t *task, size float64) bool {
 	}
 	t.checked = size
 	x := t.box.Mid()
-	if !c.prover.maybeSingular(t.box) || !c.field.Newton(ctx, x) {
+	if !c.prover.MaybeSingular(t.box) || !c.field.Newton(ctx, x) {
 		return false
 	}
-	near := t.box.Grown(max(2*size, 1e-15), c.field.Scale).Contains(x)
+	near := t.box.Grown(max(2*size, fewFloats), c.field.Scale).Contains(x)
 	found := c.add(ctx, x)
 	return near && found == member || size < fine && found == multiple && c.field.distance(x, t.box.Mid()) < 100*fine
 }
@@ -212,9 +211,9 @@ func defaultStarts(n int) int {
 	return min(1000, max(12, 30_000_000/(n*n*(n+40))))
 }
 
-// scatter runs Newton's method from the initial state, the middle of the region and then seeded random states. It
+// multistart runs Newton's method from the initial state, the middle of the region and then seeded random states. It
 // returns the number of starts.
-func (c *catalogue) scatter(ctx context.Context, starts int) int {
+func (c *catalogue) multistart(ctx context.Context, starts int) int {
 	f := c.field
 	rng := rand.New(rand.NewPCG(f.sys.Seed, 4))
 	if x := f.near(ctx, f.sys.Initial()); x != nil {
@@ -232,7 +231,7 @@ func (c *catalogue) scatter(ctx context.Context, starts int) int {
 				x[j] += spread * (rng.Float64() - 0.5) * f.Scale[j]
 			}
 		}
-		if i%4 == 0 && f.settle(ctx, x) || i%4 != 0 && f.Newton(ctx, x) {
+		if i%4 == 0 && f.pseudoTransient(ctx, x) || i%4 != 0 && f.Newton(ctx, x) {
 			c.add(ctx, x)
 		}
 	}

@@ -2,6 +2,7 @@ package algebra
 
 import (
 	"maps"
+	"math"
 	"math/big"
 	"slices"
 )
@@ -9,23 +10,23 @@ import (
 // Fraction is a polynomial over a product of powers of its Ring's factors. Keeping the denominator in factors lets
 // sums and cancellation do without greatest common divisors.
 type Fraction struct {
-	top    polynomial
-	bottom map[int]int // the power of each factor
+	numerator   polynomial
+	denominator map[int]int // the power of each factor
 }
 
 // IsZero reports whether f is 0 wherever it is defined.
-func (f Fraction) IsZero() bool { return len(f.top) == 0 }
+func (f Fraction) IsZero() bool { return len(f.numerator) == 0 }
 
 // rational returns the value of f if it is a constant.
 func (f Fraction) rational() (*big.Rat, bool) {
 	if f.IsZero() {
 		return new(big.Rat), true
 	}
-	c, ok := f.top[""]
-	return c, ok && len(f.top) == 1 && len(f.bottom) == 0
+	c, ok := f.numerator[""]
+	return c, ok && len(f.numerator) == 1 && len(f.denominator) == 0
 }
 
-func number(n int64) Fraction { return Fraction{top: constant(whole(n))} }
+func number(n int64) Fraction { return Fraction{numerator: constant(whole(n))} }
 
 // field does arithmetic on fractions.
 type field struct {
@@ -34,27 +35,27 @@ type field struct {
 }
 
 // over returns the numerator that f has when it is written over a multiple of its denominator.
-func (k *field) over(f Fraction, bottom map[int]int) polynomial {
-	top := f.top
-	for _, i := range slices.Sorted(maps.Keys(bottom)) {
-		for range bottom[i] - f.bottom[i] {
-			top = k.product(top, k.factors[i])
+func (k *field) over(f Fraction, denominator map[int]int) polynomial {
+	numerator := f.numerator
+	for _, i := range slices.Sorted(maps.Keys(denominator)) {
+		for range denominator[i] - f.denominator[i] {
+			numerator = k.product(numerator, k.factors[i])
 		}
 	}
-	return top
+	return numerator
 }
 
 // reduced cancels what it can.
-func (k *field) reduced(top polynomial, bottom map[int]int) Fraction {
-	for _, i := range slices.Sorted(maps.Keys(bottom)) {
+func (k *field) reduced(numerator polynomial, denominator map[int]int) Fraction {
+	for _, i := range slices.Sorted(maps.Keys(denominator)) {
 		var times int
-		top, times = k.divideOut(top, k.factors[i], bottom[i])
-		bottom[i] -= times
-		if bottom[i] == 0 {
-			delete(bottom, i)
+		numerator, times = k.divideOut(numerator, k.factors[i], denominator[i])
+		denominator[i] -= times
+		if denominator[i] == 0 {
+			delete(denominator, i)
 		}
 	}
-	return Fraction{top, bottom}
+	return Fraction{numerator, denominator}
 }
 
 // divideOut divides p by factor as often as it can, up to a limit.
@@ -71,16 +72,16 @@ func (k *field) divideOut(p, factor polynomial, limit int) (rest polynomial, tim
 
 // combine returns f + c g.
 func (k *field) combine(f Fraction, c int64, g Fraction) Fraction {
-	bottom := map[int]int{}
-	maps.Copy(bottom, f.bottom)
-	for i, n := range g.bottom {
-		bottom[i] = max(bottom[i], n)
+	denominator := map[int]int{}
+	maps.Copy(denominator, f.denominator)
+	for i, n := range g.denominator {
+		denominator[i] = max(denominator[i], n)
 	}
-	top := polynomial{}
-	maps.Copy(top, k.over(f, bottom))
-	*k.Budget -= Budget(len(top) / 16)
-	k.addProduct(top, whole(c), "", k.over(g, bottom))
-	return k.reduced(top, bottom)
+	numerator := polynomial{}
+	maps.Copy(numerator, k.over(f, denominator))
+	*k.Budget -= Budget(len(numerator) / 16)
+	k.addProduct(numerator, whole(c), "", k.over(g, denominator))
+	return k.reduced(numerator, denominator)
 }
 
 func (k *field) add(f, g Fraction) Fraction { return k.combine(f, 1, g) }
@@ -89,12 +90,12 @@ func (k *field) neg(f Fraction) Fraction    { return k.combine(number(0), -1, f)
 func (k *field) div(f, g Fraction) Fraction { return k.mul(f, k.inverse(g)) }
 
 func (k *field) mul(f, g Fraction) Fraction {
-	bottom := map[int]int{}
-	maps.Copy(bottom, f.bottom)
-	for i, n := range g.bottom {
-		bottom[i] += n
+	denominator := map[int]int{}
+	maps.Copy(denominator, f.denominator)
+	for i, n := range g.denominator {
+		denominator[i] += n
 	}
-	return k.reduced(k.product(f.top, g.top), bottom)
+	return k.reduced(k.product(f.numerator, g.numerator), denominator)
 }
 
 func (k *field) pow(f Fraction, n int) Fraction {
@@ -113,33 +114,33 @@ func (k *field) inverse(f Fraction) Fraction {
 	if f.IsZero() {
 		panic(tooLarge{})
 	}
-	for atom, n := range []byte(f.top.common()) {
+	for atom, n := range []byte(f.numerator.common()) {
 		if single := (polynomial{power(atom, 1): whole(1)}); n > 0 && !slices.ContainsFunc(k.factors, single.equal) {
 			k.factors = append(k.factors, single)
 		}
 	}
-	rest, bottom := f.top, map[int]int{}
+	rest, denominator := f.numerator, map[int]int{}
 	for i, factor := range k.factors {
 		var times int
-		rest, times = k.divideOut(rest, factor, 255)
+		rest, times = k.divideOut(rest, factor, math.MaxUint8)
 		if times > 0 {
-			bottom[i] = times
+			denominator[i] = times
 		}
 	}
 	scale := constant(new(big.Rat).Inv(rest[rest.lead()]))
 	if rest.lead() != "" {
-		bottom[len(k.factors)] = 1
+		denominator[len(k.factors)] = 1
 		k.factors = append(k.factors, k.product(scale, rest))
 	}
-	return Fraction{k.over(Fraction{top: scale}, f.bottom), bottom}
+	return Fraction{k.over(Fraction{numerator: scale}, f.denominator), denominator}
 }
 
 // ratio returns c if f = c g for a constant c, where g is not 0.
 func (k *field) ratio(f, g Fraction) (*big.Rat, bool) {
-	lead := g.top.lead()
-	if len(f.top) != len(g.top) || f.top[lead] == nil || !maps.Equal(f.bottom, g.bottom) {
+	lead := g.numerator.lead()
+	if len(f.numerator) != len(g.numerator) || f.numerator[lead] == nil || !maps.Equal(f.denominator, g.denominator) {
 		return nil, false
 	}
-	c := new(big.Rat).Quo(f.top[lead], g.top[lead])
-	return c, f.top.equal(k.product(constant(c), g.top))
+	c := new(big.Rat).Quo(f.numerator[lead], g.numerator[lead])
+	return c, f.numerator.equal(k.product(constant(c), g.numerator))
 }

@@ -2,8 +2,8 @@ package algebra
 
 import "github.com/dynsim/dynsim/expr"
 
-// undone rewrites a function of a that undoes an activation, as the integral terms of textbook energies do.
-func (r *Ring) undone(function string, a Fraction) (Fraction, bool) {
+// cancelInverse rewrites a function of a that undoes an activation, as the integral terms of textbook energies do.
+func (r *Ring) cancelInverse(function string, a Fraction) (Fraction, bool) {
 	one := number(1)
 	for _, inner := range r.atoms {
 		if inner.function == "" {
@@ -29,7 +29,7 @@ func (r *Ring) undone(function string, a Fraction) (Fraction, bool) {
 // logOfOdds rewrites log(a) if a is p/q or a multiple of p, given that log(p/q) = z.
 func (r *Ring) logOfOdds(a, p, q, z Fraction) (Fraction, bool) {
 	if c, ok := r.ratio(a, p); ok {
-		q = r.mul(Fraction{top: constant(c)}, q)
+		q = r.mul(Fraction{numerator: constant(c)}, q)
 		return r.add(z, r.atom(atom{expr.Apply("log", r.Node(q)), "log", []Fraction{q, q}})), true
 	}
 	return z, r.sub(r.mul(a, q), p).IsZero()

@@ -23,9 +23,9 @@ func (r *Ring) Conditions() []*expr.Node {
 
 // Node returns f as an expression of the graph.
 func (r *Ring) Node(f Fraction) *expr.Node {
-	n := r.polynomialNode(f.top)
+	n := r.polynomialNode(f.numerator)
 	for i, factor := range r.factors {
-		n = expr.Div(n, r.powerNode(r.polynomialNode(factor), f.bottom[i]))
+		n = expr.Div(n, r.powerNode(r.polynomialNode(factor), f.denominator[i]))
 	}
 	return n
 }
@@ -36,8 +36,8 @@ func (r *Ring) Sign(f Fraction) (s *expr.Node, strict bool) {
 	if f.IsZero() {
 		return expr.Number(0), true
 	}
-	common := f.top.common()
-	rest, _ := r.quotient(f.top, polynomial{common: whole(1)})
+	common := f.numerator.common()
+	rest, _ := r.quotient(f.numerator, polynomial{common: whole(1)})
 	strict = len(rest) == 1 || !r.isSquare(rest)
 	if !strict {
 		rest = constant(rest[rest.lead()])
@@ -45,7 +45,7 @@ func (r *Ring) Sign(f Fraction) (s *expr.Node, strict bool) {
 	s = expr.Mul(r.monomialNode(r.withoutExponentials(common)), r.polynomialNode(rest))
 	for i, factor := range r.factors {
 		// A denominator is not 0, so multiplying by it gives the same sign as dividing.
-		if f.bottom[i]%2 == 1 && (len(factor) > 1 || r.withoutExponentials(factor.lead()) != "") {
+		if f.denominator[i]%2 == 1 && (len(factor) > 1 || r.withoutExponentials(factor.lead()) != "") {
 			s = expr.Mul(s, r.polynomialNode(factor))
 		}
 	}

@@ -87,7 +87,7 @@ func (r *Ring) Quotient(f, g Fraction) Fraction { return r.div(f, g) }
 
 func (r *Ring) rewrite(n *expr.Node) Fraction {
 	if x, ok := r.graph.Value(n); ok && x.Is(x.Lo) {
-		return Fraction{top: constant(new(big.Rat).SetFloat64(x.Lo))}
+		return Fraction{numerator: constant(new(big.Rat).SetFloat64(x.Lo))}
 	}
 	switch {
 	case n.Op != expr.OpApply:
@@ -112,7 +112,7 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 	case "div":
 		return r.div(a, b)
 	case "pow":
-		if k, ok := b.rational(); ok && isSmallWhole(k, 32) {
+		if k, ok := b.rational(); ok && isSmallWhole(k) {
 			return r.pow(a, int(k.Num().Int64()))
 		}
 	case "exp":
@@ -132,7 +132,7 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 	case "cosh":
 		return r.div(r.add(r.exp(a, 1), r.exp(a, -1)), number(2))
 	case "log", "atanh":
-		if f, ok := r.undone(n.Func.Name, a); ok {
+		if f, ok := r.cancelInverse(n.Func.Name, a); ok {
 			return f
 		}
 	case "abs", "min", "max", "lt", "le":
@@ -144,9 +144,10 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 	return r.atom(atom{n, n.Func.Name, []Fraction{a, b}})
 }
 
-func isSmallWhole(k *big.Rat, limit int64) bool {
-	return k.IsInt() && k.Num().CmpAbs(big.NewInt(limit)) <= 0
-}
+// maxPower is the highest power that is multiplied out. A higher one stays an atom.
+const maxPower = 32
+
+func isSmallWhole(k *big.Rat) bool { return k.IsInt() && k.Num().CmpAbs(big.NewInt(maxPower)) <= 0 }
 
 // switched returns the side of a piecewise function that holds in this case.
 func (r *Ring) switched(function string, a, b Fraction) Fraction {
@@ -177,7 +178,7 @@ func (r *Ring) sign(f Fraction) int {
 	}
 	if len(r.signs) == len(r.switches) {
 		signs := []int{1, -1, 0}
-		if !r.everywhere && r.inInputsAlone(f.top) {
+		if !r.everywhere && r.inInputsAlone(f.numerator) {
 			signs = signs[:2]
 		}
 		r.signs = append(r.signs, signs)
@@ -204,7 +205,7 @@ func (r *Ring) vanishes(f Fraction) bool {
 		if r.signs[i][0] != 0 {
 			continue
 		}
-		if _, divides := r.quotient(f.top, known.top); divides {
+		if _, divides := r.quotient(f.numerator, known.numerator); divides {
 			return true
 		}
 	}
@@ -220,7 +221,7 @@ func (r *Ring) atom(a atom) Fraction {
 	if i < 0 {
 		i, r.atoms = len(r.atoms), append(r.atoms, a)
 	}
-	return Fraction{top: polynomial{power(i, 1): whole(1)}}
+	return Fraction{numerator: polynomial{power(i, 1): whole(1)}}
 }
 
 // exp returns e^(k x) as a power of an atom. A new atom is e^(x/2), so that the exponentials of x/2, x, -x and 2x,
@@ -243,7 +244,7 @@ func (r *Ring) knownExp(x Fraction, k int64) (Fraction, bool) {
 		if a.function != "exp" {
 			continue
 		}
-		if c, ok := r.ratio(x, a.args[0]); ok && isSmallWhole(c.Mul(c, whole(k)), 16) {
+		if c, ok := r.ratio(x, a.args[0]); ok && isSmallWhole(c.Mul(c, whole(k))) {
 			return r.pow(r.atom(a), int(c.Num().Int64())), true
 		}
 	}

@@ -53,9 +53,10 @@ func (f *Function) Range(box interval.Box, enough func(interval.Interval) bool) 
 // than the rest.
 func Axis(box interval.Box, scale, effects []float64) int {
 	axis, widest := box.Widest(scale)
+	const maxAspect = 64
 	best := 0.0
 	for i, effect := range effects {
-		if effect > best && !math.IsInf(effect, 0) && box[i].Width()/scale[i] > widest/64 {
+		if effect > best && !math.IsInf(effect, 0) && box[i].Width()/scale[i] > widest/maxAspect {
 			axis, best = i, effect
 		}
 	}

@@ -34,12 +34,16 @@ type Outcome struct {
 	Boxes int
 }
 
+// Sizes of boxes, as shares of the region: splitting ends at the first around a pole, and at the second anywhere.
+const atPole, finest = 1e-4, 1e-10
+
 // Search examines the box with the highest bound first, so that a violation is found before the work that is spent
 // where F only touches 0. The budget is the number of boxes or, if negative, minus the number of operations.
 func (c Claim) Search(ctx context.Context, region interval.Box, budget int) Outcome {
 	s := searcher{Claim: c, f: c.Graph.Function(c.F), where: c.Graph.Tape(c.Where), scale: region.Widths()}
 	if budget < 0 {
-		budget = -budget / (s.f.Len() + 20*len(region))
+		const perCoordinate = 20 // operations to split and queue a box
+		budget = -budget / (s.f.Len() + perCoordinate*len(region))
 	}
 	s.visit(region)
 	s.surroundAnchors(region)
@@ -106,17 +110,16 @@ func (s *searcher) visit(box interval.Box) {
 		s.witness = mid
 	}
 	// Near a pole the bound stays infinite. Such boxes go by size, so that they cannot hold up the rest for ever.
-	priority := y.Hi
-	if _, size := box.Widest(s.scale); priority > math.MaxFloat64 && size < 1e-4 {
-		s.queue.Push(-priority, open{box, -1})
-		return
+	axis := enclose.Axis(box, s.scale, effects)
+	if _, size := box.Widest(s.scale); y.Hi > math.MaxFloat64 && size < atPole {
+		axis = -1
 	}
-	s.queue.Push(-priority, open{box, enclose.Axis(box, s.scale, effects)})
+	s.queue.Push(-y.Hi, open{box, axis})
 }
 
 // split cuts at 0 or at an anchor if it can, since a product such as x tanh(x) has a plain sign on each side.
 func (s *searcher) split(o open) (lower, upper interval.Box, ok bool) {
-	if _, size := o.box.Widest(s.scale); o.axis < 0 || size < 1e-10 {
+	if _, size := o.box.Widest(s.scale); o.axis < 0 || size < finest {
 		return nil, nil, false
 	}
 	x, cuts := o.box[o.axis], []float64{0}
@@ -146,7 +149,7 @@ func (s *searcher) surroundAnchors(region interval.Box) {
 			gradient := s.Graph.Jacobian(s.F)
 			derivatives = s.Graph.Tape(append(gradient, s.F), s.Graph.Jacobian(gradient...))
 		}
-		for radius := 1.0; radius > 1e-9; radius /= 2 {
+		for radius := 1.0; radius > finest; radius /= 2 {
 			box := at.Grown(radius, s.scale)
 			if derivatives.Over(box).Group(0).Flaws()&(interval.Jump|interval.Gap) == 0 && interval.NegativeDefinite(derivatives.Group(1), len(region)) {
 				s.closed = append(s.closed, box)
