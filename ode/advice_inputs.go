@@ -27,7 +27,7 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		return c.Dt, c.end
 	}
 	from.State = nil
-	budget := shadow.Negligible / (expr.Work(inputs.Rates()...) + 20) // in steps
+	budget := 4 * shadow.Negligible / (expr.Work(inputs.Rates()...) + 1000) // in steps
 	span := c.direction * min(math.Abs(c.end-c.start), budget*c.Dt)
 	integrals := func(solver model.Solver, times []float64) []shadow.Checkpoint {
 		in, err := NewIntegrator(inputs, &Settings{Solver: solver, Start: c.start, End: c.end}, 1)

@@ -104,7 +104,7 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 		return nil, err
 	}
 	c.manyRuns = runs >= 1000
-	p, err := newPlan(sys, c, c.lanesFor(sys, runs), viewing{})
+	p, err := newPlan(sys, c, c.lanesFor(sys, runs), viewing{whole: true})
 	if err != nil {
 		return nil, err
 	}

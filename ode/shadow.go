@@ -42,14 +42,19 @@ func (in *Integrator) stepsForChecks() int { return 30*in.Counts(0).Steps + 200_
 // work returns what the run in the first lane has cost, in operations.
 func (in *Integrator) work() float64 {
 	const (
-		latency         = 250 // the time of an evaluation, however small the system
-		perImplicitStep = 10  // evaluations that its linear algebra is worth
+		latency    = 250 // the time of an evaluation, however small the system
+		perElement = 8   // to combine the stages
+		// So many evaluations take as long as the linear algebra of an implicit step, and as placing an event.
+		perImplicitStep, perEvent = 10, 30
 	)
 	if in.evaluationCost == 0 {
-		in.evaluationCost = expr.Work(in.program.Rates...) + latency
+		in.evaluationCost = expr.Work(in.program.Rates...) + latency + perElement*float64(in.sys.Size())
 	}
-	counts := in.Counts(0)
-	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians) * in.evaluationCost
+	counts, firings := in.Counts(0), 0
+	for _, fired := range in.driver.Lanes[0].Firings {
+		firings += fired
+	}
+	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians+perEvent*min(firings, counts.Steps)) * in.evaluationCost
 }
 
 // peaks returns the largest magnitude that each state has had in an adaptive run.
