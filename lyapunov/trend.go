@@ -35,6 +35,10 @@ func (w *Watch) judge(s Sample, x []float64) {
 		}
 		rise = 0
 	}
+	// Any slack is at least this, which is all that a run at rest needs.
+	if least := 16 * roundoff * math.Abs(s.Energy); rise <= least && !(s.Rate*w.span(s.T) > least) && w.span(s.T) > 0 {
+		return
+	}
 	stale := math.Abs(s.Energy) < w.slack.near/1e3
 	if !stale && rise <= w.slack.step && !(s.Rate > w.slack.rate) {
 		return
@@ -93,12 +97,13 @@ func (w *Watch) slackAt(s Sample, x []float64) slack {
 	rounding := w.uncertainty(s.T, x, 0, 0, w.energy, w.rate)
 	step := w.uncertainty(s.T, x, margin*w.settings.Rtol, margin*w.settings.Atol, w.energy)[0]
 	// A rate that could not move the energy past its rounding in the whole run is no rise.
-	span := max(w.system.End, s.T) - w.system.Start
-	if span > 0 {
+	if span := w.span(s.T); span > 0 {
 		rounding[1] = max(rounding[1], rounding[0]/span)
 	}
 	return slack{near: math.Abs(s.Energy), step: step, rate: rounding[1] + w.rateError(s.T, x)}
 }
+
+func (w *Watch) span(t float64) float64 { return max(w.system.End, t) - w.system.Start }
 
 // rateError returns how far the solver's error in the state may move the rate:
 // a run can overshoot the edge of the region in which the energy falls.

@@ -51,7 +51,9 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 	}
 	tight := model.Solver{Method: chosen.Method, Rtol: tightRtol, MaxDt: chosen.MaxDt}
 	var better *Result
-	if c.in.Rtol > tightRtol {
+	const margin = 1.25 // since the rate at which errors grow varies along a run
+	hopeless := mayChange && !whole && c.in.work() > shadow.Negligible && margin*e.Lasting < math.Abs(r.T-c.in.start)
+	if c.in.Rtol > tightRtol && !hopeless {
 		better = c.tryUntil(tight, e.Until, c.in.end)
 	}
 	switch {

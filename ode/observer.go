@@ -109,18 +109,20 @@ func (o *observer) show(callback func(*Row) error, t float64) {
 }
 
 func (o *observer) start() {
-	o.lane.Watched, o.steps = o.watchesSteps(), -1
+	o.lane.Watched, o.lane.Pause, o.steps = o.watchesSteps(), o.lane.T, -1
 	o.Arrived()
 }
 
 // Arrived shows what is due up to the lane's time, and says when to look next.
 func (o *observer) Arrived() {
-	o.lane.Pause = math.Inf(1)
-	if o.OnRow != nil && o.Every > 0 {
-		o.evenRows()
-	}
-	if o.record != nil {
-		o.checkpoints()
+	if l := o.lane; l.Pause <= l.T+2*o.in.driver.Slack(l.T) {
+		l.Pause = math.Inf(1)
+		if o.OnRow != nil && o.Every > 0 {
+			o.evenRows()
+		}
+		if o.record != nil {
+			o.checkpoints()
+		}
 	}
 	if o.lane.Watched && o.lane.Steps > o.steps {
 		o.row.stepped, o.steps = o.steps >= 0, o.lane.Steps
@@ -218,7 +220,7 @@ func (o *observer) checkpoints() {
 
 func (o *observer) checkpoint(t float64) {
 	state := o.stateAt(nil, o.in.direction*t)
-	o.record.Checkpoints = append(o.record.Checkpoints, shadow.Checkpoint{T: t, State: state, Steps: o.lane.Steps, Work: o.in.work()})
+	o.record.Checkpoints = append(o.record.Checkpoints, shadow.Checkpoint{T: t, State: state, Steps: o.lane.Steps, Evaluations: o.lane.Evaluations, Work: o.in.work()})
 }
 
 func (o *observer) end() error {

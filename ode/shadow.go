@@ -108,9 +108,10 @@ type shadowRun struct {
 	x         []float64
 }
 
-func (s *shadowRun) Restart(t float64, x []float64, tolerance float64) {
+func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
 	s.spent, s.in.driver.Looseness = s.Work(), tolerance/s.tolerance
 	s.in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
+	s.in.driver.Lanes[0].FirstStep = step
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {

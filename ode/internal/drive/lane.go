@@ -46,6 +46,8 @@ type Lane struct {
 	// An observer looks after every step if the lane is Watched, and after the step that reaches Pause.
 	Watched bool
 	Pause   float64
+	// FirstStep, if not 0, is tried first by an adaptive method with one lane.
+	FirstStep float64
 	// After a failure, Event and Element say which condition is to blame, if one is.
 	Event, Element int
 	FailedStep     float64

@@ -62,6 +62,10 @@ func (d *Driver) Prepare() {
 		l.primed = true
 	})
 	d.serve(prime, d.p.Prime)
+	if l := &d.Lanes[0]; l.FirstStep > 0 {
+		d.put(d.p.Controller.H, 0, l.FirstStep)
+		l.FirstStep = 0
+	}
 }
 
 // Skip holds the state of the only lane until its next switch or its target.

@@ -12,6 +12,8 @@ const (
 	Reliable = 0.01
 	// Negligible is the work of about 10 ms, which a check may always take.
 	Negligible = 1e8
+	// Gain is by how much the tightest tolerance that can be checked is below the default.
+	Gain = 1e4
 )
 
 // loosest leaves room for a perturbation to grow before it counts as a gap, and finest is about rounding.
@@ -19,8 +21,8 @@ const loosest, finest = Reliable / 100, 1e-14
 
 // A Solver makes the shadow run, with an adaptive method.
 type Solver interface {
-	// Restart begins anew from a time and a state, with a relative tolerance.
-	Restart(t float64, x []float64, tolerance float64)
+	// Restart begins anew from a time and a state, with a relative tolerance and a first step, which may be 0.
+	Restart(t float64, x []float64, tolerance, step float64)
 	// Advance goes on to a time, and returns the state there, or nil after a failure.
 	Advance(t float64) []float64
 	// SetState changes the state on the way.
@@ -48,8 +50,9 @@ type Estimate struct {
 	Until, Error float64
 	// Element is the one that is wrong after that, or -1 if the shadow failed.
 	Element int
-	// Sampled says that the shadow followed only the opening and some stretches of a long run.
-	Sampled bool
+	// Lasting is how long the run would be reliable with errors smaller by [Gain], if they have
+	// been growing exponentially from the start, as in chaos. Otherwise it is +Inf.
+	Lasting float64
 }
 
 type follower struct {
@@ -85,7 +88,7 @@ func Follow(p Problem, solver Solver) Estimate {
 		case gap <= Reliable:
 			f.accept(k, gap)
 			if predicted, ok := f.predict(k); ok && f.stretchesAreCalm(k) {
-				return Estimate{Until: f.Run[last].T, Error: predicted, Sampled: true}
+				return Estimate{Until: f.Run[last].T, Error: predicted}
 			} else if ok {
 				f.probed, k = true, f.resume()
 			}
@@ -95,10 +98,24 @@ func Follow(p Problem, solver Solver) Estimate {
 			if element >= 0 && f.elements[element].Jumps {
 				k = max(k-1, 1) // it was apart at the checkpoint before, too
 			}
-			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element}
+			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element, Lasting: f.lasting(k - 1)}
 		}
 	}
 	return Estimate{Until: f.Run[last].T, Error: floats.Max(f.errors)}
+}
+
+// lasting extends the growth of the error up to checkpoint k.
+func (f *follower) lasting(k int) float64 {
+	before := k
+	for before > 0 && f.errors[before] > Reliable/Gain {
+		before--
+	}
+	reliable, growing := math.Abs(f.Run[k].T-f.Run[0].T), math.Abs(f.Run[k].T-f.Run[before].T)
+	// Drift takes nearly all the time to gain so much, and a passing instability little of it.
+	if growing < reliable/3 || growing > reliable*3/4 {
+		return math.Inf(1)
+	}
+	return reliable + growing
 }
 
 // tolerancesFor lists the shadows of a run, from the cheapest. None has nearly the run's own
@@ -141,7 +158,11 @@ func (f *follower) startAt(k int, offset []float64) {
 		floats.Add(x, offset)
 	}
 	f.history.perturb(x, k, f.perturbation(), f.elements)
-	f.solver.Restart(f.Run[k].T, x, f.tolerances[0])
+	step := 0.0 // short steps at first show most, and only a costly run needs to spare them
+	if here, next := f.Run[k], f.Run[min(k+1, len(f.Run)-1)]; f.Run[len(f.Run)-1].Work > Negligible {
+		step = math.Abs(next.T-here.T) / float64(max(next.Steps-here.Steps, 1))
+	}
+	f.solver.Restart(f.Run[k].T, x, f.tolerances[0], step)
 	clear(f.latest)
 }
 

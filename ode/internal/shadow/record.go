@@ -17,10 +17,10 @@ import (
 
 // A Checkpoint is a run at one time, with what it has cost until then.
 type Checkpoint struct {
-	T     float64
-	State []float64
-	Steps int
-	Work  float64
+	T                  float64
+	State              []float64
+	Steps, Evaluations int
+	Work               float64
 }
 
 // A Part is some neighbouring elements of the state, whose errors are measured against one size.
@@ -75,16 +75,16 @@ func (r *Record) HasRoom() bool {
 	return r.added <= len(r.Times)/2
 }
 
-// thinned leaves some steps between the checkpoints of a costly run, since the shadow has to land on each.
+// thinned leaves some work between the checkpoints of a costly run, since the shadow has to land on each.
 func thinned(run []Checkpoint) []Checkpoint {
-	const mostSteps, leastIntervals = 24, 8 // in 24 steps of the run, a loose shadow takes about five
+	const enough, leastIntervals = 300, 4 // for so many evaluations of the run, a loose shadow takes a few steps
 	last := run[len(run)-1]
 	if last.Work <= Negligible {
 		return run
 	}
-	kept, steps := run[:1:1], min(mostSteps, last.Steps/leastIntervals+1)
+	kept, between := run[:1:1], min(enough, last.Evaluations/leastIntervals+1)
 	for _, c := range run[1 : len(run)-1] {
-		if c.Steps-kept[len(kept)-1].Steps >= steps {
+		if c.Evaluations-kept[len(kept)-1].Evaluations >= between {
 			kept = append(kept, c)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // These are shares of the run's own work.
 const (
 	forOpening, forStretches = 0.09, 0.05
-	forWholeRun              = 0.22
+	forWholeRun              = 0.18
 )
 
 // predict returns the error at the end from its trend up to checkpoint k, if the shadow has
