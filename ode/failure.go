@@ -114,6 +114,9 @@ func (in *Integrator) diagnose(i int, x []float64) Failure {
 		t, y = t+h, floats.AddScaledTo(make([]float64, len(x)), x, h, rate)
 		ahead = in.rateAt(i, t, y)
 	}
+	if f, found := in.diagnoseLags(i, t, y); found {
+		return f
+	}
 	inputs := in.driver.Read(nil, i, in.program.Inputs...)
 	blame := func(cause Cause, element int, format string) Failure {
 		f := Failure{Cause: cause, Name: in.sys.Label(element), format: format}

@@ -157,7 +157,7 @@ func (o *observer) Changed() {
 // afterRound skips a rest and reports progress. It returns whether the lane has further to go.
 func (o *observer) afterRound() bool {
 	in, d := o.in, o.in.driver
-	mayRest := o.Resting != nil && len(in.sys.Events)+len(in.measures) == 0 && !in.program.Noisy()
+	mayRest := o.Resting != nil && len(in.sys.Events)+len(in.sys.Delays)+len(in.measures) == 0 && !in.program.Noisy()
 	if mayRest && d.Err() == nil && o.lane.Cruising() && o.Resting(o.present(o.lane.T)) {
 		o.held, o.steps = true, -1
 		d.Skip()

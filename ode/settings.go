@@ -92,8 +92,8 @@ func configure(sys *model.System, s *Settings) (config, error) {
 			return c, invalid("%s must be a positive number, not %g", setting.name, setting.value)
 		}
 	}
-	if len(sys.Delays) > 0 {
-		return c, expr.Errorf(sys.Delays[0].Pos, "delays cannot be simulated yet")
+	if len(sys.Delays) > 0 && c.direction < 0 {
+		return c, expr.Errorf(sys.Delays[0].Pos, "a system with delays cannot run backward in time; make the end later than the start")
 	}
 	for _, m := range c.measures {
 		if err := m.check(); err != nil {

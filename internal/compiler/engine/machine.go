@@ -60,6 +60,18 @@ func (m *Machine) SetAt(s Slot, lane, first int, src []float64) {
 	}
 }
 
+// AppendAt appends so many elements of a variable that is a vector, from element first on.
+func (m *Machine) AppendAt(dst []float64, s Slot, lane, first, count int) []float64 {
+	src := m.variable(s)
+	if m.program.lanes == 1 {
+		return append(dst, src[first:first+count]...)
+	}
+	for i := range count {
+		dst = append(dst, src[(first+i)*s.layout.pitch+lane])
+	}
+	return dst
+}
+
 // Append appends the elements of a variable to dst.
 func (m *Machine) Append(dst []float64, s Slot, lane int) []float64 {
 	src := m.variable(s)

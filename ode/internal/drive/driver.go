@@ -57,6 +57,9 @@ func New(p *kernel.Program, origin float64) *Driver {
 	for _, m := range p.Measures {
 		d.carried = append(d.carried, m.Value, m.Duration)
 	}
+	if p.Past != nil {
+		d.carried = append(d.carried, p.Past.Head)
+	}
 	if routine := p.Routine(); routine != nil && p.Strides() {
 		d.inGo = p.Method.InGo(routine, p.System.Size(), origin, p.Dt)
 	}
@@ -68,7 +71,7 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 	p, l := d.p, &d.Lanes[i]
 	*l = Lane{
 		Status: Active, T: t, target: t, edge: math.Inf(1), Pause: math.Inf(1), searched: t, mode: p.FirstMode(),
-		saved: l.saved, Firings: append(l.Firings[:0], make([]int, len(p.Events.List))...),
+		saved: l.saved, past: past{rows: l.rows}, Firings: append(l.Firings[:0], make([]int, len(p.Events.List))...),
 	}
 	d.halt(i)
 	d.put(p.Origin, i, d.origin)
@@ -85,6 +88,9 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 		d.put(m.Value, i, m.Empty())
 	}
 	d.write(inputs, i, p.Inputs...)
+	if p.Past != nil {
+		d.startPast(i)
+	}
 	switch {
 	case state != nil:
 		d.SetState(i, state)
@@ -104,6 +110,11 @@ func (d *Driver) State(dst []float64, i int) []float64 {
 // SetState overwrites a lane's state. No event fires for the change.
 func (d *Driver) SetState(i int, x []float64) {
 	d.write(x, i, d.p.X...)
+	if d.p.Past != nil && d.Lanes[i].Steps == 0 {
+		d.write(x, i, d.p.Past.Starts...)
+	} else {
+		d.markBreakpoint(i, 0)
+	}
 	d.Lanes[i].todo &^= begin
 	d.assign(i, prime)
 	if !finite.All(x) {

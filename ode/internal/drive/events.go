@@ -35,6 +35,9 @@ func (d *Driver) reportFirings(i int, l *Lane) {
 				continue
 			}
 			l.Firings[index]++
+			if len(event.Set) > 0 {
+				d.markBreakpoint(i, 0)
+			}
 			if event.Stop {
 				l.Status = Stopped
 			}

@@ -63,6 +63,7 @@ type Lane struct {
 
 	index  float64   // on the grid of a fixed step
 	saved  []float64 // what it carried into a burst of strides
+	past             // with delays
 	health health    // with an adaptive method
 }
 

@@ -10,6 +10,7 @@ import (
 // A machine holds the values of a program's variables, and runs its kernels.
 type machine struct {
 	values *engine.Machine
+	size   int             // of the store of the past
 	ctx    context.Context // of the advance in progress
 	err    error           // ends that advance
 }
@@ -35,7 +36,7 @@ func (m *machine) Proceeding() bool {
 
 // compiled returns nil after an error, which ends the advance.
 func (m *machine) compiled(k kernel.Kernel) *engine.Kernel {
-	compiled, err := k()
+	compiled, err := k[m.size]()
 	m.Abort(err)
 	return compiled
 }

@@ -21,6 +21,9 @@ func (d *Driver) Aim(i int, target float64) {
 
 // Round moves the lanes on, and reports whether any has further to go.
 func (d *Driver) Round() (more bool) {
+	if d.p.Past != nil {
+		d.makeRoom()
+	}
 	if d.Prepare(); !d.Proceeding() {
 		return false
 	}
@@ -78,6 +81,9 @@ func (d *Driver) Skip() {
 
 // settle shows the observer where a lane has come to, and takes it over a switch.
 func (d *Driver) settle(i int, l *Lane) {
+	if l.arrived != 0 {
+		d.arrive(i, l)
+	}
 	if until := l.until(); math.Abs(until-l.T) <= d.nearby(until) {
 		l.T = until
 	}

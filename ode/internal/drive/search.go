@@ -56,6 +56,7 @@ func (d *Driver) crossSwitch(i int) {
 	if d.Observer != nil {
 		d.Observer.Switched()
 	}
+	d.markBreakpoint(i, 1)
 	d.put(d.p.Frozen, i, l.edge)
 	d.put(d.p.T, i, l.T)
 	l.edge, l.searched = math.Inf(1), l.edge

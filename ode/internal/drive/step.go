@@ -9,7 +9,7 @@ import (
 func (d *Driver) step() {
 	d.eachLane(func(i int, l *Lane) {
 		if l.moving() && !l.stepping {
-			d.launch(i, l.Watched)
+			d.launch(i, l.Watched || d.p.Past != nil)
 		}
 	})
 	d.stepLaunched()
@@ -76,7 +76,7 @@ func (d *Driver) count(i int, l *Lane) bool {
 	if moved {
 		l.incomplete = deferred
 	}
-	if p.Last != nil && !deferred || p.Measures != nil {
+	if p.Last != nil && !deferred || p.Measures != nil || p.Past != nil {
 		l.Evaluations += tried * m.ForInterpolant
 	}
 	if l.mode&kernel.Implicit != 0 {
@@ -94,6 +94,9 @@ func (d *Driver) takeBack(i int, l *Lane, moved bool) {
 		if event.Lost.Slot != nil && d.blame(i, Undefined, index, event.Lost, 1) {
 			return
 		}
+	}
+	if moved && p.Past != nil {
+		d.rememberStep(i, l)
 	}
 	if moved || !p.Fixed() {
 		d.assign(i, settle)

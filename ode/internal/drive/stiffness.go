@@ -45,7 +45,7 @@ func (d *Driver) changeMethod(i int, l *Lane) {
 	case h.patience < firstPatience/2*p.ImplicitCost():
 		h.patience = firstPatience * p.ImplicitCost()
 	default:
-		if _, err := p.Step[l.mode|kernel.Implicit](); err != nil {
+		if _, err := p.Step[l.mode|kernel.Implicit][d.size](); err != nil {
 			stayExplicit(err.Error())
 			return
 		}

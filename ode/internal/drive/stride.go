@@ -15,7 +15,7 @@ func (d *Driver) gridTime(index float64) float64 { return d.origin + index*d.p.D
 // stride takes as many whole steps as all moving lanes have room for, or else gives a
 // short step to those that need one.
 func (d *Driver) stride() {
-	if d.Observer != nil && d.p.Measures == nil {
+	if d.Observer != nil && d.p.Measures == nil && d.p.Past == nil {
 		d.strideInView()
 	}
 	if d.err != nil {
@@ -25,6 +25,9 @@ func (d *Driver) stride() {
 	for i := range d.Lanes {
 		if l := &d.Lanes[i]; l.moving() {
 			room := d.placeOnGrid(l)
+			if d.p.Past != nil {
+				room = min(room, d.strideRoom(i, l))
+			}
 			if room == 0 {
 				d.put(d.p.Index, i, l.index)
 				d.launch(i, true)
@@ -108,6 +111,10 @@ func (d *Driver) moveOnGrid(l *Lane, steps int) {
 
 // burst takes whole steps in every lane.
 func (d *Driver) burst(steps int) {
+	if d.p.Past != nil {
+		d.rememberStrides(steps)
+		return
+	}
 	if d.inGo == nil {
 		d.execute(d.p.Stride, steps)
 		return

@@ -11,18 +11,19 @@ import (
 // Motion is a system's variables and how they move.
 type Motion struct {
 	T        node
-	X, Rates graph.Vector
-	// Velocity holds the present value of the rates. Acceleration estimates their slope, or is nil.
-	Velocity, Acceleration graph.Vector
+	X, Rates graph.Vector // the variables after the last rate are delayed
+	// Slopes has those of T and X. If it is Curved, it also has estimates of their own.
+	Slopes map[node]node
+	Curved bool
 	// Overshoot is how far past a jump or a kink a step may end.
 	Overshoot node
 }
 
-// TimeToBump returns the longest step that cannot miss a bump or a window in the roots. Given
-// the acceleration, steps also close in on the kinks of ordinary states.
+// TimeToBump returns the longest step that cannot miss a bump or a window in the roots. If
+// the motion is curved, steps also close in on the kinks of ordinary states.
 func (m Motion) TimeToBump(roots []node) node {
 	moving, curved := expr.Dependents(roots, append(slices.Clone(m.X), m.T)...), driven(roots, m.T, m.X, m.Rates)
-	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && (curved[n] || m.Acceleration != nil && moving[n]) }))
+	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && (curved[n] || m.Curved && moving[n]) }))
 	for i := range margins {
 		margins[i].room = add(margins[i].room, m.Overshoot)
 	}
@@ -31,11 +32,7 @@ func (m Motion) TimeToBump(roots []node) node {
 	for i := range smooth {
 		smooth[i].straight = !curved[smooth[i].quantity]
 	}
-	along := m.X.Bindings(m.T, one, m.Velocity)
-	for i, acceleration := range m.Acceleration {
-		along[m.Velocity[i]] = acceleration
-	}
-	return reach(append(margins, smooth...), along)
+	return reach(append(margins, smooth...), m.Slopes)
 }
 
 // HasKinks reports whether the roots have a kink that depends on one of the variables.
@@ -51,7 +48,7 @@ func (m Motion) TimeToJump(jumps []node) node {
 	const justShort = 0.98
 	var times []node
 	margins := marginsOf(withContests(jumps))
-	for i, rise := range graph.Slopes(m.X.Bindings(m.T, one, m.Velocity), quantities(margins)...) {
+	for i, rise := range graph.Slopes(m.Slopes, quantities(margins)...) {
 		room := margins[i].room
 		distance := choose(less(room, m.Overshoot), add(room, m.Overshoot), expr.Scale(justShort, room))
 		times = append(times, positive(div(distance, expr.Neg(rise))))

@@ -41,7 +41,8 @@ func Ceilings(sys *model.System) vector {
 
 // loneVariables maps each node that is an elementwise function of one state, or of t, to that variable.
 func loneVariables(sys *model.System) map[node]node {
-	alone, moving := map[node]node{}, expr.Dependents(sys.Rates(), append(sys.Vars(), sys.Time)...)
+	delayed := graph.Map(sys.Delays, func(d expr.Delay) node { return d.Var })
+	alone, moving := map[node]node{}, expr.Dependents(sys.Rates(), slices.Concat(sys.Vars(), delayed, []node{sys.Time})...)
 	for _, n := range expr.Order(sys.Rates()...) {
 		args := slices.DeleteFunc(slices.Clone(n.Args), func(arg node) bool { return !moving[arg] })
 		sources := slices.Compact(graph.Map(args, func(arg node) node { return alone[arg] }))

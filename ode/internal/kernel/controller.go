@@ -72,7 +72,10 @@ const (
 func newController(e *Equations, measured []node, outrunsClock bool) *Controller {
 	c := &Controller{Tolerance: newTolerance(e), followed: slices.Concat(e.Rates, measured), OutrunsClock: outrunsClock, Rate: e.newState()}
 	e.declare(&c.H, &c.growth, &c.lastError, &c.lastDt, &c.ToJump, &c.Stale, &c.Checkup, &c.Evidence, &c.Patience)
-	if e.Rtol <= resolvesKinks && inspect.HasKinks(c.followed, e.X.nodes()) {
+	if e.Past != nil {
+		c.followed = append(c.followed, e.Past.histories()...)
+	}
+	if e.Rtol <= resolvesKinks && inspect.HasKinks(c.followed, e.moving()) {
 		c.acceleration = e.newState()
 	}
 	return c
@@ -97,7 +100,12 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 
 	weights := c.weights(s, m&Sliding != 0)
 	estimate := s.Error(weights)
+	if e.Past != nil {
+		tolerance := func(size node) node { return mul(c.Looseness.node, add(c.sharedAtol(), expr.Scale(e.Rtol, size))) }
+		estimate = expr.Max(estimate, e.Past.estimate(s, tolerance))
+	}
 	moved := e.confine(s, weights)
+	e.Past.guard(s)
 	accepted = and(s.Live, and(less(s.Next.Norm(), infinity), atMost(estimate, one)))
 	u.setAll(accepted, c.Rate, s.NextRate)
 	u.setAll(accepted, c.acceleration, s.NextRate.Minus(s.Rate).Times(div(one, s.Dt)))
@@ -120,12 +128,13 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 // latestEnd returns the time that a step must not pass, whatever its error.
 func (c *Controller) latestEnd(u *updates, s *method.Trial, m Mode) node {
 	e := c.e
-	motion := inspect.Motion{T: s.T, X: s.X, Rates: e.Rates, Velocity: c.Rate.nodes(), Overshoot: c.overshoot()}
-	if c.acceleration != nil {
-		motion.Acceleration = c.acceleration.nodes()
+	slopes := e.Past.follow(e.bindings(one, c.Rate.nodes()))
+	for i, acceleration := range c.acceleration {
+		slopes[c.Rate[i].node] = acceleration.node
 	}
+	motion := inspect.Motion{T: s.T, X: e.moving(), Rates: e.Rates, Slopes: slopes, Curved: c.acceleration != nil, Overshoot: c.overshoot()}
 	longest := motion.TimeToBump(c.followed)
-	if e.Jumps() {
+	if len(e.jumps) > 0 {
 		toJump := motion.TimeToJump(e.jumps)
 		u.set(s.Live, c.ToJump, toJump)
 		if m&Sliding == 0 {
@@ -136,7 +145,7 @@ func (c *Controller) latestEnd(u *updates, s *method.Trial, m Mode) node {
 	if e.MaxDt > 0 {
 		longest = expr.Min(longest, num(e.MaxDt))
 	}
-	return expr.Min(add(s.T, longest), e.Until.node)
+	return expr.Min(add(s.T, longest), e.landing(c.Rate.nodes()))
 }
 
 // nextStep returns the step that should just meet the tolerance. estimate is the square of the error.

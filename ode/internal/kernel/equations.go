@@ -51,6 +51,7 @@ type Equations struct {
 	switches          []node // not frozen
 	floors            []*floor
 	roots, boundaries []node // see domain.go
+	Past              *Past  // nil without delays
 	// Field gives the rates to a method.
 	Field func() *method.Field
 
@@ -87,6 +88,10 @@ func newEquations(sys *model.System, c Config) *Equations {
 	e.Inputs = graph.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
 	e.declare(&e.T, &e.Origin, &e.Frozen, &e.Key, &e.Asked, &e.Fresh, &e.Active, &e.Until, &e.Pause, &e.Steps, &e.Rejected, &e.Index)
 
+	if len(sys.Delays) > 0 {
+		e.Past = newPast(e)
+		e.Past.adoptGraphs()
+	}
 	for i, event := range sys.Events {
 		e.floors = append(e.floors, graph.Map(floors[i], func(f inspect.Floor) *floor { return e.newFloor(f, event.When) })...)
 	}
@@ -105,7 +110,7 @@ func newEquations(sys *model.System, c Config) *Equations {
 		rates = e.heldBack(rates)
 	}
 	e.Rates = e.freeze(rates...)
-	e.jumps = inspect.Jumps(e.Rates, e.X.nodes())
+	e.jumps = inspect.Jumps(e.Rates, e.moving())
 	e.Field = sync.OnceValue(func() *method.Field { return e.fieldOf(e.Rates) })
 	return e
 }
@@ -116,11 +121,14 @@ func (e *Equations) Switches() bool { return len(e.switches) > 0 }
 // Noisy reports whether the system is.
 func (e *Equations) Noisy() bool { return e.noise != nil }
 
-// Jumps reports whether the rates jump with the state.
-func (e *Equations) Jumps() bool { return len(e.jumps) > 0 }
+// Jumps reports whether the rates may jump at a time that is not known in advance.
+func (e *Equations) Jumps() bool { return len(e.jumps) > 0 || e.Past != nil }
 
-// inRisingTime puts Direction*T in place of the system's time.
+// inRisingTime puts Direction*T in place of the system's time, and taps in place of its delays.
 func (e *Equations) inRisingTime(roots ...node) vector {
+	if e.Past != nil {
+		roots = expr.Substitute(e.Past.delayed, roots...)
+	}
 	return expr.Substitute(map[node]node{e.System.Time: expr.Scale(e.Direction, e.T.node)}, roots...)
 }
 
@@ -131,7 +139,7 @@ func (e *Equations) adoptGraphs(roots ...node) vector {
 
 // freeze takes over graphs that steps must follow, and notes their switches.
 func (e *Equations) freeze(roots ...node) vector {
-	frozen, switches := inspect.Freeze(e.adoptGraphs(roots...), e.T.node, e.X.nodes(), e.Frozen.node)
+	frozen, switches := inspect.Freeze(e.adoptGraphs(roots...), e.T.node, e.moving(), e.Frozen.node)
 	e.switches = append(e.switches, switches...)
 	return frozen
 }
@@ -149,12 +157,12 @@ func (e *Equations) written() vector {
 			rates[i] = choose(atMost(state.Noise, infinity), rates[i], state.Noise)
 		}
 	}
-	frozen, _ := inspect.Freeze(e.inRisingTime(strict(rates, inspect.Undefined(rates...))...), e.T.node, e.X.nodes(), e.Frozen.node)
+	frozen, _ := inspect.Freeze(e.inRisingTime(strict(rates, inspect.Undefined(rates...))...), e.T.node, e.moving(), e.Frozen.node)
 	return frozen
 }
 
 func (e *Equations) fieldOf(rates vector) *method.Field {
-	return method.NewField(e.T.node, e.X.nodes(), strict(rates, e.undefined))
+	return method.NewField(e.T.node, e.X.nodes(), e.Past.expand(strict(rates, e.undefined)))
 }
 
 // newState returns new variables with the shapes of the states.
@@ -166,5 +174,38 @@ func (e *Equations) bindings(t node, x vector) map[node]node {
 
 // bind returns the roots at another time and state.
 func (e *Equations) bind(t node, x vector, roots ...node) vector {
-	return expr.Substitute(e.bindings(t, x), roots...)
+	return expr.Substitute(e.bindings(t, x), e.Past.expand(roots)...)
+}
+
+// moving returns the variables that change in a step, but for T.
+func (e *Equations) moving() vector {
+	if e.Past == nil {
+		return e.X.nodes()
+	}
+	return append(e.X.nodes(), e.Past.variables()...)
+}
+
+// degree returns the highest among the interpolants of a run.
+func (e *Equations) degree() int {
+	if e.Fixed() {
+		return e.Method.Degree
+	}
+	return max(e.Method.Degree, method.Rodas5P.Degree) // sliding makes any adaptive method implicit
+}
+
+func (e *Equations) kernel(build func(*updates)) (k Kernel) {
+	for size := 0; size == 0 || e.Past != nil && size < Sizes; size++ {
+		k = append(k, sync.OnceValues(func() (compiled *engine.Kernel, err error) {
+			defer expr.Catch(&err)
+			var u updates
+			if build(&u); e.Past != nil {
+				e.Past.link(&u, size)
+			}
+			if e.Lanes > 1 {
+				u.stop = nil // one lane's need is not worth stopping the others for
+			}
+			return e.Engine.Compile(u.list, u.stop)
+		}))
+	}
+	return k
 }

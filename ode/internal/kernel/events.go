@@ -71,7 +71,7 @@ func newEvents(e *Equations) *Events {
 		}
 		es.List = append(es.List, event)
 	}
-	es.crossings = inspect.Jumps(conditions, e.X.nodes())
+	es.crossings = inspect.Jumps(conditions, e.moving())
 	es.Located = e.noise == nil && len(es.crossings) > 0
 	return es
 }
@@ -97,9 +97,9 @@ func (es *Events) touch(u *updates, s *method.Trial, accepted node) node {
 		for _, threshold := range inspect.Thresholds(event.when, e.X.nodes()) {
 			stream++
 			if crossed := e.bridgeOf(s, inspect.Excess(threshold), stream).touchesZero(); !crossed.Equals(0) {
-				atEnd := e.bindings(s.End, s.Next)
-				atEnd[threshold] = differs(e.bind(s.End, s.Next, threshold)[0], crossed)
-				touched = or(touched, expr.Substitute(atEnd, event.when)[0])
+				standIn := expr.Var("crossed", threshold.Shape)
+				flipped := e.bind(s.End, s.Next, expr.Substitute(map[node]node{threshold: differs(threshold, standIn)}, event.when)...)
+				touched = or(touched, expr.Substitute(map[node]node{standIn: crossed}, flipped...)[0])
 			}
 		}
 		u.set(accepted, event.touched, and(not(event.Held.node), touched))
@@ -126,7 +126,7 @@ func (es *Events) suspect(s *method.Trial) node {
 	// The slopes are taken once, along placeholders that each end then fills in.
 	placeholder := func(like node) node { return expr.Var("direction", like.Shape) }
 	dt, velocity := placeholder(s.Dt), vector(graph.Map(s.X, placeholder))
-	near := inspect.MayChange(es.crossings, e.bindings(dt, velocity))
+	near := e.Past.expand(inspect.MayChange(es.crossings, e.Past.follow(e.bindings(dt, velocity))))
 	for fraction, end := range []map[node]node{e.bindings(s.T, s.X), e.bindings(s.End, s.Next)} {
 		maps.Copy(end, velocity.Bindings(dt, s.Dt, s.Velocity(float64(fraction))))
 		flags = append(flags, expr.Substitute(end, near...)...)

@@ -66,6 +66,9 @@ func (e *Equations) reflect(s *method.Trial) {
 // updateFloors finds which floors hold the state X, and has the updates so far use that at once.
 // Where fresh is 0, a floor keeps what has sunk into it by the error of an interpolant.
 func (e *Equations) updateFloors(u *updates, mask, fresh node) {
+	if e.floors == nil {
+		return
+	}
 	holdings := map[node]node{}
 	for _, f := range e.floors {
 		holds := atMost(abs(f.excess), f.slack)
@@ -75,7 +78,7 @@ func (e *Equations) updateFloors(u *updates, mask, fresh node) {
 		sunk := and(and(f.holding.node, not(fresh)), less(zero, f.excess))
 		holdings[f.holding.node] = e.adoptGraphs(and(f.applies, or(holds, sunk)))[0]
 	}
-	u.substitute(holdings)
+	u.rewrite(func(values []node) []node { return expr.Substitute(holdings, values...) })
 	for _, f := range e.floors {
 		u.set(mask, f.holding, holdings[f.holding.node])
 	}

@@ -22,13 +22,9 @@ func (last *Interpolant) Deferred(m Mode) bool { return last.stages != nil && m 
 
 // newInterpolant is told whether every step will need its interpolant.
 func newInterpolant(e *Equations, always bool) *Interpolant {
-	degree := e.Method.Degree
-	if !e.Fixed() { // sliding makes any adaptive method implicit
-		degree = max(degree, method.Rodas5P.Degree)
-	}
 	last := &Interpolant{e: e, x: e.newState()}
 	e.declare(&last.T, &last.dt, &last.known)
-	for range degree {
+	for range e.degree() {
 		last.coefficients = append(last.coefficients, e.newState())
 	}
 	for i := 0; !always && e.Method.ForInterpolant > 0 && i <= e.Method.Stages; i++ {

@@ -43,6 +43,8 @@ type Program struct {
 	Sample, Complete Kernel
 	// RatesAt and Outputs give the rates and the system's outputs.
 	RatesAt, Outputs Readout
+	// Lags gives those of the delays, and OutOfReach is 1 where one is negative or goes back to what is not kept.
+	Lags, OutOfReach Readout
 }
 
 // New builds no kernel yet.
@@ -59,7 +61,7 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
 	}
 	if c.Dense || p.Events.Located {
-		p.Last = newInterpolant(e, p.Events.Located || p.Measures != nil)
+		p.Last = newInterpolant(e, p.Events.Located || p.Measures != nil || e.Past != nil)
 	}
 	for m := range Modes {
 		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m) })
@@ -75,6 +77,11 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	p.RatesAt = p.readout(e.X.nodes(), e.written)
 	p.Complete = e.kernel(p.Last.complete)
 	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
+	if past := e.Past; past != nil {
+		p.Lags = p.readout(past.lags, func() vector { return past.lags })
+		p.OutOfReach = p.readout(past.lags, past.outOfReach)
+		return p, past.Fits(0)
+	}
 	return p, nil
 }
 

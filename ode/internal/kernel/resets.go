@@ -119,9 +119,10 @@ func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
 	return x
 }
 
-// tested returns the states that the condition of an event depends on.
+// tested returns the states and delays that the condition of an event depends on.
 func (es *Events) tested(event *Event) vector {
-	return slices.DeleteFunc(es.e.X.nodes(), func(x node) bool { return !event.when.DependsOn(x) })
+	delayed := graph.Map(es.e.System.Delays, func(d expr.Delay) node { return d.Var })
+	return slices.DeleteFunc(append(es.e.X.nodes(), delayed...), func(x node) bool { return !event.When.DependsOn(x) })
 }
 
 // countsFirings reports whether a new value tests the array that fires, as in s + sum(v > 1).

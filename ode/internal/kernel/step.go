@@ -37,6 +37,7 @@ func (p *Program) step(u *updates, m Mode) {
 	u.stop = or(and(accepted, arrived), and(s.Live, needsGo))
 	u.set(u.stop, p.Active, zero)
 	p.updateFloors(u, s.Live, zero)
+	p.Past.complete(u, s, accepted)
 }
 
 // Strides reports whether whole steps are taken by [Program.Stride]. That holds the stages and no
@@ -45,15 +46,22 @@ func (p *Program) Strides() bool { return p.Fixed() && p.Events.List == nil }
 
 func (p *Program) stride(u *updates) {
 	s := &method.Trial{T: p.gridTime(p.Index.node), Dt: num(p.Dt), End: p.gridTime(add(p.Index.node, one)), X: p.X.nodes()}
-	p.Method.Try(s, p.Field())
+	if p.Past == nil {
+		p.Method.Try(s, p.Field())
+	} else {
+		p.Past.tryOnGrid(s)
+	}
 	p.addNoise(s)
 	p.confine(s, nil)
 	u.setAll(one, p.X, s.Next)
 	u.setAll(one, p.Tracked, p.bind(s.T, s.X, p.tracked...))
 	p.Measures.take(u, one, pathOf(s))
+	if p.Past != nil {
+		p.Past.write(u, one, s)
+	}
 	used := expr.Order(u.values()...)
 	for _, counter := range []Variable{p.Index, p.Steps} {
-		if slices.Contains(used, counter.node) {
+		if slices.Contains(used, counter.node) || p.Past != nil {
 			u.set(one, counter, add(counter.node, one))
 		}
 	}

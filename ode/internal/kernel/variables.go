@@ -3,7 +3,6 @@ package kernel
 import (
 	"cmp"
 	"math"
-	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
@@ -47,8 +46,9 @@ type Variables []Variable
 
 func (vs Variables) nodes() vector { return graph.Map(vs, func(v Variable) node { return v.node }) }
 
-// A Kernel is built and compiled when it is first needed.
-type Kernel func() (*engine.Kernel, error)
+// A Kernel is built and compiled when it is first needed. With delays there is one for each of the
+// [Sizes] of the store, and otherwise only the first.
+type Kernel []func() (*engine.Kernel, error)
 
 // updates describes a kernel. They are made at once: each reads the variables as they were before.
 type updates struct {
@@ -69,12 +69,9 @@ func (u *updates) setAll(mask node, vs Variables, values vector) {
 	}
 }
 
-// substitute replaces nodes in the values of the updates so far.
-func (u *updates) substitute(replacements map[node]node) {
-	if len(replacements) == 0 {
-		return
-	}
-	values := expr.Substitute(replacements, append(u.values(), cmp.Or(u.stop, zero))...)
+// rewrite changes the graphs of the updates so far.
+func (u *updates) rewrite(change func([]node) []node) {
+	values := change(append(u.values(), cmp.Or(u.stop, zero)))
 	for i := range u.list {
 		u.list[i].Value = values[i]
 	}
@@ -99,16 +96,4 @@ func (c compiler) declare(scalars ...*Variable) {
 	for _, v := range scalars {
 		*v = c.like(zero)
 	}
-}
-
-func (c compiler) kernel(build func(*updates)) Kernel {
-	return sync.OnceValues(func() (k *engine.Kernel, err error) {
-		defer expr.Catch(&err)
-		var u updates
-		build(&u)
-		if c.Engine.Lanes() > 1 {
-			u.stop = nil // one lane's need is not worth stopping the others for
-		}
-		return c.Engine.Compile(u.list, u.stop)
-	})
 }

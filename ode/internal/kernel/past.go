@@ -1,0 +1,276 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/memory"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+)
+
+// Past is what a system with delays remembers: for each step, a polynomial for every element of the
+// signals that its taps read (the method of steps, with a continuous extension; Bellen and Zennaro,
+// Numerical Methods for Delay Differential Equations). A step leaves its polynomials in Newest, Go
+// appends them to a [Store], and kernels read that by gathers.
+type Past struct {
+	e       *Equations
+	taps    []tap
+	delayed map[node]node // a graph of the taps for each of the system's delays
+	signals vector
+	lags    vector // of the system's delays
+	// Terms is the number of coefficients in a polynomial, and Width that of all in a step.
+	Terms, Width int
+	// Places has the position in the flat state of each element of the signals, or -1 if it is not one of a state.
+	Places []int
+	// Steady says that no lag changes in a run.
+	Steady bool
+	// A breakpoint is a time at which a derivative of the state jumps, and its order is that of the
+	// lowest. Steps land where those up to LastOrder arrive through a lag. It is -1 if there are too many.
+	FirstOrder, LastOrder float64
+
+	Head         Variable  // the row of the last step
+	Newest       Variable  // its polynomials, term by term
+	Start, Dt    Variable  // and its place
+	Arrived      Variable  // the lowest order of the breakpoints that arrived at its end, or +Inf
+	Longest      Variable  // lag so far
+	Oldest       Variable  // the earliest time that must be kept
+	Starts       Variables // the first state of the run
+	firstRows    int
+	stores       [Sizes]func() Store
+	search       node // gathering from this at a time gives the row that holds it
+	table, terms node // stand for those of a store
+	from, length node // stand for the start and the length of the step that is being tried, if there is one
+}
+
+type tap struct {
+	inspect.Tap
+	signal int  // its position among the signals
+	column node // where its polynomials begin in a row
+}
+
+// Store holds a row for each of the latest steps, in the order of time. Unused rows start at +Inf.
+type Store struct {
+	Rows int
+	// Table has the Columns of each row, and Terms its polynomials, element by element.
+	Table, Terms Variable
+}
+
+// The columns of a table: a step's start and inverse length, and the time and order of the next breakpoint.
+const (
+	startColumn = iota
+	speedColumn
+	breakColumn
+	orderColumn
+	Columns
+)
+
+// Sizes is how many there are of stores, each four times the one before. Each has kernels of its own.
+const Sizes = 12
+
+// Store returns that of a size.
+func (p *Past) Store(size int) Store { return p.stores[size]() }
+
+// Rows returns how many the store of a size has.
+func (p *Past) Rows(size int) int { return p.firstRows << (2 * size) }
+
+// Fits returns an error if the store of a size is too large.
+func (p *Past) Fits(size int) error {
+	values := p.Rows(size) * (p.Width + Columns) * p.e.Lanes
+	if size >= Sizes || p.Rows(size)*p.Width > expr.MaxSize || memory.Check(values) != nil {
+		return expr.Errorf(p.e.System.Delays[0].Pos, "the past within the longest delay takes over %d steps, which do not fit in memory; "+
+			"use a looser rtol, a larger dt or a shorter delay", p.Rows(size)/4)
+	}
+	return nil
+}
+
+// A stand-in is an array to gather from, until [Past.link] puts the real thing in place of the gather.
+// Building a Jacobian may take it apart and put it together again.
+func standIn() node { return expr.Var("past", expr.Shape{standInSize}) }
+
+const standInSize = 2
+
+func newPast(e *Equations) *Past {
+	p := &Past{e: e, Starts: e.newState(), Terms: e.degree() + 1}
+	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest)
+	p.search, p.table, p.terms = standIn(), standIn(), standIn()
+	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
+	var taps []inspect.Tap
+	taps, p.delayed = inspect.Taps(e.System, e.Origin.node, p.Starts.nodes())
+	for _, t := range taps {
+		if !slices.Contains(p.signals, t.Signal) {
+			p.signals = append(p.signals, t.Signal)
+		}
+		signal := slices.Index(p.signals, t.Signal)
+		element := add(num(float64(p.signals[:signal].Size())), t.Element)
+		p.taps = append(p.taps, tap{t, signal, expr.Scale(float64(p.Terms), element)})
+	}
+	for _, signal := range p.signals {
+		state := slices.Index(e.X.nodes(), signal)
+		for j := range signal.Shape.Size() {
+			if state < 0 {
+				p.Places = append(p.Places, -1)
+			} else {
+				p.Places = append(p.Places, e.X[:state].nodes().Size()+j)
+			}
+		}
+	}
+	p.Width = p.Terms * max(p.signals.Size(), 1)
+	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
+	for size := range p.stores {
+		p.stores[size] = sync.OnceValue(func() Store {
+			rows := p.Rows(size)
+			return Store{rows, e.like(expr.Zeros(expr.Shape{rows * Columns})), e.like(expr.Zeros(expr.Shape{rows * p.Width}))}
+		})
+	}
+	return p
+}
+
+// adoptGraphs comes once the equations can take graphs over.
+func (p *Past) adoptGraphs() {
+	e := p.e
+	p.signals = e.adoptGraphs(p.signals...)
+	p.lags = e.freeze(graph.Map(e.System.Delays, func(d expr.Delay) node { return d.Lag })...)
+	for i := range p.taps {
+		t := &p.taps[i]
+		t.Lag, t.Now = e.freeze(t.Lag)[0], e.adoptGraphs(t.Now)[0]
+		if slices.ContainsFunc(expr.Order(t.History), inspect.IsJump) {
+			t.History = e.freeze(t.History)[0]
+		} else {
+			t.History = e.adoptGraphs(t.History)[0]
+		}
+	}
+	p.Steady = !slices.ContainsFunc(p.lags, func(lag node) bool { return lag.DependsOn(append(e.X.nodes(), e.T.node, e.Frozen.node)...) })
+	p.chooseOrders()
+	p.firstRows = 32
+	if p.Width <= 256 { // it costs less than compiling for a larger store
+		p.firstRows = 256
+	}
+	for e.Fixed() && float64(p.firstRows) < min(1.5*p.bound()/e.Dt, 1<<16) {
+		p.firstRows *= 2
+	}
+}
+
+func (p *Past) variables() vector { return graph.Map(p.taps, func(t tap) node { return t.Var }) }
+
+// histories returns the formulas for the time before the start, whose bumps steps must not miss.
+func (p *Past) histories() vector { return graph.Map(p.taps, func(t tap) node { return t.History }) }
+
+// grain is more than the rounding error of t - lag.
+func (p *Past) grain(t, lag node) node {
+	return expr.Scale(4*GridSlack, add(add(abs(t), abs(p.e.Origin.node)), lag))
+}
+
+// key returns the time by which to find the step that holds t - lag. It is nudged toward the inside
+// of the step that is being tried, so that one which ends on a breakpoint reads only its own side.
+func (p *Past) key(t, lag node) node {
+	return add(sub(t, lag), mul(choose(less(p.from, t), num(-1), one), p.grain(t, lag)))
+}
+
+func (p *Past) rowOf(key node) node { return expr.Gather(p.search, key) }
+
+func (p *Past) cell(row node, column float64) node {
+	return expr.Gather(p.table, add(expr.Scale(Columns, row), num(column)))
+}
+
+// polynomial computes those that begin at some positions of the store, at a fraction of their step.
+func (p *Past) polynomial(position, fraction node) node {
+	return horner(p.Terms, fraction, func(k int) node { return expr.Gather(p.terms, add(position, num(float64(k)))) })
+}
+
+// horner computes a polynomial in powers of the distance from the middle of a step.
+func horner(terms int, fraction node, coefficient func(k int) node) node {
+	sum, x := zero, sub(fraction, num(0.5))
+	for k := terms - 1; k >= 0; k-- {
+		sum = add(coefficient(k), mul(sum, x))
+	}
+	return sum
+}
+
+func (p *Past) read(t tap, row, time node) node {
+	fraction := mul(sub(time, p.cell(row, startColumn)), p.cell(row, speedColumn))
+	return p.polynomial(add(expr.Scale(float64(p.Width), row), t.column), fraction)
+}
+
+// overlaps says that a lag is shorter than the step that is being tried, or is 0.
+func (p *Past) overlaps(t, lag node) node {
+	grain := p.grain(t, lag)
+	return atMost(lag, expr.Max(grain, sub(p.length, grain)))
+}
+
+// value returns a tap at the time T and the state X. A lag that reaches into the step itself takes
+// the present value, less the change over the lag by the last step's polynomial. That is exact
+// for a lag of 0, and lets steps be far longer than a short one.
+func (p *Past) value(t tap) node {
+	now := p.e.T.node
+	key := p.key(now, t.Lag)
+	correction := choose(p.overlaps(now, t.Lag), sub(t.Now, p.read(t, p.Head.node, now)), zero)
+	return choose(less(key, p.e.Origin.node), t.History, add(p.read(t, p.rowOf(key), sub(now, t.Lag)), correction))
+}
+
+// expand writes the taps in some graphs as functions of T and X.
+func (p *Past) expand(roots []node) vector {
+	if p == nil {
+		return roots
+	}
+	values := map[node]node{}
+	for _, t := range p.taps {
+		values[t.Var] = p.value(t)
+	}
+	return expr.Substitute(values, roots...)
+}
+
+// follow adds the slopes of the taps to those of T and X.
+func (p *Past) follow(slopes map[node]node) map[node]node {
+	if p != nil {
+		for i, slope := range graph.Slopes(slopes, p.expand(p.variables())...) {
+			slopes[p.taps[i].Var] = slope
+		}
+	}
+	return slopes
+}
+
+// link completes a kernel for the store of a size.
+func (p *Past) link(u *updates, size int) {
+	store := p.Store(size)
+	u.rewrite(func(values []node) []node {
+		return expr.Rewrite(p.expand(values), func(old, n node) node {
+			switch {
+			case old == p.from:
+				return infinity
+			case old == p.length:
+				return zero
+			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
+			case n.Args[0].DependsOn(p.search):
+				return expr.Broadcast(store.bisect(n.Args[1]), n.Shape)
+			case n.Args[0].DependsOn(p.table):
+				return expr.Gather(store.Table.node, n.Args[1])
+			case n.Args[0].DependsOn(p.terms):
+				return expr.Gather(store.Terms.node, n.Args[1])
+			}
+			return n
+		})
+	})
+}
+
+// bisect returns the last row that starts at or before a time.
+func (s Store) bisect(time node) node {
+	position := zero
+	for half := s.Rows * Columns / 2; half >= Columns; half /= 2 {
+		further := add(position, num(float64(half)))
+		position = choose(atMost(expr.Gather(s.Table.node, further), time), further, position)
+	}
+	return expr.Scale(1./Columns, position)
+}
+
+// bound returns the longest of the lags that have a limit which the equations show.
+func (p *Past) bound() (longest float64) {
+	for _, d := range p.e.System.Delays {
+		if limit := inspect.UpperBound(p.e.System, d.Lag); !math.IsInf(limit, 1) {
+			longest = max(longest, limit)
+		}
+	}
+	return longest
+}

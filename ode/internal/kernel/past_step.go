@@ -1,0 +1,246 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/ode/internal/method"
+)
+
+// This file has what a step does for the past: it lands on breakpoints, answers for the errors of
+// what it reads and writes, and leaves its polynomials.
+
+// chooseOrders follows a breakpoint until it is too smooth to harm the method, or has split into too many.
+func (p *Past) chooseOrders() {
+	// With so many distinct lags, each carries little weight, and landing on all costs more than it gains.
+	mostLags, mostLandings := 1e4, 200.0
+	p.FirstOrder, p.LastOrder = 1, min(float64(p.e.Method.Order-1), 4)
+	if p.e.Fixed() {
+		mostLags, p.LastOrder = 500, max(float64(p.e.Method.Order-2), 0)
+	}
+	if slices.ContainsFunc(p.e.System.States, func(s model.State) bool { return s.History != nil }) {
+		p.FirstOrder = 0
+	}
+	lags, distinct := 0.0, map[float64]bool{}
+	for _, lag := range p.lags {
+		values, known := lag.Value()
+		if !known {
+			lags += float64(lag.Shape.Size())
+		}
+		for _, value := range values.Data {
+			distinct[value] = true
+		}
+	}
+	lags += float64(len(distinct))
+	for p.LastOrder > 1 && combin.GeneralizedBinomial(lags+p.LastOrder-1, p.LastOrder) > mostLandings {
+		p.LastOrder--
+	}
+	if lags > mostLags {
+		p.LastOrder = -1
+	}
+}
+
+// nextBreakpoint returns the time and the order of the first that has not yet arrived through a lag.
+func (p *Past) nextBreakpoint(lag node) (time, order node) {
+	key := add(sub(p.e.T.node, lag), p.grain(p.e.T.node, lag))
+	row := p.rowOf(key)
+	time = p.cell(row, breakColumn)
+	return choose(less(key, time), time, infinity), p.cell(row, orderColumn)
+}
+
+// landing returns the time that a step from T must not pass.
+func (e *Equations) landing(velocity vector) node {
+	if e.Past == nil {
+		return e.Until.node
+	}
+	return expr.Min(e.Until.node, e.Past.latestEnd(velocity))
+}
+
+// latestEnd returns when the next breakpoint arrives. For a lag that changes, it stops
+// short of an iteration of Newton's method, which the next steps complete.
+func (p *Past) latestEnd(velocity vector) node {
+	e, ends := p.e, []node(nil)
+	for i, change := range graph.Slopes(e.bindings(one, velocity), p.lags...) {
+		lag := p.lags[i]
+		if p.LastOrder >= 0 {
+			breakpoint, _ := p.nextBreakpoint(lag)
+			wait := div(sub(add(breakpoint, lag), e.T.node), sub(one, change))
+			if !change.Equals(0) { // by more than the error of Newton's method
+				wait = mul(wait, sub(one, expr.Scale(0.5, graph.Sqrt(div(wait, add(wait, lag))))))
+			}
+			ends = append(ends, choose(less(zero, wait), add(e.T.node, wait), infinity))
+		}
+		if e.Fixed() && e.Method.Order > 2 { // no error control keeps a short step from being extrapolated far
+			const mostGrowth, firstShare = 4, 1. / 1024
+			last := p.cell(p.Head.node, speedColumn)
+			trusted := expr.Max(choose(last, div(num(mostGrowth), last), zero), num(firstShare*e.Dt))
+			isZero := and(atMost(lag, zero), expr.Equal(change, zero))
+			ends = append(ends, choose(isZero, infinity, add(e.T.node, expr.Max(lag, trusted))))
+		}
+	}
+	return graph.Least(ends...)
+}
+
+// fit returns the terms of the polynomials that agree with the signals at the Chebyshev points of a trial.
+func (p *Past) fit(s *method.Trial) (terms []vector) {
+	powers, first := mat.NewDense(p.Terms, p.Terms, nil), p.e.bind(s.T, s.X, p.signals...)
+	changes := make([]vector, p.Terms)
+	for i := range p.Terms {
+		x := -0.5 * math.Cos(math.Pi*float64(i)/float64(p.Terms-1))
+		for k := range p.Terms {
+			powers.Set(i, k, math.Pow(x, float64(k)))
+		}
+		changes[i] = p.signalsAt(s, x+0.5).Minus(first)
+	}
+	var weights mat.Dense
+	_ = weights.Inverse(powers) // the points differ
+	for k := range p.Terms {
+		terms = append(terms, graph.Sum(weights.RawRowView(k)[1:], changes[1:]))
+	}
+	terms[0] = terms[0].Plus(first)
+	return terms
+}
+
+func (p *Past) signalsAt(s *method.Trial, fraction float64) vector {
+	if fraction == 1 {
+		return p.e.bind(s.End, s.Next, p.signals...)
+	}
+	return p.e.bind(add(s.T, expr.Scale(fraction, s.Dt)), s.At(num(fraction)), p.signals...)
+}
+
+// estimate returns the square of a trial's error with the past, in units of the tolerance.
+func (p *Past) estimate(s *method.Trial, tolerance func(size node) node) node {
+	if p.taps == nil {
+		return zero
+	}
+	// Such an error reaches the state only through the rates, and so in part.
+	const leeway, probe = 10, 0.37
+	e, terms, errors := p.e, p.fit(s), []node(nil)
+	first, last, inside := e.bind(s.T, s.X, p.signals...), p.signalsAt(s, 1), p.signalsAt(s, probe)
+	weights := first.Zip(func(a, b node) node { return div(num(1./leeway), tolerance(vector{a, b}.Norm())) }, last)
+	for i, signal := range p.signals {
+		if signal.Op != expr.OpVar { // the polynomial of a state is the method's own
+			fitted := horner(p.Terms, num(probe), func(k int) node { return terms[k][i] })
+			errors = append(errors, mul(weights[i], vector{sub(fitted, inside[i])}.Norm()))
+		}
+	}
+	for _, t := range p.taps {
+		at := e.bind(s.End, s.Next, t.Lag, t.Var)
+		lag, used := at[0], at[1]
+		fraction := sub(one, div(lag, s.Dt))
+		fitted := horner(p.Terms, fraction, func(k int) node { return expr.Gather(expr.Flatten(terms[k][t.signal]), t.Element) })
+		errors = append(errors, mul(weights[t.signal], vector{choose(less(zero, fraction), sub(fitted, used), zero)}.Norm()))
+
+		// A brief feature took many steps to follow, so a step that reads few of them cannot miss it.
+		const mostRead = 8
+		read := vector{sub(p.rowOf(p.key(s.End, lag)), p.rowOf(p.key(s.T, t.Lag)))}.Norm()
+		errors = append(errors, expr.Apply("pow", expr.Scale(1./mostRead, read), num(float64(e.Method.Order))))
+	}
+	return graph.Square(vector(errors).Reduce("max"))
+}
+
+// outOfReach returns flags for where the lags at T and X are negative, or go back to what is not kept.
+func (p *Past) outOfReach() vector {
+	return graph.Map(p.lags, func(lag node) node {
+		if lag.IsConst() {
+			return zero
+		}
+		then, grain := sub(p.e.T.node, lag), p.grain(p.e.T.node, abs(lag))
+		forgotten := and(less(p.e.Origin.node, then), less(add(then, grain), p.Oldest.node))
+		return or(not(atMost(expr.Neg(grain), lag)), forgotten)
+	})
+}
+
+// guard makes a trial NaN if it ends with a lag that is out of reach.
+func (p *Past) guard(s *method.Trial) {
+	if p != nil {
+		fault := choose(some(p.e.bind(s.End, s.Next, p.outOfReach()...)...), num(math.NaN()), zero)
+		s.Next = graph.Map(s.Next, func(x node) node { return add(x, fault) })
+	}
+}
+
+// write leaves the polynomials of a step.
+func (p *Past) write(u *updates, mask node, s *method.Trial) {
+	if p.taps != nil {
+		u.set(mask, p.Newest, expr.Flatten(slices.Concat(p.fit(s)...)...))
+	}
+	u.set(mask, p.Head, add(p.Head.node, one))
+}
+
+// complete comes last in the kernel of a step.
+func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
+	if p == nil {
+		return
+	}
+	p.write(u, accepted, s)
+	u.set(accepted, p.Start, s.T)
+	u.set(accepted, p.Dt, s.Dt)
+	ends, orders := p.e.bind(s.End, s.Next, p.lags...), []node(nil)
+	for i, lag := range ends {
+		if breakpoint, order := p.nextBreakpoint(p.lags[i]); p.LastOrder >= 0 {
+			orders = append(orders, choose(atMost(breakpoint, add(sub(s.End, lag), p.grain(s.End, lag))), order, infinity))
+		}
+	}
+	u.set(accepted, p.Arrived, graph.Least(orders...))
+	longest := expr.Max(p.Longest.node, ends.Reduce("max"))
+	u.set(accepted, p.Longest, longest)
+	if !p.Steady { // it may grow
+		const room = 4
+		longest = expr.Max(expr.Scale(room, longest), num(p.bound()))
+	}
+	u.set(accepted, p.Oldest, expr.Max(p.Oldest.node, sub(s.T, longest)))
+	u.rewrite(func(values []node) []node {
+		return expr.Substitute(map[node]node{p.from: s.T, p.length: s.Dt}, p.expand(values)...)
+	})
+}
+
+// tryOnGrid completes a whole fixed step, for steady lags that read only such steps. Their rows and
+// fractions are then the same in each step, and need no search.
+func (p *Past) tryOnGrid(s *method.Trial) {
+	e, offset := p.e, expr.Var("offset", nil)
+	values, reads := map[node]node{e.T.node: add(s.T, offset)}, map[node]tap{}
+	for _, t := range p.taps {
+		read := standIn()
+		reads[read] = t
+		head := add(expr.Scale(float64(p.Width), p.Head.node), t.column)
+		now := expr.Substitute(values, t.Now)[0]
+		correction := sub(now, p.polynomial(head, add(one, expr.Scale(1/e.Dt, offset))))
+		overlaps := less(t.Lag, num(e.Dt*(1-GridSlack)))
+		values[t.Var] = add(expr.Gather(read, expr.Broadcast(offset, t.Var.Shape)), choose(overlaps, correction, zero))
+	}
+	trial := &method.Trial{T: zero, Dt: s.Dt, End: s.Dt, X: s.X}
+	e.Method.Try(trial, method.NewField(offset, s.X, expr.Substitute(values, strict(e.Rates, e.undefined)...)))
+
+	// Stages at the same time share what they read.
+	type stage struct {
+		standIn node
+		offset  float64
+	}
+	known := map[stage]node{}
+	graphs := expr.Rewrite(slices.Concat(trial.Next, trial.Rate, slices.Concat(trial.Interpolant...)), func(_, n node) node {
+		if n.Op != expr.OpGather || reads[n.Args[0]].Var == nil {
+			return n
+		}
+		at, _ := n.Args[1].Uniform()
+		key := stage{n.Args[0], at}
+		if known[key] == nil {
+			known[key] = p.readOnGrid(reads[key.standIn], at)
+		}
+		return known[key]
+	})
+	parts := slices.Collect(slices.Chunk(vector(graphs), len(s.X)))
+	s.Next, s.Rate, s.Interpolant = parts[0], parts[1], parts[2:]
+}
+
+func (p *Past) readOnGrid(t tap, offset float64) node {
+	steps := expr.Scale(1/p.e.Dt, sub(num(offset), t.Lag))
+	back := expr.Min(expr.Apply("floor", steps), num(-1))
+	position := add(expr.Scale(float64(p.Width), add(back, one)), t.column)
+	return expr.Broadcast(p.polynomial(add(expr.Scale(float64(p.Width), p.Head.node), position), sub(steps, back)), t.Var.Shape)
+}
