@@ -67,7 +67,11 @@ func MayChange(jumps []node, moves map[node]node) (flags []node) {
 	moving := expr.Dependents(jumps, slices.Collect(maps.Keys(moves))...)
 	margins := append(marginsOf(jumps), features(jumps, moving)...)
 	for i, change := range graph.Slopes(moves, quantities(margins)...) {
-		flags = append(flags, less(margins[i].room, abs(change)))
+		fall := expr.Neg(change)
+		if margins[i].eitherWay {
+			fall = abs(change)
+		}
+		flags = append(flags, less(margins[i].room, fall))
 	}
 	return flags
 }

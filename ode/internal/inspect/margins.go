@@ -63,6 +63,7 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	for _, n := range expr.Order(roots...) {
 		switch {
 		case !watched[n]:
+		case n.IsComparison() && n.Args[0] == n.Args[1]: // x == x asks for NaN, and has no threshold to pass
 		case IsRough(n):
 			inner = append(inner, n.Args...)
 		case n.Has(expr.EdgeAtZero):

@@ -115,8 +115,8 @@ func (es *Events) prime(u *updates) {
 	}
 }
 
-// suspect says that a part of a condition changes over a step, or that the slope at one end would
-// take it there within a step. For a cubic, a third of a step would be enough.
+// suspect says that a part of a condition changes over a step, or that the tangent from one end would
+// take it there before the other. For a cubic, a third of a step would be enough.
 func (es *Events) suspect(s *method.Trial) node {
 	e := es.e
 	flags := e.bind(s.T, s.X, es.crossings...).Zip(differs, e.bind(s.End, s.Next, es.crossings...))
@@ -128,7 +128,8 @@ func (es *Events) suspect(s *method.Trial) node {
 	dt, velocity := placeholder(s.Dt), vector(graph.Map(s.X, placeholder))
 	near := e.Past.expand(inspect.MayChange(es.crossings, e.Past.follow(e.bindings(dt, velocity))))
 	for fraction, end := range []map[node]node{e.bindings(s.T, s.X), e.bindings(s.End, s.Next)} {
-		maps.Copy(end, velocity.Bindings(dt, s.Dt, s.Velocity(float64(fraction))))
+		inward := num(float64(1 - 2*fraction))
+		maps.Copy(end, velocity.Bindings(dt, mul(inward, s.Dt), s.Velocity(float64(fraction)).Times(inward)))
 		flags = append(flags, expr.Substitute(end, near...)...)
 	}
 	return some(flags...)

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
 
@@ -28,6 +29,11 @@ func (s *Search) round(u *updates, jumps []node, t, longest node) {
 	low, high := s.Low.node, s.High.node
 	grain := expr.Scale(Epsilon, expr.Max(abs(low), num(NearZero)))
 	safe := at(low, expr.Min(inspect.TimeToChange(jumps, t), longest))[0]
+	// An allowance for the third derivative keeps a guess short of the root, since bisecting back is slow.
+	const allowance = 1. / 16
+	if longest != infinity {
+		safe = mul(safe, sub(one, expr.Scale(allowance, graph.Square(div(safe, longest)))))
+	}
 	creep := expr.Max(s.Creep.node, grain)
 	guess := expr.Min(add(low, expr.Max(safe, creep)), s.Limit.node)
 
