@@ -9,7 +9,7 @@ import numpy as np
 from .harness import Bench, Workloads
 
 TRANSIENT, END = 50, 100
-DT = 0.01  # JAX's, which places spikes to about 1e-4: enough to tell that a run is locked
+DT = 0.01  # JAX's. It places spikes to about 1e-4, where dynsim's default places them to about 1e-9
 DEFAULTS = {"I": 1.6, "A": 0.8, "T": 1.0}
 
 
@@ -50,15 +50,22 @@ def tongues(bench: Bench, name: str, low: float, high: float) -> None:
     )
     values = DEFAULTS | {name: np.linspace(low, high, side)[:, None], "A": np.linspace(0, 1.5, side)}
     arguments = [jnp.asarray(values[key]) for key in DEFAULTS]
-    firing_rates(*arguments).block_until_ready()
-    peer = bench.warm(lambda: np.ravel(firing_rates(*arguments)))
+    flat = [x.ravel() for x in jnp.broadcast_arrays(*arguments)]
+    axes = [0 if x.ndim else None for x in arguments]
+    for_each_run = partial(jax.jit(jax.vmap(firing_rates, axes)), *(f if x.ndim else x for f, x in zip(flat, arguments)))
+    runs = {"jax, vmap over the runs": for_each_run, "jax, a drive for each period": partial(firing_rates, *arguments)}
+    peers = {}
+    for label, run in runs.items():
+        run().block_until_ready()
+        peers[label] = bench.warm(lambda run=run: np.ravel(run()))
     study = [f"--vary={name}={low}:{high}:{side}", f"--vary=A=0:1.5:{side}", f"--transient={TRANSIENT}"]
     measures = ["--measure=rate:spike", "--measure=locking:spike", "--no-states"]
     ours = bench.dynsim("sweep", "model.yaml", *study, *measures, "--table=npy", "--no-plots", "--out=.")
-    bench.row(f"{side} x {side} tongues over {name} and A", ours.cpu, {"jax": peer.cpu})
-    # A spike that grazes the threshold, or the end of the run, may be lost to a fixed step.
-    gaps = np.abs(np.load(bench.folder / "sweep.npy")[:, 2] - peer.answer)
-    bench.check("the rate in 97% of the runs", np.quantile(gaps, 0.97), 0, 1e-3)
+    for label, peer in peers.items():
+        bench.row(f"{side} x {side} tongues over {name} and A", ours.cpu, {label: peer.cpu})
+        # A spike that grazes the threshold, or the end of the run, may be lost to a fixed step.
+        gaps = np.abs(np.load(bench.folder / "sweep.npy")[:, 2] - peer.answer)
+        bench.check("the rate in 97% of the runs", np.quantile(gaps, 0.97), 0, 1e-3)
 
 
 WORKLOADS: Workloads = {
