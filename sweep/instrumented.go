@@ -10,9 +10,13 @@ import (
 
 // instrumented is a system with what its measures add to it, and those that the solver takes along a run.
 type instrumented struct {
-	sys      *model.System
-	running  []ode.Measure
-	resolves []string // the expressions that have a quadrature state
+	sys       *model.System
+	running   []ode.Measure
+	integrals map[string]*expr.Node // the quadrature state of an expression, by its text
+}
+
+func instrument(sys *model.System) *instrumented {
+	return &instrumented{sys: sys, integrals: map[string]*expr.Node{}}
 }
 
 func (in *instrumented) compile(runs int) (*ode.Ensemble, error) {
@@ -28,11 +32,11 @@ func (in *instrumented) follow(kind ode.Reduction, of *expr.Node, transient floa
 // resolve makes adaptive steps follow an expression as they follow the rates, so that they neither
 // straddle its jumps nor pass over its peaks. It adds the integral of the expression as a state,
 // like the quadrature variables of CVODES. A polynomial needs none, since the states are resolved.
+// The integral is divided by the length of a run, to be of the expression's own size.
 func (in *instrumented) resolve(text string, of *expr.Node, transient float64) {
-	if solver, _ := ode.Resolve(in.sys); solver.Rtol == 0 || slices.Contains(in.resolves, text) || isPolynomial(of, in.sys) {
+	if solver, _ := ode.Resolve(in.sys); solver.Rtol == 0 || in.integrals[text] != nil || isPolynomial(of, in.sys) {
 		return
 	}
-	in.resolves = append(in.resolves, text)
 	// Where the expression is not finite, only its measure is to suffer, and not the run.
 	counts := expr.And(expr.AtMost(expr.Number(in.sys.Start+transient), in.sys.Time), isFinite(of))
 	name := "the integral of " + text
@@ -40,6 +44,7 @@ func (in *instrumented) resolve(text string, of *expr.Node, transient float64) {
 		Name: name, Var: expr.Var(name, nil), Initial: expr.Number(0),
 		Rate: expr.If(counts, expr.Scale(1/(in.sys.End-in.sys.Start), of), expr.Number(0)),
 	}
+	in.integrals[text] = integral.Var
 	in.sys = in.sys.Derive(func(s *model.System) { s.States = append(s.States, integral) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -38,7 +39,7 @@ func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
 	if !(s.Transient >= 0 && s.Transient < sys.End-sys.Start) && s.Transient != 0 {
 		return nil, invalid("the transient is %g, but must lie between 0 and the length of a run, %g", s.Transient, sys.End-sys.Start)
 	}
-	set := &measureSet{model: sys, transient: s.Transient, instrumented: &instrumented{sys: sys}}
+	set := &measureSet{model: sys, transient: s.Transient, instrumented: instrument(sys)}
 	for i, m := range s.Measures {
 		if slices.Contains(s.Measures[:i], m) {
 			return nil, invalid("%.60q is measured twice; remove one", m)
@@ -72,7 +73,7 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 	case Max:
 		return set.extreme(ode.Max, m), nil
 	case Mean:
-		return set.along(ode.Mean, set.resolved(m)), nil
+		return set.mean(m), nil
 	case Std:
 		return set.deviation(set.resolved(m)), nil
 	case Final:
@@ -155,6 +156,23 @@ func (set *measureSet) resolved(m Measure) *expr.Node {
 	return node
 }
 
+// mean reads that of an expression with jumps from its integral. Where a run slides along a jump,
+// the integral has Filippov's share of each side, and samples of the expression would see only one.
+func (set *measureSet) mean(m Measure) func(*observations) float64 {
+	of := set.resolved(m)
+	sampled, integral := set.along(ode.Mean, of), set.integrals[m.Of]
+	if integral == nil || !slices.ContainsFunc(expr.Order(of), func(n *expr.Node) bool { return n.Func != nil && n.Func.Jump }) {
+		return sampled
+	}
+	total, start, span := set.atEnd(integral), set.model.Start+set.transient, set.model.End-set.model.Start
+	return func(o *observations) float64 {
+		if !finite.Is(sampled(o)) { // which the integral leaves out
+			return sampled(o)
+		}
+		return total(o) * span / (o.end - start)
+	}
+}
+
 // extreme also resolves the slope of an expression with kinks, since an extreme may lie on one.
 func (set *measureSet) extreme(kind ode.Reduction, m Measure) func(*observations) float64 {
 	of := set.resolved(m)
@@ -209,11 +227,21 @@ func (set *measureSet) listen(events []int, keepTimes bool) []int {
 	return events
 }
 
+// cyclic gives an angle as its sine, which rises once in each turn.
+func (set *measureSet) cyclic(m Measure) *expr.Node {
+	for i, period := range set.model.Angles() {
+		if period > 0 && set.model.Label(i) == strings.ReplaceAll(m.Of, " ", "") {
+			m.Of = fmt.Sprintf("sin(%s*%v)", m.Of, 2*math.Pi/period)
+		}
+	}
+	return set.resolved(m)
+}
+
 // cycles returns the event that marks the cycles of a measure: one of the model's, or the rise of an expression.
 func (set *measureSet) cycles(m Measure, keepTimes bool) int {
 	var events []int
 	if _, err := set.model.Expression(m.Of); m.hasExpression(set.model) && (err == nil || m.Kind == Period || len(set.model.Events) == 0) {
-		events = []int{set.rise(m.Of, set.resolved(m))}
+		events = []int{set.rise(m.Of, set.cyclic(m))}
 	} else if events = set.events(m); len(events) > 1 {
 		panic(invalid("it needs one event, and the model has %d; name it, as in %s:%s", len(events), m.Kind, set.model.Events[0].Name))
 	}

@@ -48,6 +48,10 @@ func TestJumpsAndNarrowPeaksOfAMeasureAreResolved(t *testing.T) {
 	}
 }
 
+func TestAThresholdNeuronOnItsThresholdIsActiveForFilippovsShare(t *testing.T) {
+	measured(t, "equations: {dv/dt: 0.3 - v - step(v)}\ninitial: {v: 1}\ntime: 20", 5, 1e-5, map[string]float64{"mean:step(v)": 0.3, "mean:v < 0": 0.7})
+}
+
 func TestAMeasureWithoutAValueDoesNotEndTheRun(t *testing.T) {
 	measured(t, circle, 0, 0, map[string]float64{"mean:sqrt(x)": math.NaN()})
 	measured(t, ramp, 1, 1e-6, map[string]float64{"min:log(x)": math.Log(-1000 * math.Expm1(-0.001))})
@@ -64,6 +68,7 @@ func TestPeriods(t *testing.T) {
 		"period:x*y + y/5": 2 * math.Pi, "period:x + sin(25*t)/10": 2 * math.Pi, "rate:x": 1 / (2 * math.Pi),
 	})
 	measured(t, neuron+"time: 20", 0, 1e-6, map[string]float64{"period:v": math.Log(3), "period:spike": math.Log(3)})
+	measured(t, "equations: {dth/dt: 1.25 - 0.75*cos(th)}\ntime: 50", 0, 1e-6, map[string]float64{"period:th": 2 * math.Pi})
 	const vanDerPol = "equations: {dx/dt: y, dy/dt: (1 - x^2)*y - x}\ninitial: {x: 6}\ntime: 150"
 	measured(t, vanDerPol, 0, 1e-6, map[string]float64{"period:x": 6.6632868593})
 	const noisy = "equations: {g: 1 - x^2 - y^2, dx/dt: g*x - y, dy/dt: g*y + x}\nnoise: {x: 0.05}\ninitial: {x: 1}\ntime: 600"

@@ -139,7 +139,10 @@ func (p *Plan) layOut() {
 		p.measureAt += shape.Size()
 	}
 	p.timeAt = p.measureAt + len(p.study.Measures)
-	p.width = len(p.Columns())
+	p.width = p.timeAt
+	if !p.study.StatesOnly {
+		p.width += 2 // the time and the status
+	}
 }
 
 // Columns names the numbers of a row:

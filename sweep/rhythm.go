@@ -36,7 +36,7 @@ const (
 func (set *measureSet) rise(text string, of *expr.Node) int {
 	if set.rhythms == nil {
 		solver, _ := ode.Resolve(set.model) // an error comes again from the ensemble
-		set.rhythms = &rhythms{firstPass: &instrumented{sys: set.model}, relative: max(solver.Rtol, roundingError), absolute: set.model.Solver.Atol}
+		set.rhythms = &rhythms{firstPass: instrument(set.model), relative: max(solver.Rtol, roundingError), absolute: set.model.Solver.Atol}
 	}
 	r := set.rhythms
 	if i := slices.Index(r.texts, text); i >= 0 {

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -154,7 +155,7 @@ func Run(ctx context.Context, sys *model.System, study *Study) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.runs > expr.MaxSize/p.width {
+	if p.runs > expr.MaxSize/p.width || memory.Check(p.runs*p.width) != nil {
 		return nil, invalid("a table of %d runs is too large to keep in memory; stream the Work of a Plan", p.runs)
 	}
 	rows := make([]float64, p.runs*p.width)

@@ -23,6 +23,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/internal/files/results"
+	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -74,6 +75,10 @@ func modelCommand(command *cobra.Command, work func(*job) error) *cobra.Command 
 	return command
 }
 
+// copiesOfState is about the least memory that a command needs, in copies of the state: a solver's
+// stages, rows and the names of columns. What needs more checks for itself.
+const copiesOfState = 32
+
 func (j *job) open() error {
 	j.flags.format = strings.ToLower(j.flags.format)
 	if !slices.Contains(figure.Formats, j.flags.format) {
@@ -90,6 +95,9 @@ func (j *job) open() error {
 	if err != nil {
 		return err
 	}
+	if err := memory.Check(copiesOfState * system.Size()); err != nil {
+		return expr.Errorf(expr.Pos{File: j.path}, "%v", err)
+	}
 	j.system, j.inputs = system, file.Inputs()
 	j.warnAll(file.Warnings)
 	collectIfLarge()
@@ -99,9 +107,14 @@ func (j *job) open() error {
 // collectIfLarge keeps the heap from doubling between collections if it is mostly large
 // arrays, since those cost the collector little.
 func collectIfLarge() {
+	const (
+		largeHeap    = 64 << 20 // bytes
+		bytesPerScan = 8        // of the heap, for each that the collector must read
+		growth       = 10       // percent
+	)
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	if metrics.Read(heap); heap[0].Value.Uint64() > 64<<20+8*heap[1].Value.Uint64() {
-		debug.SetGCPercent(10)
+	if metrics.Read(heap); heap[0].Value.Uint64() > largeHeap+bytesPerScan*heap[1].Value.Uint64() {
+		debug.SetGCPercent(growth)
 		runtime.GC()
 	}
 }
