@@ -25,6 +25,9 @@ type Axis struct {
 	tight bool // the data reach the ends of the axis, with no margin
 }
 
+// axisPadding is the share of the data's range that is left free at each end.
+const axisPadding = 0.04
+
 // largest bounds what is drawn, so that the width of a range cannot overflow.
 const largest = 1e300
 
@@ -52,7 +55,7 @@ func (e *extent) add(values ...float64) {
 
 // limits returns a range that gonum/plot can draw: finite, wider than rounding, and positive on a log axis.
 func (a *Axis) limits() (low, high float64) {
-	low, high, pad := a.data.low, a.data.high, 0.04
+	low, high, pad := a.data.low, a.data.high, axisPadding
 	fixed := a.Min != a.Max && finite.Is(a.Min) && finite.Is(a.Max)
 	if fixed {
 		low, high = min(a.Min, a.Max), max(a.Min, a.Max)
@@ -123,8 +126,7 @@ func (a *Axis) ticks(low, high float64, length, spacing vg.Length) []plot.Tick {
 	case a.Log && high/low >= 100:
 		ticks := roundTicks(math.Log10(low), math.Log10(high), count, true)
 		for i, tick := range ticks {
-			value := math.Pow10(int(math.Round(tick.Value)))
-			ticks[i] = plot.Tick{Value: value, Label: tidy(strconv.FormatFloat(value, 'g', 4, 64))}
+			ticks[i] = logTick(math.Pow10(int(math.Round(tick.Value))))
 		}
 		return ticks
 	case a.Log && high/low >= 10: // even steps would crowd at the top
@@ -132,20 +134,25 @@ func (a *Axis) ticks(low, high float64, length, spacing vg.Length) []plot.Tick {
 		for decade := math.Floor(math.Log10(low)); decade <= math.Log10(high); decade++ {
 			for _, factor := range []float64{1, 2, 5} {
 				if value := factor * math.Pow10(int(decade)); low <= value && value <= high {
-					ticks = append(ticks, plot.Tick{Value: value, Label: tidy(strconv.FormatFloat(value, 'g', 4, 64))})
+					ticks = append(ticks, logTick(value))
 				}
 			}
 		}
 		return ticks
 	}
+	const longLabel = 6 // letters
 	ticks := roundTicks(low, high, count, a.Whole)
-	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return utf8.RuneCountInString(t.Label) > 6 }) {
+	if slices.ContainsFunc(ticks, func(t plot.Tick) bool { return utf8.RuneCountInString(t.Label) > longLabel }) {
 		ticks = roundTicks(low, high, max(count/2, 2), a.Whole)
 	}
 	if len(ticks) < 2 { // one tick shows no scale
 		return roundTicks(low, high, 4, a.Whole)
 	}
 	return ticks
+}
+
+func logTick(value float64) plot.Tick {
+	return plot.Tick{Value: value, Label: tidy(strconv.FormatFloat(value, 'g', 4, 64))}
 }
 
 func namedTicks(names []string, most float64) []plot.Tick {
@@ -164,12 +171,12 @@ func roundTicks(low, high, count float64, whole bool) []plot.Tick {
 	}
 	exponent := int(math.Floor(math.Log10(rough)))
 	step := math.Pow10(exponent)
-	switch ratio := rough / step; {
-	case ratio > 7:
+	switch ratio := rough / step; { // the nearest on a logarithmic scale
+	case ratio > math.Sqrt(5*10):
 		step, exponent = 10*step, exponent+1
-	case ratio > 3.2:
+	case ratio > math.Sqrt(2*5):
 		step *= 5
-	case ratio > 1.4:
+	case ratio > math.Sqrt(1*2):
 		step *= 2
 	}
 	magnitude := int(math.Floor(math.Log10(max(math.Abs(low), math.Abs(high)))))

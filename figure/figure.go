@@ -21,6 +21,9 @@ import (
 // Formats lists what [Figure.Write] can write, as file extensions without the dot.
 var Formats = []string{"png", "svg", "pdf"}
 
+// largestPage is the longest side that PDF allows.
+const largestPage = 200 * vg.Inch
+
 // A Figure is a page of panels, filled row by row. It serves one goroutine at a time.
 type Figure struct {
 	Title   string
@@ -80,6 +83,9 @@ func (f *Figure) Save(path string, inputs ...string) error {
 // may be written at the same time.
 func (f *Figure) Write(w io.Writer, format string) error {
 	width, height := f.size()
+	if !(width <= largestPage && height <= largestPage) {
+		return fmt.Errorf("a figure's Width and Height can be up to %g inches, not %.4g by %.4g", largestPage/vg.Inch, width/vg.Inch, height/vg.Inch)
+	}
 	page, ok := newPage(strings.ToLower(format), width, height)
 	if !ok {
 		return fmt.Errorf("unknown picture format %q; use one of %s", format, strings.Join(Formats, ", "))

@@ -78,7 +78,8 @@ func (b *colourBar) draw(c draw.Canvas) {
 
 // keyLabel shortens a label so that the legend leaves most of the cell to the data.
 func keyLabel(label string, cell draw.Canvas) string {
-	return fit(label, textStyle(tickSize), cell.Size().X*0.28)
+	const share = 0.28
+	return fit(label, textStyle(tickSize), cell.Size().X*share)
 }
 
 func (p *Panel) legendWidth(cell draw.Canvas) vg.Length {

@@ -107,8 +107,12 @@ func (p *Panel) frame(cell draw.Canvas, widest vg.Length) frame {
 	if p.Aspect > 0 {
 		size.X = min(size.X, size.Y*vg.Length(p.Aspect))
 	}
-	p.X.apply(&axes.X, size.X*0.9, 70)
-	p.Y.apply(&axes.Y, size.Y*0.85, 36)
+	const (
+		dataWidth, dataHeight      = 0.9, 0.85 // the shares of a cell that the labels leave, roughly
+		xTickSpacing, yTickSpacing = 70, 36    // points
+	)
+	p.X.apply(&axes.X, size.X*dataWidth, xTickSpacing)
+	p.Y.apply(&axes.Y, size.Y*dataHeight, yTickSpacing)
 	if p.Bare {
 		return frame{axes: axes, right: legend}
 	}

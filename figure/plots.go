@@ -13,7 +13,8 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// A Sketch draws one of the plots that a model asks for.
+// A Sketch draws one of the plots that a model asks for, other than a spectrum: see [Spectra] for those.
+// It serves one goroutine.
 type Sketch struct {
 	system *model.System
 	plot   model.Plot
@@ -84,7 +85,8 @@ func (s *Sketch) drawFunctions(p *Panel, value func(*expr.Node) *mat.Dense) {
 	if s.plot.Boundary.Node == nil && s.plot.Contours.Node == nil {
 		return
 	}
-	x, y := p.fixedGrid(150)
+	const samples = 150 // along each axis: a few pixels apart
+	x, y := p.fixedGrid(samples)
 	sample := func(f *expr.Node) *mat.Dense {
 		values := mat.NewDense(len(y), len(x), nil)
 		for i := range y {
@@ -113,8 +115,9 @@ var boundaryStyle = draw.LineStyle{Color: Ink, Width: 1}
 
 // fixedGrid fixes the axes a little beyond what the panel holds so far, and returns n positions along each.
 func (p *Panel) fixedGrid(n int) (x, y []float64) {
+	const beyond = 0.15 // of the range
 	along := func(a *Axis) []float64 {
-		a.Min, a.Max = widen(a.data.low, a.data.high, 0.15)
+		a.Min, a.Max = widen(a.data.low, a.data.high, beyond)
 		return floats.Span(make([]float64, n), a.Min, a.Max)
 	}
 	return along(&p.X), along(&p.Y)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -89,12 +90,12 @@ var (
 
 // At returns the colour at a fraction of the way along the ramp. NaN is grey.
 func (r Ramp) At(fraction float64) color.RGBA {
-	if math.IsNaN(fraction) {
+	if math.IsNaN(fraction) || len(r) == 0 {
 		return Grey
 	}
 	position := min(max(fraction, 0), 1) * float64(len(r)-1)
-	i := min(int(position), len(r)-2)
-	return Blend(r[i], r[i+1], position-float64(i))
+	i := int(position)
+	return Blend(r[i], r[min(i+1, len(r)-1)], position-float64(i))
 }
 
 // Blend returns the colour that lies a fraction of the way from a to b.
@@ -114,7 +115,7 @@ func textStyle(size vg.Length) text.Style {
 // fit makes a user's text one printable line, shortened in the middle to the given width.
 // The end is kept because it often holds the index that tells two names apart.
 func fit(s string, style text.Style, width vg.Length) string {
-	const longest = 200
+	const longest = 200 // letters, which bounds the work
 	letters := []rune(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
@@ -122,7 +123,7 @@ func fit(s string, style text.Style, width vg.Length) string {
 		return r
 	}, s))
 	s = string(letters)
-	for keep := min(len(letters)-1, longest); keep > 1 && (len(s) > 4*longest || style.Width(s) > width); keep-- {
+	for keep := min(len(letters)-1, longest); keep > 1 && (len(s) > utf8.UTFMax*longest || style.Width(s) > width); keep-- {
 		s = string(letters[:keep-keep/3]) + "…" + string(letters[len(letters)-keep/3:])
 	}
 	return s

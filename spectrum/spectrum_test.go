@@ -24,7 +24,8 @@ func TestAnOrnsteinUhlenbeckProcessIsLorentzian(t *testing.T) {
 	}
 	power, correlation := signals[0].Power(), signals[0].Autocorrelation()
 	for i, f := range power.Positions()[2:100] {
-		if got, want := power.Values[i+2], 2*noise*noise/(rate*rate+math.Pow(2*math.Pi*f, 2)); math.Abs(got/want-1) > 0.15 {
+		omega := 2 * math.Pi * f
+		if got, want := power.Values[i+2], 2*noise*noise/(rate*rate+omega*omega); math.Abs(got/want-1) > 0.15 {
 			t.Errorf("the density at %g is %g, want %g", f, got, want)
 		}
 	}

@@ -55,6 +55,8 @@ func (p *Plan) Warnings() []string {
 // explain returns why a run failed. It knows the place and the time if this plan made
 // that run and no earlier one failed; otherwise it only words the status.
 func (p *Plan) explain(run int, status Status) error {
+	p.diagnostics.mutex.Lock()
+	defer p.diagnostics.mutex.Unlock()
 	cause := errors.New(status.String())
 	if p.diagnostics.first != nil && p.diagnostics.firstRun == run {
 		cause = p.diagnostics.first

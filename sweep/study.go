@@ -131,9 +131,14 @@ var statusOfCause = map[ode.Cause]Status{
 
 var statusNames = [...]string{"ok", "stopped", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}
 
-func (s Status) String() string { return statusNames[s] }
+func (s Status) String() string {
+	if s < 0 || int(s) >= len(statusNames) {
+		return "unknown"
+	}
+	return statusNames[s]
+}
 
-// Table is the result of a study, with a row for each run. See [Plan.Columns].
+// Table is the result of a study, with a row for each run. See [Plan.Columns]. Goroutines may read one at once.
 type Table struct {
 	Columns []string
 	*mat.Dense

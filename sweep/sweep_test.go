@@ -279,3 +279,14 @@ func TestAPlanKeepsItsOwnStudy(t *testing.T) {
 		t.Error("a row past the last is computed")
 	}
 }
+
+func TestAGoFunctionIsSwept(t *testing.T) {
+	rate := func(dxdt []float64, _ float64, x, p []float64) { dxdt[0], dxdt[1] = -p[0]*x[1], p[0]*x[0] }
+	sys := must(model.FuncSpec{Rate: rate, Initial: []float64{1, 0}, Parameters: model.Defs("omega: 1"), Autonomous: true, Time: 40}.Build())
+	table := must(sweep.Run(t.Context(), sys, &sweep.Study{
+		Vary:     axes{{Name: "omega", Values: []float64{1, 2}}, {Name: "x[0]", Values: []float64{3}}},
+		Measures: measures{{Kind: sweep.Period, Of: "x[0]"}, {Kind: sweep.Max, Of: "abs(x[1])"}},
+	}))
+	near(t, table, "period:x[0]", 1e-6, 2*math.Pi, math.Pi)
+	near(t, table, "max:abs(x[1])", 1e-6, 3, 3)
+}

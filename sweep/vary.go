@@ -144,7 +144,7 @@ func (a *axis) decideRebuild(sys *model.System) error {
 		if err != nil {
 			return err
 		}
-		if _, err := changed.Free(a.name); err != nil || !sameBesides(a.name, *sys.Spec, *changed.Spec) {
+		if _, err := changed.Free(a.name); err != nil || sys.Spec != nil && !sameBesides(a.name, *sys.Spec, *changed.Spec) {
 			a.rebuilt = true
 		}
 	}

@@ -26,12 +26,11 @@ func (o outcome) again(text, command string) outcome {
 	return next
 }
 
-func (o outcome) holds(want string) outcome {
+func (o outcome) holds(want string) {
 	o.t.Helper()
 	if got := o.files(); got != want {
 		o.t.Errorf("the folder holds %s, want %s", got, want)
 	}
-	return o
 }
 
 func (o outcome) put(name, text string) outcome {
