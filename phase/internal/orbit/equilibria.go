@@ -10,13 +10,19 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// A rest is what a slow part of an orbit lies beside.
-type rest int
+// A rest is the equilibrium that a state lies beside.
+type rest struct {
+	kind restKind
+	// nonlinearity is the share of the distance that one step of Newton's method leaves.
+	distance, nonlinearity float64
+}
+
+type restKind int
 
 const (
-	none   rest = iota
-	sink        // or an equilibrium of a large system, which is not classified
-	saddle      // or a source
+	none   restKind = iota
+	sink            // or an equilibrium of a large system, which is not classified
+	saddle          // or a source
 )
 
 func (t *tracker) jacobian(x, inputs []float64) *mat.Dense {
@@ -41,17 +47,19 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 		p.Linear = &newton.Krylov{Tolerance: accuracy, Products: products, Product: func(dst, y, v []float64) { t.field.Derivative(dst, y, v) }}
 	}
 	solver := newton.Solver{Tolerance: accuracy * accuracy * distance, Jacobians: 6, MinDamping: 1}
-	switch {
-	case !solver.Solve(t.ctx, p, root).Converged:
-		return none
-	case len(x) <= mostDense && slices.ContainsFunc(eigenvalues(t.jacobian(root, inputs)), func(z complex128) bool { return real(z) > 0 }):
-		return saddle
+	result := solver.Solve(t.ctx, p, root)
+	if !result.Converged {
+		return rest{}
 	}
-	return sink
+	beside := rest{sink, metric.Distance(x, root), result.Contraction}
+	if len(x) <= mostDense && slices.ContainsFunc(eigenvalues(t.jacobian(root, inputs)), func(z complex128) bool { return real(z) > 0 }) {
+		beside.kind = saddle
+	}
+	return beside
 }
 
 // dwelling tells what a cycle passes at its slowest. Only a reset lets it leave a sink.
-func (t *tracker) dwelling(c *cycle) rest {
+func (t *tracker) dwelling(c *cycle) restKind {
 	const near = 0.01
 	path := t.scheme.path(c.solution)
 	if path == nil {
@@ -63,7 +71,7 @@ func (t *tracker) dwelling(c *cycle) rest {
 			slowest = i
 		}
 	}
-	beside := t.equilibriumNear(path.At(slowest), c.inputs, metric.Unit, near)
+	beside := t.equilibriumNear(path.At(slowest), c.inputs, metric.Unit, near).kind
 	if beside == sink && len(t.sys.model.Events) == 0 && t.sys.size > mostDense {
 		return saddle
 	}

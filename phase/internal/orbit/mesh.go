@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 const (
@@ -97,10 +99,15 @@ func (c *collocation) evenMesh(period float64) []float64 {
 	return slices.Repeat([]float64{period / fewestIntervals}, fewestIntervals)
 }
 
-// meshFor follows the steps of the integrator.
-func (c *collocation) meshFor(found *Cycle) []float64 {
-	steps := differences(found.Path.Times)
-	return equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps)/2, mostIntervals))
+// solutionNear takes the steps of the run for its mesh.
+func (c *collocation) solutionNear(guess Guess, turns []float64, rough *shooting) *solution {
+	var run vector.Path
+	if !rough.trace(&run, rough.plain, guess.State, guess.Inputs, guess.Period, fewestIntervals) {
+		return nil
+	}
+	steps := differences(run.Times)
+	durations := equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps), mostForStiffness))
+	return transfer(rough, &solution{[]float64{guess.Period}, guess.State, turns, guess.Inputs}, c, 0, durations)
 }
 
 func (c *collocation) finer(of *cycle) (durations []float64) {

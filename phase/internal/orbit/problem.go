@@ -59,9 +59,10 @@ type scheme interface {
 	analyze(p *problem, s *solution) *cycle
 	// forgoMultipliers lets a scheme save the work that only they need.
 	forgoMultipliers()
-	// evenMesh returns one for a small cycle, and meshFor one for a cycle that shooting has found, or nil if its own serves.
+	// evenMesh returns one for a small cycle.
 	evenMesh(period float64) []float64
-	meshFor(c *Cycle) []float64
+	// solutionNear returns a start for Newton's method from a guess, with the help of rough runs.
+	solutionNear(guess Guess, turns []float64, rough *shooting) *solution
 	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
 	finer(c *cycle) []float64
 	// doubled returns the solution that goes round twice.

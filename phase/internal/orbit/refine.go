@@ -63,7 +63,7 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, err error) 
 	if guess.Inputs == nil {
 		guess.Inputs = s.model.Defaults()
 	}
-	shooter := s.shooting(ctx)
+	shooter := s.shooting(ctx, preciseRtol)
 	shooter.cyclic.leastSquares = true
 	c = shooter.refine(guess)
 	if guess.Work != nil {
@@ -84,13 +84,13 @@ func (s *shooting) refine(guess Guess) *Cycle {
 	if found == nil {
 		return nil
 	}
+	if laps := laps(s, found, s.sys.angles()); laps > 1 {
+		guess.State, guess.Period, guess.Path = found.node(0), found.period()/laps, nil
+		return s.refine(guess)
+	}
 	path := s.path(found.solution)
 	if path == nil {
 		return nil
-	}
-	if laps := s.laps(found, path); laps > 1 {
-		guess.State, guess.Period, guess.Path = found.node(0), found.period()/laps, nil
-		return s.refine(guess)
 	}
 	return &Cycle{Period: found.period(), Inputs: found.inputs, Path: path, Multipliers: found.multipliers, found: found}
 }
@@ -201,9 +201,12 @@ func (l *linear) Solve(step, residual []float64) bool {
 }
 
 // laps returns how often a cycle goes round the same orbit.
-func (s *shooting) laps(c *cycle, path *vector.Path) float64 {
-	const near, same = 0.02, 1e-6
-	m := vector.Metric{Unit: c.problem.scale, Period: s.sys.angles()}
+func laps(s scheme, c *cycle, angles []float64) float64 {
+	const near, same = 0.02, 10 * meshTolerance
+	m, path := vector.Metric{Unit: c.problem.scale, Period: angles}, s.path(c.solution)
+	if path == nil {
+		return 1
+	}
 	for _, a := range approaches(path, c.node(0), m, near) {
 		laps := math.Round(c.period() / a.time)
 		if laps < 2 || a.time == 0 || math.Abs(laps*a.time/c.period()-1) > near {

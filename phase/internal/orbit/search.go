@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -46,20 +48,19 @@ func (v *survey) try(l lead) {
 		return
 	}
 	if v.search == nil {
-		v.search = &simulation{runner: runner{ctx: v.ctx}, tracker: v.tracker, in: v.sys.integrator(roughRtol)}
+		v.search = &simulation{tracker: v.tracker, rough: v.sys.shooting(v.ctx, roughRtol)}
 	}
 	known := v.stablePaths(l.value)
 	for _, x := range l.starts {
-		c := v.search.cycleFrom(x, v.inputsAt(l.value), known)
-		if c == nil {
+		found := v.search.cycleFrom(x, v.inputsAt(l.value), known)
+		if found == nil {
 			continue
 		}
-		// A neutral cycle is one of a continuum at this value, which is no family in the parameter.
-		if math.Abs(c.Leading()-1) > 10*neutral && v.goesOn() {
-			v.fromCycle(c)
+		if !v.knows(found.Info) && v.goesOn() {
+			v.fromCycle(found)
 			v.followOffshoots()
 		}
-		known = append(v.stablePaths(l.value), c.Path)
+		known = append(v.stablePaths(l.value), v.scheme.path(found.Info.solution))
 	}
 }
 
@@ -90,9 +91,8 @@ func (v *survey) stablePaths(value float64) (paths []*vector.Path) {
 
 // A simulation makes rough runs to see whether they settle on a cycle.
 type simulation struct {
-	runner
 	*tracker
-	in      *ode.Integrator
+	rough   *shooting
 	stretch vector.Path
 }
 
@@ -101,53 +101,58 @@ var errEnough = errors.New("the stretch has its steps")
 // advance runs so many steps from x, and reports whether the run can go on.
 func (m *simulation) advance(x, inputs []float64, steps int) bool {
 	const forever = 1e15 // a time that only a run at rest reaches
+	in := m.rough.plain
 	m.stretch.Times, m.stretch.States = m.stretch.Times[:0], m.stretch.States[:0]
-	m.in.OnStep = func(row *ode.Row) error {
+	in.OnStep = func(row *ode.Row) error {
 		if m.stretch.Add(row.T, row.State); m.stretch.Len() > steps {
 			return errEnough
 		}
 		return nil
 	}
-	m.run(m.in, x, inputs, nil, forever)
-	m.in.OnStep = nil
+	m.rough.run(in, x, inputs, nil, forever)
+	in.OnStep = nil
 	return m.stretch.Len() > steps
 }
 
 // cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after
-// stretches of doubling length, and gives up on a run that takes long or that has twice only seemed to repeat.
-func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *Cycle {
-	const shortest, patient, longest, attempts = 24, 96, 4096, 2
-	failures := 0
-	for steps := shortest; steps < longest && failures < attempts && m.advance(x, inputs, steps); steps *= 2 {
+// stretches of doubling length, and gives up on a run that takes long.
+func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point {
+	const shortest, patient, longest = 16, 128, 2048
+	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
 		x = slices.Clone(m.stretch.Last())
-		if m.rests(x, inputs) || slices.ContainsFunc(known, func(cycle *vector.Path) bool { return m.follows(cycle) }) {
+		if m.rests(x, inputs) || slices.ContainsFunc(known, m.follows) {
 			return nil
 		}
 		if steps < patient {
 			continue
 		}
-		if guess, repeats := m.recurrence(x, inputs, steps); repeats {
-			if c, _ := m.sys.Refine(m.runner.ctx, guess); c != nil {
-				return c
+		if guess, turns := m.recurrence(x, inputs); turns != nil {
+			if found := m.solve(guess, turns); found != nil {
+				return found
 			}
-			failures++
 		}
 	}
 	return nil
 }
 
-// rests reports whether the stretch ends so near a stable equilibrium that it will stay.
+// rests reports whether the stretch ends so near a stable equilibrium that it will stay: very near, or near enough for
+// a smooth flow to be almost linear.
 func (m *simulation) rests(x, inputs []float64) bool {
-	const still, near = 0.05, 1e-3 // widths of the region
-	if relativeSize(extentOf(m.stretch.Tail(m.stretch.Len()/4)), m.widths) > still {
+	const near, veryNear, linear = 0.05, 1e-3, 0.05 // the first two in widths of the region
+	metric := vector.Metric{Unit: m.widths}
+	if !metric.Within(x, m.stretch.At(m.stretch.Len()*3/4), 2*near) {
 		return false
 	}
-	return m.equilibriumNear(x, inputs, m.widths, near) == sink
+	beside := m.equilibriumNear(x, inputs, m.widths, near)
+	return beside.kind == sink && (beside.distance < veryNear || m.sys.smooth && beside.nonlinearity < linear)
 }
 
 // follows reports whether the stretch ends along a cycle.
 func (m *simulation) follows(cycle *vector.Path) bool {
-	const near = 0.01
+	const near = 0.02
+	if cycle == nil {
+		return false
+	}
 	metric := vector.Metric{Unit: scaleOf(extentOf(cycle), m.widths), Period: m.sys.angles()}
 	last := m.stretch.Len() - 1
 	for _, i := range []int{last, last - last/8, last - last/4} {
@@ -158,26 +163,47 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 	return true
 }
 
-// recurrence traces one more stretch finely, and returns the first return to its start that is about as close as any.
-func (m *simulation) recurrence(x, inputs []float64, steps int) (guess Guess, repeats bool) {
-	const near, chords, reach = 0.02, 2e-3, 0.3 // chords is the error of a path that is straight between its samples
-	var path vector.Path
-	if !m.trace(&path, m.in, x, inputs, m.stretch.Duration(), 3*steps) {
-		return guess, false
-	}
-	extent := extentOf(&path)
+// recurrence looks back along the stretch for its first return to its end that is about as close as any. It gives the
+// turns that angles gain in that time, or nil if there is no return.
+func (m *simulation) recurrence(x, inputs []float64) (guess Guess, turns []float64) {
+	const near, chords, reach = 0.05, 5e-3, 0.3 // chords is the error of a path that is straight between its steps
+	extent := extentOf(m.stretch.Tail(m.stretch.Len() / 2))
 	scale := scaleOf(extent, m.widths)
 	for j, period := range m.sys.angles() {
 		if period > 0 {
 			scale[j] = min(scale[j], period)
 		}
 	}
-	returns := approaches(&path, x, vector.Metric{Unit: scale, Period: m.sys.angles()}, near)
-	returns = slices.DeleteFunc(returns, func(a approach) bool { return a.time == 0 })
+	end := m.stretch.Duration()
+	returns := approaches(&m.stretch, x, vector.Metric{Unit: scale, Period: m.sys.angles()}, near)
+	returns = slices.DeleteFunc(returns, func(a approach) bool { return a.time >= m.stretch.Times[m.stretch.Len()-2] })
 	if len(returns) == 0 || relativeSize(extent, m.widths) < 100*roughRtol {
-		return guess, false
+		return guess, nil
 	}
+	slices.Reverse(returns)
 	closest := slices.MinFunc(returns, func(a, b approach) int { return cmp.Compare(a.gap, b.gap) })
-	first := slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })
-	return Guess{State: x, Period: returns[first].time, Inputs: inputs, Scale: scale, Reach: reach}, true
+	first := returns[slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })]
+	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, vector.Scaled(-1, first.turns)
+}
+
+// solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
+// continuum at this value, which is no family in the parameter.
+func (m *simulation) solve(guess Guess, turns []float64) *point {
+	start := m.scheme.solutionNear(guess, turns, m.rough)
+	p := m.problemAt(start)
+	if p == nil {
+		return nil
+	}
+	found := m.checked(continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance))
+	if found == nil || m.size(found.Info) < relativeSize(guess.Scale, m.widths)/10 {
+		return nil
+	}
+	if laps := laps(m.scheme, found.Info, m.sys.angles()); laps > 1 {
+		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
+		return m.solve(guess, vector.Scaled(1/laps, turns))
+	}
+	if len(found.Info.multipliers) > 0 && cmplx.Abs(found.Info.nearest(1)-1) < 10*neutral {
+		return nil
+	}
+	return found
 }

@@ -26,8 +26,8 @@ type shooting struct {
 	cyclic cyclic
 }
 
-func (s *System) shooting(ctx context.Context) *shooting {
-	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(preciseRtol), linked: map[int]*ode.Integrator{}}
+func (s *System) shooting(ctx context.Context, rtol float64) *shooting {
+	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(rtol), linked: map[int]*ode.Integrator{}}
 }
 
 // A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.
@@ -207,7 +207,16 @@ func (s *shooting) forgoMultipliers() {}
 
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
-func (s *shooting) meshFor(*Cycle) []float64 { return nil }
+func (s *shooting) solutionNear(guess Guess, _ []float64, _ *shooting) *solution {
+	start, scale := s.firstSolution(guess)
+	if start == nil {
+		return nil
+	}
+	if found := s.solve(start, scale, guess.Reach); found != nil {
+		return found.solution
+	}
+	return nil
+}
 
 func (s *shooting) finer(*cycle) []float64 { return nil }
 

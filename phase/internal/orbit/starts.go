@@ -1,6 +1,7 @@
 package orbit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -197,24 +198,9 @@ func (v *survey) stepAcross(p *problem, u, direction []float64) *point {
 	return nil
 }
 
-// fromCycle follows the family through a cycle both ways, unless it is known.
-func (v *survey) fromCycle(c *Cycle) {
-	guess := c.found.solution
-	if durations := v.scheme.meshFor(c); durations != nil {
-		guess = transfer(c.found.problem.scheme, guess, v.scheme, 0, durations)
-	}
-	p := v.problemAt(guess)
-	if p == nil {
-		return
-	}
-	start := v.settle(continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance))
-	if start == nil {
-		v.warnAt(c.found, "was found but could not be followed")
-		return
-	}
-	if v.knows(start.Info) {
-		return
-	}
+// fromCycle follows the family through a cycle both ways.
+func (v *survey) fromCycle(found *point) {
+	start := cmp.Or(v.settle(found), found)
 	f := &family{}
 	v.families = append(v.families, f)
 	f.add(start.Info, start.Info.index().unstable)

@@ -82,7 +82,7 @@ func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) sc
 	if s.smooth && s.size <= mostCollocated {
 		return &collocation{field: s.pointwise(inputsOf(varied))}
 	}
-	return s.shooting(ctx)
+	return s.shooting(ctx, preciseRtol)
 }
 
 func inputsOf(varied []continuation.Parameter) (inputs []int) {
