@@ -27,14 +27,16 @@ func (s Step[I]) Interpolate(share float64) []float64 {
 }
 
 // At returns the solution at a share of the step, or nil.
-func (s Step[I]) At(share float64) *Point[I] {
-	return Correct(s.To.Problem, s.Interpolate(share), s.chord(), Tight)
+func (s Step[I]) At(share float64) *Point[I] { return s.at(share, Tight) }
+
+func (s Step[I]) at(share, tolerance float64) *Point[I] {
+	return Correct(s.To.Problem, s.Interpolate(share), s.chord(), tolerance)
 }
 
 // inside is At, but refuses a solution of another curve, which is near where two cross.
-func (s Step[I]) inside(share float64) *Point[I] {
+func (s Step[I]) inside(share, tolerance float64) *Point[I] {
 	const slack = 0.01
-	p := s.At(share)
+	p := s.at(share, tolerance)
 	if p == nil || floats.Dot(p.Tangent, s.From.Tangent) < floats.Dot(s.To.Tangent, s.From.Tangent)-slack {
 		return nil
 	}
@@ -43,8 +45,11 @@ func (s Step[I]) inside(share float64) *Point[I] {
 
 // Root returns the point at which a test function is 0, if its signs at the ends differ, and otherwise nil. It uses
 // the Illinois variant of regula falsi. Where the problem is singular at the root, it returns the nearest point found.
-func (s Step[I]) Root(test func(*Point[I]) float64) *Point[I] {
-	const iterations, width = 40, 1e-10
+func (s Step[I]) Root(test func(*Point[I]) float64) *Point[I] { return s.RootWithin(test, 10*Tight) }
+
+// RootWithin is Root to a given distance along the curve.
+func (s Step[I]) RootWithin(test func(*Point[I]) float64, width float64) *Point[I] {
+	const iterations = 40
 	before, after := test(s.From), test(s.To)
 	if !(before*after <= 0) || before == after {
 		return nil
@@ -53,7 +58,7 @@ func (s Step[I]) Root(test func(*Point[I]) float64) *Point[I] {
 	least, kept := math.Inf(1), 0
 	for range iterations {
 		share, length := before/(before-after), s.Length()
-		p := s.inside(share)
+		p := s.inside(share, width/10)
 		if p == nil {
 			break
 		}
@@ -86,7 +91,7 @@ func (s Step[I]) Changes(index func(*Point[I]) int, width float64) []Step[I] {
 		return nil
 	}
 	if s.Length() > width {
-		if middle := s.inside(offCentre); middle != nil {
+		if middle := s.inside(offCentre, Tight); middle != nil {
 			return append(Step[I]{s.From, middle}.Changes(index, width), Step[I]{middle, s.To}.Changes(index, width)...)
 		}
 	}

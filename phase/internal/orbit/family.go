@@ -116,7 +116,7 @@ func (v *survey) passes(s step, c *cycle) *point {
 	if min(math.Abs(before), math.Abs(after)) > math.Abs(before-after)+slack {
 		return nil
 	}
-	at := s.Root(func(at *point) float64 { return v.value(at.Info) - v.value(c) })
+	at := s.RootWithin(func(at *point) float64 { return v.value(at.Info) - v.value(c) }, 10*tolerance)
 	if at == nil || !v.same(at.Info, c) {
 		return nil
 	}

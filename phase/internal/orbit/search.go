@@ -48,7 +48,7 @@ func (v *survey) try(l lead) {
 		return
 	}
 	if v.search == nil {
-		v.search = &simulation{tracker: v.tracker, rough: v.sys.shooting(v.ctx, roughRtol)}
+		v.search = &simulation{tracker: v.tracker, quick: v.sys.shooting(v.ctx, quick)}
 	}
 	known := v.stablePaths(l.value)
 	for _, x := range l.starts {
@@ -92,8 +92,8 @@ func (v *survey) stablePaths(value float64) (paths []*vector.Path) {
 // A simulation makes rough runs to see whether they settle on a cycle.
 type simulation struct {
 	*tracker
-	rough   *shooting
-	stretch vector.Path
+	quick, rough *shooting // the second is the one in use
+	stretch      vector.Path
 }
 
 var errEnough = errors.New("the stretch has its steps")
@@ -117,7 +117,9 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 // cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after
 // stretches of doubling length, and gives up on a run that takes long.
 func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point {
-	const shortest, patient, longest = 16, 128, 2048
+	const shortest, patient, perhapsStiff, longest = 16, 128, 512, 2048
+	m.rough = m.quick
+	near := 0.05 // how closely the run must repeat; one on a torus comes closer only by chance
 	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
 		x = slices.Clone(m.stretch.Last())
 		if m.rests(x, inputs) || slices.ContainsFunc(known, m.follows) {
@@ -126,10 +128,14 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 		if steps < patient {
 			continue
 		}
-		if guess, turns := m.recurrence(x, inputs); turns != nil {
-			if found := m.solve(guess, turns); found != nil {
+		if guess, back := m.recurrence(x, inputs, near); back.turns != nil {
+			if found := m.solve(guess, vector.Scaled(-1, back.turns)); found != nil {
 				return found
 			}
+			near /= 10
+		}
+		if steps == perhapsStiff {
+			m.rough = m.sys.shooting(m.ctx, rough)
 		}
 	}
 	return nil
@@ -163,10 +169,10 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 	return true
 }
 
-// recurrence looks back along the stretch for its first return to its end that is about as close as any. It gives the
-// turns that angles gain in that time, or nil if there is no return.
-func (m *simulation) recurrence(x, inputs []float64) (guess Guess, turns []float64) {
-	const near, chords, reach = 0.05, 5e-3, 0.3 // chords is the error of a path that is straight between its steps
+// recurrence looks back along the stretch for its first return to its end that is about as close as any. Without a
+// return, the approach has no turns.
+func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess, back approach) {
+	const chords, reach = 5e-3, 0.3 // chords is the error of a path that is straight between its steps
 	extent := extentOf(m.stretch.Tail(m.stretch.Len() / 2))
 	scale := scaleOf(extent, m.widths)
 	for j, period := range m.sys.angles() {
@@ -178,12 +184,12 @@ func (m *simulation) recurrence(x, inputs []float64) (guess Guess, turns []float
 	returns := approaches(&m.stretch, x, vector.Metric{Unit: scale, Period: m.sys.angles()}, near)
 	returns = slices.DeleteFunc(returns, func(a approach) bool { return a.time >= m.stretch.Times[m.stretch.Len()-2] })
 	if len(returns) == 0 || relativeSize(extent, m.widths) < 100*roughRtol {
-		return guess, nil
+		return guess, back
 	}
 	slices.Reverse(returns)
 	closest := slices.MinFunc(returns, func(a, b approach) int { return cmp.Compare(a.gap, b.gap) })
 	first := returns[slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })]
-	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, vector.Scaled(-1, first.turns)
+	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, first
 }
 
 // solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
@@ -194,8 +200,11 @@ func (m *simulation) solve(guess Guess, turns []float64) *point {
 	if p == nil {
 		return nil
 	}
-	found := m.checked(continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance))
-	if found == nil || m.size(found.Info) < relativeSize(guess.Scale, m.widths)/10 {
+	found := continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance)
+	if found == nil || !m.measure(found.Info) || m.size(found.Info) < relativeSize(guess.Scale, m.widths)/10 {
+		return nil // it has collapsed onto an equilibrium
+	}
+	if found = m.settle(found); found == nil {
 		return nil
 	}
 	if laps := laps(m.scheme, found.Info, m.sys.angles()); laps > 1 {

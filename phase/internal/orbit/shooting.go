@@ -26,8 +26,8 @@ type shooting struct {
 	cyclic cyclic
 }
 
-func (s *System) shooting(ctx context.Context, rtol float64) *shooting {
-	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(rtol), linked: map[int]*ode.Integrator{}}
+func (s *System) shooting(ctx context.Context, solver model.Solver) *shooting {
+	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(solver), linked: map[int]*ode.Integrator{}}
 }
 
 // A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.

@@ -89,7 +89,7 @@ func crossings(s step) (found []crossing) {
 		if len(found) > 0 && math.Abs(found[len(found)-1].Info.growth(rank)) < together {
 			continue
 		}
-		root := s.Root(func(at *point) float64 { return at.Info.growth(rank) })
+		root := s.RootWithin(func(at *point) float64 { return at.Info.growth(rank) }, rootWidth(s, rank))
 		if root == nil {
 			root = slices.MinFunc([]*point{s.From, s.To}, func(a, b *point) int {
 				return cmp.Compare(math.Abs(a.Info.growth(rank)), math.Abs(b.Info.growth(rank)))
@@ -101,6 +101,12 @@ func crossings(s step) (found []crossing) {
 		return cmp.Compare(floats.Distance(a.U, s.From.U, 2), floats.Distance(b.U, s.From.U, 2))
 	})
 	return found
+}
+
+// rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
+func rootWidth(s step, rank int) float64 {
+	steepness := math.Abs(s.To.Info.growth(rank)-s.From.Info.growth(rank)) / s.Length()
+	return tolerance / max(steepness/100, 1)
 }
 
 // tangled reports whether a step may hold crossings that cancel in the count.

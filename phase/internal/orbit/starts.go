@@ -1,7 +1,6 @@
 package orbit
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -199,8 +198,7 @@ func (v *survey) stepAcross(p *problem, u, direction []float64) *point {
 }
 
 // fromCycle follows the family through a cycle both ways.
-func (v *survey) fromCycle(found *point) {
-	start := cmp.Or(v.settle(found), found)
+func (v *survey) fromCycle(start *point) {
 	f := &family{}
 	v.families = append(v.families, f)
 	f.add(start.Info, start.Info.index().unstable)

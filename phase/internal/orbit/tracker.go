@@ -22,7 +22,7 @@ type (
 const (
 	// A sine wave has the length 0.35, so the longest step cannot shrink one through 0.
 	firstStep, longestStep, shortestStep = 0.1, 0.25, 1e-6
-	tolerance                            = 1e-7
+	tolerance                            = 1e-6
 	mostBend                             = 0.6 // radians
 	mostSteps                            = 1500
 )
@@ -140,21 +140,24 @@ func (t *tracker) restate(at *point, start float64, durations []float64) *point 
 	return &point{Problem: t.posed(next), U: next.origin(), Tangent: tangent, Info: at.Info}
 }
 
-// settle corrects a point on better meshes until it passes the check, or returns nil.
+// settle corrects a point on better meshes until one suits it, or returns nil.
 func (t *tracker) settle(at *point) *point {
 	const rounds = 5
 	for range rounds {
-		if at != nil {
-			at = t.adapt(at)
-		}
-		if at == nil {
+		if at = t.adapt(at); at == nil {
 			return nil
 		}
-		if at = continuation.Correct(at.Problem, at.U, at.Tangent, tolerance); at != nil && t.sound(at.Info) {
-			return at
+		if at = continuation.Correct(at.Problem, at.U, at.Tangent, tolerance); at == nil {
+			return nil
+		}
+		if !slices.ContainsFunc(at.Info.errors, func(e float64) bool { return e > 4*meshTolerance }) {
+			break
 		}
 	}
-	return nil
+	if !t.sound(at.Info) {
+		return nil
+	}
+	return at
 }
 
 // polish returns the cycle of a bifurcation from a finer mesh, where the scheme has one. Unless the test is nil, it
