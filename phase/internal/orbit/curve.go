@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
@@ -34,13 +33,8 @@ func (s *System) Curve(ctx context.Context, from Point, plane Plane) (pieces []P
 		return nil, nil
 	}
 	c := s.curve(ctx, from.Type, plane)
-	guess := from.cycle
-	if c.endless() {
-		guess = s.prolong(ctx, guess, plane.Scale)
-	}
-	if p := c.problemAt(guess.solution); p != nil {
-		c.level = dwell(p, p.base, c.widths)
-		fixed := slices.IndexFunc(c.varied, func(p continuation.Parameter) bool { return p.Input != guess.problem.varied[0].Input })
+	if p := c.problemAt(from.cycle.solution); p != nil {
+		fixed := slices.IndexFunc(c.varied, func(p continuation.Parameter) bool { return p.Input != from.cycle.problem.varied[0].Input })
 		pieces = c.bothWays(c.checked(continuation.Correct(c.posed(p), p.origin(), p.axis(fixed), tolerance)))
 	}
 	return pieces, ctx.Err()
@@ -60,85 +54,24 @@ func (s *System) CurveFromBautin(ctx context.Context, at Hopf, inputs []float64,
 // A curve follows the cycles that meet one more condition, in two parameters.
 type curve struct {
 	*tracker
-	kind  Type
-	probe scheme  // evaluates the condition, and so leaves the factors of the other scheme alone
-	level float64 // the dwell of the cycles that stand for orbits of infinite period
+	kind    Type
+	largest float64 // of the sizes so far
 }
 
 func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
-	c := &curve{tracker: s.tracker(ctx, plane.Scale, plane.Vary[:]...), kind: kind, probe: s.scheme(ctx, plane.Vary[:])}
-	c.posed = func(p *problem) continuation.Problem[*cycle] {
-		probe := *p
-		probe.scheme, probe.current, probe.borders = c.probe, solution{}, nil
-		return &constrained{problem: p, condition: func(u []float64) float64 { return c.condition(&probe, u) }}
-	}
+	c := &curve{tracker: s.tracker(ctx, plane.Scale, plane.Vary[:]...), kind: kind}
 	if c.endless() {
 		c.scheme.forgoMultipliers()
+		c.posed, c.prepare, c.admits = atFixedPeriod, c.retune, c.staysNear
+	} else {
+		c.posed = critically(kind, s.scheme(ctx, c.varied))
+		// Along a canard the multiplier moves so much faster than the parameters that only its order is a fair check.
+		c.admits = func(s step) bool { return math.Abs(s.To.Info.leastGrowth(kind)) < 1 }
 	}
 	return c
 }
 
 func (c *curve) endless() bool { return c.kind == Homoclinic || c.kind == SNIC }
-
-// condition is 0 on the curve. For a multiplier, it is the growth of the one that is critical.
-func (c *curve) condition(p *problem, u []float64) float64 {
-	if c.endless() {
-		return dwell(p, p.decode(&p.current, u), c.widths) - c.level
-	}
-	if p.bordered(u, arbitrary(len(u)), p.axis(0)) == nil {
-		return math.NaN()
-	}
-	found, ok := p.Analyze(u, nil)
-	if !ok {
-		return math.NaN()
-	}
-	least := math.NaN()
-	for rank, mu := range found.multipliers {
-		if growth := found.growth(rank); kindOf(mu) == c.kind && !(math.Abs(growth) >= math.Abs(least)) {
-			least = growth
-		}
-	}
-	return least
-}
-
-// dwell is the logarithm of a cycle's period over the time that its fast part takes. A cycle of a large dwell is as
-// near to a homoclinic orbit whatever the time scale, which grows without bound towards a Bogdanov-Takens point.
-// Shooting has too few points to tell that time, and holds the period itself.
-func dwell(p *problem, s *solution, widths []float64) float64 {
-	if len(p.scheme.shares()) == 1 {
-		return math.Log(s.period())
-	}
-	rates, n := p.scheme.rates(s), len(widths)
-	length, action := 0.0, 0.0
-	for i, duration := range s.durations {
-		for k, weight := range gaussWeights {
-			speed := scaledNorm(row(rates, i*(degree+1)+k, n), widths)
-			length += duration * weight * speed
-			action += duration * weight * speed * speed
-		}
-	}
-	return math.Log(s.period() * action / (length * length))
-}
-
-// prolong follows a family further towards its infinite period, so that it stays near that all along a curve.
-func (s *System) prolong(ctx context.Context, c *cycle, widths []float64) *cycle {
-	const enough = 500 // a SNIC is then within about 1e-5 of its fold
-	t := s.tracker(ctx, widths, c.problem.varied...)
-	t.scheme.forgoMultipliers()
-	p := t.problemAt(c.solution)
-	if p == nil || len(t.scheme.shares()) == 1 {
-		return c
-	}
-	longer := p.origin()
-	longer[p.stretchIndex()] = 1
-	if start := continuation.Correct[*cycle](p, p.origin(), longer, tolerance); start != nil {
-		t.follow(start, func(s step) bool {
-			c = s.To.Info
-			return dwell(c.problem, c.solution, widths) < math.Log(enough)
-		})
-	}
-	return c
-}
 
 // A mark is a point of a curve.
 type mark struct {
@@ -151,9 +84,10 @@ func (c *curve) place(inputs []float64) [2]float64 {
 }
 
 func (c *curve) markAt(on *cycle) mark {
+	const near = 0.1 // the parameters converge well before the cycle reaches the saddle
 	m := mark{c.place(on.inputs), c.kind}
 	if c.endless() {
-		if m.kind = Homoclinic; c.dwelling(on) == none {
+		if m.kind = Homoclinic; c.dwelling(on, near) != saddle {
 			m.kind = SNIC
 		}
 	}
@@ -163,6 +97,9 @@ func (c *curve) markAt(on *cycle) mark {
 func (c *curve) bothWays(start *point) []Piece {
 	if start == nil {
 		return nil
+	}
+	if c.largest = c.size(start.Info); c.prepare != nil {
+		start = c.prepare(start)
 	}
 	marks, closed := c.oneWay(start.Reversed())
 	slices.Reverse(marks)
@@ -175,9 +112,10 @@ func (c *curve) bothWays(start *point) []Piece {
 
 // oneWay follows the curve until it leaves the plane, closes, or its cycles vanish or reach an infinite period.
 func (c *curve) oneWay(start *point) (marks []mark, closed bool) {
-	const pieces = 4 // of a step, for a smooth picture
+	const pieces, steps = 4, 300 // a step is cut in pieces for a smooth picture
 	// The parameters go as the square of the size to a Bautin point, and as the size itself to a Bogdanov-Takens point.
-	vanished, largest := 0.02, c.size(start.Info)
+	vanished := 0.02
+	c.largest = c.size(start.Info)
 	if c.endless() {
 		vanished = 1e-3
 	}
@@ -190,8 +128,8 @@ func (c *curve) oneWay(start *point) (marks []mark, closed bool) {
 			marks = append(marks[:len(marks)-pieces+1], c.markAt(start.Info))
 			return false
 		}
-		marks, largest = append(marks, end), max(largest, c.size(s.To.Info))
-		return c.size(s.To.Info) > vanished*largest && c.size(s.To.Info) < hugeSize && !c.stands(s)
+		marks, c.largest = append(marks, end), max(c.largest, c.size(s.To.Info))
+		return c.size(s.To.Info) > vanished*c.largest && c.size(s.To.Info) < hugeSize && (c.endless() || !c.stands(s)) && len(marks) < pieces*steps
 	})
 	return marks, closed
 }
@@ -225,44 +163,4 @@ func cut(marks []mark) (pieces []Piece) {
 		last.Points = append(last.Points, marks[i].place)
 	}
 	return pieces
-}
-
-// constrained is a problem in two parameters with one more equation, whose derivatives are taken by differences.
-type constrained struct {
-	*problem
-	condition func(u []float64) float64
-}
-
-func (c *constrained) Residual(dst, u []float64) {
-	c.problem.Residual(dst[:len(dst)-1], u)
-	dst[len(dst)-1] = c.condition(u)
-}
-
-// Linearize solves with an arbitrary row in place of the condition's gradient, and then moves the solution along the
-// direction which that row alone fixes. So the gradient is needed in only two directions.
-func (c *constrained) Linearize(u, border []float64) continuation.Solver {
-	solve, free := c.bordered(u, arbitrary(len(u)), border), c.origin()
-	at := len(u) - 2
-	if free[at] = 1; solve == nil || !solve(free) {
-		return nil
-	}
-	u, value := slices.Clone(u), c.condition(u)
-	derivative := func(direction []float64) float64 {
-		const way = 1e-7
-		length := floats.Norm(direction, 2)
-		if length == 0 {
-			return 0
-		}
-		return (c.condition(vector.Moved(u, way/length, direction)) - value) * length / way
-	}
-	rise := derivative(free)
-	return func(x []float64) bool {
-		wanted := x[at]
-		if x[at] = 0; !solve(x) {
-			return false
-		}
-		shift := (wanted - derivative(x)) / rise
-		floats.AddScaled(x, shift, free)
-		return finite.Is(shift)
-	}
 }

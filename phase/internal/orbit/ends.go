@@ -66,7 +66,8 @@ func (w *walk) endless(s step) *cycle {
 	if math.Abs(drift) > converged || math.Abs(w.share(s.To.Info)-w.share(s.From.Info)) > settled {
 		return nil
 	}
-	switch w.dwelling(s.To.Info) {
+	const near = 0.03
+	switch w.dwelling(s.To.Info, near) {
 	case saddle:
 		last := w.polish(s.To, nil)
 		w.report(Homoclinic, w.value(last), last)

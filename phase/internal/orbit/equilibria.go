@@ -58,9 +58,8 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 	return beside
 }
 
-// dwelling tells what a cycle passes at its slowest. Only a reset lets it leave a sink.
-func (t *tracker) dwelling(c *cycle) restKind {
-	const near = 0.01
+// dwelling tells what a cycle passes at its slowest, within a share of its extent. Only a reset lets it leave a sink.
+func (t *tracker) dwelling(c *cycle, near float64) restKind {
 	path := t.scheme.path(c.solution)
 	if path == nil {
 		return none

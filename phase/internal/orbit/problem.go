@@ -194,6 +194,8 @@ func (p *problem) axis(parameter int) []float64 {
 	return direction
 }
 
+func (p *problem) stretchAxis() []float64 { return p.axis(-1) }
+
 // stretched appends the durations for a stretch.
 func (p *problem) stretched(dst []float64, stretch float64) []float64 {
 	for i, duration := range p.base.durations {

@@ -38,6 +38,10 @@ type tracker struct {
 	varied []continuation.Parameter
 	// posed adds to a problem what else the curve must meet.
 	posed func(*problem) continuation.Problem[*cycle]
+	// prepare, unless it is nil, may exchange a point for another before a step is taken from it.
+	prepare func(*point) *point
+	// admits, unless it is nil, may refuse a step.
+	admits func(step) bool
 }
 
 func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
@@ -63,7 +67,7 @@ func (t *tracker) appendShown(dst, x, inputs []float64) []float64 {
 // scaleOf returns the unit of each element: its extent, or for one that hardly varies a share of its width.
 func scaleOf(extent, widths []float64) []float64 {
 	const floor = 0.2
-	size, scale := relativeSize(extent, widths), make([]float64, len(extent))
+	size, scale := min(relativeSize(extent, widths), 1), make([]float64, len(extent))
 	for j, width := range widths {
 		scale[j] = max(extent[j], floor*size*width)
 	}
@@ -186,23 +190,37 @@ func (t *tracker) polish(at *point, test func(*cycle) float64) *cycle {
 
 // follow takes steps from a point until visit returns false or a parameter leaves its range.
 func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
-	var length float64
 	settings := continuation.Settings[*cycle]{
 		First: firstStep, Longest: longestStep, Shortest: shortestStep, Bend: mostBend, Tolerance: tolerance, Steps: mostSteps,
-		Accept:  func(s step) bool { return t.sound(s.To.Info) },
+		Accept:  func(s step) bool { return t.sound(s.To.Info) && (t.admits == nil || t.admits(s)) },
 		Outside: t.outside,
-		Adapt: func(at *point) *point {
-			// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
-			if length < 1e3*meshTolerance {
-				return t.settle(at)
-			}
-			return t.adapt(at)
-		},
 	}
-	return continuation.Follow(t.ctx, start, settings, func(s step) bool {
-		length = s.Length()
-		return t.measure(s.To.Info) && visit(s)
-	})
+	var last step
+	var unsettled *point
+	settings.Adapt = func(at *point) *point {
+		if t.prepare != nil {
+			at = t.prepare(at)
+		}
+		// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
+		if unsettled = nil; last.Length() < 1e3*meshTolerance {
+			return t.settle(at)
+		}
+		unsettled = at
+		return t.adapt(at)
+	}
+	for {
+		end := continuation.Follow(t.ctx, start, settings, func(s step) bool {
+			last = s
+			settings.Steps--
+			return t.measure(s.To.Info) && visit(s)
+		})
+		if end != continuation.Stalled || unsettled == nil {
+			return end
+		}
+		if start, unsettled = t.settle(unsettled), nil; start == nil {
+			return end
+		}
+	}
 }
 
 // outside is positive where a parameter has left its range.
