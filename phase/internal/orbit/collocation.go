@@ -23,7 +23,14 @@ type collocation struct {
 	intervals       blocks
 	cyclic          cyclic
 	reduced, work   []float64
+	operations      float64
 }
+
+// Eliminating an interval takes about so many operations times the cube of the size, and a fixed number besides. The
+// budget of a study is a thousand times the need of Hodgkin and Huxley's whole diagram.
+const intervalOperations, intervalOverhead, mostEliminations = 80, 1000, 1e10
+
+func (c *collocation) spent() float64 { return c.operations / mostEliminations }
 
 func (c *collocation) shares() []float64 { return gaussPoints[:] }
 
@@ -51,8 +58,9 @@ func (c *collocation) residual(dst []float64, s *solution, scale []float64) {
 func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) continuation.Solver {
 	n, k, count := len(p.scale), len(borders), len(s.durations)
 	inner := degree * n
-	c.rate, c.jacobians = zeros(c.rate, len(s.states)), zeros(c.jacobians, len(s.states)*(n+k-1))
+	c.rate, c.jacobians = zeros(c.rate, len(s.states)), zeros(c.jacobians, len(s.states)*(n+len(p.varied)))
 	c.field.linearize(c.rate, c.jacobians, s.states, s.inputs)
+	c.operations += float64(count * (intervalOperations*n*n*n + intervalOverhead))
 	c.intervals.reset(count, shape{rows: inner + n + k, columns: inner + n + k, eliminated: inner, candidates: inner})
 	c.cyclic.reset(count, k, p.scale)
 	for b, border := range borders {
@@ -84,7 +92,7 @@ func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) co
 	return c.solve
 }
 
-// fill writes the derivatives of an interval's equations: by its Gauss points, its node, the stretch and the parameters.
+// fill writes the derivatives of an interval's equations: by its Gauss points, its node and the global unknowns.
 func (c *collocation) fill(interval *block, p *problem, i int, duration float64) {
 	n := len(p.scale)
 	inner, width := degree*n, n+len(p.varied)
@@ -98,9 +106,10 @@ func (c *collocation) fill(interval *block, p *problem, i int, duration float64)
 				line[(k-1)*n+l] = factor * v
 			}
 			for l, v := range derivatives[n:] {
-				line[inner+n+1+l] = factor * v
+				line[inner+n+2+l] = factor * v
 			}
-			line[inner+n] = factor * p.slowness[i] * c.rate[element]
+			line[inner+n] = factor * p.sliding[i] * c.rate[element]
+			line[inner+n+1] = factor * p.slowness[i] * c.rate[element]
 			addStencil(line, &slopes[k], reciprocal, j, n)
 		}
 		addStencil(interval.row(inner+j), &endValue, -reciprocal, j, n)
@@ -178,7 +187,7 @@ func (c *collocation) divergence(s *solution, width int) (integral float64) {
 
 func (c *collocation) sample(s *solution, times []float64) []float64 {
 	n := len(s.turns)
-	states := make([]float64, len(times)*n, len(times)*n+3) // with room for the other unknowns
+	states := make([]float64, len(times)*n, len(times)*n+4) // with room for the other unknowns
 	i, begin, laps := 0, 0.0, 0.0
 	for at, t := range times {
 		for t > begin+s.durations[i] {

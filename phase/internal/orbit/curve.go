@@ -66,7 +66,7 @@ func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
 	} else {
 		c.posed = critically(kind, s.scheme(ctx, c.varied))
 		// Along a canard the multiplier moves so much faster than the parameters that only its order is a fair check.
-		c.admits = func(s step) bool { return math.Abs(s.To.Info.leastGrowth(kind)) < 1 }
+		c.admits = func(s step) bool { return !(math.Abs(s.To.Info.leastGrowth(kind)) > 5) }
 	}
 	return c
 }

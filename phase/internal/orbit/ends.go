@@ -1,6 +1,7 @@
 package orbit
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 
 // hugeSize is that of a cycle which is taken to grow without bound, in widths of the region.
 const hugeSize = 1e4
+
+// nearSaddle is how near to one a cycle must pass at a homoclinic end, as a share of its extent.
+const nearSaddle = 0.03
 
 // vanishes ends the family where its cycles have shrunk onto a Hopf point, or grow without bound.
 func (w *walk) vanishes(s step) bool {
@@ -49,33 +53,57 @@ func (w *walk) nearestImage(hopf Hopf, c *cycle) Hopf {
 // otherwise nil. It names that end if it can.
 func (w *walk) endless(s step) *cycle {
 	const (
-		dominant  = 0.5  // the share of the tangent that goes into the period
-		converged = 1e-7 // the change of the parameter, as a share of its range, while the period grows by a factor of e
+		dominant = 0.5 // the share of the tangent that goes into the period
+		// These bound the change of the parameter, as a share of its range, while the period grows by a factor of e. The
+		// looser one must hold while the period doubles, as the error of the mesh may never let the other be met.
+		converged, settled = 1e-7, 1e-5
 	)
-	p := s.To.Info.problem
-	stretch := s.To.Tangent[p.stretchIndex()]
-	if stretch < dominant {
-		return nil
-	}
+	stretch, last := s.To.Tangent[s.To.Info.problem.stretchIndex()], s.To.Info
 	drift := slope(s.To) / parameterWeight / (stretch / stretchWeight)
-	if value, ok := w.foldAhead(s.To.Info, drift); ok {
-		w.report(SNIC, value, s.To.Info)
-		return s.To.Info
+	if value, ok := w.foldAhead(last, drift); ok && stretch > dominant {
+		w.report(SNIC, value, last)
+		return last
 	}
-	const settled = 100 * converged // the drift passes through 0 as the family winds towards a saddle-focus
-	if math.Abs(drift) > converged || math.Abs(w.share(s.To.Info)-w.share(s.From.Info)) > settled {
+	if w.settled == nil || math.Abs(w.share(last)-w.share(w.settled)) > settled {
+		w.settled = s.From.Info
+	}
+	if math.Abs(w.share(last)-w.share(w.settled)) > settled {
+		w.settled = nil
 		return nil
 	}
-	const near = 0.03
-	switch w.dwelling(s.To.Info, near) {
+	if stretch > dominant && math.Abs(drift) < converged || last.period() > 2*w.settled.period() {
+		return w.endBeside(s.To)
+	}
+	return nil
+}
+
+// endBeside returns the last cycle of a family whose parameter has converged, if that passes by an equilibrium.
+func (w *walk) endBeside(at *point) *cycle {
+	switch w.dwelling(at.Info, nearSaddle) {
 	case saddle:
-		last := w.polish(s.To, nil)
+		last := w.polish(at, nil)
 		w.report(Homoclinic, w.value(last), last)
 		return last
 	case sink:
-		return s.To.Info
+		return at.Info
 	}
 	return nil
+}
+
+// winds ends a family that turns back again and again, as it does without end towards a homoclinic orbit to a
+// saddle-focus (Shilnikov). That orbit lies between any two successive folds, and is named if those are close.
+func (w *walk) winds(last *cycle) bool {
+	const mostFolds, narrow = 12, 1e-4
+	if len(w.folds) < mostFolds {
+		return false
+	}
+	before, after := w.folds[len(w.folds)-2], w.folds[len(w.folds)-1]
+	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, nearSaddle) == saddle {
+		w.report(Homoclinic, (before+after)/2, last)
+	} else {
+		w.breakOff(fmt.Sprintf("is unstable through %d folds, and was left", mostFolds))
+	}
+	return true
 }
 
 // foldAhead returns the value of a fold of equilibria to which a family converges as the inverse square of the period,

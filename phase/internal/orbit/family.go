@@ -1,17 +1,20 @@
 package orbit
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
 
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A member is one cycle of a family, or the equilibrium at which the family ends.
 type member struct {
 	*cycle
-	unstable int // at a bifurcation, the lesser count of its two sides
+	unstable int  // at a bifurcation, the lesser count of its two sides
+	kind     Type // of a crossing
 }
 
 // A family is a curve of cycles in one parameter.
@@ -21,18 +24,35 @@ type family struct {
 	// generation counts the period doublings and branch points that lead to it.
 	generation int
 	largest    float64 // of its cycles' sizes so far
+	// broken says that it was not followed to an end, and the warnings say why.
+	broken   bool
+	warnings []string
 }
 
 func (f *family) add(c *cycle, unstable int) {
-	f.members = append(f.members, member{c, unstable})
+	f.members = append(f.members, member{cycle: c, unstable: unstable})
 }
+
+// addRegular adds a cycle at which nothing happens.
+func (f *family) addRegular(at *point) {
+	if vertical(at) {
+		f.add(at.Info, 1) // it does not attract
+	} else {
+		f.add(at.Info, at.Info.index().unstable)
+	}
+}
+
+// vertical reports whether a point belongs to a continuum of cycles at one value, as around a centre.
+func vertical(at *point) bool { return at.Info.neutral() && math.Abs(slope(at)) < neutral }
 
 // A walk follows a family one way.
 type walk struct {
 	*survey
 	*family
-	start  *point
-	closed bool
+	start   *point
+	closed  bool
+	settled *cycle    // since which the parameter has all but stood, or nil
+	folds   []float64 // the values at those since the family was last stable for a whole step
 }
 
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
@@ -40,16 +60,34 @@ func (v *survey) extend(f *family, start *point) (closed bool) {
 	w := &walk{survey: v, family: f, start: start}
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:
-		v.warnAt(f.members[len(f.members)-1].cycle, "could not be followed further")
+		if w.settled == nil || w.endBeside(f.steps[len(f.steps)-1].To) == nil {
+			w.breakOff("could not be followed further")
+		}
 	case continuation.Exhausted:
-		v.warnAt(f.members[len(f.members)-1].cycle, "goes on beyond the limit of steps")
+		w.breakOff("goes on beyond the limit of work")
 	}
 	return w.closed
+}
+
+func (w *walk) breakOff(why string) {
+	w.broken, w.warnings = true, append(w.warnings, w.describe(w.members[len(w.members)-1].cycle, why))
 }
 
 func (w *walk) visit(s step) (goOn bool) {
 	if end := w.returned(s); end != nil {
 		s.To, w.closed = end, true
+	}
+	if w.coversTwice(s.To.Info) {
+		w.leads, w.broken = append(w.leads, lead{w.value(s.To.Info), [][]float64{s.To.Info.node(0)}}), true
+		return false
+	}
+	if vertical(s.From) && vertical(s.To) {
+		if w.generation > 0 { // as uncoupled oscillators have a cycle for each lag
+			w.members, w.steps = nil, nil
+			return false
+		}
+		w.addRegular(s.To)
+		return !w.vanishes(s)
 	}
 	if last := w.endless(s); last != nil {
 		// The multipliers are out of reach so near an equilibrium, and the parameter has all but stopped.
@@ -58,16 +96,51 @@ func (w *walk) visit(s step) (goOn bool) {
 		return false
 	}
 	found := crossings(s)
-	if w.rejoins(s, found) {
+	if len(found) == 0 && w.rejoins(s) {
 		return false
 	}
-	for _, c := range found {
+	for i, c := range found {
 		w.steps, s.From = append(w.steps, step{From: s.From, To: c.point}), c.point
+		if w.repeats(c) {
+			return false
+		}
 		w.note(c)
+		// Only a cycle between two crossings tells its stability.
+		if after := c.within.To; i+1 < len(found) && found[i+1].within.To != after && w.measure(after.Info) {
+			w.addRegular(after)
+		}
 	}
 	w.steps = append(w.steps, s)
-	w.add(s.To.Info, s.To.Info.index().unstable)
-	return !w.closed && !w.vanishes(s)
+	w.addRegular(s.To)
+	if len(found) == 0 && s.To.Info.growth(0) < 0 {
+		w.folds = nil
+	}
+	return !w.closed && !w.vanishes(s) && !w.winds(s.To.Info)
+}
+
+// coversTwice reports whether a cycle is one of half the period, as where a doubled family has fallen onto its parent.
+func (t *tracker) coversTwice(c *cycle) bool {
+	const same = 3 * meshTolerance
+	x := t.scheme.sample(c.solution, []float64{c.period() / 2})
+	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), same)
+}
+
+// repeats reports whether the family has had a crossing before. Then it has turned back unseen at the tip of a
+// pitchfork, where a multiplier came nearest to 1, and is cut there.
+func (w *walk) repeats(c crossing) bool {
+	const samePeriod = 1e-5
+	first := slices.IndexFunc(w.members, func(m member) bool {
+		return m.kind != "" && m.kind == c.kind && w.coincide(w.value(m.cycle), w.value(c.Info)) && math.Abs(m.period()/c.Info.period()-1) < samePeriod
+	})
+	if first < 0 {
+		return false
+	}
+	tip := slices.MinFunc(w.members[min(first+1, len(w.members)-1):], func(a, b member) int {
+		return cmp.Compare(cmplx.Abs(a.nearest(1)-1), cmplx.Abs(b.nearest(1)-1))
+	})
+	w.members = w.members[:slices.Index(w.members, tip)+1]
+	w.junctions = append(w.junctions, tip.cycle)
+	return true
 }
 
 // note adds a crossing to the family and to the results, and keeps it if another family starts there.
@@ -77,24 +150,35 @@ func (w *walk) note(c crossing) {
 	}
 	exact := c.Info
 	switch c.kind {
+	case BranchPoint:
+		exact = w.extrapolated(c)
 	case Fold: // the parameter is stationary there
 		exact = w.polish(c.point, nil)
+		w.folds = append(w.folds, w.value(exact))
 	case PeriodDoubling, Torus:
 		exact = w.polish(c.point, func(near *cycle) float64 { return near.growth(c.rank) })
 	}
-	w.add(exact, c.unstable())
+	w.members = append(w.members, member{exact, c.rank, c.kind})
 	if c.kind == "" {
-		w.warnAt(c.Info, "changes its stability by a jump of its multipliers")
+		w.warnings = append(w.warnings, w.describe(c.Info, "changes its stability by a jump of its multipliers"))
 	} else if w.report(c.kind, w.value(exact), exact) && w.worthFollowing(c) {
-		w.offshoots = append(w.offshoots, offshoot{c, w.generation + 1})
+		w.offshoots = append(w.offshoots, offshoot{c, w.family, exact})
 	}
+}
+
+// extrapolated returns a branch point with its parameter moved the rest of the way, where Newton's method is singular.
+func (w *walk) extrapolated(c crossing) *cycle {
+	from, to, moved := c.within.From.Info, c.within.To.Info, *c.Info
+	value := w.value(c.Info) - c.Info.growth(c.rank)*(w.value(to)-w.value(from))/(to.growth(c.rank)-from.growth(c.rank))
+	moved.solution = &solution{moved.durations, moved.states, moved.turns, w.inputsAt(value)}
+	return &moved
 }
 
 // worthFollowing reports whether a crossing starts a family that belongs in a diagram. Cycles that are unstable on
 // both sides double without end, in families that no run sees.
 func (f *family) worthFollowing(c crossing) bool {
 	const mostGenerations = 3
-	if c.unstable() > 0 {
+	if c.rank > 0 {
 		return c.kind == BranchPoint && f.generation == 0
 	}
 	return (c.kind == PeriodDoubling || c.kind == BranchPoint) && f.generation < mostGenerations
@@ -125,10 +209,9 @@ func (v *survey) passes(s step, c *cycle) *point {
 
 // rejoins ends the family if the parameter turns back within a step although no multiplier crosses 1. That is the tip
 // of a pitchfork, or a period doubling seen from the doubled side: beyond it the family only repeats itself.
-func (w *walk) rejoins(s step, found []crossing) bool {
+func (w *walk) rejoins(s step) bool {
 	const noise, touches = 1e-5, 0.05
-	if slope(s.From)*slope(s.To) >= 0 || min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) < noise ||
-		slices.ContainsFunc(found, func(c crossing) bool { return c.kind == Fold }) {
+	if slope(s.From)*slope(s.To) >= 0 || min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) < noise {
 		return false
 	}
 	tip := s.Root(slope)

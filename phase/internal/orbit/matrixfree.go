@@ -43,7 +43,7 @@ func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) con
 		floats.DivTo(change, v, p.weights)
 		s.monodromy(dst[:n], floats.DivTo(scaled, change[:n], p.scale), of, p.scale)
 		for j, unit := range p.scale {
-			drift := rate[j]*of.durations[0]*change[n] + dot(row(columns, j, 1+len(inputs))[1:], change[n+1:])
+			drift := rate[j]*of.durations[0]*change[n+1] + dot(row(columns, j, 1+len(inputs))[1:], change[n+2:])
 			dst[j] = scaled[j] - dst[j] - drift/unit
 		}
 		for b, border := range borders {

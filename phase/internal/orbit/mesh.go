@@ -2,6 +2,7 @@ package orbit
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -58,7 +59,7 @@ func (c *collocation) stiffness(s *solution, width int) []float64 {
 
 // verify allows for a cycle that has changed since its mesh was made.
 func (c *collocation) verify(of *cycle) bool {
-	const allowance = 100
+	const allowance = 30
 	return floats.Max(of.errors) < allowance*meshTolerance
 }
 
@@ -73,7 +74,13 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 			needs[i] = max(needs[i], of.stiffness[i]/perInterval)
 		}
 	}
-	count := min(max(int(math.Ceil(floats.Sum(needs))), fewestIntervals), mostIntervals)
+	total := floats.Sum(needs)
+	// Beside a branch point, the error of a mesh that lacks the cycle's symmetry could join the wrong families.
+	const nearSingular = 0.01
+	if len(of.multipliers) > 1 && cmplx.Abs(of.nearest(1)-1) < nearSingular {
+		total *= 2
+	}
+	count := min(max(int(math.Ceil(total)), fewestIntervals), mostIntervals)
 	return 0, equidistribute(of.durations, needs, count)
 }
 
@@ -106,7 +113,7 @@ func (c *collocation) solutionNear(guess Guess, turns []float64, rough *shooting
 		return nil
 	}
 	steps := differences(run.Times)
-	durations := equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps), mostForStiffness))
+	durations := equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps), mostIntervals/4))
 	return transfer(rough, &solution{[]float64{guess.Period}, guess.State, turns, guess.Inputs}, c, 0, durations)
 }
 

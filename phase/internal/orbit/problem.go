@@ -52,7 +52,7 @@ type scheme interface {
 	rates(s *solution) []float64
 	// residual measures each element by its scale.
 	residual(dst []float64, s *solution, scale []float64)
-	// linearize returns the solver for changes of the states, the stretch and the parameters, in the model's units. The
+	// linearize returns the solver for changes of the unknowns of a problem, in the model's units. The
 	// borders are rows over those, and complete the system.
 	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
 	// analyze describes the solution at which linearize was just called.
@@ -73,6 +73,8 @@ type scheme interface {
 	sample(s *solution, times []float64) []float64
 	// path returns one period, finely enough to draw.
 	path(s *solution) *vector.Path
+	// spent returns the share that it has used of the work that one study may take.
+	spent() float64
 	// verify checks a cycle apart from the equations that were solved.
 	verify(c *cycle) bool
 }
@@ -118,18 +120,18 @@ const (
 )
 
 // A problem is the boundary value problem for the cycles near a base solution. Its unknowns are the weighted changes
-// from the base: of the states, of the stretch of the mesh, and of the varied parameters. Its last equation is Doedel's
-// integral phase condition, which keeps the cycle from sliding along itself.
+// from the base: of the states, of the slide and the stretch of the mesh, and of the varied parameters. Its last
+// equations are the anchor, and Doedel's integral phase condition, which keeps the cycle from turning along itself.
 type problem struct {
-	scheme scheme
-	base   *solution
-	varied []continuation.Parameter
-	scale  []float64
-	// slowness says how each interval takes part in a change of the period: its duration grows by exp(slowness × stretch).
-	// A period grows where the orbit is slow, so a spike keeps its place on the mesh, and steps can be long.
-	slowness []float64
-	weights  []float64
-	phase    []float64
+	scheme  scheme
+	base    *solution
+	varied  []continuation.Parameter
+	scale   []float64
+	weights []float64
+	phase   []float64 // the direction of the flow among the unknowns
+	speed   float64   // along it
+	// These belong to the motion of the mesh: the condition on the slide, and the profiles of the slide and the stretch.
+	anchor, sliding, slowness []float64
 
 	current solution
 	borders [][]float64
@@ -137,7 +139,7 @@ type problem struct {
 
 // newProblem gives the length 1 to a change of the states that has the given size in units of the scale.
 func newProblem(sch scheme, base *solution, size float64, scale []float64, varied []continuation.Parameter) *problem {
-	n, count := len(scale), len(base.states)+1+len(varied)
+	n, count := len(scale), len(base.states)+2+len(varied)
 	p := &problem{scheme: sch, base: base, varied: varied, scale: scale, weights: make([]float64, count), phase: make([]float64, count)}
 	period, points := base.period(), len(sch.shares())
 	rates := sch.rates(base)
@@ -148,16 +150,20 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 		}
 	}
 	floats.MulTo(p.phase[:len(rates)], rates, p.weights[:len(rates)])
-	floats.Scale(1/floats.Norm(p.phase, 2), p.phase)
+	p.speed = math.Sqrt(dot(p.phase, p.phase))
+	floats.Scale(1/p.speed, p.phase)
 	p.weights[p.stretchIndex()] = stretchWeight
 	for i, parameter := range varied {
 		p.weights[p.stretchIndex()+1+i] = parameterWeight / (parameter.To - parameter.From)
 	}
-	p.slowness = slowness(base, rates, scale)
+	p.anchor, p.sliding, p.slowness = p.origin(), make([]float64, len(base.durations)), slowness(base, rates, scale)
+	p.anchor[p.slideIndex()], p.weights[p.slideIndex()] = 1, 1
 	return p
 }
 
-func (p *problem) stretchIndex() int { return len(p.base.states) }
+func (p *problem) slideIndex() int { return len(p.base.states) }
+
+func (p *problem) stretchIndex() int { return len(p.base.states) + 1 }
 
 func scaledNorm(x, scale []float64) float64 {
 	sum := 0.0
@@ -165,23 +171,6 @@ func scaledNorm(x, scale []float64) float64 {
 		sum += (x[j] / unit) * (x[j] / unit)
 	}
 	return math.Sqrt(sum)
-}
-
-// slowness is small where the speed is above its mean, and has the mean 1 over time.
-func slowness(s *solution, rates, scale []float64) []float64 {
-	weights, period := make([]float64, len(s.durations)), s.period()
-	for i := range weights {
-		within := row(rates, i, len(rates)/len(weights))
-		for at := 0; at < len(within); at += len(scale) {
-			weights[i] += scaledNorm(within[at:], scale)
-		}
-	}
-	mean := floats.Dot(weights, s.durations) / period
-	for i, speed := range weights {
-		weights[i] = 1 / (1 + (speed/mean)*(speed/mean))
-	}
-	floats.Scale(period/floats.Dot(weights, s.durations), weights)
-	return weights
 }
 
 // origin returns the unknowns of the base.
@@ -196,18 +185,10 @@ func (p *problem) axis(parameter int) []float64 {
 
 func (p *problem) stretchAxis() []float64 { return p.axis(-1) }
 
-// stretched appends the durations for a stretch.
-func (p *problem) stretched(dst []float64, stretch float64) []float64 {
-	for i, duration := range p.base.durations {
-		dst = append(dst, duration*math.Exp(p.slowness[i]*stretch))
-	}
-	return dst
-}
-
 // decode sets a solution to what the unknowns stand for, and returns it.
 func (p *problem) decode(s *solution, u []float64) *solution {
 	at := p.stretchIndex()
-	s.turns, s.durations = p.base.turns, p.stretched(s.durations[:0], u[at]/stretchWeight)
+	s.turns, s.durations = p.base.turns, p.stretched(s.durations[:0], u[at-1], u[at])
 	s.states, s.inputs = append(s.states[:0], p.base.states...), append(s.inputs[:0], p.base.inputs...)
 	for i := range s.states {
 		s.states[i] += u[i] / p.weights[i]
@@ -219,16 +200,16 @@ func (p *problem) decode(s *solution, u []float64) *solution {
 }
 
 func (p *problem) Residual(dst, u []float64) {
-	p.scheme.residual(dst[:p.stretchIndex()], p.decode(&p.current, u), p.scale)
-	dst[p.stretchIndex()] = floats.Dot(p.phase, u)
+	p.scheme.residual(dst[:p.slideIndex()], p.decode(&p.current, u), p.scale)
+	dst[p.slideIndex()], dst[p.stretchIndex()] = floats.Dot(p.anchor, u), floats.Dot(p.phase, u)
 }
 
 func (p *problem) Linearize(u, border []float64) continuation.Solver { return p.bordered(u, border) }
 
 // bordered is Linearize with a border for each varied parameter.
 func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solver {
-	p.borders = slices.Grow(p.borders[:0], 1+len(borders))[:1+len(borders)]
-	for i, border := range append([][]float64{p.phase}, borders...) {
+	p.borders = slices.Grow(p.borders[:0], 2+len(borders))[:2+len(borders)]
+	for i, border := range append([][]float64{p.anchor, p.phase}, borders...) {
 		p.borders[i] = floats.MulTo(zeros(p.borders[i], len(u)), border, p.weights)
 	}
 	solve := p.scheme.linearize(p, p.decode(&p.current, u), p.borders)
@@ -253,18 +234,23 @@ func (p *problem) carry(direction, u []float64, next *problem, start float64) []
 	const way = 1e-5 // far above the error of an integrator, and short enough to be straight
 	ahead := p.decode(&p.current, vector.Moved(u, way, direction))
 	stretch := math.Log(ahead.period() / next.base.period())
-	moved := transfer(p.scheme, ahead, next.scheme, start, next.stretched(nil, stretch))
+	moved := transfer(p.scheme, ahead, next.scheme, start, next.stretched(nil, 0, stretch*stretchWeight))
 	if moved == nil {
 		return nil
 	}
 	carried := moved.states
 	floats.Sub(carried, next.base.states)
-	carried = append(carried, stretch)
+	carried = append(carried, 0, stretch)
 	for _, parameter := range next.varied {
 		carried = append(carried, ahead.inputs[parameter.Input]-next.base.inputs[parameter.Input])
 	}
 	floats.Mul(carried, next.weights)
-	floats.AddScaled(carried, -floats.Dot(carried, next.phase), next.phase)
-	floats.Scale(1/floats.Norm(carried, 2), carried)
+	next.across(carried)
 	return carried
+}
+
+// across makes a direction meet the phase condition, with the length 1.
+func (p *problem) across(direction []float64) {
+	floats.AddScaled(direction, -floats.Dot(direction, p.phase), p.phase)
+	floats.Scale(1/math.Sqrt(dot(direction, direction)), direction)
 }

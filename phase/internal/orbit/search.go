@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"github.com/dynsim/dynsim/ode"
@@ -211,7 +210,7 @@ func (m *simulation) solve(guess Guess, turns []float64) *point {
 		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
 		return m.solve(guess, vector.Scaled(1/laps, turns))
 	}
-	if len(found.Info.multipliers) > 0 && cmplx.Abs(found.Info.nearest(1)-1) < 10*neutral {
+	if found.Info.neutral() {
 		return nil
 	}
 	return found

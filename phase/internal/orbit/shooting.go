@@ -76,6 +76,12 @@ func (r *runner) trace(p *vector.Path, in *ode.Integrator, x, inputs []float64, 
 	return r.run(in, x, inputs, nil, floats.Span(make([]float64, samples+1), 0, duration)[1:]...)
 }
 
+// spent counts an evaluation of the rates by its work, and by the solver's own for each.
+func (s *shooting) spent() float64 {
+	const overhead, budget = 500, 2e11
+	return float64(s.work) * (s.sys.work + overhead) / budget
+}
+
 func (s *shooting) shares() []float64 { return []float64{0} }
 
 func (s *shooting) rate(x, inputs []float64) []float64 {
@@ -137,7 +143,7 @@ func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) b
 	for j, unit := range scale {
 		basis[j*n+j] = unit
 	}
-	s.cyclic.reset(len(of.durations), 1+len(inputs), scale)
+	s.cyclic.reset(len(of.durations), 2+len(inputs), scale)
 	for i, duration := range of.durations {
 		end, columns := s.variation(of, i, basis, inputs)
 		if end == nil {
@@ -146,8 +152,8 @@ func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) b
 		for j, rate := range s.rate(end, of.inputs) {
 			link, derivatives := s.cyclic.link(i, j), row(columns, j, n+len(inputs))
 			floats.DivTo(link[:n], derivatives[:n], scale)
-			link[n] = rate * duration * slowness[i]
-			copy(link[n+1:], derivatives[n:])
+			link[n+1] = rate * duration * slowness[i] // its nodes do not slide
+			copy(link[n+2:], derivatives[n:])
 			floats.Scale(-1/scale[j], link)
 		}
 	}

@@ -35,7 +35,7 @@ type index struct {
 
 func (c *cycle) index() (of index) {
 	for _, mu := range c.multipliers {
-		if cmplx.Abs(mu) <= 1+neutral {
+		if cmplx.Abs(mu) <= 1 {
 			break
 		}
 		of.unstable++
@@ -56,6 +56,11 @@ func (c *cycle) growth(rank int) float64 {
 	return max(math.Log(cmplx.Abs(c.multipliers[rank])), -largestExponent)
 }
 
+// neutral reports whether a multiplier cannot be told from 1.
+func (c *cycle) neutral() bool {
+	return len(c.multipliers) > 0 && cmplx.Abs(c.nearest(1)-1) < 10*neutral
+}
+
 // nearest returns the multiplier that is nearest to a number, or that number if there is none.
 func (c *cycle) nearest(to complex128) complex128 {
 	if len(c.multipliers) == 0 {
@@ -68,7 +73,7 @@ func (c *cycle) nearest(to complex128) complex128 {
 type crossing struct {
 	*point
 	kind   Type
-	rank   int
+	rank   int // of the first such multiplier, which is the number that are unstable on both sides
 	within step
 }
 
@@ -85,6 +90,9 @@ func crossings(s step) (found []crossing) {
 	}
 	before, after := s.From.Info.index().unstable, s.To.Info.index().unstable
 	for rank := min(before, after); rank < max(before, after); rank++ {
+		if max(math.Abs(s.From.Info.growth(rank)), math.Abs(s.To.Info.growth(rank))) < neutral {
+			continue
+		}
 		const together = 1e-4 // multipliers that cross at once, as a complex pair or by symmetry
 		if len(found) > 0 && math.Abs(found[len(found)-1].Info.growth(rank)) < together {
 			continue
@@ -94,6 +102,9 @@ func crossings(s step) (found []crossing) {
 			root = slices.MinFunc([]*point{s.From, s.To}, func(a, b *point) int {
 				return cmp.Compare(math.Abs(a.Info.growth(rank)), math.Abs(b.Info.growth(rank)))
 			})
+		}
+		if rank >= len(root.Info.multipliers) {
+			break
 		}
 		found = append(found, crossing{root, classify(s, root, rank), rank, s})
 	}
@@ -111,11 +122,19 @@ func rootWidth(s step, rank int) float64 {
 
 // tangled reports whether a step may hold crossings that cancel in the count.
 func tangled(s step) bool {
-	before, after := s.From.Info.index(), s.To.Info.index()
+	const near, leap = 2, 2 // in powers of e: a multiplier near the unit circle must be watched in small steps
+	from, to := s.From.Info, s.To.Info
+	for rank := range from.multipliers {
+		before, after := from.growth(rank), to.growth(rank)
+		if len(from.multipliers) > 1 && math.Abs(after-before) > leap && (before*after < 0 || min(math.Abs(before), math.Abs(after)) < near) {
+			return true
+		}
+	}
+	before, after := from.index(), to.index()
 	if before.unstable != after.unstable {
 		return false
 	}
-	return before != after || turnsTwice(s)
+	return before != after && !to.neutral() || turnsTwice(s)
 }
 
 // turnsTwice reports whether Hermite's cubic for the parameter has two folds within a step.
@@ -133,15 +152,36 @@ func turnsTwice(s step) bool {
 
 // classify names a crossing by its multiplier, which is also the check that it is one.
 func classify(s step, at *point, rank int) Type {
-	const moving = 1e-4
-	if math.Abs(at.Info.growth(rank)) > critical {
+	const nearSingular = 0.1 // Newton's method may fail before it gets nearer to a branch point
+	kind, off := kindOf(at.Info.multipliers[rank]), math.Abs(at.Info.growth(rank))
+	switch {
+	case kind == Fold && off < nearSingular && slope(s.From)*slope(s.To) > 0 && singular(s, at):
+		return BranchPoint
+	case off > critical:
 		return ""
 	}
-	kind := kindOf(at.Info.multipliers[rank])
-	if kind == Fold && slope(s.From)*slope(s.To) > 0 && min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > moving {
-		return BranchPoint
-	}
 	return kind
+}
+
+// singular tells a branch point from a fold that the parameter does not show, as it all but stands along a canard. At a
+// branch point even the bordered system is singular, so it magnifies an arbitrary vector far more than it does nearby.
+func singular(s step, at *point) bool {
+	const moving, magnified = 0.02, 100
+	if min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > moving {
+		return true
+	}
+	gain := func(at *point) float64 { return floats.Norm(nullVector(s.To.Info.problem, at.U, s.To.Tangent), 2) }
+	return gain(at) > magnified*min(gain(s.From), gain(s.To))
+}
+
+// nullVector takes one step of inverse iteration across a direction.
+func nullVector(p *problem, u, direction []float64) []float64 {
+	v := arbitrary(len(u))
+	clear(v[p.slideIndex():])
+	if solve := p.Linearize(u, direction); solve != nil {
+		solve(v) // an iterative solver does not converge here, but finds the direction all the same
+	}
+	return v
 }
 
 // kindOf returns the bifurcation that a multiplier makes if it crosses the unit circle.
@@ -154,13 +194,4 @@ func kindOf(mu complex128) Type {
 		return PeriodDoubling
 	}
 	return Fold
-}
-
-// unstable counts the multipliers that are outside the unit circle on both sides.
-func (c crossing) unstable() int {
-	count := min(c.within.From.Info.index().unstable, c.within.To.Info.index().unstable)
-	for c.Info.growth(count) > critical {
-		count++
-	}
-	return count
 }

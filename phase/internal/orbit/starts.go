@@ -30,7 +30,7 @@ func (v *survey) begin(f *family, first *point) {
 		return
 	}
 	v.families = append(v.families, f)
-	f.add(first.Info, first.Info.index().unstable)
+	f.addRegular(first)
 	v.extend(f, first)
 }
 
@@ -131,10 +131,29 @@ func (t *tracker) eigenvector(hopf Hopf, inputs []float64) (re, im []float64) {
 // followOffshoots follows the families that start at the period doublings and branch points found so far.
 func (v *survey) followOffshoots() {
 	for ; len(v.offshoots) > 0 && v.goesOn(); v.offshoots = v.offshoots[1:] {
-		if o := v.offshoots[0]; !v.joined(o.crossing) {
+		if o := v.offshoots[0]; v.visible(o) && !v.joined(o.crossing) {
 			v.branchOff(o)
 		}
 	}
+}
+
+// visible leaves out the doublings at the end of a stable part that is too narrow to see, and keeps half of the work
+// for the families that runs find.
+func (v *survey) visible(o offshoot) bool {
+	const narrowest = 1e-4
+	members := o.parent.members
+	at := slices.IndexFunc(members, func(m member) bool { return m.cycle == o.member })
+	if at < 0 || v.scheme.spent() > 0.5 {
+		return false
+	}
+	from, to := at, at
+	for from > 0 && members[from-1].unstable == 0 {
+		from--
+	}
+	for to < len(members)-1 && members[to+1].unstable == 0 {
+		to++
+	}
+	return o.kind == BranchPoint || math.Abs(v.share(members[to].cycle)-v.share(members[from].cycle)) > narrowest
 }
 
 // joined reports whether the family that starts at a crossing has been followed to it from its other end.
@@ -152,46 +171,50 @@ func (v *survey) joined(c crossing) bool {
 // branchOff follows the other family through a crossing. Its direction is the null vector across the known family,
 // which one step of inverse iteration finds. A period doubling is a branch point of the cycle that goes round twice.
 func (v *survey) branchOff(o offshoot) {
-	p, u, along := o.Info.problem, o.U, vector.Difference(o.within.To.U, o.within.From.U)
-	origin := o.Info
+	origin, start := o.Info, o.Info.solution
 	if o.kind == PeriodDoubling {
-		origin = &cycle{solution: v.scheme.doubled(o.Info.solution), low: o.Info.low, high: o.Info.high}
-		if p = v.problemAt(origin.solution); p == nil {
-			return
-		}
-		u, along = p.origin(), p.axis(0)
+		start = v.scheme.doubled(start)
+		origin = &cycle{solution: start, low: o.Info.low, high: o.Info.high}
 	}
-	across := arbitrary(len(u))
-	across[len(u)-1] = 0
-	if solve := p.Linearize(u, along); solve != nil {
-		solve(across) // an iterative solver does not converge here, but finds the direction all the same
+	p := v.problemOn(start, o.Info)
+	along := p.axis(0)
+	if o.kind == BranchPoint {
+		along = o.Info.problem.carry(unit(vector.Difference(o.within.To.U, o.within.From.U)), o.U, p, 0)
 	}
-	first := v.stepAcross(p, u, unit(across))
+	if along == nil {
+		return
+	}
+	across := unit(nullVector(p, p.origin(), along))
+	p.slideAlong(across)
+	first := v.stepAcross(p, across)
 	if first == nil {
-		v.warnAt(o.Info, "branches off that could not be followed,")
+		v.warn(v.describe(o.Info, "that could not be followed branches off"))
 		return
 	}
 	starts := []*point{first}
 	// The two halves of a pitchfork are images of each other, and lie on the same side.
 	if o.kind == BranchPoint {
-		other := v.stepAcross(p, u, vector.Scaled(-1, unit(across)))
+		other := v.stepAcross(p, vector.Scaled(-1, across))
 		if other != nil && (v.value(other.Info) > v.value(origin)) != (v.value(first.Info) > v.value(origin)) {
 			starts = append(starts, other)
 		}
 	}
 	for _, start := range starts {
-		v.begin(&family{members: []member{{cycle: origin}}, generation: o.generation}, start)
+		v.begin(&family{members: []member{{cycle: origin}}, generation: o.parent.generation + 1}, start)
 	}
 }
 
-// stepAcross returns the first cycle in a direction from a singular point, or nil.
-func (v *survey) stepAcross(p *problem, u, direction []float64) *point {
-	const longest, shortest, little = 0.01, 1e-4, 0.2
-	for h := longest; h > shortest; h /= 4 {
-		guess := vector.Moved(u, h, direction)
+// stepAcross returns the first cycle in a direction from a singular base, or nil. It goes as far as the critical
+// multiplier stays near 1, since close by the error of the next mesh could lead back to the known family.
+func (v *survey) stepAcross(p *problem, direction []float64) *point {
+	const longest, shortest, little = 0.3, 1e-4, 0.1
+	for h := longest; h > shortest; h /= 3 {
+		guess := vector.Scaled(h, direction)
 		first := continuation.Correct[*cycle](p, guess, direction, tolerance)
-		if first != nil && floats.Distance(first.U, guess, 2) < 3*h && cmplx.Abs(first.Info.nearest(1)-1) < little {
-			return v.checked(first)
+		if first != nil && floats.Distance(first.U, guess, 2) < max(h, 0.03) && cmplx.Abs(first.Info.nearest(1)-1) < little {
+			if first = v.checked(first); first != nil {
+				return first
+			}
 		}
 	}
 	return nil
@@ -201,7 +224,7 @@ func (v *survey) stepAcross(p *problem, u, direction []float64) *point {
 func (v *survey) fromCycle(start *point) {
 	f := &family{}
 	v.families = append(v.families, f)
-	f.add(start.Info, start.Info.index().unstable)
+	f.addRegular(start)
 	if closed := v.extend(f, start.Reversed()); !closed {
 		slices.Reverse(f.members)
 		v.extend(f, start)
@@ -210,7 +233,9 @@ func (v *survey) fromCycle(start *point) {
 
 // knows reports whether a family passes through a cycle.
 func (v *survey) knows(c *cycle) bool {
-	return slices.ContainsFunc(v.families, func(f *family) bool {
-		return slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
-	})
+	return slices.ContainsFunc(v.families, func(f *family) bool { return v.holds(f, c) })
+}
+
+func (v *survey) holds(f *family, c *cycle) bool {
+	return slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
 }

@@ -77,7 +77,8 @@ type survey struct {
 // An offshoot is a crossing at which another family starts.
 type offshoot struct {
 	crossing
-	generation int
+	parent *family
+	member *cycle // by which the parent lists the crossing
 }
 
 const mostFamilies = 60
@@ -102,8 +103,12 @@ func (s *System) Follow(ctx context.Context, study Study) (result *Result, err e
 	for ; len(v.leads) > 0 && v.goesOn(); v.leads = v.leads[1:] {
 		v.try(v.leads[0])
 	}
+	v.dropFragments()
 	for i, f := range v.families {
 		v.list(i, f)
+		for _, text := range f.warnings {
+			v.warn(text)
+		}
 	}
 	return &v.Result, ctx.Err()
 }
@@ -112,7 +117,10 @@ func (v *survey) goesOn() bool {
 	if len(v.families) >= mostFamilies {
 		v.warn(fmt.Sprintf("only the first %d families of cycles were followed; narrow the range", mostFamilies))
 	}
-	return len(v.families) < mostFamilies && v.ctx.Err() == nil
+	if v.scheme.spent() >= 1 {
+		v.warn("the limit of work was reached before all families of cycles were followed; narrow the range")
+	}
+	return len(v.families) < mostFamilies && v.scheme.spent() < 1 && v.ctx.Err() == nil
 }
 
 func (v *survey) value(c *cycle) float64 { return c.inputs[v.Vary.Input] }
@@ -149,8 +157,21 @@ func (v *survey) warn(text string) {
 	}
 }
 
-func (v *survey) warnAt(c *cycle, what string) {
-	v.warn(fmt.Sprintf("a family of cycles %s at %.6g, where its period is %.4g", what, v.value(c), c.period()))
+func (v *survey) describe(c *cycle, what string) string {
+	return fmt.Sprintf("a family of cycles %s at %.6g, where its period is %.4g", what, v.value(c), c.period())
+}
+
+// dropFragments removes each broken family that another has covered since, from the other side of the break.
+func (v *survey) dropFragments() {
+	for _, f := range slices.Clone(v.families) {
+		covered := func(other *family) bool {
+			last := len(f.steps) - 1
+			return other != f && !slices.ContainsFunc([]int{min(1, last), last / 2, last}, func(i int) bool { return !v.holds(other, f.steps[i].From.Info) })
+		}
+		if len(f.members) < 2 && !f.broken || f.broken && len(f.steps) > 0 && slices.ContainsFunc(v.families, covered) {
+			v.families = slices.DeleteFunc(v.families, func(other *family) bool { return other == f })
+		}
+	}
 }
 
 // report lists a bifurcation, and says whether it is new.

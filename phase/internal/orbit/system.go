@@ -40,6 +40,7 @@ var (
 type System struct {
 	model  *model.System
 	size   int
+	work   float64 // of the rates
 	angles func() []float64
 	smooth bool
 	parts  sync.Map // from a name to a func() any
@@ -51,7 +52,7 @@ func New(sys *model.System) *System {
 	rough := slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool {
 		return n.Has(expr.Kink) || n.Is("if") || n.Func != nil && n.Func.Jump
 	})
-	return &System{model: sys, size: sys.Size(), angles: sync.OnceValue(sys.Angles), smooth: !rough && len(sys.Events) == 0}
+	return &System{model: sys, size: sys.Size(), work: expr.Work(sys.Rates()...), angles: sync.OnceValue(sys.Angles), smooth: !rough && len(sys.Events) == 0}
 }
 
 // compiled returns a clone of a part, which it compiles once.

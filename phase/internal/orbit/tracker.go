@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
@@ -141,6 +139,7 @@ func (t *tracker) restate(at *point, start float64, durations []float64) *point 
 	if tangent == nil {
 		return nil
 	}
+	next.slideAlong(tangent)
 	return &point{Problem: t.posed(next), U: next.origin(), Tangent: tangent, Info: at.Info}
 }
 
@@ -168,24 +167,23 @@ func (t *tracker) settle(at *point) *point {
 // moves the cycle to the root of that by the secant method.
 func (t *tracker) polish(at *point, test func(*cycle) float64) *cycle {
 	const probe, far = 1e-4, 1e-2
-	durations := t.scheme.finer(at.Info)
-	if durations == nil {
+	fine := t.refined(at)
+	if fine == nil {
 		return at.Info
 	}
-	fine := t.restate(at, 0, durations)
 	along := func(way float64) *point {
-		return continuation.Correct(fine.Problem, vector.Scaled(way, fine.Tangent), fine.Tangent, tolerance)
+		return continuation.Correct(fine.Problem, vector.Moved(fine.U, way, fine.Tangent), fine.Tangent, tolerance)
 	}
-	best := along(0)
-	if best != nil && test != nil {
-		if other := along(probe); other != nil {
-			best = along(probe / (1 - test(other.Info)/test(best.Info)))
+	if test == nil {
+		return fine.Info
+	}
+	if other := along(probe); other != nil {
+		way := probe / (1 - test(other.Info)/test(fine.Info))
+		if best := along(way); math.Abs(way) < far && best != nil && t.sound(best.Info) {
+			return best.Info
 		}
 	}
-	if best == nil || !(floats.Norm(best.U, 2) < far) || !t.sound(best.Info) {
-		return at.Info
-	}
-	return best.Info
+	return at.Info
 }
 
 // follow takes steps from a point until visit returns false or a parameter leaves its range.
@@ -196,31 +194,48 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 		Outside: t.outside,
 	}
 	var last step
-	var unsettled *point
 	settings.Adapt = func(at *point) *point {
 		if t.prepare != nil {
 			at = t.prepare(at)
 		}
 		// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
-		if unsettled = nil; last.Length() < 1e3*meshTolerance {
+		if last.Length() < 1e3*meshTolerance {
 			return t.settle(at)
 		}
-		unsettled = at
 		return t.adapt(at)
 	}
 	for {
+		last = step{}
 		end := continuation.Follow(t.ctx, start, settings, func(s step) bool {
 			last = s
 			settings.Steps--
-			return t.measure(s.To.Info) && visit(s)
+			return t.measure(s.To.Info) && visit(s) && t.scheme.spent() < 1
 		})
-		if end != continuation.Stalled || unsettled == nil {
+		if end == continuation.Stopped && t.scheme.spent() >= 1 {
+			return continuation.Exhausted
+		}
+		if end != continuation.Stalled || last.To == nil {
 			return end
 		}
-		if start, unsettled = t.settle(unsettled), nil; start == nil {
+		// The error of a mesh can make the curve too rough to follow.
+		if start = t.refined(last.To); start == nil {
 			return end
 		}
+		settings.First = max(last.Length(), 1e3*shortestStep)
 	}
+}
+
+// refined returns a point on a finer mesh, or nil if the scheme has none or that fails.
+func (t *tracker) refined(at *point) *point {
+	durations := t.scheme.finer(at.Info)
+	if durations == nil || len(durations) > 2*mostIntervals {
+		return nil
+	}
+	fine := t.restate(at, 0, durations)
+	if fine = continuation.Correct(fine.Problem, fine.U, fine.Tangent, tolerance); fine == nil || !t.sound(fine.Info) {
+		return nil
+	}
+	return fine
 }
 
 // outside is positive where a parameter has left its range.
