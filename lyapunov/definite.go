@@ -6,14 +6,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // definiteness asks of each equilibrium whether it is a strict local minimum of the energy.
 func (s *study) definiteness() []Answer {
 	answers := slices.Repeat([]Answer{Undecided}, len(s.points()))
-	var derivatives *enclose.Tape
 	for i, p := range s.points() {
 		// The energy is known to fall only within the region, which must therefore surround the equilibrium.
 		strictly := s.strictly && p.Proven && s.interior(enclosure(p))
@@ -23,18 +21,18 @@ func (s *study) definiteness() []Answer {
 		case strictly && (p.Stability == equilibrium.Saddle || p.Stability == equilibrium.Unstable):
 			answers[i] = No // and on a way out
 		case s.energy != nil && p.Isolated:
-			if derivatives == nil {
-				gradient := s.graph.Jacobian(s.energy)
-				derivatives = s.graph.Tape(append(gradient, s.energy), s.graph.Jacobian(gradient...), s.graph.Rates)
-			}
-			answers[i] = s.secondDerivativeTest(derivatives, p)
+			answers[i] = s.secondDerivativeTest(p)
 		}
 	}
 	return answers
 }
 
-func (s *study) secondDerivativeTest(derivatives *enclose.Tape, p equilibrium.Point) Answer {
-	n := len(p.State)
+func (s *study) secondDerivativeTest(p equilibrium.Point) Answer {
+	if s.derivatives == nil {
+		gradient := s.graph.Jacobian(s.energy)
+		s.derivatives = s.graph.Tape(append(gradient, s.energy), s.graph.Jacobian(gradient...), s.graph.Rates)
+	}
+	n, derivatives := len(p.State), s.derivatives
 	isNotZero := func(x interval.Interval) bool { return !x.Is(0) }
 	exact := !slices.ContainsFunc(derivatives.At(p.State).Group(2), isNotZero)
 	flat := exact && !slices.ContainsFunc(derivatives.Group(0)[:n], isNotZero)

@@ -5,14 +5,18 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
 )
 
-// MaxStates is the most states for which equilibria and their regions of attraction are sought.
+// MaxStates is the most states for which all equilibria are sought. Above it, regions of attraction are proven for the
+// equilibria that runs lead to.
 const MaxStates = 40
 
 // Settings bound the searches of [Analyze]. Zero values choose defaults.
@@ -20,23 +24,32 @@ type Settings struct {
 	// Boxes is the most boxes in any one search. The default falls with the size of the equations, so that a search
 	// takes well under a second.
 	Boxes int
-	// NoRegions skips the regions of attraction.
+	// NoRegions skips the regions of attraction, and the memories.
 	NoRegions bool
+	// Patterns has a start in each row, for [Analysis.Memories]. The default is the patterns that the system's family stores.
+	Patterns *mat.Dense
+	// Progress, if set, is told the fraction of the regions that is done.
+	Progress func(done float64)
 }
 
-// Analysis is what Lyapunov's direct method shows of a system.
+// Analysis is what Lyapunov's direct method shows of a system. Goroutines may share one.
 type Analysis struct {
 	Region equilibrium.Region
-	// Energy is nil if the system has none.
+	Global Global
+	// Energy is nil if the system has none, or has delays. A symmetric network without an energy is given Hopfield's.
 	Energy *Descent
-	// Theorems are those of the system's family, whether or not their hypotheses hold.
+	// Theorems are those of the system's family or form, whether or not their hypotheses hold.
 	Theorems []model.Theorem
-	// Equilibria is nil for more than 40 states.
+	// Equilibria is nil for more than [MaxStates] states, and with delays.
 	Equilibria *equilibrium.Result
 	// Definite says, for each of the equilibria, whether the energy less its value there is positive definite nearby.
 	Definite []Answer
-	// Regions has one entry for each stable equilibrium.
+	// Regions has one entry for each stable equilibrium that was found, among them any that the initial state leads to.
 	Regions []Attraction
+	// Memories has one entry for each of the patterns.
+	Memories []Memory
+
+	energyGraph *expr.Node // of the system, or Hopfield's
 }
 
 // Answer is a yes or a no that is proven, or neither.
@@ -50,57 +63,47 @@ const (
 )
 
 // Analyze applies Lyapunov's direct method over the region that [equilibrium.RegionOf] gives. It decides whether the
-// system's energy ever rises there, checks the theorems of its family, and proves a region of attraction for each
-// stable equilibrium.
+// system's energy ever rises there, checks the theorems of its family, tries to prove global stability, and proves a
+// region of attraction for each stable equilibrium. With delays it only tries to prove stability for all delays.
 func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Analysis, err error) {
 	defer expr.Catch(&err)
-	const consequence = "cannot be studied by Lyapunov's direct method"
-	if err := cmp.Or(sys.RequireAutonomous(consequence), refuseResets(sys, consequence)); err != nil {
-		return nil, err
-	}
-	s := &study{Settings: *cmp.Or(settings, &Settings{}), sys: sys, Analysis: Analysis{Theorems: sys.Theorems()}}
-	if s.Boxes < 0 {
-		return nil, expr.Errorf(expr.Pos{}, "Settings.Boxes is %d; give a positive number, or 0 for the default", s.Boxes)
-	}
-	if sys.Size() <= MaxStates {
-		search := &equilibrium.Settings{Boxes: s.Boxes}
-		if sys.Size() > 3 {
-			search.Starts = 100 // only stable equilibria get a region, and they are the easy ones to find
-		}
-		if s.Equilibria, err = equilibrium.Find(ctx, sys, search); err == nil {
-			s.Region = s.Equilibria.Region
-		}
-	} else {
-		s.Region, err = equilibrium.RegionOf(ctx, sys)
-	}
+	s, err := newStudy(sys, settings)
 	if err != nil {
 		return nil, err
 	}
-	s.box = interval.Between(s.Region.Min, s.Region.Max)
-	s.writeOut()
-	if sys.Energy != nil {
-		if s.Energy, err = s.descent(ctx); err != nil {
+	delayed := len(sys.Delays) > 0
+	if err := s.locate(ctx, sys.Size() <= MaxStates && !delayed); err != nil {
+		return nil, err
+	}
+	if err := s.decideGlobal(ctx); err != nil {
+		return nil, err
+	}
+	if !delayed {
+		if err := s.decideEnergy(ctx); err != nil {
 			return nil, err
 		}
-		s.Definite = s.definiteness()
 	}
-	if !s.NoRegions {
-		s.Regions = s.attractions(ctx)
+	if !s.NoRegions && (!delayed || s.Global.Proven) {
+		s.attractions(ctx)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return &s.Analysis, nil
+	result := s.Analysis
+	return &result, nil
 }
 
 // refuseResets returns an error if an event changes the state.
 func refuseResets(sys *model.System, consequence string) error {
-	if i := slices.IndexFunc(sys.Events, func(e model.Event) bool { return len(e.Set) > 0 }); i >= 0 {
+	for i, e := range sys.Events {
+		if !slices.ContainsFunc(e.Set, func(r model.Reset) bool { return r.Value != sys.States[r.State].Var }) {
+			continue
+		}
 		var pos expr.Pos
-		if sys.Spec != nil {
+		if sys.Spec != nil && len(sys.Spec.Events) == len(sys.Events) {
 			pos = sys.Spec.Events[i].Pos
 		}
-		return expr.Errorf(pos, "the event %s resets the state, so the model %s; remove the event to study the flow between resets", sys.Events[i].Name, consequence)
+		return expr.Errorf(pos, "the event %s resets the state, so the model %s; remove the event to study the flow between resets", e.Name, consequence)
 	}
 	return nil
 }
@@ -112,6 +115,14 @@ type study struct {
 	sys *model.System
 	box interval.Box
 
+	net        *network.Network // nil if the system is none, or has delays
+	notNetwork error
+
+	runs     *simulator
+	probes   []ending
+	identity *mat.SymDense
+
+	derivatives  *enclose.Tape  // for the test of second derivatives
 	graph        *enclose.Graph // nil if the rates cannot be written out in scalars
 	energy, rate *expr.Node     // in graph; nil if the energy cannot
 	whyNot       error
@@ -123,13 +134,79 @@ type study struct {
 	jumps bool
 }
 
+func newStudy(sys *model.System, settings *Settings) (*study, error) {
+	const consequence = "cannot be studied by Lyapunov's direct method"
+	if err := cmp.Or(sys.Undelayed().RequireAutonomous(consequence), refuseResets(sys, consequence)); err != nil {
+		return nil, err
+	}
+	s := &study{Settings: *cmp.Or(settings, &Settings{}), sys: sys, Analysis: Analysis{Theorems: sys.Theorems()}}
+	if family, ok := sys.Family.(model.Associative); ok && s.Patterns == nil {
+		s.Patterns = family.Patterns(sys)
+	}
+	switch {
+	case s.Boxes < 0:
+		return nil, expr.Errorf(expr.Pos{}, "Settings.Boxes is %d; give a positive number, or 0 for the default", s.Boxes)
+	case s.Patterns != nil && s.Patterns.RawMatrix().Cols != sys.Size():
+		return nil, expr.Errorf(expr.Pos{}, "Settings.Patterns has %d columns; give it one for each of the %d elements of the state", s.Patterns.RawMatrix().Cols, sys.Size())
+	case len(sys.Delays) == 0:
+		s.net, s.notNetwork = network.Recognise(sys)
+	}
+	return s, nil
+}
+
+// locate sets the region, and the equilibria if it is to find them, and prepares for runs.
+func (s *study) locate(ctx context.Context, find bool) (err error) {
+	const fewStates, starts = 3, 100 // only stable equilibria get a region, and they are the easy ones to find
+	if find {
+		search := &equilibrium.Settings{Boxes: s.Boxes}
+		if s.sys.Size() > fewStates {
+			search.Starts = starts
+		}
+		if s.Equilibria, err = equilibrium.Find(ctx, s.sys, search); err == nil {
+			s.Region = s.Equilibria.Region
+		}
+	} else {
+		s.Region, err = equilibrium.RegionOf(ctx, s.sys.Undelayed())
+	}
+	if err != nil {
+		return err
+	}
+	s.box = interval.Between(s.Region.Min, s.Region.Max)
+	s.runs, err = newSimulator(s.sys, s.box.Widths())
+	return err
+}
+
+// decideEnergy sets the verdicts on the system's energy or, if it has none, on Hopfield's.
+func (s *study) decideEnergy(ctx context.Context) (err error) {
+	byTheorem := false
+	if s.sys.Energy == nil && len(s.Theorems) == 0 && s.net != nil && isAdditive(s.net) && slices.ContainsFunc(s.net.Phi, isNonlinear) {
+		theorem, energy := hopfieldTheorem(s.sys, s.net)
+		s.sys = s.sys.Derive(func(d *model.System) { d.Energy = energy })
+		s.Theorems, byTheorem = []model.Theorem{theorem}, theorem.Holds()
+	}
+	s.energyGraph = s.sys.Energy
+	s.writeOut()
+	if s.sys.Energy != nil || byTheorem {
+		s.Energy, err = s.descent(ctx)
+		s.Definite = s.definiteness()
+	}
+	return err
+}
+
+func isNonlinear(phi *network.Activation) bool { return phi.Formula.DependsOn(phi.Graph.Inputs...) }
+
+// writeOut writes the equations in scalars, unless they are too many for that to be of use.
 func (s *study) writeOut() {
-	if s.sys.Size() > MaxStates {
+	if s.sys.Size() > MaxStates && s.net != nil {
 		s.whyNot = enclose.ErrTooLarge
 		return
 	}
 	s.graph, s.whyNot = enclose.NewGraph(s.sys)
 	if s.whyNot != nil || s.sys.Energy == nil {
+		return
+	}
+	if s.sys.Size() > MaxStates {
+		s.whyNot = enclose.ErrTooLarge
 		return
 	}
 	scalars, err := s.graph.Scalars(s.sys.Energy)

@@ -17,7 +17,7 @@ import (
 // ExponentSettings say what [Exponents] measures. Zero values choose defaults.
 type ExponentSettings struct {
 	// Count is how many exponents to find, from the largest down. The default is all of them for up to 32 states, and
-	// otherwise 6.
+	// otherwise 6. With delays it is two more than the states, and at most 6.
 	Count int
 	// Time is the length of the run. By default it covers the system's own time, and is then doubled until the errors
 	// are small or a few seconds' work is done. A system that depends on t, and not periodically, keeps its own time.
@@ -53,10 +53,9 @@ const (
 	marks   = 200 // the number of times at which the growth so far is recorded
 	batches = 20
 
-	allExponentsUpTo, defaultCount = 32, 6
-	transientShare                 = 0.1
-	firstSpan, longestSpan         = 100, 1e12 // in time scales of the linearisation
-	settledError                   = 0.005
+	transientShare         = 0.1
+	firstSpan, longestSpan = 100, 1e12 // in time scales of the linearisation
+	settledError           = 0.005
 
 	// A run that has covered the system's time ends after this work, of a few seconds. A stiff one, which needs a
 	// factorisation on its fastest time scale, ends sooner if those alone pass it.
@@ -64,17 +63,19 @@ const (
 )
 
 // Exponents returns the mean rates of growth of [Tangents] along the run from the system's initial state. The rates may
-// depend on t or jump, and events may reset the state. Noise is refused.
+// depend on t or jump, and events may reset the state. Constant delays are allowed in smooth rates without
+// resets. Noise is refused.
 func Exponents(ctx context.Context, sys *model.System, settings *ExponentSettings) (spectrum *Spectrum, err error) {
 	defer expr.Catch(&err)
 	s, n := *cmp.Or(settings, &ExponentSettings{}), sys.Size()
 	if !(s.Time >= 0 && s.Transient >= 0) || math.IsInf(s.Time+s.Transient, 0) {
 		return nil, expr.Errorf(expr.Pos{}, "the time and the transient must be positive numbers")
 	}
-	if s.Count == 0 && n > allExponentsUpTo {
-		s.Count = defaultCount
+	lag, err := longestLag(withoutStops(sys))
+	if err != nil {
+		return nil, err
 	}
-	tangents, err := NewTangents(sys, cmp.Or(s.Count, n))
+	tangents, err := NewTangents(sys, cmp.Or(s.Count, defaultCount(n, lag)))
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +110,17 @@ func Exponents(ctx context.Context, sys *model.System, settings *ExponentSetting
 	return spectrum, nil
 }
 
+func defaultCount(states int, lag float64) int {
+	const allUpTo, few, forThePast = 32, 6, 2
+	switch {
+	case lag > 0:
+		return min(states+forThePast, few)
+	case states > allUpTo:
+		return few
+	}
+	return states
+}
+
 // conclude takes the eigenvalues if the run has come to rest, and returns any doubt about the exponents.
 func (s *Spectrum) conclude(ctx context.Context, sys *model.System, end []float64, cutShort bool) (doubt string) {
 	const unsettledError = 0.1
@@ -120,7 +132,7 @@ func (s *Spectrum) conclude(ctx context.Context, sys *model.System, end []float6
 	case cutShort:
 		return fmt.Sprintf("the run was ended at a time of %.3g, and may not have reached its attractor; "+
 			"give a longer time or, if the model is stiff, ask for fewer exponents", s.Time)
-	case largest > spread && spread > unsettledError*largest:
+	case largest > 2*spread && spread > unsettledError*largest:
 		return "the largest exponent has not settled; run for longer before taking it as a sign of chaos"
 	}
 	return ""
@@ -129,7 +141,7 @@ func (s *Spectrum) conclude(ctx context.Context, sys *model.System, end []float6
 // takeEigenvalues reports whether the run has come to rest at a hyperbolic equilibrium. The exponents are then the real
 // parts of its eigenvalues, which an average is slow to tell apart if they are close.
 func (s *Spectrum) takeEigenvalues(ctx context.Context, sys *model.System, end []float64) bool {
-	if len(end) > equilibrium.MaxDense {
+	if len(end) > equilibrium.MaxDense || len(sys.Delays) > 0 {
 		return false
 	}
 	const atRest, exactlyAtRest = 1e-6, 1e-14
@@ -172,7 +184,7 @@ func (s *Spectrum) settled() bool {
 }
 
 // kaplanYorke returns the number of exponents, interpolated, at which their sum falls through 0.
-func kaplanYorke(exponents, errs []float64, states int) float64 {
+func kaplanYorke(exponents, errs []float64, all bool) float64 {
 	sum := 0.0
 	for k, exponent := range exponents {
 		if math.Abs(exponent) <= 2*errs[k] {
@@ -183,8 +195,8 @@ func kaplanYorke(exponents, errs []float64, states int) float64 {
 		}
 		sum += exponent
 	}
-	if len(exponents) < states {
+	if !all {
 		return math.NaN()
 	}
-	return float64(states)
+	return float64(len(exponents))
 }

@@ -48,7 +48,7 @@ func TestErrorBarsCoverKnownExponents(t *testing.T) {
 		dimension float64
 	}{
 		"Lorenz":        {sys: cases.Named("lorenz").System(), want: []float64{0.9056, 0, -14.5723}, dimension: 2.062},
-		"a Go function": {lorenz, ExponentSettings{Count: 1, Time: 200}, []float64{0.9056}, math.NaN()},
+		"a Go function": {lorenz, ExponentSettings{Count: 1, Time: 600}, []float64{0.9056}, math.NaN()},
 		"a cycle":       {sys: flow(t, "x': x - y - x*(x^2 + y^2); y': x + y - y*(x^2 + y^2)", "x: 0.1"), want: []float64{0, -2}, dimension: 1},
 		"close rates":   {sys: flow(t, "x': -x + y; y': -1.001*y", "y: 1"), want: []float64{-1, -1.001}},
 		"forced":        {sys: flow(t, "x': (cos(t) - 0.5)*x + 1", ""), want: []float64{-0.5}},
@@ -92,7 +92,8 @@ func TestExponentsRefuseWhatTheyCannotMeasure(t *testing.T) {
 		words    string
 	}{
 		{text: decay + "noise: {x: 1}", words: "noise"},
-		{text: "equations: {x': \"-delay(x, 1)\"}", words: "delay"},
+		{text: "equations: {x': \"-delay(x, 1 + x^2)\"}", words: "delay varies"},
+		{text: "equations: {x': \"-sign(delay(x, 1))\"}", words: "delays and rates that switch"},
 		{text: "equations: {x': -sign(x)}\ninitial: {x: 1}", words: "slides along a jump of the rates from t = 1"},
 		{decay, ExponentSettings{Count: 2}, "from 1 to"},
 		{decay, ExponentSettings{Time: 1, Transient: 2}, "leaves nothing"},
@@ -140,5 +141,20 @@ func TestALargeNetworkRunsForItsOwnTime(t *testing.T) {
 	sys := parsed(t, "parameters: {W: \"normal(400, 400)/10\"}\nequations: {v': -v + W @ tanh(v)}\ninitial: {v: normal(400)}\ntime: 200")
 	if s := measured(t, sys, nil); s.Time < 200 || s.Exponents[0] < 0.02 {
 		t.Errorf("got %v after a time of %v", s.Exponents, s.Time)
+	}
+}
+
+func TestExponentsWithDelays(t *testing.T) {
+	// The roots of s = -exp(-s) are the branches of Lambert's W at -1.
+	const first, second = -0.3181315052, -2.0622777296
+	for text, want := range map[string][]float64{
+		"equations: {x': \"-delay(x, 1)\"}\ninitial: {x: 1}": {first, first, second},
+		"equations: {x': \"-delay(x, 0)\"}\ninitial: {x: 1}": {-1},
+		"parameters: {W: [[-1, 0], [3, -1/2]], D: [[1, 5], [0.3, 2]]}\ninitial: {v: [0.1, 0]}\n" +
+			"equations: {v': \"sum(W*delay(tanh(v)[None, :], D), axis=1)\"}": {first / 2, first / 2, first, first},
+	} {
+		if s := measured(t, parsed(t, text), nil); !floats.EqualApprox(s.Exponents, want, 0.01) {
+			t.Errorf("%s: got %v, want %v", text, s.Exponents, want)
+		}
 	}
 }

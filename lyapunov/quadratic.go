@@ -7,43 +7,44 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/prove"
 )
 
-// solveLyapunov returns the P with A'P + PA = -I, for an A whose eigenvalues all have negative real parts, or nil.
-// It is Roberts' iteration for the matrix sign function, scaled by the determinant.
-func solveLyapunov(a *mat.Dense) *mat.SymDense {
-	n, _ := a.Dims()
-	a, q := mat.DenseCopyOf(a), mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n)))
-	var inverse, term, change mat.Dense
-	for range 100 {
-		logDet, _ := mat.LogDet(a)
-		c := math.Exp(logDet / float64(n))
-		if c-c != 0 || c == 0 {
-			return nil
-		}
-		_ = inverse.Inverse(a) // a poor P only fails the proof that follows
-		term.Product(inverse.T(), q, &inverse)
-		q.Apply(func(i, j int, x float64) float64 { return (x/c + c*term.At(i, j)) / 2 }, q)
-		change.CloneFrom(a)
-		a.Apply(func(i, j int, x float64) float64 { return (x/c + c*inverse.At(i, j)) / 2 }, a)
-		change.Sub(&change, a)
-		if mat.Norm(&change, 1) < rounding {
-			term.Apply(func(i, j int, x float64) float64 { return (x + q.At(j, i)) / 4 }, q)
-			return mat.NewSymDense(n, term.RawMatrix().Data)
-		}
+// encloseRoot returns a small box around x that is proven to hold one equilibrium, by the interval Newton method, or nil.
+// The tape has the rates, and then their Jacobian.
+func encloseRoot(field *enclose.Tape, x, scale []float64) interval.Box {
+	const size = 1e-9 // as a fraction of the scale
+	n, box, rates := len(x), interval.At(x).Grown(size, scale), slices.Clone(field.At(x).Group(0))
+	if !lipschitz(field, box) {
+		return nil
 	}
-	return nil
+	jacobian := interval.NewMatrix(n, n)
+	for k, slope := range field.Group(1) {
+		jacobian.Set(k/n, k%n, slope)
+	}
+	inverse, ok := jacobian.Inverse()
+	if !ok {
+		return nil
+	}
+	root := inverse.MulVec(rates)
+	for i, step := range root {
+		root[i] = interval.Sub(interval.Point(x[i]), step)
+	}
+	if !box.Encloses(root) {
+		return nil
+	}
+	return root
 }
 
 // An ellipsoid is the family of sets V < level, for V = d'Pd, where d is the offset from the true equilibrium.
 type ellipsoid struct {
 	centre  interval.Box
-	p       []float64
+	matrix  *mat.SymDense
+	p       []float64 // its elements
 	extents []float64 // the set V <= 1 is proven to lie within these distances of the centre
 	v, rate *expr.Node
 	value   *enclose.Function
@@ -51,10 +52,13 @@ type ellipsoid struct {
 }
 
 func newEllipsoid(g *enclose.Graph, centre interval.Box, p *mat.SymDense) *ellipsoid {
+	if p == nil {
+		return nil
+	}
 	n := len(centre)
-	e := &ellipsoid{centre: centre, p: mat.DenseCopyOf(p).RawMatrix().Data}
-	inverse, ok := interval.Exact(mat.DenseCopyOf(p)).Inverse()
-	if !ok || !interval.PositiveDefinite(interval.At(e.p), n) {
+	e := &ellipsoid{centre: centre, matrix: p, p: mat.DenseCopyOf(p).RawMatrix().Data}
+	inverse, ok := certificate.DefiniteInverse(p)
+	if !ok {
 		return nil
 	}
 	offsets, images := make([]*expr.Node, n), make([]*expr.Node, n)
@@ -92,7 +96,8 @@ func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 		interval.Product(product, e.p, field.Group(1), n)
 		return interval.NegativeDefinite(product, n)
 	}
-	lo, hi := most*1e-60, most*1.01
+	const lowest = 1e-60 // as a fraction of the most
+	lo, hi := lowest*most, (1+3*levelTolerance)*most
 	for hi > (1+levelTolerance)*lo {
 		if mid := math.Sqrt(lo) * math.Sqrt(hi); holds(mid) {
 			lo, e.level = mid, min(mid, most)
@@ -106,7 +111,7 @@ func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 const levelTolerance = 0.003
 
 // widen raises the level to the least V at which V' may not be negative, by branch and bound with the lowest V first.
-// It reports whether it got to within the levelTolerance of that.
+// It reports whether it got to within the tolerance of that.
 func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most float64, budget int) (best bool) {
 	core, ceiling := e.around(e.level), most
 	var queue prove.Queue[interval.Box]
@@ -126,7 +131,7 @@ func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most floa
 			ceiling = min(ceiling, e.value.At(mid).Hi)
 		}
 		lower, upper, ok := box.Split(enclose.Axis(box, e.extents, effects))
-		if _, size := box.Widest(e.extents); !ok || size < 1e-6*math.Sqrt(floor) {
+		if _, size := box.Widest(e.extents); !ok || size < smallestCell*math.Sqrt(floor) {
 			return true
 		}
 		for _, part := range []interval.Box{lower, upper} {
@@ -139,8 +144,20 @@ func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most floa
 	return true
 }
 
-// about returns the level whose set, taken about the float that stands for the equilibrium, lies within the proven one.
-func (e *ellipsoid) about(p equilibrium.Point) float64 {
-	root := interval.Sub(interval.Sqrt(interval.Point(e.level)), interval.Sqrt(interval.New(0, e.value.At(p.State).Hi)))
-	return interval.Square(interval.Point(max(root.Lo, 0))).Lo
+// set returns a set about x, the float that stands for the equilibrium, that lies within the proven one.
+func (e *ellipsoid) set(ctx context.Context, x []float64) sublevelSet {
+	root := interval.Sub(interval.Sqrt(interval.Point(e.level)), interval.Sqrt(interval.New(0, e.value.At(x).Hi)))
+	size := interval.Point(max(root.Lo, 0))
+	return quadraticSet(x, e.matrix, interval.Square(size).Lo, interval.Div(size, interval.Point(certificate.NormBound(ctx, e.matrix))).Lo)
+}
+
+// contains reports whether a box is proven to lie in the set.
+func (e *ellipsoid) contains(box interval.Box) bool {
+	for i, x := range box { // most boxes are nowhere near
+		if math.Abs(x.Lo-e.centre[i].Lo) > e.extents[i]*math.Sqrt(e.level) {
+			return false
+		}
+	}
+	v, _ := e.value.Range(box, func(v interval.Interval) bool { return v.Hi < e.level })
+	return v.Hi < e.level
 }

@@ -114,6 +114,6 @@ func (r *recording) spectrum(transient float64) *Spectrum {
 			s.Exponents[i], s.Errors[i] = math.Inf(-1), 0
 		}
 	}
-	s.Dimension = kaplanYorke(s.Exponents, s.Errors, r.n)
+	s.Dimension = kaplanYorke(s.Exponents, s.Errors, r.count == r.n && r.lag == 0)
 	return s
 }

@@ -20,8 +20,9 @@ const (
 // A paving encloses the energy over a tree of boxes that grows as it is needed.
 //
 // To prove a level, a flood fill spreads from the equilibrium through every box that may lie below that level. A box is
-// safe if runs cannot come to rest in it or leave the region from it, or if it lies in an ellipsoid that is known to
-// attract. If the fill meets only safe boxes, a run that starts in it stays in it, so it ends in the ellipsoid (LaSalle).
+// safe if runs cannot come to rest in it or leave the region from it, or if it lies in a trap, such as an ellipsoid
+// that is known to attract. If the fill meets only safe boxes, a run that starts in it stays in it, so it ends in the
+// trap (LaSalle).
 type paving struct {
 	root   *cell
 	scale  []float64
@@ -31,9 +32,9 @@ type paving struct {
 	// positive, thirdDerivative is its second derivative: a run cannot stay where V' is 0 if that is negative.
 	rate            *enclose.Function
 	thirdDerivative *enclose.Function
-	equilibria      [][]float64 // the equilibria
-	cost            int         // of a cell, in operations
-	work            int         // in cells made
+	equilibria      [][]float64
+	cost            int // of a cell, in operations
+	work            int // in cells made
 	round           int
 }
 
@@ -122,31 +123,32 @@ func (t *paving) split(c *cell) bool {
 	return ok
 }
 
-// highestLevel returns the highestLevel level that it can prove within a budget of new cells, by bisection.
-func (t *paving) highestLevel(ctx context.Context, core *ellipsoid, budget int) (level float64, largest, ok bool) {
-	base, _ := t.energy.Range(core.centre, never)
+// highestLevel returns the fill of the highest level that it can prove within a budget of new cells, by bisection, or nil.
+func (t *paving) highestLevel(ctx context.Context, centre interval.Box, trap func(interval.Box) bool, budget int) (best *floodFill, largest bool) {
+	base, _ := t.energy.Range(centre, never)
 	lo, hi := base.Hi, t.root.energy.Hi
-	if !base.Bounded() || !t.root.box.Meets(core.centre) {
-		return 0, false, false
+	if !base.Bounded() || !t.root.box.Meets(centre) {
+		return nil, false
 	}
 	end, largest := t.work+budget, true
 	trials := []float64{math.Nextafter(hi, math.Inf(1))}
-	if saddle := t.lowestSaddle(core.centre); saddle < hi {
+	if saddle := t.lowestSaddle(centre); saddle < hi {
 		// The nearer a level is to a saddle the more it costs, so the easy ones go first.
 		const far, near = 0.2, 0.04
 		hi, trials = saddle, []float64{saddle - far*(saddle-lo), saddle - near*(saddle-lo), saddle - 2*levelTolerance*(saddle-lo)}
 	} else if math.IsInf(hi, 0) {
-		hi, trials = lo+1e3*(1+math.Abs(lo)), nil
+		const ample = 1e3
+		hi, trials = lo+ample*(1+math.Abs(lo)), nil
 	}
 	for i := 0; i < maxBisections && hi-lo > 3*levelTolerance*(hi-base.Hi) && hi-base.Hi >= rounding*math.Abs(lo) && ctx.Err() == nil; i++ {
 		trial, guess := (lo+hi)/2, len(trials) == 0
 		if !guess {
 			trial, trials = trials[0], trials[1:]
 		}
-		f := floodFill{paving: t, core: core, level: trial, limit: t.work + (end-t.work)*3/4}
+		f := &floodFill{paving: t, centre: centre, trap: trap, level: trial, limit: t.work + (end-t.work)*3/4}
 		switch f.run() {
 		case held:
-			lo, ok = trial, true
+			lo, best = trial, f
 		case exhausted:
 			hi, largest = trial, false
 		case blocked:
@@ -158,7 +160,7 @@ func (t *paving) highestLevel(ctx context.Context, core *ellipsoid, budget int) 
 		}
 		trials = slices.DeleteFunc(trials, func(level float64) bool { return !(lo < level && level < hi) })
 	}
-	return lo, largest, ok
+	return best, largest
 }
 
 // lowestSaddle returns the least energy of the other equilibria that top a straight path from this one, judged by
@@ -184,11 +186,13 @@ func (t *paving) lowestSaddle(from interval.Box) float64 {
 // A floodFill is the test of one level.
 type floodFill struct {
 	*paving
-	core  *ellipsoid
-	level float64
-	limit int // on the work
+	centre interval.Box
+	trap   func(interval.Box) bool // whether runs may end in a box
+	level  float64
+	limit  int // on the work
 
 	inside, straddling []*cell // filled cells that lie wholly below the level, and the others
+	cells              []*cell // all that are filled
 	obstacle           *cell
 }
 
@@ -205,8 +209,8 @@ const (
 func (f *floodFill) run() result {
 	for f.work < f.limit {
 		f.round++
-		f.inside, f.straddling, f.obstacle = nil, nil, nil
-		c := &cell{box: f.core.centre}
+		f.inside, f.straddling, f.cells, f.obstacle = nil, nil, nil, nil
+		c := &cell{box: f.centre}
 		for crossed := 0; f.spread(f.root, c); {
 			switch {
 			case len(f.inside) > 0:
@@ -255,8 +259,8 @@ func (f *floodFill) spread(c, from *cell) bool {
 	}
 	inside := c.energy.Hi < f.level
 	if c.lower == nil || inside && c.safe {
-		if c.safe || f.attracts(c.box) {
-			c.filled, c.from = f.round, from
+		if c.safe || f.trap(c.box) {
+			c.filled, c.from, f.cells = f.round, from, append(f.cells, c)
 			if inside {
 				f.inside = append(f.inside, c)
 			} else {
@@ -275,18 +279,17 @@ func (f *floodFill) spread(c, from *cell) bool {
 	return f.spread(c.lower, from) && f.spread(c.upper, from)
 }
 
-// unsafeAtCentre reports whether the centre of a cell is itself unsafe, so that splitting is of no use.
+// unsafeAtCentre reports whether the centre of a cell is itself unsafe, or that of its face on the edge of the region, so
+// that splitting is of no use.
 func (f *floodFill) unsafeAtCentre(c *cell) bool {
 	mid := interval.At(c.box.Mid())
-	return !f.fallsThroughout(mid) && !f.attracts(mid)
-}
-
-func (f *floodFill) attracts(box interval.Box) bool {
-	for i, x := range box { // most boxes are nowhere near
-		if math.Abs(x.Lo-f.core.centre[i].Lo) > f.core.extents[i]*math.Sqrt(f.core.level) {
-			return false
+	face := slices.Clone(mid)
+	for i, edge := range f.root.box {
+		for _, at := range [2]float64{edge.Lo, edge.Hi} {
+			if c.box[i].Contains(at) {
+				face[i] = interval.Point(at)
+			}
 		}
 	}
-	v, _ := f.core.value.Range(box, func(v interval.Interval) bool { return v.Hi < f.core.level })
-	return v.Hi < f.core.level
+	return !f.fallsThroughout(mid) && !f.trap(mid) || !f.keepsRunsIn(face) && !f.trap(face)
 }

@@ -27,8 +27,8 @@ type Survey struct {
 // Survey samples the region of a system of two states at size by size points.
 func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 	defer expr.Catch(&err)
-	if sys.Size() != 2 || len(a.Region.Min) != 2 || size < 2 {
-		return nil, errors.New("a survey needs the system of two states that was analysed, and at least two points a side")
+	if sys.Size() != 2 || a.Equilibria == nil || len(a.Region.Min) != 2 || size < 2 {
+		return nil, errors.New("a survey needs the system of two states without delays that was analysed, and at least two points a side")
 	}
 	grid := func(fill float64) *mat.Dense {
 		m := mat.NewDense(size, size, nil)
@@ -39,6 +39,7 @@ func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 		X: floats.Span(make([]float64, size), a.Region.Min[0], a.Region.Max[0]), DX: grid(0), Outside: grid(math.MaxFloat64),
 		Y: floats.Span(make([]float64, size), a.Region.Min[1], a.Region.Max[1]), DY: grid(0),
 	}
+	sys = sys.Derive(func(d *model.System) { d.Energy = a.energyGraph })
 	nodes, targets := sys.Rates(), []*mat.Dense{s.DX, s.DY}
 	if sys.Energy != nil {
 		rate, terms := energyRate(sys)
@@ -60,8 +61,9 @@ func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 		}
 	}
 	for _, r := range a.Regions {
+		s.disc(r)
 		switch {
-		case !r.Proven:
+		case !r.Proven || math.IsInf(r.Level, 0):
 		case r.Matrix == nil:
 			s.flood(r)
 		default:
@@ -71,10 +73,20 @@ func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 			s.ellipse(r, sys.Energy == nil)
 		}
 	}
-	if a.Energy != nil && a.Energy.Verdict == Proven {
+	if a.Energy != nil && a.Energy.Verdict == Proven && sys.Energy != nil {
 		s.Rate.Apply(func(_, _ int, rate float64) float64 { return min(rate, 0) }, s.Rate)
 	}
 	return s, nil
+}
+
+// disc marks the ball of a region.
+func (s *Survey) disc(r Attraction) {
+	s.Outside.Apply(func(i, j int, outside float64) float64 {
+		if r.Radius == 0 {
+			return outside
+		}
+		return min(outside, math.Hypot(s.X[j]-r.Equilibrium[0], s.Y[i]-r.Equilibrium[1])/r.Radius-1)
+	}, s.Outside)
 }
 
 // ellipse marks the region of a quadratic, and may make that the V of the points for which it is least.

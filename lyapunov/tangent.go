@@ -14,12 +14,14 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
 
 const (
 	averageTolerance = 1e-7 // the default Rtol, as averages need less than a trajectory does
+	reviewUnitsAt    = 8    // stretches
 	maxTangentSize   = 20_000_000
 
 	// These are logarithms of the ratio by which the lengths of the vectors part between two factorisations.
@@ -34,39 +36,52 @@ const (
 type Tangents struct {
 	sys        *model.System // with the tangents, and a last input that shifts the time so that a stretch can be redone
 	integrator *ode.Integrator
+	field      *field.Field // of the system itself
 	n, count   int
 	tolerance  float64
-	jumps      bool // the first event is that of the jumps of the rates
+	lag        float64 // the longest delay
+	jumps      bool    // the first event is that of the jumps of the rates
 
 	inputs       []float64
-	timescale    float64 // of the linearisation at the start
-	t, interval  float64 // the time since the start, and that between two factorisations
+	units        []float64 // in which lengths are measured
+	timescale    float64   // of the linearisation at the start
+	t, interval  float64   // the time since the start, and that between two factorisations
 	state, trial []float64
 	sums, logs   []float64
 	collapsed    []float64 // the last time at which a reset wiped out each direction, or 0
 	fired        bool      // in this stretch
 	tau, scratch []float64
 
-	evaluations    int // before the last restart
-	factorisations int
+	evaluations               int // before the last restart
+	factorisations, stretches int
 }
 
-// NewTangents compiles a system with count tangent vectors, and starts its run from the initial state.
+// NewTangents compiles a system with count tangent vectors, and starts its run from the initial state. With delays,
+// which must be constant, the count may exceed the size of the state.
 func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
 	defer expr.Catch(&err)
-	switch n := sys.Size(); {
-	case sys.Noisy():
-		return nil, sys.RequireAutonomous("has no Lyapunov exponents here")
-	case count < 1 || count > n:
-		return nil, expr.Errorf(expr.Pos{}, "the number of exponents must be from 1 to the %d of the state, not %d", n, count)
-	case n*count > maxTangentSize:
-		return nil, expr.Errorf(expr.Pos{}, "%d exponents of %d states pass the limit of 20 million tangent elements; ask for fewer", count, n)
-	}
-	r = &Tangents{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}
 	sys = withoutStops(sys)
-	r.sys = sys.Tangent(count).Derive(func(d *model.System) {
+	r = &Tangents{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}
+	if r.lag, err = longestLag(sys); err != nil {
+		return nil, err
+	}
+	switch {
+	case sys.Noisy():
+		return nil, sys.Undelayed().RequireAutonomous("has no Lyapunov exponents here")
+	case count < 1 || count > r.n && r.lag == 0:
+		return nil, expr.Errorf(expr.Pos{}, "the number of exponents must be from 1 to the %d of the state, not %d", r.n, count)
+	case count > maxTangentSize/r.n || r.lag > 0 && count > maxTangentSize/r.n/count:
+		return nil, expr.Errorf(expr.Pos{}, "%d exponents of %d states pass the limit of 20 million tangent elements; ask for fewer", count, r.n)
+	case r.lag > 0:
+		r.sys = withDelayedTangents(sys, count, r.lag)
+	default:
+		r.sys = sys.Undelayed().Tangent(count)
+	}
+	r.sys = r.sys.Derive(func(d *model.System) {
 		shift := expr.Var("shift", nil)
-		d.Substitute(map[*expr.Node]*expr.Node{d.Time: expr.Add(d.Time, shift)})
+		if len(d.Delays) == 0 {
+			d.Substitute(map[*expr.Node]*expr.Node{d.Time: expr.Add(d.Time, shift)})
+		}
 		d.Inputs = append(d.Inputs, model.Input{Name: "shift", Var: shift, Default: []float64{0}})
 	})
 	r.jumps = len(r.sys.Events) > len(sys.Events)
@@ -78,6 +93,9 @@ func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
 		settings.Solver.Method = "dopri5" // an implicit method would need second derivatives of a Go function
 	}
 	if r.integrator, err = ode.NewIntegrator(r.sys, &settings, 1); err != nil {
+		return nil, err
+	}
+	if r.field, err = field.New(sys.Undelayed()); err != nil {
 		return nil, err
 	}
 	return r, r.Reset(ode.Start{})
@@ -94,13 +112,13 @@ func withoutStops(sys *model.System) *model.System {
 
 // Clone returns a copy for another goroutine, which must be reset. It compiles nothing anew.
 func (r *Tangents) Clone() *Tangents {
-	return &Tangents{sys: r.sys, integrator: r.integrator.Clone(), n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps}
+	return &Tangents{sys: r.sys, integrator: r.integrator.Clone(), field: r.field.Clone(), n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps, lag: r.lag}
 }
 
 // Reset begins a run from a state and inputs of the system, at its start time and with random tangent vectors.
 func (r *Tangents) Reset(start ode.Start) error {
 	*r = Tangents{
-		sys: r.sys, integrator: r.integrator, n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps,
+		sys: r.sys, integrator: r.integrator, field: r.field, n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps, lag: r.lag,
 		state: r.sys.Initial(), inputs: r.sys.Defaults(), sums: make([]float64, r.count), logs: make([]float64, r.count),
 		collapsed: make([]float64, r.count), tau: make([]float64, r.count), scratch: make([]float64, 64*r.count),
 	}
@@ -109,17 +127,28 @@ func (r *Tangents) Reset(start ode.Start) error {
 	}
 	copy(r.state, start.State)
 	copy(r.inputs, start.Inputs)
-	copy(r.state[r.n:], randomDirection(r.sys.Seed, r.n*r.count))
-	r.orthonormalise(r.state)
-	rates := r.sys.WithInputs(r.inputs...).Eval(r.sys.Start, r.state, expr.Flatten(r.sys.Rates()...))[0].Data[r.n:]
-	if r.timescale = math.Sqrt(float64(r.count)) / floats.Norm(rates, 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
-		r.timescale = 1
+	r.field.SetInputs(r.inputs[:len(r.inputs)-1]...)
+	r.units = r.naturalUnits()
+	if r.timescale = r.lag; r.lag == 0 {
+		r.drawTangents()
 	}
 	r.integrator.OnEvent = func(int, ode.Event) error { r.fired = true; return nil }
 	r.interval = r.timescale
 	r.restart()
 	r.evaluations = 0
 	return nil
+}
+
+// drawTangents sets random orthonormal tangents, and the time scale on which they change.
+func (r *Tangents) drawTangents() {
+	copy(r.state[r.n:], randomDirection(r.sys.Seed, r.n*r.count))
+	r.convert(r.state, floats.Scale)
+	r.orthonormalise(r.state)
+	rates := r.sys.WithInputs(r.inputs...).Eval(r.sys.Start, r.state, expr.Flatten(r.sys.Rates()...))[0].Data
+	r.convert(rates, divide)
+	if r.timescale = math.Sqrt(float64(r.count)) / floats.Norm(rates[r.n:], 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
+		r.timescale = 1
+	}
 }
 
 // randomDirection returns a unit vector that depends only on the seed.
@@ -150,51 +179,95 @@ func (r *Tangents) restart() {
 // the diagonal of R.
 func (r *Tangents) orthonormalise(state []float64) {
 	a := blas64.General{Rows: r.n, Cols: r.count, Stride: r.count, Data: state[r.n:]}
-	r.factorisations++
+	r.convert(state, divide)
 	lapack64.Geqrf(a, r.tau, r.scratch, len(r.scratch))
-	for k := range r.logs {
-		r.logs[k] = math.Log(math.Abs(a.Data[k*r.count+k]))
-	}
+	r.takeLogs(a.Data)
 	lapack64.Orgqr(a, r.tau, r.scratch, len(r.scratch))
+	r.convert(state, floats.Scale)
 }
+
+func (r *Tangents) takeLogs(factorised []float64) {
+	r.factorisations++
+	for k := range r.logs {
+		r.logs[k] = math.Log(math.Abs(factorised[k*r.count+k]))
+	}
+}
+
+func (r *Tangents) naturalUnits() []float64 {
+	r.field.Time = r.sys.Start + r.t
+	return naturalUnits(r.field, r.state[:r.n])
+}
+
+// convert multiplies or divides each row of the tangents in a flat state by its unit.
+func (r *Tangents) convert(state []float64, by func(unit float64, row []float64)) {
+	for i, unit := range r.units {
+		if unit != 1 {
+			by(unit, state[r.n+i*r.count:][:r.count])
+		}
+	}
+}
+
+func divide(unit float64, row []float64) { floats.Scale(1/unit, row) }
 
 // AdvanceBy goes on for a duration. The interval between factorisations adapts to how fast the vectors part, and a
 // stretch in which they part too far is done again.
 func (r *Tangents) AdvanceBy(ctx context.Context, duration float64) error {
-	const shrinkage, growth = 4, 1.5
 	for end := r.t + duration; r.t < end; {
 		next := min(r.t+r.interval, end)
 		r.fired = false
 		if err := r.integrator.Advance(ctx, r.sys.Start+next-r.inputs[len(r.inputs)-1]); err != nil {
 			return r.explained(err)
 		}
-		r.trial = r.integrator.State(r.trial[:0], 0)
-		r.orthonormalise(r.trial)
-		live := r.count
-		for r.fired && live > 0 && r.logs[live-1] < -collapsedSpread {
-			live--
-			r.logs[live] = -collapsedSpread
+		if r.lag > 0 {
+			r.finishDelayed(next, next < end)
+		} else {
+			r.finish(next, next < end)
 		}
-		spread, step := 0.0, next-r.t
-		if live > 0 {
-			spread = max(0, floats.Max(r.logs[:live])) - min(0, floats.Min(r.logs[:live]))
-		}
-		if !(spread <= maxSpread) && step > rounding*next {
-			r.interval = step / shrinkage
-			r.restart()
-			continue
-		}
-		if next < end || spread > aimedSpread {
-			r.interval = step * min(growth, aimedSpread/spread)
-		}
-		for k := live; k < r.count; k++ {
-			r.collapsed[k] = next
-		}
-		floats.Add(r.sums, r.logs)
-		r.t, r.state, r.trial = next, r.trial, r.state
-		r.integrator.SetState(0, r.state)
 	}
 	return nil
+}
+
+// finish ends the stretch at the time next, or goes back to its start. A whole stretch is as long as the interval.
+func (r *Tangents) finish(next float64, whole bool) {
+	const shrinkage = 4
+	r.trial = r.integrator.State(r.trial[:0], 0)
+	r.orthonormalise(r.trial)
+	live := r.count
+	for r.fired && live > 0 && r.logs[live-1] < -collapsedSpread {
+		live--
+		r.logs[live], r.collapsed[live] = -collapsedSpread, next
+	}
+	spread, step := r.spread(live), next-r.t
+	if !(spread <= maxSpread) && step > rounding*next {
+		r.interval = step / shrinkage
+		r.restart()
+		return
+	}
+	r.accept(step, spread, whole)
+	r.t, r.state, r.trial = next, r.trial, r.state
+	if r.stretches++; r.stretches == reviewUnitsAt { // a coupling may have been 0 at the start
+		r.units = r.naturalUnits()
+		r.orthonormalise(r.state)
+	}
+	r.integrator.SetState(0, r.state)
+}
+
+// spread returns how far the logarithms of the first lengths have parted, from each other and from 0.
+func (r *Tangents) spread(first int) float64 {
+	low, high := 0.0, 0.0
+	for _, log := range r.logs[:first] {
+		low, high = min(low, log), max(high, log)
+	}
+	return high - low
+}
+
+// accept adds the growth of a stretch, and adapts the interval.
+func (r *Tangents) accept(step, spread float64, whole bool) {
+	const growth = 1.5
+	floats.Add(r.sums, r.logs)
+	if whole || spread > aimedSpread {
+		r.interval = step * min(growth, aimedSpread/spread)
+	}
 }
 
 // explained puts a failure of the solver in the system's own time, and names a sliding run as such.

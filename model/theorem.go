@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/expr"
 )
 
@@ -10,6 +12,12 @@ import (
 type Provable interface {
 	// Theorems checks the hypotheses of each theorem on a system of the family.
 	Theorems(sys *System) []Theorem
+}
+
+// An Associative is a [Family] whose systems may store patterns.
+type Associative interface {
+	// Patterns returns a flat state for each stored pattern, as a row, or nil.
+	Patterns(sys *System) *mat.Dense
 }
 
 // Theorem is a known result, with its hypotheses as they stand for one system.

@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
@@ -19,7 +17,7 @@ func init() { register(lyapunovCommand) }
 func lyapunovCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lyapunov MODEL",
-		Short: "Prove that the energy never rises, and prove regions of attraction",
+		Short: "Prove global stability, that the energy never rises, and regions of attraction",
 		Example: `  dynsim lyapunov two-neurons.yaml
   dynsim lyapunov reversed-van-der-pol.yaml   # with no energy, the regions come from a quadratic`,
 	}
@@ -27,6 +25,7 @@ func lyapunovCommand() *cobra.Command {
 	command.Flags().Var((*natural)(&settings.Boxes), "boxes", "the most boxes in any one search (default: under a second's worth)")
 	command.Flags().BoolVar(&settings.NoRegions, "no-regions", false, "skip the regions of attraction")
 	return modelCommand(command, func(j *job) error {
+		settings.Progress = j.progress("regions")
 		a, err := lyapunov.Analyze(j.ctx, j.system, &settings)
 		if err != nil {
 			return err
@@ -34,9 +33,11 @@ func lyapunovCommand() *cobra.Command {
 		j.tellDescent(a.Energy)
 		j.tellRegion(a.Region)
 		j.tellTheorems(a.Theorems)
+		j.tellGlobal(a.Global)
 		j.tellDefiniteness(a)
 		j.tellAttractions(a, settings.NoRegions)
-		if j.system.Size() == 2 && !j.flags.noPlots {
+		j.tellMemories(a)
+		if j.system.Size() == 2 && a.Equilibria != nil && !j.flags.noPlots {
 			survey, err := a.Survey(j.system, 401)
 			if err != nil {
 				return err
@@ -55,6 +56,10 @@ func lyapunovCommand() *cobra.Command {
 func (j *job) tellDescent(d *lyapunov.Descent) {
 	for _, key := range []string{"decreases", "proven", "conserved", "counterexample"} {
 		j.report(key, nil)
+	}
+	if len(j.system.Delays) > 0 {
+		j.say("%s: with delays, only stability for all delays is tried; no energy is checked, as one of the present state proves nothing", j.title())
+		return
 	}
 	if d == nil {
 		j.say("%s: the model has no energy to check", j.title())
@@ -124,44 +129,4 @@ func (j *job) tellDefiniteness(a *lyapunov.Analysis) {
 		}
 	}
 	j.say("Is the energy positive definite about each equilibrium? Of %s: %s", countEquilibria(a.Equilibria.Points), strings.Join(parts, ", "))
-}
-
-func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
-	switch {
-	case skipped:
-	case a.Equilibria == nil:
-		j.say("Regions of attraction are sought for up to %d states", lyapunov.MaxStates)
-	case len(a.Regions) == 0:
-		j.say("No region of attraction is proven, as no equilibrium was found whose eigenvalues all have negative real parts")
-	default:
-		j.say("Regions of attraction:")
-	}
-	if a.Equilibria != nil && !a.Equilibria.Complete && !skipped {
-		j.warn("there may be more stable equilibria: %s", a.Equilibria.Reason)
-	}
-	var objects []object
-	for i, r := range a.Regions {
-		var matrix any
-		set := fmt.Sprintf("energy < %.6g, the part around it", r.Level)
-		if r.Matrix != nil {
-			n := len(r.Equilibrium)
-			p := expr.Array{Shape: expr.Shape{n, n}, Data: mat.DenseCopyOf(r.Matrix).RawMatrix().Data}
-			matrix, set = p, fmt.Sprintf("d'Pd < %.6g for offsets d, with P = %s", r.Level, describe(p))
-		}
-		switch {
-		case !r.Proven:
-			set = "none proven, as " + r.Reason
-		case !r.Largest:
-			set += " (more --boxes may raise the level)"
-		}
-		if i < mostListed {
-			j.say("  %s: %s", j.describeState(r.Equilibrium), set)
-		} else if i == mostListed {
-			j.say("  and %d more, which --json lists", len(a.Regions)-i)
-		}
-		objects = append(objects, object{
-			{"equilibrium", j.state(r.Equilibrium)}, {"level", r.Level}, {"proven", r.Proven}, {"matrix", matrix}, {"largest", r.Largest},
-		})
-	}
-	j.report("regions", objects)
 }

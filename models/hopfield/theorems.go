@@ -1,6 +1,8 @@
 package hopfield
 
 import (
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"
 )
@@ -16,4 +18,12 @@ func (f Family) Theorems(sys *model.System) []model.Theorem {
 		symmetric.Holds, symmetric.Detail = false, "X_dual is not that of the rule of storage"
 	}
 	return []model.Theorem{network.EnergyTheorem(sys, symmetric)}
+}
+
+// Patterns implements [model.Associative]. The states are the cues without an error.
+func (Family) Patterns(sys *model.System) *mat.Dense {
+	if memory := MemoryOf(sys); memory != nil && memory.Patterns.RawMatrix().Cols == sys.Size() {
+		return memory.Patterns
+	}
+	return nil
 }

@@ -1,0 +1,167 @@
+package lyapunov
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/ode"
+)
+
+const (
+	escapeTolerance  = 0.01 // of the distance
+	escapeOperations = 2e10 // for one equilibrium: a second or two
+	runOverhead      = 1e5  // of one run, in operations
+)
+
+// An escapeSearch looks for the nearest start from which a run does not approach an equilibrium: the minimal seed. It
+// bisects along rays, and turns the best ray toward the normal of the basin's boundary, which the adjoint equation gives
+// (Pringle and Kerswell, Phys. Rev. Lett. 105, 2010).
+type escapeSearch struct {
+	*simulator
+	centre []float64
+	inner  float64 // all starts within this distance return
+	slow   float64 // the time constant of the slowest decay
+
+	direction []float64 // of the best ray
+	distance  float64   // along it
+	spent     float64
+}
+
+// nearestEscape returns the nearest start that it finds not to approach p, or nil. Other equilibria are such starts.
+func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radius float64, others [][]float64, middle []float64) []float64 {
+	const mostOthers, randomRays, widest = 6, 4, 10
+	e := &escapeSearch{simulator: r, centre: p.State, inner: radius, slow: r.timescale(p.State), distance: widest * floats.Norm(r.scale, 2)}
+	if p.Stability == equilibrium.Stable {
+		e.slow = -1 / real(p.Eigenvalues[0])
+	}
+	others = slices.DeleteFunc(slices.Clone(others), func(x []float64) bool { return r.same(x, p.State) })
+	slices.SortStableFunc(others, func(a, b []float64) int {
+		return cmp.Compare(floats.Distance(a, p.State, 2), floats.Distance(b, p.State, 2))
+	})
+	var nearest []float64
+	if len(others) > 0 {
+		nearest, e.distance = slices.Clone(others[0]), floats.Distance(others[0], p.State, 2)
+	}
+	for _, x := range append(others[:min(len(others), mostOthers)], middle) {
+		e.try(ctx, floats.SubTo(make([]float64, len(x)), x, p.State))
+	}
+	for k := range uint64(randomRays) {
+		direction := randomDirection(k, len(p.State))
+		e.try(ctx, direction)
+		e.try(ctx, floats.ScaleTo(make([]float64, len(direction)), -1, direction))
+	}
+	if e.direction == nil && nearest != nil {
+		e.direction = unit(floats.SubTo(make([]float64, len(nearest)), nearest, p.State))
+	}
+	if e.direction == nil {
+		return nil
+	}
+	e.descend(ctx)
+	start := e.along(e.direction, e.distance)
+	if nearest != nil && floats.Distance(nearest, p.State, 2) <= (1+rounding)*e.distance {
+		return nearest
+	}
+	// The search took short runs for escapes, so a full one decides.
+	if end := r.follow(ctx, start); end.instead != nil || end.rest != nil && !r.same(end.rest.State, p.State) {
+		return start
+	}
+	return nearest
+}
+
+func unit(x []float64) []float64 {
+	return floats.ScaleTo(make([]float64, len(x)), 1/floats.Norm(x, 2), x)
+}
+
+func (e *escapeSearch) along(direction []float64, distance float64) []float64 {
+	return floats.AddScaledTo(make([]float64, len(direction)), e.centre, distance, direction)
+}
+
+// returns reports whether the run from a distance along a ray comes back.
+func (e *escapeSearch) returns(ctx context.Context, direction []float64, distance float64) bool {
+	const patience, home = 60, 1e-3 // time constants; and a fraction of the distance
+	defer func() { e.spent += e.cost*float64(e.integrator.Counts(0).Evaluations) + runOverhead }()
+	x := e.along(direction, distance)
+	e.integrator.Reset(0, ode.Start{State: x})
+	for time := 0.0; time < patience*e.slow; {
+		span := max(e.slow, time) / 2
+		if time += span; e.integrator.AdvanceBy(ctx, span) != nil {
+			return false
+		}
+		next := e.integrator.State(nil, 0)
+		if floats.Distance(next, e.centre, 2) < max(e.inner, home*distance) {
+			return true
+		}
+		if e.simulator.distance(next, x) < restTolerance {
+			break
+		}
+		x = next
+	}
+	return false
+}
+
+// try makes a ray the best if it escapes nearer than that, and reports whether it does.
+func (e *escapeSearch) try(ctx context.Context, ray []float64) bool {
+	direction, high := unit(ray), (1-escapeTolerance)*e.distance
+	if e.spent > escapeOperations || floats.HasNaN(direction) || high <= e.inner || e.returns(ctx, direction, high) {
+		return false
+	}
+	// The boundary is most often just below, so the steps down start small.
+	low := e.inner
+	for step := 4 * escapeTolerance; high-low > escapeTolerance*high && high > rounding*e.distance && ctx.Err() == nil; step *= 2 {
+		if middle := max((1-step)*high, (low+high)/2); e.returns(ctx, direction, middle) {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	e.direction, e.distance = direction, high
+	return true
+}
+
+// descend turns the best ray toward the normal for as long as that helps. A symmetric ray is its own normal without
+// being the best, so a random turn is tried too.
+func (e *escapeSearch) descend(ctx context.Context) {
+	const maxRounds = 20
+	for round, better := 0, true; better && round < maxRounds; round++ {
+		normal, noise := e.normal(ctx, e.direction), randomDirection(uint64(round), len(e.centre))
+		turned := func(toward []float64, weight float64) []float64 {
+			return floats.AddScaledTo(make([]float64, len(toward)), e.direction, weight, toward)
+		}
+		better = e.try(ctx, normal) || e.try(ctx, turned(normal, 1)) || e.try(ctx, turned(normal, 0.25)) ||
+			e.try(ctx, e.normal(ctx, unit(turned(noise, 0.25))))
+	}
+}
+
+// normal returns the direction in which a start just inside the boundary should move to delay its return the most.
+func (e *escapeSearch) normal(ctx context.Context, direction []float64) []float64 {
+	const substeps = 6 // Euler steps of the adjoint in one step of the solver
+	var times []float64
+	var states [][]float64
+	e.integrator.OnStep = func(row *ode.Row) error {
+		times, states = append(times, row.T), append(states, slices.Clone(row.State))
+		return nil
+	}
+	e.returns(ctx, direction, (1-2*escapeTolerance)*e.distance)
+	e.integrator.OnStep = nil
+	n := len(direction)
+	if len(states) == 0 || e.spent > escapeOperations {
+		return direction
+	}
+	adjoint, x, change := floats.SubTo(make([]float64, n), states[len(states)-1], e.centre), make([]float64, n), make([]float64, n)
+	for k := len(states) - 1; k > 0; k-- {
+		for i := range substeps {
+			share := (float64(i) + 0.5) / substeps
+			floats.AddScaled(floats.ScaleTo(x, 1-share, states[k]), share, states[k-1])
+			e.field.Adjoint(change, x, adjoint)
+			floats.AddScaled(adjoint, (times[k]-times[k-1])/substeps, change)
+		}
+		adjoint = unit(adjoint)
+	}
+	e.spent += 2 * e.cost * substeps * float64(len(states))
+	return floats.ScaleTo(adjoint, math.Copysign(1, floats.Dot(adjoint, direction)), adjoint)
+}

@@ -1,0 +1,76 @@
+package lyapunov
+
+import (
+	"math"
+
+	"github.com/dynsim/dynsim/expr"
+)
+
+// integrals holds an antiderivative of each common activation, written so that it does not overflow, and whether the
+// activation strictly increases.
+var integrals = map[string]struct {
+	of     func(z *expr.Node) *expr.Node
+	strict bool
+}{
+	"tanh": {func(z *expr.Node) *expr.Node {
+		return expr.Sub(softplus(expr.Scale(2, z)), expr.Add(z, expr.Number(math.Ln2)))
+	}, true},
+	"sigmoid": {softplus, true},
+	"atan": {func(z *expr.Node) *expr.Node {
+		return expr.Sub(expr.Mul(z, expr.Apply("atan", z)), expr.Scale(0.5, expr.Apply("log1p", expr.Mul(z, z))))
+	}, true},
+	"erf": {func(z *expr.Node) *expr.Node {
+		return expr.Add(expr.Mul(z, expr.Apply("erf", z)), expr.Scale(1/math.SqrtPi, expr.Apply("exp", expr.Neg(expr.Mul(z, z)))))
+	}, true},
+}
+
+func softplus(z *expr.Node) *expr.Node {
+	size := expr.Apply("abs", z)
+	return expr.Add(expr.Scale(0.5, expr.Add(z, size)), expr.Apply("log1p", expr.Apply("exp", expr.Neg(size))))
+}
+
+// integral returns an antiderivative of the scalar f by u, or nil if it knows none.
+func integral(f, u *expr.Node) *expr.Node {
+	z, slope, clamped := innerLine(f, u)
+	switch {
+	case z == nil:
+		return nil
+	case clamped: // f is z or a constant, so f z - f^2/2 has the slope f in z
+		return expr.Div(expr.Mul(f, expr.Sub(z, expr.Scale(0.5, f))), slope)
+	}
+	return expr.Div(integrals[f.Func.Name].of(z), slope)
+}
+
+func switches(f, u *expr.Node) bool {
+	for n := range expr.Dependents([]*expr.Node{f}, u) {
+		if n.Op == expr.OpApply && n.Func.Jump {
+			return true
+		}
+	}
+	return false
+}
+
+// innerLine returns the linear function of u, with its slope, of which f is either a function of the table or a clamp
+// between constants. It returns nil if f is neither.
+func innerLine(f, u *expr.Node) (z, slope *expr.Node, clamped bool) {
+	for z = f; z.Is("min") || z.Is("max"); clamped = true {
+		switch a, b := z.Args[0], z.Args[1]; {
+		case !b.DependsOn(u):
+			z = a
+		case !a.DependsOn(u):
+			z = b
+		default:
+			return nil, nil, false
+		}
+	}
+	if !clamped {
+		if f.Op != expr.OpApply || integrals[f.Func.Name].of == nil {
+			return nil, nil, false
+		}
+		z = f.Args[0]
+	}
+	if slope = expr.Tangent(map[*expr.Node]*expr.Node{u: expr.Number(1)}, z)[0]; slope.DependsOn(u) || switches(z, u) {
+		return nil, nil, false
+	}
+	return z, slope, clamped
+}
