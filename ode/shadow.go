@@ -13,26 +13,18 @@ import (
 
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
-	parts := partsOf(in.sys)
-	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: parts, HasMemory: len(in.sys.Delays) > 0}
-	s := &shadowRun{ctx: ctx, from: from}
+	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
+	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
-		adaptive := &Options{Settings: Settings{Start: in.start, End: in.end}, CheckStep: true}
-		other, err := newRun(in.sys.WithSolver(model.Solver{}), adaptive)
-		if err != nil {
-			return shadow.Estimate{Until: in.start, Element: -1}
-		}
-		s.in, s.tolerance = other.Clone(), other.Rtol
-	} else {
-		s.in, s.tolerance = in.Clone(), in.Rtol
-		for i, peak := range in.peaks() {
-			if parts[i].Size = peak; !in.scaledAtol && peak > 0 {
-				s.tolerance = max(s.tolerance, min(in.Atol/peak, shadow.Reliable))
-			}
-		}
-		problem.Tolerance = s.tolerance
+		return shadow.Follow(problem, s)
 	}
-	s.in.MaxSteps, s.in.driver.End = in.stepsForChecks(), in.direction*in.end
+	s.in, s.tolerance = in.Clone(), in.Rtol
+	for i, peak := range in.peaks() {
+		if problem.Parts[i].Size = peak; !in.scaledAtol && peak > 0 {
+			s.tolerance = max(s.tolerance, min(in.Atol/peak, shadow.Reliable))
+		}
+	}
+	problem.Tolerance = s.tolerance
 	return shadow.Follow(problem, s)
 }
 
@@ -98,24 +90,39 @@ func (in *Integrator) checkpointTimes() []float64 {
 	return slices.DeleteFunc(slices.Compact(times), func(t float64) bool { return t == in.start })
 }
 
-// A shadowRun is a [shadow.Solver].
+// A shadowRun is a [shadow.Solver] for a run.
 type shadowRun struct {
 	ctx       context.Context
-	in        *Integrator
+	run, in   *Integrator // in is nil if no adaptive method can take the system
 	from      Start
-	tolerance float64 // that the integrator was compiled for, as a share of the states
+	tolerance float64 // that in was compiled for, as a share of the states
 	spent     float64 // before the last restart
 	x         []float64
 }
 
 func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
-	s.spent, s.in.driver.Looseness = s.Work(), tolerance/s.tolerance
-	s.in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
-	s.in.driver.Lanes[0].FirstStep = step
+	if s.spent = s.Work(); s.run.fixed() {
+		s.in, s.tolerance = s.adaptive(tolerance), tolerance
+	}
+	if in := s.in; in != nil {
+		in.MaxSteps, in.driver.End, in.driver.Looseness = s.run.stepsForChecks(), in.direction*in.end, tolerance/s.tolerance
+		in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
+		in.driver.Lanes[0].FirstStep = step
+	}
+}
+
+// adaptive returns an integrator with the default method for a tolerance.
+func (s *shadowRun) adaptive(tolerance float64) *Integrator {
+	sys := s.run.sys.WithSolver(model.Solver{Rtol: tolerance}).During(s.run.start, s.run.end)
+	in, err := newRun(sys, &Options{CheckStep: true})
+	if err != nil {
+		return nil
+	}
+	return in.Clone()
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {
-	if s.in.Advance(s.ctx, t) != nil {
+	if s.in == nil || s.in.Advance(s.ctx, t) != nil {
 		return nil
 	}
 	s.x = s.in.State(s.x[:0], 0)
@@ -130,4 +137,9 @@ func (s *shadowRun) SetState(x []float64) {
 
 func (s *shadowRun) Peaks() []float64 { return s.in.peaks() }
 
-func (s *shadowRun) Work() float64 { return s.spent + s.in.work() }
+func (s *shadowRun) Work() float64 {
+	if s.in == nil {
+		return s.spent
+	}
+	return s.spent + s.in.work()
+}

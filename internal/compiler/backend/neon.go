@@ -25,7 +25,7 @@ const (
 	movz, movk, addX, addImm     = 0xD2800000, 0xF2800000, 0x8B000000, 0x91000000
 	madd, subsImm, cmpX          = 0x9B000000, 0xF1000000, 0xEB00001F
 	branch, branchIfEqual, cbnz  = 0x14000000, 0x54000000, 0xB5000000
-	ret                          = 0xD65F03C0
+	ret, prfm                    = 0xD65F03C0, 0xF9800000
 )
 
 var neonWords = map[simd.Op]uint32{
@@ -71,6 +71,8 @@ func (a *arm) instr(in simd.Instr) {
 	case simd.Widen:
 		a.access(ldrD, 1, dst, in.At)
 		a.emit(fcvtl, dst, dst, 0)
+	case simd.Prefetch:
+		a.access(prfm, 1, 0, in.At)
 	case simd.Store:
 		a.access(strQ, 2, x, in.At)
 	case simd.StoreOne:

@@ -114,6 +114,10 @@ func (x *x86) instr(in simd.Instr) {
 		x.vector(form, x.width, dst, 0, x.address(in.At))
 	case simd.Widen:
 		x.vector(vcvtps2pd, x.width, dst, 0, x.address(in.At))
+	case simd.Prefetch:
+		at := x.address(in.At)
+		x.code = append(x.code, 0x48|extensions(1, at), 0x0F, 0x18) // prefetcht0
+		x.operands(1, at)
 	case simd.Store:
 		x.vector(vmovupdStore, x.width, a, 0, x.address(in.At))
 	case simd.StoreOne:

@@ -15,9 +15,9 @@ import (
 // the panels below also add to the next product. A pass up the upper triangle completes
 // that one and begins a third. No arithmetic changes, and the traffic is halved.
 
-// panelVectors is the height of a panel. Two products then keep eight sums in registers, which
-// hides their latency, and read four streams, which memory serves faster than one.
-const panelVectors = 4
+// panelVectors is the height of a panel. Two products then keep twelve sums in registers, which
+// hides their latency, and read six streams, which memory serves faster than one.
+const panelVectors = 6
 
 // A chainLink is a product's place among those that follow one another.
 type chainLink struct {
@@ -120,7 +120,7 @@ func (e *emitter) emitPanels(n *nest) {
 		n.backward = e.turn()
 	}
 	height := panelVectors * width
-	count, parts := (ceilDiv(w.rows, width)+2)/panelVectors, 1 // the last panel has at least two vectors
+	count, parts := (ceilDiv(w.rows, width)+panelVectors-2)/panelVectors, 1 // the last panel has at least two vectors
 	if e.shares(n) {
 		parts = min(count, e.possibleParts(n), e.program.threads)
 	}

@@ -34,7 +34,7 @@ func stages(size int, drive func(y *expr.Node) *expr.Node) (map[*expr.Node][]flo
 
 func TestChainedProducts(t *testing.T) {
 	onEachBackend(t, func(t *testing.T) {
-		for _, size := range []int{96, 97, 105, 114, 123, 130, 203} {
+		for _, size := range []int{96, 97, 105, 114, 123, 130, 203, 251} {
 			w, other, wide := randomMatrix(size, size, size%2 == 0), randomMatrix(size, size, size%2 == 1), randomMatrix(99, size, size%3 == 0)
 			symmetric := expr.Apply("floor", expr.Scale(1e3, expr.Add(w, expr.Transpose(w))))
 			for name, drive := range map[string]func(y *expr.Node) *expr.Node{

@@ -78,6 +78,7 @@ func (w *weights) isSingle() bool {
 type packedMatrix struct {
 	buffer simd.Buffer
 	single bool
+	size   int // in the pool
 }
 
 // A packer arranges weights in memory, as numbers of one type.
@@ -87,16 +88,27 @@ type packer[T float32 | float64] func(dst []T, w *weights, width int)
 func (e *emitter) packed(w *weights, arrangement string, size int, double packer[float64], single packer[float32]) packedMatrix {
 	key, width := constantKey{w.data, fmt.Sprint(arrangement, e.machine.Width)}, e.machine.Width
 	if w.single() {
-		return packedMatrix{e.program.pool.place(key, size/2, func(dst []float64) { single(native.Singles(dst), w, width) }), true}
+		return packedMatrix{e.program.pool.place(key, size/2, func(dst []float64) { single(native.Singles(dst), w, width) }), true, size / 2}
 	}
-	return packedMatrix{e.program.pool.place(key, size, func(dst []float64) { double(dst, w, width) }), false}
+	return packedMatrix{e.program.pool.place(key, size, func(dst []float64) { double(dst, w, width) }), false, size}
 }
 
 // load returns the vector at an index, which is a multiple of the width.
 func (m packedMatrix) load(b *simd.Builder, index simd.Index) simd.Value {
+	const (
+		line, ahead = 8, 256  // elements of the pool; the processor's own prefetching looks less far
+		cached      = 1 << 21 // a smaller matrix is served well by the last cache
+	)
+	length := b.Width
 	if m.single {
-		pairs, _ := index.DivMod(2)
-		return b.Widen(simd.Address{Buffer: m.buffer, Index: pairs})
+		index, _ = index.DivMod(2)
+		length /= 2
+	}
+	if m.size > cached && int(index.Const)&(line-1) < length {
+		b.Prefetch(simd.Address{Buffer: m.buffer, Index: index.Offset(ahead)})
+	}
+	if m.single {
+		return b.Widen(simd.Address{Buffer: m.buffer, Index: index})
 	}
 	return b.Read(simd.Load, simd.Address{Buffer: m.buffer, Index: index})
 }

@@ -68,7 +68,7 @@ func (a *allocator) findUses() {
 	a.following, a.lastUse = make([][]ref, count), make([]ref, count)
 	uses := make([]ref, 0, 3*count+1)
 	for r := ref(count - 1); r >= 0; r-- {
-		if op := a.statements[r].op; a.places[r].next == never && op != Store && op != StoreOne && op != Loop && op != End {
+		if op := a.statements[r].op; a.places[r].next == never && !op.hasEffect() {
 			continue
 		}
 		start := len(uses)
@@ -99,6 +99,8 @@ func (a *allocator) statement(r ref, s statement) {
 			a.fetch(r, nil)
 			p.inMemory = false
 		}
+	case Prefetch:
+		a.emit(Instr{Op: s.op, At: s.at})
 	case carried:
 		a.hold(r, Reg(s.imm))
 	default:

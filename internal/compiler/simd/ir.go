@@ -12,6 +12,7 @@ const (
 	Load                // neighbouring elements from an address
 	Splat               // one element from an address, in every lane
 	Widen               // neighbouring float32 from an address, as float64
+	Prefetch            // nothing, but a hint that an address will soon be read
 	Gather              // the elements at an address plus the integers a
 	GatherRun           // neighbouring elements from an address plus the integer in the first lane of a
 	Store               // a to an address
@@ -52,7 +53,7 @@ const (
 // Arity returns the number of arguments.
 func (op Op) Arity() int {
 	switch op {
-	case Const, Load, Splat, Widen, Loop, End, Repeat, Until, carried:
+	case Const, Load, Splat, Widen, Prefetch, Loop, End, Repeat, Until, carried:
 		return 0
 	case Gather, GatherRun, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
 		return 1
@@ -62,6 +63,11 @@ func (op Op) Arity() int {
 		return 4
 	}
 	return 2
+}
+
+// hasEffect reports whether an operation is needed even if nothing uses its result.
+func (op Op) hasEffect() bool {
+	return op == Prefetch || op == Store || op == StoreOne || op == Loop || op == End
 }
 
 // commutes reports whether a and b may change places.

@@ -122,7 +122,7 @@ func (f *follower) lasting(k int) float64 {
 // tolerance, as it would make the same errors.
 func tolerancesFor(own float64) (tolerances []float64) {
 	if own == 0 {
-		return []float64{loosest, 1e-7, 1e-10, 10 * finest}
+		return []float64{Reliable / 10, 1e-6, 1e-9, 10 * finest}
 	}
 	if own > loosest/10 && own <= loosest {
 		return []float64{10 * own, own / 100}
