@@ -16,6 +16,7 @@ type Kernel struct {
 	// loop is the whole kernel. Where that calls Go or uses threads, it is cut into stages instead.
 	loop           *backend.Routine
 	preamble, body []stage
+	entry          *entry // nil unless products form a cycle
 	stop           simd.Buffer
 	flush, shared  bool
 	burst          int
@@ -57,10 +58,15 @@ func (p *Program) Compile(updates []Update, stop *expr.Node) (kernel *Kernel, er
 	p.pool.mutex.Lock()
 	defer p.pool.mutex.Unlock()
 	targets, values := p.lowered(updates, stop)
-	e := newEmitter(p, newPlan(targets, values))
+	e := newEmitter(p, newPlan(targets, values)).withCycle(targets, values)
 	e.kernel.stop = p.slots[targets[len(targets)-1]].buffer
 	if err := e.emitKernel(); err != nil {
 		return nil, err
+	}
+	if e.cycle != nil {
+		if e.kernel.entry, err = p.compileEntry(e.cycle, e.kernel.flush); err != nil {
+			return nil, err
+		}
 	}
 	p.pool.publish()
 	return e.kernel, nil

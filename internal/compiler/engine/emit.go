@@ -24,6 +24,7 @@ type emitter struct {
 	stages   []stage
 	delayed  []delayedUpdate
 	written  map[*nest]bool
+	cycle    *cycle
 	backward bool // the direction of the last product with a vector
 }
 
@@ -34,15 +35,16 @@ type delayedUpdate struct {
 }
 
 func newEmitter(p *Program, plan *plan) *emitter {
-	return &emitter{
+	e := &emitter{
 		plan: plan, program: p, kernel: &Kernel{}, machine: p.backend.Machine(plan.longestRow),
 		scratch: arena{space: simd.Scratch}, buffers: map[*expr.Node]simd.Buffer{},
 		expires: map[int][]*expr.Node{}, written: map[*nest]bool{},
 	}
+	e.chainProducts()
+	return e
 }
 
 func (e *emitter) emitKernel() error {
-	e.chainProducts()
 	split := slices.ContainsFunc(e.nests, func(n *nest) bool { return n.calls() || e.shares(n) })
 	first := slices.IndexFunc(e.nests, func(n *nest) bool { return n.depth < preambleDepth })
 	e.emitNests(e.nests[:first])
@@ -217,6 +219,14 @@ func (e *emitter) emitCall(n *expr.Node) {
 }
 
 func (e *emitter) emitElementwise(n *nest) {
+	// Several vectors go side by side to hide latency, as far as registers and
+	// the instruction cache allow.
+	vectors, along := min(max(e.machine.Registers/7, 3), max(1, 6000/(n.operations+1))), vectorAxis(n.shape)
+	e.tiles(n, n.shape, along, e.tileSizes(n.shape, along, vectors, vectors), e.elementwiseBody(n))
+}
+
+// elementwiseBody returns what writes a tile of an elementwise nest.
+func (e *emitter) elementwiseBody(n *nest) func(*tile) {
 	l, own := layoutOf(n.shape), identity(n.shape)
 	targets := make([]simd.Buffer, len(n.updates))
 	for i, u := range n.updates {
@@ -230,11 +240,10 @@ func (e *emitter) emitElementwise(n *nest) {
 		}
 	}
 	e.written[n] = true
-	// Several vectors go side by side to hide latency, as far as registers and
-	// the instruction cache allow.
-	vectors := min(max(e.machine.Registers/7, 3), max(1, 6000/(n.operations+1)))
-	e.tiles(n, n.shape, l.vectorAxis, e.tileSizes(n.shape, l.vectorAxis, vectors, vectors), func(t *tile) {
-		t.storeAll()
+	return func(t *tile) {
+		for _, node := range slices.Backward(n.stores) {
+			t.store(e.buffer(node), &l, own, t.value(node, own))
+		}
 		values := make([]simd.Value, len(n.updates))
 		for i, u := range n.updates {
 			values[i] = t.value(u.Value, own)
@@ -242,7 +251,7 @@ func (e *emitter) emitElementwise(n *nest) {
 		for i, target := range targets {
 			t.store(target, &l, own, values[i])
 		}
-	})
+	}
 }
 
 func (e *emitter) copyArray(to, from simd.Buffer, shape expr.Shape) {

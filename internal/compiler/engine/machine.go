@@ -13,11 +13,12 @@ type Machine struct {
 	args    [][]float64 // of the Go function being called
 	packed  []float64
 	team    team
+	left    map[*entry][]float64 // what each entry reads, as the last run of its kernel left it
 }
 
 // NewMachine returns a machine for all kernels of the program, later ones too.
 func (p *Program) NewMachine() *Machine {
-	return &Machine{program: p, team: team{trials: map[*Kernel]*trial{}}}
+	return &Machine{program: p, left: map[*entry][]float64{}, team: team{trials: map[*Kernel]*trial{}}}
 }
 
 // reserve makes a space hold size elements, and a vector more that loads may read.
@@ -96,6 +97,9 @@ func (m *Machine) SetScalar(s Slot, lane int, x float64) { m.variable(s)[lane] =
 // Run repeats a kernel up to rounds times, and returns how often it did. It ends
 // after the round in which any element of stop, in any lane, is not 0 (or NaN).
 func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
+	if k.entry != nil {
+		m.enter(k.entry)
+	}
 	variables := m.reserve(simd.Variables, k.variablesSize)
 	m.reserve(simd.Scratch, k.scratchSize)
 	m.memory[simd.Pool] = *m.program.pool.memory.Load()
@@ -120,6 +124,9 @@ func (m *Machine) Run(k *Kernel, rounds int) (done int, stopped bool) {
 			done += batch - k.loop.Run(&m.memory, batch, k.flush)
 		}
 		stopped = variables[k.stop.Start] != 0
+	}
+	if k.entry != nil {
+		m.leave(k.entry)
 	}
 	return done, stopped
 }

@@ -24,6 +24,15 @@ type chainLink struct {
 	previous, next *nest
 	between        *nest // makes the vector of the next product
 	serial         bool  // it shares its passes with its neighbours, and so runs on one core
+	upperOnly      bool  // it sums only the triangle that a pass upward does for the next product
+}
+
+// end returns the last product of a chain that is not a cycle.
+func (n *nest) end() *nest {
+	for n.next != nil {
+		n = n.next
+	}
+	return n
 }
 
 // chainProducts links the products of one square matrix, and lets them alternate in direction.
@@ -32,31 +41,25 @@ func (e *emitter) chainProducts() {
 		if n.single == nil || n.single.Name != byPanels {
 			continue
 		}
-		between := e.shared[nestKey{n.depth - 1, [expr.MaxRank]int{n.single.Shape[0]}}]
-		next := e.nextProduct(n, between)
-		if next == nil {
-			continue
-		}
-		n.between, n.next, next.previous, next.backward = between, next, n, !n.backward
-		between.previous = n
-		// One core is then about as fast as two that read the whole matrix for each product.
-		if min(e.program.threads, e.possibleParts(n)) <= 2 || !e.shares(n) {
-			n.serial, next.serial = true, true
-			e.merge(n, between)
+		if between := e.shared[keyOf(n.depth-1, n.single.Shape)]; e.follows(n, between) {
+			if next := e.nextProduct(n, between); next != nil {
+				e.link(n, between, next)
+			}
 		}
 	}
 }
 
-// nextProduct returns a product of the same matrix whose vector a nest makes, element by
-// element, from the result of a first one. It returns nil if there is none.
-func (e *emitter) nextProduct(first, between *nest) *nest {
-	if between == nil || between.previous != nil || first.shape[0] != first.shape[1] {
-		return nil
+// follows reports whether a nest is free to run inside the loop of a product, as it reads that element by element.
+func (e *emitter) follows(product, between *nest) bool {
+	if between == nil || between.previous != nil || product.shape[0] != product.shape[1] {
+		return false
 	}
 	elementwise := use{nest: between, at: identity(between.shape)}
-	if slices.ContainsFunc(e.uses[first.single], func(u use) bool { return u.nest == between && u != elementwise }) {
-		return nil
-	}
+	return !slices.ContainsFunc(e.uses[product.single], func(u use) bool { return u.nest == between && u != elementwise })
+}
+
+// nextProduct returns a product of the same matrix as a first one, whose vector a nest makes, or nil.
+func (e *emitter) nextProduct(first, between *nest) *nest {
 	for _, vector := range between.stores {
 		for _, u := range e.uses[vector] {
 			if n := u.nest.single; n != nil && n.Name == byPanels && e.weights(n) == e.weights(first.single) {
@@ -65,6 +68,16 @@ func (e *emitter) nextProduct(first, between *nest) *nest {
 		}
 	}
 	return nil
+}
+
+func (e *emitter) link(product, between, next *nest) {
+	product.between, product.next, between.previous = between, next, product
+	next.previous, next.backward = product, !product.backward
+	// One core that shares the passes is about as fast as two that read the whole matrix for each product.
+	if min(e.program.threads, e.possibleParts(product)) <= 2 {
+		product.serial, next.serial = true, true
+		e.merge(product, between)
+	}
 }
 
 // merge lets a product take the place of the elementwise nest that runs inside its loop.
@@ -104,6 +117,7 @@ type pass struct {
 	matrix packedMatrix
 	// resumes says that the pass before has summed one triangle, and leads that this one does so for the next.
 	resumes, leads bool
+	between        func(*tile) // writes the nest that leads there
 }
 
 // A rowPanel is some rows, from top on.
@@ -115,7 +129,10 @@ type rowPanel struct {
 func (e *emitter) emitPanels(n *nest) {
 	w, width := e.weights(n.single), e.machine.Width
 	matrix := e.packed(w, fmt.Sprint(byPanels, w.rows, w.transposed), roundUp(w.rows, width)*w.columns, packPanels, packPanels)
-	p := pass{e, w, n, matrix, n.serial && n.previous != nil, n.serial && n.next != nil}
+	p := pass{e, w, n, matrix, n.serial && n.previous != nil, n.serial && n.next != nil, nil}
+	if p.leads {
+		p.between = e.elementwiseBody(n.between)
+	}
 	if n.previous == nil && n.next == nil {
 		n.backward = e.turn()
 	}
@@ -158,7 +175,7 @@ func (p *pass) emitPanel(r rowPanel) {
 	zeros := slices.Repeat(p.b.Number(0), len(points))
 	sums := zeros
 	if p.resumes {
-		sums = tileOf(n).load(p.buffer(n.single), &l, own)
+		sums = tileOf(n).load(p.half(n), &l, own)
 	}
 	add := func(from, to simd.Index, forNextToo bool) {
 		if !forNextToo {
@@ -167,10 +184,12 @@ func (p *pass) emitPanel(r rowPanel) {
 		}
 		both := p.addColumns(points, from, to, slices.Concat(sums, zeros), n, n.next)
 		sums = both[:len(points)]
-		tileOf(n).store(p.buffer(n.next.single), &l, own, both[len(points):])
+		tileOf(n).store(p.half(n.next), &l, own, both[len(points):])
 	}
 	left, bottom, right := simd.Index{}, r.top.Offset(r.rows), simd.Index{}.Offset(p.columns)
 	switch {
+	case n.upperOnly:
+		add(bottom, right, false)
 	case n.previous == nil && n.next == nil:
 		add(left, right, false)
 	case n.backward:
@@ -188,7 +207,7 @@ func (p *pass) emitPanel(r rowPanel) {
 	}
 	tileOf(n).store(p.buffer(n.single), &l, own, sums)
 	if p.leads {
-		tileOf(n.between).storeAll()
+		p.between(tileOf(n.between))
 	}
 }
 

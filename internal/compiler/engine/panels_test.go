@@ -21,11 +21,11 @@ func randomMatrix(rows, columns int, single bool) *expr.Node {
 	return expr.Const(expr.Array{Shape: shape, Data: data})
 }
 
-// stages returns an update like a Runge-Kutta step, with a product in each of five stages.
+// stages returns an update like a Runge-Kutta step, with a product in each stage.
 func stages(size int, drive func(y *expr.Node) *expr.Node) (map[*expr.Node][]float64, []Update) {
 	v := expr.Var("v", expr.Shape{size})
 	next, sum := v, v
-	for range 5 {
+	for range 4 + size%2 { // an even number makes a cycle
 		rate := expr.Sub(drive(expr.Apply("tanh", next)), next)
 		next, sum = expr.Add(v, expr.Scale(0.5, rate)), expr.Add(sum, expr.Scale(0.1, rate))
 	}
@@ -34,7 +34,7 @@ func stages(size int, drive func(y *expr.Node) *expr.Node) (map[*expr.Node][]flo
 
 func TestChainedProducts(t *testing.T) {
 	onEachBackend(t, func(t *testing.T) {
-		for _, size := range []int{96, 97, 105, 114, 123, 130, 203, 251} {
+		for _, size := range []int{96, 97, 104, 114, 123, 130, 202, 251} {
 			w, other, wide := randomMatrix(size, size, size%2 == 0), randomMatrix(size, size, size%2 == 1), randomMatrix(99, size, size%3 == 0)
 			symmetric := expr.Apply("floor", expr.Scale(1e3, expr.Add(w, expr.Transpose(w))))
 			for name, drive := range map[string]func(y *expr.Node) *expr.Node{
@@ -59,7 +59,7 @@ func TestChainedProducts(t *testing.T) {
 }
 
 func TestChainsDoNotDependOnThreads(t *testing.T) {
-	const size = 523
+	const size = 522
 	w := randomMatrix(size, size, false)
 	start, updates := stages(size, func(y *expr.Node) *expr.Node { return expr.MatMul(w, y) })
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
@@ -67,5 +67,27 @@ func TestChainsDoNotDependOnThreads(t *testing.T) {
 	runtime.GOMAXPROCS(4)
 	if shared := checkUpdates(t, "shared", 1, start, updates); !slices.Equal(alone, shared) {
 		t.Error("four threads give other bits than one")
+	}
+}
+
+func TestACycleNoticesANewState(t *testing.T) {
+	w := randomMatrix(100, 100, false)
+	start, updates := stages(100, func(y *expr.Node) *expr.Node { return expr.MatMul(w, y) })
+	p := NewProgram(1)
+	kernel, err := p.Compile(updates, nil)
+	if err != nil || kernel.entry == nil {
+		t.Fatalf("no cycle: %v", err)
+	}
+	m, v := p.NewMachine(), updates[0].Var
+	m.Set(p.Slot(v), 0, start[v])
+	m.Run(kernel, 3)
+	want := m.Append(nil, p.Slot(v), 0)
+	m.Set(p.Slot(v), 0, start[v])
+	m.Run(kernel, 1)
+	m.Set(p.Slot(v), 0, start[v])
+	m.Run(kernel, 2)
+	m.Run(kernel, 1)
+	if got := m.Append(nil, p.Slot(v), 0); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got[:3], want[:3])
 	}
 }

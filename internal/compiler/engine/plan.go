@@ -188,9 +188,14 @@ func (p *plan) use(n *expr.Node, u use) {
 
 const mostUses = 8
 
-func (p *plan) elementwise(depth int, shape expr.Shape) *nest {
+func keyOf(depth int, shape expr.Shape) nestKey {
 	key := nestKey{depth: depth}
 	copy(key.shape[:], shape)
+	return key
+}
+
+func (p *plan) elementwise(depth int, shape expr.Shape) *nest {
+	key := keyOf(depth, shape)
 	if p.shared[key] == nil {
 		p.shared[key] = &nest{depth: depth, shape: shape}
 		p.nests = append(p.nests, p.shared[key])

@@ -196,14 +196,6 @@ func (t *tile) store(buffer simd.Buffer, l *layout, m mapping, values simd.Value
 	}
 }
 
-// storeAll computes and stores the nodes of an elementwise nest.
-func (t *tile) storeAll() {
-	l, own := layoutOf(t.nest.shape), identity(t.nest.shape)
-	for _, node := range slices.Backward(t.nest.stores) {
-		t.store(t.buffer(node), &l, own, t.value(node, own))
-	}
-}
-
 // literal returns a vector whose lanes differ.
 func (e *emitter) literal(lanes []float64) simd.Value {
 	var bits [simd.MaxWidth]uint64
