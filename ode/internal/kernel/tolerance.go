@@ -143,3 +143,20 @@ func (t *Tolerance) weights(s *method.Trial, onRamps bool) (weights vector) {
 	}
 	return weights
 }
+
+// norm returns the norm of errors: the largest of any element, for its tolerance. In a population
+// of smooth elements it is the root mean square (as in Hairer's codes), since the largest of many is
+// far above what each one makes over a run; but no element's error is diluted by much.
+func (t *Tolerance) norm(weights vector) func(vector) node {
+	const mostDilution = 16
+	return func(errors vector) node {
+		sizes := errors.Zip(mul, weights)
+		for i, e := range sizes {
+			if t.isPopulation(i) && !t.e.Jumps() && len(t.e.System.Events) == 0 {
+				meanSquare := expr.Scale(1/float64(e.Shape.Size()), expr.Sum(graph.Square(e)))
+				sizes[i] = expr.Max(graph.Sqrt(meanSquare), expr.Scale(1.0/mostDilution, vector{e}.Norm()))
+			}
+		}
+		return sizes.Norm()
+	}
+}

@@ -31,8 +31,8 @@ func (m *tableau) try(s *Trial, f *Field) {
 		return
 	}
 	s.NextRate = k[m.last]
-	s.Error = func(weights vector) node {
-		size := func(e []float64) node { return graph.Square(graph.Sum(e, k).WeightedNorm(weights.Times(s.Dt))) }
+	s.Error = func(norm func(vector) node) node {
+		size := func(e []float64) node { return graph.Square(mul(s.Dt, norm(graph.Sum(e, k)))) }
 		fine := size(m.e)
 		if m.coarse == nil {
 			return fine

@@ -63,8 +63,8 @@ func extrapolate(s *Trial, f *Field) {
 	ends := moves[0].Plus(moves[1]).Times(num(0.5))
 	s.Next = s.X.Plus(combine(ends, limitWeight))
 	s.NextRate = f.At(s.End, s.Next)
-	s.Error = func(weights vector) node {
-		return graph.Square(expr.Scale(caution, combine(ends, gapWeight).WeightedNorm(weights)))
+	s.Error = func(norm func(vector) node) node {
+		return graph.Square(expr.Scale(caution, norm(combine(ends, gapWeight))))
 	}
 	s.Stiffness = func(weights vector) node {
 		rise, run := combine(k, gapWeight), combine(moves[0], gapWeight)

@@ -70,8 +70,8 @@ type Trial struct {
 
 	// An adaptive method also gives these. The weights are the inverse of each element's tolerance.
 	NextRate vector
-	// Error returns the square of the error, in units of the tolerance.
-	Error func(weights vector) node
+	// Error returns the square of the error, by a norm that has the tolerance for its unit.
+	Error func(norm func(vector) node) node
 	// Stiffness returns Dt times the fastest rate in the system.
 	Stiffness func(weights vector) node
 }

@@ -32,8 +32,8 @@ func (m *rosenbrock) try(s *Trial, f *Field) {
 	// wrong the path between. So the interpolant is held to the equations at one point inside.
 	const inside, leeway = 0.4, 50
 	miss := solve(f.At(s.timeAt(inside), s.At(num(inside))).Minus(s.Velocity(inside).Times(perStep)))
-	s.Error = func(weights vector) node {
-		return graph.Square(expr.Max(u[len(u)-1].WeightedNorm(weights), expr.Scale(1./leeway, miss.WeightedNorm(weights))))
+	s.Error = func(norm func(vector) node) node {
+		return graph.Square(expr.Max(norm(u[len(u)-1]), expr.Scale(1./leeway, norm(miss))))
 	}
 	s.Stiffness = func(vector) node { return mul(s.Dt, radius) }
 }
