@@ -93,3 +93,26 @@ func BenchmarkShortStiffRun(b *testing.B) {
 		must(Solve(b.Context(), sys, nil))
 	}
 }
+
+// BenchmarkGains runs ten neurons at a thousand gains, by the obvious loop and by the best one.
+func BenchmarkGains(b *testing.B) {
+	sys := must(system("parameters: {g: 1, W: 'normal(10, 10)/4'}|equations: {v': W @ tanh(g*v) - v}|initial: {v: normal(10)}|time: 20").Free("g"))
+	loop := func(run func(gain float64)) func(*testing.B) {
+		return func(b *testing.B) {
+			for b.Loop() {
+				for i := range 1000 {
+					run(float64(i) / 500)
+				}
+			}
+		}
+	}
+	b.Run("Solve", loop(func(gain float64) { must(Solve(b.Context(), sys, &Options{From: Start{Inputs: []float64{gain}}})) }))
+	b.Run("With", loop(func(gain float64) { must(Solve(b.Context(), must(sys.With(model.Define("g", gain))), nil)) }))
+	in := must(NewIntegrator(sys, nil, 1))
+	b.Run("Integrator", loop(func(gain float64) {
+		in.Reset(0, Start{Inputs: []float64{gain}})
+		if err := in.Advance(b.Context(), sys.End); err != nil {
+			b.Fatal(err)
+		}
+	}))
+}
