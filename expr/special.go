@@ -1,6 +1,10 @@
 package expr
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
 
 // inverseTrigonometric is built on atan, and so shares its vector code, derivative and range.
 var inverseTrigonometric = []builtin{
@@ -29,9 +33,44 @@ func specialFunctions() []*Function {
 	return []*Function{
 		{Name: "erfc", Arity: 1, Traits: EdgeAtZero, Doc: "erfc(x): 1 - erf(x), accurate for large x", Eval: unary(math.Erfc),
 			chain: slope(func(x, _ *Node) *Node { return Scale(-2/math.SqrtPi, Apply("exp", Neg(Apply("square", x)))) })},
+		{Name: "lgamma", Arity: 1, Doc: "lgamma(x): the logarithm of the magnitude of the gamma function", steep: true,
+			Eval:  unary(func(x float64) float64 { y, _ := math.Lgamma(x); return y }),
+			chain: slope(func(x, _ *Node) *Node { return Apply("polygamma", x, Number(0)) })},
+		{Name: "polygamma", Arity: 2, Traits: Partial, Eval: polygamma, steep: true,
+			chain: slopes(func(x, n, _ *Node) (*Node, *Node) { return Apply("polygamma", x, Add(n, Number(1))), Number(0) })},
+		{Name: "poisson", Arity: 2, Traits: Partial, Jump: true, Eval: poissonQuantile,
+			Doc: "poisson(mean, u): the Poisson count at the probability u, so that poisson(mean, random(k)) draws one"},
 		bessel("besselj", "besselj(n, x): the Bessel function of the first kind, of whole order n", math.Jn),
 		bessel("bessely", "bessely(n, x): the Bessel function of the second kind, of whole order n", math.Yn),
 	}
+}
+
+// polygamma is the derivative of lgamma of order n + 1.
+func polygamma(x, n, _ float64) float64 {
+	switch {
+	case !(x > 0):
+		return math.NaN()
+	case n == 0:
+		return mathext.Digamma(x)
+	}
+	return math.Pow(-1, n+1) * math.Gamma(n+1) * mathext.Zeta(n+1, x)
+}
+
+// poissonQuantile bisects for the least count whose cumulative probability reaches u.
+func poissonQuantile(mean, u, _ float64) float64 {
+	const largestMean, farTail = 1e15, 40 // counts stay exact, and no float64 probability lies so many deviations out
+	if !(mean >= 0 && mean < largestMean && u >= 0 && u < 1) {
+		return math.NaN()
+	}
+	below, above := -1.0, math.Ceil(mean+farTail*(1+math.Sqrt(mean)))
+	for above-below > 1 {
+		if middle := math.Floor((below + above) / 2); mathext.GammaIncRegComp(middle+1, mean) >= u {
+			above = middle
+		} else {
+			below = middle
+		}
+	}
+	return above
 }
 
 func bessel(name, doc string, f func(int, float64) float64) *Function {

@@ -37,6 +37,7 @@ func (spec Spec) build(free []string) (system *System, err error) {
 	b.resolveSettings()
 	b.resolveDelays()
 	b.fold()
+	b.system.wrapDeclaredAngles()
 	return b.system, nil
 }
 

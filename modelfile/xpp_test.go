@@ -114,10 +114,18 @@ func TestXPPSaysWhatItDid(t *testing.T) {
 		"a=b\nb=1":           "above its definition",
 		"# comment \\\ny'=1": "goes on to line 3",
 		"table w % 2 0 1 t\nspecial k=mmult(1,1,w,x)\ny=k(0)": "its last evaluation",
-		"@ fold=x":             "not folded",
-		"global 1 x>1 {x=0}":   "change sign",
-		"global 0 x-1 {x=0}":   "crosses 0",
-		"these are some words": "no statement",
+		"@ fold=y":                            "not folded",
+		"  @ total=1":                         "indented",
+		"@ dt=.1,\ttotal=1":                   "total is left at its default",
+		"y'=0\ninit x=1\ty=2":                 "y is left out",
+		"par a=1 # see C:\\work\ny'=1":        "goes on to line 3",
+		"par x(0)=1":                          "sets no initial value",
+		"option my.opt":                       "option file is left out",
+		"y'=delay(x,1)":                       "every delay is 0",
+		"u[0..2]'=0\nu[0..2](0)=0\ninit u1=1": "that of an array wins",
+		"global 1 x>1 {x=0}":                  "change sign",
+		"global 0 x-1 {x=0}":                  "crosses 0",
+		"these are some words":                "no statement",
 	} {
 		f, err := Parse("m.ode", []byte("x'=1\n"+text))
 		if err != nil || len(f.Warnings) != 1 || !strings.Contains(f.Warnings[0], want) {
@@ -135,7 +143,6 @@ func doubling(call string) string {
 }
 
 var xppFaults = map[string]string{
-	"y'=delay(x,1)":                "m.ode:2:4: delays",
 	"y'=int{exp(-t)#x}":            "m.ode:2:1: Volterra",
 	"y(t)=1+int[.5]{1#y}":          "Volterra",
 	"markov z 2\n{0} {1}":          "m.ode:2:1: Markov",

@@ -23,7 +23,7 @@ import (
 const xppExamples = "/usr/share/doc/xppaut/examples/ode"
 
 var (
-	outOfScope = regexp.MustCompile(`(delays|Volterra \w+|Markov processes|maps .*|\(DAEs\)|\(export\)) are not supported`)
+	outOfScope = regexp.MustCompile(`(Volterra \w+|Markov processes|maps .*|\(DAEs\)|\(export\)) are not supported`)
 	// XPPAUT refuses these too.
 	broken     = regexp.MustCompile(`^(clustor|tstar|pHtools_.*)$`)
 	stochastic = regexp.MustCompile(`(?im)^wiener|\bran\(`)
@@ -166,4 +166,28 @@ func stepOf(text string) float64 {
 		dt, _ = strconv.ParseFloat(match[1], 64)
 	}
 	return dt
+}
+
+// Each of these habits of published files is run in both programs.
+func TestHabitsAgreeWithXPPAUT(t *testing.T) {
+	if _, err := exec.LookPath("xppaut"); err != nil {
+		t.Skip("needs xppaut")
+	}
+	const points = "6\n0\n5\n1\n3\n2\n-1\n4\n0\n"
+	tables := writeFiles(t, map[string]string{"i": "i" + points, "s": "s" + points})
+	t.Chdir(tables)
+	for _, text := range []string{
+		"par g=1\n!d=2*g\nv'=1\nw'=0\nglobal 1{v-1.01}{g=g/2;w=w+g+d;v=0}\n@ total=3.5",
+		"u[0..4]'=0\nu[0..4](0)=[j]\ninit u2=7\nx[3..1]'=[j]\ninit x[2...3]=0.26\nparam u0(0)=-70",
+		"par a=1\n!d=7\nnumber n=5\npar b=-3\nx'=shift(a,1)+shift(a,2)/10\naux q=mod(t-7.01,b)\naux r=besselj(1.7,t)+lgamma(t+.1)",
+		"x'=1\ny'=1\ninit x=1\ty=2\n  @ total=1\n@ dt=.05,\tt0=3\n# C:\\work\ninit x=5\noption absent.opt",
+		"3\nv x=1,y=0\nf r\np a=2\na speed\nu f 2 arg1*arg2\no y\no -f(a,x)-r\no y/10\no y^2\n@ total=5",
+		"table steps " + filepath.Join(tables, "i") + "\ntable cubic " + filepath.Join(tables, "s") + "\nx'=0\naux a=steps(t-2.01)\naux b=cubic(t-2.01)\n@ total=9",
+	} {
+		text += "\n@ bound=1e9\ndone\n"
+		ours, states := runOurs(t, text, 0.05)
+		if d := distance(runXPPAUT(t, text), ours, states); !(d < 1e-5) {
+			t.Errorf("%q differs by %.2g of a variable's size", text, d)
+		}
+	}
 }

@@ -74,8 +74,11 @@ func (f *file) printSum(n *node, in scope) phrase {
 // countedFrom returns the symbol that n names, among all that XPP keeps in order with it.
 func (f *file) countedFrom(n *node, in scope) (all []*symbol, at int) {
 	s := f.named[n.key()]
-	if _, isArgument := in.arguments[n.key()]; n.kind != nameNode || s == nil || isArgument || !slices.Contains([]role{parameter, state, fixed}, s.role) {
+	if _, isArgument := in.arguments[n.key()]; n.kind != nameNode || s == nil || isArgument || !s.isConstant() && s.role != state && s.role != fixed {
 		fail(n.pos, "expected the name of a variable or parameter to count from, such as u0")
+	}
+	if s.isConstant() {
+		return f.constants, s.index
 	}
 	return f.byRole[s.role], s.index
 }

@@ -1,6 +1,7 @@
 package xpp
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +21,11 @@ const (
 
 // A line is one statement, or the rest of one.
 type line struct {
-	text    string
-	pos     expr.Pos
-	inArray bool // it is one element of x[a..b]
+	text     string
+	pos      expr.Pos
+	inArray  bool // it is one element of x[a..b], or of a block
+	step     int  // from one element of x[a..b] to the next, and 0 for other lines
+	indented bool
 }
 
 // from returns the line from a byte offset on, trimmed.
@@ -41,7 +44,7 @@ func (l line) upTo(offset int) line {
 var (
 	includeLine   = input.Pattern(`^#include\s+"?([^"\s]+)"?$`)
 	doneLine      = input.Pattern(`(?i)^(#done|d|don|done\b[^='(/]*)$`)
-	arrayRange    = input.Pattern(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\s*(-?\d+)\s*\]`)
+	arrayRange    = input.Pattern(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\.?\s*(-?\d+)\s*\]`)
 	subscript     = input.Pattern(`\[[^\]]*\]?`)
 	subscriptForm = input.Pattern(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]$`)
 	typeset       = strings.NewReplacer("−", "-", "\u00a0", " ", "’", "'", "′", "'", "\x1a", "", "\f", "")
@@ -50,17 +53,21 @@ var (
 // logicalLines joins continued lines, follows #include, drops comments and stops at done.
 func (f *file) logicalLines(name, text string) (lines []line) {
 	var joined strings.Builder
-	start := 0
+	start, inComment := 0, false
 	for number, physical := range input.Lines(typeset.Replace(text) + "\n") {
 		if start == 0 {
 			start = number
 		}
-		physical, continued := strings.CutSuffix(strings.TrimRight(physical, " \t"), `\`)
+		physical, _, continued := strings.Cut(physical, `\`) // XPP drops what follows a backslash, wherever it stands
+		if code := strings.TrimSpace(physical); inComment && strings.Contains(code, "=") && code[0] != '#' {
+			f.warn(expr.Pos{File: name, Line: start, Column: 1}, `this comment has a \, so as in XPP it goes on to line %d`, number)
+		}
 		joined.WriteString(physical)
-		if continued {
+		if inComment = continued && (inComment || strings.ContainsAny(physical, `#"`)); continued {
 			continue
 		}
 		l := line{text: joined.String(), pos: expr.Pos{File: name, Line: start, Column: 1}}.from(0)
+		l.indented = l.pos.Column > 1
 		joined.Reset()
 		start = 0
 		switch include := includeLine().FindStringSubmatch(l.text); {
@@ -76,8 +83,6 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 		case l.text[0] != '#' && l.text[0] != '"':
 			f.spendCode(l.pos, len(l.text))
 			lines = append(lines, l)
-		case number > l.pos.Line && strings.Contains(physical, "=") && !strings.HasPrefix(strings.TrimSpace(physical), "#"):
-			f.warn(l.pos, `this comment ends in \, so as in XPP it goes on to line %d`, number)
 		}
 	}
 	return lines
@@ -118,18 +123,18 @@ func (f *file) expandArrays(lines []line) (out []line) {
 		}
 		from, _ := strconv.ParseFloat(bounds[1], 64)
 		to, _ := strconv.ParseFloat(bounds[2], 64)
-		if to < from {
-			fail(l.pos, "the range %s runs backwards; put the smaller index first", bounds[0])
-		}
-		if float64(len(out))+(to-from+1)*float64(max(len(body), 1)) > maxLines || to > 1e9 || from < -1e9 {
+		count, step := math.Abs(to-from)+1, int(math.Copysign(1, to-from))
+		if float64(len(out))+count*float64(max(len(body), 1)) > maxLines || math.Abs(from) > 1e9 {
 			fail(l.pos, "the arrays expand past the limit of %d lines; write the model in YAML, where arrays stay arrays", maxLines)
 		}
 		for _, template := range body {
-			f.spendCode(l.pos, int(to-from+1)*len(template.text))
+			f.spendCode(l.pos, int(count)*len(template.text))
 		}
-		for j := int(from); j <= int(to); j++ {
+		for j := int(from); j != int(to)+step; j += step {
 			for _, template := range body {
-				template.inArray = true
+				if template.inArray = true; l.text[0] != '%' {
+					template.step = step
+				}
 				out = append(out, withIndex(template, j))
 			}
 		}

@@ -13,8 +13,9 @@ type item struct {
 	name      string
 	pos       expr.Pos
 	value     line
-	spaced    bool // there is a space beside its =
-	commented bool // it follows a #, which does not stop XPP from reading it
+	spaced    bool   // there is a space beside its =
+	commented bool   // it follows a #, which does not stop XPP from reading it
+	gap       string // the spaces, tabs and comma before it
 }
 
 var (
@@ -22,13 +23,19 @@ var (
 	leadingNumber = input.Pattern(`^[-+]?` + numberPattern)
 )
 
+// afterTab reports whether only tabs part the item from the one before, whose value XPP then takes it for.
+func (it item) afterTab() bool { return it.gap != "" && strings.Trim(it.gap, "\t") == "" }
+
 func (f *file) items(l line) (items []item) {
-	commented := false
+	commented, gap := false, ""
 	for l.text != "" {
 		m := listItem().FindStringSubmatch(l.text)
-		it := item{name: m[1], pos: l.pos, value: l.upTo(len(m[0])), spaced: len(m[2]) > 1, commented: commented}
+		it := item{name: m[1], pos: l.pos, value: l.upTo(len(m[0])), spaced: len(m[2]) > 1, commented: commented, gap: gap}
 		it.value = it.value.from(len(m[1]) + len(m[2]))
-		l = l.from(len(m[0]))
+		rest := l.text[len(m[0]):]
+		if l, gap = l.from(len(m[0])), rest[:len(rest)-len(strings.TrimLeft(rest, " \t"))]; m[0] == "," {
+			gap = "," + gap
+		}
 		switch named := wholeName().MatchString(it.name); {
 		case m[0] == "#" || m[0] == "%":
 			commented = true
@@ -36,6 +43,8 @@ func (f *file) items(l line) (items []item) {
 		case commented && (!named || it.spaced || !leadingNumber().MatchString(it.value.text)):
 		case !named && m[2] == "":
 			f.warn(it.pos, "%.40q is no name=value, and is left out as in XPP", m[0])
+		case strings.HasSuffix(it.name, "(0)"):
+			f.warn(it.pos, "%.40s sets no initial value here, as in XPP; write it on a line of its own", it.name)
 		case !named:
 			fail(it.pos, "%.40q is not a name; write name=value", it.name)
 		default:
@@ -73,35 +82,70 @@ func (f *file) parameterLine(l line) {
 // A start is an initial value, which may come before its equation.
 type start struct {
 	item
-	formula *node
+	formula *node // or nil, if the value is to be read as a number
+	ownLine bool  // it is written x(0)=...
+	ofArray bool  // it is written x[a..b](0)=...
 }
 
-// startLine reads x(0)=value. XPP evaluates a formula there only in an array.
+func (f *file) initLine(l line) {
+	for _, it := range f.items(l) {
+		if it.afterTab() {
+			f.warn(it.pos, "%s is left out, as XPP ignores what follows a tab; put a comma before it", it.name)
+		} else {
+			f.starts = append(f.starts, start{item: it})
+		}
+	}
+}
+
+// startLine reads x(0)=value. XPP evaluates a formula there only in an array, and for the past.
 func (f *file) startLine(name string, l, value line) {
-	s := start{item: item{name: name, pos: l.pos}}
+	s := start{item: item{name: name, pos: l.pos, value: value}, ownLine: true, ofArray: l.step != 0}
+	if l.step < 0 {
+		f.warn(l.pos, "these initial values are left out, as XPP ignores them if the range runs backwards; put the smaller index first")
+		return
+	}
 	if l.inArray {
 		s.formula = parse(value)
-	} else {
-		s.formula = f.leadingNumber(name+"(0)", value)
 	}
 	f.starts = append(f.starts, s)
 }
 
-// settleLists gives states their initial values, the last one winning, and defines a parameter from a
-// trailing comment if a formula needs it.
-func (f *file) settleLists() {
+// settleStarts gives states their initial values. The last one wins, but XPP sets those of arrays after all others.
+func (f *file) settleStarts() {
+	byArray := map[*symbol]bool{}
 	for _, s := range f.starts {
 		target := f.named[strings.ToLower(s.name)]
 		switch isState := target != nil && target.role == state; {
-		case isState && s.commented:
-			f.warn(s.pos, "%s starts at %s: XPP reads on past a # in a list", s.name, s.value.text)
-			fallthrough
-		case isState:
-			target.start = s.formula
-		case !s.commented:
+		case !isState && !s.commented:
 			fail(s.pos, "%s has an initial value but no differential equation; %s", s.name, expr.Suggest(s.name, f.names(state)))
+		case !isState:
+		case byArray[target] && !s.ofArray:
+			f.warn(s.pos, "this initial value of %s is left out, as in XPP that of an array wins; set the array with init", s.name)
+		default:
+			target.start, byArray[target] = f.startValue(s, target), s.ofArray
 		}
 	}
+}
+
+func (f *file) startValue(s start, target *symbol) *node {
+	if s.commented {
+		f.warn(s.pos, "%s starts at %s: XPP reads on past a # in a list", s.name, s.value.text)
+	}
+	switch isPast := f.delayed && s.ownLine && !s.ofArray; {
+	case isPast:
+		target.past = parse(s.value)
+		s.value.text = cmp.Or(leadingNumber().FindString(s.value.text), "0")
+	case s.formula != nil:
+		return s.formula
+	case s.ownLine:
+		s.name += "(0)"
+	}
+	return f.leadingNumber(s.name, s.value)
+}
+
+// settleLists also defines a parameter from a trailing comment if a formula needs it.
+func (f *file) settleLists() {
+	f.settleStarts()
 	used := map[string]bool{}
 	f.walkFormulas(func(n *node, _ []string) { used[n.key()] = true })
 	for _, it := range f.commented {

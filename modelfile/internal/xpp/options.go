@@ -13,13 +13,12 @@ import (
 
 // optionKeys are the options that matter here, longest first: XPP takes any word that starts with one.
 var optionKeys = []string{
-	"tor_per", "poimap", "dtmin", "dtmax", "total", "trans", "stoch", "range", "meth", "seed", "fold", "axes", "atol",
+	"tor_per", "poimap", "delay", "dtmin", "dtmax", "total", "trans", "stoch", "range", "meth", "seed", "fold", "axes", "atol",
 	"xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "tol", "xlo", "xhi", "ylo", "yhi", "dt", "t0", "xp", "yp", "zp",
 }
 
 // leftOut says what dynsim does in place of an option that changes XPP's results.
 var leftOut = map[string]string{
-	"fold":   "variables are not folded onto a circle; take mod(x, 2*pi) in an aux line",
 	"poimap": "no Poincaré section is taken; the whole run is written",
 	"trans":  "the transient is kept; the whole run is written",
 	"range":  "one run is made; dynsim sweep makes a range of them",
@@ -36,8 +35,14 @@ func (f *file) optionLine(l line) {
 			// It sets up XPP's windows, AUTO, or a further curve.
 		case it.spaced:
 			f.warn(it.pos, "%s is left at its default, as XPP ignores an option with a space beside =; write %[1]s=%s", it.name, it.value.text)
+		case l.indented:
+			f.warn(l.pos, "these options are left at their defaults, as XPP ignores an indented @; start the line with it")
+		case strings.HasSuffix(it.gap, "\t") || i == 0 && strings.HasSuffix(l.text[:len(l.text)-len(l.from(1).text)], "\t"):
+			f.warn(it.pos, "%s is left at its default, as XPP ignores an option after a tab; put a space before it", it.name)
 		case glued && i == 0:
 			f.warn(it.pos, "%s is left at its default, as XPP ignores an option that touches the @; write @ %[1]s=%s", it.name, it.value.text)
+		case optionKeys[at] == "fold":
+			f.folded = append(f.folded, it)
 		default:
 			if it.commented {
 				f.warn(it.pos, "%s is %s: XPP reads on past a # in a list", it.name, it.value.text)
@@ -120,6 +125,32 @@ func (f *file) settleAdaptive(letter byte) {
 
 // dynsim's own tolerances are at least this tight.
 const usualRtol, usualAtol = 1e-9, 1e-12
+
+// settleAngles declares the variables that the option fold puts on a circle.
+func (f *file) settleAngles() {
+	for _, it := range f.folded {
+		if s := f.named[strings.ToLower(it.value.text)]; s != nil && s.role == state {
+			f.spec.Angles = overwritten(f.spec.Angles, model.Def{Name: s.name, Pos: it.pos, Value: model.Of(f.number("tor_per", 2*math.Pi))})
+		} else {
+			f.warn(it.pos, "%.40q has no differential equation, so it is not folded", it.value.text)
+		}
+	}
+}
+
+// settleDraws makes random numbers new at each stage of a step, as XPP's are. Two stages of RK4 have
+// the same time, so the numbers are keyed by a further state, whose value differs in all of them.
+func (f *file) settleDraws() {
+	f.stage = f.step
+	draws := func(s *symbol) bool { return drawsNumbers(f.uses(s)) }
+	if method := f.spec.Solver.Method; method == "" || method == "euler" || !slices.ContainsFunc(slices.Concat(f.byRole[state], f.byRole[fixed]), draws) {
+		return
+	}
+	f.stage = f.fresh("draw_key")
+	rate := parse(line{text: fmt.Sprintf("cos(t/%v)", f.dt), pos: f.spec.Pos})
+	f.symbols = append(f.symbols, &symbol{role: state, name: f.stage, pos: f.spec.Pos, formula: rate})
+}
+
+func drawsNumbers(uses map[string]bool) bool { return uses["ran"] || uses["normal"] || uses["poisson"] }
 
 // settleRegion takes the ranges of the plot's axes for the states on them.
 func (f *file) settleRegion() {

@@ -129,8 +129,8 @@ var builtins = map[string]struct {
 	"sinh": {1, "sinh"}, "cosh": {1, "cosh"}, "tanh": {1, "tanh"}, "exp": {1, "exp"}, "ln": {1, "log"}, "log": {1, "log"}, "log10": {1, "log10"},
 	"sqrt": {1, "sqrt"}, "abs": {1, "abs"}, "sign": {1, "sign"}, "heav": {1, "step"}, "flr": {1, "floor"}, "ceil": {1, "ceil"},
 	"max": {2, "max"}, "min": {2, "min"}, "mod": {2, "mod"}, "erf": {1, "erf"}, "erfc": {1, "erfc"},
-	"besselj": {2, "besselj"}, "bessely": {2, "bessely"}, "if": {3, "if"},
-	"ran": {1, ""}, "normal": {2, ""}, "sum": {3, ""}, "shift": {2, ""},
+	"besselj": {2, "besselj"}, "bessely": {2, "bessely"}, "lgamma": {1, "lgamma"}, "if": {3, "if"},
+	"delay": {2, ""}, "del_shft": {3, ""}, "poisson": {1, "poisson"}, "ran": {1, ""}, "normal": {2, ""}, "sum": {3, ""}, "shift": {2, ""},
 }
 
 func (f *file) printCall(n *node, in scope) phrase {
@@ -161,6 +161,8 @@ func (f *file) printCall(n *node, in scope) phrase {
 		return f.printSum(n, in)
 	case s == nil && n.key() == "shift":
 		return f.printShift(n, in)
+	case s == nil && isDelay(n):
+		return f.printDelay(n, in)
 	}
 	args := make([]phrase, len(n.args))
 	for i, arg := range n.args {
@@ -173,10 +175,22 @@ func (f *file) printCall(n *node, in scope) phrase {
 		return binary(args[0], "*", in.draw("uniform", "random"))
 	case n.key() == "normal":
 		return binary(args[0], "+", binary(args[1], "*", f.normal(in)))
-	case n.key() == "mod" && strings.HasPrefix(args[1].text, "-"):
-		f.warn(n.pos, "with a negative divisor, dynsim's mod(a, b) lies between b and 0, and XPP's may not")
+	case n.key() == "poisson":
+		args = append(args, in.draw("uniform", "random"))
+	case n.key() == "besselj" || n.key() == "bessely":
+		args[0] = f.printIndex(n.args[0], in)
+	case n.key() == "mod" && mayBeNegative(n.args[1]):
+		// XPP takes C's remainder, and adds b if that is negative.
+		b.name = f.helper(&f.spec.Equations, "remainder(a, b)", "if(b > 0, mod(a, b), if(a >= 0, mod(a, -b), mod(a, b) + b*(mod(a, b) < 0)))", n.pos)
 	}
 	return call(b.name, args)
+}
+
+func mayBeNegative(formula *node) (may bool) {
+	formula.walk(func(n *node) {
+		may = may || n.kind != numberNode && !slices.Contains([]string{"pi", "+", "*", "/"}, n.key())
+	})
+	return may
 }
 
 func call(name string, args []phrase) phrase {
@@ -193,7 +207,7 @@ func (f *file) apply(s *symbol, in scope, args ...phrase) phrase {
 		return call(s.name, args)
 	}
 	uses := f.uses(s)
-	changed := (uses["ran"] || uses["normal"]) && (in.counter != f.step || in.lanes != "") || uses["sum"] && in.lanes != ""
+	changed := drawsNumbers(uses) && (in.counter != f.stage || in.lanes != "") || uses["sum"] && in.lanes != ""
 	for key := range uses {
 		_, replaced := in.replaced[key]
 		changed = changed || replaced && key != sumIndex

@@ -30,11 +30,16 @@ type symbol struct {
 	pos       expr.Pos
 	formula   *node // the value, rate or body
 	start     *node // of a state, if given
+	past      *node // of a state, for delays
 	arguments []string
-	index     int  // among the symbols of its role
+	index     int  // among the symbols that shift counts with it
 	moving    bool // a parameter that an event sets, or one derived from such
 	grid      grid
 	uses      map[string]bool // see file.uses
+}
+
+func (s *symbol) isConstant() bool {
+	return s.role == parameter || s.role == derived || s.role == wiener
 }
 
 // A global is an event.
@@ -54,14 +59,14 @@ var (
 	valueLine    = input.Pattern(`^(!?)\s*(` + namePattern + `)\s*=`)
 	keywordLine  = input.Pattern(`^(\pL+)\s+`)
 	tableLine    = input.Pattern(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
-	globalLine   = input.Pattern(`^([-+]?[01])\s+(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
+	globalLine   = input.Pattern(`^([-+]?[01])\b\s*(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
 	integral     = input.Pattern(`(?i)\bint\s*[\[{]`)
 	algebraic    = input.Pattern(`^0\s*=`)
 	wholeName    = input.Pattern(`^` + namePattern + `$`)
 )
 
 func refuse(pos expr.Pos, what string) {
-	fail(pos, "%s are not supported: dynsim solves ordinary and stochastic differential equations; run this file in XPPAUT", what)
+	fail(pos, "%s are not supported: dynsim solves ordinary, delay and stochastic differential equations; run this file in XPPAUT", what)
 }
 
 // statement reads one line of the file.
@@ -103,9 +108,7 @@ func (f *file) keywordLine(keyword string, pos expr.Pos, whole line) {
 	case is("p"), is("n"):
 		f.parameterLine(whole)
 	case is("i"):
-		for _, item := range f.items(whole) {
-			f.starts = append(f.starts, start{item, f.leadingNumber(item.name, item.value)})
-		}
+		f.initLine(whole)
 	case is("w"):
 		for _, item := range f.items(rest) {
 			f.define(&symbol{role: wiener, name: item.name, pos: item.pos})
@@ -135,7 +138,7 @@ func (f *file) keywordLine(keyword string, pos expr.Pos, whole line) {
 	case is("ex"):
 		refuse(pos, "calls to compiled libraries (export)")
 	case is("op"):
-		fail(pos, "option files are not supported; copy the settings into @ lines")
+		f.warn(pos, "the option file is left out, as XPPAUT 6.11 takes nothing from it; copy its settings into @ lines")
 	default:
 		f.strayLine(line{text: keyword + " " + rest.text, pos: pos})
 	}
@@ -205,5 +208,8 @@ func (f *file) define(s *symbol) {
 
 func (f *file) add(s *symbol) {
 	s.key, s.index = strings.ToLower(s.name), len(f.byRole[s.role])
+	if s.isConstant() {
+		s.index, f.constants = len(f.constants), append(f.constants, s)
+	}
 	f.symbols, f.byRole[s.role] = append(f.symbols, s), append(f.byRole[s.role], s)
 }

@@ -33,7 +33,7 @@ func (f *file) markMoving() {
 // translate adds what a symbol defines to the spec.
 func (f *file) translate(s *symbol) {
 	add := func(list *[]model.Def, name, text string) { *list = append(*list, def(name, text, s.pos)) }
-	running, once := scope{owner: s, counter: f.step}, scope{owner: s}
+	running, once := scope{owner: s, counter: f.stage}, scope{owner: s}
 	switch {
 	case s.role == parameter && s.moving:
 		add(&f.spec.Equations, "d"+s.name+"/dt", "0")
@@ -46,11 +46,14 @@ func (f *file) translate(s *symbol) {
 		if noise != nil {
 			add(&f.spec.Noise, s.name, f.print(noise, running).text)
 		}
-		if s.start != nil {
-			add(&f.spec.Initial, s.name, f.print(s.start, once).text)
+		if s.start != nil || f.delayed {
+			add(&f.spec.Initial, s.name, f.print(cmp.Or(s.start, &node{text: "0"}), once).text)
+		}
+		if f.delayed {
+			f.addHistory(s)
 		}
 	case s.role == wiener && !f.isNoise(s):
-		add(&f.spec.Equations, s.name, fmt.Sprintf("%s/sqrt(%v)", f.normal(running), f.dt))
+		add(&f.spec.Equations, s.name, fmt.Sprintf("%s/sqrt(%v)", f.normal(scope{counter: f.step}), f.dt))
 	case s.role == function:
 		names := make([]string, len(s.arguments))
 		running.arguments = map[string]phrase{}
@@ -177,6 +180,7 @@ func (f *file) translateGlobal(g global) {
 }
 
 func (f *file) actions(g global, in scope) (set []model.Def, stop bool) {
+	values := map[string]phrase{}
 	for i, target := range g.targets {
 		s := f.named[target.key()]
 		switch {
@@ -190,10 +194,14 @@ func (f *file) actions(g global, in scope) (set []model.Def, stop bool) {
 		case s == nil || s.role != state && s.role != parameter:
 			fail(target.pos, "an event can set only a variable with a differential equation or a parameter, and %s is neither", target.text)
 		default:
-			in.replaced[target.key()] = f.print(g.values[i], in)
-			set = overwritten(set, def(s.name, in.replaced[target.key()].text, target.pos))
+			values[s.key] = f.print(g.values[i], in)
+			set = overwritten(set, def(s.name, values[s.key].text, target.pos))
+			if s.role == state { // XPP changes parameters only after all the actions
+				in.replaced[s.key] = values[s.key]
+			}
 		}
 	}
+	maps.Copy(in.replaced, values)
 	return set, stop
 }
 

@@ -30,13 +30,17 @@ type file struct {
 	symbols   []*symbol
 	named     map[string]*symbol // by lower-case name
 	byRole    map[role][]*symbol
+	constants []*symbol // parameters, derived ones and wiener variables, which shift counts together
+	folded    []item
 	starts    []start
 	commented []item
 	globals   []global
 	options   map[string]item
 
 	spec    model.Spec
-	step    string                // the number of the current step, which keys random numbers
+	step    string // the number of the current step, which keys random numbers
+	stage   string // the same for each evaluation of the rates; see settleDraws
+	delayed bool
 	dt      float64               // XPP's step
 	taken   map[string]bool       // the model's names, in lower case
 	helpers map[string]string     // the names of added definitions, by what they hold
@@ -54,17 +58,22 @@ func Translate(path, text string, read ReadFunc) (spec model.Spec, warnings []st
 		options: map[string]item{}, taken: map[string]bool{}, helpers: map[string]string{}, runs: map[[2]*symbol]string{},
 		spec: model.Spec{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Pos: expr.Pos{File: path}},
 	}
-	for _, l := range f.expandArrays(f.logicalLines(path, text)) {
-		f.statement(l)
+	if lines := f.logicalLines(path, text); equationCount().MatchString(text) && len(lines) > 0 {
+		f.oldStatements(lines[1:])
+	} else {
+		for _, l := range f.expandArrays(lines) {
+			f.statement(l)
+		}
 	}
+	f.delayed = f.hasDelays()
 	f.settleLists()
-	f.walkFormulas(refuseUnsupported)
 	f.settleSolver()
 	if len(f.byRole[state]) == 0 {
 		fail(f.spec.Pos, "the file has no differential equation; write one as x'=... or dx/dt=...")
 	}
 	f.chooseNames()
 	f.markMoving()
+	f.settleDraws()
 	for _, s := range f.symbols {
 		f.translate(s)
 	}
@@ -72,6 +81,7 @@ func Translate(path, text string, read ReadFunc) (spec model.Spec, warnings []st
 		f.translateGlobal(g)
 	}
 	f.settleRegion()
+	f.settleAngles()
 	return f.spec, f.warnings, nil
 }
 
@@ -124,17 +134,11 @@ func (f *file) walkFormulas(visit func(n *node, arguments []string)) {
 		}
 	}
 	for _, s := range f.symbols {
-		walk(s.arguments, s.formula, s.start)
+		walk(s.arguments, s.formula, s.start, s.past)
 	}
 	for _, g := range f.globals {
 		walk(nil, g.condition)
 		walk(nil, g.values...)
-	}
-}
-
-func refuseUnsupported(n *node, _ []string) {
-	if n.kind == callNode && (n.key() == "delay" || n.key() == "del_shft") {
-		refuse(n.pos, "delays")
 	}
 }
 

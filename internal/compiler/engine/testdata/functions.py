@@ -27,13 +27,16 @@ FUNCTIONS: dict[str, tuple[Callable[..., mp.mpf], list[list[float]]]] = {
     "neg": (operator.neg, [ANY]),
     "abs": (abs, [ANY]),
     "square": (lambda x: x * x, [ANY]),
+    "lgamma": (mp.loggamma, [POSITIVE]),
+    "polygamma": (lambda x, n: mp.psi(int(n), x), [POSITIVE, [1] * 5]),
+    "poisson": (lambda mean, u: next(k for k in range(99) if mp.gammainc(k + 1, mean, regularized=True) >= u), [POSITIVE, [0.99, 0.5, 0.75, 0.25, 0.9]]),
     "atanh": (mp.atanh, [UNIT]),
     "min": (min, [ANY, OTHER]),
     "max": (max, [ANY, OTHER]),
     "if": (lambda c, a, b: a if c else b, [[0, 1, 0, 2, -1], ANY, OTHER]),
     "exprel": (lambda x, n: mp.quad(lambda s: s**n * mp.exp(s * x), [0, 1]), [ANY, [1] * 5]),
 }
-JUMPS = {"floor", "lt", "le", "eq", "ne"}
+JUMPS = {"floor", "lt", "le", "eq", "ne", "poisson"}
 
 
 def slope(name: str, point: tuple[float, ...], k: int) -> float:
