@@ -224,6 +224,7 @@ func Label(name string, shape expr.Shape, i int) string {
 
 // Eval computes graphs of this system once, at time t and the flat state x, with
 // the inputs at their defaults. It compiles nothing, so it is slow in a loop.
+// It panics on a delayed value, which only a run knows; see [System.Undelayed].
 func (s *System) Eval(t float64, x []float64, nodes ...*expr.Node) []expr.Array {
 	return expr.Eval(s.at(t, x), nodes...)
 }

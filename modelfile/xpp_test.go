@@ -203,7 +203,7 @@ noise:
 events:
   - name: global1
     when: v >= 1
-    set: {v: 0, jump: 2*jump, a: a + 2*jump}
+    set: {v: 0, jump: 2*jump, a: a + jump}
 region:
   v: [0, 1]
   a: [0, 2]

@@ -109,6 +109,8 @@ var exceptions = map[string]exception{
 	"geisel": {20, 200}, "itoy": {10, 200}, "toy_ok": {50, 10}, "waterwheel": {10, 400},
 	// XPPAUT's default tolerance is loose.
 	"elaspen": {20, 1600}, "hhred": {50, 160}, "invpend": {20, 600},
+	// XPPAUT reads the past at the start of each step, which is of first order.
+	"dde": {1000, 400}, "delay": {100, 400}, "junk": {50, 200}, "myret": {200, 400},
 	// XPPAUT steps over a switch, or places an event on a straight line.
 	"duck": {200, 400}, "duckx": {200, 400}, "iaf": {20, 400}, "wave": {10, 600}, "wcstim": {100, 100},
 }
@@ -177,7 +179,7 @@ func TestHabitsAgreeWithXPPAUT(t *testing.T) {
 	tables := writeFiles(t, map[string]string{"i": "i" + points, "s": "s" + points})
 	t.Chdir(tables)
 	for _, text := range []string{
-		"par g=1\n!d=2*g\nv'=1\nw'=0\nglobal 1{v-1.01}{g=g/2;w=w+g+d;v=0}\n@ total=3.5",
+		"v'=1\nw'=0\npar g=1\n!d=2*g\nglobal 1{v-1.01}{g=g/2;w=w+g+d;v=0}\n@ total=3.5",
 		"u[0..4]'=0\nu[0..4](0)=[j]\ninit u2=7\nx[3..1]'=[j]\ninit x[2...3]=0.26\nparam u0(0)=-70",
 		"par a=1\n!d=7\nnumber n=5\npar b=-3\nx'=shift(a,1)+shift(a,2)/10\naux q=mod(t-7.01,b)\naux r=besselj(1.7,t)+lgamma(t+.1)",
 		"x'=1\ny'=1\ninit x=1\ty=2\n  @ total=1\n@ dt=.05,\tt0=3\n# C:\\work\ninit x=5\noption absent.opt",

@@ -22,7 +22,7 @@ func build(name, text string) (*model.System, error) {
 // describe gives what a system computes at its start.
 func describe(s *model.System) string {
 	var rates []float64
-	for _, rate := range s.Eval(s.Start, s.Initial(), s.Rates()...) {
+	for _, rate := range s.Eval(s.Start, s.Initial(), s.Undelayed().Rates()...) {
 		rates = append(rates, rate.Data...)
 	}
 	return fmt.Sprint(s.Initial(), rates, s.Start, s.End, s.Solver, s.Seed, len(s.Events))

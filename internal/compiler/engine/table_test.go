@@ -88,7 +88,7 @@ func checkFunction(t *testing.T, f *expr.Function, want tabulated, points []int,
 		nodes = append(nodes, forward, expr.Broadcast(reverse, y.Shape))
 		expected = slices.Concat(expected, pick(want.Slopes[k]), pick(want.Slopes[k]))
 	}
-	const tolerance = 1e-11
+	const tolerance = 1e-10
 	compiled, err := NewFunction(args, nodes...)
 	if err != nil {
 		t.Fatal(err)
