@@ -84,6 +84,25 @@ func TestSnippetsRun(t *testing.T) {
 	})
 }
 
+// A go block that is a whole program is built and run, and must print the output block after it.
+func TestGoSnippetsRun(t *testing.T) {
+	program := regexp.MustCompile("(?ms)^```go\n(package main\n.*?)^```\n(?:\n```output\n(.*?)^```$)?")
+	eachPage(t, func(t *testing.T, _, text string) {
+		t.Parallel()
+		for _, match := range program.FindAllStringSubmatch(text, -1) {
+			folder := t.TempDir()
+			source, binary := filepath.Join(folder, "main.go"), filepath.Join(folder, "study.exe")
+			if err := os.WriteFile(source, []byte(match[1]), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			run(t, ".", "go", "build", "-o", binary, source)
+			if got := run(t, folder, binary); got != match[2] {
+				t.Errorf("a program prints\n%s\nand the page shows\n%s", got, match[2])
+			}
+		}
+	})
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#([\w-]+))?\)`)
 	eachPage(t, func(t *testing.T, path, text string) {

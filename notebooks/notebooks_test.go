@@ -13,7 +13,7 @@ import (
 
 var update = flag.Bool("update", false, "write the results and figures of the studies anew")
 
-// Each paragraph that a study prints is one output block of its README, in order.
+// Each paragraph that a study prints is one output block of its README, in order, and each go block is declarations of its program.
 func TestStudiesAreCurrent(t *testing.T) {
 	programs, _ := filepath.Glob("*/main.go")
 	if len(programs) == 0 {
@@ -28,7 +28,7 @@ func TestStudiesAreCurrent(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := withResults(t, string(page), run(t, folder))
+			want := withCode(t, withResults(t, string(page), run(t, folder)), program)
 			if *update {
 				if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
 					t.Fatal(err)
@@ -66,6 +66,29 @@ func withResults(t *testing.T, page, printed string) string {
 	return block.ReplaceAllStringFunc(page, func(string) (result string) {
 		result, paragraphs = "```output\n"+paragraphs[0]+"\n```", paragraphs[1:]
 		return result
+	})
+}
+
+// withCode brings each go block up to date with the program's declarations of the same names.
+func withCode(t *testing.T, page, program string) string {
+	source, err := os.ReadFile(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := regexp.MustCompile(`(?m)^(?:func|var) (\w+)`)
+	declarations := map[string]string{}
+	for _, text := range regexp.MustCompile(`(?ms)^(?://[^\n]*\n)*(?:func|var) (?:[^\n]*[^{(\n]$|.*?^[})][^\n]*)`).FindAllString(string(source), -1) {
+		declarations[name.FindStringSubmatch(text)[1]] = text
+	}
+	return regexp.MustCompile("(?ms)^```go\n.*?^```$").ReplaceAllStringFunc(page, func(block string) string {
+		var shown []string
+		for _, match := range name.FindAllStringSubmatch(block, -1) {
+			if declarations[match[1]] == "" {
+				t.Fatalf("%s does not declare %s", program, match[1])
+			}
+			shown = append(shown, declarations[match[1]])
+		}
+		return "```go\n" + strings.Join(shown, "\n\n") + "\n```"
 	})
 }
 

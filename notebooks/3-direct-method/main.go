@@ -1,4 +1,4 @@
-// This study proves stability by Lyapunov's direct method. README.md tells the story.
+// This study proves the stability of a neural network by Lyapunov's direct method. README.md tells the story.
 package main
 
 import (
@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log"
 	"math"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/lyapunov"
@@ -23,58 +21,48 @@ func main() {
 	region()
 }
 
-// study analyses a system of x and y, and draws the result.
-func study(spec model.Spec) (*model.System, *lyapunov.Analysis, *figure.Panel) {
-	sys := must(spec.Build())
-	a := must(lyapunov.Analyze(ctx, sys, nil))
-	return sys, a, figure.Lyapunov("x", "y", a, must(a.Survey(sys, 200)))
-}
-
-var well = model.Spec{
-	Equations: model.Defs("x': y; y': x - x^3 - y/4"),
-	Energy:    model.Of("y^2/2 + (x^2 - 1)^2/4"),
-	Region:    model.Defs("x: [-2, 2]; y: [-2, 2]"),
-}
+var pair = must(model.Spec{
+	Parameters: model.Defs("gain: 2; W: [[0, 1], [1, 0]]"),
+	Equations:  model.Defs("y: tanh(gain*v); v': -v + W @ y"),
+	Initial:    model.Defs("v: [1, 0.5]"),
+	Energy:     model.Of("-y @ W @ y/2 + sum(v*y - log(cosh(gain*v))/gain)"),
+	Region:     model.Defs("v: [-2, 2]"),
+}.Build())
 
 func proof() {
-	_, a, panel := study(well)
+	a := must(lyapunov.Analyze(ctx, pair, nil))
 	fmt.Printf("%d equilibria; the list is complete: %v\n", len(a.Equilibria.Points), a.Equilibria.Complete)
 	fmt.Println("that the energy never rises is", a.Energy.Verdict)
 	for _, r := range a.Regions {
-		fmt.Printf("%.0f attracts its well up to the energy %.2f\n", r.Equilibrium, r.Level)
+		fmt.Printf("%.2f attracts its valley up to the energy %.2f\n", r.Equilibrium, math.Abs(r.Level))
 	}
 	fmt.Println()
-	must(0, figure.Tall("A particle in a double well", panel).Save("proof.png"))
+	must(0, figure.Tall("Two neurons that excite each other", figure.Lyapunov("v[0]", "v[1]", a, must(a.Survey(pair, 200)))).Save("proof.png"))
 }
 
 func counterexample() {
-	pushed := well
-	pushed.Equations = model.Defs("x': y; y': x - x^3 - y/4 + y*exp(-((x - 1.3)^2 + (y - 0.9)^2)/1e-6)")
-	_, a, _ := study(pushed)
-	c := a.Energy.Counterexample
-	fmt.Printf("with a small push it is %v: the energy rises at %.2f\n\n", a.Energy.Verdict, c.State)
+	uneven := must(pair.With(model.Define("W", "[[0, 1], [1.02, 0]]")))
+	a := must(lyapunov.Analyze(ctx, uneven, nil))
+	fmt.Printf("with one weight 2%% larger it is %v\n", a.Energy.Verdict)
+	fmt.Printf("the energy rises at %.1f\n\n", a.Energy.Counterexample.State)
 }
 
 func region() {
-	sys, a, panel := study(model.Spec{
-		Equations: model.Defs("x': -y; y': x + (x^2 - 1)*y"),
-		Region:    model.Defs("x: [-3, 3]; y: [-3, 3]"),
-	})
-	r := a.Regions[0]
-	fmt.Printf("P = %.1f, and every start with V < %.1f converges\n", mat.Formatted(r.Matrix, mat.FormatPython()), r.Level)
+	circuit := must(model.Spec{
+		Equations: model.Defs("e': -e + 2.5*tanh(e) - tanh(i); i': (-i + 1.3*tanh(e))/2"),
+		Initial:   model.Defs("e: 2"),
+		Region:    model.Defs("e: [-4, 4]; i: [-3, 3]"),
+	}.Build())
+	a := must(lyapunov.Analyze(ctx, circuit, nil))
+	r := a.Regions[len(a.Regions)-1]
+	fmt.Printf("every start within %.1f of %.2f is proven to approach it\n", r.Radius, r.Equilibrium)
+	fmt.Printf("a start at the distance %.1f does not\n", r.Escape.Distance)
 
-	flow := must(phase.Compile(ctx, sys))
+	flow := must(phase.Compile(ctx, circuit))
 	view := flow.View(0, 1)
-	basin := 36 * must(flow.Basins(ctx, phase.Grid{View: view, Columns: 300, Rows: 300})).Attractors[0].Fraction
-	ellipse := math.Pi * r.Level / math.Sqrt(mat.Det(r.Matrix))
-	fmt.Printf("the proven ellipse has the area %.1f, and the true basin %.1f\n", ellipse, basin)
-
-	var x, y []float64
-	for _, point := range must(flow.Portrait(ctx, view)).Cycles[0].Lines[0] {
-		x, y = append(x, point[0]), append(y, point[1])
-	}
-	panel.Line("edge of the true basin", x, y, figure.Stroke(6))
-	must(0, figure.Tall("Van der Pol's oscillator in reverse", panel).Save("region.png"))
+	basins, portrait := must(flow.Basins(ctx, phase.Grid{View: view, Columns: 300, Rows: 300})), must(flow.Portrait(ctx, view))
+	proven := figure.Lyapunov("e", "i", a, must(a.Survey(circuit, 200)))
+	must(0, figure.New("Proven regions and true basins", proven, figure.Basins(portrait.Names, basins, portrait)).Save("region.png"))
 }
 
 func must[T any](value T, err error) T {
