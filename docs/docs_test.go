@@ -77,7 +77,7 @@ func TestSnippetsRun(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(folder, name), []byte(snippet), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if !strings.Contains(snippet, "load(") { // else a later block makes its data, and runs it
+			if !strings.Contains(snippet, "load(") && !strings.Contains(snippet, "\ntable:") { // else a later block makes its data, and runs it
 				run(t, folder, "dynsim", "show", name)
 			}
 		}

@@ -22,3 +22,16 @@ draw wilson-cowan-diagram bifurcations bifurcations wilson-cowan --vary P=0:3
 draw fitzhugh-nagumo phase phase fitzhugh-nagumo
 draw fitzhugh-nagumo-diagram bifurcations bifurcations fitzhugh-nagumo --vary I=0:2
 draw chaos phase phase chaotic-network
+
+# The tutorial's pictures come from the models on its page.
+awk -v folder="$work" '/^# [a-z]+\.yaml$/ {file = folder "/" $2} /^```/ {file = ""} file {print >file}' docs/tutorial.md
+teach() {
+	"$work/dynsim" "$3" "$work/$4.yaml" ${5:+"$5"} --out "$work/$1" >/dev/null
+	cp "$work/$1/$2.png" "docs/images/tutorial-$1.png"
+}
+teach neuron timeseries simulate neuron
+teach portrait phase phase pair
+teach diagram bifurcations bifurcations pair --vary=gain=0.5:2
+teach proof lyapunov lyapunov pair
+teach recall recall simulate memory
+teach energy energy simulate memory

@@ -56,13 +56,13 @@ func region() {
 	a := must(lyapunov.Analyze(ctx, circuit, nil))
 	r := a.Regions[len(a.Regions)-1]
 	fmt.Printf("every start within %.1f of %.2f is proven to approach it\n", r.Radius, r.Equilibrium)
-	fmt.Printf("a start at the distance %.1f does not\n", r.Escape.Distance)
+	fmt.Printf("a start at the distance %.1f does not\n", r.EscapeDistance)
 
 	flow := must(phase.Compile(ctx, circuit))
 	view := flow.View(0, 1)
 	basins, portrait := must(flow.Basins(ctx, phase.Grid{View: view, Columns: 300, Rows: 300})), must(flow.Portrait(ctx, view))
-	proven := figure.Lyapunov("e", "i", a, must(a.Survey(circuit, 200)))
-	must(0, figure.New("Proven regions and true basins", proven, figure.Basins(portrait.Names, basins, portrait)).Save("region.png"))
+	must(0, figure.Tall("Proven regions", figure.Lyapunov("e", "i", a, must(a.Survey(circuit, 200)))).Save("region.png"))
+	must(0, figure.Tall("True basins", figure.Basins(portrait.Names, basins, portrait)).Save("basins.png"))
 }
 
 func must[T any](value T, err error) T {
