@@ -1,0 +1,125 @@
+package symmetry
+
+import (
+	"math"
+	"math/big"
+	"slices"
+)
+
+// rounding is the share of its size by which a rate may change when a sum is taken in another order.
+const rounding = 1e-11
+
+// ratesOn returns the rates at a state of the pattern's subspace that is otherwise in general position.
+func (g *Group) ratesOn(p Pattern, round int) []float64 {
+	x, rates := make([]float64, len(p)), make([]float64, len(p))
+	for i, colour := range p {
+		// Weyl's sequence of the golden ratio, scrambled so that sums of values do not agree by accident.
+		_, share := math.Modf(math.Phi * math.Sqrt(float64(abs(colour)*(round+2))+math.Pi) * 1e3)
+		if colour != 0 {
+			x[i] = float64(sign(colour)) * (0.01 + share/3)
+		}
+		if g.ranges[i] == 0 && round%2 == 1 { // a rectified rate may be flat on one side
+			x[i] = -x[i]
+		}
+	}
+	g.evaluations++
+	g.rate(rates, x, round)
+	for i, rate := range rates {
+		if math.IsNaN(rate - rate) {
+			rates[i] = 0
+		}
+	}
+	return rates
+}
+
+// refine splits the colours of a pattern by their rates until that splits no more.
+func (g *Group) refine(p Pattern) (Pattern, []split) {
+	const idleRounds = 2
+	var splits []split
+	for idle := 0; idle < idleRounds && p.cell() != nil; {
+		rates := g.ratesOn(p, len(splits))
+		q, s := p.split(rates, func(i int) float64 { return rounding * max(g.sizes[i], math.Abs(rates[i])) })
+		if idle++; q.Dimension() > p.Dimension() {
+			idle = 0
+		}
+		p, splits = q, append(splits, s)
+	}
+	return p, splits
+}
+
+// replay refines a pattern as another was. It returns nil if the two turn out to be unlike.
+func (g *Group) replay(p Pattern, splits []split) Pattern {
+	for round := 0; round < len(splits) && p != nil; round++ {
+		p = splits[round].apply(p, g.ratesOn(p, round))
+	}
+	return p
+}
+
+func (g *Group) exhausted() bool { return g.evaluations > mostEvaluations*len(g.ranges) }
+
+// match returns a symmetry that takes one refined pattern to another, or nil.
+func (g *Group) match(a, b Pattern) Permutation {
+	if b == nil || g.exhausted() {
+		return nil
+	}
+	if p := a.onto(b); g.keepsRanges(p) && g.holds(p) {
+		return p
+	}
+	cell := a.cell()
+	if cell == nil {
+		return nil
+	}
+	child, splits := g.refine(a.individualise(cell[0]))
+	for _, member := range b.cell() {
+		if p := g.match(child, g.replay(b.individualise(member), splits)); p != nil || g.exhausted() {
+			return p
+		}
+	}
+	return nil
+}
+
+func (g *Group) keepsRanges(p Permutation) bool {
+	for i, to := range p {
+		if g.ranges[abs(to)-1] != sign(to)*g.ranges[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// automorphisms returns generators of the symmetries that keep a pattern, and the number of those symmetries.
+func (g *Group) automorphisms(p Pattern) ([]Permutation, *big.Int) {
+	g.evaluations = 0
+	p, _ = g.refine(p)
+	generators, order := g.stabiliser(p, newOrbits(len(p)))
+	if g.exhausted() {
+		return nil, big.NewInt(1)
+	}
+	return generators, order
+}
+
+// stabiliser fixes one element after another, and counts by the orbit-stabiliser theorem on the way back.
+func (g *Group) stabiliser(p Pattern, o orbits) ([]Permutation, *big.Int) {
+	cell := p.cell()
+	if cell == nil {
+		return nil, big.NewInt(1)
+	}
+	child, splits := g.refine(p.individualise(cell[0]))
+	generators, order := g.stabiliser(child, o)
+	var unlike []int
+	size := int64(0)
+	for _, member := range cell {
+		together := func(other int) bool { return o.root(other) == o.root(member) }
+		if together(cell[0]) {
+			size++
+		} else if slices.ContainsFunc(unlike, together) {
+			continue
+		} else if generator := g.match(child, g.replay(p.individualise(member), splits)); generator != nil {
+			generators, size = append(generators, generator), size+1
+			o.join(generator)
+		} else {
+			unlike = append(unlike, member)
+		}
+	}
+	return generators, order.Mul(order, big.NewInt(size))
+}

@@ -1,0 +1,171 @@
+// Package symmetry finds the signed permutations of the state that leave a system's equations as they are.
+//
+// It searches by individualisation and refinement (McKay and Piperno, Practical graph isomorphism II, 2014), where the
+// rates themselves do the refining: elements that a symmetry exchanges have equal rates wherever they have equal
+// values. So it needs no graph of the connections, and does not depend on how the equations are written.
+package symmetry
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+)
+
+// A Rate sets dst to the rates at a state, for the values of the parameters that it picks for a numbered trial.
+// Elements of the state are in widths of their ranges.
+type Rate func(dst, x []float64, trial int)
+
+// A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative.
+type Permutation []int
+
+// Apply returns the image of a state.
+func (p Permutation) Apply(x []float64) []float64 {
+	image := slices.Clone(x)
+	for i, to := range p {
+		image[abs(to)-1] = float64(sign(to)) * x[i]
+	}
+	return image
+}
+
+// A Group is the symmetries of a system that keep a box of states. It serves one goroutine.
+type Group struct {
+	// Generators is empty if there is no symmetry.
+	Generators []Permutation
+
+	rate   Rate
+	ranges Pattern // elements with one range share a colour, which is 0 if the range is symmetric about 0
+	order  *big.Int
+	// A symmetry must hold at each witness, to within rounding at the size of each element's rate.
+	witnesses, rates [][]float64
+	sizes            []float64
+	evaluations      int
+}
+
+// mostEvaluations bounds a search, for each element of the state. One that needs more finds no symmetry.
+const mostEvaluations = 200
+
+// Trivial returns the group of a system of n elements that has no symmetry.
+func Trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
+
+// Find returns the symmetries of the box from low to high. They are tested at random states, and beside the given ones.
+func Find(rate Rate, low, high []float64, states [][]float64) *Group {
+	const randomStates, beside = 4, 0.01
+	n, random := len(low), rand.New(rand.NewPCG(1, 1))
+	g := &Group{rate: rate, ranges: make(Pattern, n), sizes: make([]float64, n)}
+	var distinct []float64
+	for i, end := range low {
+		if end != -high[i] {
+			if !slices.Contains(distinct, end) {
+				distinct = append(distinct, end)
+			}
+			g.ranges[i] = 1 + slices.Index(distinct, end)
+		}
+	}
+	for k := range randomStates + len(states) {
+		x, rates := make([]float64, n), make([]float64, n)
+		for i := range x {
+			if x[i] = low[i] + random.Float64()*(high[i]-low[i]); k >= randomStates {
+				x[i] = beside*x[i] + (1-beside)*states[k-randomStates][i]
+			}
+		}
+		rate(rates, x, len(g.witnesses))
+		if slices.ContainsFunc(rates, func(r float64) bool { return math.IsNaN(r - r) }) {
+			continue
+		}
+		g.witnesses, g.rates = append(g.witnesses, x), append(g.rates, rates)
+		for i, r := range rates {
+			g.sizes[i] = max(g.sizes[i], math.Abs(r))
+		}
+	}
+	if len(g.witnesses) < 2 {
+		return Trivial(n)
+	}
+	g.Generators, g.order = g.automorphisms(g.ranges)
+	return g
+}
+
+// holds reports whether a permutation commutes with the rates at every witness.
+func (g *Group) holds(p Permutation) bool {
+	rates := make([]float64, len(p))
+	for k, x := range g.witnesses {
+		g.evaluations++
+		g.rate(rates, p.Apply(x), k)
+		for i, want := range p.Apply(g.rates[k]) {
+			if !(math.Abs(rates[i]-want) <= rounding*g.sizes[i]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Isotropy returns the subspace that is fixed by all the symmetries that fix the given vectors to within a tolerance,
+// and the number of images that the vectors have.
+func (g *Group) Isotropy(tolerance float64, vectors ...[]float64) (subspace Pattern, images float64) {
+	if len(g.Generators) == 0 {
+		return newOrbits(len(g.ranges)).pattern(), 1
+	}
+	p := g.ranges
+	for _, x := range vectors {
+		p, _ = p.split(x, func(int) float64 { return tolerance })
+	}
+	generators, order := g.automorphisms(p)
+	orbits := newOrbits(len(p))
+	for _, generator := range generators {
+		orbits.join(generator)
+	}
+	images, _ = new(big.Rat).SetFrac(g.order, order).Float64()
+	return orbits.pattern(), images
+}
+
+// Equivalent reports whether a symmetry takes one state to within a tolerance of another.
+func (g *Group) Equivalent(x, y []float64, tolerance float64) bool {
+	n := len(g.ranges)
+	if slices.EqualFunc(x[:n], y[:n], func(a, b float64) bool { return math.Abs(a-b) <= tolerance }) {
+		return true
+	} else if len(g.Generators) == 0 {
+		return false
+	}
+	a, first := g.ranges.split(x, func(int) float64 { return 2 * tolerance })
+	b := first.apply(g.ranges, y)
+	if b == nil {
+		return false
+	}
+	g.evaluations = 0
+	a, splits := g.refine(a)
+	return g.match(a, g.replay(b, splits)) != nil
+}
+
+// Images returns up to limit of the distinct images of some states, as the permutations that give them.
+// The first is the identity.
+func (g *Group) Images(limit int, tolerance float64, states ...[]float64) []Permutation {
+	images := []Permutation{Permutation(newOrbits(len(g.ranges)).pattern())}
+	alike := func(p, q Permutation) bool {
+		return !slices.ContainsFunc(states, func(x []float64) bool {
+			return !slices.EqualFunc(p.Apply(x), q.Apply(x), func(a, b float64) bool { return math.Abs(a-b) <= tolerance })
+		})
+	}
+	for k := 0; k < len(images); k++ {
+		for _, generator := range g.Generators {
+			next := make(Permutation, len(generator))
+			for i, to := range images[k] {
+				next[i] = sign(to) * generator[abs(to)-1]
+			}
+			if len(images) < limit && !slices.ContainsFunc(images, func(p Permutation) bool { return alike(p, next) }) {
+				images = append(images, next)
+			}
+		}
+	}
+	return images
+}
+
+func abs(k int) int { return max(k, -k) }
+
+// sign is 1 for 0.
+func sign(k int) int {
+	if k < 0 {
+		return -1
+	}
+	return 1
+}
