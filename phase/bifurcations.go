@@ -3,161 +3,134 @@ package phase
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/branch"
+	"github.com/dynsim/dynsim/phase/internal/orbit"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// Bifurcations follows the equilibria in the region while a scalar parameter goes from one value to another, and the
-// stable cycles with them. It takes up to [equilibrium.MaxDense] states.
+// Bifurcations follows the equilibria in the region and the cycles, stable or not, while a scalar parameter goes from
+// one value to another, and locates their bifurcations. It needs no starting points.
 //
-// Branches start from the equilibria at 25 values across the range, and from each branch point. So an isolated loop
-// that lies wholly between two of those values is missed.
-func Bifurcations(ctx context.Context, sys *model.System, parameter string, from, to float64) (*Diagram, error) {
-	if from > to {
-		from, to = to, from
-	}
-	if !finite.Is(to-from) || !(to-from > 1e-9*max(to, -from)) {
-		return nil, invalid("the range of %.60s must have two different finite ends, not %g and %g", parameter, from, to)
-	}
-	if sys.Size() > equilibrium.MaxDense {
-		return nil, invalid("branches are followed for up to %d states, and the model has %d; try a sweep", equilibrium.MaxDense, sys.Size())
-	}
-	free, err := sys.Free(parameter)
+// Each of show is a scalar expression in the system's names, whose value the diagram appends to its states.
+// In a system of more than 64 states it follows the branches that attract somewhere, and those that they give rise to.
+func Bifurcations(ctx context.Context, sys *model.System, parameter string, from, to float64, show ...string) (d *Diagram, err error) {
+	defer expr.Catch(&err)
+	s, err := newStudy(ctx, sys, Parameter{parameter, from, to})
 	if err != nil {
 		return nil, err
 	}
-	for i, state := range sys.States {
-		free.States[i].Region = state.Region // in case the caller has changed it
-	}
-	c := &continuation{Diagram: &Diagram{Parameter: parameter, From: from, To: to}, ctx: ctx, n: sys.Size()}
-	if err := c.prepare(free); err != nil {
+	shown, err := s.expressions(show)
+	if err != nil {
 		return nil, err
 	}
-	if err := c.sow(); err != nil {
+	d = &Diagram{Parameter: parameter, From: s.ranges[0].From, To: s.ranges[0].To, Region: s.region, Totals: s.totals}
+	equilibria, cycles, err := s.follow(ctx, s.family, 0, shown)
+	if err != nil {
 		return nil, err
 	}
-	for ; len(c.seeds) > 0 && ctx.Err() == nil; c.seeds = c.seeds[1:] {
-		c.grow(c.seeds[0])
+	d.addEquilibria(equilibria)
+	d.addCycles(cycles)
+	if len(shown) > 0 {
+		err = s.appendShown(d, shown)
 	}
-	c.sortPoints()
-	if err := c.followCycles(); err != nil {
-		return nil, err
-	}
-	return c.Diagram, ctx.Err()
+	return d, err
 }
 
-// A continuation works on vectors u: the state in widths of the region, and then the share of the parameter's range.
-type continuation struct {
-	*Diagram
-	ctx      context.Context
-	n        int
-	flow     *Flow
-	field    *equilibrium.Field
-	inputs   []float64
-	position int // of the parameter among the inputs
-
-	seeds  [][]float64
-	curves [][]*knot
-	knots  int
+func (d *Diagram) addEquilibria(found *branch.Diagram) {
+	d.Complete, d.orbits, d.Warnings = found.Complete, found.Orbits, append(d.Warnings, found.Warnings...)
+	for _, b := range found.Branches {
+		d.Branches = append(d.Branches, Branch(b))
+	}
+	for _, p := range found.Points {
+		d.Points = append(d.Points, Bifurcation{Type(p.Type), p.Value, p.State, Criticality(p.Criticality), p.Omega, p.Lyapunov, p.Copies})
+	}
 }
 
-func (c *continuation) prepare(sys *model.System) error {
-	for _, input := range sys.Inputs {
-		if input.Name == c.Parameter {
-			c.position = len(c.inputs)
-		}
-		c.inputs = append(c.inputs, input.Default...)
-		if input.Name == c.Parameter && (len(input.Default) != 1 || !slices.ContainsFunc(sys.States, func(s model.State) bool { return s.Rate.DependsOn(input.Var) })) {
-			return invalid("%.60s must be one number that the rates depend on; to vary an array, write it in terms of a new parameter", c.Parameter)
-		}
+func (d *Diagram) addCycles(found *orbit.Result) {
+	d.Warnings = append(d.Warnings, found.Warnings...)
+	for _, b := range found.Branches {
+		d.Cycles = append(d.Cycles, CycleBranch{b.Family, b.Stable, b.Values, b.Periods, b.States, b.Min, b.Max})
 	}
-	for _, share := range []float64{0.47, 0, 1} {
-		flow, err := Compile(c.ctx, withInputs(sys, c.inputsAt(share)))
+	for _, p := range found.Points {
+		d.CyclePoints = append(d.CyclePoints, CycleBifurcation{Type(p.Type), p.Value, p.Period, p.State, p.Min, p.Max})
+	}
+	slices.SortStableFunc(d.CyclePoints, func(a, b CycleBifurcation) int { return cmp.Compare(a.Value, b.Value) })
+}
+
+func (s *study) expressions(texts []string) (nodes []*expr.Node, err error) {
+	for _, text := range texts {
+		node, err := s.sys.Expression(text)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if c.Region.Min == nil {
-			c.Region = flow.Region
-		} else if flow.Region.Source == c.Region.Source { // an end of the range may be singular, as tau = 0 is
-			widen(c.Region.Min, c.Region.Max, flow.Region.Min)
-			widen(c.Region.Min, c.Region.Max, flow.Region.Max)
+		if node.Shape.Size() != 1 {
+			return nil, invalid("%.60q has %d elements, and a diagram shows one number; pick an element, or take the mean or the max", text, node.Shape.Size())
 		}
+		nodes = append(nodes, expr.Reshape(node, nil))
 	}
-	var err error
-	if c.flow, err = compile(sys, c.Region); err == nil {
-		c.field = c.flow.field()
-	}
-	return err
+	return nodes, nil
 }
 
-// sortPoints orders the points by value, and by state where symmetry leaves only rounding between their values.
-func (c *continuation) sortPoints() {
-	slices.SortStableFunc(c.Points, func(a, b Bifurcation) int { return cmp.Compare(a.Value, b.Value) })
-	for first, i := 0, 1; i <= len(c.Points); i++ {
-		if i == len(c.Points) || c.Points[i].Value-c.Points[first].Value > 1e-8*(c.To-c.From) {
-			slices.SortStableFunc(c.Points[first:i], func(a, b Bifurcation) int { return slices.Compare(a.State, b.State) })
-			first = i
+// appendShown adds the values of some graphs to the states of the equilibria.
+func (s *study) appendShown(d *Diagram, shown []*expr.Node) error {
+	values, err := field.Compile(s.sys, shown...)
+	if err != nil {
+		return err
+	}
+	extended := func(x []float64, value float64) []float64 {
+		values.Inputs[s.ranges[0].Input] = value
+		return values.Append(slices.Clip(x), s.sys.Start, x)
+	}
+	for _, b := range d.Branches {
+		for i, x := range b.States {
+			b.States[i] = extended(x, b.Values[i])
 		}
 	}
-}
-
-func (c *continuation) value(share float64) float64 { return c.From + share*(c.To-c.From) }
-
-func (c *continuation) inputsAt(share float64) []float64 {
-	c.inputs[c.position] = c.value(share)
-	return c.inputs
-}
-
-func (c *continuation) state(u []float64) []float64 {
-	x := make([]float64, c.n)
-	for i := range x {
-		x[i] = u[i] * c.flow.scale[i]
-	}
-	return x
-}
-
-func (c *continuation) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(c.Warnings, text) && len(c.Warnings) < 10 {
-		c.Warnings = append(c.Warnings, text)
-	}
-}
-
-// sow finds the equilibria at values that avoid round numbers, where bifurcations like to lie.
-func (c *continuation) sow() error {
-	const values = 25
-	for k := range values {
-		share := 1.3e-5 + 0.99996*(float64(k)+0.11*math.Sin(math.Pi*float64(k)/(values-1)))/(values-1)
-		settings := quickSearch()
-		settings.Starts = 30
-		if k%(values-1) == 0 {
-			settings.Boxes, settings.Starts = 30_000, 200
-		}
-		if c.n > 12 {
-			settings.Boxes, settings.Starts = -1, settings.Starts/6
-		}
-		found, err := equilibrium.Find(c.ctx, confined(withInputs(c.flow.System, c.inputsAt(share)), c.Region.Min, c.Region.Max), settings)
-		if err != nil {
-			return err
-		}
-		for _, point := range found.Points {
-			if !point.Isolated {
-				c.warn("some equilibria are not isolated, and are left out; a conserved quantity does that, so replace one state by it")
-			} else if point.Kind != equilibrium.ZeroEigenvalue {
-				u := append(slices.Clone(point.State), share)
-				for i, width := range c.flow.scale {
-					u[i] /= width
-				}
-				c.seeds = append(c.seeds, u)
-			}
-		}
-		if !found.Complete && k%(values-1) == 0 {
-			c.warn("the equilibria that branches start from are not proven to be all, so a branch that is joined to no other may be missing")
-		}
+	for i, p := range d.Points {
+		d.Points[i].State = extended(p.State, p.Value)
 	}
 	return nil
+}
+
+// follow finds the equilibria and the cycles of a family in which one of the study's parameters varies.
+func (s *study) follow(ctx context.Context, family *branch.Family, varied int, shown []*expr.Node) (*branch.Diagram, *orbit.Result, error) {
+	equilibria := family.Diagram(ctx)
+	if s.cycles == nil {
+		equilibria.Warnings = append(equilibria.Warnings, "cycles are not followed in a model with delays; a sweep of their period and range shows the stable ones")
+		return equilibria, &orbit.Result{}, ctx.Err()
+	}
+	plan := orbit.Study{Inputs: family.Inputs(), Vary: s.ranges[varied], Scale: s.widths(), Show: shown}
+	plan.Starts = func(value float64) [][]float64 { return s.starts(equilibria, plan.Vary.Share(value), value) }
+	for _, p := range equilibria.Points {
+		if p.Type == branch.Fold {
+			plan.Folds = append(plan.Folds, p.Value)
+		} else if p.Type == branch.Hopf && (p.Unstable == 0 || s.sys.Size() <= branch.MaxDense) {
+			plan.Hopfs = append(plan.Hopfs, orbit.Hopf{Value: p.Value, Omega: p.Omega, State: p.State})
+		}
+	}
+	cycles, err := s.cycles.Follow(ctx, plan)
+	return equilibria, cycles, cmp.Or(ctx.Err(), err)
+}
+
+// starts returns states from which runs may lead to a stable cycle: the initial one, one beside the most unstable
+// equilibrium, and one anywhere in the region.
+func (s *study) starts(equilibria *branch.Diagram, share, value float64) [][]float64 {
+	const beside = 0.01
+	anywhere := make([]float64, len(s.region.Min))
+	Random{Region: s.region}.At(int(math.Round(1e3*share)), anywhere)
+	starts, most := [][]float64{s.initial, anywhere}, 0
+	for _, b := range equilibria.Branches {
+		for i := 1; i < len(b.Values) && b.Unstable > most; i++ {
+			if (b.Values[i-1] < value) != (b.Values[i] < value) {
+				starts, most = append(starts[:2], vector.Between(b.States[i], anywhere, beside)), b.Unstable
+			}
+		}
+	}
+	return starts
 }

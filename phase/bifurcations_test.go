@@ -66,7 +66,7 @@ func TestNormalForms(t *testing.T) {
 		{"x' = p*x + 2*tanh(y); y' = tanh(x)", square, "", 0, 0},
 		{"x' = y; y' = p - x", square, "", 0, 1},
 		{"x' = p*x - y; y' = x + p*y", square, "degenerate hopf 0", 1, 1},
-		{"x' = p*x - x^3; y' = p*y - y^3", square, "branch 0", 5, 5},
+		{"x' = p*x - x^3; y' = p*y - y^3", square, "branch 0", 2, 2},
 		{"x' = (1e-6 - (p - 0.3)^2)*x - y - x^3; y' = x", square, "supercritical hopf 0.299, supercritical hopf 0.301", 2, 1},
 	} {
 		t.Run(c.equations, func(t *testing.T) {
@@ -106,14 +106,14 @@ func TestCyclesShowBistability(t *testing.T) {
 	t.Parallel()
 	// r' = r (p + r² - r⁴) has a stable cycle with r² = (1 + sqrt(1 + 4p)) / 2 from p = -1/4 on.
 	d := diagram(t, "q = x^2 + y^2; g = p + q - q^2; x' = g*x - y; y' = g*y + x", square, -1, 1)
-	if describe(d) != "subcritical hopf 0" || len(d.Cycles) != 1 {
-		t.Fatal(describe(d), len(d.Cycles))
+	if describe(d) != "subcritical hopf 0" || len(d.Cycles) != 2 || d.Cycles[0].Stable || !d.Cycles[1].Stable || len(d.CyclePoints) != 1 {
+		t.Fatal(describe(d), d.CyclePoints)
 	}
-	b := d.Cycles[0]
-	near(t, "the start", b.Values[0], -0.25, 1e-3)
-	near(t, "the end", b.Values[len(b.Values)-1], 1, 0)
+	b := d.Cycles[1]
+	near(t, "the fold of cycles", d.CyclePoints[0].Value, -0.25, 1e-7)
+	near(t, "the end", b.Values[len(b.Values)-1], 1, 1e-7)
 	for i, p := range b.Values {
-		near(t, "the radius", b.Max[i][0], math.Sqrt((1+math.Sqrt(1+4*p))/2), 2e-3)
+		near(t, "the radius", b.Max[i][0], math.Sqrt((1+math.Sqrt(max(1+4*p, 0)))/2), 2e-3)
 	}
 	d = diagram(t, "g = p - x^2 - y^2; x' = g*x - y; y' = g*y + x", square, -1, 1)
 	if len(d.Cycles) != 1 || d.Cycles[0].Values[0] != d.Points[0].Value {

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -20,52 +18,71 @@ func init() { register(bifurcationsCommand) }
 func bifurcationsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bifurcations MODEL --vary NAME=FROM:TO",
-		Short: "Follow equilibria and stable cycles along a parameter, and locate their bifurcations",
+		Short: "Follow equilibria and cycles along one or two parameters, and locate their bifurcations",
 		Example: `  dynsim bifurcations fitzhugh-nagumo.yaml --vary I=0:2
   dynsim bifurcations two-neurons.yaml --vary gain=0.5:2 --show "v[1]"`,
 	}
-	vary := command.Flags().String("vary", "", "the parameter and its range, as `NAME=FROM:TO`")
-	show := command.Flags().String("show", "", "the `ELEMENT` of the state to draw (default: the first that varies much)")
+	vary := command.Flags().StringArray("vary", nil, "a parameter and its range, as `NAME=FROM:TO`; a second one gives curves in their plane")
+	show := command.Flags().String("show", "", "the element, output or `EXPRESSION` to draw (default: the first element that varies much)")
 	var regions []string
 	declareRegions(command.Flags(), &regions)
 	return modelCommand(command, func(j *job) error {
-		name, r, err := j.namedRange("vary", *vary)
-		if err != nil {
-			return err
-		}
-		element := j.element(*show)
-		if *show != "" && element < 0 {
-			return badInput("--show: %.60q is not an element of the state; %s", *show, expr.Suggest(*show, j.labels()))
+		var parameters []phase.Parameter
+		for _, text := range *vary {
+			name, r, err := j.namedRange("vary", text)
+			if err != nil {
+				return err
+			}
+			parameters = append(parameters, phase.Parameter{Name: name, From: r.Min, To: r.Max})
 		}
 		if err := j.confine(regions); err != nil {
 			return err
 		}
-		if len(j.system.Events) > 0 {
-			j.warn("the equilibria are those of the flow between events; only the cycles take events in")
+		if len(parameters) == 1 {
+			return j.diagram(parameters[0], *show)
 		}
-		d, err := phase.Bifurcations(j.ctx, j.system, name, r.Min, r.Max)
-		if err != nil {
-			return err
-		}
-		if element < 0 {
-			element = d.Liveliest()
-		}
-		j.tellDiagram(d)
-		j.picture("bifurcations", func() *figure.Figure {
-			return figure.New(j.title(), figure.Bifurcations(d, element, j.system.Label(element)))
-		})
-		return j.diagramTables(d)
+		return badInput("give --vary NAME=FROM:TO once or twice, as in --vary I=0:2")
 	})
 }
 
-func (j *job) tellDiagram(d *phase.Diagram) {
-	j.say("%s: %s for %s from %g to %g", j.title(), count(len(d.Points), "bifurcation"), d.Parameter, d.From, d.To)
+func (j *job) diagram(p phase.Parameter, show string) error {
+	labels, element := j.labels(), j.element(show)
+	if show != "" && element < 0 {
+		if _, err := j.system.Expression(show); err != nil {
+			return fmt.Errorf("--show: %w", err)
+		}
+		labels, element = append(labels, show), len(labels)
+	}
+	d, err := phase.Bifurcations(j.ctx, j.system, p.Name, p.From, p.To, labels[j.system.Size():]...)
+	if err != nil {
+		return err
+	}
+	if element < 0 {
+		element = d.Liveliest()
+	}
+	j.say("%s: %s for %s from %g to %g", j.title(), count(len(d.Points)+len(d.CyclePoints), "bifurcation"), d.Parameter, d.From, d.To)
 	j.tellRegion(d.Region)
 	j.warnAll(d.Warnings)
-	var points, cycles []object
+	j.tellEquilibriumPoints(d)
+	j.tellCycleFamilies(d)
+	j.picture("bifurcations", func() *figure.Figure {
+		panels := []*figure.Panel{figure.Bifurcations(d, element, labels[element])}
+		if len(d.Cycles) > 0 {
+			panels = append(panels, figure.Frequencies(d))
+		}
+		return figure.New(j.title(), panels...)
+	})
+	return j.diagramTables(d, labels)
+}
+
+func (j *job) tellEquilibriumPoints(d *phase.Diagram) {
+	if d.Totals > 0 {
+		j.say("The equations conserve %s, held at the initial value.", count(d.Totals, "total"))
+	}
+	var points, branches []object
 	for i, p := range d.Points {
-		o := object{{"type", p.Type}, {"value", p.Value}, {"state", j.state(p.State)}, {"omega", nil}, {"criticality", nil}}
-		more := ""
+		state, more := p.State[:j.system.Size()], ""
+		o := object{{"type", p.Type}, {"value", p.Value}, {"state", j.state(state)}, {"omega", nil}, {"criticality", nil}, {"copies", p.Copies}}
 		if p.Type == phase.Hopf {
 			o.set("omega", p.Omega)
 			o.set("lyapunov", p.Lyapunov)
@@ -74,66 +91,107 @@ func (j *job) tellDiagram(d *phase.Diagram) {
 		if p.Criticality != "" {
 			o.set("criticality", p.Criticality)
 		}
-		points = append(points, o)
-		if i < mostListed {
-			j.say("  %s = %-11.7g %s at %s%s", d.Parameter, p.Value, strings.TrimSpace(string(p.Criticality)+" "+string(p.Type)), j.describeState(p.State), more)
+		if p.Copies > 1 {
+			more += fmt.Sprintf("; one of %g by symmetry", p.Copies)
+		}
+		if points = append(points, o); i < mostListed {
+			j.say("  %s = %-11.7g %s at %s%s", d.Parameter, p.Value, p, j.describeState(state), more)
 		}
 	}
 	if len(points) > mostListed {
 		j.say("  and %d more", len(points)-mostListed)
 	}
-	for _, b := range d.Cycles {
-		from, to := b.Values[0], b.Values[len(b.Values)-1]
-		j.say("Stable cycles for %s from %.4g to %.4g, with periods from %.4g to %.4g", d.Parameter, from, to, slices.Min(b.Periods), slices.Max(b.Periods))
-		cycles = append(cycles, object{{"from", from}, {"to", to}})
+	if d.Complete {
+		j.say("It is proven that the region has no other fold or branch point.")
+	} else if len(d.Branches) > 0 {
+		j.say("It is not proven that every branch of equilibria was found.")
+	}
+	for _, b := range d.Branches {
+		branches = append(branches, object{{"from", slices.Min(b.Values)}, {"to", slices.Max(b.Values)}, {"stable", b.Stable}, {"copies", b.Copies}})
 	}
 	j.report("points", points)
-	j.report("cycles", cycles)
+	j.report("branches", branches)
+	j.report("complete", d.Complete)
 }
 
-func (j *job) diagramTables(d *phase.Diagram) error {
-	type row struct {
-		values []float64
-		text   []string
+func (j *job) tellCycleFamilies(d *phase.Diagram) {
+	var points, stable, unstable []object
+	for i, b := range d.Cycles {
+		from, to := slices.Min(b.Values), slices.Max(b.Values)
+		if o := (object{{"from", from}, {"to", to}, {"family", b.Family}}); b.Stable {
+			stable = append(stable, o)
+		} else {
+			unstable = append(unstable, o)
+		}
+		if i < mostListed {
+			j.say("%s cycles for %s from %.6g to %.6g, with periods from %.4g to %.4g", map[bool]string{true: "Stable", false: "Unstable"}[b.Stable],
+				d.Parameter, from, to, slices.Min(b.Periods), slices.Max(b.Periods))
+		}
 	}
-	var points, branches, cycles []row
+	for i, p := range d.CyclePoints {
+		more := fmt.Sprintf("; period %.6g", p.Period)
+		if p.Type == phase.Homoclinic || p.Type == phase.SNIC {
+			more = ""
+		}
+		if points = append(points, object{{"type", p.Type}, {"value", p.Value}, {"period", p.Period}}); i < mostListed {
+			j.say("  %s = %-11.7g %s%s", d.Parameter, p.Value, p.Type.Name(), more)
+		}
+	}
+	if len(points) > mostListed {
+		j.say("  and %d more", len(points)-mostListed)
+	}
+	j.report("cycles", stable)
+	j.report("unstable_cycles", unstable)
+	j.report("cycle_points", points)
+}
+
+// A tableRow has its numbers first, and then its words.
+type tableRow struct {
+	values []float64
+	text   []string
+}
+
+func (j *job) writeRows(name string, rows []tableRow, columns ...[]string) error {
+	return j.table(name, slices.Concat(columns...), func(w *data.Writer) (err error) {
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = w.WriteRow(rows[i].values, rows[i].text...)
+		}
+		return err
+	})
+}
+
+func (j *job) diagramTables(d *phase.Diagram, labels []string) error {
+	stability := map[bool][]string{true: {"stable"}, false: {"unstable"}}
+	var points, branches, cycles, cyclePoints []tableRow
 	for _, p := range d.Points {
 		omega := math.NaN()
 		if p.Type == phase.Hopf {
 			omega = p.Omega
 		}
-		points = append(points, row{slices.Concat([]float64{p.Value}, p.State, []float64{omega}), []string{string(p.Type), string(p.Criticality)}})
+		points = append(points, tableRow{slices.Concat([]float64{p.Value}, p.State, []float64{omega, p.Copies}), []string{string(p.Type), string(p.Criticality)}})
 	}
 	for k, b := range d.Branches {
-		stability := "unstable"
-		if b.Stable {
-			stability = "stable"
-		}
 		for i, x := range b.States {
-			branches = append(branches, row{slices.Concat(b.Values[i:i+1], x, []float64{float64(k)}), []string{stability}})
+			branches = append(branches, tableRow{slices.Concat(b.Values[i:i+1], x, []float64{float64(k), b.Copies}), stability[b.Stable]})
 		}
 	}
 	for k, b := range d.Cycles {
 		for i, value := range b.Values {
-			cycles = append(cycles, row{slices.Concat([]float64{value}, b.Min[i], b.Max[i], []float64{b.Periods[i], float64(k)}), nil})
+			cycles = append(cycles, tableRow{slices.Concat([]float64{value}, b.Min[i], b.Max[i], []float64{b.Periods[i], float64(k)}), stability[b.Stable]})
 		}
 	}
-	var ranges []string
+	for _, p := range d.CyclePoints {
+		cyclePoints = append(cyclePoints, tableRow{slices.Concat([]float64{p.Value}, p.Min, p.Max, []float64{p.Period}), []string{string(p.Type)}})
+	}
+	parameter, ranges := []string{d.Parameter}, []string{}
 	for _, end := range []string{"min ", "max "} {
-		for _, label := range j.labels() {
+		for _, label := range labels {
 			ranges = append(ranges, end+label)
 		}
 	}
-	write := func(name string, rows []row, columns ...string) error {
-		return j.table(name, append([]string{d.Parameter}, columns...), func(w *data.Writer) (err error) {
-			for i := 0; i < len(rows) && err == nil; i++ {
-				err = w.WriteRow(rows[i].values, rows[i].text...)
-			}
-			return err
-		})
-	}
 	return errors.Join(
-		write("bifurcations.csv", points, append(j.labels(), "omega", "type", "criticality")...),
-		write("branches.csv", branches, append(j.labels(), "branch", "stability")...),
-		write("cycles.csv", cycles, append(ranges, "period", "branch")...))
+		j.writeRows("bifurcations.csv", points, parameter, labels, []string{"omega", "copies", "type", "criticality"}),
+		j.writeRows("branches.csv", branches, parameter, labels, []string{"branch", "copies", "stability"}),
+		j.writeRows("cycles.csv", cycles, parameter, ranges, []string{"period", "branch", "stability"}),
+		j.writeRows("cycle-points.csv", cyclePoints, parameter, ranges, []string{"period", "type"}))
 }

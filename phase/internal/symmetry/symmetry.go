@@ -160,6 +160,22 @@ func (g *Group) Images(limit int, tolerance float64, states ...[]float64) []Perm
 	return images
 }
 
+// Orbits returns, for each element, those that symmetries take it to, signed and counted from 1.
+func (g *Group) Orbits() [][]int {
+	n := len(g.ranges)
+	orbits, members, of := newOrbits(n), map[int][]int{}, make([][]int, n)
+	for _, generator := range g.Generators {
+		orbits.join(generator)
+	}
+	for member := -n; member <= n; member++ {
+		members[orbits.root(member)] = append(members[orbits.root(member)], member)
+	}
+	for i := range of {
+		of[i] = members[orbits.root(i+1)]
+	}
+	return of
+}
+
 func abs(k int) int { return max(k, -k) }
 
 // sign is 1 for 0.

@@ -1,0 +1,146 @@
+package phase
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/branch"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/orbit"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A Parameter is a scalar parameter of a system, with the range over which it varies.
+type Parameter struct {
+	Name     string
+	From, To float64
+}
+
+// maxFollowed is the most states of a diagram: a thousand neurons with a few states each.
+const maxFollowed = 4000
+
+// A study is a system that is prepared for continuation in one or two parameters.
+type study struct {
+	sys     *model.System // with the parameters among its inputs, and no delays
+	ranges  []continuation.Parameter
+	region  equilibrium.Region
+	initial []float64
+	totals  int
+	family  *branch.Family
+	cycles  *orbit.System // nil with delays
+}
+
+func newStudy(ctx context.Context, sys *model.System, parameters ...Parameter) (s *study, err error) {
+	if sys.Size() > maxFollowed {
+		return nil, invalid("branches are followed for up to %d states, and the model has %d; try a sweep", maxFollowed, sys.Size())
+	}
+	s = &study{}
+	if sys, err = s.free(sys, parameters); err != nil {
+		return nil, err
+	}
+	s.sys, s.initial = sys.Undelayed(), sys.Initial()
+	if err := s.sys.RequireAutonomous("has no bifurcation diagram"); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(sys.Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }) {
+		return nil, invalid("an event depends on t, so the model has no bifurcation diagram; remove that event for this analysis")
+	}
+	if err := s.findRegion(ctx); err != nil {
+		return nil, err
+	}
+	if s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...); err != nil || len(sys.Delays) > 0 {
+		return s, err
+	}
+	if s.sys, s.totals = s.family.WithTotalsHeld(); s.totals > 0 {
+		s.family, err = branch.NewFamily(s.sys, s.region.Min, s.region.Max, s.ranges...)
+	}
+	s.cycles = orbit.New(s.sys)
+	return s, err
+}
+
+// free sets the ranges, and returns the system with the parameters as inputs and without events that change nothing.
+func (s *study) free(sys *model.System, parameters []Parameter) (*model.System, error) {
+	const narrowest = 1e-9 // of the ends: a narrower range has too few numbers in it
+	var names []string
+	for _, p := range parameters {
+		from, to := min(p.From, p.To), max(p.From, p.To)
+		if !finite.Is(to-from) || !(to-from > narrowest*max(to, -from)) {
+			return nil, invalid("the range of %.60s must have two different finite ends, not %g and %g", p.Name, from, to)
+		} else if slices.Contains(names, p.Name) {
+			return nil, invalid("%.60s is varied twice; name two different parameters", p.Name)
+		}
+		names, s.ranges = append(names, p.Name), append(s.ranges, continuation.Parameter{From: from, To: to})
+	}
+	free, err := sys.Free(names...)
+	if err != nil {
+		return nil, err
+	}
+	free = free.WithoutDetectors()
+	for i, state := range sys.States {
+		free.States[i].Region = state.Region // in case the caller has changed it
+	}
+	first := 0
+	for _, input := range free.Inputs {
+		if k := slices.Index(names, input.Name); k >= 0 {
+			if s.ranges[k].Input = first; len(input.Default) != 1 || !governs(free, input) {
+				return nil, invalid("%.60s must be one number that the rates depend on; to vary an array, write it in terms of a new parameter", input.Name)
+			}
+		}
+		first += len(input.Default)
+	}
+	return free, nil
+}
+
+// governs reports whether the rates, the delays or the events depend on an input.
+func governs(sys *model.System, input model.Input) bool {
+	graphs := sys.Rates()
+	for _, d := range sys.Delays {
+		graphs = append(graphs, d.Of, d.Lag)
+	}
+	for _, e := range sys.Events {
+		graphs = append(graphs, e.When)
+		for _, reset := range e.Set {
+			graphs = append(graphs, reset.Value)
+		}
+	}
+	return slices.Contains(expr.Order(graphs...), input.Var)
+}
+
+// findRegion takes the model's region, or else covers those derived in the middle and at the corners of the ranges.
+// The elements of an array share a range, so that the region hides no symmetry.
+func (s *study) findRegion(ctx context.Context) error {
+	const middle = 0.47
+	samples := [][]float64{{middle, middle}, {0, 0}, {1, 1}, {0, 1}, {1, 0}}
+	for _, shares := range samples[:1+2*len(s.ranges)] {
+		inputs := s.sys.Defaults()
+		for k, p := range s.ranges {
+			inputs[p.Input] = p.Value(shares[k])
+		}
+		region, err := equilibrium.RegionOf(ctx, s.sys.WithInputs(inputs...))
+		if err != nil {
+			return err
+		} else if region.Source == equilibrium.Given {
+			s.region = region
+			return nil
+		} else if s.region.Min == nil {
+			s.region = region
+		} else if region.Source == s.region.Source { // an end of the range may be singular, as tau = 0 is
+			vector.Widen(s.region.Min, s.region.Max, region.Min)
+			vector.Widen(s.region.Min, s.region.Max, region.Max)
+		}
+	}
+	highs := s.sys.Split(s.region.Max)
+	for k, low := range s.sys.Split(s.region.Min) {
+		least, greatest := slices.Min(low.Data), slices.Max(highs[k].Data)
+		for i := range low.Data {
+			low.Data[i], highs[k].Data[i] = least, greatest
+		}
+	}
+	return nil
+}
+
+func (s *study) widths() []float64 { return vector.Difference(s.region.Max, s.region.Min) }

@@ -1,0 +1,181 @@
+package branch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/symmetry"
+)
+
+// The types of point.
+const (
+	Fold          = "fold"
+	Hopf          = "hopf"
+	Pitchfork     = "pitchfork"
+	Transcritical = "transcritical"
+	BranchPoint   = "branch"
+	Border        = "border"
+)
+
+// The kinds of criticality.
+const (
+	Supercritical = "supercritical"
+	Subcritical   = "subcritical"
+	Degenerate    = "degenerate"
+)
+
+// A Diagram holds the equilibria along one parameter. Of those that symmetry makes equivalent it holds one, with the
+// number of Copies, except that it lists both of a pair of mirror images.
+type Diagram struct {
+	Branches []Branch
+	// Points are sorted by value.
+	Points []Point
+	// Complete means that intervals have shown that no fold or branch point is missing.
+	Complete bool
+	// Orbits is that of the group of symmetries.
+	Orbits   [][]int
+	Warnings []string
+}
+
+// A Branch is a curve of equilibria of one stability.
+type Branch struct {
+	Stable bool
+	// Unstable is the number of eigenvalues with a positive real part.
+	Unstable int
+	Copies   float64
+	Values   []float64
+	States   [][]float64
+}
+
+// A Point is a bifurcation.
+type Point struct {
+	Type, Criticality string
+	Value             float64
+	State             []float64
+	Omega, Lyapunov   float64
+	Copies            float64
+	// Unstable is the number of unstable eigenvalues beside the critical ones.
+	Unstable int
+
+	position     []float64
+	multiplicity int
+	on           *curve
+}
+
+func (p *Point) joinsBranches() bool {
+	return p.Type == Pitchfork || p.Type == Transcritical || p.Type == BranchPoint
+}
+
+// A search builds a diagram.
+type search struct {
+	*Family
+	Diagram
+	ctx    context.Context
+	group  *symmetry.Group
+	seeds  []seed
+	curves []*curve
+}
+
+// mostWork keeps a diagram to some tens of seconds.
+const mostWork = 4e10
+
+// Diagram follows the equilibria of a family with one parameter.
+func (f *Family) Diagram(ctx context.Context) *Diagram {
+	own := *f // with units and a budget of its own
+	s := &search{Family: &own, ctx: ctx}
+	s.start()
+	s.followSeeds()
+	if s.Complete = s.excludeFolds(); !s.Complete {
+		s.startMore()
+		s.followSeeds()
+	}
+	s.list()
+	return &s.Diagram
+}
+
+func (s *search) spent() bool { return s.work > mostWork || s.ctx.Err() != nil }
+
+// followSeeds takes the most stable seeds first, since the budget may run out. Of those it takes the most symmetric
+// first, as a branch point is located best along the branch on which it is regular.
+func (s *search) followSeeds() {
+	for len(s.seeds) > 0 && !s.spent() {
+		slices.SortStableFunc(s.seeds, func(a, b seed) int {
+			return cmp.Or(a.unstable-b.unstable, cmp.Compare(a.copies, b.copies))
+		})
+		next := s.seeds[0]
+		s.seeds = s.seeds[1:]
+		if s.outside(next.position) <= 0 && !s.known(next.position) {
+			s.follow(next)
+		}
+	}
+	if s.spent() {
+		s.warn("there are too many branches to follow them all, and the least stable are left out; narrow the range or the region")
+	}
+}
+
+func (d *Diagram) warn(format string, args ...any) {
+	const most = 10
+	if text := fmt.Sprintf(format, args...); !slices.Contains(d.Warnings, text) && len(d.Warnings) < most {
+		d.Warnings = append(d.Warnings, text)
+	}
+}
+
+func (s *search) value(position []float64) float64 { return s.parameters[0].Value(position[s.n]) }
+
+// name returns that of the parameter.
+func (s *search) name() string {
+	index := s.parameters[0].Input
+	for _, input := range s.sys.Inputs {
+		if index -= len(input.Default); index < 0 {
+			return input.Name
+		}
+	}
+	panic("branch: the parameter is not an input")
+}
+
+// equivalent reports whether two positions agree to within a tolerance, but for a symmetry.
+func (s *search) equivalent(a, b []float64, tolerance float64) bool {
+	return math.Abs(a[s.n]-b[s.n]) <= tolerance && s.group.Equivalent(a, b, tolerance)
+}
+
+// images returns the symmetries by which an orbit is listed, and the copies that each image then stands for.
+func (s *search) images(copies float64, position []float64) ([]symmetry.Permutation, float64) {
+	if copies == 2 {
+		return s.group.Images(2, same, position), 1
+	}
+	return s.group.Images(1, same, position), copies
+}
+
+// list turns the curves into branches, and sorts the points.
+func (s *search) list() {
+	for _, c := range s.curves {
+		images, copies := s.images(c.copies, c.seed)
+		for _, image := range images {
+			for _, piece := range c.pieces() {
+				middle := piece[len(piece)/2]
+				b := Branch{Stable: middle.stable(), Unstable: middle.unstable, Copies: copies}
+				for _, n := range piece {
+					b.Values, b.States = append(b.Values, s.value(n.position)), append(b.States, s.state(image.Apply(n.position)))
+				}
+				s.Branches = append(s.Branches, b)
+			}
+		}
+	}
+	var points []Point
+	for _, p := range s.Points {
+		images, copies := s.images(p.Copies, p.position)
+		for _, image := range images {
+			p.Value, p.State, p.Copies = s.value(p.position), s.state(image.Apply(p.position)), copies
+			points = append(points, p)
+		}
+	}
+	// Values that differ only by rounding must not decide the order.
+	rounded := func(p Point) float64 { return math.Round(p.position[s.n]/same + math.Phi) }
+	slices.SortStableFunc(points, func(a, b Point) int {
+		return cmp.Or(cmp.Compare(rounded(a), rounded(b)), slices.Compare(a.State, b.State))
+	})
+	s.Points, s.Orbits = points, s.group.Orbits()
+}

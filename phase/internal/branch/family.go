@@ -1,0 +1,147 @@
+// Package branch follows the equilibria of a system along a parameter and locates their bifurcations, and follows
+// those along a second parameter. Formulas are from Kuznetsov, Elements of Applied Bifurcation Theory, 3rd edition.
+//
+// It works on positions: the state with each element in a unit of its own, and then each parameter as a share of its range.
+package branch
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/delay"
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A Family is a system with the parameters that vary and a box of states. It serves one goroutine.
+type Family struct {
+	sys        *model.System
+	field      *field.Field
+	parameters []continuation.Parameter
+	delays     *delay.Linearisation // nil without delays
+	inputs     []float64
+	initial    []float64
+	low, high  []float64
+	n          int
+	unit       []float64
+	// work counts arithmetic, roughly.
+	work float64
+
+	x    []float64
+	wide *mat.Dense
+}
+
+// NewFamily compiles a system whose inputs include the parameters.
+func NewFamily(sys *model.System, low, high []float64, parameters ...continuation.Parameter) (*Family, error) {
+	f := &Family{
+		sys: sys.Undelayed(), parameters: parameters, inputs: sys.Defaults(), initial: sys.Initial(),
+		low: low, high: high, n: sys.Size(), unit: vector.Difference(high, low), x: make([]float64, sys.Size()),
+	}
+	var err error
+	if f.field, err = field.New(f.sys); err == nil && len(sys.Delays) > 0 {
+		f.delays, err = delay.Compile(sys)
+	}
+	return f, err
+}
+
+// Slice returns the family in which only one parameter varies, and the other is at a share of its range.
+func (f *Family) Slice(varied int, share float64) *Family {
+	slice, held := *f, f.parameters[1-varied]
+	slice.parameters, slice.inputs, slice.work = f.parameters[varied:varied+1], slices.Clone(f.inputs), 0
+	slice.inputs[held.Input] = held.Value(share)
+	return &slice
+}
+
+// Inputs returns the flat inputs of the system. Those that vary have any value.
+func (f *Family) Inputs() []float64 { return slices.Clone(f.inputs) }
+
+// at gives the field the parameters of a position, and returns its state until the next call.
+func (f *Family) at(position []float64) []float64 {
+	for k, p := range f.parameters {
+		f.inputs[p.Input] = p.Value(position[f.n+k])
+	}
+	f.field.SetInputs(f.inputs...)
+	return floats.MulTo(f.x, position[:f.n], f.unit)
+}
+
+func (f *Family) state(position []float64) []float64 { return slices.Clone(f.at(position)) }
+
+func (f *Family) position(state []float64, shares ...float64) []float64 {
+	return append(floats.DivTo(make([]float64, f.n, f.n+len(shares)), state, f.unit), shares...)
+}
+
+// derivative returns that of the rates along each of the directions in turn, all in the units of a position.
+// A direction may leave out the parameters.
+func (f *Family) derivative(position []float64, directions ...[]float64) []float64 {
+	along := make([][]float64, len(directions))
+	for k, direction := range directions {
+		along[k] = make([]float64, f.n+len(f.inputs))
+		floats.MulTo(along[k][:f.n], direction[:f.n], f.unit)
+		for j, change := range direction[f.n:] {
+			p := f.parameters[j]
+			along[k][f.n+p.Input] = change * (p.To - p.From)
+		}
+	}
+	f.work += float64(f.n * (f.n + productOverhead))
+	result := make([]float64, f.n)
+	f.field.Derivative(result, f.at(position), along...)
+	floats.Div(result, f.unit)
+	return result
+}
+
+// productOverhead is the arithmetic that a Krylov method adds to each element of a product.
+const productOverhead = 200
+
+func (f *Family) rate(position []float64) []float64 { return f.derivative(position) }
+
+// probe returns something that every symmetry commutes with: the rates, and with delays also a sum that tells the lags apart.
+func (f *Family) probe(position []float64) []float64 {
+	rates := f.rate(position)
+	for _, term := range f.linearise(position).terms() {
+		rates[term.Row] += term.Weight * position[term.Column] * math.Cbrt(term.Lag)
+	}
+	return rates
+}
+
+// stateJacobian returns the derivative of the rates by a state and the inputs, until the next call.
+func (f *Family) stateJacobian(x []float64) *mat.Dense {
+	if f.wide == nil {
+		f.wide = mat.NewDense(f.n, f.n+len(f.inputs), nil)
+	}
+	f.field.Jacobian(f.wide, x)
+	return f.wide
+}
+
+// jacobian returns the derivative of the rates by the whole position.
+func (f *Family) jacobian(position []float64) *mat.Dense {
+	wide := f.stateJacobian(f.at(position))
+	m := mat.NewDense(f.n, len(position), nil)
+	for i, unit := range f.unit {
+		from, row := wide.RawRowView(i), m.RawRowView(i)
+		floats.MulTo(row[:f.n], from[:f.n], f.unit)
+		for k, p := range f.parameters {
+			row[f.n+k] = from[f.n+p.Input] * (p.To - p.From)
+		}
+		floats.Scale(1/unit, row)
+	}
+	return m
+}
+
+// outside returns how far a position is beyond the box or the ranges, in their widths. It is negative within.
+func (f *Family) outside(position []float64) float64 {
+	const margin = 1e-6 // a branch may lie on an edge of the box, as a population of 0 does
+	beyond := math.Inf(-1)
+	for i, unit := range f.unit {
+		x := position[i] * unit
+		beyond = max(beyond, max(f.low[i]-x, x-f.high[i])/(f.high[i]-f.low[i])-margin)
+	}
+	for _, share := range position[f.n:] {
+		beyond = max(beyond, -share, share-1)
+	}
+	return beyond
+}

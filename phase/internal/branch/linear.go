@@ -1,0 +1,214 @@
+package branch
+
+import (
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/delay"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// MaxFactorised is the most states for which linear systems may be solved by factorising the Jacobian.
+const MaxFactorised = 200
+
+// A linearisation is the derivative A of the rates at a position, with the characteristic matrix Δ(λ) = λ - A.
+// With delays, each term of A is multiplied by exp(-λ lag) there.
+type linearisation struct {
+	*Family
+	where  []float64
+	formed *mat.Dense
+	lagged []delay.Term
+}
+
+func (f *Family) linearise(position []float64) *linearisation {
+	return &linearisation{Family: f, where: position}
+}
+
+// matrix returns the derivative by the whole position.
+func (l *linearisation) matrix() *mat.Dense {
+	if l.formed == nil {
+		l.formed = l.jacobian(l.where)
+	}
+	return l.formed
+}
+
+// terms returns the entries of A with their lags, or nil if the system has no delays.
+func (l *linearisation) terms() []delay.Term {
+	if l.delays != nil && l.lagged == nil {
+		x := l.at(l.where)
+		l.delays.SetInputs(l.inputs...)
+		l.lagged = l.delays.At(x).Terms
+		for k, term := range l.lagged {
+			l.lagged[k].Weight *= l.unit[term.Column] / l.unit[term.Row]
+		}
+	}
+	return l.lagged
+}
+
+// lagging returns what a term's delay adds to Δ(λ).
+func lagging(term delay.Term, lambda complex128) complex128 {
+	return complex(term.Weight, 0) * (1 - cmplx.Exp(-lambda*complex(term.Lag, 0)))
+}
+
+// times returns the derivative along a direction, which may leave out the parameters.
+func (l *linearisation) times(v []float64) []float64 {
+	if l.n > MaxDense {
+		return l.derivative(l.where, v)
+	}
+	product := make([]float64, l.n)
+	for i := range product {
+		product[i] = floats.Dot(l.matrix().RawRowView(i)[:len(v)], v)
+	}
+	return product
+}
+
+// size estimates the norm of A.
+func (l *linearisation) size() float64 { return floats.Norm(l.times(anyDirections(l.n, 1)[0]), 2) }
+
+// anyDirections returns unit vectors that favour no subspace.
+func anyDirections(n, count int) [][]float64 {
+	random, directions := rand.New(rand.NewPCG(1, 1)), make([][]float64, count)
+	for k := range directions {
+		for range n {
+			directions[k] = append(directions[k], random.NormFloat64())
+		}
+		directions[k] = normalised(directions[k])
+	}
+	return directions
+}
+
+// iterative returns a solver by GMRES.
+func iterative(apply krylov.Operator, tolerance float64) continuation.Solver {
+	const mostProducts = 600
+	return func(x []float64) bool { return krylov.Solve(x, apply, slices.Clone(x), tolerance, mostProducts) }
+}
+
+// characteristic returns Δ(λ) z.
+func (l *linearisation) characteristic(lambda complex128, z []complex128) []complex128 {
+	re, im := vector.Parts(z)
+	product := cmplxs.Complex(make([]complex128, l.n), l.times(re), l.times(im))
+	for i := range product {
+		product[i] = lambda*z[i] - product[i]
+	}
+	for _, term := range l.terms() {
+		product[term.Row] += lagging(term, lambda) * z[term.Column]
+	}
+	return product
+}
+
+// borders are the columns L and the rows R that make the matrix [Δ L; R 0] regular where Δ is singular.
+type borders struct{ left, right [][]float64 }
+
+// A complexSolver returns the solution for a right-hand side, which it pads with zeros. A failure gives NaN.
+type complexSolver func(b []complex128) []complex128
+
+// bordered returns a solver for [Δ(λ) L; R 0], which works on the real and imaginary parts together.
+func (l *linearisation) bordered(lambda complex128, b borders) complexSolver {
+	size := l.n + len(b.left)
+	if l.n <= MaxFactorised {
+		return inParts(size, continuation.Dense(l.borderedMatrix(lambda, b)))
+	}
+	return inParts(size, iterative(func(dst, v []float64) {
+		z := cmplxs.Complex(make([]complex128, size), v[:size], v[size:])
+		re, im := vector.Parts(l.characteristic(lambda, z[:l.n]))
+		for part, product := range [][]float64{re, im} {
+			from, to := v[part*size:], dst[part*size:]
+			for k := range b.left {
+				floats.AddScaled(product, from[l.n+k], b.left[k])
+				to[l.n+k] = floats.Dot(b.right[k], from[:l.n])
+			}
+			copy(to, product)
+		}
+	}, continuation.Tight))
+}
+
+func (l *linearisation) borderedMatrix(lambda complex128, b borders) *mat.Dense {
+	size := l.n + len(b.left)
+	m := mat.NewDense(2*size, 2*size, nil)
+	l.work += float64(6 * size * size * size)
+	for _, corner := range []int{0, size} {
+		for i := range l.n {
+			row := m.RawRowView(corner + i)[corner:]
+			floats.ScaleTo(row[:l.n], -1, l.matrix().RawRowView(i)[:l.n])
+			for k := range b.left {
+				row[l.n+k] = b.left[k][i]
+				m.Set(corner+l.n+k, corner+i, b.right[k][i])
+			}
+		}
+	}
+	add := func(i, j int, z complex128) {
+		m.RawRowView(i)[j] += real(z)
+		m.RawRowView(i)[size+j] -= imag(z)
+		m.RawRowView(size + i)[j] += imag(z)
+		m.RawRowView(size + i)[size+j] += real(z)
+	}
+	for i := range l.n {
+		add(i, i, lambda)
+	}
+	for _, term := range l.terms() {
+		add(term.Row, term.Column, lagging(term, lambda))
+	}
+	return m
+}
+
+func inParts(size int, solve continuation.Solver) complexSolver {
+	return func(b []complex128) []complex128 {
+		x := make([]float64, 2*size)
+		for i, z := range b {
+			x[i], x[size+i] = real(z), imag(z)
+		}
+		if solve == nil || !solve(x) {
+			return slices.Repeat([]complex128{cmplx.NaN()}, size)
+		}
+		return cmplxs.Complex(make([]complex128, size), x[:size], x[size:])
+	}
+}
+
+// nullVector returns the solution for a 1 in row k of the border. Its first part is a null vector of Δ if the rest is 0.
+func (solve complexSolver) nullVector(n, k int) []complex128 {
+	b := make([]complex128, n+k+1)
+	b[n+k] = 1
+	return solve(b)
+}
+
+// eigenvectors returns a basis of the null space of Δ(λ), which has the given dimension, and borders that suit it.
+func (l *linearisation) eigenvectors(lambda complex128, dimension int) (vectors [][]complex128, b borders) {
+	b.right = anyDirections(l.n, dimension)
+	for range 2 { // the first vectors make better borders than random ones
+		b.left, vectors = b.right, nil
+		solve := l.bordered(lambda, b)
+		b.right = nil
+		for k := range dimension {
+			vectors = append(vectors, solve.nullVector(l.n, k)[:l.n])
+			re, _ := vector.Parts(vectors[k])
+			b.right = append(b.right, normalised(orthogonal(re, b.right...)))
+		}
+	}
+	b.left = b.right
+	return vectors, b
+}
+
+// form returns a derivative of the rates along complex directions.
+func (l *linearisation) form(directions ...[]complex128) []complex128 {
+	sum, parts := make([]complex128, l.n), make([][]float64, len(directions))
+	for choice := range 1 << len(directions) {
+		factor := complex(1, 0)
+		for k, direction := range directions {
+			re, im := vector.Parts(direction[:l.n])
+			if parts[k] = re; choice>>k&1 == 1 {
+				parts[k], factor = im, factor*1i
+			}
+		}
+		for i, v := range l.derivative(l.where, parts...) {
+			sum[i] += factor * complex(v, 0)
+		}
+	}
+	return sum
+}

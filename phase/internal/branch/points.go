@@ -1,0 +1,101 @@
+package branch
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// record names an event and lists it, and reports whether the curve goes on.
+func (s *search) record(c *curve, e event) bool {
+	if met := s.arrival(c, e.position, near); met != nil && imag(e.eigenvalue) == 0 {
+		s.branchOff(e.position, c.expand(e.To.Tangent), e.first)
+		return false
+	}
+	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c}
+	kinked := c.kinked(e)
+	switch {
+	case turns(e.step) && (kinked || e.crossing > 0):
+		p.Type = Fold
+	case kinked:
+		p.Type = Border
+	case e.crossing > 1 && imag(e.eigenvalue) > math.Sqrt(e.From.Info.noise*radius(e.From.Info.values)):
+		p.Type, p.Omega, p.multiplicity = Hopf, imag(e.eigenvalue), e.crossing/2
+	case turns(e.step) && s.meetsMoreSymmetry(c, e):
+		return false
+	default:
+		p.Type = BranchPoint
+	}
+	if s.listed(p) {
+		return true
+	}
+	l := s.linearise(p.position)
+	vectors, b := l.eigenvectors(complex(0, p.Omega), p.multiplicity)
+	if !l.atRest() || !kinked && !l.critical(p.Omega, vectors[0], c.expand(e.To.Tangent)) {
+		s.warn("stability changes near %s = %.6g, but the kind of bifurcation is undecided", s.name(), s.value(p.position))
+		return true
+	}
+	switch {
+	case p.Type == Hopf && s.delays != nil:
+		p.Lyapunov = math.NaN()
+	case p.Type == Hopf && p.multiplicity == 1:
+		p.Lyapunov, p.Criticality = l.lyapunov(p.Omega, b)
+	case p.Type == Hopf:
+		p.Lyapunov, p.Criticality = math.NaN(), Degenerate
+	case p.Type == BranchPoint:
+		p.Type, p.Criticality = s.switchBranches(c, e, b.right)
+	}
+	s.Points = append(s.Points, p)
+	return !(p.joinsBranches() && turns(e.step))
+}
+
+func (s *search) listed(p Point) bool {
+	return slices.ContainsFunc(s.Points, func(q Point) bool { return q.Type == p.Type && s.equivalent(p.position, q.position, same) })
+}
+
+// kinked reports whether the Jacobian jumps at an event: it then changes no more over a longer way.
+func (c *curve) kinked(e event) bool {
+	const longer = 10
+	probe := anyDirections(c.n, 1)[0]
+	change := func(h float64) float64 {
+		before := c.linearise(c.expand(vector.Moved(e.From.U, -h, e.From.Tangent))).times(probe)
+		after := c.linearise(c.expand(vector.Moved(e.To.U, h, e.To.Tangent))).times(probe)
+		return floats.Distance(before, after, 2)
+	}
+	return change(0) > change(longer*e.Length())/2+near*c.linearise(e.position).size()
+}
+
+// beside is how far from a point the rates are sampled, to tell what a small value of them is.
+const beside = 100 * near
+
+// atRest checks that each rate is small beside the change that a small move makes to it.
+func (l *linearisation) atRest() bool {
+	rates, sizes := l.rate(l.where), make([]float64, l.n)
+	for _, direction := range anyDirections(len(l.where), 3) {
+		for i, rate := range l.rate(vector.Moved(l.where, beside, direction)) {
+			if !math.IsNaN(rate) {
+				sizes[i] = max(sizes[i], math.Abs(rate))
+			}
+		}
+	}
+	for i, rate := range rates {
+		if !(math.Abs(rate) <= near*sizes[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// critical checks that iω is an eigenvalue with the given vector, far more nearly than a little way along the curve.
+func (l *linearisation) critical(omega float64, eigenvector []complex128, tangent []float64) bool {
+	const rounding = 1e-8
+	defect := func(move float64) float64 {
+		return cmplxs.Norm(l.linearise(vector.Moved(l.where, move, tangent)).characteristic(complex(0, omega), eigenvector), 2)
+	}
+	floor := rounding * l.size() * cmplxs.Norm(eigenvector, 2)
+	return defect(0) <= floor || defect(0) <= beside*defect(beside)+floor || defect(0) <= beside*defect(-beside)+floor
+}

@@ -1,0 +1,230 @@
+package branch
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/symmetry"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A seed is an equilibrium from which a curve may be followed.
+type seed struct {
+	position []float64
+	// origin is the branch point that the curve leaves, or nil.
+	origin   []float64
+	subspace symmetry.Pattern
+	copies   float64
+	// unstable is the number of unstable eigenvalues, or a guess at it.
+	unstable int
+}
+
+// A candidate is a state that is nearly at rest.
+type candidate struct {
+	state []float64
+	share float64
+	// attracts means that a run has led to it.
+	attracts bool
+}
+
+// shares spreads values over the range, close to its ends but off round numbers, where bifurcations like to lie.
+func shares(count int) []float64 {
+	const inside = 1.3e-5
+	values := floats.Span(make([]float64, count), inside, 1-inside)
+	for k := 1; k < count-1; k++ {
+		values[k] += math.Phi / 10 / float64(count)
+	}
+	return values
+}
+
+// start finds some equilibria, and from them the units and the symmetries.
+func (s *search) start() {
+	const values, starts = 5, 6
+	found := s.byNewton(values, starts)
+	if s.n > maxProven {
+		found = append(found, s.byRuns()...)
+	}
+	s.zoom(found)
+	s.group = s.symmetries(found)
+	s.admit(found)
+}
+
+// startMore is for when intervals cannot show that the first seeds were enough.
+func (s *search) startMore() {
+	const values, starts = 25, 16
+	if s.n <= MaxDense {
+		s.admit(s.byNewton(values, max(starts*maxProven/max(s.n, maxProven), 4)))
+	}
+	if s.n <= maxProven {
+		s.admit(s.byRuns())
+	}
+}
+
+// anyState returns the initial state, the state nearest 0, and then random ones. Some of those are near the initial
+// state, as the box may be far wider than what happens in it.
+func (s *search) anyState(k int, random *rand.Rand) []float64 {
+	x := slices.Clone(s.initial)
+	for i := range x {
+		anywhere := s.low[i] + random.Float64()*(s.high[i]-s.low[i])
+		switch {
+		case k == 1:
+			x[i] = min(max(0, s.low[i]), s.high[i])
+		case k > 1:
+			x[i] += (anywhere - x[i]) * []float64{1, 1, 0.1, 0.01}[(k-2)%4]
+		}
+	}
+	return x
+}
+
+// byNewton returns what Newton's method finds. A network has too many saddles for random starts to be of use.
+func (s *search) byNewton(values, starts int) (found []candidate) {
+	const products = 200
+	solver, random := newton.Solver{Tolerance: same / 100, Jacobians: 30, MaxStep: 1}, rand.New(rand.NewPCG(1, uint64(values)))
+	widths := vector.Difference(s.high, s.low)
+	problem := newton.Problem{Residual: s.field.Rate, Scale: widths}
+	problem.Linear = &newton.Dense{Scale: widths, Shortest: true, Jacobian: func(dst *mat.Dense, x []float64) { dst.Copy(s.stateJacobian(x)) }}
+	if s.n > MaxDense {
+		starts = 2
+		problem.Linear = &newton.Krylov{Product: func(dst, x, v []float64) { s.field.Derivative(dst, x, v) }, Tolerance: near, Products: products}
+	}
+	for _, share := range shares(values) {
+		s.at(s.position(s.initial, share))
+		for k := range starts {
+			if x := s.anyState(k, random); solver.Solve(s.ctx, problem, x).Converged {
+				found = s.withNew(found, candidate{state: x, share: share})
+			}
+		}
+	}
+	return found
+}
+
+func (s *search) withNew(found []candidate, c candidate) []candidate {
+	metric := vector.Metric{Unit: s.unit}
+	for i, other := range found {
+		if other.share == c.share && metric.Within(other.state, c.state, 10*same) {
+			found[i].attracts = other.attracts || c.attracts
+			return found
+		}
+	}
+	return append(found, c)
+}
+
+// byRuns returns the states at which runs come to rest.
+func (s *search) byRuns() (found []candidate) {
+	const values, starts, steps = 7, 12, 1000
+	run, err := ode.NewIntegrator(s.sys.WithoutEvents().During(0, 0).WithSolver(model.Solver{Rtol: near}), nil, 1)
+	if err != nil {
+		return nil
+	}
+	run.MaxSteps = steps
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, share := range shares(values) {
+		for k, restless := 0, 0; k < starts && restless < 2 && !s.spent(); k++ {
+			s.at(s.position(s.initial, share))
+			run.Reset(0, ode.Start{State: s.anyState(k, random), Inputs: s.inputs})
+			if x := s.rest(run, share); x != nil {
+				found = s.withNew(found, candidate{x, share, true})
+			} else {
+				restless++
+			}
+		}
+	}
+	return found
+}
+
+// rest advances a run for ever longer times, and returns its state once that has nearly stopped, or nil.
+func (s *search) rest(run *ode.Integrator, share float64) []float64 {
+	const firstTime, doublings = 10, 9 // in time constants
+	x, metric := run.State(nil, 0), vector.Metric{Unit: s.unit}
+	duration := firstTime / s.linearise(s.position(x, share)).size()
+	for range doublings {
+		if !(duration < math.MaxFloat64) || run.AdvanceBy(s.ctx, duration) != nil {
+			break
+		}
+		before := x
+		if x, duration = run.State(nil, 0), 2*duration; metric.Within(before, x, beside/10) {
+			return x
+		}
+	}
+	return nil
+}
+
+// zoom shrinks the units where the equilibria fill only a small part of the box, so that a wide box hides nothing.
+func (s *search) zoom(found []candidate) {
+	const room, most = 4, 1e3
+	spread, metric := 0.0, vector.Metric{Unit: s.unit}
+	for _, c := range found {
+		if s.outside(s.position(c.state, c.share)) <= 0 {
+			spread = max(spread, metric.Distance(c.state, found[0].state))
+		}
+	}
+	if spread > 10*same {
+		s.unit = vector.Scaled(min(max(room*spread, 1/most), 1), s.unit)
+	}
+}
+
+// symmetries returns those that hold across the range.
+func (s *search) symmetries(found []candidate) *symmetry.Group {
+	const most = 6
+	var witnesses [][]float64
+	for k := 0; k < len(found); k += 1 + len(found)/most {
+		witnesses = append(witnesses, s.position(found[k].state))
+	}
+	rate := func(dst, x []float64, trial int) {
+		_, share := math.Modf(math.Phi * float64(trial+1))
+		copy(dst, s.probe(append(slices.Clip(x), share)))
+	}
+	return symmetry.Find(rate, s.position(s.low), s.position(s.high), witnesses)
+}
+
+// admit makes seeds of the candidates that are new.
+func (s *search) admit(found []candidate) {
+	for _, c := range found {
+		position := s.position(c.state, c.share)
+		if s.outside(position) > beside || s.spent() {
+			continue
+		}
+		if s.trySeed(position, c.attracts, position) {
+			continue
+		}
+		// A bump on a ring is isolated only where it is centred on a unit or between two.
+		ranked := vector.Scaled(-1, position[:s.n])
+		order := make([]int, s.n)
+		floats.Argsort(ranked, order)
+		peak := along(order[0], s.n)
+		on, between := s.trySeed(position, c.attracts, peak), s.trySeed(position, c.attracts, vector.Moved(peak, 1, along(order[min(1, s.n-1)], s.n)))
+		if !on && !between && !c.attracts {
+			s.warn("some equilibria are not isolated, and are left out; a conserved quantity that is not a weighted sum does that, so replace one state by it")
+		}
+	}
+}
+
+// trySeed looks for an isolated equilibrium near a position, with the symmetries of a given vector.
+func (s *search) trySeed(position []float64, attracts bool, like []float64) bool {
+	subspace, _ := s.group.Isotropy(10*same, like)
+	e, normal := s.equilibria(s.ctx, subspace), along(s.n, s.n+1)
+	if position = e.settle(position, normal); position == nil {
+		return false
+	} else if s.known(position) {
+		return true
+	}
+	again := e.settle(vector.Moved(position, near, append(anyDirections(s.n, 1)[0], 0)), normal)
+	if again == nil || distance(again, position) > same {
+		return false
+	}
+	found := seed{position: position}
+	found.subspace, found.copies = s.group.Isotropy(same, position)
+	if !attracts && s.n > maxProven {
+		found.unstable = cmp.Or(s.linearise(position).spectrum(s.ctx), &spectrum{}).unstable
+	}
+	s.seeds = append(s.seeds, found)
+	return true
+}

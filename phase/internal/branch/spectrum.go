@@ -1,0 +1,150 @@
+package branch
+
+import (
+	"context"
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/delay"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+const (
+	// MaxDense is the most states for which all eigenvalues are found. Arnoldi's method is quicker beyond it.
+	MaxDense = 64
+	// Leading is the most unstable eigenvalues that are told apart in a larger system.
+	Leading = 6
+)
+
+// A spectrum holds eigenvalues by falling real part: all of them, or at least those up to the first that is stable.
+type spectrum struct {
+	values []complex128
+	// noise is the real part that cannot be told from 0.
+	noise float64
+	// unstable counts the real parts above the noise, and notStable those that are not below it.
+	unstable, notStable int
+	// truncated means that there are more unstable eigenvalues than were looked for.
+	truncated bool
+}
+
+func newSpectrum(values []complex128, noise float64) *spectrum {
+	s := &spectrum{values: make([]complex128, len(values)), noise: noise}
+	for k, i := range krylov.Order(values) {
+		s.values[k] = values[i]
+		if real(values[i]) > noise {
+			s.unstable++
+		}
+		if real(values[i]) >= -noise {
+			s.notStable++
+		}
+	}
+	return s
+}
+
+// stable allows a real eigenvalue that is lost in the noise, as that for the position of a bump on a ring is.
+func (s *spectrum) stable() bool {
+	for _, value := range s.values[:s.notStable] {
+		if cmplx.Abs(value) > 2*s.noise {
+			return false
+		}
+	}
+	return true
+}
+
+// growth returns the real part of eigenvalue k, or -Inf if that is too stable to have been found.
+func (s *spectrum) growth(k int) float64 {
+	if k >= len(s.values) {
+		return math.Inf(-1)
+	}
+	return real(s.values[k])
+}
+
+func radius(values []complex128) (largest float64) {
+	for _, value := range values {
+		largest = max(largest, cmplx.Abs(value))
+	}
+	return largest
+}
+
+// spectrum returns the eigenvalues of the linearisation, or nil.
+func (l *linearisation) spectrum(ctx context.Context) *spectrum {
+	if l.delays != nil {
+		return l.characteristicRoots(ctx)
+	} else if l.n > MaxDense {
+		return l.leadingSpectrum(ctx)
+	}
+	const noise = 1e-10 // of the spectral radius: ten times the tolerance of a position
+	var eigen mat.Eigen
+	l.work += 25*math.Pow(float64(l.n), 3) + stepOverhead
+	if m := l.matrix(); !finite.All(m.RawMatrix().Data) || !eigen.Factorize(m.Slice(0, l.n, 0, l.n), mat.EigenNone) {
+		return nil
+	}
+	values := eigen.Values(nil)
+	return newSpectrum(values, noise*radius(values))
+}
+
+func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
+	const noise, nodes = 1e-8, 20 // the nodes of a typical discretisation of the past
+	roots, ok := delay.Equation{Size: l.n, Terms: l.terms()}.Roots(ctx, Leading+2)
+	if l.work += 25*math.Pow(nodes*float64(min(l.n, Leading)), 3) + 1e3*float64(l.n*l.n); !ok {
+		return nil
+	}
+	var values []complex128
+	for _, root := range roots {
+		values = append(values, root.Value)
+	}
+	s := newSpectrum(values, noise*cmplx.Abs(values[0]))
+	s.truncated = s.notStable > Leading
+	return s
+}
+
+// stepOverhead is the work of a step in the smallest system.
+const stepOverhead = 1e5
+
+// leadingSpectrum repeats Arnoldi's method, each time with the eigenvalues that it has found moved out of the way
+// (Schur-Wielandt deflation). One pass would find a multiple eigenvalue once, and symmetry makes those common.
+func (l *linearisation) leadingSpectrum(ctx context.Context) *spectrum {
+	const noise, mostVectors = 1e-8, 400 // the noise is ten times Arnoldi's tolerance
+	var values []complex128
+	var found [][]float64
+	size := l.size()
+	deflated := func(dst, v []float64) {
+		rest := orthogonal(v, found...)
+		copy(dst, orthogonal(l.times(rest), found...))
+		floats.AddScaled(dst, -size, vector.Difference(v, rest))
+	}
+	for len(values) <= Leading {
+		pairs, converged := krylov.Rightmost(ctx, deflated, l.n, 1, mostVectors)
+		if !converged {
+			return nil
+		}
+		for _, pair := range pairs {
+			values = append(values, pair.Value)
+		}
+		if real(pairs[0].Value) < -noise*size {
+			return newSpectrum(values, noise*size)
+		}
+		re, im := vector.Parts(pairs[0].Vector)
+		for _, part := range [][]float64{re, im}[:len(pairs)] {
+			found = append(found, normalised(orthogonal(part, found...)))
+		}
+	}
+	s := newSpectrum(values, noise*size)
+	s.truncated = true
+	return s
+}
+
+// orthogonal returns the part of v that is orthogonal to some orthonormal vectors.
+func orthogonal(v []float64, basis ...[]float64) []float64 {
+	for _, b := range basis {
+		v = vector.Moved(v, -floats.Dot(v, b), b)
+	}
+	return v
+}
+
+func normalised(v []float64) []float64 { return vector.Scaled(1/floats.Norm(v, 2), v) }
