@@ -161,7 +161,7 @@ func (e *edition) variant(ctx context.Context, changes map[string]float64) (v *v
 		sys = &later
 	}
 	v = &variant{changes: changes, system: sys}
-	if v.flow, err = phase.Compile(ctx, phase.Frozen(sys, sys.Start)); err != nil {
+	if v.flow, err = phase.Compile(ctx, sys.Frozen(sys.Start)); err != nil {
 		return nil, err
 	}
 	if ctx.Err() == nil { // or else its region may be half found

@@ -35,11 +35,19 @@ func BasinColour(label phase.Label) color.RGBA {
 	return Blend(Paper, attractorColour(label), 0.42)
 }
 
+// reached returns the labels of the attractors that have a basin.
+func reached(b *phase.Basins) (labels []phase.Label) {
+	for i, a := range b.Attractors {
+		if a.Fraction > 0 {
+			labels = append(labels, phase.Label(i))
+		}
+	}
+	return labels
+}
+
 // fates returns the labels that some start has, but only the commonest attractors if there are many.
 func fates(b *phase.Basins, most int) (labels []phase.Label, words []string, shares []float64) {
-	for i := range b.Attractors {
-		labels = append(labels, phase.Label(i))
-	}
+	labels = reached(b)
 	if len(labels) > most {
 		slices.SortStableFunc(labels, func(i, j phase.Label) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
 		labels = labels[:most]
@@ -108,8 +116,8 @@ func (p *Panel) paint(b *phase.Basins, pale float64) {
 	for k, label := range labels {
 		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), colour(label))
 	}
-	if len(b.Attractors) > most {
-		p.Key(fmt.Sprintf("and %d more", len(b.Attractors)-most), func(*draw.Canvas) {})
+	if more := len(reached(b)) - most; more > 0 {
+		p.Key(fmt.Sprintf("and %d more", more), func(*draw.Canvas) {})
 	}
 }
 

@@ -2,12 +2,18 @@ package phase
 
 import (
 	"cmp"
-	"math"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
 	"slices"
-	"sort"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/basin"
 )
 
 // Kind is the nature of an attractor.
@@ -16,204 +22,107 @@ type Kind string
 // The kinds of attractor.
 const (
 	FixedPoint Kind = "fixed point"
-	// Continuum stands for all equilibria that runs come to rest on and that are not isolated, as in a line attractor.
+	// Continuum is a connected set of equilibria, such as a line or a ring attractor.
 	Continuum  Kind = "continuum of fixed points"
 	LimitCycle Kind = "limit cycle"
 	Torus      Kind = "torus"
 	Chaotic    Kind = "chaotic"
 )
 
-// An Attractor is where runs end up. It is found numerically, and nothing about it is proven.
+var kinds = []Kind{basin.FixedPoint: FixedPoint, basin.Continuum: Continuum, basin.LimitCycle: LimitCycle, basin.Torus: Torus, basin.Chaotic: Chaotic}
+
+// An Attractor is where runs end up. It is found numerically, and nothing about it is proven. Goroutines may share one.
 type Attractor struct {
 	Kind Kind
-	// Name is the kind, with its label if there are several attractors. A fixed point of a Hopfield network is
-	// "pattern 2", "reverse of 2" or "spurious 7" instead, and Recall compares it with the patterns.
+	// Name is the kind, with its label if there are several attractors. If the system's family stores patterns, a fixed
+	// point is named as in "pattern 2" or "spurious 7" instead, and Recall compares it with them.
 	Name   string
-	Recall *hopfield.Match
+	Recall *model.Recall
 	// State is a point on it.
 	State []float64
 	// Orbit is one period of a cycle, a stretch of a run on a torus or in chaos, and otherwise the state alone.
 	Orbit *Path
-	// Equilibrium classifies the state of a fixed point or a continuum.
+	// Equilibrium classifies the state of a fixed point, or of a continuum, and has some Members of that. Above 32
+	// elements it has no eigenvalues until [Flow.Spectra] is called.
 	Equilibrium *equilibrium.Point
 	// Period and Floquet belong to a cycle. The multipliers begin with the trivial 1, and then fall in magnitude. Above
-	// 25 states only the leading ones are given.
+	// 40 states only the leading ones are given.
 	Period  float64
 	Floquet []complex128
 	// Exponent is the largest Lyapunov exponent of a torus or of chaos.
 	Exponent float64
+	// Held is for how long runs from a chaotic set were seen to stay on it, together. A transient that lasts much
+	// longer passes for an attractor.
+	Held float64
+	// With a drive, State is at the phase of the start, Strobe holds the states at whole periods from there, and a cycle has its Locking.
+	Strobe  *Path
+	Locking *Locking
 	// Fraction is the share of the starts that reach it. Error is the standard error of that for random starts, and for
 	// a grid half the share of the basin's cells that lie on its edge.
 	Fraction, Error float64
-
-	trap *trap
 }
 
-// A trap is a neighbourhood of an attractor. A run that is seen in it at several looks in a row has met its fate.
-// Unless the attractor is a point, the run must also travel meanwhile, since a small basin may lie right beside it.
-type trap struct {
-	points [][]float64 // sorted by the element axis
-	axis   int
-	unit   []float64
-	radius float64
-	looks  int
-	travel float64
+// A Transient is a chaotic set that runs were seen to leave.
+type Transient struct {
+	// State is a point on it, and Exponent its largest Lyapunov exponent.
+	State    []float64
+	Exponent float64
+	// Lifetime is the mean time that a run stays, estimated from so many Escapes.
+	Lifetime float64
+	Escapes  int
 }
 
-func newTrap(points [][]float64, unit []float64, radius float64, looks int) *trap {
-	t := &trap{points: points, unit: unit, radius: radius, looks: looks}
-	widest := 0.0
-	for j, u := range unit {
-		if spread := math.Abs(points[0][j]-points[len(points)/3][j]) / u; spread > widest {
-			t.axis, widest = j, spread
-		}
-	}
-	slices.SortFunc(points, func(a, b []float64) int { return cmp.Compare(a[t.axis], b[t.axis]) })
-	return t
-}
-
-func (t *trap) holds(x []float64) bool {
-	if len(t.points) == 1 {
-		return within(x, t.points[0], t.unit, t.radius)
-	}
-	at, reach := x[t.axis], t.radius*t.unit[t.axis]
-	first := sort.Search(len(t.points), func(i int) bool { return t.points[i][t.axis] >= at-reach })
-	for _, point := range t.points[first:] {
-		if point[t.axis] > at+reach {
-			break
-		}
-		if within(x, point, t.unit, t.radius) {
-			return true
-		}
-	}
-	return false
-}
-
-// tube returns a trap around a cycle.
-func tube(orbit *Path, unit []float64, radius float64) *trap {
-	points := [][]float64{orbit.At(0)}
-	for i := 1; i < orbit.Len(); i++ {
-		from, to := orbit.At(i-1), orbit.At(i)
-		pieces := math.Ceil(distance(from, to, unit) / radius)
-		for k := 1.0; k < pieces && orbit.Times[i] > orbit.Times[i-1]; k++ {
-			points = append(points, between(from, to, k/pieces))
-		}
-		points = append(points, to)
-	}
-	t := newTrap(points, unit, radius, 2)
-	t.travel = 0.5
-	return t
-}
-
-// cloud returns the trap around the first half of a long run, just wide enough to hold most of the second.
-func cloud(run *Path, unit []float64) *trap {
-	const samples, probes = 20_000, 100
-	half := run.Len() / 2
-	var points [][]float64
-	for i := 0; i < half; i += 1 + half/samples {
-		points = append(points, slices.Clone(run.At(i)))
-	}
-	t := newTrap(points, unit, 1e-3, 4)
-	t.travel = 0.2
-	for ; t.radius < 1; t.radius *= 1.2 {
-		held := 0
-		for k := range probes {
-			if t.holds(run.At(half + k*half/probes)) {
-				held++
-			}
-		}
-		if held >= probes*9/10 {
-			break
-		}
-	}
-	return t
-}
-
-// A catalogue lists the attractors that are known so far.
-type catalogue []Attractor
-
-// holding returns the attractor in whose trap x lies, or -1. A fixed point goes first, as it may lie in a cycle's trap.
-func (c catalogue) holding(x []float64) int {
-	if i := c.pointHolding(x); i >= 0 {
-		return i
-	}
-	for i := range c {
-		if a := &c[i]; a.Kind != FixedPoint && a.trap != nil && a.trap.holds(x) {
-			return i
-		}
-	}
-	return -1
-}
-
-// pointHolding is holding for fixed points alone, which is cheap enough to ask at every step.
-func (c catalogue) pointHolding(x []float64) int {
-	for i := range c {
-		if a := &c[i]; a.Kind == FixedPoint && a.trap.holds(x) {
-			return i
-		}
-	}
-	return -1
-}
-
-// reached returns the attractor on which a path ends, or -1.
-func (c catalogue) reached(p *Path) int {
-	i, end := c.holding(p.last()), p.Len()-1
-	if i < 0 {
-		return -1
-	}
-	t, travelled := c[i].trap, 0.0
-	for k := 1; k < t.looks; k++ {
-		if !t.holds(p.At(end * (8 - k) / 8)) {
-			return -1
-		}
-	}
-	for k := end * 3 / 4; k < end && travelled < t.travel; k++ {
-		travelled = distance(p.At(k), p.last(), t.unit)
-	}
-	if travelled < t.travel {
-		return -1
-	}
-	return i
-}
-
-// nearCycle reports whether a known cycle has about that period and passes near x.
-func (c catalogue) nearCycle(x []float64, period float64) bool {
-	return slices.ContainsFunc(c, func(a Attractor) bool {
-		if a.Kind != LimitCycle || math.Abs(period/a.Period-1) > 0.02 {
-			return false
-		}
-		wide := *a.trap
-		wide.radius = 0.1
-		return wide.holds(x)
-	})
-}
-
-func (c catalogue) continuum() int {
-	return slices.IndexFunc(c, func(a Attractor) bool { return a.Kind == Continuum })
-}
-
-// add returns the index of an attractor, which it appends unless it is known.
-func (c *catalogue) add(a *Attractor) int {
-	i := slices.IndexFunc(*c, func(known Attractor) bool { return known.same(a) })
-	if i < 0 {
-		i, *c = len(*c), append(*c, *a)
-	}
-	return i
-}
-
-func (a *Attractor) same(b *Attractor) bool {
-	if a.Kind != b.Kind || a.Kind == Continuum {
-		return a.Kind == b.Kind
-	}
-	const probes = 16
-	held := 0
-	for k := range probes {
-		if a.trap.holds(b.Orbit.At(k * b.Orbit.Len() / probes)) {
-			held++
-		}
-	}
+func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor, error) {
+	a := Attractor{Kind: kinds[found.Kind], Orbit: f.path(found.Orbit), Period: found.Period, Exponent: found.Exponent, Held: found.Hold.Time}
+	a.State = slices.Clone(a.Orbit.At(0))
 	if a.Kind == LimitCycle {
-		return held == probes && math.Abs(a.Period-b.Period) < 1e-4*a.Period
+		a.Floquet = append([]complex128{1}, found.Multipliers...)
 	}
-	return held >= probes/4
+	if found.Equilibrium != nil {
+		a.Equilibrium = new(*found.Equilibrium)
+		a.Equilibrium.Members = found.Members
+	}
+	if f.Drive() > 0 {
+		return a, f.strobe(ctx, &a, found.Orbit)
+	}
+	if a.Kind == Continuum && len(a.State) <= basin.Small {
+		return a, f.Spectra(ctx, []Attractor{a})
+	}
+	return a, nil
+}
+
+// Spectra gives their eigenvalues to those fixed points and continua of the flow that have none, on all cores.
+func (f *Flow) Spectra(ctx context.Context, attractors []Attractor) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, a := range attractors {
+		if a.Equilibrium == nil || a.Equilibrium.Eigenvalues != nil || f.Drive() > 0 {
+			continue
+		}
+		group.Go(func() error {
+			if err := cmp.Or(ctx.Err(), f.checkState(a.State)); err != nil {
+				return err
+			}
+			point := f.core.Classifier().Classify(ctx, a.State)
+			if a.Equilibrium.Eigenvalues, a.Equilibrium.Eigenvectors = point.Eigenvalues, point.Eigenvectors; a.Equilibrium.Kind == equilibrium.Unknown {
+				a.Equilibrium.Kind = point.Kind
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// Attractor returns the one that the run from a flat state reaches, or an error that says why there is none.
+func (f *Flow) Attractor(ctx context.Context, x []float64) (*Attractor, error) {
+	b, err := f.Basins(ctx, List{x})
+	switch {
+	case err != nil:
+		return nil, err
+	case b.Diverged > 0:
+		return nil, errors.New("the run diverges")
+	case b.Undecided > 0:
+		return nil, fmt.Errorf("the run reaches no attractor: %s", strings.Join(b.Doubts, "; "))
+	}
+	return &b.Attractors[0], nil
 }

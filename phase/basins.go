@@ -6,11 +6,27 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/basin"
+	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// Basins is the fate of every start.
+// A Label is the fate of a start: the index of an attractor, or one of the constants.
+type Label int32
+
+// The labels that are not attractors.
+const (
+	// Diverged runs blow up, go a billion widths of the region away, or drift away at a steady pace.
+	Diverged = Label(basin.Diverged)
+	// Undecided runs reached no attractor in the time they were given, or could not go on.
+	Undecided = Label(basin.Undecided)
+	// Pending runs reached none of the attractors that a [Census] knew. [Census.Merge] decides them.
+	Pending = Label(basin.Pending)
+)
+
+// Basins is the fate of every start. Goroutines may share one.
 type Basins struct {
-	// Attractors are sorted by kind, and then by where they lie. A Hopfield network's patterns come first, then their
+	// Attractors are sorted by kind, and then by where they lie. The patterns of a memory come first, then their
 	// reverses, and then its spurious states by the size of their basins.
 	Attractors []Attractor
 	Starts     Starts
@@ -20,21 +36,28 @@ type Basins struct {
 	Diverged, Undecided float64
 	// Doubts say why runs were undecided.
 	Doubts []string
-	// Drifting lists the elements in which runs diverge at a steady pace, as a turning angle does.
+	// Drifting lists the elements in which runs diverge at a steady pace, as an angle does that is not known to be one.
 	Drifting []int
+	// Transients are no attractors. The starts that stay on a long one are undecided.
+	Transients []Transient
 }
 
 // Basins finds the attractors that the starts reach, on all cores. It is a [Census] in one go.
 func (f *Flow) Basins(ctx context.Context, starts Starts) (*Basins, error) {
+	b, _, err := f.basins(ctx, starts)
+	return b, err
+}
+
+func (f *Flow) basins(ctx context.Context, starts Starts) (*Basins, *basin.Search, error) {
 	c, err := f.Census(ctx, starts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	labels := make([]Label, starts.Len())
 	if err := c.Label(ctx, 0, labels); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return c.Merge(ctx, labels)
+	return c.merge(ctx, labels)
 }
 
 // A Census labels starts range by range, so that the work can be divided among processes.
@@ -46,58 +69,109 @@ type Census struct {
 	// Progress, if set, is told the share of its pending starts that Merge has decided.
 	Progress func(done float64)
 
-	flow     *Flow
-	starts   Starts
-	known    catalogue
-	interval float64 // between two looks at a run, or 0 if no run has yet met a fate
-	steps    int     // that a run usually takes to its fate
-	sampled  map[int]Label
-	doubts   []string
-	reach    []float64 // as the seeker's
-	cost     int       // the steps that the sample took, without those that found attractors
+	flow    *Flow
+	starts  Starts
+	search  *basin.Search
+	sampled map[int]Label
 }
 
 // Census prepares to label the starts.
 func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
+	starts = f.own(starts)
 	if err := f.checkStarts(starts); err != nil {
 		return nil, err
 	}
+	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts), sampled: map[int]Label{}}
+	err := c.search.Decide(ctx, sampleOf(starts),
+		func(i int, label basin.Label) { c.sampled[i] = Label(label) },
+		func(_ int, work float64) bool { return work < flow.Budget/2 })
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// sampleOf returns the numbers of some starts from all over the set. The first random ones are as good as any, and
+// remain when those are thinned.
+func sampleOf(starts Starts) []int {
+	const least, share, most = 16, 64, 1 << 14
 	n, random := starts.Len(), rand.New(rand.NewPCG(3, 3))
-	sample := make([]int, min(n/64+min(n, 16), 1<<14, n))
-	_, shuffled := starts.(Random)
+	sample := make([]int, min(least+n/share, most, n))
+	_, isRandom := starts.(Random)
 	for i := range sample {
-		sample[i] = i // the first random starts are as good as any, and Thin keeps them
-		if !shuffled {
+		if sample[i] = i; !isRandom {
 			sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
 		}
 	}
-	c := &Census{flow: f, starts: starts, sampled: map[int]Label{}, reach: scaled(far, f.scale)}
-	return c, c.decide(ctx, sample, func(i int, label Label) { c.sampled[i] = label })
+	if isRandom {
+		return sample
+	}
+	return shuffled(sample)
+}
+
+func shuffled(indices []int) []int {
+	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
+	return indices
+}
+
+// Starts returns those that the census labels.
+func (c *Census) Starts() Starts { return c.starts }
+
+// Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
+// It must come before Label.
+func (c *Census) Thin() {
+	const fewest, roundTo, slack = 16, 10, 1.8
+	affordable := max(flow.Budget/c.search.Pace, fewest)
+	if slack*affordable > float64(c.starts.Len()) {
+		return
+	}
+	switch s := c.starts.(type) {
+	case Grid:
+		for float64(s.Len()) > slack*affordable {
+			s.Columns, s.Rows = (s.Columns+1)/2, (s.Rows+1)/2
+		}
+		c.starts, c.sampled = s, nil
+	case Random:
+		s.Count = max(int(affordable)/roundTo*roundTo, len(c.sampled), fewest)
+		c.starts = s
+	}
+	c.search = c.search.Clone(c.starts)
 }
 
 // Label fills labels with those of the starts from the one numbered first, on all cores. A run stops as soon as it is
 // seen close to an attractor. Label may be called from several goroutines at once.
 func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
+	const block = 1 << 16 // starts, so that their list stays small
 	if first < 0 || first+len(labels) > c.starts.Len() {
 		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
 	}
-	for i := range labels {
-		labels[i] = Pending
-	}
-	for i, label := range c.sampled {
-		if i >= first && i-first < len(labels) {
-			labels[i-first] = label
+	var unknown []int
+	for k := range labels {
+		label, sampled := c.sampled[first+k]
+		if labels[k] = label; !sampled {
+			labels[k], unknown = Pending, append(unknown, first+k)
 		}
+		if len(unknown) < block && k < len(labels)-1 {
+			continue
+		}
+		if err := c.search.Label(ctx, unknown, func(i int, label basin.Label) { labels[i-first] = Label(label) }); err != nil {
+			return err
+		}
+		unknown = unknown[:0]
 	}
-	_, err := c.sweep(ctx, labels, func(i int) int { return first + i }, 1)
-	return err
+	return nil
 }
 
 // Merge takes the labels of all starts, follows the pending ones to the end, and counts each attractor once. It keeps
 // the slice, and numbers its labels anew.
 func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
-	if len(labels) != c.starts.Len() || slices.Max(labels) >= Label(len(c.known)) || slices.Min(labels) < Pending {
-		return nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
+	b, _, err := c.merge(ctx, labels)
+	return b, err
+}
+
+func (c *Census) merge(ctx context.Context, labels []Label) (*Basins, *basin.Search, error) {
+	if len(labels) != c.starts.Len() || int(slices.Max(labels)) >= len(c.search.Attractors()) || slices.Min(labels) < Pending {
+		return nil, nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
 	}
 	var pending []int
 	for i, label := range labels {
@@ -105,46 +179,63 @@ func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
 			pending = append(pending, i)
 		}
 	}
-	whole := *c
-	whole.known, whole.doubts, whole.reach = slices.Clone(c.known), slices.Clone(c.doubts), slices.Clone(c.reach)
-	if err := whole.decide(ctx, pending, func(i int, label Label) { labels[i] = label }); err != nil {
-		return nil, err
+	search := c.search.Clone(c.starts)
+	err := search.Decide(ctx, shuffled(pending), func(i int, label basin.Label) { labels[i] = Label(label) }, func(done int, _ float64) bool {
+		if c.Progress != nil {
+			c.Progress(float64(done) / float64(len(pending)))
+		}
+		return true
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	return whole.tally(labels), nil
+	final, err := search.Finish(ctx, slices.Contains(labels, Diverged))
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, label := range labels {
+		if label >= 0 {
+			labels[i] = Label(final[label])
+		}
+	}
+	b, err := c.tally(ctx, search, labels)
+	return b, search, err
 }
 
-// Starts returns those that the census labels.
-func (c *Census) Starts() Starts { return c.starts }
-
-// tally sorts the attractors and counts their starts.
-func (c *Census) tally(labels []Label) *Basins {
-	counts, total := make([]int, len(c.known)+2), float64(len(labels))
+// tally counts the starts of each attractor, and sorts them.
+func (c *Census) tally(ctx context.Context, search *basin.Search, labels []Label) (*Basins, error) {
+	counts, total := make([]float64, len(search.Attractors())-int(Undecided)), float64(len(labels))
 	for _, label := range labels {
 		counts[label-Undecided]++
 	}
-	b := &Basins{Starts: c.starts, Labels: labels, Undecided: float64(counts[0]) / total, Diverged: float64(counts[1]) / total}
-	if counts[0] > 0 {
-		b.Doubts = c.doubts
-		if b.Doubts == nil {
-			b.Doubts = []string{"a run failed, or an event stopped it"}
-		}
+	share := func(label Label) float64 { return counts[label-Undecided] / total }
+	b := &Basins{Starts: c.starts, Labels: labels, Undecided: share(Undecided), Diverged: share(Diverged), Drifting: search.Drifting()}
+	for _, doubt := range search.Doubts {
+		b.Doubts = append(b.Doubts, string(doubt))
 	}
-	for j, reach := range c.reach {
-		if reach == driftReach*c.flow.scale[j] {
-			b.Drifting = append(b.Drifting, j)
-		}
+	if b.Undecided == 0 {
+		b.Doubts = nil
+	} else if b.Doubts == nil {
+		b.Doubts = []string{"a run failed, or an event stopped it"}
 	}
-	b.Attractors = c.known
-	for i := range b.Attractors {
-		a := &b.Attractors[i]
-		a.Fraction = float64(counts[i+2]) / total
+	for i, found := range search.Attractors() {
+		a, err := c.flow.attractor(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		a.Fraction = share(Label(i))
 		a.Error = math.Sqrt(a.Fraction * (1 - a.Fraction) / total)
+		b.Attractors = append(b.Attractors, a)
 	}
 	if grid, ok := c.starts.(Grid); ok {
 		for i, cells := range grid.edges(labels, len(b.Attractors)) {
 			b.Attractors[i].Error = float64(cells) / 2 / total
 		}
 	}
+	for _, set := range search.Transients() {
+		state := c.flow.path(set.Orbit.Tail(1)).At(0)
+		b.Transients = append(b.Transients, Transient{state, set.Exponent, set.Hold.Time / float64(set.Hold.Escapes), set.Hold.Escapes})
+	}
 	b.arrange(c.flow)
-	return b
+	return b, nil
 }

@@ -240,11 +240,11 @@ func TestAFamilyOfClosedOrbitsIsNoTorus(t *testing.T) {
 	requireKinds(t, must(flow.Basins(t.Context(), phase.Random{Region: flow.Region, Count: 20}))(t))
 }
 
-func TestATurningPendulumDrifts(t *testing.T) {
+func TestATurningPendulumIsACycle(t *testing.T) {
 	t.Parallel()
 	flow := compile(t, system(t, "x' = y; y' = 0.5 - sin(x) - 0.2*y", "", "", "x = [-3, 3]; y = [-3, 3]"))
 	b := must(flow.Basins(t.Context(), phase.List{{0, 3}, {0.4, 0}, {1, 2.5}}))(t)
-	if !slices.Equal(b.Labels, []phase.Label{phase.Diverged, 0, phase.Diverged}) || !slices.Equal(b.Drifting, []int{0}) {
+	if !slices.Equal(b.Labels, []phase.Label{1, 0, 1}) || b.Drifting != nil {
 		t.Errorf("the labels are %v, and %v drift", b.Labels, b.Drifting)
 	}
 }

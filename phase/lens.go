@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/models/hopfield"
 )
 
 // A Lens projects states on two or three axes.
@@ -23,7 +23,7 @@ type Lens struct {
 
 // Lens returns the projection on scalar graphs of the flow's system, such as elements of states or outputs.
 func (f *Flow) Lens(axes ...model.Quantity) (*Lens, error) {
-	lens := &Lens{Note: projectionNote(len(f.scale), len(axes))}
+	lens := &Lens{Note: projectionNote(f.System.Size(), len(axes))}
 	var nodes []*expr.Node
 	for _, axis := range axes {
 		if axis.Node.Shape.Size() != 1 {
@@ -31,11 +31,11 @@ func (f *Flow) Lens(axes ...model.Quantity) (*Lens, error) {
 		}
 		lens.Names, nodes = append(lens.Names, axis.Name), append(nodes, axis.Node)
 	}
-	compiled, err := function(f.System, nodes...)
+	compiled, err := field.Compile(f.System, nodes...)
 	if err != nil {
 		return nil, err
 	}
-	lens.Project = func(x []float64) []float64 { return compiled.Append(nil, x, f.inputs) }
+	lens.Project = func(x []float64) []float64 { return compiled.Append(nil, f.System.Start, x) }
 	return lens, nil
 }
 
@@ -59,19 +59,16 @@ func (f *Flow) Elements(positions ...int) (axes []model.Quantity) {
 }
 
 // DefaultLens returns the projection that suits a model: on its first elements if there are few, on the overlaps with
-// the first two patterns of a Hopfield network, and otherwise on the principal components of an overview.
+// the first two patterns of an associative memory, and otherwise on the principal components of an overview.
 func (f *Flow) DefaultLens(o *Overview) (*Lens, error) {
-	n, memory := len(f.scale), hopfield.MemoryOf(f.System)
+	n, memory := f.System.Size(), model.MemoryOf(f.System)
 	switch {
 	case n <= 2:
 		return f.Lens(f.Elements(0, n-1)...)
 	case n == 3 || n == len(f.System.States) && n <= 8: // states of different kinds share no unit
 		return f.Lens(f.Elements(0, 1, 2)...)
-	case memory != nil && memory.Patterns.RawMatrix().Rows > 1:
-		overlap := func(k int) model.Quantity {
-			return model.Quantity{Name: fmt.Sprint("overlap with pattern ", k), Node: expr.At(f.System.Lookup("overlap"), k)}
-		}
-		return f.Lens(overlap(0), overlap(1))
+	case memory != nil && len(memory.Axes()) > 1:
+		return f.Lens(memory.Axes()[:2]...)
 	}
 	return o.PrincipalLens()
 }

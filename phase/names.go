@@ -5,66 +5,33 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/models/hopfield"
+	"github.com/dynsim/dynsim/model"
 )
-
-// The groups in which attractors are listed.
-const (
-	stored = iota
-	reversed
-	spurious
-	other
-)
-
-var kinds = []Kind{FixedPoint, Continuum, LimitCycle, Torus, Chaotic}
-
-func (a *Attractor) group() int {
-	switch m := a.Recall; {
-	case m == nil:
-		return other
-	case m.Wrong > 0 || math.Abs(m.Overlaps[m.Nearest]) < 1e-6:
-		return spurious
-	case m.Reversed:
-		return reversed
-	}
-	return stored
-}
-
-// rank returns the key by which an attractor is sorted.
-func (a *Attractor) rank(scale []float64) []float64 {
-	within := float64(slices.Index(kinds, a.Kind))
-	switch a.group() {
-	case stored, reversed:
-		within = float64(a.Recall.Nearest)
-	case spurious:
-		within = -a.Fraction
-	}
-	place, _ := a.Orbit.Range()
-	for j, unit := range scale {
-		place[j] = math.Round(place[j] / unit * 1e6) // so that rounding errors do not decide
-	}
-	return append([]float64{float64(a.group()), within}, place...)
-}
 
 // arrange sorts and names the attractors, and numbers the labels to match. It drops any that no start reaches.
 func (b *Basins) arrange(f *Flow) {
-	memory := hopfield.MemoryOf(f.System)
+	memory := model.MemoryOf(f.System)
 	var order []int
-	ranks := make([][]float64, len(b.Attractors))
+	keys := make([][]float64, len(b.Attractors))
 	for i := range b.Attractors {
-		a := &b.Attractors[i]
-		if memory != nil && a.Kind == FixedPoint {
-			a.Recall = new(memory.Match(a.State))
-		}
-		if a.Fraction > 0 {
-			order, ranks[i] = append(order, i), a.rank(f.scale)
+		if a := &b.Attractors[i]; a.Fraction > 0 {
+			order, keys[i] = append(order, i), append(a.recall(memory), a.place(f.core.Unit[:len(a.State)])...)
 		}
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(ranks[i], ranks[j]) })
+	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(keys[i], keys[j]) })
 	sorted, renumbered := make([]Attractor, len(order)), make([]Label, len(b.Attractors))
 	for k, i := range order {
-		sorted[k], renumbered[i] = b.Attractors[i], Label(k)
-		sorted[k].Name = sorted[k].name(k, len(order))
+		a := b.Attractors[i]
+		switch {
+		case a.Name != "":
+		case a.Recall != nil:
+			a.Name = fmt.Sprint("spurious ", k)
+		case len(order) == 1:
+			a.Name = string(a.Kind)
+		default:
+			a.Name = fmt.Sprint(a.Kind, " ", k)
+		}
+		sorted[k], renumbered[i] = a, Label(k)
 	}
 	b.Attractors = sorted
 	for i, label := range b.Labels {
@@ -74,16 +41,26 @@ func (b *Basins) arrange(f *Flow) {
 	}
 }
 
-func (a *Attractor) name(index, total int) string {
-	switch group := a.group(); {
-	case group == stored:
-		return fmt.Sprintf("pattern %d", a.Recall.Nearest)
-	case group == reversed:
-		return fmt.Sprintf("reverse of %d", a.Recall.Nearest)
-	case group == spurious:
-		return fmt.Sprintf("spurious %d", index)
-	case total == 1:
-		return string(a.Kind)
+// recall compares a fixed point with the patterns of a memory, which may be nil. It returns the first keys by which the
+// attractor is sorted: named states go in the memory's order, and spurious ones by the size of their basins.
+func (a *Attractor) recall(memory model.Memory) []float64 {
+	const named, spurious, other = 0, 1, 2
+	if memory == nil || a.Kind != FixedPoint {
+		return []float64{other, float64(slices.Index(kinds, a.Kind))}
 	}
-	return fmt.Sprintf("%s %d", a.Kind, index)
+	recall, name, rank := memory.Identify(a.State)
+	if a.Recall, a.Name = &recall, name; name == "" {
+		return []float64{spurious, -a.Fraction}
+	}
+	return []float64{named, float64(rank)}
+}
+
+// place returns the lowest corner of an attractor, so coarsely that rounding errors do not decide its order.
+func (a *Attractor) place(widths []float64) []float64 {
+	const resolution = 1e-6
+	corner, _ := a.Orbit.Range()
+	for j, width := range widths {
+		corner[j] = math.Round(corner[j] / width / resolution)
+	}
+	return corner
 }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"time"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// An Overview shows a state space of any dimension by some runs and what they reach. A [Lens] projects it.
+// An Overview shows a state space of any dimension by some runs and what they reach. A [Lens] projects it. Goroutines
+// may share one.
 type Overview struct {
 	*Basins
 	// Runs has one for each start, up to where it comes close to its attractor.
@@ -18,47 +19,55 @@ type Overview struct {
 	Equilibria []equilibrium.Point
 }
 
+// fewStates is the most for which a search for equilibria, or a fine mesh, is quick.
+const fewStates = 12
+
+// runSteps is the length of a run that is drawn.
+const runSteps = 1000
+
 // Overview follows the initial state and so many random ones in the region. If the region is only a guess, they lie
 // around the run from the initial state instead.
 func (f *Flow) Overview(ctx context.Context, random int) (*Overview, error) {
-	t, err := f.tracer(ctx)
+	tracer, err := f.core.Tracer(f.core.ToleranceFor(runSteps * (random + 1)))
 	if err != nil {
 		return nil, err
 	}
+	tracer.RunLimit = flow.Budget / 2 / float64(random+1)
 	starts, region := List{f.System.Initial()}, f.Region
 	if region.Source == equilibrium.Chosen {
-		run, _ := t.trace(starts[0], forever, 1000, func(x []float64) bool { return !within(x, starts[0], f.scale, 2) })
-		region.Min, region.Max = run.Range()
-		for i, low := range region.Min {
-			room := cmp.Or(max(region.Max[i]-low, math.Abs(low))/4, 1)
-			region.Min[i], region.Max[i] = low-room, region.Max[i]+room
-		}
+		region = f.aroundRun(ctx, tracer, f.start(starts[0]))
 	}
 	for i := range random {
-		starts = append(starts, make([]float64, len(f.scale)))
+		starts = append(starts, make([]float64, f.System.Size()))
 		Random{region, random, f.System.Seed}.At(i, starts[i+1])
 	}
-	b, err := f.Basins(ctx, starts)
+	b, search, err := f.basins(ctx, starts)
 	if err != nil {
 		return nil, err
 	}
 	o := &Overview{Basins: b}
-	for i, x := range starts {
-		run, _ := t.trace(x, forever, 1000, func(x []float64) bool { // a failure only ends the line
-			return catalogue(b.Attractors).holding(x) >= 0 || b.Labels[i] < 0 && !within(x, starts[i], f.scale, 1)
+	for i := range starts {
+		start := make([]float64, f.core.Size())
+		search.Start(i, start)
+		run, _ := tracer.Trace(ctx, start, flow.Forever, runSteps, func(x []float64) bool { // a failure only ends the line
+			return search.Near(x) || b.Labels[i] < 0 && !f.core.Within(x, start, 1)
 		})
-		o.Runs = append(o.Runs, run)
+		o.Runs = append(o.Runs, f.path(run))
 	}
-	if len(f.scale) <= 12 {
-		found, err := equilibrium.Find(ctx, f.System, quickSearch())
-		if err != nil {
-			return nil, err
-		}
-		o.Equilibria = found.Points
+	if f.System.Size() <= fewStates && f.Drive() == 0 {
+		o.Equilibria, err = f.core.Equilibria(ctx, f.Region.Min, f.Region.Max, true)
 	}
-	return o, ctx.Err()
+	return o, cmp.Or(err, ctx.Err())
 }
 
-func quickSearch() *equilibrium.Settings {
-	return &equilibrium.Settings{Boxes: 3000, Starts: 100, Time: 2 * time.Second}
+// aroundRun returns a box with some room around the run from a start, as far as that stays near the region.
+func (f *Flow) aroundRun(ctx context.Context, tracer *flow.Tracer, start []float64) (box equilibrium.Region) {
+	const near, roomShare = 2, 0.25
+	run, _ := tracer.Trace(ctx, start, flow.Forever, runSteps, func(x []float64) bool { return !f.core.Within(x, start, near) })
+	box.Min, box.Max = f.path(run).Range()
+	for i, low := range box.Min {
+		room := cmp.Or(roomShare*max(box.Max[i]-low, math.Abs(low)), 1)
+		box.Min[i], box.Max[i] = low-room, box.Max[i]+room
+	}
+	return box
 }

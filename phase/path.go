@@ -2,17 +2,18 @@ package phase
 
 import (
 	"context"
-	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
-	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// A Path is a run, step by step. Where an event resets the state, a time appears twice.
+// A Path is a run, step by step. Angles are wrapped into the region. Where an event resets the state or an angle wraps, a
+// time appears twice. Goroutines may share one.
 type Path struct {
 	Times []float64
 	// States holds the flat states one after another.
@@ -23,134 +24,67 @@ type Path struct {
 func (p *Path) Len() int { return len(p.Times) }
 
 // At returns a flat state, which shares the path's memory.
-func (p *Path) At(i int) []float64 {
-	n := len(p.States) / len(p.Times)
-	return p.States[i*n : (i+1)*n : (i+1)*n]
-}
-
-func (p *Path) last() []float64 { return p.At(p.Len() - 1) }
-
-func (p *Path) duration() float64 { return p.Times[p.Len()-1] - p.Times[0] }
-
-// speed returns that of the step which ends at an index. It is not finite at a reset.
-func (p *Path) speed(i int, unit []float64) float64 {
-	return distance(p.At(i), p.At(i-1), unit) / (p.Times[i] - p.Times[i-1])
-}
-
-func (p *Path) add(t float64, x []float64) {
-	p.Times, p.States = append(p.Times, t), append(p.States, x...)
-}
-
-// part returns the states from one index up to another.
-func (p *Path) part(from, to int) *Path {
-	n := len(p.At(0))
-	return &Path{p.Times[from:to], p.States[from*n : to*n]}
-}
+func (p *Path) At(i int) []float64 { return (*vector.Path)(p).At(i) }
 
 // Range returns the least and the greatest value of each element.
-func (p *Path) Range() (low, high []float64) {
-	low, high = slices.Clone(p.At(0)), slices.Clone(p.At(0))
-	for i := range p.Len() {
-		widen(low, high, p.At(i))
-	}
-	return low, high
-}
+func (p *Path) Range() (low, high []float64) { return (*vector.Path)(p).Range() }
 
-func widen(low, high, x []float64) {
-	for j, v := range x {
-		if v < low[j] {
-			low[j] = v
-		} else if v > high[j] {
-			high[j] = v
-		}
-	}
-}
-
-// units returns the size of a path in each element. One that hardly varies gets a share of its scale.
-func (p *Path) units(scale []float64) []float64 {
-	low, high := p.Range()
-	size := min(max(distance(low, high, scale), 1e-12), 1)
-	for i := range high {
-		high[i] = max(high[i]-low[i], 0.05*size*scale[i])
-	}
-	return high
-}
-
-// Lines returns the path in a plane, in a piece for each stretch between resets.
+// Lines returns the path in a plane, in a piece for each stretch between resets and wraps.
 func (p *Path) Lines(place func(x []float64) [2]float64) []Line {
-	lines := []Line{nil}
-	for i := range p.Len() {
-		if i > 0 && p.Times[i] == p.Times[i-1] {
-			lines = append(lines, nil)
-		}
-		lines[len(lines)-1] = append(lines[len(lines)-1], place(p.At(i)))
-	}
-	return lines
+	return (*vector.Path)(p).Lines(place)
 }
 
-const (
-	forever = 1e15 // a time that only a run at rest reaches
-	far     = 1e9  // in widths of the region: a run that gets so far has diverged
-)
-
-var errEnough = errors.New("enough of the run was seen")
-
-// A tracer makes single runs on one goroutine.
-type tracer struct {
-	*Flow
-	ctx context.Context
-	in  *ode.Integrator
-}
-
-func (f *Flow) tracer(ctx context.Context) (*tracer, error) {
-	in, err := f.fine()
-	if err != nil {
-		return nil, err
+func (f *Flow) checkState(x []float64) error {
+	if len(x) != f.System.Size() || !finite.All(x) {
+		return invalid("a state must be %d finite numbers, not %.4g", f.System.Size(), x[:min(len(x), 10)])
 	}
-	return &tracer{f, ctx, in.Clone()}, nil
+	return nil
 }
-
-// trace returns the run from x for a duration, or for so many steps, or until stop, if not nil, says so. The path has
-// at least its start, also when the error is an [*ode.Failure] or a cancellation.
-func (t *tracer) trace(x []float64, duration float64, steps int, stop func(x []float64) bool) (*Path, error) {
-	p := &Path{}
-	p.add(0, x)
-	t.in.OnStep = func(row *ode.Row) error {
-		if row.T > 0 {
-			p.add(row.T, row.State)
-		}
-		if p.Len() > steps || t.escaped(row.State) || stop != nil && stop(row.State) {
-			return errEnough
-		}
-		return nil
-	}
-	t.in.Reset(0, ode.Start{State: x, Inputs: t.inputs})
-	if err := t.in.Advance(t.ctx, duration); !errors.Is(err, errEnough) {
-		return p, err
-	}
-	return p, nil
-}
-
-func (f *Flow) escaped(x []float64) bool { return !within(x, f.Region.Min, f.scale, far) }
 
 // Trajectory returns the run from the flat state x for a duration, backward in time and without events if that is
 // negative. It ends early after 50,000 steps, fewer for a large system, and where it diverges or cannot go on.
-func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (path *Path, err error) {
-	if len(x) != len(f.scale) || !finite.All(x) || math.IsNaN(duration) {
-		return nil, invalid("a trajectory needs a start of %d finite numbers, and a duration", len(f.scale))
+func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*Path, error) {
+	const mostSteps = 50_000
+	core, err := f.core, f.checkState(x)
+	switch {
+	case err != nil:
+	case math.IsNaN(duration):
+		err = invalid("the duration of a trajectory must be a number")
+	case duration < 0:
+		core, err = core.Reversed()
 	}
-	if duration < 0 {
-		if f, err = f.reversed(); err != nil {
-			return nil, err
-		}
-	}
-	t, err := f.tracer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	path, _ = t.trace(x, min(math.Abs(duration), forever), min(50_000, f.mostSteps()), nil)
+	tracer, err := core.Tracer(flow.Fine)
+	if err != nil {
+		return nil, err
+	}
+	path, _ := tracer.Trace(ctx, f.start(x), min(math.Abs(duration), flow.Forever), min(mostSteps, core.MostSteps()), nil)
 	if duration < 0 {
 		floats.Scale(-1, path.Times[1:])
 	}
-	return path, ctx.Err()
+	return f.path(path), ctx.Err()
+}
+
+// Section returns a Poincaré section: up to so many points at which the run from x takes a scalar graph of the system
+// upward through 0. It gives up after two million steps, fewer for a large system, and so may return none.
+func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, count int) (*Path, error) {
+	if err := f.checkState(x); err != nil {
+		return nil, err
+	} else if height == nil || height.Shape.Size() != 1 {
+		return nil, invalid("a section needs one number to cross 0, as in v[0] - 1")
+	}
+	if height.DependsOn(f.System.Time) && f.Drive() == 0 {
+		return nil, invalid("a section of an autonomous system must not depend on t")
+	}
+	points, err := f.core.Section(ctx, expr.Reshape(height, nil), f.start(x), count)
+	if err != nil {
+		return nil, err
+	}
+	section := &vector.Path{}
+	for i, t := range points.Times {
+		section.Add(t, points.At(i)[:len(x)])
+	}
+	return (*Path)(section), nil
 }

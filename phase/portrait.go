@@ -2,15 +2,12 @@ package phase
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/numeric/contour"
+	"github.com/dynsim/dynsim/phase/internal/portrait"
 )
 
 // A Line is points of a view, as x and y. One that follows the flow is in the order of time. It may leave the window.
@@ -80,107 +77,71 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 	if err := f.checkView(view); err != nil {
 		return nil, err
 	}
+	if f.Drive() > 0 {
+		return nil, invalid("a driven system has no fixed portrait; compile its Frozen system for that of one instant")
+	}
 	p = &Portrait{View: view, Names: [2]string{f.System.Label(view.X), f.System.Label(view.Y)}}
-	d := &draughtsman{Portrait: p, flow: f, x: view.X, y: view.Y, rough: !skeleton && len(f.scale) > 12}
-	if len(f.scale) > 2 {
-		d.x, d.y = 0, 1
-		if d.flow, err = f.slice(view); err != nil {
+	p.Through = slices.Clone(view.Through)
+	plane, start := &portrait.Plane{Flow: f.core, X: view.X, Y: view.Y, Window: portrait.Window{Min: view.Min, Max: view.Max}}, p.Through
+	sliced := len(view.Through) > 2
+	if sliced {
+		plane.X, plane.Y, start = 0, 1, []float64{start[view.X], start[view.Y]}
+		if plane.Flow, err = f.core.Slice(view.X, view.Y, view.Through); err != nil {
 			return nil, err
 		}
 	}
-	group, inner := errgroup.WithContext(ctx)
-	group.Go(func() error { return d.drawField(inner) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.addField(ctx, plane, !skeleton && len(view.Through) > fewStates) })
 	if skeleton {
-		group.Go(func() error { return d.drawSkeleton(inner) })
+		group.Go(func() error { return p.addSkeleton(ctx, plane, start, !sliced) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return p, ctx.Err()
+	return p, nil
 }
 
-// A draughtsman fills in a portrait from a flow of one or two states, of which x and y are those of the view.
-type draughtsman struct {
-	*Portrait
-	flow  *Flow
-	x, y  int
-	rough bool
-}
-
-func (d *draughtsman) state(at [2]float64) []float64 {
-	state := make([]float64, len(d.flow.scale))
-	state[d.y] = at[1]
-	state[d.x] = at[0]
-	return state
-}
-
-// plot is the inverse of state.
-func (d *draughtsman) plot(state []float64) [2]float64 { return [2]float64{state[d.x], state[d.y]} }
-
-// lifted returns an equilibrium of the draughtsman's flow with states of the whole system.
-func (d *draughtsman) lifted(point equilibrium.Point) equilibrium.Point {
-	whole := func(state []float64) []float64 {
-		x := slices.Clone(d.Through)
-		x[d.X], x[d.Y] = state[d.x], state[d.y]
-		return x
+func (p *Portrait) addField(ctx context.Context, plane *portrait.Plane, rough bool) error {
+	if p.X == p.Y {
+		p.Rate = plane.RateGraph()
+		return ctx.Err()
 	}
-	point.State = whole(point.State)
-	for i, member := range point.Members {
-		point.Members[i] = whole(member)
-	}
-	return point
-}
-
-// drawField finds what comes from the rates and the energy alone.
-func (d *draughtsman) drawField(ctx context.Context) error {
-	compiled, err := d.flow.survey()
+	field, err := plane.Field(ctx, rough)
 	if err != nil {
 		return err
 	}
-	survey, state, values := compiled.Clone(), make([]float64, 2), []float64(nil)
-	if len(d.Through) == 1 {
-		for _, x := range floats.Span(make([]float64, 1001), d.Min[0], d.Max[0]) {
-			d.Rate = append(d.Rate, [2]float64{x, survey.Append(nil, []float64{x}, d.flow.inputs)[0]})
-		}
-		return nil
+	p.Streamlines, p.Nullclines, p.Still = field.Streamlines, field.Nullclines, field.Still
+	for k, level := range field.Levels {
+		p.Energy = append(p.Energy, Contour{level, field.Contours[k]})
 	}
-	field := d.flow.field()
-	rate := make([]float64, 2)
-	rates := func(at [2]float64) [2]float64 {
-		if ctx.Err() != nil { // this ends every line at once
-			return [2]float64{math.NaN(), math.NaN()}
-		}
-		state[d.x], state[d.y] = at[0], at[1]
-		field.Rate(rate, state)
-		return [2]float64{rate[d.x], rate[d.y]}
+	return nil
+}
+
+func (p *Portrait) addSkeleton(ctx context.Context, plane *portrait.Plane, start []float64, prove bool) error {
+	s, err := plane.Skeleton(ctx, start, prove)
+	if err != nil {
+		return err
 	}
-	size, weave := 240, streamlines
-	if d.rough {
-		size, weave = 24, dashes
-	}
-	m := newMesh(&d.View, size)
-	grids, energy := [2]*mat.Dense{m.grid(), m.grid()}, m.grid()
-	for i, y := range m.y {
-		for j, x := range m.x {
-			state[d.x], state[d.y] = x, y
-			values = survey.Append(values[:0], state, d.flow.inputs)
-			grids[0].Set(i, j, values[d.x])
-			grids[1].Set(i, j, values[d.y])
-			energy.Set(i, j, values[len(state)])
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+	p.Stable, p.Unstable = s.Manifolds[portrait.Backward], s.Manifolds[portrait.Forward]
+	for _, sense := range []int{portrait.Forward, portrait.Backward} {
+		for _, c := range s.Cycles[sense] {
+			p.Cycles = append(p.Cycles, Cycle{c.Lines, c.Period, sense == portrait.Forward})
 		}
 	}
-	for k := range 2 {
-		d.Still[k] = !slices.ContainsFunc(grids[k].RawMatrix().Data, func(v float64) bool { return v != 0 })
-		d.Nullclines[k] = m.zeros(grids[k], func(at [2]float64) float64 { return rates(at)[k] })
+	whole := func(state []float64) []float64 {
+		x := slices.Clone(p.Through)
+		x[p.X], x[p.Y] = state[plane.X], state[plane.Y]
+		return x
 	}
-	if d.flow.System.Energy != nil {
-		for _, level := range contour.Levels(energy) {
-			d.Energy = append(d.Energy, Contour{level, contour.Lines(m.x, m.y, energy, level)})
+	for _, point := range s.Equilibria {
+		if !plane.Holds(point.State) && !slices.ContainsFunc(point.Members, plane.Holds) {
+			continue
 		}
+		point.State = whole(point.State)
+		for i, member := range point.Members {
+			point.Members[i] = whole(member)
+		}
+		p.Equilibria = append(p.Equilibria, point)
 	}
-	d.Streamlines = weave(&d.View, rates)
 	return nil
 }

@@ -1,10 +1,13 @@
 package phase
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Starts is a numbered set of flat states. At writes one into x, and may be called from several goroutines at once.
@@ -48,6 +51,7 @@ func (g Grid) edges(labels []Label, attractors int) []int {
 
 // Random is starts that are spread evenly over a region. Each depends on its number and the seed alone.
 type Random struct {
+	// Region is the flow's if it is left empty.
 	Region equilibrium.Region
 	Count  int
 	Seed   uint64
@@ -56,7 +60,7 @@ type Random struct {
 // Random returns starts in the flow's region, with the system's seed: 10,000, or fewer for more than 12 states.
 func (f *Flow) Random() Random {
 	r := Random{Region: f.Region, Count: 10_000, Seed: f.System.Seed}
-	if len(f.scale) > 12 {
+	if f.System.Size() > fewStates {
 		r.Count = 1000
 		if len(f.System.Events) > 0 {
 			r.Count = 100
@@ -90,17 +94,43 @@ func (l List) At(i int, x []float64) { copy(x, l[i]) }
 // MaxStarts is the most starts in one census.
 const MaxStarts = 1 << 28
 
+// own returns a copy of starts that shares no memory with the caller's, and in which Random has a region.
+func (f *Flow) own(starts Starts) Starts {
+	switch s := starts.(type) {
+	case *Grid:
+		return f.own(*s)
+	case *Random:
+		return f.own(*s)
+	case Grid:
+		s.Through = slices.Clone(s.Through)
+		return s
+	case Random:
+		if s.Region.Min == nil && s.Region.Max == nil {
+			s.Region = f.Region
+		}
+		s.Region.Min, s.Region.Max = slices.Clone(s.Region.Min), slices.Clone(s.Region.Max)
+		return s
+	}
+	return starts
+}
+
 func (f *Flow) checkStarts(starts Starts) error {
 	switch s := starts.(type) {
+	case nil:
+		return invalid("there are no starts; give a Grid, a Random or a List")
 	case Grid:
 		if min(s.Columns, s.Rows) < 1 || s.Columns > MaxStarts/s.Rows {
 			return invalid("a grid must have from 1 to %d cells, not %d by %d", MaxStarts, s.Columns, s.Rows)
 		}
 		return f.checkView(s.View)
+	case Random:
+		if n := f.System.Size(); len(s.Region.Min) != n || len(s.Region.Max) != n || !finite.All(s.Region.Min) || !finite.All(s.Region.Max) {
+			return invalid("Random.Region must have %d finite bounds in each of Min and Max; leave it empty for the flow's", n)
+		}
 	case List:
 		for i, x := range s {
-			if len(x) != len(f.scale) {
-				return invalid("start %d has %d numbers, but the state has %d", i, len(x), len(f.scale))
+			if err := f.checkState(x); err != nil {
+				return fmt.Errorf("start %d: %w", i, err)
 			}
 		}
 	}

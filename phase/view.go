@@ -1,10 +1,9 @@
 package phase
 
 import (
-	"slices"
+	"fmt"
+	"strings"
 
-	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 )
@@ -43,7 +42,7 @@ func (v *View) Place(state []float64) [2]float64 {
 }
 
 func (f *Flow) checkView(v View) error {
-	n := len(f.scale)
+	n := f.System.Size()
 	switch {
 	case min(v.X, v.Y) < 0 || max(v.X, v.Y) >= n || v.X == v.Y && n > 1:
 		return invalid("a view needs two different elements of the state")
@@ -58,60 +57,17 @@ func (f *Flow) checkView(v View) error {
 	return nil
 }
 
-// place returns a point of the plane in widths of the window, from its bottom left corner.
-func (v *View) place(p [2]float64) [2]float64 {
-	return [2]float64{(p[0] - v.Min[0]) / (v.Max[0] - v.Min[0]), (p[1] - v.Min[1]) / (v.Max[1] - v.Min[1])}
-}
-
-// point is the inverse of place.
-func (v *View) point(p [2]float64) [2]float64 {
-	return [2]float64{v.Min[0] + p[0]*(v.Max[0]-v.Min[0]), v.Min[1] + p[1]*(v.Max[1]-v.Min[1])}
-}
-
-// shows reports whether a point is in the window, widened on all sides by a share of its width.
-func (v *View) shows(p [2]float64, margin float64) bool {
-	p = v.place(p)
-	return min(p[0], p[1]) >= -margin && max(p[0], p[1]) <= 1+margin
-}
-
-// slice returns the flow of a view's two elements, with the others held and without events.
-func (f *Flow) slice(v View) (*Flow, error) {
-	key := [2]int{v.X, v.Y}
-	plane, ok := f.slices.Load(key)
-	if !ok {
-		whole := f.View(v.X, v.Y)
-		made, err := compile(sliced(f.System, v), equilibrium.Region{Min: whole.Min[:], Max: whole.Max[:]})
-		if err != nil {
-			return nil, err
+// Held says which elements of a system the view holds still, as in "a slice at z = 1".
+func (v *View) Held(sys *model.System) string {
+	const mostListed = 4
+	if others := sys.Size() - 2; others > mostListed {
+		return fmt.Sprintf("a slice, with the other %d elements held at their initial values", others)
+	}
+	var held []string
+	for i, x := range v.Through {
+		if i != v.X && i != v.Y {
+			held = append(held, fmt.Sprintf("%s = %.4g", sys.Label(i), x))
 		}
-		plane, _ = f.slices.LoadOrStore(key, made)
 	}
-	held := slices.Clone(v.Through)
-	held[v.X], held[v.Y] = 0, 0
-	return plane.(*Flow).With(slices.Concat(f.inputs, held)...), nil
-}
-
-// sliced returns the system of two elements. Its last input is a flat state, with 0 in place of those two.
-func sliced(sys *model.System, v View) *model.System {
-	n := sys.Size()
-	held := model.Input{Name: "held", Var: expr.Var("held", expr.Shape{n}), Default: make([]float64, n)}
-	plane := &model.System{Time: sys.Time, Run: sys.Run, Solver: sys.Solver, Inputs: append(slices.Clone(sys.Inputs), held)}
-	flat := held.Var
-	for _, i := range []int{v.X, v.Y} {
-		state, axis := model.State{Name: sys.Label(i), Var: expr.Var("element", nil), Initial: expr.Number(v.Through[i])}, make([]float64, n)
-		axis[i] = 1
-		flat = expr.Add(flat, expr.Mul(state.Var, expr.Const(expr.Array{Shape: expr.Shape{n}, Data: axis})))
-		plane.States = append(plane.States, state)
-	}
-	states, at := map[*expr.Node]*expr.Node{}, 0
-	for _, x := range sys.Vars() {
-		states[x] = expr.Reshape(expr.Slice(flat, 0, at, at+x.Shape.Size()), x.Shape)
-		at += x.Shape.Size()
-	}
-	rates := expr.Flatten(expr.Substitute(states, sys.Rates()...)...)
-	plane.States[0].Rate, plane.States[1].Rate = expr.At(rates, v.X), expr.At(rates, v.Y)
-	if sys.Energy != nil {
-		plane.Energy = expr.Substitute(states, sys.Energy)[0]
-	}
-	return plane
+	return "a slice at " + strings.Join(held, ", ")
 }

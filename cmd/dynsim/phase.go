@@ -33,7 +33,7 @@ func phaseCommand() *cobra.Command {
 		if !j.system.Autonomous() && j.system.Spec != nil {
 			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start", j.system.Start)
 		}
-		j.system = phase.Frozen(j.system, j.system.Start)
+		j.system = j.system.Frozen(j.system.Start)
 		s, err := view.open(j)
 		if err != nil {
 			return err

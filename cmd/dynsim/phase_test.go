@@ -145,5 +145,5 @@ func TestPhaseCommandsExplainBadInput(t *testing.T) {
 	} {
 		onModel(t, spiralModel, command).exits(2, words)
 	}
-	onModel(t, "equations: {dx/dt: sin(t) - x}", "attractors").exits(2, "depend on t")
+	onModel(t, "equations: {dx/dt: t - x}", "attractors").exits(2, "depend on t")
 }

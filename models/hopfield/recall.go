@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
@@ -46,18 +47,7 @@ func MemoryOf(system *model.System) *Memory {
 }
 
 // A Match compares a state with the stored patterns.
-type Match struct {
-	// Overlaps holds, for each pattern, the mean of its products with the outputs scaled to ±1.
-	Overlaps []float64
-	// Nearest is the pattern with the overlap of greatest magnitude, and Reversed says that this is negative.
-	Nearest  int
-	Reversed bool
-	// Wrong counts the neurons whose sign is not that of the nearest pattern, or of its reverse.
-	// With none the pattern is recalled; a resting state with many is spurious.
-	Wrong int
-
-	neurons int
-}
+type Match model.Recall
 
 // Faded reports whether every overlap is so small that no pattern holds, whatever the signs of the neurons.
 func (m Match) Faded() bool { return math.Abs(m.Overlaps[m.Nearest]) < 0.3 }
@@ -74,12 +64,12 @@ func (m Match) String() string {
 	case m.Wrong == 0:
 		return fmt.Sprintf("%s %d, with every neuron right (overlap %.4g)", pattern, m.Nearest, overlap)
 	}
-	return fmt.Sprintf("nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, m.Nearest, m.Wrong, m.neurons, overlap)
+	return fmt.Sprintf("nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, m.Nearest, m.Wrong, m.Neurons, overlap)
 }
 
 // Match compares a flat state of the system with the stored patterns.
 func (m *Memory) Match(state []float64) Match {
-	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data, neurons: m.Height * m.Width}
+	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data, Neurons: m.Height * m.Width}
 	for i, overlap := range match.Overlaps {
 		if math.Abs(overlap) > math.Abs(match.Overlaps[match.Nearest]) {
 			match.Nearest = i
@@ -93,6 +83,35 @@ func (m *Memory) Match(state []float64) Match {
 		}
 	}
 	return match
+}
+
+// Memory implements [model.Recalling].
+func (Family) Memory(system *model.System) model.Memory {
+	if memory := MemoryOf(system); memory != nil {
+		return memory
+	}
+	return nil
+}
+
+// Identify implements [model.Memory]. Patterns come before their reverses.
+func (m *Memory) Identify(state []float64) (recall model.Recall, name string, rank int) {
+	const silent = 1e-6 // an overlap at which the signs are those of rounding errors
+	match := m.Match(state)
+	switch {
+	case match.Wrong > 0 || math.Abs(match.Overlaps[match.Nearest]) < silent:
+		return match, "", 0
+	case match.Reversed:
+		return match, fmt.Sprint("reverse of ", match.Nearest), len(match.Overlaps) + match.Nearest
+	}
+	return match, fmt.Sprint("pattern ", match.Nearest), match.Nearest
+}
+
+// Axes implements [model.Memory] with the overlaps.
+func (m *Memory) Axes() (axes []model.Quantity) {
+	for k := range m.Patterns.RawMatrix().Rows {
+		axes = append(axes, model.Quantity{Name: fmt.Sprint("overlap with pattern ", k), Node: expr.At(m.system.Lookup("overlap"), k)})
+	}
+	return axes
 }
 
 // Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.

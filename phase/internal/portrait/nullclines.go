@@ -1,4 +1,4 @@
-package phase
+package portrait
 
 import (
 	"math"
@@ -10,18 +10,18 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/contour"
 )
 
-// A mesh is the points at which a view is sampled.
+// A mesh is the points at which a window is sampled.
 type mesh struct {
-	*View
+	Window
 	x, y []float64
 	cell [2]float64
 }
 
 // newMesh reaches a little past the window, so that a nullcline on its edge is seen, and is lopsided, so that round
 // numbers fall between its lines.
-func newMesh(v *View, size int) *mesh {
+func newMesh(v Window, size int) *mesh {
 	low, high := v.point([2]float64{-0.0011, -0.0013}), v.point([2]float64{1.0017, 1.0007})
-	m := &mesh{View: v, x: floats.Span(make([]float64, size), low[0], high[0]), y: floats.Span(make([]float64, size), low[1], high[1])}
+	m := &mesh{Window: v, x: floats.Span(make([]float64, size), low[0], high[0]), y: floats.Span(make([]float64, size), low[1], high[1])}
 	m.cell = [2]float64{m.x[1] - m.x[0], m.y[1] - m.y[0]}
 	return m
 }
@@ -72,6 +72,7 @@ func (m *mesh) refined(lines []Line, move func([2]float64) ([2]float64, bool)) (
 
 // crossing bisects the edge of the mesh that p lies on. It rejects a pole, where f changes sign by growing.
 func (m *mesh) crossing(p [2]float64, f func([2]float64) float64) ([2]float64, bool) {
+	const halvings, poleGrowth = 20, 10
 	axis, ticks := 0, m.x
 	if _, upright := slices.BinarySearch(m.x, p[0]); upright {
 		axis, ticks = 1, m.y
@@ -87,7 +88,7 @@ func (m *mesh) crossing(p [2]float64, f func([2]float64) float64) ([2]float64, b
 	low, high := ticks[k-1], ticks[k]
 	first, last := at(low), at(high)
 	value := 0.0
-	for range 20 {
+	for range halvings {
 		middle := (low + high) / 2
 		value = at(middle)
 		if (value > 0) == (first > 0) {
@@ -96,12 +97,18 @@ func (m *mesh) crossing(p [2]float64, f func([2]float64) float64) ([2]float64, b
 			high = middle
 		}
 	}
-	return p, math.Abs(value) <= 10*max(math.Abs(first), math.Abs(last))
+	return p, math.Abs(value) <= poleGrowth*max(math.Abs(first), math.Abs(last))
 }
 
 // touching moves p along an axis to the least magnitude of f, and accepts it if that is 0 or f dips just across 0.
 // Of the two axes it takes those that are not nearly along the line.
 func (m *mesh) touching(p [2]float64, axis int, f func([2]float64) float64) ([2]float64, bool) {
+	const (
+		// These are in the size of f a cell away on either side.
+		zero, dip   = 1e-6, 1.0 / 3
+		alongLine   = 6 // the size on the other axis, above which this one runs nearly along the line
+		trisections = 45
+	)
 	at := func(axis int, cells float64) float64 {
 		q := p
 		q[axis] += cells * m.cell[axis]
@@ -109,11 +116,11 @@ func (m *mesh) touching(p [2]float64, axis int, f func([2]float64) float64) ([2]
 	}
 	left, right := at(axis, -1), at(axis, 1)
 	sign, rim := math.Copysign(1, left), math.Abs(left+right)/2
-	if !(left*right > 0) || sign*f(p) > rim/3 || math.Abs(at(1-axis, -1)+at(1-axis, 1)) > 6*rim {
+	if !(left*right > 0) || sign*f(p) > dip*rim || math.Abs(at(1-axis, -1)+at(1-axis, 1)) > alongLine*rim {
 		return p, false
 	}
 	low, high := -1.0, 1.0
-	for range 45 {
+	for range trisections {
 		if third := (high - low) / 3; sign*at(axis, low+third) < sign*at(axis, high-third) {
 			high -= third
 		} else {
@@ -122,5 +129,5 @@ func (m *mesh) touching(p [2]float64, axis int, f func([2]float64) float64) ([2]
 	}
 	least := sign * at(axis, low)
 	p[axis] += low * m.cell[axis]
-	return p, least <= 1e-6*rim && least > -rim/3
+	return p, least <= zero*rim && least > -dip*rim
 }

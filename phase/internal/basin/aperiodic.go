@@ -1,0 +1,134 @@
+package basin
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// Logarithms of the growth of a tangent vector in half a run. On a torus, shear alone gives a little.
+const chaosGrowth, torusGrowth = 4, 1.5
+
+// aperiodic returns the torus or the chaotic attractor that a long path fills. The path must keep to one range and
+// contract volumes. It is chaotic if nearby runs part steadily, and a torus if they do not and it is not nearly closed.
+func (c *classifier) aperiodic(p *vector.Path, nearlyClosed bool) (*Attractor, Doubt) {
+	const (
+		// The change of range between the halves of the path, in its extent. Chaos makes rare excursions, and a torus none.
+		chaosDrift, torusDrift = 0.7, 0.01
+		// A run on a torus comes back within this of where it has been.
+		torusRadius = 0.3
+		leastLength = 4    // of the second half of the path, in its extent: a run that only creeps has less
+		leastSize   = 1e-6 // in widths of the region
+		firstHold   = flow.Budget / 8
+		shown       = 12_000 // steps
+	)
+	if p.Len() < leastRun/8 {
+		return nil, unsettled
+	}
+	extent := extentOf(p, c.flow.Metric)
+	drift, size := c.changeOfRange(p, extent)
+	if drift > chaosDrift || size < leastSize || length(p.Tail(p.Len()/2), extent) < leastLength || !c.contracts(p) {
+		return nil, unsettled
+	}
+	first, second, half, err := c.growth(p.Last(), p.Duration()/2)
+	tail := p.Tail(shown)
+	a := &Attractor{Orbit: &vector.Path{Times: slices.Clone(tail.Times), States: slices.Clone(tail.States)}, trap: cloud(p, extent)}
+	switch {
+	case err == nil && min(first, second) > chaosGrowth:
+		a.Kind, a.Exponent = Chaotic, (first+second)/2/half
+	case err == nil && math.Abs(second) < torusGrowth && drift < torusDrift && !nearlyClosed && a.trap.radius < torusRadius:
+		a.Kind, a.Exponent = Torus, second/half
+	default:
+		return nil, unsettled
+	}
+	if a.Kind == Torus {
+		return a, ""
+	}
+	c.work += firstHold
+	// A transient that outlasts any run is as good a place to stop runs as an attractor, until the search is finished.
+	if err := hold(c.ctx, c.flow, a, firstHold); err != nil || a.Hold.Time < transientRuns*p.Duration()*float64(a.Hold.Escapes) {
+		c.transients.append(*a)
+		return nil, longTransient
+	}
+	return a, ""
+}
+
+func length(p *vector.Path, metric vector.Metric) (sum float64) {
+	for i := 1; i < p.Len(); i++ {
+		sum += metric.Distance(p.At(i), p.At(i-1))
+	}
+	return sum
+}
+
+// changeOfRange compares the halves of a path in the elements that do not go round. It also returns the size of the
+// second, in widths of the region.
+func (c *classifier) changeOfRange(p *vector.Path, extent vector.Metric) (change, size float64) {
+	low1, high1 := p.Part(0, p.Len()/2).Range()
+	low2, high2 := p.Tail(p.Len() / 2).Range()
+	for j, period := range c.flow.Period {
+		if period > 0 && max(high1[j]-low1[j], high2[j]-low2[j]) > period {
+			low1[j], high1[j], low2[j], high2[j] = 0, period, 0, period
+		}
+	}
+	return max(extent.Distance(low1, low2), extent.Distance(high1, high2)), c.flow.Norm(vector.Difference(high2, low2))
+}
+
+// visitedBy reports whether some late state of a path is in a trap.
+func (c *catalogue) visitedBy(p *vector.Path) bool {
+	const probes = 8
+	for k := range probes {
+		if c.holding(p.At(p.Len()-1-k*p.Len()/probes/probes)) != Pending {
+			return true
+		}
+	}
+	return false
+}
+
+// contracts reports whether the divergence is negative on average. It is taken to be for a large system or with
+// events, and need not be if all elements are angles, since runs then have nowhere else to go.
+func (c *classifier) contracts(p *vector.Path) bool {
+	const leastShare, rounding = 0.01, 1e-9 // of the mean magnitude, and in all
+	n := c.flow.Size()
+	if n > equilibrium.MaxDense || len(c.flow.System.Events) > 0 || c.flow.Period != nil && slices.Min(c.flow.Period) > 0 {
+		return true
+	}
+	var jacobian mat.Dense
+	sum, magnitude := 0.0, 0.0
+	for i := 1; i < p.Len(); i += 1 + n/2 { // so that it costs less than the path did
+		c.field.Jacobian(&jacobian, p.At(i))
+		change := mat.Trace(&jacobian) * (p.Times[i] - p.Times[i-1])
+		sum, magnitude = sum+change, magnitude+math.Abs(change)
+	}
+	return sum < -leastShare*magnitude-rounding
+}
+
+// growth returns the logarithm of the growth of a tangent vector in each half of a run, and the time of a half. It doubles
+// that if the growth is too much for a torus, and too little for chaos.
+func (c *classifier) growth(x []float64, least float64) (first, second, half float64, err error) {
+	const mostDoublings = 2
+	shared, err := c.flow.Tangents()
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	tangents, x := shared.Clone(), slices.Clone(x)
+	c.flow.Admit(x)
+	err = tangents.Reset(ode.Start{State: x, Inputs: c.flow.Inputs})
+	err = cmp.Or(err, tangents.AdvanceBy(c.ctx, least))
+	for half = least; err == nil; half *= 2 {
+		first = tangents.Growth()[0]
+		err = tangents.AdvanceBy(c.ctx, half)
+		second = tangents.Growth()[0] - first
+		if second < torusGrowth || min(first, second) > chaosGrowth || half >= least*(1<<mostDoublings) {
+			break
+		}
+	}
+	c.work += 2 * c.flow.Cost.OfSingle(ode.Counts{Evaluations: tangents.Evaluations()})
+	return first, second, half, err
+}

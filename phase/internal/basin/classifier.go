@@ -1,0 +1,211 @@
+package basin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A classifier follows single runs until it knows what they settle on. It serves one goroutine.
+type classifier struct {
+	*rests
+	// tracer is for short trials, and long for the stretches of a run. They differ for a large system.
+	tracer, long *flow.Tracer
+	known        *catalogue
+	// reach is how far each element may go from the region before a run has diverged.
+	reach vector.Metric
+	// longest is the number of steps in the last stretch of a run, and allowance the work that a run may take.
+	longest   int
+	allowance float64
+	// periodic says to give up on anything more intricate than a cycle.
+	periodic bool
+	// transients are chaotic sets that runs have been seen to leave.
+	transients *catalogue
+}
+
+const (
+	shortestStretch = 16
+	// leastRun is the number of steps that a run is given however large the system: enough to see chaos.
+	leastRun = 3000
+	// runsInBudget is the number of undecided runs that use up the budget, with those that advance beside them.
+	runsInBudget = 8
+	// transientRuns is how many times longer a run may last in chaos that it is known to leave.
+	transientRuns = 4
+)
+
+// allowanceOf returns the work that one run of a flow may take.
+func allowanceOf(f *flow.Flow) float64 {
+	return max(flow.Budget/runsInBudget, leastRun*flow.StepEvaluations*f.Cost.Single)
+}
+
+func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalogue, reach vector.Metric) (c *classifier, err error) {
+	c = &classifier{rests: newRests(ctx, f), known: known, reach: reach, longest: f.MostSteps(), allowance: allowanceOf(f), transients: transients}
+	if c.tracer, err = f.Tracer(flow.Fine); err != nil {
+		return nil, err
+	}
+	if c.long, err = f.Tracer(f.ToleranceFor(2 * runsInBudget * leastRun)); err != nil {
+		return nil, err
+	}
+	c.tracer.RunLimit, c.long.RunLimit = c.allowance, c.allowance
+	return c, nil
+}
+
+// spent returns all the work so far.
+func (c *classifier) spent() float64 { return c.work + c.tracer.Work + c.long.Work }
+
+func (c *classifier) trace(x []float64, steps int, stop func(x []float64) bool) (*vector.Path, error) {
+	return c.tracer.Trace(c.ctx, x, flow.Forever, steps, stop)
+}
+
+// fate follows the run from x in stretches that double. They are counted in steps, so no time scale need be known,
+// and a slow passage costs little.
+func (c *classifier) fate(x []float64) (Label, Doubt) {
+	began, underflowed := c.spent(), make([]bool, len(x))
+	for steps := shortestStretch; ; steps = min(2*steps, c.longest) {
+		x = slices.Clone(x)
+		c.flow.Admit(x) // a stretch may end just before a reset
+		p, label, err := c.stretch(x, steps)
+		x = p.Last()
+		switch {
+		case regrows(p, underflowed):
+			return Undecided, nearSaddles
+		case label != Pending:
+			return label, ""
+		case err != nil:
+			return failed(c.flow, x, err)
+		}
+		final := steps == c.longest || 2*(c.spent()-began) > c.allowance
+		if final && c.drifts(p) {
+			return Diverged, ""
+		}
+		a, doubt := c.examine(p, final)
+		if a != nil {
+			return c.known.add(c.rests, a), ""
+		} else if doubt != "" && (doubt != longTransient || c.spent()-began > transientRuns*c.allowance) {
+			return Undecided, doubt
+		}
+	}
+}
+
+// glance is fate for a run that has stopped at x, with one short stretch.
+func (c *classifier) glance(x []float64) (Label, Doubt) {
+	p, label, err := c.stretch(x, shortestStretch)
+	if label != Pending {
+		return label, ""
+	} else if err == nil {
+		if a, _ := c.rest(p, false); a != nil {
+			return c.known.add(c.rests, a), ""
+		}
+	}
+	return Undecided, overBudget
+}
+
+// stretch follows the run from x for so many steps, or until it has a label.
+func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Label, err error) {
+	var w watch
+	taken, nextLook := 0, 0
+	label = Pending
+	p, err = c.long.Trace(c.ctx, x, flow.Forever, steps, func(x []float64) bool {
+		if taken++; taken > nextLook {
+			label = w.look(c.known, x)
+			nextLook = taken + 2*leastLookSteps + w.streak // uneven, so as not to keep step with a cycle
+		}
+		if !c.reach.Within(x, c.flow.Region.Min, 1) {
+			label = Diverged
+		}
+		return label != Pending
+	})
+	if c.flow.Escaped(p.Last()) {
+		label = Diverged
+	}
+	return p, label, err
+}
+
+// failed returns the label of a run that could not go on from x.
+func failed(f *flow.Flow, x []float64, err error) (Label, Doubt) {
+	const astray = 1e3 // widths of the region, beyond which any failure counts as divergence
+	failure, isFailure := errors.AsType[*ode.Failure](err)
+	switch {
+	case !isFailure:
+		return Undecided, Doubt(err.Error())
+	case failure.Cause == ode.BlowUp || !f.Within(x, f.Region.Min, astray):
+		return Diverged, ""
+	}
+	return Undecided, Doubt(fmt.Sprintf("a run failed (%s in %s)", failure.Cause, failure.Name))
+}
+
+// examine returns the attractor that a stretch lies on, or why there is none, or neither if more must be seen.
+func (c *classifier) examine(p *vector.Path, final bool) (*Attractor, Doubt) {
+	if a, doubt := c.rest(p, final); a != nil || doubt != "" {
+		return a, doubt
+	}
+	if c.transients.visitedBy(p) {
+		return nil, longTransient
+	}
+	a, doubt, nearlyClosed := c.cycle(p, final)
+	switch {
+	case a != nil || doubt != "" || !final:
+		return a, doubt
+	case c.dwellsNearSaddle(p):
+		return nil, nearSaddles
+	case c.periodic || c.flow.Size() <= 2 && len(c.flow.System.Events) == 0 && c.flow.Period == nil: // by the theorem of Poincaré and Bendixson
+		return nil, unsettled
+	}
+	return c.aperiodic(p, nearlyClosed)
+}
+
+// driftReach is the reach, in widths of the region, of an element that has been seen to drift.
+const driftReach = 30
+
+// drifts reports whether a long path takes an element far away without slowing down. If its pace is steady, later runs
+// are not followed so far in that element.
+func (c *classifier) drifts(p *vector.Path) bool {
+	const (
+		pieces     = 8
+		steady     = 0.1  // the largest relative change of pace
+		leastShare = 0.25 // of the way, that this path must have covered
+	)
+	for j, width := range c.flow.Unit {
+		away := p.Last()[j] - c.flow.Region.Min[j]
+		if math.Abs(away) < 2*driftReach*width || p.Len() < 2*pieces || c.flow.Turns(j, p.Last()[j]) != 0 {
+			continue
+		}
+		paces := make([]float64, pieces)
+		for k := range paces {
+			piece := p.Part(k*p.Len()/pieces, (k+1)*p.Len()/pieces)
+			paces[k] = (piece.Last()[j] - piece.At(0)[j]) / away / piece.Duration()
+		}
+		if slices.Min(paces) > (1-steady)*paces[0] && paces[0]*p.Duration() > leastShare {
+			if slices.Max(paces) < (1+steady)*paces[0] {
+				c.reach.Unit[j] = driftReach * width
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// StableCycles returns the limit cycles that runs from some seeds reach. It soon gives up on a run that does not close.
+func StableCycles(ctx context.Context, f *flow.Flow, seeds [][]float64) ([]Attractor, error) {
+	const longest, reach, mostUndecided = 4096, 1e3, 3
+	c, err := newClassifier(ctx, f, &catalogue{}, &catalogue{}, vector.Metric{Unit: vector.Scaled(reach, f.Unit), Period: f.Period})
+	if err != nil {
+		return nil, err
+	}
+	c.longest, c.periodic = min(c.longest, longest), true
+	wasted, budget := 0.0, min(mostUndecided*2*longest*flow.StepEvaluations*f.Cost.Single, flow.Budget)
+	for _, seed := range seeds {
+		if before := c.spent(); wasted < budget && ctx.Err() == nil {
+			if label, _ := c.fate(seed); label == Undecided {
+				wasted += c.spent() - before
+			}
+		}
+	}
+	return slices.DeleteFunc(c.known.attractors, func(a Attractor) bool { return a.Kind != LimitCycle }), ctx.Err()
+}

@@ -1,0 +1,127 @@
+package basin
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dynsim/dynsim/ode"
+	"github.com/dynsim/dynsim/phase/internal/flow"
+)
+
+// leastLookSteps is the fewest steps between two looks at a run in an ensemble: a look costs about as much as a few steps.
+const leastLookSteps = 8
+
+// An ending is how far a run got in an ensemble.
+type ending struct {
+	label Label
+	doubt Doubt
+	// still says that it stopped moving outside every trap.
+	still bool
+	// state is valid only during the call that gets it.
+	state []float64
+	work  float64
+	// arrival is the time at which it was first seen in the trap that caught it.
+	arrival float64
+}
+
+// A lane is what is remembered of a run between looks.
+type lane struct {
+	ending
+	watch
+	looked   bool
+	last     []float64
+	lastMove float64
+	// The interval to the last look, the steps up to it, and the steps up to the start of the latest streak.
+	interval          float64
+	steps, entrySteps int
+}
+
+// An advance takes many runs on in the lanes of an ensemble, each until a trap catches it.
+type advance struct {
+	*Search
+	tolerance flow.Tolerance
+	limit     float64 // the work that a run may take
+	rests     sync.Pool
+}
+
+// advance makes so many runs. It calls start and done from several goroutines at once.
+func (s *Search) advance(ctx context.Context, count int, limit float64, start func(run int, x []float64), done func(run int, e *ending)) error {
+	a := &advance{Search: s, tolerance: s.tolerance(), limit: limit, rests: sync.Pool{New: func() any { return newRests(ctx, s.flow) }}}
+	ensemble, err := s.flow.Ensemble(a.tolerance)
+	if err != nil {
+		return err
+	}
+	lanes := make([]lane, ensemble.Slots(0))
+	return ensemble.Run(ctx, ode.Batch{
+		Count: count, Start: start, FirstLook: s.firstLook, MaxSteps: 2 * s.flow.Cost.LaneSteps(limit),
+		Inputs: func(_ int, values []float64) { copy(values, s.flow.Inputs) },
+		Look:   func(o *ode.Outcome) float64 { return a.look(&lanes[o.Slot], o) },
+		Done: func(o *ode.Outcome) error {
+			l := &lanes[o.Slot]
+			a.finish(l, o)
+			done(o.Run, &l.ending)
+			*l = lane{watch: watch{entry: l.entry}, last: l.last}
+			return nil
+		},
+	})
+}
+
+// look returns the time of the next look at a run, or 0 if nothing more is to be learnt from it. The time between looks
+// follows the run's own steps. It grows until the run enters a trap, so that a long one is cheap and can turn to the stiff method.
+func (a *advance) look(l *lane, o *ode.Outcome) float64 {
+	const ageShare, mostChange = 4, 4.0
+	x := o.Final
+	o.Moved = a.flow.Wrap(x) // as the tolerance grows with an angle
+	if l.label = l.look(a.known, x); l.streak == 1 {
+		l.arrival, l.entrySteps = o.T, o.Steps
+	}
+	if l.label != Pending || !a.reach.Within(x, a.flow.Region.Min, 1) {
+		return 0
+	}
+	if l.still = a.stops(l, x); l.still || a.flow.Cost.OfLane(o.Counts) > a.limit {
+		return 0
+	}
+	if !l.looked {
+		l.looked, l.interval = true, o.T
+	}
+	wanted := max(leastLookSteps+l.streak, (o.Steps-l.entrySteps)/ageShare) // uneven, so as not to keep step with a cycle
+	l.interval *= min(float64(wanted)/float64(o.Steps-l.steps), mostChange)
+	l.steps = o.Steps
+	return min(o.T+l.interval, flow.Forever)
+}
+
+// stops reports whether a run has moved no further than its errors since the last look, and is not speeding up. One with
+// an element that has underflowed can no longer be trusted in a lane.
+func (a *advance) stops(l *lane, x []float64) bool {
+	const errorSteps, atOrigin = 10, 1e-9
+	before := l.lastMove
+	l.lastMove = flow.Far
+	if l.looked {
+		l.lastMove = a.flow.Distance(x, l.last)
+	}
+	l.last = append(l.last[:0], x...)
+	slowed := l.lastMove <= before && before <= errorSteps*float64(a.tolerance)*min(a.flow.Norm(x), 1)+atOrigin
+	return l.looked && slowed || l.streak == 0 && slices.ContainsFunc(x, underflows)
+}
+
+// finish completes the ending of a run.
+func (a *advance) finish(l *lane, o *ode.Outcome) {
+	l.state, l.work = o.Final, a.flow.Cost.OfLane(o.Counts)
+	switch {
+	case o.Failure != nil && o.Failure.Cause != ode.NoProgress:
+		l.label, l.doubt = failed(a.flow, o.Final, o.Failure)
+	case !a.reach.Within(o.Final, a.flow.Region.Min, 1):
+		l.label = Diverged
+	case o.Failure != nil:
+		l.label = Pending
+	case o.Stopped:
+		l.label, l.doubt = failed(a.flow, o.Final, flow.ErrStopped)
+	case l.still:
+		r := a.rests.Get().(*rests)
+		r.work = 0
+		l.label, l.arrival = a.known.continuumAt(r, o.Final), o.T
+		l.work += r.work
+		a.rests.Put(r)
+	}
+}

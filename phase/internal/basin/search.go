@@ -1,0 +1,119 @@
+package basin
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// Starts is a numbered set of flat states.
+type Starts interface {
+	Len() int
+	At(i int, x []float64)
+}
+
+// A Search labels starts, and learns attractors on the way. Its results depend on the order of its calls, but not on
+// the machine or the threads. Goroutines may call Label at once, while none calls anything else.
+//
+// It has one budget, for work on runs that stay undecided. Other work grows only with the starts and the attractors.
+type Search struct {
+	// Doubts say why runs were undecided.
+	Doubts []Doubt
+	// Pace is the work for each start of the latest batch, apart from what the budget bounds.
+	Pace float64
+
+	flow              *flow.Flow
+	starts            Starts
+	known, transients *catalogue
+	reach             vector.Metric // as a classifier's
+	budget            float64       // what is left of it
+	// firstLook is when a run in an ensemble is first looked at, and patience the work that it is given.
+	firstLook, patience float64
+	hits                []int // of each attractor, among the starts that were decided
+	decided             int
+}
+
+// NewSearch returns a search that knows no attractor yet.
+func NewSearch(f *flow.Flow, starts Starts) *Search {
+	const (
+		usualStarts   = 1 << 16 // more get a larger budget
+		firstPatience = 256     // steps
+	)
+	return &Search{
+		flow: f, starts: starts, known: &catalogue{}, transients: &catalogue{},
+		reach:    vector.Metric{Unit: vector.Scaled(flow.Far, f.Unit), Period: f.Period},
+		budget:   max(flow.Budget*max(float64(starts.Len())/usualStarts, 1), 2*allowanceOf(f)),
+		patience: firstPatience * flow.StepEvaluations * f.Cost.Lane,
+	}
+}
+
+// Clone returns a search that goes on from the same knowledge, with starts that may differ.
+func (s *Search) Clone(starts Starts) *Search {
+	clone := *s
+	clone.starts, clone.known = starts, catalogueOf(s.known.attractors...)
+	clone.transients = catalogueOf(s.transients.attractors...)
+	clone.Doubts, clone.reach.Unit, clone.hits = slices.Clone(s.Doubts), slices.Clone(s.reach.Unit), slices.Clone(s.hits)
+	return &clone
+}
+
+// Attractors returns those that are known, in the order of their labels.
+func (s *Search) Attractors() []Attractor { return s.known.attractors }
+
+// Start writes one of the starts as a state of the flow: at phase 0 of any drive, and not beyond a threshold.
+func (s *Search) Start(i int, x []float64) {
+	if s.flow.Drive() > 0 {
+		x[len(x)-1] = 0
+		s.starts.At(i, x[:len(x)-1])
+	} else {
+		s.starts.At(i, x)
+	}
+	s.flow.Admit(x)
+}
+
+func (s *Search) doubt(doubt Doubt) {
+	if !slices.Contains(s.Doubts, doubt) {
+		s.Doubts = append(s.Doubts, doubt)
+	}
+}
+
+// Near reports whether x is in the trap of a known attractor.
+func (s *Search) Near(x []float64) bool { return s.known.holding(x) != Pending }
+
+// Drifting lists the elements in which runs were seen to diverge at a steady pace.
+func (s *Search) Drifting() (elements []int) {
+	for j, reach := range s.reach.Unit {
+		if reach < flow.Far*s.flow.Unit[j] {
+			elements = append(elements, j)
+		}
+	}
+	return elements
+}
+
+// Label labels those of some starts that reach a known attractor. It calls set from several goroutines at once.
+func (s *Search) Label(ctx context.Context, indices []int, set func(i int, label Label)) error {
+	if s.decided == 0 || len(indices) == 0 {
+		return ctx.Err()
+	}
+	return s.advance(ctx, len(indices), s.patience,
+		func(run int, x []float64) { s.Start(indices[run], x) },
+		func(run int, e *ending) { set(indices[run], e.label) })
+}
+
+// tolerance returns that of the ensemble. A rough one serves where runs fall quickly onto nodes, as errors have no time
+// to add up, and stay far below the spacing of the starts.
+func (s *Search) tolerance() flow.Tolerance {
+	const mostSteps, mostStarts = 1000, 1 << 20
+	turns := func(z complex128) bool { return math.Abs(imag(z)) > -real(z) }
+	lingers := func(a Attractor) bool {
+		return a.Kind != FixedPoint || a.Equilibrium.Stability != equilibrium.Stable || a.Equilibrium.Kind == equilibrium.NonSmooth || slices.ContainsFunc(a.Equilibrium.Eigenvalues, turns)
+	}
+	slow := s.flow.Cost.LaneSteps(s.patience) > mostSteps
+	if slow || len(s.known.attractors) == 0 || s.starts.Len() > mostStarts || slices.ContainsFunc(s.known.attractors, lingers) {
+		return flow.Coarse
+	}
+	return flow.Rough
+}

@@ -1,0 +1,127 @@
+package basin
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// A trap is a neighbourhood of an attractor: the union of balls around some of its points.
+type trap struct {
+	centres [][]float64
+	metric  vector.Metric
+	radius  float64
+	// A run is caught when it has been inside at so many looks in a row, and has travelled so far meanwhile.
+	// Without the travel, a small basin right beside a cycle would be lost.
+	looks  int
+	travel float64
+}
+
+// narrow is the radius of a trap that needs no trial. It is well above the errors of an ensemble's runs.
+const narrow = 1e-3
+
+func ball(centre []float64, metric vector.Metric, radius float64) *trap {
+	return &trap{centres: [][]float64{centre}, metric: metric, radius: radius, looks: 1}
+}
+
+// tube returns a trap around a cycle. A run must go a good way across it, though it may enter in the middle.
+func tube(orbit *vector.Path, metric vector.Metric, radius float64) *trap {
+	t := &trap{centres: [][]float64{orbit.At(0)}, metric: metric, radius: radius, looks: 2, travel: 0.3}
+	for i := 1; i < orbit.Len(); i++ {
+		from, to := orbit.At(i-1), orbit.At(i)
+		pieces := math.Ceil(metric.Distance(from, to) / radius)
+		for k := 1.0; k < pieces && !orbit.Jumps(i); k++ {
+			t.centres = append(t.centres, vector.Between(from, to, k/pieces))
+		}
+		t.centres = append(t.centres, to)
+	}
+	return t
+}
+
+// cloud returns the trap around the first half of a long run that is just wide enough to hold most of the second. In
+// many dimensions a run never comes back close to where it has been, so the trap is wide, and runs must stay for longer.
+func cloud(run *vector.Path, metric vector.Metric) *trap {
+	const (
+		mostCentres, probes, held = 20_000, 100, 90
+		margin                    = 1.2 // in many dimensions all gaps are nearly equal, so this takes in the rest
+		leastLooks, looksPerWidth = 4, 16
+	)
+	half := run.Len() / 2
+	t := &trap{metric: metric, travel: 0.2}
+	for i := 0; i < half; i += 1 + half/mostCentres {
+		t.centres = append(t.centres, slices.Clone(run.At(i)))
+	}
+	gaps := make([]float64, probes)
+	for k := range gaps {
+		// Runs are looked at by the clock, and steps crowd where the rates change quickly.
+		i, _ := slices.BinarySearch(run.Times, run.Times[half]+run.Tail(half).Duration()*float64(k)/probes)
+		gaps[k] = t.distance(run.At(i))
+	}
+	slices.Sort(gaps)
+	t.radius = max(margin*gaps[held], narrow)
+	t.looks = leastLooks + int(looksPerWidth*min(t.radius, 1))
+	return t
+}
+
+// distance returns that from x to the nearest centre.
+func (t *trap) distance(x []float64) float64 {
+	return t.metric.Distance(x, t.centres[nearest(t.centres, x, t.metric)])
+}
+
+// nearest returns the index of the point that is nearest to x.
+func nearest(points [][]float64, x []float64, metric vector.Metric) (best int) {
+	least := math.Inf(1)
+	for i, point := range points {
+		if metric.Within(x, point, least) {
+			best, least = i, metric.Distance(x, point)
+		}
+	}
+	return best
+}
+
+// extentOf returns the metric in which a path is 1 across. No two values of an angle are further apart than half a turn.
+// An element that hardly varies gets a share of its width in the region, in proportion to those that do not go round.
+func extentOf(p *vector.Path, region vector.Metric) vector.Metric {
+	const leastShare, leastSize = 0.05, 1e-9
+	low, high := p.Range()
+	extent, size := vector.Metric{Unit: vector.Difference(high, low), Period: region.Period}, 0.0
+	for i, width := range region.Unit {
+		if region.Period != nil && region.Period[i] > 0 && extent.Unit[i] > width/2 {
+			extent.Unit[i] = width / 2
+		} else {
+			size = max(size, extent.Unit[i]/width)
+		}
+	}
+	if region.Period != nil {
+		size = max(size, leastShare)
+	}
+	for i, width := range region.Unit {
+		extent.Unit[i] = max(extent.Unit[i], leastShare*min(max(size, leastSize), 1)*width)
+	}
+	return extent
+}
+
+// A watch follows one run through the traps.
+type watch struct {
+	near   Label // the attractor in whose trap it was at the last look
+	streak int   // of looks there
+	entry  []float64
+}
+
+// look returns the attractor that has caught a run which is now at x, or Pending.
+func (w *watch) look(known *catalogue, x []float64) Label {
+	near := known.holding(x)
+	if near == Pending {
+		w.streak = 0
+		return Pending
+	}
+	if near != w.near || w.streak == 0 {
+		w.near, w.streak, w.entry = near, 0, append(w.entry[:0], x...)
+	}
+	w.streak++
+	if t := known.attractors[near].trap; w.streak >= t.looks && (t.travel == 0 || !t.metric.Within(x, w.entry, t.travel)) {
+		return near
+	}
+	return Pending
+}

@@ -1,0 +1,68 @@
+package flow
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.
+func (f *Flow) Turns(element int, value float64) float64 {
+	const rounding = 1e-9 // a rest on the seam goes to the lower end, from either side
+	if f.Period == nil || f.Period[element] == 0 {
+		return 0
+	}
+	return math.Floor((value-f.Region.Min[element])/f.Period[element] + rounding)
+}
+
+// Wrap moves the angles of x into the first period of the region, and reports whether any moved.
+func (f *Flow) Wrap(x []float64) (moved bool) {
+	for i, period := range f.Period {
+		if turns := f.Turns(i, x[i]); turns != 0 {
+			x[i], moved = x[i]-turns*period, true
+		}
+	}
+	return moved
+}
+
+// Wrapped returns the first elements of a path with their angles wrapped. Where one crosses the seam, a time appears
+// twice. If several do so in one step, the path has a gap there.
+func (f *Flow) Wrapped(p *vector.Path, elements int) *vector.Path {
+	if f.Period == nil {
+		return p
+	}
+	wrapped := &vector.Path{}
+	add := func(t float64, x, side []float64) {
+		x = slices.Clone(x[:elements])
+		for j := range x {
+			x[j] -= f.Turns(j, side[j]) * f.Period[j]
+		}
+		wrapped.Add(t, x)
+	}
+	for i := range p.Len() {
+		before, x := p.At(max(i-1, 0)), p.At(i)
+		for j := 0; j < elements && !p.Jumps(i); j++ {
+			if from, to := f.Turns(j, before[j]), f.Turns(j, x[j]); from != to {
+				share := (f.Region.Min[j] + max(from, to)*f.Period[j] - before[j]) / (x[j] - before[j])
+				share = min(max(share, 0), 1)
+				t, seam := p.Times[i-1]+share*(p.Times[i]-p.Times[i-1]), vector.Between(before, x, share)
+				add(t, seam, before)
+				add(t, seam, x)
+				break
+			}
+		}
+		add(p.Times[i], x, x)
+	}
+	return wrapped
+}
+
+// turning returns the most turns that any angle makes from one state to another.
+func (f *Flow) turning(from, to []float64) (turns float64) {
+	for i, period := range f.Period {
+		if period > 0 {
+			turns = max(turns, math.Abs(to[i]-from[i])/period)
+		}
+	}
+	return turns
+}
