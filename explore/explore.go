@@ -58,17 +58,17 @@ const (
 //go:embed page
 var embedded embed.FS
 
-// A Handler serves the page of one model. It keeps nothing of a view, so any number of tabs may share it.
+// A Handler serves the page of one model. It keeps nothing of a view, so any number of tabs and goroutines may share it.
 type Handler struct {
-	watcher  *watcher
-	routes   *http.ServeMux
-	busy     chan struct{}
-	patience time.Duration
+	watcher *watcher
+	routes  *http.ServeMux
+	busy    chan struct{}
+	timeout time.Duration
 }
 
 // New returns the handler for a source, or the error of its first model. Later errors appear on the page.
 func New(source Source) (*Handler, error) {
-	h := &Handler{watcher: &watcher{source: source}, routes: http.NewServeMux(), busy: make(chan struct{}, mostBusy), patience: mostTime}
+	h := &Handler{watcher: &watcher{source: source, stamps: map[string]stamp{}}, routes: http.NewServeMux(), busy: make(chan struct{}, mostBusy), timeout: mostTime}
 	if err := h.watcher.load(); err != nil {
 		return nil, err
 	}
@@ -113,41 +113,45 @@ func (h *Handler) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// computing reads a request, and answers it within the limits. The work stops when the page drops the request for a
-// newer one. An error goes out as an update, after any that were sent.
-func (h *Handler) computing(answer func(context.Context, http.ResponseWriter, *view) error) http.HandlerFunc {
-	work := func(w http.ResponseWriter, r *http.Request) error {
-		var asked request
-		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, mostBytes))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&asked); err != nil {
-			return err
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), h.patience)
-		defer cancel()
-		select {
-		case h.busy <- struct{}{}:
-			defer func() { <-h.busy }()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		v, err := h.watcher.current.Load().view(ctx, asked)
-		if err != nil {
-			return err
-		}
-		return answer(ctx, w, v)
-	}
+type responder func(context.Context, http.ResponseWriter, *view) error
+
+// computing returns the handler for a kind of request. An error goes out as an update, after any that were sent.
+func (h *Handler) computing(respond responder) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		err := work(w, r)
+		err := h.compute(w, r, respond)
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("this view takes more than %v, and is shown as far as it got; 'dynsim phase' and 'dynsim attractors' have no such limit", h.patience)
+			err = fmt.Errorf("this view takes more than %v, and is shown as far as it got; 'dynsim phase' and 'dynsim attractors' have no such limit", h.timeout)
 		}
-		if err != nil {
-			if w.Header().Get("Content-Type") == "" {
-				w.Header().Set("Content-Type", updatesType)
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			_ = send(w, update{Error: err.Error()}) // there is nobody else to tell
+		if err == nil {
+			return
 		}
+		if w.Header().Get("Content-Type") == "" {
+			w.Header().Set("Content-Type", updatesType)
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		_ = send(w, update{Error: err.Error()}) // there is nobody else to tell
 	}
+}
+
+// compute reads a request, and answers it within the limits. The work stops when the page drops the request for a newer one.
+func (h *Handler) compute(w http.ResponseWriter, r *http.Request, respond responder) error {
+	var asked request
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, mostBytes))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&asked); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), h.timeout)
+	defer cancel()
+	select {
+	case h.busy <- struct{}{}:
+		defer func() { <-h.busy }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	v, err := h.watcher.current.Load().view(ctx, asked)
+	if err != nil {
+		return err
+	}
+	return respond(ctx, w, v)
 }

@@ -259,7 +259,7 @@ func TestRequestsAreBounded(t *testing.T) {
 func TestEndlessWorkStops(t *testing.T) {
 	const endless = `{"runsOnly": true, "duration": 1e9, "starts": [{"at": [1, 0]}]}`
 	s := serve(t, "equations: {x': y, y': -x}\nregion: {x: [-2, 2], y: [-2, 2]}\nsolver: {dt: 0.001}")
-	s.handler.patience = time.Hour
+	s.handler.timeout = time.Hour
 	for range 2 * mostBusy { // these would hold every place, were they not cancelled when dropped
 		for range s.updates(endless) {
 			break
@@ -268,7 +268,7 @@ func TestEndlessWorkStops(t *testing.T) {
 	for range mostBusy {
 		s.handler.busy <- struct{}{}
 	}
-	s.handler.patience = 200 * time.Millisecond
+	s.handler.timeout = 200 * time.Millisecond
 	<-s.handler.busy
 	if u := s.view(endless); !strings.Contains(u.Error, "more than 200ms") {
 		t.Errorf("error %q", u.Error)

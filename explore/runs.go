@@ -1,17 +1,27 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
+)
+
+const (
+	runPoints    = 4000 // that a screen can tell apart
+	chartRows    = 1500
+	recallFrames = 200
+	mostOverlaps = 6    // the colours of a chart
+	farWidths    = 1000 // of the window, from where a run is not expected back
 )
 
 // A start is a click in the plane.
@@ -63,17 +73,17 @@ func (v *view) runs(ctx context.Context) ([]*run, error) {
 
 // trace follows a click, and with charted also its energy.
 func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool) (*run, error) {
-	reach := 1000.0
+	sys, span, reach := v.system, v.Duration, float64(farWidths)
 	if backward {
-		reach = 1 // nearly every run explodes when it goes backward
+		sys, span, reach = sys.WithoutEvents().Derive(removeNoise), -span, 1 // nearly every run explodes when it goes backward
 	}
-	var xs, ys numbers
-	r, err := v.follow(ctx, from, backward, charted, 4000, func(r *run, row *ode.Row, reset bool) error {
+	var line, xs, ys, energy numbers
+	thin := &thinner{gap: v.Duration / runPoints, keep: func(row *ode.Row, reset bool) error {
 		at := [2]float64{row.State[v.plane.X], row.State[v.plane.Y]}
 		if reset {
-			r.Line = append(r.Line, math.NaN(), math.NaN())
+			line = append(line, math.NaN(), math.NaN())
 		}
-		r.Line, xs, ys = append(r.Line, at[0], at[1]), append(xs, at[0]), append(ys, at[1])
+		line, xs, ys, energy = append(line, at[:]...), append(xs, at[0]), append(ys, at[1]), append(energy, row.Extra()...)
 		for k, i := range v.Axes {
 			low := min(v.plane.Min[k], v.flow.Region.Min[i], from.State[i])
 			high := max(v.plane.Max[k], v.flow.Region.Max[i], from.State[i])
@@ -82,67 +92,55 @@ func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool
 			}
 		}
 		return nil
-	})
-	if names := v.names(); err == nil && charted {
-		states := []chart{{names[0], []series{{Values: xs}}}, {names[1], []series{{Values: ys}}}}
-		r.Charts = append(states[:min(2, v.system.Size())], r.Charts...)
-	}
-	return r, err
-}
-
-// recall follows the cue of a memory.
-func (v *view) recall(ctx context.Context) (*run, error) {
-	const mostOverlaps = 6
-	var overlaps [][]float64
-	r, err := v.follow(ctx, ode.Start{State: v.Cue}, false, true, 200, func(r *run, row *ode.Row, _ bool) error {
-		for _, x := range row.State {
-			r.Frames = append(r.Frames, byte(128+127*min(max(x, -1), 1)))
-		}
-		overlaps = append(overlaps, slices.Clone(row.Extra()[1:]))
-		return nil
-	}, v.system.Lookup("overlap"))
+	}}
+	o := &ode.Options{From: from, OnStep: thin.step, OnRow: thin.row, Every: v.Duration / chartRows}
+	r, err := solve(ctx, sys.During(sys.Start, sys.Start+span), o, charted, &energy)
 	if err != nil {
 		return nil, err
 	}
-	match, c := v.memory.Match(r.final), chart{Title: "overlap with each pattern"}
-	for k := range match.Overlaps {
-		if k < mostOverlaps || k == match.Nearest {
-			s := series{Name: strconv.Itoa(k)}
-			for _, row := range overlaps {
-				s.Values = append(s.Values, row[k])
-			}
-			c.Series = append(c.Series, s)
-		}
-	}
-	r.Charts = append(r.Charts, c)
-	if r.Note == "" {
-		r.Note = "Recall: " + match.String()
+	r.Times, r.Line = thin.times, line
+	if names := v.names(); charted {
+		states := []chart{{names[0], []series{{Values: xs}}}, {names[1], []series{{Values: ys}}}}
+		r.Charts = append(states[:min(2, sys.Size())], r.Charts...)
 	}
 	return r, nil
 }
 
-// follow makes a run, and shows keep about so many of its states. A row's extra values are the energy, or 0, and then
-// those of more.
-func (v *view) follow(ctx context.Context, from ode.Start, backward, charted bool, points int,
-	keep func(r *run, row *ode.Row, reset bool) error, more ...*expr.Node) (*run, error) {
-	sys, span := v.system, v.Duration
-	if backward {
-		sys, span = reversible(sys), -span
-	}
-	r, energy := &run{}, numbers{}
-	charted = charted && sys.Energy != nil
-	thin := &thinner{gap: v.Duration / float64(points), most: 4 * points, keep: func(row *ode.Row, reset bool) error {
-		if charted {
-			energy = append(energy, row.Extra()[0])
+// recall follows the cue of a memory.
+func (v *view) recall(ctx context.Context) (*run, error) {
+	var times, energy numbers
+	var frames []byte
+	sys, overlaps := v.system, make([]numbers, v.memory.Patterns.RawMatrix().Rows)
+	o := &ode.Options{From: ode.Start{State: v.Cue}, Every: v.Duration / recallFrames, Extra: []*expr.Node{sys.Lookup("overlap")}}
+	o.OnRow = func(row *ode.Row) error {
+		for _, x := range row.State {
+			frames = append(frames, byte(128+127*min(max(x, -1), 1)))
 		}
-		return keep(r, row, reset)
-	}}
-	o := &ode.Options{
-		Settings: ode.Settings{Start: sys.Start, End: sys.Start + span}, From: from, Extra: append([]*expr.Node{expr.Number(0)}, more...),
-		OnStep: thin.step, OnRow: thin.row, Every: v.Duration / float64(min(points, 1500)),
+		for k := range overlaps {
+			overlaps[k] = append(overlaps[k], row.Extra()[k])
+		}
+		times, energy = append(times, row.T), append(energy, row.Extra()[len(overlaps):]...)
+		return nil
 	}
+	r, err := solve(ctx, sys.During(sys.Start, sys.Start+v.Duration), o, true, &energy)
+	if err != nil {
+		return nil, err
+	}
+	match, c := v.memory.Match(r.final), chart{Title: "overlap with each pattern"}
+	for k, values := range overlaps {
+		if k < mostOverlaps || k == match.Nearest {
+			c.Series = append(c.Series, series{strconv.Itoa(k), values})
+		}
+	}
+	r.Times, r.Frames, r.Charts = times, frames, append(r.Charts, c)
+	r.Note = cmp.Or(r.Note, "Recall: "+match.String())
+	return r, nil
+}
+
+// solve makes a run, and words its end. With charted, any energy is the last extra value, which the callbacks gather.
+func solve(ctx context.Context, sys *model.System, o *ode.Options, charted bool, energy *numbers) (*run, error) {
 	var watch *lyapunov.Watch
-	if charted {
+	if onStep := o.OnStep; charted && sys.Energy != nil {
 		solver, err := ode.Resolve(sys)
 		if err == nil {
 			watch, err = lyapunov.NewWatch(sys, &lyapunov.WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
@@ -150,9 +148,11 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 		if err != nil {
 			return nil, err
 		}
-		o.Extra[0], o.OnStep = sys.Energy, func(row *ode.Row) error {
-			watch.Step(row.T, row.State)
-			return thin.step(row)
+		o.Extra, o.OnStep = append(o.Extra, sys.Energy), func(row *ode.Row) error {
+			if watch.Step(row.T, row.State); onStep == nil {
+				return nil
+			}
+			return onStep(row)
 		}
 	}
 	result, err := ode.Solve(ctx, sys, o)
@@ -162,17 +162,15 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("it takes too long")
 	}
-	if r.Times, r.final = thin.times, result.Final; err != nil {
+	r := &run{final: result.Final, Note: strings.Join(result.Warnings, "; ")}
+	if err != nil {
 		r.Note = fmt.Sprintf("The run ends at t = %s: %v", brief(result.T), err)
-	} else if len(result.Warnings) > 0 {
-		r.Note = result.Warnings[0]
 	}
-	if charted {
-		title := "energy"
-		if !backward {
-			title += ": " + verdicts[watch.Course().Trend]
+	if watch != nil {
+		r.Charts = []chart{{"energy", []series{{Values: *energy}}}}
+		if sys.End > sys.Start {
+			r.Charts[0].Title += ": " + verdicts[watch.Course().Trend]
 		}
-		r.Charts = []chart{{title, []series{{Values: energy}}}}
 	}
 	return r, nil
 }
@@ -181,7 +179,6 @@ func (v *view) follow(ctx context.Context, from ode.Start, backward, charted boo
 // spikes, and both sides of each reset.
 type thinner struct {
 	gap    float64
-	most   int
 	keep   func(row *ode.Row, reset bool) error
 	times  numbers
 	before ode.Row   // the last step
@@ -196,7 +193,7 @@ func (t *thinner) since(row *ode.Row) float64 {
 }
 
 func (t *thinner) add(row *ode.Row, reset bool) error {
-	if len(t.times) == t.most {
+	if len(t.times) == 4*runPoints {
 		return errors.New("it has too many events to show")
 	}
 	t.times = append(t.times, row.T)
@@ -231,15 +228,11 @@ var verdicts = map[lyapunov.Trend]string{
 	lyapunov.StepTooLarge: "it rises, as the solver's step is too large", lyapunov.Undefined: "it is not always a number",
 }
 
-// reversible returns the system without noise and events, which cannot be undone.
-func reversible(sys *model.System) *model.System {
-	plain := *sys
-	plain.States, plain.Events = slices.Clone(sys.States), nil
-	for i := range plain.States {
-		plain.States[i].Noise = nil
-	}
+func removeNoise(sys *model.System) {
 	if sys.Noisy() {
-		plain.Solver = model.Solver{}
+		sys.Solver = model.Solver{}
 	}
-	return &plain
+	for i := range sys.States {
+		sys.States[i].Noise = nil
+	}
 }

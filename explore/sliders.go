@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,7 +14,7 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-const mostSliders = 200
+const mostSliders, defaultDuration = 200, 20
 
 // A slider is a number that the page may change: a parameter, the initial value of a state that a slice holds still,
 // or the time t at which rates that depend on it are shown.
@@ -33,7 +34,7 @@ func slidersOf(sys *model.System) []slider {
 		return nil
 	}
 	if !sys.Autonomous() {
-		sliders = append(sliders, spanning(slider{Name: "t"}, sys.Start, sys.Start+duration(sys)))
+		sliders = append(sliders, withRange(slider{Name: "t"}, sys.Start, sys.Start+duration(sys)))
 	}
 	for _, p := range sys.Parameters {
 		if len(p.Node.Shape) == 0 && !p.Node.DependsOn(sys.Time) && !p.Node.DependsOn(sys.Run) {
@@ -43,19 +44,17 @@ func slidersOf(sys *model.System) []slider {
 	for _, state := range sys.States {
 		if s := (slider{Name: state.Name, State: true}); sys.Size() > 2 && len(state.Var.Shape) == 0 {
 			if state.Region != nil {
-				s = spanning(s, state.Region.Min, state.Region.Max)
+				s = withRange(s, state.Region.Min, state.Region.Max)
 			}
 			sliders = append(sliders, s)
 		}
 	}
-	sliders = valued(sliders[:min(len(sliders), mostSliders)], sys)
+	sliders = withValues(sliders[:min(len(sliders), mostSliders)], sys)
 	var halves []model.Def
 	for i, s := range sliders {
-		s.Given = s.Value
-		if s.Step == 0 {
-			s = around(s)
+		if sliders[i].Given = s.Value; s.Step == 0 {
+			sliders[i] = withRoundRange(sliders[i])
 		}
-		sliders[i] = s
 		if !s.State && s.Name != "t" && s.Value == math.Trunc(s.Value) {
 			halves = append(halves, model.Define(s.Name, s.Value+0.5))
 		}
@@ -72,31 +71,28 @@ func slidersOf(sys *model.System) []slider {
 	return sliders
 }
 
-// around gives a slider a range from 0 to a round number, two or three times its value.
-func around(s slider) slider {
+// withRoundRange gives a slider a range from 0 to a round number, two or three times its value.
+func withRoundRange(s slider) slider {
 	size := min(math.Abs(s.Value), 1e300)
 	if size < 1e-300 {
-		return spanning(s, -1, 1)
+		return withRange(s, -1, 1)
 	}
 	unit := math.Pow10(int(math.Floor(math.Log10(2.5 * size))))
 	end := math.Copysign(math.Ceil(2.5*size/unit)*unit, s.Value)
-	return spanning(s, min(end, 0), max(end, 0))
+	return withRange(s, min(end, 0), max(end, 0))
 }
 
-func spanning(s slider, from, to float64) slider {
+func withRange(s slider, from, to float64) slider {
 	s.Min, s.Max, s.Step = from, to, math.Pow10(int(math.Floor(math.Log10(to-from)))-2)
 	return s
 }
 
-// valued returns the sliders with the values that they have in a system, where one may follow from another.
-func valued(sliders []slider, sys *model.System) []slider {
+// withValues returns the sliders with the values that they have in a system, where one may follow from another.
+func withValues(sliders []slider, sys *model.System) []slider {
 	sliders = slices.Clone(sliders)
 	nodes := make([]*expr.Node, len(sliders))
 	for i, s := range sliders {
-		nodes[i] = sys.Lookup(s.Name)
-		if nodes[i] == nil {
-			nodes[i] = sys.Time
-		}
+		nodes[i] = cmp.Or(sys.Lookup(s.Name), sys.Time)
 	}
 	for i, value := range sys.Eval(sys.Start, sys.Initial(), nodes...) {
 		sliders[i].Value = value.Data[0]
@@ -106,10 +102,7 @@ func valued(sliders []slider, sys *model.System) []slider {
 
 // duration returns how long a run lasts unless the page says otherwise.
 func duration(sys *model.System) float64 {
-	if sys.End > sys.Start {
-		return sys.End - sys.Start
-	}
-	return 20
+	return cmp.Or(max(sys.End-sys.Start, 0), defaultDuration)
 }
 
 // An edition is a model as its source gave it.
@@ -156,9 +149,7 @@ func (e *edition) variant(ctx context.Context, changes map[string]float64) (v *v
 		}
 	}
 	if t, moved := changes["t"]; moved {
-		later := *sys
-		later.Start, later.End = t, t+duration(sys)
-		sys = &later
+		sys = sys.During(t, t+duration(sys))
 	}
 	v = &variant{changes: changes, system: sys}
 	if v.flow, err = phase.Compile(ctx, sys.Frozen(sys.Start)); err != nil {

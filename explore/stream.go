@@ -23,7 +23,12 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-const updatesType = "application/x-ndjson"
+const (
+	updatesType  = "application/x-ndjson"
+	slowPortrait = 80 * time.Millisecond // about when a wait is noticed
+	quickGrid    = 30 * time.Millisecond // after such basins, the finest come next
+	slowGrid     = 2 * time.Second       // after such basins, no finer ones come
+)
 
 // An update is one line of the answer to a request for a view.
 type update struct {
@@ -53,52 +58,47 @@ func (n numbers) MarshalText() ([]byte, error) {
 // stream sends the parts of a view as each is ready.
 func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 	var mutex sync.Mutex
-	tell := func(u update) error {
+	emit := func(u update) error {
 		mutex.Lock()
 		defer mutex.Unlock()
 		return send(w, u)
 	}
-	if err := tell(update{Scene: v.scene()}); err != nil {
+	if err := emit(update{Scene: v.scene()}); err != nil {
 		return err
 	}
 	whole := !v.RunsOnly && !v.recalling()
 	var group errgroup.Group
 	if whole {
-		group.Go(func() error { return v.tellPortrait(ctx, tell) })
+		group.Go(func() error { return v.sendPortrait(ctx, emit) })
 	}
 	runs, err := v.runs(ctx)
 	if err == nil {
-		err = tell(update{Runs: runs})
+		err = emit(update{Runs: runs})
 	}
-	err = cmp.Or(group.Wait(), err, ctx.Err())
-	if err != nil || !whole || !v.Layers["basins"] {
+	if err = cmp.Or(group.Wait(), err, ctx.Err()); err != nil || !whole || !v.Layers["basins"] {
 		return err
 	}
-	// Quick basins go straight to the finest grid. Slow ones double their sides, while that takes only a few seconds.
-	for cells := 32; ; {
+	for cells := fewestCells; ; cells *= 2 {
 		began := time.Now()
 		b, err := v.flow.Basins(ctx, v.plane.Grid(cells))
 		if err == nil {
-			err = tell(update{Basins: v.painted(b, cells)})
+			err = emit(update{Basins: painted(b, cells)})
 		}
-		took := time.Since(began)
-		if err != nil || cells == mostCells || took > 2*time.Second {
+		if took := time.Since(began); err != nil || cells == mostCells || took > slowGrid {
 			return err
-		}
-		cells *= 2
-		if took < 30*time.Millisecond {
-			cells = mostCells
+		} else if took < quickGrid {
+			cells = mostCells / 2
 		}
 	}
 }
 
-// tellPortrait tells a sketch first if the portrait is slow.
-func (v *view) tellPortrait(ctx context.Context, tell func(update) error) error {
+// sendPortrait sends a sketch first if the portrait is slow.
+func (v *view) sendPortrait(ctx context.Context, emit func(update) error) error {
 	sketched := make(chan error, 1)
-	slow := time.AfterFunc(80*time.Millisecond, func() {
+	slow := time.AfterFunc(slowPortrait, func() {
 		p, err := v.flow.Sketch(ctx, v.plane)
 		if err == nil {
-			err = tell(update{Portrait: drawn(p)})
+			err = emit(update{Portrait: drawn(p)})
 		}
 		sketched <- err
 	})
@@ -109,7 +109,7 @@ func (v *view) tellPortrait(ctx context.Context, tell func(update) error) error 
 	if err != nil {
 		return err
 	}
-	return tell(update{Portrait: drawn(p)})
+	return emit(update{Portrait: drawn(p)})
 }
 
 type portrait struct {
@@ -129,17 +129,13 @@ type mark struct {
 func drawn(p *phase.Portrait) *portrait {
 	d := &portrait{Lines: map[string]numbers{}}
 	add := func(kind string, lines ...phase.Line) {
-		flat := d.Lines[kind]
 		for _, line := range lines {
 			for _, at := range line {
-				flat = append(flat, at[0], at[1])
+				d.Lines[kind] = append(d.Lines[kind], at[:]...)
 			}
 			if len(line) > 0 {
-				flat = append(flat, math.NaN(), math.NaN())
+				d.Lines[kind] = append(d.Lines[kind], math.NaN(), math.NaN())
 			}
-		}
-		if flat != nil {
-			d.Lines[kind] = flat
 		}
 	}
 	add("rate", p.Rate)
@@ -186,7 +182,7 @@ type fate struct {
 	Share  float64 `json:"share"`
 }
 
-func (v *view) painted(b *phase.Basins, cells int) *basins {
+func painted(b *phase.Basins, cells int) *basins {
 	grid := b.Starts.(phase.Grid)
 	picture := image.NewRGBA(image.Rect(0, 0, grid.Columns, grid.Rows))
 	for i, label := range b.Labels {

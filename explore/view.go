@@ -19,6 +19,7 @@ import (
 
 const (
 	mostRuns     = 16
+	fewestCells  = 32
 	mostCells    = 256 // along a side of the basins
 	mostAxes     = 1000
 	mostNeurons  = 1 << 14 // of a memory that can be painted
@@ -171,7 +172,7 @@ type memory struct {
 func (v *view) scene() *scene {
 	initial := v.plane.Through
 	s := &scene{
-		Title: v.title(), Sliders: valued(v.sliders, v.system), Axes: v.Axes, Window: [2][2]float64{v.plane.Min, v.plane.Max},
+		Title: v.title(), Sliders: withValues(v.sliders, v.system), Axes: v.Axes, Window: [2][2]float64{v.plane.Min, v.plane.Max},
 		Start: numbers{initial[v.plane.X], initial[v.plane.Y]}, Duration: v.Duration, Energy: v.system.Energy != nil,
 		Caveats: v.caveats(), Warnings: v.Warnings, Command: v.command(),
 		Guessed: v.flow.Region.Source == equilibrium.Chosen && len(initial) > 1,

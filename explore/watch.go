@@ -20,7 +20,7 @@ type watcher struct {
 
 	mutex  sync.Mutex
 	stamps map[string]stamp
-	told   status
+	latest status
 }
 
 // A status says which edition is current, and what is wrong with the files if they gave no newer one.
@@ -51,18 +51,15 @@ func (w *watcher) status() status {
 	}
 	if changed {
 		if err := w.load(); err != nil {
-			w.told.Error = err.Error()
-			w.told.Line, w.told.Excerpt = w.excerpt(err)
+			w.latest.Error = err.Error()
+			w.latest.Line, w.latest.Excerpt = w.excerpt(err)
 		}
 	}
-	return w.told
+	return w.latest
 }
 
 func (w *watcher) load() error {
 	m, err := w.source()
-	if w.stamps == nil {
-		w.stamps = map[string]stamp{}
-	}
 	for _, path := range m.Files {
 		if _, known := w.stamps[path]; !known {
 			w.stamps[path] = stampOf(path)
@@ -71,7 +68,7 @@ func (w *watcher) load() error {
 	if err == nil {
 		m.Arguments = slices.Clip(m.Arguments)
 		w.current.Store(&edition{Model: m, sliders: slidersOf(m.System)})
-		w.told = status{Edition: w.told.Edition + 1}
+		w.latest = status{Edition: w.latest.Edition + 1}
 	}
 	return err
 }

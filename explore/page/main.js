@@ -23,29 +23,29 @@ const boards = new Boards((cue) => {
   choices.cue = cue, replay = true;
   refresh();
 });
-const course = new Course((step) => (recalling() ? boards : plane).travel(step));
+const course = new Course((step) => (recalling() ? boards : plane).showStep(step));
 const recalling = () => Boolean(scene?.memory) && !choices.plane;
 
-/** The request in flight, which is young until it has shown something or had a moment to. */
-let flight = { controller: new AbortController(), young: false, superseded: false };
+/** The request under way, which is protected until it has shown something or had a moment to. */
+let pending = { controller: new AbortController(), protected: false, superseded: false };
 let complete = ""; // the choices whose portrait and basins are on the page
 
-/** Asks for the view. This cancels the older request, but not a young one: a moving slider would then draw nothing. */
+/** Asks for the view. This cancels the older request, but not a protected one: a moving slider would then draw nothing. */
 async function refresh() {
   document.body.ariaBusy = "true";
-  if (flight.young) {
-    flight.superseded = true;
+  if (pending.protected) {
+    pending.superseded = true;
     return;
   }
-  flight.controller.abort();
-  flight = { controller: new AbortController(), young: true, superseded: false };
-  const own = flight;
-  const age = () => {
-    if (!own.young) return;
-    own.young = false;
+  pending.controller.abort();
+  pending = { controller: new AbortController(), protected: true, superseded: false };
+  const own = pending;
+  const release = () => {
+    if (!own.protected) return;
+    own.protected = false;
     if (own.superseded) refresh();
   };
-  setTimeout(age, 200);
+  setTimeout(release, 200);
   const key = () => JSON.stringify([edition, choices.changes, choices.plane, choices.axes, choices.window, choices.layers.basins]);
   const runsOnly = key() === complete;
   let error = "";
@@ -58,13 +58,13 @@ async function refresh() {
     for await (const update of updates({ ...choices, layers, runsOnly }, own.controller.signal)) {
       show(update, own.superseded);
       error = update.error ?? "";
-      if (update.basins) age();
+      if (update.basins) release();
     }
   } catch (failure) {
     error = failure instanceof TypeError && !own.controller.signal.aborted ? "dynsim explore did not answer." : String(failure);
   }
-  age();
-  if (own !== flight) return;
+  release();
+  if (own !== pending) return;
   tell("view-error", error);
   if (error) {
     document.body.classList.remove("stale");

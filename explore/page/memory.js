@@ -83,7 +83,7 @@ export class Boards {
   }
 
   /** @param {number} step */
-  travel(step) {
+  showStep(step) {
     const n = this.cue.length, frame = this.frames.subarray(step * n, (step + 1) * n);
     if (frame.length) this.paint($("state"), Array.from(frame, (x) => (x - 128) / 127));
   }

@@ -16,7 +16,7 @@ export class Plane {
   /** @type {Mark[]} */ marks = [];
   /** @type {{line: Float64Array, backward: boolean}[]} */ runs = [];
   /** @type {Basins | undefined} */ basins;
-  /** The step of the last run that the traveller is at. */ step = 0;
+  /** The step of the last run that is marked as the present. */ step = 0;
 
   /** @param {Portrait} portrait */
   setPortrait(portrait) {
@@ -86,15 +86,15 @@ export class Plane {
     }));
     $("tip").hidden = true;
     $("marks").replaceChildren(...this.marks.map((mark) => this.explained(mark)));
-    this.travel(this.step);
+    this.showStep(this.step);
   }
 
-  /** Moves the traveller to a step of the last run. @param {number} step */
-  travel(step) {
+  /** Marks the present at a step of the last run. @param {number} step */
+  showStep(step) {
     this.step = step;
     const line = this.runs.at(-1)?.line.filter((x) => !Number.isNaN(x)) ?? [], shown = 2 * step + 2 < line.length; // at the end it would hide an equilibrium
     const [cx, cy] = shown ? this.axes.place(line[2 * step], this.lines.rate ? 0 : line[2 * step + 1]) : [0, 0];
-    set($("traveller"), { cx, cy, r: shown ? 0.3 * this.axes.unit : 0 });
+    set($("present"), { cx, cy, r: shown ? 0.3 * this.axes.unit : 0 });
   }
 
   /** Draws lines, each with an arrowhead in its visible part that points backward if its size is negative.
