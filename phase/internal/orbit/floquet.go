@@ -83,13 +83,15 @@ func (c *cyclic) reflectedLink(g []float64, i int, before, after []float64) {
 	}
 }
 
-func identity(size int) []float64 {
-	entries := make([]float64, size*size)
-	for i := range size {
-		entries[i*size+i] = 1
+func diagonal(values []float64) []float64 {
+	entries := make([]float64, len(values)*len(values))
+	for i, v := range values {
+		entries[i*len(values)+i] = v
 	}
 	return entries
 }
+
+func identity(size int) []float64 { return diagonal(slices.Repeat([]float64{1}, size)) }
 
 // productEigenvalues returns those of a product, whose first factor acts first, without forming it. A few sweeps of
 // orthogonal iteration round the product part the eigenvalues into clusters of like modulus, and only the triangular

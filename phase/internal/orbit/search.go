@@ -158,7 +158,7 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 	if cycle == nil {
 		return false
 	}
-	metric := vector.Metric{Unit: scaleOf(extentOf(cycle), m.widths), Period: m.sys.angles()}
+	metric := vector.Metric{Unit: Scale(extentOf(cycle), m.widths), Period: m.sys.angles()}
 	last := m.stretch.Len() - 1
 	for _, i := range []int{last, last - last/8, last - last/4} {
 		if len(approaches(cycle, m.stretch.At(i), metric, near)) == 0 {
@@ -173,7 +173,7 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess, back approach) {
 	const chords, reach = 5e-3, 0.3 // chords is the error of a path that is straight between its steps
 	extent := extentOf(m.stretch.Tail(m.stretch.Len() / 2))
-	scale := scaleOf(extent, m.widths)
+	scale := Scale(extent, m.widths)
 	for j, period := range m.sys.angles() {
 		if period > 0 {
 			scale[j] = min(scale[j], period)

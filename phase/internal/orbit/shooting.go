@@ -121,14 +121,7 @@ func (s *shooting) variation(of *solution, i int, vectors []float64, inputs []in
 		s.linked[len(inputs)] = s.sys.tangents(count, inputs...)
 	}
 	in := s.linked[len(inputs)]
-	x := make([]float64, n+n*width, n+(n+1)*width)
-	if slices.ContainsFunc(s.sys.model.Events, func(e model.Event) bool { return len(e.Set) > 0 }) {
-		x = x[:cap(x)]
-	}
-	copy(x, of.node(i))
-	for j := range n {
-		copy(x[n+j*width:], row(vectors, j, count))
-	}
+	x := s.withTangents(of.node(i), vectors, len(inputs))
 	if !s.run(in, x, of.inputs, nil, of.durations[i]) {
 		return nil, nil
 	}
@@ -136,13 +129,24 @@ func (s *shooting) variation(of *solution, i int, vectors []float64, inputs []in
 	return x[:n], x[n : n+n*width]
 }
 
+// withTangents returns the state of a tangent system, with vectors given row by row, and 0 for so many sensitivities.
+func (s *shooting) withTangents(state, vectors []float64, inputs int) []float64 {
+	n := len(state)
+	count, rows := len(vectors)/n, n
+	if slices.ContainsFunc(s.sys.model.Events, func(e model.Event) bool { return len(e.Set) > 0 }) {
+		rows++ // for the time of the last reset
+	}
+	x := make([]float64, n+rows*(count+inputs))
+	copy(x, state)
+	for j := range n {
+		copy(x[n+j*(count+inputs):], row(vectors, j, count))
+	}
+	return x
+}
+
 // link fills the cyclic system's links from the tangents of a basis.
 func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) bool {
-	n := len(scale)
-	basis := identity(n)
-	for j, unit := range scale {
-		basis[j*n+j] = unit
-	}
+	n, basis := len(scale), diagonal(scale)
 	s.cyclic.reset(len(of.durations), 2+len(inputs), scale)
 	for i, duration := range of.durations {
 		end, columns := s.variation(of, i, basis, inputs)

@@ -42,17 +42,19 @@ type System struct {
 	size   int
 	work   float64 // of the rates
 	angles func() []float64
-	smooth bool
-	parts  sync.Map // from a name to a func() any
+	// A continuous system has no resets and no jumps of its rates. A smooth one has no kinks either.
+	continuous, smooth bool
+	parts              sync.Map // from a name to a func() any
 }
 
 // New compiles nothing.
 func New(sys *model.System) *System {
 	sys = sys.WithoutDetectors().During(0, 0)
-	rough := slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool {
-		return n.Has(expr.Kink) || n.Is("if") || n.Func != nil && n.Func.Jump
-	})
-	return &System{model: sys, size: sys.Size(), work: expr.Work(sys.Rates()...), angles: sync.OnceValue(sys.Angles), smooth: !rough && len(sys.Events) == 0}
+	nodes := expr.Order(sys.Rates()...)
+	s := &System{model: sys, size: sys.Size(), work: expr.Work(sys.Rates()...), angles: sync.OnceValue(sys.Angles)}
+	s.continuous = len(sys.Events) == 0 && !slices.ContainsFunc(nodes, func(n *expr.Node) bool { return n.Is("if") || n.Func != nil && n.Func.Jump })
+	s.smooth = s.continuous && !slices.ContainsFunc(nodes, func(n *expr.Node) bool { return n.Has(expr.Kink) })
+	return s
 }
 
 // compiled returns a clone of a part, which it compiles once.

@@ -62,8 +62,8 @@ func (t *tracker) appendShown(dst, x, inputs []float64) []float64 {
 	return t.shown.Append(dst, 0, x)
 }
 
-// scaleOf returns the unit of each element: its extent, or for one that hardly varies a share of its width.
-func scaleOf(extent, widths []float64) []float64 {
+// Scale returns the unit of each element: its extent, or for one that hardly varies a share of its width.
+func Scale(extent, widths []float64) []float64 {
 	const floor = 0.2
 	size, scale := min(relativeSize(extent, widths), 1), make([]float64, len(extent))
 	for j, width := range widths {
@@ -110,7 +110,7 @@ func (t *tracker) sound(c *cycle) bool { return t.scheme.verify(c) && t.measure(
 // problemOn returns the problem around a base that has the extent of a cycle.
 func (t *tracker) problemOn(base *solution, c *cycle) *problem {
 	extent := c.extent()
-	scale := scaleOf(extent, t.widths)
+	scale := Scale(extent, t.widths)
 	return newProblem(t.scheme, base, scaledNorm(extent, scale), scale, t.varied)
 }
 
