@@ -48,7 +48,7 @@ func (f *Flow) Response(ctx context.Context, x []float64) (*Response, error) {
 	}
 	low, high := a.Orbit.Range()
 	orbits, extent := orbit.New(f.System), vector.Difference(high, low)
-	scale := orbit.Scale(extent, f.Region.Widths())
+	scale := orbit.Scale(extent, vector.Difference(f.Region.Max, f.Region.Min))
 	cycle, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Scale: scale})
 	if err != nil {
 		return nil, fmt.Errorf("the cycle of period %.6g cannot be computed accurately enough for a phase response: %w", a.Period, err)

@@ -12,7 +12,10 @@ import (
 
 func responseOf(t *testing.T, text string) (*phase.Flow, *phase.Response, error) {
 	t.Helper()
-	flow := compiled(must(modelfile.Parse("test.yaml", []byte(text)))(t).Spec.Build())
+	flow, err := phase.Compile(t.Context(), must(must(modelfile.Parse("test.yaml", []byte(text)))(t).Spec.Build())(t))
+	if err != nil {
+		return nil, nil, err
+	}
 	r, err := flow.Response(t.Context(), flow.System.Initial())
 	return flow, r, err
 }

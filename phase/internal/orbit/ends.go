@@ -12,7 +12,7 @@ import (
 const hugeSize = 1e4
 
 // nearSaddle is how near to one a cycle must pass at a homoclinic end, as a share of its extent.
-const nearSaddle = 0.03
+const nearSaddle = 3e-3
 
 // vanishes ends the family where its cycles have shrunk onto a Hopf point, or grow without bound.
 func (w *walk) vanishes(s step) bool {
@@ -58,16 +58,22 @@ func (w *walk) endless(s step) *cycle {
 		// looser one must hold while the period doubles, as the error of the mesh may never let the other be met.
 		converged, settled = 1e-7, 1e-5
 	)
-	stretch, last := s.To.Tangent[s.To.Info.problem.stretchIndex()], s.To.Info
-	drift := slope(s.To) / parameterWeight / (stretch / stretchWeight)
+	p, last := s.To.Info.problem, s.To.Info
+	stretch := s.To.Tangent[p.stretchIndex()]
+	drift := slope(s.To) / p.weights[len(p.weights)-1] / (w.Vary.To - w.Vary.From) / (stretch / stretchWeight)
 	if value, ok := w.foldAhead(last, drift); ok && stretch > dominant {
 		w.report(SNIC, value, last)
 		return last
 	}
-	if w.settled == nil || math.Abs(w.share(last)-w.share(w.settled)) > settled {
+	// Along a canard the parameter stands too, but the cycle grows.
+	standsSince := func(c *cycle) bool {
+		const sameSize = 0.01
+		return c != nil && math.Abs(w.share(last)-w.share(c)) < settled && math.Abs(w.size(last)/w.size(c)-1) < sameSize
+	}
+	if !standsSince(w.settled) {
 		w.settled = s.From.Info
 	}
-	if math.Abs(w.share(last)-w.share(w.settled)) > settled {
+	if !standsSince(w.settled) {
 		w.settled = nil
 		return nil
 	}
@@ -98,7 +104,7 @@ func (w *walk) winds(last *cycle) bool {
 		return false
 	}
 	before, after := w.folds[len(w.folds)-2], w.folds[len(w.folds)-1]
-	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, nearSaddle) == saddle {
+	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, 10*nearSaddle) == saddle {
 		w.report(Homoclinic, (before+after)/2, last)
 	} else {
 		w.breakOff(fmt.Sprintf("is unstable through %d folds, and was left", mostFolds))

@@ -20,9 +20,10 @@ type rest struct {
 type restKind int
 
 const (
-	none   restKind = iota
-	sink            // or an equilibrium of a large system, which is not classified
-	saddle          // or a source
+	none restKind = iota
+	sink          // or an equilibrium of a large system, which is not classified
+	saddle
+	source
 )
 
 func (t *tracker) jacobian(x, inputs []float64) *mat.Dense {
@@ -52,13 +53,20 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 		return rest{}
 	}
 	beside := rest{sink, metric.Distance(x, root), result.Contraction}
-	if len(x) <= mostDense && slices.ContainsFunc(eigenvalues(t.jacobian(root, inputs)), func(z complex128) bool { return real(z) > 0 }) {
+	if len(x) > mostDense {
+		return beside
+	}
+	values := eigenvalues(t.jacobian(root, inputs))
+	if unstable := len(slices.DeleteFunc(values, func(z complex128) bool { return real(z) <= 0 })); unstable == len(x) {
+		beside.kind = source
+	} else if unstable > 0 {
 		beside.kind = saddle
 	}
 	return beside
 }
 
-// dwelling tells what a cycle passes at its slowest, within a share of its extent. Only a reset lets it leave a sink.
+// dwelling tells what a cycle passes at its slowest, within a share of its extent. Only a reset or a jump lets it leave a
+// sink, or come back to a source, which then counts as a saddle.
 func (t *tracker) dwelling(c *cycle, near float64) restKind {
 	path := t.scheme.path(c.solution)
 	if path == nil {
@@ -71,7 +79,7 @@ func (t *tracker) dwelling(c *cycle, near float64) restKind {
 		}
 	}
 	beside := t.equilibriumNear(path.At(slowest), c.inputs, metric.Unit, near).kind
-	if beside == sink && len(t.sys.model.Events) == 0 && t.sys.size > mostDense {
+	if beside == sink && t.sys.continuous && t.sys.size > mostDense || beside == source && !t.sys.continuous {
 		return saddle
 	}
 	return beside

@@ -74,6 +74,7 @@ func (w *walk) breakOff(why string) {
 }
 
 func (w *walk) visit(s step) (goOn bool) {
+	w.zoom = min(w.zoom, zoomFor(w.share(s.To.Info)-w.share(w.members[0].cycle)))
 	if end := w.returned(s); end != nil {
 		s.To, w.closed = end, true
 	}
@@ -120,9 +121,10 @@ func (w *walk) visit(s step) (goOn bool) {
 
 // coversTwice reports whether a cycle is one of half the period, as where a doubled family has fallen onto its parent.
 func (t *tracker) coversTwice(c *cycle) bool {
-	const same = 3 * meshTolerance
+	const same = 10 * meshTolerance
 	x := t.scheme.sample(c.solution, []float64{c.period() / 2})
-	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), same)
+	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), same) &&
+		laps(t.scheme, c, t.sys.angles()) > 1
 }
 
 // repeats reports whether the family has had a crossing before. Then it has turned back unseen at the tip of a

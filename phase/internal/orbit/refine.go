@@ -203,18 +203,20 @@ func (l *linear) Solve(step, residual []float64) bool {
 // laps returns how often a cycle goes round the same orbit.
 func laps(s scheme, c *cycle, angles []float64) float64 {
 	const near, same = 0.02, 10 * meshTolerance
-	m, path := vector.Metric{Unit: c.problem.scale, Period: angles}, s.path(c.solution)
+	m, path, period := vector.Metric{Unit: c.problem.scale, Period: angles}, s.path(c.solution), c.period()
 	if path == nil {
 		return 1
 	}
-	for _, a := range approaches(path, c.node(0), m, near) {
-		laps := math.Round(c.period() / a.time)
-		if laps < 2 || a.time == 0 || math.Abs(laps*a.time/c.period()-1) > near {
+	most, from := 1.0, calmest(path, m.Unit, 0, period)
+	for _, a := range approaches(path, path.At(from), m, near) {
+		lap := math.Abs(a.time - path.Times[from])
+		laps := math.Round(period / lap)
+		if laps <= most || laps > float64(path.Len()) || math.Abs(laps*lap/period-1) > near {
 			continue
 		}
-		if x := s.sample(c.solution, []float64{c.period() / laps}); x != nil && m.Within(x, c.node(0), same) {
-			return laps
+		if x := s.sample(c.solution, []float64{path.Times[from] + period/laps}); x != nil && m.Within(x, path.At(from), same) {
+			most = laps
 		}
 	}
-	return 1
+	return most
 }

@@ -110,7 +110,15 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 	}
 	m.rough.run(in, x, inputs, nil, forever)
 	in.OnStep = nil
-	return m.stretch.Len() > steps
+	last := m.stretch.Len() - 1
+	if last < steps {
+		return false
+	}
+	// The last state may be one just before a reset, from which a new run would miss that.
+	if !m.stretch.Jumps(last) {
+		m.stretch = *m.stretch.Part(0, last)
+	}
+	return true
 }
 
 // cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after

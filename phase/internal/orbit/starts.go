@@ -16,12 +16,26 @@ import (
 
 // fromHopf follows the family that is born at a Hopf point.
 func (v *survey) fromHopf(hopf Hopf) {
+	// The family may be the small one that joins this Hopf point to the next.
+	for _, other := range v.Hopfs {
+		const alike = 0.1
+		if !v.coincide(other.Value, hopf.Value) && math.Abs(other.period()/hopf.period()-1) < alike {
+			v.zoom = max(v.zoom, zoomFor(v.Vary.Share(other.Value)-v.Vary.Share(hopf.Value)))
+		}
+	}
+	defer func() { v.zoom = 1 }()
 	first := v.smallCycle(hopf, v.inputsAt(hopf.Value))
 	if first == nil {
 		v.warn(fmt.Sprintf("the cycles that are born at the Hopf point at %.6g could not be followed, as it is degenerate", hopf.Value))
 		return
 	}
 	v.begin(&family{members: []member{v.memberAt(hopf)}}, first)
+}
+
+// zoomFor returns the zoom that gives a family of some span, as a share of the range, several steps across it.
+func zoomFor(span float64) float64 {
+	const narrow = 0.05
+	return max(narrow/math.Abs(span), 1)
 }
 
 // begin follows a new family from its first cycle.

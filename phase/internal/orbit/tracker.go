@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
@@ -34,6 +36,8 @@ type tracker struct {
 	shown  *field.Function // or nil
 	widths []float64       // of the region, which say only how the elements compare
 	varied []continuation.Parameter
+	// zoom gives more weight to the parameters, for a family that spans little of their range.
+	zoom float64
 	// posed adds to a problem what else the curve must meet.
 	posed func(*problem) continuation.Problem[*cycle]
 	// prepare, unless it is nil, may exchange a point for another before a step is taken from it.
@@ -44,7 +48,7 @@ type tracker struct {
 
 func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
 	plain := func(p *problem) continuation.Problem[*cycle] { return p }
-	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), field: s.field(), widths: widths, varied: varied, posed: plain}
+	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), field: s.field(), widths: widths, varied: varied, zoom: 1, posed: plain}
 }
 
 // show has the bounds of cycles take in some graphs.
@@ -111,7 +115,9 @@ func (t *tracker) sound(c *cycle) bool { return t.scheme.verify(c) && t.measure(
 func (t *tracker) problemOn(base *solution, c *cycle) *problem {
 	extent := c.extent()
 	scale := Scale(extent, t.widths)
-	return newProblem(t.scheme, base, scaledNorm(extent, scale), scale, t.varied)
+	p := newProblem(t.scheme, base, scaledNorm(extent, scale), scale, t.varied)
+	floats.Scale(t.zoom, p.weights[p.stretchIndex()+1:])
+	return p
 }
 
 // problemAt returns the problem around a guess, or nil.
@@ -249,13 +255,20 @@ func (t *tracker) outside(at *point) float64 {
 
 // same reports whether two cycles at one value are equal, or images of each other under a symmetry.
 func (t *tracker) same(a, b *cycle) bool {
-	const samePeriod, sameExtent = 1e-4, 2e-3
+	const samePeriod, sameExtent, sameGrowth = 1e-4, 2e-3, 1e-3
+	const leastGrowth = -10 // a smaller multiplier has few digits
 	if math.Abs(a.period()/b.period()-1) > samePeriod || !t.measure(a) || !t.measure(b) {
 		return false
+	}
+	metric := vector.Metric{Unit: a.problem.scale, Period: t.sys.angles()}
+	// In-phase and antiphase cycles may have all but the same bounds, and then differ in stability.
+	if a.index() == b.index() && metric.Within(a.low, b.low, sameExtent) && metric.Within(a.high, b.high, sameExtent) {
+		return true
 	}
 	first, second := a.extent(), b.extent()
 	slices.Sort(first)
 	slices.Sort(second)
-	floor := sameExtent * slices.Min(a.problem.scale)
-	return slices.EqualFunc(first, second, func(x, y float64) bool { return math.Abs(x-y) <= sameExtent*x+floor })
+	floor := sameExtent * slices.Min(metric.Unit)
+	return math.Abs(max(a.growth(0), leastGrowth)-max(b.growth(0), leastGrowth)) < sameGrowth*(1+math.Abs(a.growth(0))) &&
+		slices.EqualFunc(first, second, func(x, y float64) bool { return math.Abs(x-y) <= sameExtent*x+floor })
 }
