@@ -39,10 +39,14 @@ func (f *Flow) Response(ctx context.Context, x []float64) (*Response, error) {
 	if err := f.System.RequireAutonomous("has no free phase to shift"); err != nil {
 		return nil, err
 	}
-	a, err := f.Attractor(ctx, x)
+	b, err := f.Basins(ctx, List{x})
 	if err != nil {
-		return nil, fmt.Errorf("a phase response needs a cycle, but %w", err)
+		return nil, err
 	}
+	if len(b.Attractors) == 0 {
+		return nil, invalid("a phase response needs a cycle, but the run reaches no attractor")
+	}
+	a := b.Attractors[0]
 	if a.Kind != LimitCycle {
 		return nil, invalid("a phase response needs a limit cycle, and the attractor that this start leads to is of the kind %q; change the parameters or the initial state", a.Kind)
 	}

@@ -20,6 +20,8 @@ type cyclic struct {
 	borders              []float64 // a row over all x and then q, for each of q
 	// leastSquares lets the system be singular, as it is within a family of neutral cycles.
 	leastSquares bool
+	// gains holds about the most by which each link magnifies an error across the flow, once the multipliers are known.
+	gains []float64
 
 	stages, last blocks
 	svd          mat.SVD

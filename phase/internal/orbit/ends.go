@@ -77,10 +77,18 @@ func (w *walk) endless(s step) *cycle {
 		w.settled = nil
 		return nil
 	}
-	if stretch > dominant && math.Abs(drift) < converged || last.period() > 2*w.settled.period() {
-		return w.endBeside(s.To)
+	stands := stretch > dominant && math.Abs(drift) < converged
+	if !stands && last.period() < 2*w.settled.period() {
+		return nil
 	}
-	return nil
+	if end := w.endBeside(s.To); end != nil || w.sys.continuous || !stands {
+		return end
+	}
+	// This is a canard between resets. Shooting cannot resolve the rest of it, which lies at this value too.
+	if w.dwelling(last, 30*nearSaddle) == saddle {
+		w.report(Homoclinic, w.value(last), last)
+	}
+	return last
 }
 
 // endBeside returns the last cycle of a family whose parameter has converged, if that passes by an equilibrium.

@@ -60,8 +60,12 @@ func (v *survey) extend(f *family, start *point) (closed bool) {
 	w := &walk{survey: v, family: f, start: start}
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:
+		why := "could not be followed further"
+		if !v.sys.continuous {
+			why = "ends, perhaps by grazing a threshold,"
+		}
 		if w.settled == nil || w.endBeside(f.steps[len(f.steps)-1].To) == nil {
-			w.breakOff("could not be followed further")
+			w.breakOff(why)
 		}
 	case continuation.Exhausted:
 		w.breakOff("goes on beyond the limit of work")

@@ -18,6 +18,7 @@ import (
 func (c *cyclic) multipliers(rate func(node int) []float64) (values []complex128, ok bool) {
 	const largestGroup = 1e4 // a product of this norm still has 12 digits for the multipliers near 1
 	n, size := c.size, c.size-1
+	c.gains = zeros(c.gains, c.nodes)
 	if size == 0 {
 		return nil, true
 	}
@@ -38,6 +39,7 @@ func (c *cyclic) multipliers(rate func(node int) []float64) (values []complex128
 		for r := range size {
 			target := row(next, r, size)
 			for l, factor := range row(link, r+1, n)[1:] {
+				c.gains[i] = max(c.gains[i], math.Abs(factor))
 				for j, v := range row(product, l, size) {
 					target[j] += factor * v
 				}

@@ -55,7 +55,7 @@ func (c *curve) across(at *point) (*tracker, *point) {
 	p := c.problemOn(at.Info.solution, at.Info)
 	start := continuation.Describe(t.posed(p), p.origin(), p.stretchAxis())
 	if start != nil {
-		start.Info.low, start.Info.high = at.Info.low, at.Info.high
+		start.Info.low, start.Info.high, start.Info.resets = at.Info.low, at.Info.high, at.Info.resets
 	}
 	return &t, start
 }

@@ -89,6 +89,9 @@ func equidistribute(old, needs []float64, count int) []float64 {
 	durations, quota := make([]float64, count), floats.Sum(needs)/float64(count)
 	i, room := 0, quota
 	for k, need := range needs {
+		if need == 0 { // a reset
+			continue
+		}
 		pace := old[k] / need
 		for need > room && i < count-1 {
 			durations[i] += room * pace

@@ -2,6 +2,7 @@ package orbit
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -45,6 +46,16 @@ func vertex(p *vector.Path, i, j int) (time, value float64) {
 	curvature := (fall - rise) / (early + late)
 	slope := rise + curvature*early
 	return p.Times[i] - slope/(2*curvature), p.At(i)[j] - slope*slope/(4*curvature)
+}
+
+// resetTimes returns those at which a path's state jumps, each once.
+func resetTimes(p *vector.Path) (times []float64) {
+	for i := 1; i < p.Len(); i++ {
+		if p.Jumps(i) && !slices.Equal(p.At(i), p.At(i-1)) {
+			times = append(times, p.Times[i])
+		}
+	}
+	return slices.Compact(times)
 }
 
 func extentOf(p *vector.Path) []float64 {
@@ -100,27 +111,62 @@ func wholeTurns(difference float64, periods []float64, j int) float64 {
 	return periods[j] * math.Round(difference/periods[j])
 }
 
-// calmest returns the sample, between two times, that best serves as a node for shooting: where an error in timing
-// moves the state along a nearly straight line, away from resets, and not in the slow passage by an equilibrium.
-func calmest(p *vector.Path, scale []float64, from, to float64) (best int) {
-	const clearance = 4 // a reset counts as a right-angle turn within a quarter of its distance
-	m := vector.Metric{Unit: scale}
-	var resets []float64
-	mean := 0.0
+// meanSpeed leaves out the resets.
+func meanSpeed(p *vector.Path, m vector.Metric) (mean float64) {
 	for i := 1; i < p.Len(); i++ {
-		if p.Jumps(i) {
-			resets = append(resets, p.Times[i])
-		} else {
+		if !p.Jumps(i) {
 			mean += m.Distance(p.At(i), p.At(i-1)) / p.Duration()
 		}
 	}
-	top := -1.0
+	return mean
+}
+
+// quickenings returns for each step of a path how much the logarithm of its speed rises, while that is below the mean.
+func quickenings(p *vector.Path, scale []float64) []float64 {
+	m, rises := vector.Metric{Unit: scale}, make([]float64, p.Len()-1)
+	mean := meanSpeed(p, m)
+	for i := 2; i < p.Len(); i++ {
+		if before, after := p.Speed(i-1, m), p.Speed(i, m); 0 < before && before < after && after < mean {
+			rises[i-1] = math.Log(after / before)
+		}
+	}
+	return rises
+}
+
+// nodeTimes returns a time in the middle half of each of some windows that make up a path, or anywhere in a lone one.
+// It is the sample that best serves as a node for shooting.
+func nodeTimes(p *vector.Path, scale, windows []float64) (times []float64) {
+	scores, begin, margin := calmness(p, scale), 0.0, 0.25
+	if len(windows) == 1 {
+		margin = 0
+	}
+	for _, window := range windows {
+		from, _ := slices.BinarySearch(p.Times, begin+margin*window)
+		to, _ := slices.BinarySearch(p.Times, begin+(1-margin)*window)
+		if from < to && floats.Max(scores[from:to]) > 0 {
+			times = append(times, p.Times[from+floats.MaxIdx(scores[from:to])])
+		}
+		begin += window
+	}
+	if times == nil {
+		return []float64{0}
+	}
+	return times
+}
+
+// calmness is high at a sample where an error in timing moves the state along a nearly straight line: away from
+// resets, and not in the slow passage by an equilibrium.
+func calmness(p *vector.Path, scale []float64) []float64 {
+	const clearance = 4 // a reset counts as a right-angle turn within a quarter of its distance
+	m, scores := vector.Metric{Unit: scale}, make([]float64, p.Len())
+	mean, resets := meanSpeed(p, m), resetTimes(p)
 	for i := 1; i < p.Len()-1; i++ {
-		if p.Times[i] < from || p.Times[i] > to || p.Jumps(i) || p.Jumps(i+1) {
+		speed := p.Speed(i, m)
+		if p.Jumps(i) || p.Jumps(i+1) || speed == 0 {
 			continue
 		}
 		early, late := p.Times[i]-p.Times[i-1], p.Times[i+1]-p.Times[i]
-		acceleration, speed, nearest := 0.0, p.Speed(i, m), p.Duration()
+		acceleration, nearest := 0.0, p.Duration()
 		for j, unit := range scale {
 			change := (p.At(i + 1)[j]-p.At(i)[j])/late - (p.At(i)[j]-p.At(i - 1)[j])/early
 			acceleration = max(acceleration, math.Abs(change)/unit*2/(early+late))
@@ -128,9 +174,7 @@ func calmest(p *vector.Path, scale []float64, from, to float64) (best int) {
 		for _, t := range resets {
 			nearest = min(nearest, math.Abs(math.Remainder(p.Times[i]-t, p.Duration())))
 		}
-		if score := min(speed/mean, 1) / (acceleration/speed + clearance/nearest); score > top {
-			best, top = i, score
-		}
+		scores[i] = min(speed/mean, 1) / (acceleration/speed + clearance/nearest)
 	}
-	return best
+	return scores
 }

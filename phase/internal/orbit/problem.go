@@ -87,8 +87,11 @@ type cycle struct {
 	// errors and stiffness belong to collocation: the estimated error in each interval, and the fastest rate of growth
 	// or decay there times its duration.
 	errors, stiffness []float64
+	// gains belongs to shooting: by how much each interval magnifies an error across the flow.
+	gains []float64
 	// low and high bound each element, and then each graph that is shown. They are nil until they are needed.
 	low, high []float64
+	resets    int // in one period, known with the bounds
 }
 
 // pointTimes returns those of a scheme's points on a mesh.

@@ -116,7 +116,7 @@ func (s *shooting) firstSolution(guess Guess) (start *solution, scale []float64)
 	if !finite.All(scale) || floats.Min(scale) <= 0 {
 		return nil, nil
 	}
-	times := nodeTimes(path, scale, nodes)
+	times := nodeTimes(path, scale, slices.Repeat([]float64{path.Duration() / float64(nodes)}, nodes))
 	start = &solution{inputs: guess.Inputs, turns: make([]float64, len(scale))}
 	for _, t := range times {
 		i, _ := slices.BinarySearch(path.Times, t)
@@ -207,7 +207,7 @@ func laps(s scheme, c *cycle, angles []float64) float64 {
 	if path == nil {
 		return 1
 	}
-	most, from := 1.0, calmest(path, m.Unit, 0, period)
+	most, from := 1.0, floats.MaxIdx(calmness(path, m.Unit))
 	for _, a := range approaches(path, path.At(from), m, near) {
 		lap := math.Abs(a.time - path.Times[from])
 		laps := math.Round(period / lap)

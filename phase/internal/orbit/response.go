@@ -142,13 +142,7 @@ func (s *shooting) periodicAdjoint(c *Cycle, path *vector.Path, back pullBack) (
 // goes round, where that passes the top of its region, or else half a turn.
 func (s *System) Origin(ctx context.Context, c *Cycle) (time float64, atReset bool, err error) {
 	defer expr.Catch(&err)
-	p := c.Path
-	var resets []float64
-	for i := 1; i < p.Len(); i++ {
-		if p.Jumps(i) && !slices.Equal(p.At(i), p.At(i-1)) {
-			resets = append(resets, p.Times[i])
-		}
-	}
+	p, resets := c.Path, resetTimes(c.Path)
 	if last := len(resets) - 1; last >= 0 {
 		return resets[floats.MaxIdx(differences(append([]float64{resets[last] - c.Period}, resets...)))], true, nil
 	}

@@ -195,21 +195,30 @@ func (s *shooting) analyze(p *problem, of *solution) *cycle {
 	if !ok {
 		return nil
 	}
-	return &cycle{solution: of, problem: p, multipliers: multipliers}
+	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.gains)}
 }
 
-// remesh takes as many nodes as keep the growth of an error between two of them moderate.
+// remesh takes as many nodes as keep the growth of an error between two of them small. Errors grow across the flow
+// by the gains, and along it with the speed as the orbit leaves a slow passage.
 func (s *shooting) remesh(c *cycle) (start float64, durations []float64) {
-	const mostGrowth, mostNodes = 3, 32 // in powers of e
-	count := 1
-	if s.sys.size <= mostDense {
-		count = min(max(int(math.Ceil(c.growth(0)/mostGrowth)), 1), mostNodes)
-	}
+	const growthPerNode, fewestNodes, mostNodes = 0.7, 3, 64 // the first in powers of e
 	path := s.path(c.solution)
 	if path == nil {
 		return 0, c.durations
 	}
-	times := nodeTimes(path, c.problem.scale, count)
+	windows, scale := []float64{path.Duration()}, c.problem.scale
+	if s.sys.size <= mostDense {
+		steps, needs := differences(path.Times), quickenings(path, scale)
+		i, end := 0, c.durations[0]
+		for k, step := range steps {
+			if path.Times[k]+step/2 > end && i+1 < len(c.durations) {
+				i, end = i+1, end+c.durations[i+1]
+			}
+			needs[k] += step * (math.Log(max(c.gains[i], 1))/c.durations[i] + fewestNodes*growthPerNode/c.period())
+		}
+		windows = equidistribute(steps, needs, min(int(floats.Sum(needs)/growthPerNode), mostNodes))
+	}
+	times := nodeTimes(path, scale, windows)
 	return times[0], differences(append(times, times[0]+c.period()))
 }
 
@@ -236,19 +245,6 @@ func (s *shooting) doubled(of *solution) *solution {
 		twice.durations, twice.states = []float64{twice.period()}, twice.node(0)
 	}
 	return twice
-}
-
-// nodeTimes returns a calm time in each of so many equal parts of a path.
-func nodeTimes(path *vector.Path, scale []float64, count int) (times []float64) {
-	part, margin := path.Duration()/float64(count), 0.25
-	if count == 1 {
-		margin = 0
-	}
-	for k := range count {
-		times = append(times, path.Times[calmest(path, scale, part*(float64(k)+margin), part*(float64(k+1)-margin))])
-	}
-	slices.Sort(times)
-	return slices.Compact(times)
 }
 
 func differences(times []float64) []float64 {

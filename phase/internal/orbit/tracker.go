@@ -92,6 +92,7 @@ func (t *tracker) measure(c *cycle) bool {
 	if path == nil {
 		return false
 	}
+	c.resets = len(resetTimes(path))
 	if t.shown != nil {
 		var both []float64
 		for i := range path.Len() {
@@ -196,7 +197,7 @@ func (t *tracker) polish(at *point, test func(*cycle) float64) *cycle {
 func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 	settings := continuation.Settings[*cycle]{
 		First: firstStep, Longest: longestStep, Shortest: shortestStep, Bend: mostBend, Tolerance: tolerance, Steps: mostSteps,
-		Accept:  func(s step) bool { return t.sound(s.To.Info) && (t.admits == nil || t.admits(s)) },
+		Accept:  t.accepts,
 		Outside: t.outside,
 	}
 	var last step
@@ -229,6 +230,11 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 		}
 		settings.First = max(last.Length(), 1e3*shortestStep)
 	}
+}
+
+// accepts refuses a step that changes the number of resets, as it has leapt to another family.
+func (t *tracker) accepts(s step) bool {
+	return t.sound(s.To.Info) && s.To.Info.resets == s.From.Info.resets && (t.admits == nil || t.admits(s))
 }
 
 // refined returns a point on a finer mesh, or nil if the scheme has none or that fails.
