@@ -51,13 +51,15 @@ type walk struct {
 	*family
 	start   *point
 	closed  bool
-	settled *cycle    // since which the parameter has all but stood, or nil
-	folds   []float64 // the values at those since the family was last stable for a whole step
+	settled *cycle // since which the parameter has all but stood, or nil
+	// Since the family was last stable for a whole step: the values at its folds, and the work spent before.
+	folds []float64
+	spent float64
 }
 
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
 func (v *survey) extend(f *family, start *point) (closed bool) {
-	w := &walk{survey: v, family: f, start: start}
+	w := &walk{survey: v, family: f, start: start, spent: v.scheme.spent()}
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:
 		why := "could not be followed further"
@@ -118,7 +120,13 @@ func (w *walk) visit(s step) (goOn bool) {
 	w.steps = append(w.steps, s)
 	w.addRegular(s.To)
 	if len(found) == 0 && s.To.Info.growth(0) < 0 {
-		w.folds = nil
+		w.folds, w.spent = nil, w.scheme.spent()
+	}
+	// What no run sees must leave work for the families that attract.
+	const mostWhileUnstable = 0.08
+	if w.scheme.spent()-w.spent > mostWhileUnstable {
+		w.breakOff("is unstable for long, and was left")
+		return false
 	}
 	return !w.closed && !w.vanishes(s) && !w.winds(s.To.Info)
 }

@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Type is the nature of a bifurcation of cycles.
@@ -84,7 +87,7 @@ func slope(at *point) float64 { return at.Tangent[len(at.Tangent)-1] }
 func crossings(s step) (found []crossing) {
 	const narrowest, offCentre = 1e-5, 0.47
 	if tangled(s) && s.Length() > narrowest {
-		if middle := s.At(offCentre); middle != nil {
+		if middle := continuation.Correct(s.To.Problem, s.Interpolate(offCentre), chord(s), tolerance/10); middle != nil {
 			return append(crossings(step{From: s.From, To: middle}), crossings(step{From: middle, To: s.To})...)
 		}
 	}
@@ -113,6 +116,8 @@ func crossings(s step) (found []crossing) {
 	})
 	return found
 }
+
+func chord(s step) []float64 { return unit(vector.Difference(s.To.U, s.From.U)) }
 
 // rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
 func rootWidth(s step, rank int) float64 {

@@ -193,7 +193,7 @@ func (v *survey) branchOff(o offshoot) {
 	p := v.problemOn(start, o.Info)
 	along := p.axis(0)
 	if o.kind == BranchPoint {
-		along = o.Info.problem.carry(unit(vector.Difference(o.within.To.U, o.within.From.U)), o.U, p, 0)
+		along = o.Info.problem.carry(chord(o.within), o.U, p, 0)
 	}
 	if along == nil {
 		return

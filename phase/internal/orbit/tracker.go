@@ -232,8 +232,13 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 	}
 }
 
-// accepts refuses a step that changes the number of resets, as it has leapt to another family.
+// accepts refuses a step that changes the number of resets, as it has leapt to another family. Shooting
+// cannot solve inside a long step over which a multiplier leaps through the unit circle, so that is refused too.
 func (t *tracker) accepts(s step) bool {
+	const leap, long = 4, 1e-3 // the first in powers of e
+	if before, after := s.From.Info.growth(0), s.To.Info.growth(0); !t.sys.smooth && before*after < 0 && math.Abs(after-before) > leap && s.Length() > long {
+		return false
+	}
 	return t.sound(s.To.Info) && s.To.Info.resets == s.From.Info.resets && (t.admits == nil || t.admits(s))
 }
 
