@@ -39,21 +39,17 @@ func (f *Flow) Response(ctx context.Context, x []float64) (*Response, error) {
 	if err := f.System.RequireAutonomous("has no free phase to shift"); err != nil {
 		return nil, err
 	}
-	b, err := f.Basins(ctx, List{x})
+	a, err := f.Attractor(ctx, x)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("a phase response needs a cycle, but %w", err)
 	}
-	if len(b.Attractors) == 0 {
-		return nil, invalid("a phase response needs a cycle, but the run reaches no attractor")
-	}
-	a := b.Attractors[0]
 	if a.Kind != LimitCycle {
 		return nil, invalid("a phase response needs a limit cycle, and the attractor that this start leads to is of the kind %q; change the parameters or the initial state", a.Kind)
 	}
 	low, high := a.Orbit.Range()
-	orbits, extent := orbit.New(f.System), vector.Difference(high, low)
+	orbits, extent := f.core.Orbits, vector.Difference(high, low)
 	scale := orbit.Scale(extent, vector.Difference(f.Region.Max, f.Region.Min))
-	cycle, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Scale: scale})
+	cycle, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Inputs: f.core.Inputs, Scale: scale})
 	if err != nil {
 		return nil, fmt.Errorf("the cycle of period %.6g cannot be computed accurately enough for a phase response: %w", a.Period, err)
 	}

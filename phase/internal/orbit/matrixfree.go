@@ -2,6 +2,7 @@ package orbit
 
 import (
 	"math"
+	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,10 +14,10 @@ import (
 
 // A large system is shot from one node, and its monodromy matrix is known only by products, each of which is a run with
 // one tangent vector. Most multipliers are near 0, so Krylov methods need few (Sánchez, Net, García-Archilla and Simó 2004).
-const (
-	mostProducts       = 150
-	leadingMultipliers = 6
-)
+const mostProducts = 150
+
+// Arnoldi's method finds so many multipliers for a cycle that is reported, and at least so many along a family.
+const reportedMultipliers, fewestMultipliers = 6, 2
 
 // monodromy sets dst to the product with a vector. Both are in units of the scale.
 func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
@@ -31,7 +32,7 @@ func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
 
 // matrixFree is linearize by GMRES, which works on the weighted unknowns as they are of one size.
 func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) continuation.Solver {
-	const accuracy = 1e-6
+	const accuracy = 1e-4
 	n, inputs := len(p.scale), inputsOf(p.varied)
 	of := &solution{slices.Clone(at.durations), slices.Clone(at.states), at.turns, slices.Clone(at.inputs)}
 	end, columns := s.variation(of, 0, make([]float64, n), inputs)
@@ -66,9 +67,15 @@ func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []c
 		s.monodromy(dst, v, of, scale)
 		floats.AddScaled(dst, -floats.Dot(dst, along), along)
 	}
-	pairs, converged := krylov.Largest(s.ctx, across, len(scale), leadingMultipliers, mostProducts)
-	for _, pair := range pairs {
-		values = append(values, pair.Value)
+	// The last one must lie well inside the unit circle, or one that is left out might be unstable.
+	const inside, most = 0.7, 32
+	for ; ; s.wanted *= 2 {
+		pairs, converged := krylov.Largest(s.ctx, across, len(scale), s.wanted, mostProducts)
+		if !converged || s.wanted >= most || cmplx.Abs(pairs[len(pairs)-1].Value) < inside {
+			for _, pair := range pairs {
+				values = append(values, pair.Value)
+			}
+			return values, converged
+		}
 	}
-	return values, converged
 }

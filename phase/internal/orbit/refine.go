@@ -64,7 +64,7 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, err error) 
 		guess.Inputs = s.model.Defaults()
 	}
 	shooter := s.shooting(ctx, precise)
-	shooter.cyclic.leastSquares = true
+	shooter.cyclic.leastSquares, shooter.wanted = true, reportedMultipliers
 	c = shooter.refine(guess)
 	if guess.Work != nil {
 		*guess.Work += shooter.work

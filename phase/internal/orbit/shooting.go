@@ -24,10 +24,11 @@ type shooting struct {
 	plain  *ode.Integrator
 	linked map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
 	cyclic cyclic
+	wanted int // the number of leading multipliers of a large system
 }
 
 func (s *System) shooting(ctx context.Context, solver model.Solver) *shooting {
-	return &shooting{runner: runner{ctx: ctx}, sys: s, field: s.field(), plain: s.integrator(solver), linked: map[int]*ode.Integrator{}}
+	return &shooting{runner: runner{ctx: ctx}, sys: s, wanted: fewestMultipliers, field: s.field(), plain: s.integrator(solver), linked: map[int]*ode.Integrator{}}
 }
 
 // A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.
@@ -78,8 +79,8 @@ func (r *runner) trace(p *vector.Path, in *ode.Integrator, x, inputs []float64, 
 
 // spent counts an evaluation of the rates by its work, and by the solver's own for each.
 func (s *shooting) spent() float64 {
-	const overhead, budget = 500, 2e11
-	return float64(s.work) * (s.sys.work + overhead) / budget
+	const overhead, budget, leastEvaluations = 500, 2e11, 5e5 // the last make some fifty steps for a large network
+	return float64(s.work) / max(budget/(s.sys.work+overhead), leastEvaluations)
 }
 
 func (s *shooting) shares() []float64 { return []float64{0} }
