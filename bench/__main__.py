@@ -7,13 +7,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import art, cores, go, learning, peers, phase, small, solvers, stability, startup, structure, sweep, wide, xpp
+from . import art, cores, go, learning, peers, phase, simulate, small, solvers, stability, startup, structure, sweep, wide, xpp
 from .harness import ROOT, Bench, Options, Workloads, build
 
 SUITES: dict[str, Workloads] = {
     suite.__name__.removeprefix("bench."): suite.WORKLOADS
     for suite in (
         peers,
+        simulate,
         wide,
         structure,
         small,

@@ -17,6 +17,7 @@ def benchmarks(bench: Bench, package: str, pattern: str, cores: int) -> None:
 
 WORKLOADS: Workloads = {
     "go-function": partial(benchmarks, package="ode", pattern="GoFunction", cores=1),
+    "go-loop": partial(benchmarks, package="ode", pattern="Gains", cores=1),
     "explore": partial(benchmarks, package="explore", pattern="Slider", cores=len(CORES)),
     "explore-memory": partial(benchmarks, package="explore", pattern="ThousandMoves", cores=len(CORES)),
 }

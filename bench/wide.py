@@ -1,6 +1,6 @@
 """Everyday models beside the best of a few simple peers.
 
-`sweep --final` does the peer's job. `simulate --no-plots` also writes the trajectory and checks a fixed step.
+`sweep --final` does the peer's job. `simulate --no-plots` also writes the trajectory and checks its error.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from scipy.integrate import solve_ivp
 
 from . import rk4
 from .harness import Bench, Run, Workloads
-from .rk4 import Field, State
+from .rk4 import State
 
 DT = 0.01
 RTOL, ATOL = 1e-9, 1e-12  # for SciPy, as dynsim's defaults are
@@ -75,19 +75,16 @@ def asymmetric(bench: Bench, neurons: int, steps: int) -> None:
         **fixed_steps(steps),
     )
 
-    def arrays(xp: Any) -> Field:
-        w = xp.asarray(weights)
-        return lambda s: (w @ xp.tanh(s[0]) - s[0] + drive,)
+    def arrays(state: State) -> State:
+        return (weights @ jnp.tanh(state[0]) - state[0] + drive,)
 
     def scalars(state: State) -> State:
         outputs = [jnp.tanh(v) for v in state]
         return tuple(sum(w * y for w, y in zip(row, outputs)) - v + i for row, v, i in zip(weights, state, drive))
 
-    runs: dict[str, Run] = {"jax": rk4.jitted(arrays(jnp), (start,), DT, steps)}
+    runs: dict[str, Run] = {"jax": rk4.jitted(arrays, (start,), DT, steps)}
     if neurons < 10:
         runs["jax on scalars"] = rk4.jitted(scalars, tuple(start), DT, steps)
-    if neurons > 100:
-        runs["numpy"] = partial(rk4.python_loop, arrays(np), (start,), DT, steps)
     compare(bench, f"{neurons:,} asymmetric neurons", runs, within=1e-7)
 
 
@@ -197,8 +194,6 @@ WORKLOADS: Workloads = {
     "hodgkin-huxley": hodgkin_huxley,
     "asymmetric-3": partial(asymmetric, neurons=3, steps=4_000_000),
     "asymmetric-17": partial(asymmetric, neurons=17, steps=1_000_000),
-    "asymmetric-130": partial(asymmetric, neurons=130, steps=50_000),
-    "asymmetric-3000": partial(asymmetric, neurons=3000, steps=200),
     "decay": decay,
     "noise": noise,
     "izhikevich": izhikevich,

@@ -34,6 +34,9 @@ func (c *check) complete(r *Result) *Result {
 	}
 	e := c.in.estimateError(c.ctx, c.options.From)
 	r.ReliableUntil, r.GlobalError = e.Until, e.Error
+	if e.Until != r.T && e.Element >= 0 {
+		r.Unreliable = c.in.sys.Label(e.Element)
+	}
 	if c.in.fixed() {
 		c.adviseOnStep(r, e)
 		return r

@@ -32,6 +32,7 @@ func TestAFixedStepChecksItself(t *testing.T) {
 		"equations: {x': 'pulse(5003, 1)*sin(60*t) - x'}|time: 1e4|solver: {dt: 0.1}":                 "too large",
 		"equations: {x': 'sin(t)^10 + tanh(100*(t - 5)) - x'}|time: 100|solver: {dt: 0.01}":           "",
 		"equations: {x': y, y': -x}|initial: {x: 1}|noise: {y: 0.1}|time: 300":                        "",
+		"equations: {x': '-delay(x, 1)'}|noise: {x: 0.1}|time: 100":                                   "",
 		spiking + "solver: {dt: 0.05}":                                                                "",
 		"equations: {x': -x}|noise: {x: 1}|time: 99|solver: {dt: 0.9}":                                "would do",
 		"equations: {x': -50*x}|noise: {x: 1}|time: 9":                                                "",
@@ -82,8 +83,12 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {x': x*(x - 1)}|initial: {x: 1}|time: 1000", final: 1},
 		{text: lorenz + "time: 1e5", least: 12, most: 30},
 		{text: lorenz + "time: 500|solver: {dt: 0.005}", least: 5, most: 20},
-		// The doubling map, by resets: each firing loses a bit.
+		// The mean starts at the size of rounding, and grows as exp(t) while the wave fades.
+		{text: "equations: {u': '1e4*(roll(u, 1) - 2*u + roll(u, -1)) + u - u^3'}|initial: {u: 'sin(2*pi*arange(400)/400)'}|time: 50", least: 10, most: 36},
+		{text: "equations: {x': '-delay(x, 1)'}|initial: {x: 1}|time: 2", final: -0.5},
+		{text: "equations: {x': '0.2*delay(x, 30)/(1 + delay(x, 30)^10) - 0.1*x'}|initial: {x: 1.2}|time: 1e4", least: 1000, most: 4000},
 		{text: "equations: {x': 0, s': 1}|initial: {x: 0.123}|time: 20.5|events: [{when: s > 1, set: {s: 0, x: x/2}}]", final: 0.123 / (1 << 20)},
+		// Each firing doubles the error.
 		{text: "equations: {x': 0.7*x, s': 1}|initial: {x: 0.123}|time: 200|events: [{when: s > 1, set: {s: 0, x: 'mod(x, 1)'}}]", least: 12, most: 50},
 		{text: "equations: {x': 1}|time: 100.5|events: [{when: x >= 1, set: {x: 0}}]", final: 0.5},
 		{text: "equations: {x': 1}|time: 100.5|solver: {dt: 0.25}|events: [{when: x >= 1, set: {x: 0}}]", final: 0.5},

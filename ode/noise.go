@@ -28,6 +28,7 @@ func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) (w
 
 // stepForNoise chooses a step for a noisy system that names none.
 func stepForNoise(sys *model.System, start, end float64) float64 {
+	sys = sys.Undelayed()
 	fastest := spectralRadius(sys.Initial(), func(x []float64) (rate []float64) {
 		for _, part := range sys.Eval(start, x, sys.Rates()...) {
 			rate = append(rate, part.Data...)

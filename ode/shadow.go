@@ -14,6 +14,7 @@ import (
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
 	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
+	problem.Stationary = in.sys.Autonomous() || in.sys.DrivePeriod() > 0
 	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
 		return shadow.Follow(problem, s)

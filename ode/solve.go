@@ -69,6 +69,8 @@ type Result struct {
 	// a run that is right throughout. GlobalError estimates the largest such share until then.
 	// Both are NaN with noise, after an error, and without [Options.CheckStep].
 	ReliableUntil, GlobalError float64
+	// Unreliable names the element that first goes wrong, if one is known to.
+	Unreliable string
 	// Tighter, if not zero, holds better settings for the run. Solve has not taken them because the
 	// callbacks have already seen this one; without callbacks, and in [Collect], it does.
 	Tighter model.Solver

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -170,7 +171,7 @@ func (s *simulation) summarise(r *ode.Result, complete bool) {
 	}
 	s.say("%s: t = %.13g to %.13g%s", s.title(), s.system.Start, r.T, ending)
 	if r.ReliableUntil < r.T {
-		s.say("Reliable only until t = %.4g: errors may then pass 1%% of a state's size, so the rest may not be this start's path", r.ReliableUntil)
+		s.say("Reliable only until t = %.4g: after that, %s may be wrong by over 1%% of its size", r.ReliableUntil, cmp.Or(r.Unreliable, "a state"))
 	}
 	if s.tooLoose > 0 {
 		s.say("Tolerance: tightened to %g, since small errors grow in this run and %g lost too many digits", r.Solver.Rtol, s.tooLoose)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
@@ -45,6 +46,14 @@ func (f *rowFlags) record(s *simulation) error {
 	states, extra := defaultColumns(s.system)
 	if chosen != nil {
 		states, extra = nil, chosen
+	}
+	const perColumn = 100 // numbers' worth of memory, for its name and its text in the rows that are being written
+	columns := 0
+	for _, q := range slices.Concat(states, extra) {
+		columns += q.Node.Shape.Size()
+	}
+	if err := memory.Check(perColumn * columns); err != nil {
+		return badInput("%v, or fewer --columns", err)
 	}
 	header := []string{"t"}
 	for _, q := range slices.Concat(states, extra) {

@@ -42,6 +42,8 @@ type Problem struct {
 	Tolerance float64
 	// HasMemory says that a state alone does not determine the future, so a shadow can only begin at the start.
 	HasMemory bool
+	// Stationary says that the equations do not change with time, or repeat.
+	Stationary bool
 }
 
 // An Estimate says how right a run is.

@@ -77,14 +77,15 @@ func (r *Record) HasRoom() bool {
 
 // thinned leaves some work between the checkpoints of a costly run, since the shadow has to land on each.
 func thinned(run []Checkpoint) []Checkpoint {
-	const enough, leastIntervals = 300, 4 // for so many evaluations of the run, a loose shadow takes a few steps
+	const enough, leastIntervals = 300, 8 // for so many evaluations of the run, a loose shadow takes a few steps
 	last := run[len(run)-1]
 	if last.Work <= Negligible {
 		return run
 	}
-	kept, between := run[:1:1], min(enough, last.Evaluations/leastIntervals+1)
+	kept := run[:1:1]
 	for _, c := range run[1 : len(run)-1] {
-		if c.Evaluations-kept[len(kept)-1].Evaluations >= between {
+		before := kept[len(kept)-1]
+		if c.Evaluations-before.Evaluations >= enough || (c.T-before.T)/(last.T-run[0].T) > 1.0/leastIntervals {
 			kept = append(kept, c)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 )
 
 // A shadow is not always cheap: its steps may be as short as the run's, for stability or for
-// events. It then follows only the opening of a long run, if the error there has a harmless
-// trend and some stretches of the rest show nothing new. Otherwise it goes on, at any cost.
+// events. It then follows only the opening of a long run, if the run stays where it has been, the
+// error has a harmless trend, and some stretches of the rest show nothing new. Otherwise it goes on, at any cost.
 
 // These are shares of the run's own work.
 const (
@@ -17,12 +17,18 @@ const (
 	forWholeRun              = 0.18
 )
 
+const leastStretches = 2
+
+// alwaysWhole is the work up to which a shadow follows a whole run, however short that is.
+const alwaysWhole = 4 * Negligible
+
 // predict returns the error at the end from its trend up to checkpoint k, if the shadow has
 // used up its share there and the prediction is within [Reliable].
 func (f *follower) predict(k int) (predicted float64, ok bool) {
 	start, here, end := f.Run[0], f.Run[k], f.Run[len(f.Run)-1]
 	spent := f.solver.Work()
-	if f.probed || f.HasMemory || spent < max(Negligible, forOpening*end.Work) || spent/here.Work < forWholeRun || here.Work > end.Work/2 {
+	affordable := spent/here.Work*end.Work < max(alwaysWhole, forWholeRun*end.Work) || k+leastStretches >= len(f.Run)-1
+	if f.probed || f.HasMemory || !f.Stationary || affordable || spent < max(Negligible, forOpening*end.Work) || !f.staysInRange(k) {
 		return 0, false
 	}
 	// The errors in the second quarter of the opening, and in its second half.
@@ -50,14 +56,37 @@ func (f *follower) predict(k int) (predicted float64, ok bool) {
 	return predicted, predicted <= Reliable
 }
 
+// staysInRange reports whether no element later moves for good beyond the values that it has had up to checkpoint k.
+// Single checkpoints may lie beyond them, since they catch an oscillation at random phases.
+func (f *follower) staysInRange(k int) bool {
+	later := f.Run[k+1:]
+	forGood := min(8, len(later)/2+1)
+	f.history.include(k)
+	for j, part := range f.elements {
+		if part.Steady || part.Period > 0 { // counts and angles move on in any case
+			continue
+		}
+		low, high, beyond := f.history.low[j]-Reliable*part.Size, f.history.high[j]+Reliable*part.Size, 0
+		for _, c := range later {
+			if beyond++; low <= c.State[j] && c.State[j] <= high {
+				beyond = 0
+			}
+			if beyond == forGood {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // stretchesAreCalm follows evenly chosen intervals after checkpoint k, the last one among them. It
 // reports whether no gap grew much wider within one than any did in the whole opening.
 func (f *follower) stretchesAreCalm(k int) bool {
-	const muchWider, least = 4, 2
+	const muchWider = 4
 	last := len(f.Run) - 1
 	usual := max(floats.Max(f.errors[:k+1])*math.Abs(f.magnification()), f.tolerances[0])
 	cost := f.solver.Work() / f.Run[k].Work * (f.Run[last].Work - f.Run[k].Work) // of following all the rest
-	count := max(least, float64(last-k)*forStretches*f.Run[last].Work/cost)
+	count := max(leastStretches, float64(last-k)*forStretches*f.Run[last].Work/cost)
 	for end, spacing := last, int(math.Ceil(float64(last-k)/count)); end > k; end -= spacing {
 		f.startAt(end-1, nil)
 		if gap, _ := f.compare(end); !(gap <= min(muchWider*usual, Reliable)) {
