@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
@@ -24,7 +25,10 @@ type check struct {
 }
 
 // complete adds the verdict to the result of the run, or returns that of a better run in its place.
-func (c *check) complete(r *Result) *Result {
+func (c *check) complete(r *Result, failed bool) *Result {
+	if inspect.DrawsAtEachStage(c.in.sys) || failed && (c.in.fixed() || c.in.observer.record == nil) {
+		return r
+	}
 	if c.in.sys.Noisy() {
 		r.warn(c.adviseOnNoise())
 		return r
@@ -33,6 +37,9 @@ func (c *check) complete(r *Result) *Result {
 		return r // one step for each input is a rule of updates, such as learning pattern by pattern, and approximates nothing
 	}
 	e := c.in.estimateError(c.ctx, c.options.From)
+	if run := c.in.observer.record.Checkpoints; failed && (e.Until == run[len(run)-1].T || e.Element < 0) {
+		return r // the failure is the model's own
+	}
 	r.ReliableUntil, r.GlobalError = e.Until, e.Error
 	if e.Until != r.T && e.Element >= 0 {
 		r.Unreliable = c.in.sys.Label(e.Element)

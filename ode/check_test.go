@@ -83,6 +83,9 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {x': x*(x - 1)}|initial: {x: 1}|time: 1000", final: 1},
 		{text: lorenz + "time: 1e5", least: 12, most: 30},
 		{text: lorenz + "time: 500|solver: {dt: 0.005}", least: 5, most: 20},
+		// The distance from (1, 2) falls below rounding, and the error then grows without bound.
+		{text: "equations: {m: t/200 - 1, x': m*(x - 1) - y + 2, y': x - 1 + m*(y - 2)}|initial: {x: 1.5, y: 2}|time: 400", least: 230, most: 320},
+		{text: "equations: {m: t/200 - 1, x': m*(x - 1) - y + 2, y': x - 1 + m*(y - 2)}|initial: {x: 1.5, y: 2}|time: 400|solver: {dt: 0.01}", least: 230, most: 320},
 		// The mean starts at the size of rounding, and grows as exp(t) while the wave fades.
 		{text: "equations: {u': '1e4*(roll(u, 1) - 2*u + roll(u, -1)) + u - u^3'}|initial: {u: 'sin(2*pi*arange(400)/400)'}|time: 50", least: 10, most: 36},
 		{text: "equations: {x': '-delay(x, 1)'}|initial: {x: 1}|time: 2", final: -0.5},
@@ -141,4 +144,17 @@ func TestASystemKeepsItsPrograms(t *testing.T) {
 		})
 	}
 	all.Wait()
+}
+
+func TestAFailureThatOnlyErrorsCauseIsNotTakenForTheModels(t *testing.T) {
+	// The radius about (1, 2) falls to exp(-a/2), and returns to 0.5. Past 1 it blows up.
+	const spiral = "equations: {m: t/a - 1 + max((x - 1)^2 + (y - 2)^2 - 1, 0), x': m*(x - 1) - y + 2, y': x - 1 + m*(y - 2)}|initial: {x: 1.5, y: 2}|time: 2*a|"
+	r := solve(t, system(spiral+"parameters: {a: 44}"), &Options{CheckStep: true})
+	near(t, "the radius", math.Hypot(r.Final[0]-1, r.Final[1]-2), 0.5, 5e-3)
+	if r, err := Solve(t.Context(), system(spiral+"parameters: {a: 200}"), &Options{CheckStep: true}); err == nil || !(r.ReliableUntil < r.T) {
+		t.Errorf("reliable until %v of %v, with %v", r.ReliableUntil, r.T, err)
+	}
+	if r, err := Solve(t.Context(), system("equations: {x': x^2}|initial: {x: 1}|time: 3"), &Options{CheckStep: true}); err == nil || !math.IsNaN(r.ReliableUntil) {
+		t.Errorf("a true blow-up is reliable until %v, with %v", r.ReliableUntil, err)
+	}
 }

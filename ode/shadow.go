@@ -21,7 +21,10 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 	}
 	s.in, s.tolerance = in.Clone(), in.Rtol
 	for i, peak := range in.peaks() {
-		if problem.Parts[i].Size = peak; !in.scaledAtol && peak > 0 {
+		if in.Err(0) == nil { // the peak of a blow-up would hide all errors before it
+			problem.Parts[i].Size = peak
+		}
+		if !in.scaledAtol && peak > 0 {
 			s.tolerance = max(s.tolerance, min(in.Atol/peak, shadow.Reliable))
 		}
 	}

@@ -3,6 +3,7 @@ package ode
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -67,7 +68,7 @@ type Result struct {
 
 	// ReliableUntil is the time up to which the run is right to 1% of each state's size, which is T for
 	// a run that is right throughout. GlobalError estimates the largest such share until then.
-	// Both are NaN with noise, after an error, and without [Options.CheckStep].
+	// Both are NaN with noise and without [Options.CheckStep], and after an error unless the run had gone wrong before it.
 	ReliableUntil, GlobalError float64
 	// Unreliable names the element that first goes wrong, if one is known to.
 	Unreliable string
@@ -86,10 +87,13 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	if err := in.solve(ctx, &o); err != nil || !o.CheckStep {
+	err = in.solve(ctx, &o)
+	_, failed := errors.AsType[*Failure](err)
+	if !o.CheckStep || err != nil && !failed {
 		return in.result(), err
 	}
-	checked := (&check{ctx, in, &o}).complete(in.result())
+	first := in.result()
+	checked := (&check{ctx, in, &o}).complete(first, failed)
 	if ctx.Err() != nil {
 		return in.result(), ctx.Err()
 	}
@@ -98,7 +102,10 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 			o.OnWarning(warning)
 		}
 	}
-	return checked, nil
+	if checked != first {
+		return checked, nil
+	}
+	return checked, err
 }
 
 // newRun returns an integrator with one lane and an observer.

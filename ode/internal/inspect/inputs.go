@@ -29,3 +29,22 @@ func Inputs(sys *model.System) *model.System {
 	}
 	return inputs
 }
+
+// DrawsAtEachStage reports whether the rates draw random numbers that are keyed by the exact time
+// or state, as XPP's normal() does. They are then noise, which no two methods see alike.
+func DrawsAtEachStage(sys *model.System) bool {
+	continuous := map[node]bool{sys.Time: true}
+	for _, v := range sys.Vars() {
+		continuous[v] = true
+	}
+	for _, n := range expr.Order(sys.Rates()...) {
+		if !slices.ContainsFunc(n.Args, func(arg node) bool { return continuous[arg] }) {
+			continue
+		}
+		if n.Is("draw") || n.Is("gauss") {
+			return true
+		}
+		continuous[n] = !IsJump(n)
+	}
+	return false
+}

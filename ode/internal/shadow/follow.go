@@ -74,16 +74,41 @@ type follower struct {
 	parted   int
 	partedAt []float64
 	probed   bool // whether stretches have been tried, and were not calm
+	growing  bool // whether sizes are those up to each time
 }
 
 // Follow estimates the error of a run.
+//
+// Errors count against the size that a state reaches in the whole run. But a run that has gone wrong
+// may grow without bound, so the time at which it did is found with the sizes up to each time.
 func Follow(p Problem, solver Solver) Estimate {
-	g := newGaps(p.Parts, p.Run)
+	if len(p.Run) < 2 {
+		return Estimate{Until: p.Run[0].T, Element: -1}
+	}
+	whole := newGaps(p.Parts, p.Run)
 	p.Run = thinned(p.Run)
-	f := &follower{
+	e := newFollower(p, solver, whole).follow()
+	reliable := slices.IndexFunc(p.Run, func(c Checkpoint) bool { return c.T == e.Until })
+	if e.Until == p.Run[len(p.Run)-1].T || reliable == 0 || !whole.outgrows(p.Run, reliable) {
+		return e
+	}
+	p.Run = p.Run[:reliable+1]
+	again := newFollower(p, solver, sizesSoFar(p.Parts, p.Run[:1]))
+	again.growing, again.probed = true, true
+	if earlier := again.follow(); earlier.Until != e.Until {
+		return earlier
+	}
+	return e
+}
+
+func newFollower(p Problem, solver Solver, g gaps) *follower {
+	return &follower{
 		Problem: p, solver: solver, gaps: g, history: newHistory(p.Run), tolerances: tolerancesFor(p.Tolerance),
 		offset: make([]float64, len(g.elements)), errors: make([]float64, len(p.Run)),
 	}
+}
+
+func (f *follower) follow() Estimate {
 	last := len(f.Run) - 1
 	for k := f.resume() + 1; k <= last; k++ {
 		switch gap, element := f.compare(k); {
@@ -173,7 +198,10 @@ func (f *follower) compare(k int) (gap float64, element int) {
 	if f.x = f.solver.Advance(f.Run[k].T); f.x == nil {
 		return math.Inf(1), -1
 	}
-	if f.Tolerance == 0 { // a fixed step keeps no peaks of its own
+	if f.growing {
+		f.enlarge(f.peaksOf(f.Run[k : k+1]))
+	}
+	if f.growing || f.Tolerance == 0 { // a fixed step keeps no peaks of its own
 		f.enlarge(f.solver.Peaks())
 	}
 	return f.widest(f.x, f.Run[k].State)
@@ -203,6 +231,9 @@ func (f *follower) tighten(k int) bool {
 	if f.Tolerance == 0 { // the offset is the errors of two methods, which cannot be told apart
 		f.anchor, f.gaps = 0, newGaps(f.Parts, f.Run)
 		clear(f.offset)
+	}
+	if f.growing {
+		f.gaps = sizesSoFar(f.Parts, f.Run[:f.anchor+1])
 	}
 	return true
 }

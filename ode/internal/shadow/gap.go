@@ -14,18 +14,48 @@ type gaps struct {
 }
 
 func newGaps(parts []Part, runs ...[]Checkpoint) gaps {
-	g, peaks := gaps{parts: slices.Clone(parts)}, make([]float64, len(parts))
+	g := gaps{parts: slices.Clone(parts)}
 	for i, p := range parts {
-		for _, c := range slices.Concat(runs...) {
-			for _, x := range c.State[len(g.elements):][:p.Length] {
+		g.elements = append(g.elements, slices.Repeat([]*Part{&g.parts[i]}, p.Length)...)
+	}
+	g.latest = make([]float64, len(g.elements))
+	g.enlarge(g.peaksOf(slices.Concat(runs...)))
+	return g
+}
+
+// sizesSoFar is [newGaps] for the first part of a run, which knows nothing of later peaks.
+func sizesSoFar(parts []Part, run []Checkpoint) gaps {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i].Size = 0
+	}
+	return newGaps(parts, run)
+}
+
+// peaksOf returns the largest magnitude of each part at some checkpoints.
+func (g *gaps) peaksOf(run []Checkpoint) []float64 {
+	peaks, first := make([]float64, len(g.parts)), 0
+	for i, p := range g.parts {
+		for _, c := range run {
+			for _, x := range c.State[first:][:p.Length] {
 				peaks[i] = max(peaks[i], math.Abs(x))
 			}
 		}
-		g.elements = append(g.elements, slices.Repeat([]*Part{&g.parts[i]}, p.Length)...)
+		first += p.Length
 	}
-	g.enlarge(peaks)
-	g.latest = make([]float64, len(g.elements))
-	return g
+	return peaks
+}
+
+// outgrows reports whether some part grows to many times the size that it has had up to checkpoint k.
+func (g *gaps) outgrows(run []Checkpoint, k int) bool {
+	const manyTimes = 3
+	later := g.peaksOf(run)
+	for i, peak := range g.peaksOf(run[:k+1]) {
+		if g.parts[i].Period == 0 && later[i] > manyTimes*peak {
+			return true
+		}
+	}
+	return false
 }
 
 // enlarge takes note of magnitudes that the parts reach. A part that is only rounding error beside the others does not count.
