@@ -16,7 +16,9 @@ const adviceBudget = 30 * shadow.Negligible
 
 // adviseOnStep completes the result of a run with a fixed step and no noise.
 func (c *check) adviseOnStep(r *Result, e shadow.Estimate) {
-	if e.Until != r.T && c.isSensitive(e) {
+	if e.Element < 0 {
+		r.warn(c.loss(e))
+	} else if e.Until != r.T && c.isSensitive(e) {
 		r.warn(c.loss(e) + "; small errors grow, as in chaos, so after that trust its statistics and not its particular path")
 	} else if fault, until := c.faultOfStep(e); fault != "" {
 		r.warn(fault + ", or leave the solver out for an adaptive one")
@@ -81,7 +83,7 @@ func (c *check) adviseOnNoise() string {
 		return fmt.Sprintf("dt = %g may be too large to trust: the run fails without its noise; try dt = %g", in.Dt, round.Down(in.Dt/10))
 	}
 	opening := &check{c.ctx, drift, o}
-	if e := drift.estimateError(c.ctx, o.From); e.Until != drift.Time(0) && !opening.isSensitive(e) {
+	if e := drift.estimateError(c.ctx, o.From); e.Until != drift.Time(0) && e.Element >= 0 && !opening.isSensitive(e) {
 		fault, _ := opening.faultOfStep(e)
 		return fault
 	}

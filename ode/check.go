@@ -17,6 +17,9 @@ const (
 	fewDigits = 1e-4
 )
 
+// A selfChecking family has results that do not rest on the exact path, and a check of its own for them.
+type selfChecking interface{ ChecksItself() }
+
 // A check finds out how long a run is right, and what would make it right to the end.
 type check struct {
 	ctx     context.Context
@@ -26,7 +29,7 @@ type check struct {
 
 // complete adds the verdict to the result of the run, or returns that of a better run in its place.
 func (c *check) complete(r *Result, failed bool) *Result {
-	if inspect.DrawsAtEachStage(c.in.sys) || failed && (c.in.fixed() || c.in.observer.record == nil) {
+	if _, ownCheck := c.in.sys.Family.(selfChecking); ownCheck || inspect.DrawsAtEachStage(c.in.sys) || failed && (c.in.fixed() || c.in.observer.record == nil) {
 		return r
 	}
 	if c.in.sys.Noisy() {
@@ -60,6 +63,9 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 		return r
 	}
 	tight := model.Solver{Method: chosen.Method, Rtol: tightRtol, MaxDt: chosen.MaxDt}
+	if c.in.Rtol > defaultRtol {
+		tight.Rtol = defaultRtol
+	}
 	var better *Result
 	const margin = 1.25 // since the rate at which errors grow varies along a run
 	hopeless := mayChange && !whole && c.in.work() > shadow.Negligible && margin*e.Lasting < math.Abs(r.T-c.in.start)
@@ -73,7 +79,7 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 		r.Tighter = tight
 	}
 	if better != nil && !whole {
-		r.warn(fmt.Sprintf("%s; rtol = %g would do", c.loss(e), tightRtol))
+		r.warn(fmt.Sprintf("%s; rtol = %g would do", c.loss(e), tight.Rtol))
 	} else if !whole && (e.Element < 0 || !mayChange) {
 		r.warn(c.loss(e))
 	}
@@ -89,7 +95,7 @@ func (c *check) tryUntil(solver model.Solver, reliable, end float64) *Result {
 		if err != nil {
 			return nil
 		}
-		in.MaxSteps = c.in.stepsForChecks()
+		in.limitTo(c.in.checkBudget())
 		if in.solve(c.ctx, o) != nil {
 			return nil
 		}
@@ -117,7 +123,7 @@ func (c *check) later(t, factor, end float64) float64 {
 // loss says when and how a run ceases to be reliable.
 func (c *check) loss(e shadow.Estimate) string {
 	if e.Element < 0 {
-		return fmt.Sprintf("the run is not known to be reliable after t = %.4g, as a run that differs only by the tolerance fails there", e.Until)
+		return fmt.Sprintf("the run is not known to be reliable after t = %.4g, as the run that checks it fails or takes too long there", e.Until)
 	}
 	return fmt.Sprintf("the run is not reliable after t = %.4g, where the error of %s may pass %g%% of its size", e.Until, c.in.sys.Label(e.Element), 100*shadow.Reliable)
 }

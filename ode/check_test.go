@@ -148,7 +148,7 @@ func TestASystemKeepsItsPrograms(t *testing.T) {
 
 func TestAFailureThatOnlyErrorsCauseIsNotTakenForTheModels(t *testing.T) {
 	// The radius about (1, 2) falls to exp(-a/2), and returns to 0.5. Past 1 it blows up.
-	const spiral = "equations: {m: t/a - 1 + max((x - 1)^2 + (y - 2)^2 - 1, 0), x': m*(x - 1) - y + 2, y': x - 1 + m*(y - 2)}|initial: {x: 1.5, y: 2}|time: 2*a|"
+	const spiral = "equations: {m: 't/a - 1 + max((x - 1)^2 + (y - 2)^2 - 1, 0)', x': m*(x - 1) - y + 2, y': x - 1 + m*(y - 2)}|initial: {x: 1.5, y: 2}|time: 2*a|"
 	r := solve(t, system(spiral+"parameters: {a: 44}"), &Options{CheckStep: true})
 	near(t, "the radius", math.Hypot(r.Final[0]-1, r.Final[1]-2), 0.5, 5e-3)
 	if r, err := Solve(t.Context(), system(spiral+"parameters: {a: 200}"), &Options{CheckStep: true}); err == nil || !(r.ReliableUntil < r.T) {

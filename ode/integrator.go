@@ -28,7 +28,7 @@ type Integrator struct {
 	observer *observer
 	misuse   error // for the next advance to return
 
-	evaluationCost float64 // 0 until it is needed
+	rateWork float64 // 0 until it is needed
 }
 
 // Start is the beginning of a run.

@@ -32,25 +32,32 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 	return shadow.Follow(problem, s)
 }
 
-// stepsForChecks ends a run that checks this one, if it makes far less progress.
-func (in *Integrator) stepsForChecks() int { return 30*in.Counts(0).Steps + 200_000 }
+// checkBudget is the most work for one run that checks this one. A tight tolerance takes a few times the work.
+func (in *Integrator) checkBudget() float64 { return 10*in.work() + 30*shadow.Negligible }
+
+// limitTo ends an adaptive run at about so much work.
+func (in *Integrator) limitTo(budget float64) {
+	in.MaxSteps = 1 + int(max(budget, 0)/in.evaluationCost()/float64(in.program.Method.Evaluations))
+}
+
+// evaluationCost returns the operations that one evaluation of the rates is worth.
+func (in *Integrator) evaluationCost() float64 {
+	const latency, perElement = 250, 8 // the time of one however small the system, and that to combine the stages
+	if in.rateWork == 0 {
+		in.rateWork = expr.Work(in.program.Rates...)
+	}
+	return in.rateWork + latency + perElement*float64(in.sys.Size())
+}
 
 // work returns what the run in the first lane has cost, in operations.
 func (in *Integrator) work() float64 {
-	const (
-		latency    = 250 // the time of an evaluation, however small the system
-		perElement = 8   // to combine the stages
-		// So many evaluations take as long as the linear algebra of an implicit step, and as placing an event.
-		perImplicitStep, perEvent = 10, 30
-	)
-	if in.evaluationCost == 0 {
-		in.evaluationCost = expr.Work(in.program.Rates...) + latency + perElement*float64(in.sys.Size())
-	}
+	// So many evaluations take as long as the linear algebra of an implicit step, and as placing an event.
+	const perImplicitStep, perEvent = 10, 30
 	counts, firings := in.Counts(0), 0
 	for _, fired := range in.driver.Lanes[0].Firings {
 		firings += fired
 	}
-	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians+perEvent*min(firings, counts.Steps)) * in.evaluationCost
+	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians+perEvent*min(firings, counts.Steps)) * in.evaluationCost()
 }
 
 // peaks returns the largest magnitude that each state has had in an adaptive run.
@@ -109,7 +116,8 @@ func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
 		s.in, s.tolerance = s.adaptive(tolerance), tolerance
 	}
 	if in := s.in; in != nil {
-		in.MaxSteps, in.driver.End, in.driver.Looseness = s.run.stepsForChecks(), in.direction*in.end, tolerance/s.tolerance
+		in.limitTo(s.run.checkBudget() - s.spent)
+		in.driver.End, in.driver.Looseness = in.direction*in.end, tolerance/s.tolerance
 		in.resetAt(0, Start{s.from.Run, x, s.from.Inputs}, t)
 		in.driver.Lanes[0].FirstStep = step
 	}
@@ -126,7 +134,7 @@ func (s *shadowRun) adaptive(tolerance float64) *Integrator {
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {
-	if s.in == nil || s.in.Advance(s.ctx, t) != nil {
+	if s.in == nil || s.Work() > s.run.checkBudget() || s.in.Advance(s.ctx, t) != nil {
 		return nil
 	}
 	s.x = s.in.State(s.x[:0], 0)

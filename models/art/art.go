@@ -68,6 +68,10 @@ type Family struct {
 	Rest      Rest
 }
 
+// ChecksItself tells [ode.Options.CheckStep] to leave these runs alone. A shorter step moves the
+// corners of their ramps and no result, and the discrete algorithm is their check.
+func (Family) ChecksItself() {}
+
 // maxPresentations bounds the epochs times the patterns, as each has a result.
 const maxPresentations = 100_000_000
 

@@ -45,8 +45,6 @@ func Observe(system *model.System, options *ode.Options) *Observer {
 	if task.value("watch").Data != nil {
 		o.watch = int(task.number("watch"))
 	}
-	// Halving the step moves the ramps' corners and no result; the discrete algorithm is the check.
-	options.CheckStep = false
 	theirs := options.OnSwitch
 	options.OnSwitch = func(row *ode.Row) error {
 		o.look(row.T, row.State)
