@@ -14,7 +14,13 @@ func Response(title string, r *phase.Response, names []string, elements ...int) 
 	f := New(title)
 	f.Columns = 2
 	for k, element := range elements {
-		course, advance := overPhases("phase", names[element]), overPhases("phase", "advance per unit of "+names[element])
+		course, advance := overPhases("", names[element]), overPhases("", "Z for "+names[element])
+		if k == 0 {
+			course.Title, advance.Title = "the cycle", "the advance for a unit kick"
+		}
+		if k == len(elements)-1 {
+			course.X.Label, advance.X.Label = "phase", "phase"
+		}
 		course.Line("", r.Phases, mat.Col(nil, element, r.States), Stroke(k))
 		zeroLine(advance)
 		advance.Line("", r.Phases, mat.Col(nil, element, r.Advances), Stroke(k))

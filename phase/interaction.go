@@ -120,6 +120,9 @@ func compileCouplings(sys *model.System, couplings []Coupling) (steady, pulsed *
 		if term.DependsOn(sys.Time) {
 			return nil, nil, invalid("the coupling %.60q depends on t, so it has no average over the cycle; write it in the states", c.Formula)
 		}
+		if shape := responses[i].Shape; len(term.Shape) > 0 && !term.Shape.Equal(shape) {
+			return nil, nil, invalid("the coupling %.60q has the shape %s, and must be one number or have that of %s, %s", c.Formula, term.Shape, c.State, shape)
+		}
 		sums[c.Pulse] = expr.Add(sums[c.Pulse], expr.Sum(expr.Mul(responses[i], expr.Broadcast(term, responses[i].Shape))))
 	}
 	further := slices.Concat(others, responses)

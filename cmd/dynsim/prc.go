@@ -90,7 +90,7 @@ func (j *job) tellResponse(r *phase.Response, elements []int) error {
 	}
 	j.say("%s: a cycle of period %.8g, whose phase 0 is %s", j.title(), r.Period, origin)
 	if len(r.Floquet) > 1 {
-		j.say("Each period leaves at most %.3g of a displacement from the cycle", cmplx.Abs(r.Floquet[1]))
+		j.say("Its largest Floquet multiplier other than 1 has the modulus %.3g", cmplx.Abs(r.Floquet[1]))
 	}
 	j.say("The advance in time for a unit kick:")
 	for _, i := range elements {

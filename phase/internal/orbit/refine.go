@@ -64,7 +64,7 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, err error) 
 		guess.Inputs = s.model.Defaults()
 	}
 	shooter := s.shooting(ctx, precise)
-	shooter.cyclic.leastSquares, shooter.wanted = true, reportedMultipliers
+	shooter.wanted = reportedMultipliers
 	c = shooter.refine(guess)
 	if guess.Work != nil {
 		*guess.Work += shooter.work
@@ -173,7 +173,9 @@ func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle
 			dst[0] = math.NaN()
 			return
 		}
-		p.Residual(dst, u)
+		if p.Residual(dst, u); len(start.durations) == 1 {
+			s.retime(p, dst, u)
+		}
 	}
 	u, solver := p.origin(), newton.Solver{Tolerance: 1e-10, Jacobians: 8, MinDamping: 0.25}
 	result := solver.Solve(s.ctx, newton.Problem{Residual: residual, Linear: &linear{problem: p}}, u)
@@ -182,6 +184,22 @@ func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle
 		return nil
 	}
 	return s.analyze(p, found.solution)
+}
+
+// retime moves the stretch so that the run from a lone node ends level with that, and renews the residual. Newton's
+// method then works on the return map, which is smooth even where the time of return is not, as beside a saddle.
+func (s *shooting) retime(p *problem, residual, u []float64) {
+	const rounds, level, longest = 5, 1e-7, 0.1 // the last two as shares of the period
+	flow := s.rate(p.current.node(0), p.current.inputs)
+	floats.Div(flow, p.scale)
+	for range rounds {
+		short := dot(residual, flow) / dot(flow, flow) / p.current.period()
+		if !(math.Abs(short) > level && math.Abs(short) < longest) {
+			return
+		}
+		u[p.stretchIndex()] += stretchWeight * math.Log1p(short)
+		p.Residual(residual, u)
+	}
 }
 
 // linear is a problem without parameters, as Newton's method wants it.

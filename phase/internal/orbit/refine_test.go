@@ -66,6 +66,13 @@ func TestRefineFindsTheLeastPeriod(t *testing.T) {
 	near(t, "the multiplier", found.Leading(), math.Exp(-0.04*math.Pi), 1e-7)
 }
 
+// A change of 1e-9 in the energy of this cycle changes its period by 1e-3.
+func TestThePeriodBesideASaddle(t *testing.T) {
+	sys := build("equations: {dx/dt: y, dy/dt: x - x^3 - y*(y^2/2 - x^2/2 + x^4/4 + 1e-6)}")
+	found := must(New(sys).Refine(t.Context(), Guess{State: []float64{1, math.Sqrt(0.5 - 2.4e-6)}, Period: 16}))
+	near(t, "the period", found.Period, math.Log(16e6), 1e-5)
+}
+
 func TestAPathLeadsToAVeryUnstableCycle(t *testing.T) {
 	var path vector.Path
 	for k := range 101 {

@@ -175,6 +175,10 @@ func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) cont
 	for b, border := range borders {
 		copy(s.cyclic.border(b), border)
 	}
+	if s.cyclic.leastSquares = false; len(p.varied) == 0 {
+		found := s.analyze(p, of)
+		s.cyclic.leastSquares = found != nil && found.neutral()
+	}
 	if !finite.All(s.cyclic.links) || !s.cyclic.factor() {
 		return nil
 	}
