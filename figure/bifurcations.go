@@ -24,6 +24,11 @@ var bifurcationMarks = map[phase.Type]draw.GlyphStyle{
 	phase.BranchOfCycles: {Color: Colour(2), Radius: 5, Shape: draw.PyramidGlyph{}},
 	phase.Homoclinic:     {Color: Colour(3), Radius: 4.5, Shape: draw.CircleGlyph{}},
 	phase.SNIC:           {Color: Colour(5), Radius: 4.5, Shape: draw.BoxGlyph{}},
+	phase.Cusp:           {Color: Ink, Radius: 5, Shape: draw.PyramidGlyph{}},
+	phase.BogdanovTakens: {Color: Ink, Radius: 3.5, Shape: draw.CircleGlyph{}},
+	phase.Bautin:         {Color: Ink, Radius: 4, Shape: draw.BoxGlyph{}},
+	phase.ZeroHopf:       {Color: Grey, Radius: 4, Shape: draw.CircleGlyph{}},
+	phase.DoubleHopf:     {Color: Grey, Radius: 4, Shape: draw.BoxGlyph{}},
 }
 
 // Bifurcations draws one element of a diagram's states, with the given name, against the parameter: the equilibria,

@@ -84,12 +84,24 @@ const (
 	SNIC       = Type(orbit.SNIC)
 )
 
+// The bifurcations of equilibria that need two parameters.
+const (
+	Cusp           Type = branch.Cusp
+	BogdanovTakens Type = branch.BogdanovTakens
+	// Bautin is a Hopf point whose first Lyapunov coefficient is 0.
+	Bautin     Type = branch.Bautin
+	ZeroHopf   Type = branch.ZeroHopf
+	DoubleHopf Type = branch.DoubleHopf
+)
+
 // names holds each type's name in a sentence, and its label in a picture, which is mostly MatCont's.
 var names = map[Type][2]string{
 	Fold: {"fold", "LP"}, Hopf: {"Hopf", "H"}, Pitchfork: {"pitchfork", "PF"}, Transcritical: {"transcritical", "TC"},
 	BranchPoint: {"branch point", "BP"}, Border: {"border", "B"},
 	FoldOfCycles: {"fold of cycles", "LPC"}, PeriodDoubling: {"period doubling", "PD"}, NeimarkSacker: {"torus", "NS"},
 	BranchOfCycles: {"branch point of cycles", "BPC"}, Homoclinic: {"homoclinic", "HC"}, SNIC: {"SNIC", "SNIC"},
+	Cusp: {"cusp", "CP"}, BogdanovTakens: {"Bogdanov-Takens", "BT"}, Bautin: {"Bautin", "GH"},
+	ZeroHopf: {"zero-Hopf", "ZH"}, DoubleHopf: {"double Hopf", "HH"},
 }
 
 // Name returns the type as a sentence would have it.

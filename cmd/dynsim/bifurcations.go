@@ -20,7 +20,8 @@ func bifurcationsCommand() *cobra.Command {
 		Use:   "bifurcations MODEL --vary NAME=FROM:TO",
 		Short: "Follow equilibria and cycles along one or two parameters, and locate their bifurcations",
 		Example: `  dynsim bifurcations fitzhugh-nagumo.yaml --vary I=0:2
-  dynsim bifurcations two-neurons.yaml --vary gain=0.5:2 --show "v[1]"`,
+  dynsim bifurcations two-neurons.yaml --vary gain=0.5:2 --show "v[1]"
+  dynsim bifurcations wilson-cowan-inputs.yaml --vary P=-8:8 --vary Q=-12:0`,
 	}
 	vary := command.Flags().StringArray("vary", nil, "a parameter and its range, as `NAME=FROM:TO`; a second one gives curves in their plane")
 	show := command.Flags().String("show", "", "the element, output or `EXPRESSION` to draw (default: the first element that varies much)")
@@ -38,8 +39,13 @@ func bifurcationsCommand() *cobra.Command {
 		if err := j.confine(regions); err != nil {
 			return err
 		}
-		if len(parameters) == 1 {
+		switch {
+		case len(parameters) == 1:
 			return j.diagram(parameters[0], *show)
+		case len(parameters) == 2 && *show != "":
+			return badInput("--show is for one parameter, as the picture of two has no axis for the state; leave it out")
+		case len(parameters) == 2:
+			return j.parameterPlane(parameters[0], parameters[1])
 		}
 		return badInput("give --vary NAME=FROM:TO once or twice, as in --vary I=0:2")
 	})

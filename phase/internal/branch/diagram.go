@@ -63,6 +63,9 @@ type Point struct {
 	position     []float64
 	multiplicity int
 	on           *curve
+	group        *symmetry.Group
+	// subspace is one in which the equilibrium stays isolated.
+	subspace symmetry.Pattern
 }
 
 func (p *Point) joinsBranches() bool {

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/symmetry"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -16,7 +18,7 @@ func (s *search) record(c *curve, e event) bool {
 		s.branchOff(e.position, c.expand(e.To.Tangent), e.first)
 		return false
 	}
-	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c}
+	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c, group: s.group, subspace: c.subspace}
 	kinked := c.kinked(e)
 	switch {
 	case turns(e.step) && (kinked || e.crossing > 0):
@@ -48,9 +50,27 @@ func (s *search) record(c *curve, e event) bool {
 		p.Lyapunov, p.Criticality = math.NaN(), Degenerate
 	case p.Type == BranchPoint:
 		p.Type, p.Criticality = s.switchBranches(c, e, b.right)
+		p.subspace = c.withoutAbsent(e)
 	}
 	s.Points = append(s.Points, p)
 	return !(p.joinsBranches() && turns(e.step))
+}
+
+// withoutAbsent returns the curve's subspace without the elements that are 0 all over an event. A population that is
+// absent stays so, and its invasion is a regular point there.
+func (c *curve) withoutAbsent(e event) symmetry.Pattern {
+	subspace, colours := make(symmetry.Pattern, c.n), map[int]int{}
+	for i, colour := range c.subspace {
+		if max(math.Abs(e.From.Info.position[i]), math.Abs(e.To.Info.position[i])) < continuation.Tight {
+			continue
+		}
+		if colours[colour] == 0 {
+			next := len(colours)/2 + 1
+			colours[colour], colours[-colour] = next, -next
+		}
+		subspace[i] = colours[colour]
+	}
+	return subspace
 }
 
 func (s *search) listed(p Point) bool {

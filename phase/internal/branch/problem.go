@@ -15,6 +15,9 @@ import (
 type node struct {
 	position []float64
 	*spectrum
+	// On a curve of bifurcations, tests holds a function that is 0 at each type of point.
+	tests       map[string]float64
+	criticality string
 }
 
 func (n *node) share() float64 { return n.position[len(n.position)-1] }
