@@ -71,6 +71,7 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 	if err != nil {
 		return nil, err
 	}
+	s.Global = s.globalProof(ctx)
 	delayed := len(sys.Delays) > 0
 	if err := s.locate(ctx, sys.Size() <= MaxStates && !delayed); err != nil {
 		return nil, err
@@ -162,8 +163,14 @@ func (s *study) locate(ctx context.Context, find bool) (err error) {
 		if s.sys.Size() > fewStates {
 			search.Starts = starts
 		}
+		if s.sys.Size() > maxPaved && s.Global.Proven {
+			search.Boxes, search.Starts = -1, fewStates // there is only one
+		}
 		if s.Equilibria, err = equilibrium.Find(ctx, s.sys, search); err == nil {
 			s.Region = s.Equilibria.Region
+			if s.Global.Proven && len(s.Equilibria.Points) == 1 {
+				s.Equilibria.Complete, s.Equilibria.Reason = true, ""
+			}
 		}
 	} else {
 		s.Region, err = equilibrium.RegionOf(ctx, s.sys.Undelayed())

@@ -72,6 +72,7 @@ func GlobalStability(ctx context.Context, sys *model.System) (g *Global, err err
 	if err != nil {
 		return nil, err
 	}
+	s.Global = s.globalProof(ctx)
 	if err := cmp.Or(s.decideGlobal(ctx), ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -104,12 +105,9 @@ func (g *Global) V(x []float64) float64 {
 	return v
 }
 
+// decideGlobal completes the verdict of globalProof with the equilibrium, or with a counterexample.
 func (s *study) decideGlobal(ctx context.Context) error {
 	g := &s.Global
-	*g = s.globalProof(ctx)
-	if !g.Proven && slices.ContainsFunc(s.Theorems, func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }) {
-		*g = Global{Proven: true, Margin: 1, Reason: "the contraction test"}
-	}
 	if g.Proven {
 		g.Equilibrium = slices.Clone(s.onlyEquilibrium(ctx))
 		return nil
@@ -123,7 +121,16 @@ func (s *study) decideGlobal(ctx context.Context) error {
 	return nil
 }
 
+// globalProof takes a family's theorem where no certificate serves, as above the size of a network.
 func (s *study) globalProof(ctx context.Context) Global {
+	g := s.globalCertificate(ctx)
+	if !g.Proven && slices.ContainsFunc(s.Theorems, func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }) {
+		return Global{Proven: true, Margin: 1, Reason: "the contraction test"}
+	}
+	return g
+}
+
+func (s *study) globalCertificate(ctx context.Context) Global {
 	if len(s.sys.Delays) > 0 {
 		margin, err := certificate.MarginForAllDelays(ctx, s.sys)
 		if err != nil {

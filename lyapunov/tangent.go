@@ -21,8 +21,11 @@ import (
 
 const (
 	averageTolerance = 1e-7 // the default Rtol, as averages need less than a trajectory does
-	reviewUnitsAt    = 8    // stretches
-	maxTangentSize   = 20_000_000
+	// Rates that take over this many operations get a looser one, since the time that can be afforded then sets the error.
+	costlyRates, costlyTolerance = 1e6, 1e-5
+
+	reviewUnitsAt  = 8 // stretches
+	maxTangentSize = 20_000_000
 
 	// These are logarithms of the ratio by which the lengths of the vectors part between two factorisations.
 	aimedSpread     = 5
@@ -62,6 +65,9 @@ func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
 	defer expr.Catch(&err)
 	sys = withoutStops(sys)
 	r = &Tangents{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}
+	if expr.Work(sys.Rates()...)*float64(count) > costlyRates {
+		r.tolerance = cmp.Or(sys.Solver.Rtol, costlyTolerance)
+	}
 	if r.lag, err = longestLag(sys); err != nil {
 		return nil, err
 	}
@@ -78,6 +84,7 @@ func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
 		r.sys = sys.Undelayed().Tangent(count)
 	}
 	r.sys = r.sys.Derive(func(d *model.System) {
+		shareProducts(d)
 		shift := expr.Var("shift", nil)
 		if len(d.Delays) == 0 {
 			d.Substitute(map[*expr.Node]*expr.Node{d.Time: expr.Add(d.Time, shift)})
@@ -144,9 +151,13 @@ func (r *Tangents) drawTangents() {
 	copy(r.state[r.n:], randomDirection(r.sys.Seed, r.n*r.count))
 	r.convert(r.state, floats.Scale)
 	r.orthonormalise(r.state)
-	rates := r.sys.WithInputs(r.inputs...).Eval(r.sys.Start, r.state, expr.Flatten(r.sys.Rates()...))[0].Data
-	r.convert(rates, divide)
-	if r.timescale = math.Sqrt(float64(r.count)) / floats.Norm(rates[r.n:], 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
+	first, change := make([]float64, r.n), make([]float64, r.n)
+	for i := range first {
+		first[i] = r.state[r.n+i*r.count]
+	}
+	r.field.Derivative(change, r.state[:r.n], first)
+	floats.Div(change, r.units)
+	if r.timescale = 1 / floats.Norm(change, 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
 		r.timescale = 1
 	}
 }
