@@ -7,7 +7,24 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import art, cores, go, learning, peers, phase, simulate, small, solvers, stability, startup, structure, sweep, wide, xpp
+from . import (
+    art,
+    certificates,
+    cores,
+    go,
+    learning,
+    peers,
+    phase,
+    simulate,
+    small,
+    solvers,
+    stability,
+    startup,
+    structure,
+    sweep,
+    wide,
+    xpp,
+)
 from .harness import ROOT, Bench, Options, Workloads, build
 
 SUITES: dict[str, Workloads] = {
@@ -23,6 +40,7 @@ SUITES: dict[str, Workloads] = {
         sweep,
         solvers,
         stability,
+        certificates,
         phase,
         art,
         learning,

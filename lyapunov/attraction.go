@@ -17,9 +17,10 @@ import (
 // Attraction is a set of states from which every run approaches one equilibrium. It is the union of a ball and of the
 // states at which a function V is below a level. Goroutines may share one.
 //
-// If Matrix is nil, V is the energy, and the set is the connected part around the equilibrium that lies in the region.
-// Otherwise V = d'Pd, where d is the offset from the equilibrium and P is the Matrix. That solves A'P + PA = -I for the
-// Jacobian A, in rescaled units if those of the states differ a thousandfold, or is the identity if Round is true.
+// If Round is true, V is the squared distance from the equilibrium, and Matrix is the identity or, above [MaxStates], nil.
+// Otherwise, if Matrix is nil, V is the energy, and the set is the connected part around the equilibrium that lies in the
+// region. Or else V = d'Pd, where d is the offset from the equilibrium and P is the Matrix. That solves A'P + PA = -I for
+// the Jacobian A, in rescaled units if those of the states differ a thousandfold.
 type Attraction struct {
 	Equilibrium []float64
 	Matrix      *mat.SymDense
@@ -147,11 +148,15 @@ func (s *study) attractions(ctx context.Context) {
 		return len(stable) - 1
 	}
 	order := []int{place(s.probe(ctx, 0))} // the budget goes to these first
+	provable := s.net != nil || s.graph != nil
+	if !provable {
+		s.Patterns = nil
+	}
 	for _, pattern := range s.patterns() {
 		s.Memories = append(s.Memories, Memory{Region: place(s.runs.follow(ctx, pattern)), Flips: -1})
 		order = append(order, s.Memories[len(s.Memories)-1].Region)
 	}
-	for i := 1; s.worthProbing(i) && s.Equilibria == nil && len(stable) < affordable(thoroughEntries, s.sys.Size()); i++ {
+	for i := 1; provable && s.worthProbing(i) && s.Equilibria == nil && len(stable) < affordable(thoroughEntries, s.sys.Size()); i++ {
 		place(s.probe(ctx, i))
 	}
 	for i := range stable {
@@ -226,11 +231,12 @@ func wrongSigns(pattern, state []float64) (count int) {
 
 // ball returns a ball as a sublevel set.
 func (s *study) ball(radius float64) sublevelSet {
-	if n := s.sys.Size(); s.identity == nil {
-		s.identity = mat.NewSymDense(n, nil)
+	set := sublevelSet{round: true, level: radius * radius * (1 - rounding), radius: radius, largest: math.IsInf(radius, 0)}
+	if n := s.sys.Size(); n <= MaxStates {
+		set.matrix = mat.NewSymDense(n, nil)
 		for i := range n {
-			s.identity.SetSym(i, i, 1)
+			set.matrix.SetSym(i, i, 1)
 		}
 	}
-	return sublevelSet{matrix: s.identity, round: true, level: radius * radius * (1 - rounding), radius: radius, largest: math.IsInf(radius, 0)}
+	return set
 }

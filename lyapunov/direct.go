@@ -46,7 +46,7 @@ type Analysis struct {
 	Definite []Answer
 	// Regions has one entry for each stable equilibrium that was found, among them any that the initial state leads to.
 	Regions []Attraction
-	// Memories has one entry for each of the patterns.
+	// Memories has one entry for each of the patterns, unless the system is too large for any proof.
 	Memories []Memory
 
 	energyGraph *expr.Node // of the system, or Hopfield's
@@ -119,9 +119,8 @@ type study struct {
 	net        *network.Network // nil if the system is none, or has delays
 	notNetwork error
 
-	runs     *simulator
-	probes   []ending
-	identity *mat.SymDense
+	runs   *simulator
+	probes []ending
 
 	derivatives  *enclose.Tape  // for the test of second derivatives
 	graph        *enclose.Graph // nil if the rates cannot be written out in scalars

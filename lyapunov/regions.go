@@ -1,8 +1,8 @@
 package lyapunov
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -14,6 +14,7 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/network"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 	maxSkewed        = 200        // states for which an ellipsoid is tried even where a ball is proven
 
 	// The work on a network's region grows with the entries of its matrix. These many in all buy a ball for each
-	// equilibrium, and the tubes and the search for an escape. They take about a minute and ten seconds.
+	// equilibrium, and the search for an escape. They take up to two minutes, and ten seconds.
 	ballEntries, thoroughEntries = 2.5e7, 1e6
 	overheadEntries              = 1e4
 )
@@ -78,7 +79,7 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 	case p.Stability != equilibrium.Stable:
 		r.byLaSalle(ctx, &a, p)
 	case r.net == nil && r.graph == nil:
-		a.Reason = cmp.Or(r.whyNot, r.notNetwork).Error()
+		a.Reason = fmt.Sprintf("%v, and %v", r.notNetwork, r.whyNot)
 	case r.done > affordable(ballEntries, n):
 		a.Reason = "the budget went to the other equilibria"
 	default:
@@ -90,7 +91,7 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 			r.byIntervals(ctx, &a, p, shape)
 		}
 	}
-	if thorough && !math.IsInf(a.Radius, 0) && (a.Proven || p.Stability == equilibrium.Stable) {
+	if thorough && !math.IsInf(a.Radius, 0) && (a.Proven || p.Stability == equilibrium.Stable && n <= network.MaxSize) {
 		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, r.knownEquilibria(), r.box.Mid()); a.Escape != nil {
 			a.EscapeDistance = floats.Distance(a.Escape, p.State, 2)
 		}
@@ -139,7 +140,7 @@ func (r *regions) bySectors(ctx context.Context, a *Attraction, i int, shape fun
 		return
 	}
 	radius := core.Radius
-	if r.cores[i] = core; r.tubes != nil && thorough && !math.IsInf(radius, 0) {
+	if r.cores[i] = core; r.tubes != nil && !math.IsInf(radius, 0) {
 		radius = r.tubes.Radius(ctx, core)
 	}
 	a.add(r.ball(radius), len(r.box) > MaxStates && core.P == nil || math.IsInf(radius, 0))

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -173,6 +176,30 @@ func TestLevelsAtNonHyperbolicEquilibria(t *testing.T) {
 		}
 		if r := append(regions, Attraction{})[0]; want == 1 && (!(r.Within > 0 && r.Within < 0.01) || !r.Contains([]float64{0.8, 0}) || r.Contains([]float64{2.1, 0})) {
 			t.Errorf("%s: got %+v", potential, r)
+		}
+	}
+}
+
+// The search for an escape trusts the radius, so here it is made to doubt it.
+func TestNoEscapeLiesWithinAProvenRadius(t *testing.T) {
+	seeds, _ := strconv.Atoi(os.Getenv("DYNSIM_NETWORKS"))
+	phis := []string{"tanh(g*v)", "2*sigmoid(g*v) - 1", "clip(g*v, -1, 1)", "relu(tanh(g*v + 1))", "atan(g*v)", "tanh(-g*v)", "relu(v) - relu(v - g)"}
+	for seed := range max(seeds, len(phis)) {
+		n := 2 + seed*7%11
+		parameters := "g: 1 + 3*uniform(n); A: normal(n, n); W: (A + A.T*uniform(n))/sqrt(n) + 2*uniform(n)*eye(n); I: normal(n)/3; tau: exp(normal(n)/2)"
+		sys := typed(t, seed, n, parameters, "(-v + W @ ("+phis[seed%len(phis)]+") + I)/tau")
+		s, err := newStudy(sys, nil)
+		if err != nil || s.locate(t.Context(), false) != nil {
+			t.Fatal(err)
+		}
+		rest := s.probe(t.Context(), 0).rest
+		if rest == nil || rest.Stability != equilibrium.Stable {
+			continue
+		}
+		a := s.newRegions(t.Context(), []equilibrium.Point{*rest}).prove(t.Context(), 0)
+		escape := s.runs.nearestEscape(t.Context(), *rest, min(a.Radius, 1)/100, nil, s.box.Mid())
+		if !a.Proven || escape != nil && a.Contains(escape) {
+			t.Errorf("seed %d: %v escapes from %+v", seed, escape, a)
 		}
 	}
 }

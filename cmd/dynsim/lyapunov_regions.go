@@ -89,7 +89,7 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 		} else if r.Matrix != nil {
 			function = "quadratic"
 		}
-		if r.Matrix != nil && (!r.Round || len(r.Equilibrium) <= lyapunov.MaxStates) {
+		if r.Matrix != nil {
 			matrix = matrixOf(r.Matrix)
 		}
 		if i < mostListed {
@@ -125,7 +125,7 @@ func describeAttraction(r lyapunov.Attraction) string {
 	if r.Escape != nil {
 		text += fmt.Sprintf(" (one at %.4g escapes)", r.EscapeDistance)
 	}
-	if r.Matrix == nil {
+	if r.Matrix == nil && !r.Round {
 		text += fmt.Sprintf("; and energy < %.6g, the part around it", r.Level)
 	} else if !r.Round {
 		text += fmt.Sprintf("; and d'Pd < %.6g for offsets d, with P = %s", r.Level, describe(matrixOf(r.Matrix)))

@@ -41,6 +41,8 @@ type Quadratic struct {
 	extents []float64 // bound |C d| there, for each unit
 	drives  []float64 // the lengths of the columns of P B
 
+	lastSize float64 // the equilibria of a network are often alike
+
 	symmetricA, b, bT, c, cT krylov.Operator
 }
 
@@ -123,7 +125,8 @@ func (q *Quadratic) Prove(ctx context.Context, centre []float64) *Ellipsoid {
 	s.decay = -share * rate
 	s.offset = roundUp * 2 * q.largest * length(s.residual(centre)) / s.decay
 	s.factors = [2]float64{-rate / 2, 1}
-	size := largestPassing(ctx, 1, sizeTolerance, func(size float64) bool { return s.search(ctx, size) != nil })
+	size := largestPassing(ctx, q.lastSize, sizeTolerance, func(size float64) bool { return s.search(ctx, size) != nil })
+	q.lastSize = size
 	for step := firstStep; step < 1 && size > 2*s.offset; step *= growth {
 		if found := s.search(ctx, size); found != nil && s.verify(*found) {
 			within := (size - s.offset) / roundUp
@@ -280,10 +283,14 @@ const (
 )
 
 // largestPassing returns nearly the largest size that passes a test which smaller sizes pass too. It is 0 if none does,
-// and +Inf if that passes.
+// and +Inf if that passes. The guess, if not 0, is taken to be close.
 func largestPassing(ctx context.Context, guess, tolerance float64, passes func(size float64) bool) float64 {
-	low, high := 0.0, math.Inf(1)
-	for size, step := guess, 2.0; high > (1+tolerance)*low && ctx.Err() == nil; step *= 2 {
+	const longestStep = 1e3
+	low, high, size, step := 0.0, math.Inf(1), guess, 1+4*tolerance
+	if !(guess > 0 && guess < maxSize) {
+		size, step = 1, 2
+	}
+	for ; high > (1+tolerance)*low && ctx.Err() == nil; step = min(step*step, longestStep) {
 		if passes(size) {
 			low = size
 		} else {

@@ -142,7 +142,7 @@ func (s *scaling) descend(ctx context.Context, shift, norm, blur float64) bool {
 		Grad:   func(dst, logs []float64) { evaluate(logs); floats.ScaleTo(dst, 1/norm, gradient) },
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
-	settings := &optimize.Settings{FuncEvaluations: evaluations, Converger: &optimize.FunctionConverge{Absolute: progress * blur, Iterations: patience}}
+	settings := &optimize.Settings{FuncEvaluations: evaluations, GradientThreshold: blur / float64(s.n) * progress, Converger: &optimize.FunctionConverge{Absolute: progress * blur, Iterations: patience}}
 	_, _ = optimize.Minimize(problem, slices.Clone(s.logs), settings, &optimize.LBFGS{Linesearcher: &optimize.Backtracking{}}) // however it ends, the best point is kept
 	return true
 }

@@ -29,6 +29,9 @@ type Tubes struct {
 	net      *network.Network
 	decays   []float64 // lower bounds on D
 	synapses synapses
+
+	lastFactor float64 // the equilibria of a network are often alike
+	lastFlips  int
 }
 
 // NewTubes returns nil if the method does not apply.
@@ -54,12 +57,11 @@ const tubeTolerance = 0.03 // of the search for the largest set
 
 // Radius returns that of the largest ball about the target's centre whose runs it proves to reach the target.
 func (t *Tubes) Radius(ctx context.Context, target *Ellipsoid) float64 {
-	const guess = 2
 	r := t.toward(target)
-	factor := largestPassing(ctx, guess, tubeTolerance, func(factor float64) bool {
+	t.lastFactor = largestPassing(ctx, t.lastFactor, tubeTolerance, func(factor float64) bool {
 		return factor <= 1 || r.reaches(ctx, starts{centre: target.Centre, radius: factor * target.Radius})
 	})
-	return max(factor, 1) * target.Radius
+	return max(t.lastFactor, 1) * target.Radius
 }
 
 // Flips returns the most elements of a cue whose signs may be flipped, whichever they are, so that the run is still
@@ -67,13 +69,14 @@ func (t *Tubes) Radius(ctx context.Context, target *Ellipsoid) float64 {
 func (t *Tubes) Flips(ctx context.Context, target *Ellipsoid, cue []float64) int {
 	r := t.toward(target)
 	low, high := -1, len(cue)+1
-	for flips := 0; high-low > 1 && ctx.Err() == nil; flips = min(4*low+4, (low+high)/2) {
+	for flips, step := min(t.lastFlips, len(cue)), 1; high-low > 1 && ctx.Err() == nil; step *= 3 {
 		if r.reaches(ctx, starts{centre: cue, flips: flips}) {
-			low = flips
+			low, flips = flips, min(flips+step, (flips+high+1)/2)
 		} else {
-			high = flips
+			high, flips = flips, max(flips-step, (low+flips)/2)
 		}
 	}
+	t.lastFlips = max(low, 0)
 	return low
 }
 
