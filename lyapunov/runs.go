@@ -172,14 +172,17 @@ func (r *simulator) recurrence(ctx context.Context, x []float64, elapsed float64
 	// The run returns to the plane through x that is normal to the flow, which is a Poincaré section.
 	normal := r.scaledRate(x)
 	height := func(y []float64) float64 { return floats.Dot(normal, r.offset(y, x)) }
-	const mostReturns = 32
-	for k, returns := 1, 0; k+1 < len(run.States) && returns < mostReturns && found.Period == 0; k++ {
-		if height(run.States[k]) < 0 && height(run.States[k+1]) >= 0 {
-			returns++
-			y, time := r.ontoSection(ctx, run.States[k], normal, height)
-			if r.distance(y, x) < closed*late && time > -run.Times[k]/2 {
-				found.Kind, found.Period = Cycle, run.Times[k]+time
-			}
+	const mostReturns = 64
+	var closes []bool
+	var times []float64
+	for k := 1; k+1 < len(run.States) && len(closes) < mostReturns && found.Period == 0; k++ {
+		if !(height(run.States[k]) < 0 && height(run.States[k+1]) >= 0) {
+			continue
+		}
+		y, time := r.ontoSection(ctx, run.States[k], normal, height)
+		closes, times = append(closes, r.distance(y, x) < closed*late && time > -run.Times[k]/2), append(times, run.Times[k]+time)
+		if count := len(closes); count%2 == 0 && closes[count-1] && closes[count/2-1] { // chaos may come close once
+			found.Kind, found.Period = Cycle, times[count/2-1]
 		}
 	}
 	return ending{instead: found}
