@@ -121,6 +121,27 @@ func Erf(x Interval) Interval {
 	}, -1, 1)
 }
 
+// Erfc returns 1 - erf(x), with a small relative error for large x too.
+func Erfc(x Interval) Interval {
+	return rising(Neg(x), func(v float64) Interval { return erfcAt(-v) }, 0, 2)
+}
+
+// BesselJ returns the Bessel function of the first kind, of a whole order n. Neither it nor its slope exceeds 1 in size.
+func BesselJ(n, x Interval) Interval {
+	const largest = 1000 // the work grows with the order and the argument
+	whole := Interval{-1, 1, x.Flaws | n.Flaws}
+	switch {
+	case x.IsEmpty():
+		return x
+	case n.Lo != n.Hi || n.Lo != math.Floor(n.Lo) || n.Mag() > largest:
+		return Unknown()
+	case x.Mag() > largest:
+		return whole
+	}
+	centre, radius := x.Ball()
+	return Intersect(Add(besselJAt(n.Lo, centre), New(-radius, radius)), whole)
+}
+
 // Exprel returns the integral from 0 to 1 of s^n e^(s x) ds, for a whole n from 0 to 100.
 // With n = 0 it is (e^x - 1) / x, continued through 0.
 func Exprel(x, n Interval) Interval {

@@ -201,6 +201,35 @@ func erfAt(x float64) Interval {
 	return Mul(Mul(sum, around(2/math.SqrtPi, 4*unit)), Exp(Neg(Square(New(x, x)))))
 }
 
+// erfcAt uses Laplace's continued fraction where 1 - erf(x) would lose digits. Its terms are positive, so its tail
+// may be any positive number.
+func erfcAt(x float64) Interval {
+	const terms = 60 // enough for 2^-53 from x = 2 on
+	if x < 2 {
+		return Sub(New(1, 1), Erf(Point(x)))
+	}
+	at, fraction := Point(x), New(x, inf)
+	if x == inf {
+		return Interval{}
+	}
+	for k := terms; k > 0; k-- {
+		fraction = Add(at, Div(Point(float64(k)/2), fraction))
+	}
+	return Div(Mul(Exp(Neg(Square(at))), around(1/math.SqrtPi, 4*unit)), fraction)
+}
+
+// besselJAt applies the trapezoidal rule to Bessel's integral, the mean of cos(n t - x sin(t)) over a turn. With m
+// points it errs by the sum of J_k(x) for k = n ± m, n ± 2m, ..., and |J_k(x)| < (e x/2k)^k, so here by under 2^-60.
+func besselJAt(n, x float64) Interval {
+	points := math.Ceil(math.Abs(n) + 3*math.Abs(x) + 60)
+	step, sum := Div(around(2*math.Pi, 4*unit), Point(points)), Interval{}
+	for k := range int(points) {
+		t := Scale(float64(k), step)
+		sum = Add(sum, Cos(Sub(Scale(n, t), Scale(x, Sin(t)))))
+	}
+	return Add(Div(sum, Point(points)), New(-0x1p-60, 0x1p-60))
+}
+
 // exprelAt encloses the integral from 0 to 1 of s^n e^(s x) ds, for a finite x.
 func exprelAt(x, n float64) Interval {
 	switch {
