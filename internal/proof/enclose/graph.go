@@ -146,6 +146,22 @@ func (g *Graph) unguarded(roots []*expr.Node) []*expr.Node {
 	})
 }
 
+// Continued returns the roots with each fractional power above 1 continued as 0 to negative bases. They are then
+// smooth at the edge of their domain, where a Hill function has its rest.
+func (g *Graph) Continued(roots ...*expr.Node) []*expr.Node {
+	return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {
+		if !n.Is("pow") {
+			return n
+		}
+		if exponent := g.Tape(n.Args[1:]); exponent.Len() == 0 && !slices.Contains(g.Inputs, n.Args[1]) {
+			if p := exponent.Group(0)[0]; p.Lo > 1 && math.Floor(p.Hi) < p.Lo {
+				return n.With(expr.Max(n.Args[0], expr.Number(0)), n.Args[1])
+			}
+		}
+		return n
+	})
+}
+
 // shield replaces constants by symbols, and merges equal nodes.
 func (g *Graph) shield(roots []*expr.Node, enclosure func(float64) interval.Interval) []*expr.Node {
 	return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {

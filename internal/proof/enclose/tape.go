@@ -185,46 +185,62 @@ func (t *Tape) Clone() *Tape {
 }
 
 // NeverZero reports whether the expressions of the first group are proven not to vanish together in the box. A change
-// of sign across a pole or a jump is no zero.
+// of sign across a pole is no zero, but one across a jump may be, since runs can come to rest on the switch.
 func (t *Tape) NeverZero(box interval.Box) bool {
-	return t.EveryCase(box, 0, interval.Box.ExcludesZero)
+	return t.everyCase(box, cases{0, (*Tape).sidesOfPole, interval.Box.ExcludesZero})
 }
 
-// EveryCase reports whether the ranges of a group pass a test, with the two sides of a pole or a jump taken as
-// separate cases. Each point of the box belongs to one of the cases.
+// EveryCase reports whether the ranges of a group pass a test, with the two sides of a jump taken as separate cases.
+// Each point of the box belongs to one of the cases.
 func (t *Tape) EveryCase(box interval.Box, group int, test func(interval.Box) bool) bool {
+	return t.everyCase(box, cases{group, (*Tape).sidesOfJump, test})
+}
+
+// cases says how to split and test a group. The two sides between them hold the result of an instruction.
+type cases struct {
+	group int
+	sides func(*Tape, *instruction) (sides [2]interval.Interval, split bool)
+	test  func(interval.Box) bool
+}
+
+func (t *Tape) everyCase(box interval.Box, c cases) bool {
 	const maxSplits = 4 // the number of cases doubles with each
 	defer t.Over(box)
-	return t.Over(box).casesFrom(0, maxSplits, group, test)
+	return t.Over(box).casesFrom(0, maxSplits, c)
 }
 
-func (t *Tape) casesFrom(start, splits, group int, test func(interval.Box) bool) bool {
-	end := t.groups[group].end
+func (t *Tape) casesFrom(start, splits int, c cases) bool {
+	end := t.groups[c.group].end
 	for i := start; i < end; i++ {
 		t.run(t.code[i : i+1])
-		if pieces, split := t.pieces(&t.code[i]); split && splits > 0 {
-			return !slices.ContainsFunc(pieces[:], func(piece interval.Interval) bool {
-				t.registers[t.code[i].out] = piece
-				return !t.casesFrom(i+1, splits-1, group, test)
+		out := &t.registers[t.code[i].out]
+		if out.Continuous() || splits == 0 {
+			continue
+		}
+		if sides, split := c.sides(t, &t.code[i]); split {
+			return !slices.ContainsFunc(sides[:], func(side interval.Interval) bool {
+				*out = side
+				return !t.casesFrom(i+1, splits-1, c)
 			})
 		}
 	}
 	t.next = end
-	return test(t.Group(group))
+	return c.test(t.Group(c.group))
 }
 
-// pieces returns two intervals that between them hold the result of an instruction that breaks on this box.
-func (t *Tape) pieces(in *instruction) (pieces [2]interval.Interval, split bool) {
-	a, b, y := t.registers[in.a], t.registers[in.b], t.registers[in.out]
-	switch {
-	case y.Continuous():
+func (t *Tape) sidesOfPole(in *instruction) (sides [2]interval.Interval, split bool) {
+	switch a, b := t.registers[in.a], t.registers[in.b]; {
 	case in.f.Name == "tan":
-		pieces[0], pieces[1] = interval.TanPieces(a)
-		return pieces, pieces[0] != pieces[1]
+		sides[0], sides[1] = interval.TanPieces(a)
+		return sides, sides[0] != sides[1]
 	case in.f.Name == "div" && b.Lo < 0 && b.Hi > 0:
 		return [2]interval.Interval{interval.Div(a, interval.New(b.Lo, 0)), interval.Div(a, interval.New(0, b.Hi))}, true
-	case in.f.Jump && y.Width() == 1: // comparisons and floor give whole numbers
-		return [2]interval.Interval{interval.Point(y.Lo), interval.Point(y.Hi)}, true
 	}
-	return pieces, false
+	return sides, false
+}
+
+// sidesOfJump rests on comparisons and floor giving whole numbers.
+func (t *Tape) sidesOfJump(in *instruction) (sides [2]interval.Interval, split bool) {
+	y := t.registers[in.out]
+	return [2]interval.Interval{interval.Point(y.Lo), interval.Point(y.Hi)}, in.f.Jump && y.Width() == 1
 }

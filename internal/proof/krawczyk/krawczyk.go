@@ -24,9 +24,10 @@ type Prover struct {
 	mid            []float64
 	atMid, offsets interval.Box
 
-	n          int // unknowns
-	scale      []float64
-	box, point *enclose.Tape // the equations and the Jacobian; the equations alone
+	n           int // unknowns
+	scale       []float64
+	box, point  *enclose.Tape // the equations and the Jacobian; the equations alone
+	uncontinued *enclose.Tape // the equations as given, if those above are continued past the edge of their domain
 
 	inverse, work []float64
 	pivots        []int
@@ -36,11 +37,16 @@ type Prover struct {
 // New compiles the equations. The scale is the size of a large change in each unknown.
 func New(g *enclose.Graph, equations []*expr.Node, scale []float64) *Prover {
 	n := len(g.Inputs)
-	return &Prover{
-		n: n, scale: scale, box: g.Tape(equations, g.Jacobian(equations...)), point: g.Tape(equations),
+	continued := g.Continued(equations...)
+	p := &Prover{
+		n: n, scale: scale, box: g.Tape(continued, g.Jacobian(continued...)), point: g.Tape(continued),
 		offsets: make(interval.Box, n), product: make(interval.Box, n*n),
 		inverse: make([]float64, n*n), work: make([]float64, n), pivots: make([]int, n),
 	}
+	if given := g.Tape(equations); given.Len() != p.point.Len() {
+		p.uncontinued = given
+	}
+	return p
 }
 
 // Operations estimates the work on one box.
@@ -58,7 +64,7 @@ func (p *Prover) Jacobian(box interval.Box) interval.Box { return p.box.Over(box
 func (p *Prover) Linearise(box interval.Box) (empty, linear bool) {
 	p.Boxes++
 	values := p.box.Over(box).Group(0)
-	if values.ExcludesZero() {
+	if values.ExcludesZero() || p.uncontinued != nil && p.uncontinued.Over(box).Group(0).ExcludesZero() {
 		return true, false
 	}
 	if values.Flaws()&(interval.Jump|interval.Gap) != 0 {
@@ -156,7 +162,7 @@ func (p *Prover) Isolate(box interval.Box) (found *Root, settled bool) {
 			return nil, false
 		case strictlyInside(k, grown):
 			if tight := p.tighten(k); p.atRoundingLevel(tight) {
-				return &Root{tight, grown}, true
+				return p.inDomain(&Root{tight, grown})
 			}
 			return nil, false // the operator barely contracts here, and does better on a smaller box
 		}
@@ -168,6 +174,34 @@ func (p *Prover) Isolate(box interval.Box) (found *Root, settled bool) {
 	}
 	return nil, false
 }
+
+// inDomain decides whether a root of the continued equations is one of the given ones. On the edge of their domain
+// that needs a coordinate to be exactly 0, as it is if an equation is 0 there and rises or falls with it.
+func (p *Prover) inDomain(root *Root) (found *Root, settled bool) {
+	if p.uncontinued == nil {
+		return root, true
+	}
+	if origin := make([]float64, p.n); root.Tight.Contains(origin) && !slices.ContainsFunc(p.point.At(origin).Group(0), notZero) {
+		root.Tight = interval.At(origin)
+	}
+	slopes := slices.Clone(p.Jacobian(root.Tight))
+	for j, x := range root.Tight {
+		face := slices.Clone(root.Tight)
+		face[j] = interval.Point(0)
+		for i, value := range p.Values(face) {
+			if x.Contains(0) && value.Is(0) && slopes[i*p.n+j].Mig() > 0 {
+				root.Tight[j] = face[j]
+			}
+		}
+	}
+	values := p.uncontinued.Over(root.Tight).Group(0)
+	if values.Flaws()&interval.Gap != 0 {
+		return nil, values.ExcludesZero()
+	}
+	return root, true
+}
+
+func notZero(x interval.Interval) bool { return !x.Is(0) }
 
 func (p *Prover) imageOf(box interval.Box) (empty bool, k interval.Box) {
 	empty, linear := p.Linearise(box)

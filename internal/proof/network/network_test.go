@@ -30,14 +30,6 @@ func recognise(t testing.TB, sys *model.System) *Network {
 	return net
 }
 
-func outputs(net *Network, u interval.Box) interval.Box {
-	y := make(interval.Box, len(u))
-	for k, phi := range net.Phi {
-		y[k] = phi.Value(u[k])
-	}
-	return y
-}
-
 func TestNetworksGiveTheRatesOfTheirEquations(t *testing.T) {
 	const parameters = "W: normal(4, 4)/3; X: sign(normal(2, 4)); I: normal(4); g: 1 + uniform(4); tau: 0.3 + uniform(4)"
 	for _, c := range []struct {
@@ -72,7 +64,7 @@ func TestNetworksGiveTheRatesOfTheirEquations(t *testing.T) {
 			for i := range x {
 				x[i] = rng.NormFloat64()
 			}
-			linear, driven := net.A.MulVec(interval.At(x)), net.B.MulVec(outputs(net, net.C.MulVec(interval.At(x))))
+			linear, driven := net.A.MulVec(interval.At(x)), net.B.MulVec(net.Outputs(net.C.MulVec(interval.At(x))))
 			for i, want := range sys.Eval(0, x, expr.Flatten(sys.Rates()...))[0].Data {
 				if got := interval.Add(interval.Add(linear[i], driven[i]), net.Constant[i]); interval.Sub(got, interval.Point(want)).Mag() > 1e-12 {
 					t.Fatalf("%s: rate %d is %v, want %v", c.equations, i, got, want)
@@ -160,7 +152,7 @@ func TestLoopHoldsAnEquilibrium(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	y := outputs(net, interval.At([]float64{1}))
+	y := net.Outputs(interval.At([]float64{1}))
 	u, second := interval.Add(loop.Gain.MulVec(y)[0], loop.Bias[0]), interval.Add(loop.ToState.MulVec(y)[1], loop.Offset[1])
 	if !u.Contains(1) || u.Width() > 1e-12 || math.Abs(second.Mid()-math.Tanh(1)) > 1e-13 {
 		t.Errorf("u is %v and y is %v", u, second)

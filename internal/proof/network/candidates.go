@@ -1,0 +1,178 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+// maxUnits is the most units whose ranges are split.
+const maxUnits = 64
+
+// A Search narrows a region down to small boxes around a network's equilibria, by branch and prune.
+type Search struct {
+	net     *Network
+	loop    *Loop
+	region  interval.Box
+	outputs interval.Box
+	whole   []span
+}
+
+// Search prepares the search of a bounded box of states. An error says why it does not apply.
+func (net *Network) Search(region interval.Box) (*Search, error) {
+	const rounds = 3 // of plain interval iteration, so that the envelopes are fine where the equilibria are
+	if len(net.Phi) > maxUnits {
+		return nil, errors.New("the network has too many units")
+	}
+	loop, err := net.Loop()
+	if err != nil {
+		return nil, err
+	}
+	s := &Search{net: net, loop: loop, region: region}
+	u := net.C.MulVec(region)
+	for range rounds {
+		s.outputs = net.Outputs(u)
+		for k, x := range affine(loop.Gain, s.outputs, loop.Bias) {
+			if x = interval.Intersect(u[k], x); !x.IsEmpty() { // otherwise the search ends at its first box
+				u[k] = x
+			}
+		}
+	}
+	for k, phi := range net.Phi {
+		if !u[k].Bounded() || !s.outputs[k].Bounded() {
+			return nil, errors.New("an activation is not bounded in the region")
+		}
+		strips := newEnvelope(phi, u[k])
+		if strips == nil {
+			return nil, errors.New("an activation is not defined throughout the region")
+		}
+		s.whole = append(s.whole, span{u[k].Lo, u[k].Hi, strips})
+	}
+	return s, nil
+}
+
+// Outputs encloses phi(u).
+func (net *Network) Outputs(u interval.Box) interval.Box {
+	y := make(interval.Box, len(u))
+	for k, phi := range net.Phi {
+		y[k] = phi.Value(u[k])
+	}
+	return y
+}
+
+// States encloses the equilibria at which the units have their outputs in y.
+func (l *Loop) States(y interval.Box) interval.Box { return affine(l.ToState, y, l.Offset) }
+
+func affine(a interval.Matrix, x, b interval.Box) interval.Box {
+	y := a.MulVec(x)
+	for i := range y {
+		y[i] = interval.Add(y[i], b[i])
+	}
+	return y
+}
+
+// branch narrows a box, and appends its two parts to open if it needs splitting, or the box to small if not.
+func (r *relaxation) branch(box []span, open, small *[][]span) {
+	switch j, ok := r.narrow(box); {
+	case !ok:
+	case j < 0:
+		*small = append(*small, box)
+	default:
+		u, other := box[j], slices.Clone(box)
+		k := u.cut()
+		box[j], other[j] = span{u.lo, u.strips[k].start, u.strips[:k]}, span{u.strips[k].start, u.hi, u.strips[k:]}
+		*open = append(*open, box, other)
+	}
+}
+
+// Estimate returns about how many boxes the search will take, from random descents (Knuth 1975). It is usually low.
+func (s *Search) Estimate() float64 {
+	const descents = 64
+	r, random, total := newRelaxation(s.loop, s.outputs), rand.New(rand.NewPCG(1, 1)), 0.0
+	for range descents {
+		var small [][]span
+		open := [][]span{slices.Clone(s.whole)}
+		for weight := 1.0; len(open) > 0; {
+			weight *= float64(len(open))
+			total += weight
+			box := open[random.IntN(len(open))]
+			open = nil
+			r.branch(box, &open, &small)
+		}
+	}
+	return total / descents
+}
+
+// Run returns boxes of states that between them hold every equilibrium in the region, and how many boxes it examined.
+// At a jump an activation may take any value between its limits, so rests on a switch are covered too. It works on all
+// cores, and reports whether it finished within the budget and left no more than so many candidates.
+func (s *Search) Run(ctx context.Context, budget, most int) (candidates []interval.Box, boxes int, finished bool) {
+	const subtrees = 256 // enough to keep many cores busy
+	var small [][]span
+	open, first := [][]span{slices.Clone(s.whole)}, newRelaxation(s.loop, s.outputs)
+	for ; len(open) > 0 && len(open) < subtrees && boxes < budget; boxes++ {
+		box := open[0]
+		open = open[1:]
+		first.branch(box, &open, &small)
+	}
+	var examined, kept atomic.Int64
+	examined.Store(int64(boxes))
+	found := make([][][]span, len(open))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, root := range open {
+		workers.Go(func() error {
+			r := newRelaxation(s.loop, s.outputs)
+			for stack := [][]span{root}; len(stack) > 0; {
+				if examined.Add(1) > int64(budget) || ctx.Err() != nil {
+					return errUnfinished
+				}
+				box, before := stack[len(stack)-1], len(found[i])
+				stack = stack[:len(stack)-1]
+				if r.branch(box, &stack, &found[i]); len(found[i]) > before && kept.Add(1) > int64(most) {
+					return errUnfinished
+				}
+			}
+			return nil
+		})
+	}
+	if workers.Wait() != nil {
+		return nil, budget, false
+	}
+	for _, box := range slices.Concat(append(found, small)...) {
+		if x := s.states(box); x != nil {
+			candidates = append(candidates, x)
+		}
+	}
+	return candidates, int(examined.Load()), true
+}
+
+var errUnfinished = errors.New("the search was not finished")
+
+// states returns the part of the region that holds the equilibria of a box of arguments, or nil if none does.
+func (s *Search) states(box []span) interval.Box {
+	u := make(interval.Box, len(box))
+	for k, x := range box {
+		u[k] = interval.New(x.lo, x.hi)
+	}
+	x := s.loop.States(s.net.Outputs(u))
+	if s.net.Form == Voltage {
+		for k, i := range s.net.Neuron {
+			x[i] = interval.Intersect(x[i], u[k])
+		}
+	}
+	for i := range x {
+		if x[i] = interval.Intersect(x[i], s.region[i]); x[i].IsEmpty() {
+			return nil
+		}
+		x[i].Flaws = 0
+	}
+	return x
+}
