@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -15,15 +16,32 @@ import (
 
 // A catalogue gathers equilibria, and keeps each once.
 type catalogue struct {
-	field  *Field
-	prover *krawczyk.Prover // nil if intervals cannot be used
-	region interval.Box     // nil for anywhere
+	// The field and its forms are those of the extended system, if there are switches.
+	field    *Field
+	forms    *forms
+	switches *switches
+	prover   *krawczyk.Prover // nil if intervals cannot be used
+	region   interval.Box     // nil for anywhere
 
 	roots    []krawczyk.Root
 	unproven []candidate
 	members  []candidate // of sets of equilibria
 	covered  bool        // every box was examined
 	doubt    string      // why the roots may not be distinct
+}
+
+// newCatalogue returns the catalogue of a region, or with nil of the whole space.
+func newCatalogue(f *Field, own *forms, region interval.Box) (c *catalogue, err error) {
+	box := region
+	if box == nil {
+		box = givenRanges(f.sys)
+	}
+	c = &catalogue{field: f, forms: own, switches: newSwitches(f, own, box)}
+	if c.region = c.switches.extend(region); c.switches != nil {
+		c.forms = newForms(c.switches.written)
+		c.field, err = c.switches.field()
+	}
+	return c, err
 }
 
 // A candidate is an equilibrium that only Newton's method vouches for.
@@ -76,8 +94,9 @@ func (c *catalogue) keep(found krawczyk.Root) {
 
 // add takes a state at which Newton's method has stopped.
 func (c *catalogue) add(ctx context.Context, x []float64) finding {
+	c.field.wrap(x, c.region)
 	f, at := c.field, interval.At(x)
-	if c.region != nil && f.size <= MaxDense && !c.region.Grown(fine, f.Scale).Contains(x) {
+	if c.region != nil && !c.region.Grown(fine, f.Scale).Contains(x) {
 		return rejected
 	}
 	if c.prover != nil {
@@ -127,7 +146,6 @@ func (c *catalogue) lostInRounding(x []float64) bool {
 // joined reports whether two states are one equilibrium, blurred by rounding: they are close, and the rates are 0 in
 // between.
 func (f *Field) joined(ctx context.Context, x, y []float64) bool {
-	const same = 1e-9 // the accuracy of Newton's method at an ill-conditioned root
 	d := f.distance(x, y)
 	if d < same || d > coarse/4 {
 		return d < same
@@ -156,7 +174,7 @@ func (c *catalogue) vanishes(x []float64) bool {
 	return rates.Bounded() && !rates.ExcludesZero()
 }
 
-// points classifies all that was found.
+// points classifies all that was found, and sorts it by state.
 func (c *catalogue) points(ctx context.Context) []Point {
 	f := c.field
 	points := []Point{}
@@ -176,28 +194,53 @@ func (c *catalogue) points(ctx context.Context) []Point {
 		}
 		points = append(points, p)
 	}
-	for _, u := range c.unproven {
-		near := u.spread.Grown(fine, f.Scale)
-		if c.prover == nil {
-			near = interval.At(u.x).Grown(fewFloats, f.Scale)
-		}
-		if x := roundest(near, u.x); f.rests(x) {
-			u.x = x
-		}
-		points = append(points, c.classify(ctx, u.x, u.spread, fine))
-	}
+	points = append(points, c.unprovenPoints(ctx)...)
 	for _, set := range c.sets() {
 		points = append(points, c.classifySet(ctx, set))
 	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	for i, p := range points {
+		if c.switches != nil {
+			points[i], f = c.switches.project(ctx, c.field, p), c.switches.original
+		}
+	}
+	slices.SortFunc(points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
+	return f.withoutRepeats(points, c.region)
+}
+
+// unprovenPoints classifies on all cores if it has no prover, as for a large system.
+func (c *catalogue) unprovenPoints(ctx context.Context) []Point {
+	points, copies, blur := make([]Point, len(c.unproven)), []*catalogue{c}, fine
+	if c.prover == nil {
+		blur = fewFloats
+		for len(copies) < min(runtime.GOMAXPROCS(0), len(points)) {
+			copies = append(copies, &catalogue{field: c.field.Clone()})
+		}
+	}
+	inParallel(len(points), len(copies), func(slot, i int) {
+		own, u := copies[slot], c.unproven[i]
+		near := u.spread.Grown(blur, own.field.Scale)
+		if x := roundest(near, u.x); own.field.rests(x) {
+			u.x = x
+		}
+		if ctx.Err() == nil {
+			points[i] = own.classify(ctx, u.x, u.spread, fine)
+		}
+	})
 	return points
 }
 
 // classify describes x, which stands for an equilibrium within a margin of a box.
 func (c *catalogue) classify(ctx context.Context, x []float64, at interval.Box, margin float64) Point {
-	if c.prover == nil {
-		return c.field.Classify(ctx, x)
+	f := c.field
+	if c.prover == nil || f.delayed != nil {
+		return f.Classify(ctx, x)
 	}
-	return c.field.classify(x, c.prover.Jacobian(at.Grown(margin, c.field.Scale)), max(margin, fewFloats))
+	p := f.classify(x, c.prover.Jacobian(at.Grown(margin, f.Scale)), max(margin, fewFloats))
+	p.BeyondThreshold = f.BeyondThreshold(x)
+	return p
 }
 
 // sets groups the members into connected sets. Without a full cover of boxes their spacing says nothing, and all of

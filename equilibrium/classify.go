@@ -10,16 +10,31 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Classify returns the eigenvalues, stability and kind of the equilibrium x, which it takes to be isolated.
-func (f *Field) Classify(ctx context.Context, x []float64) Point {
-	if f.size > MaxDense {
-		return f.classifyLarge(ctx, x)
+func (f *Field) Classify(ctx context.Context, x []float64) (p Point) {
+	var eq delay.Equation
+	if f.delayed != nil {
+		eq = f.delayed.At(x)
 	}
+	switch {
+	case eq.LongestLag() != 0:
+		p = f.classifyDelayed(ctx, x, eq)
+	case f.size > MaxDense:
+		p = f.classifyLarge(ctx, x)
+	default:
+		p = f.classifyDense(x)
+	}
+	p.BeyondThreshold = f.BeyondThreshold(x)
+	return p
+}
+
+func (f *Field) classifyDense(x []float64) Point {
 	// Without intervals, the Jacobian's uncertainty is how much it changes close by.
 	var j mat.Dense
 	f.Jacobian(&j, x)
@@ -72,20 +87,41 @@ func (f *Field) classify(x []float64, slopes interval.Box, distance float64) Poi
 	p := Point{State: slices.Clone(x), Isolated: true, Stability: Undecided, Kind: NonSmooth}
 	var j mat.Dense
 	f.Jacobian(&j, x)
-	entries := j.RawMatrix().Data
+	switch errs := p.setSpectrum(&j, slopes, 0); {
+	case errs == nil || f.onJump(x):
+	case f.onKink(x, slopes, distance):
+		p.Stability = stabilityAtKink(slopes, f.size)
+	default:
+		p.Stability, p.Kind = judge(p.Eigenvalues, errs)
+		if f.size == 2 && (p.Stability == Stable || p.Stability == Unstable) {
+			p.Kind = planarKind(interval.At(j.RawMatrix().Data).Grown(1, spreadOf(&j, slopes)))
+		}
+	}
+	return p
+}
+
+// spreadOf returns how far each entry of a matrix may be from the true one, which lies in slopes.
+func spreadOf(a *mat.Dense, slopes interval.Box) []float64 {
+	spread := make([]float64, len(slopes))
+	for i, entry := range a.RawMatrix().Data {
+		spread[i] = interval.Sub(slopes[i], interval.Point(entry)).Mag() + 2*fewFloats*math.Abs(entry)
+	}
+	return spread
+}
+
+// setSpectrum gives the point the eigenvalues and eigenvectors of a matrix. It returns their errors, each at least
+// floor, or nil if it found none.
+func (p *Point) setSpectrum(a *mat.Dense, slopes interval.Box, floor float64) (errs []float64) {
+	entries := a.RawMatrix().Data
 	var eigen mat.Eigen
-	if !finite.All(entries) || !slopes.Bounded() || !krylov.Eigen(&eigen, &j, mat.EigenBoth) {
-		return p
+	if !finite.All(entries) || !slopes.Bounded() || !krylov.Eigen(&eigen, a, mat.EigenBoth) {
+		return nil
 	}
 	var left, right mat.CDense
 	eigen.LeftVectorsTo(&left)
 	eigen.VectorsTo(&right)
-	spread := make([]float64, len(entries))
-	for i, entry := range entries {
-		spread[i] = interval.Sub(slopes[i], interval.Point(entry)).Mag() + 2*fewFloats*math.Abs(entry)
-	}
-	values, defective := eigen.Values(nil), defectiveError(entries, spread, f.size)
-	var errs []float64
+	values, spread := eigen.Values(nil), spreadOf(a, slopes)
+	defective := defectiveError(entries, spread, len(values))
 	for _, k := range krylov.Order(values) {
 		r := column(&right, k)
 		p.Eigenvalues, p.Eigenvectors = append(p.Eigenvalues, values[k]), append(p.Eigenvectors, r)
@@ -93,20 +129,9 @@ func (f *Field) classify(x []float64, slopes interval.Box, distance float64) Poi
 		if !(firstOrder < defective) {
 			firstOrder = defective
 		}
-		errs = append(errs, firstOrder)
+		errs = append(errs, max(firstOrder, floor))
 	}
-	if f.onJump(x) {
-		return p
-	}
-	if f.onKink(x, slopes, distance) {
-		p.Stability = stabilityAtKink(slopes, f.size)
-		return p
-	}
-	p.Stability, p.Kind = judge(p.Eigenvalues, errs)
-	if f.size == 2 && (p.Stability == Stable || p.Stability == Unstable) {
-		p.Kind = planarKind(interval.At(entries).Grown(1, spread))
-	}
-	return p
+	return errs
 }
 
 func column(m *mat.CDense, j int) []complex128 {

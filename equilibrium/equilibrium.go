@@ -9,36 +9,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/proof/enclose"
-	"github.com/dynsim/dynsim/internal/proof/krawczyk"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 )
 
-// Settings bound the search. Zero values choose defaults.
+// Settings bound the search. Zero values choose defaults. Budgets count work, so no result depends on the machine.
 type Settings struct {
 	// Boxes is the most boxes that the proof examines. The default falls with the size of the equations, so that the
-	// search takes a few seconds at most. A negative number skips the proof.
+	// search takes seconds at most. A negative number skips the proof.
 	Boxes int
-	// Starts is the number of Newton starts when the proof does not finish.
+	// Starts is the number of starts to search from when the proof does not finish. By default the search goes on
+	// until it has met each equilibrium several times, or has done some seconds' work.
 	Starts int
+	// From holds flat states to search from, one in each row. They replace the default starts unless Starts is set too.
+	From mat.Matrix
 	// Time has no effect: budgets count work.
 	Time time.Duration
-	// Leading is the number of eigenvalues reported for more than [MaxDense] states. The default is 6.
+	// Leading is the number of eigenvalues reported for more than [MaxDense] states, or with delays. The default is 6.
 	Leading int
 }
 
-const (
-	// maxProven is the most states for which boxes are split.
-	maxProven = 40
-	// maxJacobianNodes is where the Jacobian takes seconds to write out, as that of a network with its training data does.
-	maxJacobianNodes = 300_000
-)
-
-// Result lists the equilibria in a region.
+// Result lists the equilibria in a region. Goroutines may read it at once.
 type Result struct {
 	// Points are sorted by state.
 	Points []Point
@@ -47,6 +43,14 @@ type Result struct {
 	// Reason says why the list is not proven complete.
 	Reason string
 	Region Region
+	// IndexSum adds up the signs of det(-Jacobian) over the points, if IndexApplies: the flow enters the region
+	// everywhere, and each point has such a sign. Any sum but 1 then shows that some equilibria are missing.
+	IndexSum     int
+	IndexApplies bool
+	// Slow holds the slowest points that the search from starts met, the slowest first.
+	Slow []SlowPoint
+	// Runs holds the runs along which that search drew its starts, with a flat state in each row.
+	Runs []*mat.Dense
 	// Boxes and Starts count the work done.
 	Boxes, Starts int
 }
@@ -54,76 +58,118 @@ type Result struct {
 // ErrNotFound reports that Newton's method reached no equilibrium.
 var ErrNotFound = errors.New("no equilibrium was found near that state; start nearer one, such as where a long run ends")
 
-// Find returns the equilibria of sys in the region that [RegionOf] gives.
+// Find returns the equilibria of sys in the region that [RegionOf] gives, those at which runs stick on a switch included.
 //
 // It splits the region into boxes, and proves of each, by interval arithmetic and Krawczyk's test, that it holds no
-// equilibrium or exactly one. What is left undecided, and any system that intervals cannot cover, goes to Newton's
-// method from many starts. A network that its family's theorem shows to contract has one equilibrium at any size.
-// Events are ignored.
-func Find(ctx context.Context, sys *model.System, settings *Settings) (*Result, error) {
-	f, err := NewField(sys)
+// equilibrium or exactly one. Where that does not finish or does not apply, it searches from many starts, which also
+// finds slow points. A network that is proven globally stable has one equilibrium at any size.
+func Find(ctx context.Context, sys *model.System, settings *Settings) (result *Result, err error) {
+	defer expr.Catch(&err)
+	s := *cmp.Or(settings, &Settings{})
+	f, err := s.field(sys)
 	if err != nil {
 		return nil, err
 	}
-	s := *cmp.Or(settings, &Settings{})
-	f.Leading = cmp.Or(s.Leading, f.Leading)
-	g, whyNot := enclose.NewGraph(sys)
-	result := &Result{Region: f.region(ctx, g)}
-	f.Scale = result.Region.box().Widths()
-	c := &catalogue{field: f, region: result.Region.box()}
-	if whyNot == nil && f.size <= maxProven && s.Boxes == 0 && f.size*len(expr.Order(g.Rates...)) > maxJacobianNodes {
-		whyNot = errors.New("the equations are too long for a proof to be likely, so none is tried unless a number of boxes is given")
+	given, err := s.givenStarts(f.size)
+	if err != nil {
+		return nil, err
 	}
-	if whyNot == nil && f.size <= maxProven && s.Boxes >= 0 {
-		c.prover = krawczyk.New(g, g.Rates, f.Scale)
+	own := newForms(f.sys)
+	result = &Result{Region: f.region(ctx, own)}
+	box := f.searchBox(result.Region)
+	c, err := newCatalogue(f, own, box)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case s.Boxes < 0:
-		result.Reason = "no proof was asked for"
-	case f.size > maxSplit && c.onlyOne(ctx):
-	case whyNot != nil:
-		result.Reason = whyNot.Error()
-	case f.size > maxProven:
-		result.Reason = fmt.Sprintf("a proof is tried for up to %d states", maxProven)
-	default:
-		result.Reason = c.search(ctx, s.Boxes)
-		result.Boxes = c.prover.Boxes
+	if result.Region.Source == Chosen && f.size > maxProven { // nothing was sampled to choose it
+		c.region = nil
 	}
-	if result.Reason != "" && !c.covered {
-		result.Starts = c.multistart(ctx, cmp.Or(s.Starts, defaultStarts(f.size)))
+	result.Boxes, result.Reason = c.prove(ctx, own, s.Boxes)
+	starts := newMultistart(c, box)
+	starts.tryAll(ctx, given)
+	if result.Reason != "" && !c.covered && (given == nil || s.Starts > 0) {
+		starts.explore(ctx, s.Starts)
 	}
-	result.Points = c.points(ctx)
+	result.Points, result.Slow = c.points(ctx), starts.slowPoints(ctx)
+	result.Starts, result.Runs = starts.count, starts.runs
+	if result.Reason != "" && s.Boxes == 0 && len(result.Points) == 1 && own.globallyStable(ctx, result.Points[0]) {
+		result.Reason = ""
+	}
+	result.checkIndices(ctx, f, own)
 	result.Reason = cmp.Or(result.Reason, c.doubt)
 	result.Complete = result.Reason == ""
-	slices.SortFunc(result.Points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return result, nil
 }
 
-// Near returns the equilibrium that Newton's method reaches from the flat state x or, failing that, the one that the
-// flow leads to.
-func Near(ctx context.Context, sys *model.System, x []float64, settings *Settings) (*Point, error) {
+func (s *Settings) field(sys *model.System) (*Field, error) {
+	if s.Starts < 0 || s.Leading < 0 {
+		return nil, fmt.Errorf("Settings.Starts is %d and Settings.Leading is %d; neither may be negative", s.Starts, s.Leading)
+	}
 	f, err := NewField(sys)
+	if err == nil {
+		f.Leading = cmp.Or(s.Leading, f.Leading)
+	}
+	return f, err
+}
+
+func (s *Settings) givenStarts(size int) (starts [][]float64, err error) {
+	if s.From == nil {
+		return nil, nil
+	}
+	rows, columns := s.From.Dims()
+	if columns != size {
+		return nil, fmt.Errorf("Settings.From has %d columns, but a flat state has %d elements", columns, size)
+	}
+	for i := range rows {
+		if starts = append(starts, mat.Row(nil, i, s.From)); !finite.All(starts[i]) {
+			return nil, fmt.Errorf("row %d of Settings.From is not finite", i)
+		}
+	}
+	return starts, nil
+}
+
+// checkIndices applies the Poincaré-Hopf theorem, which is a check apart from both the proof and the search.
+func (r *Result) checkIndices(ctx context.Context, f *Field, own *forms) {
+	sum := 0
+	for _, p := range r.Points {
+		count, known := p.UnstableDirections()
+		if !known || p.Kind == ZeroEigenvalue {
+			return
+		}
+		sum += 1 - 2*(count%2)
+	}
+	if f.periods != nil || !own.flowEnters(ctx, r.Region) {
+		return
+	}
+	if r.IndexSum, r.IndexApplies = sum, true; sum != 1 {
+		r.Reason = fmt.Sprintf("the indices add up to %d and not to 1, so at least %d are missing", sum, max(sum-1, 1-sum))
+	}
+}
+
+// Near returns the equilibrium that Newton's method reaches from the flat state x or, failing that, the one that the
+// flow leads to, or a rest on a switch.
+func Near(ctx context.Context, sys *model.System, x []float64, settings *Settings) (p *Point, err error) {
+	defer expr.Catch(&err)
+	f, err := cmp.Or(settings, &Settings{}).field(sys)
 	if err != nil {
 		return nil, err
 	}
 	if len(x) != f.size {
 		return nil, fmt.Errorf("the state has %d numbers, but the system has %d", len(x), f.size)
 	}
-	f.Leading = cmp.Or(cmp.Or(settings, &Settings{}).Leading, f.Leading)
-	root := f.near(ctx, x)
-	if root == nil {
-		return nil, cmp.Or(ctx.Err(), ErrNotFound)
+	c, err := newCatalogue(f, newForms(f.sys), nil)
+	if err != nil {
+		return nil, err
 	}
-	c := &catalogue{field: f}
-	if f.size <= maxProven {
-		if g, err := enclose.NewGraph(sys); err == nil {
-			c.prover = krawczyk.New(g, g.Rates, f.Scale)
+	c.compileProver(0)
+	for _, start := range c.switches.starts(x) {
+		if root := c.field.near(ctx, start); root != nil && c.add(ctx, root) != rejected {
+			break
 		}
 	}
-	c.add(ctx, root)
 	points := c.points(ctx)
 	if ctx.Err() != nil || len(points) == 0 {
 		return nil, cmp.Or(ctx.Err(), ErrNotFound)

@@ -31,7 +31,7 @@ func system(equations, region string) *model.System {
 	return must(model.Spec{Equations: model.Defs(equations), Region: model.Defs(region)}.Build())
 }
 
-func network(w [][]float64) *model.System {
+func tanhNetwork(w [][]float64) *model.System {
 	return must(model.Spec{
 		Parameters: []model.Def{model.Define("W", w)}, Equations: model.Defs("v': -v + W @ tanh(v)"),
 		Initial: []model.Def{model.Define("v", make([]float64, len(w)))},
@@ -109,9 +109,9 @@ func TestAwkwardSystems(t *testing.T) {
 		"star":            {"x': x; y': y", plane, "[0 0] unstable star; complete"},
 		"poles":           {"x': -tan(x)", "x: [-1, 7]", "[0] stable node; [3.141593] stable node; [6.283185] stable node; complete"},
 		"quotient":        {"x': 1/(x - 0.3) - 1", line, "[1.3] stable node; complete"},
-		"jump":            {"x': 0.5 - x - 2*(x > 0.1)", line, "complete"},
-		"on a jump":       {"x': -sign(x)", line, "[0] undecided non-smooth"},
-		"against a jump":  {"x': -x + step(x)", line, "[1] stable node"},
+		"jump":            {"x': 0.5 - x - 2*(x > 0.1)", line, "[0.1] stable non-smooth; complete"},
+		"on a jump":       {"x': -sign(x)", line, "[0] stable non-smooth; complete"},
+		"against a jump":  {"x': -x + step(x)", line, "[0] undecided non-smooth; [1] stable node"},
 		"domain":          {"x': log(x) + 0*x", line, "[1] unstable node; complete"},
 		"steep":           {"x': -x - 2 + 1/(1 + exp(-400*x))", "x: [-3, 3]", "[-2] stable node; complete"},
 		"on the edge":     {"x': x*(1 - x); y': -y", "x: [0, 1]; y: [0, 1]", "[0 0] saddle saddle; [1 0] stable star; complete"},
@@ -163,7 +163,7 @@ func TestNewtonFindsNothingThatACompleteListLacks(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	reached := 0
 	for i := range 12 {
-		sys := network(weights(rng, 2+i%3, 1, 1.5))
+		sys := tanhNetwork(weights(rng, 2+i%3, 1, 1.5))
 		r, f := must(Find(t.Context(), sys, nil)), must(NewField(sys))
 		if !r.Complete || r.Region.Source != Trapping {
 			t.Fatalf("network %d: %s", i, r.Reason)
@@ -187,7 +187,7 @@ func TestNewtonFindsNothingThatACompleteListLacks(t *testing.T) {
 }
 
 func TestSixBistableNeurons(t *testing.T) {
-	r := must(Find(t.Context(), network(weights(rand.New(rand.NewPCG(1, 1)), 6, 3, 0.05)), nil))
+	r := must(Find(t.Context(), tanhNetwork(weights(rand.New(rand.NewPCG(1, 1)), 6, 3, 0.05)), nil))
 	stable := 0
 	for _, p := range r.Points {
 		if p.Stability == Stable {
@@ -223,7 +223,7 @@ func TestASpentBudgetProvesNothing(t *testing.T) {
 func TestLargeNetworkHasTheLeadingEigenvalues(t *testing.T) {
 	const n = MaxDense + 10
 	w := weights(rand.New(rand.NewPCG(5, 5)), n, 0, 0.8/math.Sqrt(n))
-	p := must(Near(t.Context(), network(w), slices.Repeat([]float64{0.2}, n), nil))
+	p := must(Near(t.Context(), tanhNetwork(w), slices.Repeat([]float64{0.2}, n), nil))
 	var eigen mat.Eigen
 	eigen.Factorize(mat.NewDense(n, n, slices.Concat(w...)), mat.EigenNone)
 	want := slices.MaxFunc(eigen.Values(nil), func(a, b complex128) int { return int(1e12 * (real(a) - real(b))) }) - 1
@@ -236,7 +236,7 @@ func TestNearReachesTheSaddleOfAChaoticNetwork(t *testing.T) {
 	const n = 300
 	rng := rand.New(rand.NewPCG(6, 6))
 	w := weights(rng, n, 0, 2/math.Sqrt(n))
-	p := must(Near(t.Context(), network(w), weights(rng, n, 0, 1e-4)[0], nil))
+	p := must(Near(t.Context(), tanhNetwork(w), weights(rng, n, 0, 1e-4)[0], nil))
 	// By the circular law, the eigenvalues fill a disc of radius 2 around -1.
 	if floats.Norm(p.State, 2) > 1e-12 || p.Stability != Saddle || math.Abs(real(p.Eigenvalues[0])-1) > 0.2 {
 		t.Errorf("%s with eigenvalues %v", p.Stability, p.Eigenvalues)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
@@ -24,29 +25,46 @@ type Field struct {
 	// Scale is the size of a large change in each element of the state: at first the width of its region, or else
 	// its initial size but at least 1.
 	Scale []float64
-	// Leading is the number of eigenvalues that Classify finds for more than MaxDense states.
+	// Leading is the number of eigenvalues that Classify finds for more than MaxDense states, or with delays.
 	Leading int
 
-	sys       *model.System
+	sys       *model.System // without its delays
 	rates     *field.Field
+	delayed   *delay.Linearisation // nil without delays
+	beyond    *field.Function      // nil without thresholds
 	size      int
 	piecewise bool
+	periods   []float64 // of the angles that wrap, once a region is known
+	work      float64   // of one evaluation
 
-	solver newton.Solver
-	linear linearSolver
+	solver     newton.Solver
+	linear     linearSolver
+	operations float64 // spent on Newton's method so far
 }
 
 // NewField compiles sys, with its inputs at their defaults. It refuses a system that depends on time or has noise.
-func NewField(sys *model.System) (*Field, error) {
-	if err := sys.RequireAutonomous("has no equilibria"); err != nil {
+// With delays, the rate and the Jacobian are those of a state that has always been where it is.
+func NewField(sys *model.System) (f *Field, err error) {
+	defer expr.Catch(&err)
+	f = &Field{Scale: givenRanges(sys).Widths(), Leading: 6, sys: sys.Undelayed(), size: sys.Size()}
+	if err := f.sys.RequireAutonomous("has no equilibria"); err != nil {
 		return nil, err
 	}
-	rates, err := field.New(sys)
-	if err != nil {
+	if f.rates, err = field.New(f.sys); err != nil {
 		return nil, err
 	}
-	f := &Field{Scale: givenRanges(sys).Widths(), Leading: 6, sys: sys, rates: rates, size: sys.Size()}
-	f.piecewise = slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool { return n.Has(expr.Kink) || n.Func != nil && n.Func.Jump })
+	if f.beyond, err = compileThresholds(f.sys); err != nil {
+		return nil, err
+	}
+	if len(sys.Delays) > 0 {
+		if f.delayed, err = delay.Compile(sys); err != nil {
+			return nil, err
+		}
+	}
+	f.work = expr.Work(f.sys.Rates()...)
+	f.piecewise = slices.ContainsFunc(expr.Order(f.sys.Rates()...), func(n *expr.Node) bool {
+		return n.Has(expr.Kink) || n.Func != nil && n.Func.Jump
+	})
 	for i, x := range sys.Initial() {
 		if math.IsInf(f.Scale[i], 0) {
 			f.Scale[i] = max(1, math.Abs(x))
@@ -59,11 +77,25 @@ func NewField(sys *model.System) (*Field, error) {
 func (f *Field) Clone() *Field {
 	g := *f
 	g.Scale, g.rates, g.solver, g.linear = slices.Clone(f.Scale), f.rates.Clone(), newton.Solver{}, linearSolver{}
+	if f.delayed != nil {
+		g.delayed = f.delayed.Clone()
+	}
+	if f.beyond != nil {
+		g.beyond = f.beyond.Clone()
+	}
 	return &g
 }
 
 // SetInputs gives the flat values of the parameters that [model.System.Free] left open.
-func (f *Field) SetInputs(values ...float64) { f.rates.SetInputs(values...) }
+func (f *Field) SetInputs(values ...float64) {
+	f.rates.SetInputs(values...)
+	if f.delayed != nil {
+		f.delayed.SetInputs(values...)
+	}
+	if f.beyond != nil {
+		copy(f.beyond.Inputs, values)
+	}
+}
 
 // Rate sets dst to the rate at the flat state x.
 func (f *Field) Rate(dst, x []float64) { f.rates.Rate(dst, x) }
@@ -82,6 +114,7 @@ func (f *Field) rateAt(x []float64) []float64 {
 const (
 	coarse    = 1.0 / 64 // where the rates take their typical sizes, and a set of equilibria is told from a point
 	fine      = 1e-6     // about how far rounding blurs a multiple root
+	same      = 1e-9     // the accuracy of Newton's method at an ill-conditioned root
 	adjacent  = 1e-11    // beyond rounding, but too near for a smooth function to change
 	fewFloats = 1e-15
 )
@@ -90,7 +123,10 @@ const (
 func (f *Field) distance(x, y []float64) float64 {
 	d := 0.0
 	for i, v := range x {
-		d = max(d, math.Abs(v-y[i])/f.Scale[i])
+		if v -= y[i]; f.periods != nil && f.periods[i] > 0 {
+			v = math.Remainder(v, f.periods[i])
+		}
+		d = max(d, math.Abs(v)/f.Scale[i])
 	}
 	return d
 }

@@ -21,6 +21,7 @@ func (f *Field) Newton(ctx context.Context, x []float64) bool {
 	if f.size > maxDirect {
 		f.solver.Tolerance = fewFloats
 	}
+	f.limitFactorisations()
 	f.solver.Solve(ctx, newton.Problem{Residual: f.Rate, Linear: f.shiftedJacobian(0), Scale: f.Scale}, x)
 	return ctx.Err() == nil && f.rests(x)
 }
@@ -34,6 +35,7 @@ func (f *Field) pseudoTransient(ctx context.Context, x []float64) bool {
 		// A step grows as the speed falls, and a little besides, within these bounds.
 		growth, mostGrowth, mostShrinkage = 1.05, 1.4, 1.5
 	)
+	f.limitFactorisations()
 	rate, step := f.rateAt(x), make([]float64, f.size)
 	f.rates.Derivative(step, x, rate)
 	first := floats.Norm(rate, 2)
@@ -66,11 +68,18 @@ const maxDirect, maxFactorised = 40, 2000
 // A linearSolver solves with the Jacobian less a multiple of the identity. GMRES stalls when eigenvalues surround 0,
 // as they do at a saddle of a random network; from then on it factorises the matrix.
 type linearSolver struct {
-	field  *Field
-	shift  float64
-	at     []float64
-	direct bool
-	dense  newton.Dense
+	field          *Field
+	shift          float64
+	at             []float64
+	direct         bool
+	factorisations int // still allowed
+	dense          newton.Dense
+}
+
+// limitFactorisations keeps one search from a poor start within some seconds, at any size.
+func (f *Field) limitFactorisations() {
+	const operations, fewest = 1e10, 4
+	f.linear.factorisations = fewest + int(operations/f.factorisationCost())
 }
 
 func (f *Field) shiftedJacobian(shift float64) *linearSolver {
@@ -90,19 +99,26 @@ func (l *linearSolver) matrix(dst *mat.Dense, x []float64) {
 // Linearize implements [newton.Linear].
 func (l *linearSolver) Linearize(x []float64) bool {
 	l.at = append(l.at[:0], x...)
-	return !l.direct || l.dense.Linearize(x)
+	return !l.direct || l.factorise()
+}
+
+func (l *linearSolver) factorise() bool {
+	l.factorisations--
+	l.field.operations += l.field.factorisationCost()
+	return l.factorisations >= 0 && l.dense.Linearize(l.at)
 }
 
 // Solve implements [newton.Linear].
 func (l *linearSolver) Solve(step, residual []float64) bool {
 	const tolerance, products = 1e-4, 200
+	l.field.operations += l.field.evaluationCost()
 	if f := l.field; !l.direct {
 		scaled := floats.DivTo(make([]float64, f.size), residual, f.Scale)
 		converged := krylov.Solve(step, f.scaledJacobian(l.at, l.shift), scaled, tolerance, f.basisLimit(min(products, f.size/2)))
 		if floats.Mul(step, f.Scale); converged || f.size > maxFactorised {
 			return finite.All(step)
 		}
-		if l.direct = true; !l.dense.Linearize(l.at) {
+		if l.direct = true; !l.factorise() {
 			return false
 		}
 	}
@@ -114,6 +130,7 @@ func (f *Field) scaledJacobian(x []float64, shift float64) krylov.Operator {
 	direction := make([]float64, f.size)
 	return func(dst, v []float64) {
 		f.rates.Derivative(dst, x, floats.MulTo(direction, v, f.Scale))
+		f.operations += f.evaluationCost()
 		floats.Div(dst, f.Scale)
 		floats.AddScaled(dst, -shift, v)
 	}

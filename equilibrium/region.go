@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
@@ -25,7 +26,7 @@ const (
 	// Given is the model's own region, for every state.
 	Given Source = "given"
 	// Trapping is derived from the equations. Beyond it the rates point back, so it is proven to hold every
-	// equilibrium, apart from those outside any range that the model does give.
+	// equilibrium, apart from those outside any range that the model does give. An angle has one turn.
 	Trapping Source = "trapping"
 	// Chosen is a guess from the initial state and from equilibria met on the way. There may be others outside it.
 	Chosen Source = "chosen"
@@ -33,15 +34,18 @@ const (
 
 func (r Region) box() interval.Box { return interval.Between(r.Min, r.Max) }
 
-// RegionOf returns the box that analyses of sys search. States with no range of their own get a trapping range where
-// the equations give one, as bounded activations do, and otherwise a chosen one.
+// RegionOf returns the box that analyses of sys search. An angle with no range of its own gets one turn. Other
+// states get a trapping range where the equations give one, as bounded activations do, and otherwise a chosen one.
 func RegionOf(ctx context.Context, sys *model.System) (Region, error) {
 	f, err := NewField(sys)
 	if err != nil {
 		return Region{}, err
 	}
-	g, _ := enclose.NewGraph(sys) // without one, the region is chosen
-	return f.region(ctx, g), ctx.Err()
+	region := f.region(ctx, newForms(f.sys))
+	if ctx.Err() != nil {
+		return Region{}, ctx.Err()
+	}
+	return region, nil
 }
 
 // givenRanges returns the model's range for each element, or the whole line.
@@ -57,21 +61,80 @@ func givenRanges(sys *model.System) interval.Box {
 	return box
 }
 
-func (f *Field) region(ctx context.Context, g *enclose.Graph) Region {
+func (f *Field) region(ctx context.Context, own *forms) Region {
 	box, source := givenRanges(f.sys), Given
-	if !box.Bounded() && g != nil {
-		box, source = trap(ctx, g, box), Trapping
-	}
 	if !box.Bounded() {
+		source = Trapping
+	}
+	box = f.turns(box)
+	if box = padded(own.trap(ctx, box), box); !box.Bounded() {
 		box, source = f.choose(ctx, box), Chosen
 	}
 	lo, hi := box.Corners()
 	return Region{lo, hi, source}
 }
 
-// trap bounds what it can of the unbounded coordinates. One bound may lead to another, as a weight's does to a neuron's.
-func trap(ctx context.Context, g *enclose.Graph, given interval.Box) interval.Box {
-	box, tapes := slices.Clone(given), make([]*enclose.Tape, len(given))
+// searchBox sets the scale from a region, and returns it with a few floats more at each end, since an end such as pi
+// has been rounded and may have an equilibrium on it.
+func (f *Field) searchBox(r Region) interval.Box {
+	box := r.box()
+	f.Scale = box.Widths()
+	for i, x := range box {
+		box[i] = interval.Mul(x, interval.New(1-fewFloats, 1+fewFloats))
+	}
+	return box
+}
+
+// flowEnters reports whether a region is proven to enclose a box into which a continuous flow points everywhere.
+func (own *forms) flowEnters(ctx context.Context, r Region) bool {
+	box := own.trap(ctx, slices.Repeat(interval.Box{interval.Entire()}, len(r.Min)))
+	return box.Bounded() && r.box().Encloses(box) && own.continuous(box)
+}
+
+// trap bounds what it can of the unbounded coordinates. A large network's structure is quicker than its graph.
+func (own *forms) trap(ctx context.Context, box interval.Box) interval.Box {
+	ways := []func(context.Context, interval.Box){own.trapByGraph, own.trapByNetwork}
+	if len(box) > maxProven {
+		slices.Reverse(ways)
+	}
+	box = slices.Clone(box)
+	for _, way := range ways {
+		if !box.Bounded() && ctx.Err() == nil {
+			way(ctx, box)
+		}
+	}
+	return box
+}
+
+// trapByNetwork bounds each state by the range of its drive. A bound on one side may lead to one on the other, as
+// with rectified neurons that inhibit each other.
+func (own *forms) trapByNetwork(ctx context.Context, box interval.Box) {
+	loop, err := own.loop()
+	if err != nil {
+		return
+	}
+	net, _ := own.network()
+	known := slices.Clone(box)
+	for progress := true; progress && !box.Bounded() && ctx.Err() == nil; {
+		progress = false
+		for i, x := range loop.States(net.Outputs(net.C.MulVec(known))) {
+			if old := known[i]; math.IsInf(old.Lo, 0) && finite.Is(x.Lo) || math.IsInf(old.Hi, 0) && finite.Is(x.Hi) {
+				known[i], progress = interval.New(max(old.Lo, x.Lo), min(old.Hi, x.Hi)), true
+			}
+			if known[i].Bounded() {
+				box[i] = known[i]
+			}
+		}
+	}
+}
+
+// trapByGraph bounds each state where its rate points back. One bound may lead to another, as a weight's does to a neuron's.
+func (own *forms) trapByGraph(ctx context.Context, box interval.Box) {
+	g, err := own.graph()
+	if err != nil {
+		return
+	}
+	tapes := make([]*enclose.Tape, len(box))
 	for progress := true; progress; {
 		progress = false
 		for i := range box {
@@ -86,9 +149,13 @@ func trap(ctx context.Context, g *enclose.Graph, given interval.Box) interval.Bo
 			}
 		}
 	}
+}
+
+// padded leaves room around the ranges that were not given.
+func padded(box, given interval.Box) interval.Box {
 	for i, x := range box {
 		if x.Bounded() && !given[i].Bounded() {
-			box[i] = padded(x)
+			box[i] = withRoom(x)
 		}
 	}
 	return box
@@ -121,8 +188,8 @@ func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 	return bound(hi)
 }
 
-// padded leaves room around a range, and rounds its ends outward to two digits of its width.
-func padded(x interval.Interval) interval.Interval {
+// withRoom leaves room around a range, and rounds its ends outward to two digits of its width.
+func withRoom(x interval.Interval) interval.Interval {
 	room := x.Width() / 10
 	switch {
 	case x.Mag() < 10*tiniest:
@@ -153,7 +220,7 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 	sizes := f.tinySizes(ctx, found)
 	for i, size := range sizes {
 		if size > 0 && !known[i].Bounded() {
-			box[i], f.Scale[i] = padded(interval.New(-10*size, 10*size)), size
+			box[i], f.Scale[i] = withRoom(interval.New(-10*size, 10*size)), size
 		}
 	}
 	if sizes != nil {
@@ -162,7 +229,7 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 	for _, x := range found {
 		for i, v := range x {
 			if !known[i].Bounded() && !box[i].Contains(v) {
-				box[i] = padded(interval.Hull(box[i], interval.Point(v)))
+				box[i] = withRoom(interval.Hull(box[i], interval.Point(v)))
 			}
 		}
 	}

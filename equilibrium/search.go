@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
-	"github.com/dynsim/dynsim/model"
 )
 
 const (
@@ -17,6 +15,8 @@ const (
 	maxSmall, smallPerRoot = 60_000, 1000
 	// maxRoots ends a search that has no end, as that of sin(1/x).
 	maxRoots = 20_000
+	// boxesToIsolate is what it takes to prove and tighten an equilibrium in a small box.
+	boxesToIsolate = 30
 	// The default budget is a few seconds' work.
 	maxBoxes, maxOperations = 2_000_000, 400_000_000
 )
@@ -38,16 +38,19 @@ func (c *catalogue) outOfReach(large []task) bool {
 	return len(c.members) > 0 || left > 1-hardlyAny
 }
 
-// search examines the whole region. It returns why it has no proof, if it has none.
+// search examines some boxes, which between them hold all equilibria. It returns why it has no proof, if it has none.
 //
 // Large boxes go depth first, which needs little memory. Small ones wait their turn in a queue, so that one degenerate
 // spot cannot take the whole budget.
 //
 // A budget of 0 is the default one. In many dimensions that is given up after a tenth if no proof can come of it.
-func (c *catalogue) search(ctx context.Context, budget int) (reason string) {
-	large, small := []task{{slices.Clone(c.region), 1, 1}}, []task(nil)
-	onTrial := budget == 0 && c.field.size > maxSplit
-	budget = cmp.Or(budget, min(maxBoxes, maxOperations/c.prover.Operations()))
+func (c *catalogue) search(ctx context.Context, open []interval.Box, budget int) (reason string) {
+	var large, small []task
+	for _, box := range open {
+		large = append(large, task{box, 1, 1 / float64(len(open))})
+	}
+	onTrial := budget == 0 && c.field.size > fewStates
+	budget = cmp.Or(budget, min(maxBoxes, maxOperations/c.prover.Operations())+boxesToIsolate*len(open))
 	var stuck []interval.Box
 	p := c.prover
 	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+smallPerRoot*len(c.roots); {
@@ -118,24 +121,12 @@ func (c *catalogue) probe(ctx context.Context, stuck []interval.Box) {
 	}
 }
 
-// maxSplit is the most states for which splitting the region is always tried before a theorem.
-const maxSplit = 3
-
-// onlyOne reports whether a theorem says that the system has one equilibrium, and that one is found in the region.
-func (c *catalogue) onlyOne(ctx context.Context) bool {
-	f := c.field
-	if !slices.ContainsFunc(f.sys.Theorems(), func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }) {
-		return false
-	}
-	if x := f.near(ctx, f.sys.Initial()); x != nil && c.region.Contains(x) {
-		c.add(ctx, x)
-	}
-	return len(c.roots)+len(c.unproven) == 1
-}
-
 // examine narrows a box in place, and returns the parts of it that are still undecided. A nil part means that the box
 // is undecided and too narrow to split.
 func (c *catalogue) examine(box interval.Box) []interval.Box {
+	if !c.switches.narrow(box) {
+		return nil
+	}
 	p := c.prover
 	empty, linear := p.Linearise(box)
 	if empty {
@@ -202,38 +193,4 @@ func (c *catalogue) degenerate(ctx context.Context, t *task, size float64) bool 
 	near := t.box.Grown(max(2*size, fewFloats), c.field.Scale).Contains(x)
 	found := c.add(ctx, x)
 	return near && found == member || size < fine && found == multiple && c.field.distance(x, t.box.Mid()) < 100*fine
-}
-
-func defaultStarts(n int) int {
-	if n > MaxDense {
-		return 1
-	}
-	return min(1000, max(12, 30_000_000/(n*n*(n+40))))
-}
-
-// multistart runs Newton's method from the initial state, the middle of the region and then seeded random states. It
-// returns the number of starts.
-func (c *catalogue) multistart(ctx context.Context, starts int) int {
-	f := c.field
-	rng := rand.New(rand.NewPCG(f.sys.Seed, 4))
-	if x := f.near(ctx, f.sys.Initial()); x != nil {
-		c.add(ctx, x)
-	}
-	for i := 1; i < starts; i++ {
-		if ctx.Err() != nil {
-			return i
-		}
-		x := c.region.Mid()
-		if i > 1 {
-			// Some starts keep near the middle, where activations are not saturated.
-			spread := []float64{1, 1, 1, 0.5, 0.1}[i%5]
-			for j := range x {
-				x[j] += spread * (rng.Float64() - 0.5) * f.Scale[j]
-			}
-		}
-		if i%4 == 0 && f.pseudoTransient(ctx, x) || i%4 != 0 && f.Newton(ctx, x) {
-			c.add(ctx, x)
-		}
-	}
-	return starts
 }

@@ -28,6 +28,8 @@ func Mark(stability equilibrium.Stability) draw.GlyphStyle {
 	return draw.GlyphStyle{Color: Grey, Radius: 5.5, Shape: draw.PyramidGlyph{}}
 }
 
+var setMark = draw.GlyphStyle{Color: Colour(3), Radius: 2.5, Shape: draw.CircleGlyph{}}
+
 type halfGlyph struct{}
 
 func (halfGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
@@ -59,7 +61,7 @@ func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
 		if point.Isolated {
 			isolated[point.Stability] = append(isolated[point.Stability], point.State)
 		} else {
-			mark("set of equilibria", draw.GlyphStyle{Color: Colour(3), Radius: 2.5, Shape: draw.CircleGlyph{}}, point.Members)
+			mark("set of equilibria", setMark, point.Members)
 		}
 	}
 	for _, stability := range stabilities {
@@ -71,14 +73,23 @@ func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
 func Eigenvalues(points []equilibrium.Point) *Panel {
 	p := NewPanel("real part", "imaginary part")
 	var eigenvalues []equilibrium.Point
-	reach := 0.0
+	var values []complex128
 	for _, point := range points {
 		for _, v := range point.Eigenvalues {
 			eigenvalues = append(eigenvalues, equilibrium.Point{State: []float64{real(v), imag(v)}, Stability: point.Stability, Isolated: true})
-			reach = max(reach, math.Abs(real(v))/2, math.Abs(imag(v)))
+			values = append(values, v)
 		}
 	}
-	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: Grey, Width: 1})
+	p.imaginaryAxis(values)
 	p.Equilibria(eigenvalues, 0, 1)
 	return p
+}
+
+// imaginaryAxis draws it long enough that real eigenvalues do not make a flat picture.
+func (p *Panel) imaginaryAxis(eigenvalues []complex128) {
+	reach := 0.0
+	for _, v := range eigenvalues {
+		reach = max(reach, math.Abs(real(v))/2, math.Abs(imag(v)))
+	}
+	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: Grey, Width: 1})
 }

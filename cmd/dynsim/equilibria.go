@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 func init() { register(equilibriaCommand) }
@@ -21,53 +23,84 @@ func equilibriaCommand() *cobra.Command {
 		Use:   "equilibria MODEL",
 		Short: "Find and classify all equilibria, and prove that none is missing",
 		Example: `  dynsim equilibria two-neurons.yaml
-  dynsim equilibria network.yaml --near --set v=0.5   # the one near a state, at any size`,
+  dynsim equilibria network.yaml --near --set v=0.5   # the one near a state, at any size
+  dynsim equilibria trained.yaml --from states.npy    # fixed and slow points near recorded states`,
 	}
 	var settings equilibrium.Settings
 	near := command.Flags().Bool("near", false, "find only the equilibrium near the initial state")
-	command.Flags().Var((*natural)(&settings.Boxes), "boxes", "the most boxes that the proof examines (default: a few seconds' worth)")
-	command.Flags().Var((*natural)(&settings.Starts), "starts", "the number of Newton starts if the proof does not finish")
-	command.Flags().Var((*natural)(&settings.Leading), "leading", "how many eigenvalues to find for over 200 states (default 6)")
-	return modelCommand(command, func(j *job) error {
-		if len(j.system.Events) > 0 {
-			j.warn("events are ignored: these are the equilibria of the flow between them")
+	from := command.Flags().String("from", "", "a `FILE` of states to search from, one in each row, in place of the default starts")
+	command.Flags().Var((*natural)(&settings.Boxes), "boxes", "the most boxes that the proof examines (default: some seconds' worth)")
+	command.Flags().Var((*natural)(&settings.Starts), "starts", "the number of starts if the proof does not finish (default: until each equilibrium has been met several times)")
+	command.Flags().Var((*natural)(&settings.Leading), "leading", "how many eigenvalues to find with delays, or for over 200 states (default 6)")
+	command.MarkFlagsMutuallyExclusive("near", "from")
+	return modelCommand(command, func(j *job) (err error) {
+		if len(j.system.WithoutDetectors().Events) > 0 {
+			j.warn("these are the equilibria of the flow between events; any that runs cannot reach is marked as beyond a threshold")
 		}
 		if *near {
 			point, err := equilibrium.Near(j.ctx, j.system, j.system.Initial(), &settings)
 			if err != nil {
 				return err
 			}
-			return j.tellNearest([]equilibrium.Point{*point})
+			j.say("%s: the equilibrium near the initial state; there may be others", j.title())
+			j.report("complete", false)
+			return j.tellEquilibria(&equilibrium.Result{Points: []equilibrium.Point{*point}})
+		}
+		if *from != "" {
+			if settings.From, err = j.loadStates(*from); err != nil {
+				return err
+			}
 		}
 		result, err := equilibrium.Find(j.ctx, j.system, &settings)
 		if err != nil {
 			return err
 		}
-		if result.Starts == 1 && j.system.Size() > equilibrium.MaxDense {
-			return j.tellNearest(result.Points)
+		j.tellSearch(result)
+		if err := j.tellEquilibria(result); err != nil {
+			return err
 		}
-		proof := "proven to be all"
-		if !result.Complete {
-			proof = "not proven to be all"
-			j.warn("the list may be incomplete: %s", result.Reason)
-		}
-		j.say("%s: %s, %s", j.title(), countEquilibria(result.Points), proof)
-		j.tellRegion(result.Region)
-		j.report("complete", result.Complete)
-		j.report("boxes", result.Boxes)
-		j.report("starts", result.Starts)
-		return j.tellEquilibria(result.Points)
+		return j.tellSlowPoints(result.Slow)
 	})
 }
 
-// tellNearest reports a search that had the initial state as its only start.
-func (j *job) tellNearest(points []equilibrium.Point) error {
-	if len(points) == 0 {
-		return equilibrium.ErrNotFound
+// loadStates reads flat states. The last axes of an array may have the shape of the one state, as in trials by time by units.
+func (j *job) loadStates(path string) (*mat.Dense, error) {
+	j.inputs = append(j.inputs, path)
+	array, err := data.Load(path)
+	if err != nil {
+		return nil, inFile(path, err)
 	}
-	j.say("%s: the equilibrium near the initial state; there may be others", j.title())
-	j.report("complete", false)
-	return j.tellEquilibria(points)
+	size, fits := j.system.Size(), j.system.Size() == 1 && len(array.Shape) < 2
+	for axis := range array.Shape {
+		fits = fits || array.Shape[axis:].Size() == size
+	}
+	switch {
+	case !fits || len(array.Data) == 0:
+		return nil, badInput("%s has shape %v, but a state has %d elements; give one state in each row, with no other columns", path, array.Shape, size)
+	case !finite.All(array.Data):
+		return nil, badInput("%s has a value that is not finite; remove its row", path)
+	}
+	return mat.NewDense(len(array.Data)/size, size, array.Data), nil
+}
+
+func (j *job) tellSearch(r *equilibrium.Result) {
+	proof := "proven to be all"
+	if !r.Complete {
+		proof = "not proven to be all"
+		j.warn("the list may be incomplete: %s", r.Reason)
+	}
+	j.say("%s: %s, %s", j.title(), countEquilibria(r.Points), proof)
+	j.tellRegion(r.Region)
+	j.report("complete", r.Complete)
+	j.report("boxes", r.Boxes)
+	j.report("starts", r.Starts)
+	if !r.IndexApplies {
+		j.report("index_sum", nil)
+		return
+	}
+	if j.report("index_sum", r.IndexSum); !r.Complete && r.IndexSum == 1 {
+		j.say("Their indices add up to 1, as those of a complete list do.")
+	}
 }
 
 func countEquilibria(points []equilibrium.Point) string {
@@ -102,7 +135,7 @@ func (j *job) tellRegion(r equilibrium.Region) {
 	text := strings.Join(parts, ", ")
 	switch r.Source {
 	case equilibrium.Trapping:
-		text += " (derived: beyond it the flow points back)"
+		text += " (derived: it holds every equilibrium)"
 	case equilibrium.Chosen:
 		j.warn("the model has no full region, so dynsim chose %s; nothing is claimed outside it", text)
 		text += " (chosen)"
@@ -112,11 +145,21 @@ func (j *job) tellRegion(r equilibrium.Region) {
 
 // equilibria returns points as JSON.
 func (j *job) equilibria(points []equilibrium.Point) []object {
+	const manyStates, fewVectors = 40, 6
 	objects := make([]object, len(points))
 	for i, p := range points {
+		var unstable any
+		if count, known := p.UnstableDirections(); known {
+			unstable = count
+		}
+		vectors := p.Eigenvectors
+		if len(p.State) > manyStates && len(points) > 1 { // all of them would be megabytes for each point
+			vectors = vectors[:min(len(vectors), fewVectors)]
+		}
 		objects[i] = object{
 			{"state", j.state(p.State)}, {"stability", p.Stability}, {"kind", p.Kind}, {"isolated", p.Isolated}, {"proven", p.Proven},
-			{"eigenvalues", p.Eigenvalues}, {"eigenvectors", p.Eigenvectors},
+			{"unstable_directions", unstable}, {"sliding", p.Sliding}, {"beyond_threshold", p.BeyondThreshold},
+			{"eigenvalues", p.Eigenvalues}, {"eigenvectors", vectors},
 		}
 		if !p.Isolated {
 			objects[i] = append(objects[i], field{"dimension", p.Dimension}, field{"members", p.Members})
@@ -144,17 +187,22 @@ func describeEigenvalues(values []complex128) string {
 // mostListed is how many equilibria or regions a summary lists.
 const mostListed = 30
 
-func (j *job) tellEquilibria(points []equilibrium.Point) error {
+func (j *job) tellEquilibria(r *equilibrium.Result) error {
+	points := r.Points
 	for _, p := range points[:min(len(points), mostListed)] {
-		j.say("  %-16s %s; eigenvalues %s", p.Describe(), j.describeState(p.State), describeEigenvalues(p.Eigenvalues))
+		line := fmt.Sprintf("  %-16s %s", p.Describe(), j.describeState(p.State))
+		if len(p.Eigenvalues) > 0 {
+			line += "; eigenvalues " + describeEigenvalues(p.Eigenvalues)
+		}
+		j.say("%s", line)
 	}
 	if len(points) > mostListed {
-		stable := len(slices.DeleteFunc(slices.Clone(points), func(p equilibrium.Point) bool { return p.Stability != equilibrium.Stable }))
+		stable := len(slices.DeleteFunc(slices.Clone(points), func(p equilibrium.Point) bool { return !p.Attracts() }))
 		j.say("  and %d more; %d of the %d are stable", len(points)-mostListed, stable, len(points))
 	}
 	j.report("equilibria", j.equilibria(points))
-	if len(points) > 0 {
-		j.picture("equilibria", func() *figure.Figure { return j.drawEquilibria(points) })
+	if len(points)+len(r.Slow) > 0 {
+		j.picture("equilibria", func() *figure.Figure { return j.drawEquilibria(r) })
 	}
 	return j.table("equilibria.csv", append(j.labels(), "leading real part", "leading imaginary part", "stability", "kind"), func(w *data.Writer) error {
 		for _, p := range points {
@@ -167,7 +215,37 @@ func (j *job) tellEquilibria(points []equilibrium.Point) error {
 	})
 }
 
-func (j *job) drawEquilibria(points []equilibrium.Point) *figure.Figure {
+func (j *job) tellSlowPoints(slow []equilibrium.SlowPoint) error {
+	const listed = 5
+	objects := []object{}
+	for i, p := range slow {
+		if i < listed {
+			j.say("  %-16s %s; speed %.3g", "slow point", j.describeState(p.State), p.Speed)
+		}
+		objects = append(objects, object{{"state", j.state(p.State)}, {"speed", p.Speed}, {"eigenvalues", p.Eigenvalues}})
+	}
+	if j.report("slow_points", objects); len(slow) == 0 {
+		return nil
+	}
+	if len(slow) > listed {
+		j.say("  and %d more slow points", len(slow)-listed)
+	}
+	return j.table("slow-points.csv", append(j.labels(), "speed"), func(w *data.Writer) error {
+		for _, p := range slow {
+			if err := w.WriteRow(append(slices.Clone(p.State), p.Speed)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (j *job) drawEquilibria(r *equilibrium.Result) *figure.Figure {
+	const fewStates = 3
+	points := r.Points
+	if j.system.Size() > fewStates && len(points)+len(r.Runs) > 1 || len(points) == 0 {
+		return figure.FixedPoints(j.title(), r)
+	}
 	eigenvalues := figure.Eigenvalues(points)
 	eigenvalues.Title = "Eigenvalues"
 	if j.system.Size() == 1 || len(points) == 1 && points[0].Isolated {

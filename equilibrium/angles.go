@@ -1,0 +1,57 @@
+package equilibrium
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+// turns gives each angle that has no range one turn around 0, and cuts the range of a declared angle down to one turn.
+// It keeps the periods of the angles whose range is then about one turn, which are those that wrap. A wider range is
+// the user's request to see several turns.
+func (f *Field) turns(box interval.Box) interval.Box {
+	const rounded = 1.01 // as 6.3 for 2 pi
+	var declared []bool
+	for _, state := range f.sys.States {
+		declared = append(declared, slices.Repeat([]bool{state.Period > 0}, state.Var.Shape.Size())...)
+	}
+	f.periods = f.sys.Angles()
+	for i, period := range f.periods {
+		switch x := box[i]; {
+		case period == 0:
+		case !x.Bounded() || declared[i] && x.Width() > rounded*period:
+			start := min(max(-period/2, x.Lo), x.Hi-period)
+			box[i] = interval.New(start, start+period)
+		case x.Width() > rounded*period:
+			f.periods[i] = 0
+		}
+	}
+	return box
+}
+
+// wrap moves each angle of x by whole turns, into the turn that starts at the lower end of its range.
+func (f *Field) wrap(x []float64, region interval.Box) {
+	for i, period := range f.periods {
+		if period > 0 && region != nil {
+			x[i] -= period * math.Floor((x[i]-region[i].Lo)/period+fine)
+		}
+	}
+}
+
+// withoutRepeats drops each of the sorted points that lies a whole turn past another.
+func (f *Field) withoutRepeats(points []Point, region interval.Box) []Point {
+	if f.periods == nil {
+		return points
+	}
+	var kept []Point
+	for _, p := range points {
+		wrapped := slices.Clone(p.State)
+		f.wrap(wrapped, region)
+		repeats := func(q Point) bool { return f.distance(q.State, p.State) < same }
+		if slices.Equal(wrapped, p.State) || !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,20 @@
+package equilibrium
+
+import "math"
+
+// Budgets count operations of vector code, of which one core does some four in a nanosecond.
+
+func (f *Field) evaluationCost() float64 {
+	const call, perElement = 1000, 100 // for the arithmetic on whole states around an evaluation
+	return f.work + call + perElement*float64(f.size)
+}
+
+func (f *Field) factorisationCost() float64 {
+	n := float64(f.size)
+	return n*n*n + n*f.evaluationCost()/4
+}
+
+func (f *Field) classificationCost() float64 {
+	const perCube, products = 100, 300
+	return perCube*math.Pow(float64(min(f.size, MaxDense)), 3) + products*f.evaluationCost()
+}

@@ -1,0 +1,75 @@
+package equilibrium
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/dynsim/dynsim/internal/proof/certificate"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/network"
+	"github.com/dynsim/dynsim/model"
+)
+
+// maxSearched is the most states for which a network's structure is used, and starts are tried by default.
+const maxSearched = 2000
+
+// forms holds the ways in which proofs read a system's equations. Each is made when it is first needed.
+type forms struct {
+	sys     *model.System
+	graph   func() (*enclose.Graph, error)
+	network func() (*network.Network, error)
+	loop    func() (*network.Loop, error) // of a network whose every state decays by itself
+}
+
+func newForms(sys *model.System) *forms {
+	f := &forms{sys: sys}
+	f.graph = sync.OnceValues(func() (*enclose.Graph, error) { return enclose.NewGraph(sys) })
+	f.network = sync.OnceValues(func() (*network.Network, error) {
+		if sys.Size() > maxSearched {
+			return nil, errors.New("the network is too large")
+		}
+		return network.Recognise(sys)
+	})
+	f.loop = sync.OnceValues(func() (*network.Loop, error) {
+		net, err := f.network()
+		if err != nil {
+			return nil, err
+		}
+		for i, row := range net.A.Support() {
+			if len(row) != 1 || !(net.A.At(i, i).Hi < 0) {
+				return nil, errors.New("a state does not decay by itself")
+			}
+		}
+		return net.Loop()
+	})
+	return f
+}
+
+// continuous reports whether the rates are proven defined and continuous on a box.
+func (f *forms) continuous(box interval.Box) bool {
+	var values interval.Box
+	if net, err := f.network(); err == nil {
+		values = net.Outputs(net.C.MulVec(box))
+	} else if g, err := f.graph(); err == nil {
+		values = g.Tape(g.Rates).Over(box).Group(0)
+	}
+	return values != nil && values.Flaws()&(interval.Jump|interval.Gap) == 0
+}
+
+// contracts reports whether a family's theorem says that the system has one equilibrium.
+func (f *forms) contracts() bool {
+	return slices.ContainsFunc(f.sys.Theorems(), func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() })
+}
+
+// globallyStable reports whether p is proven to be a network's only equilibrium, by a Lyapunov function.
+func (f *forms) globallyStable(ctx context.Context, p Point) bool {
+	net, err := f.network()
+	if count, _ := p.UnstableDirections(); err != nil || !p.Isolated || count > 0 {
+		return false
+	}
+	global, err := certificate.ProveGlobal(ctx, net)
+	return err == nil && global.Margin >= 1
+}

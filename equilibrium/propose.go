@@ -1,0 +1,100 @@
+package equilibrium
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
+)
+
+// draw returns a random state in a share of the box, around its middle.
+func (m *multistart) draw(share float64) []float64 {
+	x := m.box.Mid()
+	for i, side := range m.box {
+		x[i] += share * (m.random.Float64() - 0.5) * side.Width()
+	}
+	return x
+}
+
+// shares are the parts of the box that starts are drawn from. Near its middle, activations are not saturated.
+var shares = []float64{1, 0.1, 1, 0.3}
+
+// findModes takes the leading left singular vectors of the Jacobian less its mean leak, in the middle of the box. For
+// a network they are those of the weights: the few directions in which training has made it drive itself.
+func (m *multistart) findModes(ctx context.Context, leak float64) {
+	const count, basis = 10, 30
+	f, middle := m.field, m.box.Mid()
+	between := make([]float64, f.size)
+	pairs, _ := krylov.Largest(ctx, func(dst, v []float64) { // rough vectors serve
+		f.rates.Adjoint(between, middle, v)
+		floats.AddScaled(between, leak, v)
+		f.rates.Derivative(dst, middle, between)
+		floats.AddScaled(dst, leak, between)
+	}, f.size, count, basis)
+	for _, pair := range pairs {
+		mode := cmplxs.Real(make([]float64, f.size), pair.Vector)
+		if weight := real(pair.Value) / real(pairs[0].Value); weight > 0 {
+			floats.Scale(weight, mode)
+			m.modes = append(m.modes, mode)
+		}
+	}
+}
+
+// drawInModes returns a random state in their span, about as far from the middle as one that draw gives.
+func (m *multistart) drawInModes(share float64) []float64 {
+	x, direction := m.box.Mid(), make([]float64, m.field.size)
+	for _, mode := range m.modes {
+		floats.AddScaled(direction, m.random.NormFloat64(), mode)
+	}
+	if length := floats.Norm(direction, 2); length > 0 {
+		floats.AddScaled(x, floats.Distance(m.draw(share), x, 2)/length, direction)
+	}
+	return x
+}
+
+// addRuns makes runs from the initial state and from random ones.
+func (m *multistart) addRuns(ctx context.Context) {
+	starts := make([][]float64, runsAtOnce)
+	for i := range starts {
+		if share := shares[m.random.IntN(len(shares))]; i%4 == 1 || m.modes == nil {
+			starts[i] = m.draw(share)
+		} else {
+			starts[i] = m.drawInModes(share)
+		}
+	}
+	if m.runs == nil {
+		starts[0] = m.field.sys.Initial()
+	}
+	runs, evaluations := m.runner.run(ctx, starts)
+	m.runs, m.spent = append(m.runs, runs...), m.spent+float64(evaluations)*m.field.evaluationCost()
+}
+
+// propose returns a start of the i-th kind.
+func (m *multistart) propose(i int) []float64 {
+	pick := func() []float64 { return m.known[m.random.IntN(len(m.known))].x }
+	x := make([]float64, m.field.size)
+	switch kind := i % 8; {
+	case kind < 3 && len(m.known) > 1: // a saddle lies between the attractors whose basins it parts
+		floats.AddTo(x, pick(), pick())
+		floats.Scale(0.5, x)
+	case kind < 5 && len(m.known) > 2: // the fourth corner of a parallelogram, as parts that act alone give
+		floats.AddTo(x, pick(), pick())
+		floats.Sub(x, pick())
+	case kind == 5 && m.modes != nil:
+		return m.drawInModes(shares[m.random.IntN(len(shares))])
+	case m.runs != nil && (kind < 7 || m.field.size > maxProven):
+		run := m.runs[m.random.IntN(len(m.runs))]
+		rows, _ := run.Dims()
+		mat.Row(x, rows/4+m.random.IntN(rows-rows/4), run)
+	default:
+		return m.draw(shares[m.random.IntN(len(shares))])
+	}
+	// A start on a symmetry of the equations would never leave it.
+	for j, width := range m.field.Scale {
+		x[j] += fine * width * m.random.NormFloat64()
+	}
+	return x
+}

@@ -1,0 +1,254 @@
+package equilibrium
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/proof/interval"
+)
+
+const (
+	// startsAtOnce are drawn from what was known before any of them, so that threads change no result.
+	startsAtOnce = 16
+	// The default search has seen enough once it has tried so many starts, and met each equilibrium so many times.
+	// One that is as easy to find as the rarest of those is then unlikely to have been missed.
+	fewestStarts, fewestVisits = 192, 4
+	// searchOperations is its budget, about fifteen seconds of one core, including the eigenvalues of what it finds.
+	searchOperations = 6e10
+	maxStarts        = 20_000
+	maxSlowPoints    = 20
+)
+
+// A multistart searches for equilibria and slow points from many starts.
+//
+// Starts that are drawn from a box of hundreds of dimensions all look alike. So most are drawn where the system goes:
+// in its leading modes, along runs from there, and between the equilibria that are already known.
+type multistart struct {
+	*catalogue
+	box    interval.Box
+	random *rand.Rand
+	count  int
+	spent  float64 // operations
+
+	prepare sync.Once
+	speed   *field.Function // nil if only Newton's method is used
+	runner  *runner         // nil if there are no runs
+	gain    float64         // a typical size of the Jacobian
+	extent  float64         // a typical distance between the states that runs visit
+	workers []worker
+
+	modes [][]float64
+	runs  []*mat.Dense
+	known []visited
+	slow  []SlowPoint
+}
+
+type visited struct {
+	x      []float64
+	visits int
+}
+
+type worker struct {
+	*Field
+	descent descent
+}
+
+// An outcome is an equilibrium, or a slow point if it has a speed, or nothing if it has no state.
+type outcome struct {
+	x           []float64
+	speed, cost float64
+}
+
+func newMultistart(c *catalogue, box interval.Box) *multistart {
+	return &multistart{catalogue: c, box: c.switches.extend(box), random: rand.New(rand.NewPCG(c.field.sys.Seed, 4))}
+}
+
+// setUp measures the system by its first runs. Newton's method alone serves a small one, unless slow points are wanted.
+func (m *multistart) setUp(ctx context.Context, slowPoints bool) {
+	f := m.field
+	direction, change := f.around(make([]float64, f.size), 1)[0], make([]float64, f.size)
+	f.rates.Derivative(change, m.draw(1), direction)
+	m.gain, m.extent = floats.Norm(change, 2)/floats.Norm(direction, 2), floats.Norm(f.Scale, 2)
+	if (f.size > fewStates || slowPoints) && m.switches == nil && m.gain > 0 && m.gain < math.MaxFloat64 {
+		m.speed, m.runner = compileSpeed(f.sys), newRunner(f.sys, 1/m.gain)
+	}
+	if m.speed != nil {
+		m.findModes(ctx, -floats.Dot(change, direction)/floats.Dot(direction, direction))
+	}
+	for range min(runtime.GOMAXPROCS(0), startsAtOnce) {
+		w := worker{Field: f.Clone(), descent: descent{gain: m.gain}}
+		if m.speed != nil {
+			w.descent.speed = m.speed.Clone()
+		}
+		m.workers = append(m.workers, w)
+	}
+	if m.runner == nil {
+		return
+	}
+	m.addRuns(ctx)
+	m.extent = 0
+	for _, run := range m.runs { // from a few time constants on, when what only decays has done so
+		rows, _ := run.Dims()
+		m.extent += floats.Distance(run.RawRowView(rows/2), m.runs[0].RawRowView(0), 2) / float64(len(m.runs))
+	}
+}
+
+// tryAll searches from each of the user's starts.
+func (m *multistart) tryAll(ctx context.Context, starts [][]float64) {
+	for i, x := range starts {
+		m.prepare.Do(func() { m.setUp(ctx, true) })
+		starts[i] = m.switches.starts(x)[0]
+	}
+	for batch := range slices.Chunk(starts, startsAtOnce) {
+		m.try(ctx, batch, false)
+	}
+}
+
+// explore searches from the initial state and then from so many more starts, or with 0 until it has seen enough.
+func (m *multistart) explore(ctx context.Context, starts int) {
+	f, before := m.field, m.count
+	m.count++
+	m.record(ctx, outcome{x: f.near(ctx, f.sys.Initial())})
+	if starts == 1 || starts == 0 && f.size > maxSearched {
+		return
+	}
+	m.prepare.Do(func() { m.setUp(ctx, false) })
+	for round := 0; ctx.Err() == nil; round++ {
+		left := cmp.Or(starts, maxStarts) - (m.count - before)
+		if left <= 0 || starts == 0 && m.seenEnough() {
+			return
+		}
+		if m.runner != nil && round&(round-1) == 0 { // ever more rarely, as runs find less that is new
+			m.addRuns(ctx)
+		}
+		batch := make([][]float64, min(startsAtOnce, left))
+		for i := range batch {
+			batch[i] = m.propose(i)
+		}
+		m.try(ctx, batch, f.size <= maxProven && round%2 == 0)
+	}
+}
+
+func (m *multistart) seenEnough() bool {
+	rare := slices.ContainsFunc(m.known, func(v visited) bool { return v.visits < fewestVisits })
+	if len(m.members) > 0 { // each start may reach another member of a set
+		rare = m.count < 4*fewestStarts
+	}
+	return m.spent > searchOperations || m.count >= fewestStarts && !rare
+}
+
+// try searches from some starts on all cores, by descent of the speed unless it is to use Newton's method alone.
+func (m *multistart) try(ctx context.Context, starts [][]float64, newtonAlone bool) {
+	outcomes := make([]outcome, len(starts))
+	inParallel(len(starts), len(m.workers), func(slot, i int) {
+		w := &m.workers[slot]
+		before := w.operations
+		if newtonAlone || m.speed == nil {
+			outcomes[i] = w.solve(ctx, starts[i], i)
+		} else {
+			outcomes[i] = m.minimise(ctx, w, starts[i])
+		}
+		outcomes[i].cost = w.operations - before
+	})
+	for _, o := range outcomes {
+		m.count++
+		m.record(ctx, o)
+	}
+}
+
+// inParallel calls do for each i below count, on a number of goroutines that each have their own slot.
+func inParallel(count, slots int, do func(slot, i int)) {
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for slot := range min(slots, count) {
+		group.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				do(slot, i)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// solve uses Newton's method, after following the flow for one start in four.
+func (w *worker) solve(ctx context.Context, x []float64, i int) outcome {
+	if i%4 == 0 && w.pseudoTransient(ctx, x) || i%4 != 0 && w.Newton(ctx, x) {
+		return outcome{x: x}
+	}
+	return outcome{}
+}
+
+// minimise descends the speed, and finishes by Newton's method where that is near 0.
+func (m *multistart) minimise(ctx context.Context, w *worker, start []float64) outcome {
+	const (
+		iterations = 300
+		// Speeds, as shares of a typical one: Newton's method takes over at the first, and a slow point is below the second.
+		nearlyResting, slow = 1e-5, 0.03
+		// A descent that nearly rests this close to a known equilibrium, as a share of the extent, would end at it.
+		closeBy = 1e-3
+	)
+	d, typical := &w.descent, m.gain*m.extent
+	defer func() { w.operations, d.evaluations = w.operations+2*float64(d.evaluations)*w.evaluationCost(), 0 }()
+	d.start(start)
+	d.descend(ctx, nearlyResting*typical, iterations)
+	if !(d.currentSpeed() < slow*typical) {
+		return outcome{}
+	}
+	for _, v := range m.known {
+		if d.currentSpeed() <= nearlyResting*typical && floats.Distance(v.x, d.x, 2) < closeBy*m.extent {
+			return outcome{x: v.x}
+		}
+	}
+	if x := slices.Clone(d.x); (d.currentSpeed() == 0 || !d.stationary()) && w.Newton(ctx, x) {
+		return outcome{x: x}
+	}
+	if d.descend(ctx, 0, iterations); d.stationary() && !w.rests(d.x) {
+		return outcome{x: d.x, speed: d.currentSpeed()}
+	}
+	return outcome{}
+}
+
+func (m *multistart) record(ctx context.Context, o outcome) {
+	f := m.field
+	if m.spent += o.cost; o.x == nil {
+		return
+	}
+	f.wrap(o.x, m.region)
+	if o.speed > 0 {
+		const alike = 1e-3 // a minimum is located far less sharply than a root
+		repeats := slices.ContainsFunc(m.slow, func(p SlowPoint) bool { return f.distance(p.State, o.x) < alike })
+		if !repeats && (m.region == nil || m.region.Contains(o.x)) {
+			m.slow = append(m.slow, SlowPoint{State: o.x, Speed: o.speed})
+		}
+		return
+	}
+	if i := slices.IndexFunc(m.known, func(v visited) bool { return f.distance(v.x, o.x) < same }); i >= 0 {
+		m.known[i].visits++
+		return
+	}
+	before := len(m.roots) + len(m.unproven)
+	if m.add(ctx, o.x); len(m.roots)+len(m.unproven) > before {
+		m.known, m.spent = append(m.known, visited{o.x, 1}), m.spent+f.classificationCost()
+	}
+}
+
+// slowPoints returns the slowest, with their eigenvalues.
+func (m *multistart) slowPoints(ctx context.Context) []SlowPoint {
+	slices.SortFunc(m.slow, func(a, b SlowPoint) int { return cmp.Compare(a.Speed, b.Speed) })
+	most := min(maxSlowPoints, 1+int(searchOperations/4/m.field.classificationCost()))
+	slow := m.slow[:min(len(m.slow), most)]
+	inParallel(len(slow), len(m.workers), func(slot, i int) {
+		slow[i].Eigenvalues = m.workers[slot].Classify(ctx, slow[i].State).Eigenvalues
+	})
+	return slow
+}

@@ -1,0 +1,170 @@
+package figure
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/phase"
+)
+
+// FixedPoints draws the equilibria and slow points of a network in their principal components, over the runs that the
+// search made, and their eigenvalues. Each is marked by its number of unstable directions.
+func FixedPoints(title string, r *equilibrium.Result) *Figure {
+	classes := classesOf(r)
+	var panels []*Panel
+	if states := statesToProject(r, classes); states != nil {
+		pca, err := phase.PrincipalComponents(states, 3)
+		if err != nil {
+			return New(title, &Panel{Title: err.Error()})
+		}
+		panels = append(panels, inComponents(pca, 1, r.Runs, classes), inComponents(pca, 2, r.Runs, classes))
+		panels[0].Title = "Equilibria in principal components"
+	}
+	return New(title, append(panels, spectra(classes), growthRates(classes))...)
+}
+
+// A pointClass holds the points that share a marker.
+type pointClass struct {
+	label       string
+	style       draw.GlyphStyle
+	states      [][]float64
+	eigenvalues [][]complex128
+}
+
+// classesOf sorts the points by their number of unstable directions, with the rest after them.
+func classesOf(r *equilibrium.Result) (sorted []*pointClass) {
+	const many, undecided, sets, slow = 5, 6, 7, 8
+	shapes := []draw.GlyphDrawer{halfGlyph{}, draw.PyramidGlyph{}, draw.BoxGlyph{}, ringGlyph{}, draw.PlusGlyph{}}
+	classes := map[int]*pointClass{}
+	add := func(key int, label string, style draw.GlyphStyle, states [][]float64, eigenvalues []complex128) {
+		c := cmp.Or(classes[key], &pointClass{label: label, style: style})
+		c.states, c.eigenvalues, classes[key] = append(c.states, states...), append(c.eigenvalues, eigenvalues), c
+	}
+	for _, p := range r.Points {
+		count, known := p.UnstableDirections()
+		states := [][]float64{p.State}
+		switch {
+		case !p.Isolated:
+			add(sets, "set of equilibria", setMark, p.Members, p.Eigenvalues)
+		case p.Attracts():
+			add(0, "stable", Mark(equilibrium.Stable), states, p.Eigenvalues)
+		case count == 0 || !known && count < many:
+			add(undecided, "other", Mark(equilibrium.Undecided), states, p.Eigenvalues)
+		default:
+			count = min(count, many)
+			label := fmt.Sprintf("%d unstable", count)
+			if count == many {
+				label = fmt.Sprintf("%d or more unstable", many)
+			}
+			add(count, label, draw.GlyphStyle{Color: Colour(count - 1), Radius: 4.5, Shape: shapes[count-1]}, states, p.Eigenvalues)
+		}
+	}
+	for _, p := range r.Slow {
+		add(slow, "slow point", draw.GlyphStyle{Color: Colour(5), Radius: 4.5, Shape: draw.CrossGlyph{}}, [][]float64{p.State}, p.Eigenvalues)
+	}
+	for _, key := range slices.Sorted(maps.Keys(classes)) {
+		sorted = append(sorted, classes[key])
+	}
+	return sorted
+}
+
+// settled returns a run from where its start, which is random in every direction, has been forgotten.
+func settled(run *mat.Dense) mat.Matrix {
+	rows, columns := run.Dims()
+	return run.Slice(rows/2, rows, 0, columns)
+}
+
+// statesToProject returns the points, with the runs too if they are too few to span three axes, or nil if that leaves one.
+func statesToProject(r *equilibrium.Result, classes []*pointClass) *mat.Dense {
+	const enough = 4
+	var states [][]float64
+	for _, c := range classes {
+		states = append(states, c.states...)
+	}
+	if len(states) < enough {
+		for _, run := range r.Runs {
+			late := settled(run)
+			rows, _ := late.Dims()
+			for i := range rows {
+				states = append(states, mat.Row(nil, i, late))
+			}
+		}
+	}
+	if len(states) < 2 {
+		return nil
+	}
+	return rowsOf(states)
+}
+
+func rowsOf(states [][]float64) *mat.Dense {
+	return mat.NewDense(len(states), len(states[0]), slices.Concat(states...))
+}
+
+// inComponents draws the first component against another.
+func inComponents(pca *phase.Projection, axis int, runs []*mat.Dense, classes []*pointClass) *Panel {
+	label := func(i int) string {
+		return fmt.Sprintf("component %d (%.3g%% of the variance)", i+1, 100*pca.Explained[i])
+	}
+	p := NewPanel(label(0), label(axis))
+	key := func(label string) string { // one legend serves both panels
+		if axis > 1 {
+			return ""
+		}
+		return label
+	}
+	for _, run := range runs {
+		p.Line(key("runs"), pca.Along(0, settled(run)), pca.Along(axis, settled(run)), draw.LineStyle{Color: Grey, Width: 0.6})
+	}
+	for _, c := range classes {
+		p.Points(key(c.label), pca.Along(0, rowsOf(c.states)), pca.Along(axis, rowsOf(c.states)), c.style)
+	}
+	return p
+}
+
+// small returns the class's marker at the size for eigenvalues, which are many.
+func (c *pointClass) small() draw.GlyphStyle {
+	style := c.style
+	style.Radius /= 2
+	return style
+}
+
+func spectra(classes []*pointClass) *Panel {
+	p := NewPanel("real part", "imaginary part")
+	p.Title = "Eigenvalues"
+	var all []complex128
+	for _, c := range slices.Backward(classes) {
+		var x, y []float64
+		for _, v := range slices.Concat(c.eigenvalues...) {
+			x, y, all = append(x, real(v)), append(y, imag(v)), append(all, v)
+		}
+		p.Points("", x, y, c.small())
+	}
+	p.imaginaryAxis(all)
+	return p
+}
+
+// growthRates gives each point a column of its own, with the real parts of its leading eigenvalues.
+func growthRates(classes []*pointClass) *Panel {
+	const leading = 6
+	p := NewPanel("point, by its number of unstable directions", "real part")
+	p.Title, p.X.Whole = "Leading eigenvalues of each", true
+	column := 0.0
+	for _, c := range classes {
+		var x, y []float64
+		for _, values := range c.eigenvalues {
+			column++
+			for _, v := range values[:min(len(values), leading)] {
+				x, y = append(x, column), append(y, real(v))
+			}
+		}
+		p.Points("", x, y, c.small())
+	}
+	p.Line("", []float64{0, column + 1}, []float64{0, 0}, draw.LineStyle{Color: Grey, Width: 1})
+	return p
+}
