@@ -50,7 +50,7 @@ func TestEquilibriaAreListedAndDrawn(t *testing.T) {
 	onModel(t, twoMemories, "equilibria --near --no-plots").exits(0).prints("there may be others", "0.957504")
 	onModel(t, twoMemories, "equilibria --boxes 1 --no-plots").exits(0, "may be incomplete").prints("3 equilibria, not proven")
 	onModel(t, "equations: {x': x^2 - 1}", "equilibria --no-plots").exits(0, "dynsim chose")
-	onModel(t, "equations: {x': 1}\ninitial: {x: zeros(300)}", "equilibria").exits(1, "no equilibrium was found")
+	onModel(t, "equations: {x': 1}\ninitial: {x: zeros(300)}", "equilibria --near").exits(1, "no equilibrium was found")
 }
 
 func TestLyapunovGivesEachVerdict(t *testing.T) {
@@ -59,7 +59,7 @@ func TestLyapunovGivesEachVerdict(t *testing.T) {
 	o = onModel(t, twoMemories+"energy: sum(v^2)", "lyapunov --format svg").exits(3).prints("RISES")
 	o.contains(o.file("lyapunov.svg"), []string{"V rises", "counterexample"})
 	onModel(t, "equations: {x': 1}\nenergy: floor(x)", "lyapunov").exits(0).prints("not proven")
-	onModel(t, decay, "lyapunov").exits(0).prints("no energy", "d'Pd <")
+	onModel(t, decay, "lyapunov").exits(0).prints("no energy", "every start")
 }
 
 func TestExponentsAreTabulatedAndDrawn(t *testing.T) {
