@@ -34,7 +34,7 @@ func (b *blocks) at(i int) block {
 // zeros returns so many zeros, in the buffer if it has room.
 func zeros[T any](buffer []T, length int) []T {
 	if length > cap(buffer) {
-		return make([]T, length, length+length/2)
+		return make([]T, length, max(length, 2*cap(buffer)))
 	}
 	clear(buffer[:length])
 	return buffer[:length]
@@ -68,18 +68,36 @@ func (b *block) eliminate() bool {
 		}
 		reciprocal, tail := 1/pivot[c], pivot[c+1:]
 		pivot[c] = reciprocal
+		waiting := 0 // rows are updated in pairs, which halves the loops
 		for at := (c+1)*width + c; at < len(a); at += width {
 			if a[at] == 0 {
 				continue
 			}
-			factor, target := a[at]*reciprocal, a[at+1:][:len(tail)]
-			a[at] = factor
+			if a[at] *= reciprocal; waiting == 0 {
+				waiting = at
+				continue
+			}
+			subtractFromTwo(a[waiting:], a[at:], tail)
+			waiting = 0
+		}
+		if waiting != 0 {
+			factor, target := a[waiting], a[waiting+1:][:len(tail)]
 			for j, v := range tail {
 				target[j] -= factor * v
 			}
 		}
 	}
 	return true
+}
+
+// subtractFromTwo takes a multiple of the tail from two rows, each of which begins with its multiplier.
+func subtractFromTwo(first, second, tail []float64) {
+	f, g := first[0], second[0]
+	first, second = first[1:][:len(tail)], second[1:][:len(tail)]
+	for j, v := range tail {
+		first[j] -= f * v
+		second[j] -= g * v
+	}
 }
 
 // forward applies the elimination to a right-hand side, which has an element for each row.
@@ -96,8 +114,12 @@ func (b *block) forward(x []float64) {
 // and then the values of the others.
 func (b *block) backward(x []float64) {
 	for r := b.eliminated - 1; r >= 0; r-- {
-		from := b.entries[r*b.columns+r:]
-		x[r] = (x[r] - dot(from[1:], x[r+1:b.columns])) * from[0]
+		from, rest := b.entries[r*b.columns+r:][:b.columns-r], x[r:b.columns]
+		sum := rest[0]
+		for j := len(rest) - 1; j > 0; j-- { // the newest unknown comes last, so that the rows overlap in the processor
+			sum -= from[j] * rest[j]
+		}
+		x[r] = sum * from[0]
 	}
 }
 

@@ -26,11 +26,12 @@ const (
 	source
 )
 
-func (t *tracker) jacobian(x, inputs []float64) *mat.Dense {
-	var jacobian mat.Dense
+// jacobian cuts that by the states out of the wider one, which the branches of equilibria have had compiled.
+func (t *tracker) jacobian(x, inputs []float64) mat.Matrix {
+	wide := mat.NewDense(len(x), len(x)+len(inputs), nil)
 	t.field.SetInputs(inputs...)
-	t.field.Jacobian(&jacobian, x)
-	return &jacobian
+	t.field.Jacobian(wide, x)
+	return wide.Slice(0, len(x), 0, len(x))
 }
 
 // equilibriumNear tells what lies within a distance of a state.
@@ -43,7 +44,7 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 			dst[0] = math.NaN()
 		}
 	}}
-	p.Linear = &newton.Dense{Scale: scale, Jacobian: func(dst *mat.Dense, y []float64) { t.field.Jacobian(dst, y) }}
+	p.Linear = &newton.Dense{Scale: scale, Jacobian: func(dst *mat.Dense, y []float64) { dst.Copy(t.jacobian(y, inputs)) }}
 	if len(x) > mostDense {
 		p.Linear = &newton.Krylov{Tolerance: accuracy, Products: products, Product: func(dst, y, v []float64) { t.field.Derivative(dst, y, v) }}
 	}

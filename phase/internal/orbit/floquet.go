@@ -146,7 +146,7 @@ const largestExponent = 690
 func boundedExp(x float64) float64 { return math.Exp(min(max(x, -largestExponent), largestExponent)) }
 
 // eigenvalues returns nil if they do not converge.
-func eigenvalues(m *mat.Dense) []complex128 {
+func eigenvalues(m mat.Matrix) []complex128 {
 	var eigen mat.Eigen
 	if !eigen.Factorize(m, mat.EigenNone) {
 		return nil

@@ -1,8 +1,6 @@
 package orbit
 
 import (
-	"fmt"
-
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 )
@@ -12,23 +10,20 @@ const batchSize = fewestIntervals * (degree + 1)
 
 // pointwise evaluates the rates and their derivatives at all the points of a mesh.
 type pointwise struct {
-	size        int
-	plain, full field.Batch
-	columns     []int // among the states and the inputs, those by which linearize differentiates
-	width       int   // of the Jacobian by all of them
+	size    int
+	batch   field.Batch // of both, since compiling the rates alone would take longer than it saves
+	columns []int       // among the states and the inputs, those by which linearize differentiates
+	width   int         // of the Jacobian by all of them
 
 	times, in, out []float64
 }
 
 func (s *System) pointwise(inputs []int) *pointwise {
-	batch := func(name string, derived func() []*expr.Node) field.Batch {
-		return compiled(s, fmt.Sprint("batch of ", name), func() (field.Batch, error) {
-			return field.CompileBatch(s.model, batchSize, append(s.model.Rates(), derived()...)...)
-		})
-	}
 	p := &pointwise{size: s.size, width: s.size + len(s.model.Defaults()), times: make([]float64, batchSize), in: make([]float64, batchSize*s.size)}
-	p.plain = batch("rates", func() []*expr.Node { return nil })
-	p.full = batch("Jacobians", func() []*expr.Node { return []*expr.Node{expr.JacobianOf(s.model.Rates(), s.model.Arguments())} })
+	p.batch = compiled(s, "batch", func() (field.Batch, error) {
+		rates := s.model.Rates()
+		return field.CompileBatch(s.model, batchSize, append(rates, expr.JacobianOf(rates, s.model.Arguments()))...)
+	})
 	for j := range s.size {
 		p.columns = append(p.columns, j)
 	}
@@ -43,10 +38,7 @@ func (p *pointwise) rates(dst, states, inputs []float64) { p.linearize(dst, nil,
 
 // linearize also sets the Jacobians, unless they are nil. Each has a row for each rate.
 func (p *pointwise) linearize(rates, jacobians, states, inputs []float64) {
-	n, batch := p.size, p.full
-	if jacobians == nil {
-		batch = p.plain
-	}
+	n, batch := p.size, p.batch
 	copy(batch.Inputs, inputs)
 	for first, total := 0, len(states)/n; first < total; first += batchSize {
 		count := min(batchSize, total-first)

@@ -191,11 +191,9 @@ func (p *problem) stretchAxis() []float64 { return p.axis(-1) }
 // decode sets a solution to what the unknowns stand for, and returns it.
 func (p *problem) decode(s *solution, u []float64) *solution {
 	at := p.stretchIndex()
-	s.turns, s.durations = p.base.turns, p.stretched(s.durations[:0], u[at-1], u[at])
-	s.states, s.inputs = append(s.states[:0], p.base.states...), append(s.inputs[:0], p.base.inputs...)
-	for i := range s.states {
-		s.states[i] += u[i] / p.weights[i]
-	}
+	s.turns, s.durations = p.base.turns, p.stretched(slices.Grow(s.durations[:0], len(p.base.durations)), u[at-1], u[at])
+	s.states, s.inputs = zeros(s.states, at-1), append(s.inputs[:0], p.base.inputs...)
+	floats.Add(floats.DivTo(s.states, u[:at-1], p.weights[:at-1]), p.base.states)
 	for i, parameter := range p.varied {
 		s.inputs[parameter.Input] += u[at+1+i] / p.weights[at+1+i]
 	}
