@@ -13,14 +13,14 @@ import (
 )
 
 func TestAMemoryOscillatesAboveItsCriticalDelay(t *testing.T) {
-	const gain, inhibition = 1.5, 8
+	const gain, inhibition = 1.5, 4
 	output := 1.0
 	for range 200 {
 		output = math.Tanh(gain * output)
 	}
 	a := inhibition * gain * (1 - output*output)
 	critical := math.Acos(-1/a) / math.Sqrt(a*a-1)
-	sys := must(must(modelfile.Read("delayed-memory.yaml")).Spec.Build()).During(0, 1500)
+	sys := must(must(modelfile.Read("delayed-memory.yaml")).Spec.Build()).During(0, 4000)
 	for _, factor := range []float64{0.98, 1.02} {
 		run := must(ode.Collect(t.Context(), must(sys.With(model.Define("delays", factor*critical))), &ode.Options{Every: 0.1}))
 		late := run.Column(0)[len(run.Times)-100:]

@@ -2,7 +2,11 @@ package expr
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -21,7 +25,9 @@ func Solve(a, b *Node) *Node {
 	return Call(&Routine{
 		Name: "solve",
 		Run: func(out []float64, args [][]float64) {
-			if !solveEquilibrated(mat.NewDense(n, columns, out), mat.NewDense(n, n, args[0]), mat.NewDense(n, columns, args[1])) {
+			copy(out, args[1])
+			x := blas64.General{Rows: n, Cols: columns, Stride: columns, Data: out}
+			if !solveEquilibrated(x, blas64.General{Rows: n, Cols: n, Stride: n, Data: slices.Clone(args[0])}) {
 				fillNaN(out)
 			}
 		},
@@ -41,31 +47,41 @@ func Solve(a, b *Node) *Node {
 	}, b.Shape, a, b)
 }
 
-// solveEquilibrated scales the rows and then the columns of a to a size of 1, by exact powers of 2,
-// so that the units of the equations and the unknowns do not decide whether it counts as singular.
-func solveEquilibrated(x, a, b *mat.Dense) bool {
-	n, _ := a.Dims()
-	var scaled, right mat.Dense
-	scaled.CloneFrom(a)
-	rows := inverseSizes(n, scaled.RowView)
-	scaled.Apply(func(i, _ int, v float64) float64 { return v * rows[i] }, a)
-	right.Apply(func(i, _ int, v float64) float64 { return v * rows[i] }, b)
-	columns := inverseSizes(n, scaled.ColView)
-	scaled.Apply(func(_, j int, v float64) float64 { return v * columns[j] }, &scaled)
-	if !finite.All(scaled.RawMatrix().Data) || x.Solve(&scaled, &right) != nil {
+// solveEquilibrated sets x, which starts as the right-hand side, and overwrites a. It first scales the rows and then the columns
+// of a to a size of 1, so that the units of the equations and the unknowns do not decide whether it counts as singular.
+func solveEquilibrated(x, a blas64.General) bool {
+	n := a.Rows
+	if !finite.All(a.Data) {
 		return false
 	}
-	x.Apply(func(i, _ int, v float64) float64 { return v * columns[i] }, x)
+	for i := range n {
+		row := blas64.Vector{N: n, Inc: 1, Data: a.Data[i*n:]}
+		blas64.Scal(normalise(row), blas64.Vector{N: x.Cols, Inc: 1, Data: x.Data[i*x.Cols:]})
+	}
+	units := make([]float64, n)
+	for j := range n {
+		units[j] = normalise(blas64.Vector{N: n, Inc: n, Data: a.Data[j:]})
+	}
+	pivots := make([]int, n)
+	lapack64.Getrf(a, pivots)
+	for i := range n {
+		if math.Abs(a.Data[i*n+i]) <= float64(n)*0x1p-52 { // what rounding leaves of a 0
+			return false
+		}
+	}
+	lapack64.Getrs(blas.NoTrans, a, x, pivots)
+	for i, unit := range units {
+		blas64.Scal(unit, blas64.Vector{N: x.Cols, Inc: 1, Data: x.Data[i*x.Cols:]})
+	}
 	return true
 }
 
-func inverseSizes(n int, vector func(int) mat.Vector) []float64 {
-	factors := make([]float64, n)
-	for i := range factors {
-		_, exponent := math.Frexp(mat.Norm(vector(i), math.Inf(1)))
-		factors[i] = math.Ldexp(1, -exponent)
-	}
-	return factors
+// normalise brings the largest element of v near 1 by an exact power of 2, which it returns.
+func normalise(v blas64.Vector) float64 {
+	_, exponent := math.Frexp(v.Data[blas64.Iamax(v)*v.Inc])
+	factor := math.Ldexp(1, -exponent)
+	blas64.Scal(factor, v)
+	return factor
 }
 
 // pseudoInverse takes singular values at the level of rounding for 0.

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // inverseTrigonometric is built on atan, and so shares its vector code, derivative and range.
@@ -31,7 +33,7 @@ func angle(y, x *Node) *Node {
 // specialFunctions are rare, and go through Go's math.
 func specialFunctions() []*Function {
 	return []*Function{
-		{Name: "erfc", Arity: 1, Traits: EdgeAtZero, Doc: "erfc(x): 1 - erf(x), accurate for large x", Eval: unary(math.Erfc),
+		{Name: "erfc", Arity: 1, Traits: EdgeAtZero, Doc: "erfc(x): 1 - erf(x), accurate for large x", Eval: unary(math.Erfc), Range: range1(interval.Erfc),
 			chain: slope(func(x, _ *Node) *Node { return Scale(-2/math.SqrtPi, Apply("exp", Neg(Apply("square", x)))) })},
 		{Name: "lgamma", Arity: 1, Doc: "lgamma(x): the logarithm of the magnitude of the gamma function", steep: true,
 			Eval:  unary(func(x float64) float64 { y, _ := math.Lgamma(x); return y }),
@@ -40,8 +42,8 @@ func specialFunctions() []*Function {
 			chain: slopes(func(x, n, _ *Node) (*Node, *Node) { return Apply("polygamma", x, Add(n, Number(1))), Number(0) })},
 		{Name: "poisson", Arity: 2, Traits: Partial, Jump: true, Eval: poissonQuantile,
 			Doc: "poisson(mean, u): the Poisson count at the probability u, so that poisson(mean, random(k)) draws one"},
-		bessel("besselj", "besselj(n, x): the Bessel function of the first kind, of whole order n", math.Jn),
-		bessel("bessely", "bessely(n, x): the Bessel function of the second kind, of whole order n", math.Yn),
+		bessel("besselj", "besselj(n, x): the Bessel function of the first kind, of whole order n", math.Jn, range2(interval.BesselJ)),
+		bessel("bessely", "bessely(n, x): the Bessel function of the second kind, of whole order n", math.Yn, nil),
 	}
 }
 
@@ -73,10 +75,10 @@ func poissonQuantile(mean, u, _ float64) float64 {
 	return above
 }
 
-func bessel(name, doc string, f func(int, float64) float64) *Function {
+func bessel(name, doc string, f func(int, float64) float64, encloses func(a, b, c interval.Interval) interval.Interval) *Function {
 	const maxOrder = 10_000 // the time to compute one grows with its order
 	return &Function{
-		Name: name, Arity: 2, Traits: Partial, Doc: doc, steep: true,
+		Name: name, Arity: 2, Traits: Partial, Doc: doc, Range: encloses, steep: true,
 		Eval: func(n, x, _ float64) float64 {
 			if n != math.Trunc(n) || math.Abs(n) > maxOrder {
 				return math.NaN()
