@@ -142,3 +142,20 @@ func TestRowsAndMeasuresSeeDelays(t *testing.T) {
 		}
 	}
 }
+
+// An event that does nothing keeps a run from taking strides, and so from reading ahead.
+func TestStridesReadThePastAsSingleStepsDo(t *testing.T) {
+	const network = "parameters: {W: 'normal(9, 9)*(uniform(9, 9) > 0.2)', D: '%s'}|equations: {v': '%s - v'}|initial: {v: normal(9)}|time: 12"
+	for _, lags := range []string{"0.5 + uniform(9, 9)", "(1 - eye(9))*uniform(9, 9)^2"} {
+		for _, input := range []string{"sum(W*delay(tanh(v)[None, :], D), axis=1)", "sum(W*sin(delay(v[None, :], D) - v[:, None]), axis=1)", "amax(W*delay(relu(v)[None, :], D), axis=1)/4"} {
+			for _, method := range []string{"euler", "midpoint", "rk4"} {
+				text, o := fmt.Sprintf(network, lags, input), stepsOf(method, 0.02)
+				want := solve(t, system(text+"|events: [{when: t > 99}]"), o).Final
+				o.Every = 0.06
+				if got := collect(t, system(text), o).Final; !floats.EqualApprox(got, want, 1e-10) {
+					t.Errorf("%s by %s: got %v, want %v", text, method, got, want)
+				}
+			}
+		}
+	}
+}

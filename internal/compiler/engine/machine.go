@@ -50,27 +50,13 @@ func (m *Machine) Set(s Slot, lane int, src []float64) (rest []float64) {
 	return src[s.size:]
 }
 
-// SetAt copies src into a variable that is a vector, from element first on.
-func (m *Machine) SetAt(s Slot, lane, first int, src []float64) {
-	dst, stride := m.variable(s), 1
-	if m.program.lanes > 1 {
-		stride = s.layout.pitch
-	}
-	for i, x := range src {
-		dst[(first+i)*stride+lane] = x
-	}
-}
-
-// AppendAt appends so many elements of a variable that is a vector, from element first on.
-func (m *Machine) AppendAt(dst []float64, s Slot, lane, first, count int) []float64 {
-	src := m.variable(s)
+// Elements gives direct access to a variable that is a vector: element i of the lane is values[i*stride].
+// That holds until the machine next runs a kernel that it has not run, or uses a slot that it has not.
+func (m *Machine) Elements(s Slot, lane int) (values []float64, stride int) {
 	if m.program.lanes == 1 {
-		return append(dst, src[first:first+count]...)
+		return m.variable(s)[:s.size], 1
 	}
-	for i := range count {
-		dst = append(dst, src[(first+i)*s.layout.pitch+lane])
-	}
-	return dst
+	return m.variable(s)[lane:], s.layout.pitch
 }
 
 // Append appends the elements of a variable to dst.

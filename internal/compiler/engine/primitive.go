@@ -60,9 +60,13 @@ func throughGo(n *expr.Node) *expr.Node {
 }
 
 // wholeRows, as the Axis of a gather, says that the last axis of the result is that of the source.
-const wholeRows = 1
+// Likewise, runs says that it runs along a vector, from Data[0] elements after the offset.
+const wholeRows, runs = 1, 2
 
 func flatGather(source *expr.Node, shape expr.Shape, indices []*expr.Node) *expr.Node {
+	if offset, first := takesRuns(source, indices[0]); offset != nil {
+		return &expr.Node{Op: expr.OpGather, Shape: shape, Args: []*expr.Node{source, offset}, Axis: runs, Data: []float64{first}}
+	}
 	strides, offset, kind := layoutOf(source.Shape).strides, expr.Number(0), 0
 	if takesRows(source, indices) {
 		indices, kind = indices[:len(indices)-1], wholeRows
@@ -82,6 +86,28 @@ func takesRows(source *expr.Node, indices []*expr.Node) bool {
 	length, alongRow := source.Shape[last], func(n *expr.Node) bool { return len(n.Shape) > 0 && n.Shape[len(n.Shape)-1] > 1 }
 	return last > 0 && alongRow(indices[last]) && !slices.ContainsFunc(indices[:last], alongRow) && indices[last].Op == expr.OpConst &&
 		indices[last].Shape[len(indices[last].Shape)-1] == length && slices.Equal(indices[last].Data, expr.Range(length).Data)
+}
+
+// takesRuns returns the offset in an index of the form min(max(offset, 0), limit) + [first, first+1, ...],
+// if that stays inside a vector and the offset is the same along the last axis. Otherwise it returns nil.
+func takesRuns(source, index *expr.Node) (offset *expr.Node, first float64) {
+	if len(source.Shape) != 1 || !index.Is("add") || !index.Args[0].Is("min") || !index.Args[0].Args[0].Is("max") {
+		return nil, 0
+	}
+	clamped, run := index.Args[0], index.Args[1]
+	limit, known := clamped.Args[1].Uniform()
+	if rank := len(clamped.Shape); !known || !clamped.Args[0].Args[1].Equals(0) || rank > 0 && clamped.Shape[rank-1] > 1 {
+		return nil, 0
+	}
+	if run.Op != expr.OpConst || len(run.Shape) != 1 || run.Data[0] < 0 || limit+run.Data[len(run.Data)-1] >= float64(source.Shape[0]) {
+		return nil, 0
+	}
+	for i, position := range run.Data {
+		if position != run.Data[0]+float64(i) {
+			return nil, 0
+		}
+	}
+	return clamped, run.Data[0]
 }
 
 // reshaped keeps a reshape whose two layouts agree, and makes a gather of any other.

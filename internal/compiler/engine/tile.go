@@ -169,11 +169,16 @@ func (t *tile) strided(point, stride int) simd.Value {
 func (t *tile) gather(n *expr.Node, m mapping) (values simd.Value) {
 	source, index := n.Args[0], m.onto(n.Args[1], n.Shape)
 	l, row, column := layoutOf(source.Shape), layoutOf(nil), mapping{}
-	if n.Axis == wholeRows {
-		row, column[0] = layoutOf(expr.Shape{l.length}), m[len(n.Shape)-1]
+	buffer, first := t.buffer(source), 0
+	if n.Axis != 0 {
+		row, column[0] = layoutOf(n.Shape[len(n.Shape)-1:]), m[len(n.Shape)-1]
+	}
+	if n.Axis == runs {
+		first = int(n.Data[0])
+		buffer.Start += int32(first)
 	}
 	indexLayout, stride := layoutOf(n.Args[1].Shape), column.stride(&row, t.along)
-	offsets := t.b.Integers(t.value(n.Args[1], index), l.size-l.pitch+l.length-row.length)
+	offsets := t.b.Integers(t.value(n.Args[1], index), l.size-l.pitch+l.length-row.length-first)
 	for i := range t.points {
 		op, offset := simd.Gather, simd.Value{offsets[i%len(offsets)]}
 		if stride == 1 && index.stride(&indexLayout, t.along) == 0 {
@@ -181,7 +186,7 @@ func (t *tile) gather(n *expr.Node, m mapping) (values simd.Value) {
 		} else if stride != 0 {
 			offset = t.b.Do(simd.IntAdd, offset, t.strided(i, stride))
 		}
-		values = append(values, t.b.Gather(op, t.points[i].address(t.buffer(source), &row, column), offset)...)
+		values = append(values, t.b.Gather(op, t.points[i].address(buffer, &row, column), offset)...)
 	}
 	return values
 }

@@ -18,6 +18,8 @@ type past struct {
 	rows []row
 	// regular is the time since which there have been only whole fixed steps, and no breakpoint.
 	regular float64
+	// ahead is the index on the grid at which [kernel.Program.Ahead] last ran, or NaN if that is stale.
+	ahead   float64
 	arrived float64 // the order of the breakpoint that the last step has led to, or 0
 }
 
@@ -28,25 +30,66 @@ func (d *Driver) startPast(i int) {
 	d.put(p.Longest, i, 0)
 	d.put(p.Oldest, i, math.Inf(-1))
 	l.rows = append(l.rows[:0], row{start: -math.MaxFloat64, breakpoint: math.Inf(1)})
-	d.load(i, make([]float64, p.Width))
+	l.ahead = math.NaN()
+	d.writeTable(i)
+	terms := d.terms(p.Store(d.size), i)
+	for column := range p.Width {
+		*terms.at(0, column) = 0
+	}
 	d.markBreakpoint(i, p.FirstOrder)
 }
 
-// load fills a lane's store anew.
-func (d *Driver) load(i int, terms []float64) {
-	store, rows := d.p.Past.Store(d.size), d.Lanes[i].rows
-	d.values.SetAt(store.Terms.Slot, i, 0, terms)
-	for k := range store.Rows {
-		if k < len(rows) {
-			d.writeRow(store, i, k, rows[k])
-		} else {
-			d.writeRow(store, i, k, row{start: math.Inf(1)})
+// A matrix is a lane's part of a variable. It is valid until the machine next meets a new kernel or variable.
+type matrix struct {
+	values                  []float64
+	rowStride, columnStride int
+}
+
+func (m matrix) at(row, column int) *float64 { return &m.values[row*m.rowStride+column*m.columnStride] }
+
+func (d *Driver) matrix(v kernel.Variable, i, rowStride, columnStride int) matrix {
+	values, stride := d.values.Elements(v.Slot, i)
+	return matrix{values, stride * rowStride, stride * columnStride}
+}
+
+func (d *Driver) terms(store kernel.Store, i int) matrix {
+	return d.matrix(store.Terms, i, store.RowStride, store.ColumnStride)
+}
+
+// copyRows copies so many from src, beginning at first, to the top of dst.
+func (dst matrix) copyRows(src matrix, first, rows, columns int) {
+	switch {
+	case dst.rowStride == 1:
+		for column := range columns {
+			copy(dst.values[column*dst.columnStride:][:rows], src.values[first+column*src.columnStride:])
+		}
+	default:
+		for row := range rows {
+			for column := range columns {
+				*dst.at(row, column) = *src.at(first+row, column)
+			}
 		}
 	}
 }
 
-func (d *Driver) writeRow(store kernel.Store, i, k int, r row) {
-	d.values.SetAt(store.Table.Slot, i, k*kernel.Columns, []float64{r.start, r.speed, r.breakpoint, r.order})
+func (m matrix) setRow(k int, r row) {
+	*m.at(k, 0), *m.at(k, 1), *m.at(k, 2), *m.at(k, 3) = r.start, r.speed, r.breakpoint, r.order
+}
+
+func (d *Driver) table(store kernel.Store, i int) matrix {
+	return d.matrix(store.Table, i, kernel.Columns, 1)
+}
+
+// writeTable fills that of a lane anew.
+func (d *Driver) writeTable(i int) {
+	store, rows := d.p.Past.Store(d.size), d.Lanes[i].rows
+	table := d.table(store, i)
+	for k := range store.Rows {
+		*table.at(k, 0) = math.Inf(1)
+	}
+	for k, r := range rows {
+		table.setRow(k, r)
+	}
 }
 
 // markBreakpoint notes that a derivative of a lane's state jumps at its time, if the system has delays.
@@ -62,7 +105,7 @@ func (d *Driver) markBreakpoint(i int, order float64) {
 		r := &l.rows[k]
 		if r.breakpoint > l.T || r.order > order {
 			r.breakpoint, r.order = l.T, order
-			d.writeRow(p.Store(d.size), i, k, *r)
+			d.table(p.Store(d.size), i).setRow(k, *r)
 		}
 	}
 }
@@ -72,16 +115,11 @@ func (d *Driver) remember(store kernel.Store, i int, start, dt float64) {
 	p, l := d.p.Past, &d.Lanes[i]
 	head := int(d.get(p.Head, i))
 	l.rows = append(l.rows[:head], row{start, 1 / dt, math.Inf(1), 0})
-	d.writeRow(store, i, head, l.rows[head])
-	d.scratch = d.Read(d.scratch[:0], i, p.Newest)
-	d.scratch = slices.Grow(d.scratch, p.Width)
-	byTerm, byElement, elements := d.scratch, d.scratch[p.Width:2*p.Width], p.Width/p.Terms
-	for k := range p.Terms {
-		for j, term := range byTerm[k*elements:][:elements] {
-			byElement[j*p.Terms+k] = term
-		}
+	d.table(store, i).setRow(head, l.rows[head])
+	terms, newest := d.terms(store, i), d.matrix(p.Newest, i, 0, 1)
+	for column := range p.Width {
+		*terms.at(head, column) = *newest.at(0, column)
 	}
-	d.values.SetAt(store.Terms.Slot, i, head*p.Width, byElement)
 }
 
 // rememberStep is for a step that is no stride.
@@ -117,6 +155,11 @@ func (d *Driver) arrive(i int, l *Lane) {
 func (d *Driver) rememberStrides(steps int) {
 	k, store := d.compiled(d.p.Stride), d.p.Past.Store(d.size)
 	for ; k != nil && steps > 0; steps-- {
+		if l, index := &d.Lanes[0], d.get(d.p.Index, 0); d.p.Ahead != nil && !(l.ahead <= index && index < l.ahead+kernel.AheadStrides) {
+			l.ahead = index
+			d.put(d.p.Past.AheadIndex, 0, index)
+			d.execute(d.p.Ahead, 1)
+		}
 		d.values.Run(k, 1)
 		for i := range d.Lanes {
 			if l := &d.Lanes[i]; l.moving() {
@@ -157,8 +200,9 @@ func (d *Driver) makeRoom() {
 		}
 		l.rows = slices.Delete(l.rows, 0, first)
 		d.put(p.Head, i, float64(len(l.rows)-1))
-		d.scratch = d.values.AppendAt(d.scratch[:0], p.Store(d.size).Terms.Slot, i, first*p.Width, len(l.rows)*p.Width)
-		d.load(i, d.scratch)
+		d.writeTable(i)
+		terms := d.terms(p.Store(d.size), i)
+		terms.copyRows(terms, first, len(l.rows), p.Width)
 	}
 }
 
@@ -170,23 +214,26 @@ func (d *Driver) grow() {
 	}
 	old := p.Store(d.size)
 	d.size++
-	d.eachLane(func(i int, _ *Lane) { d.load(i, d.Read(nil, i, old.Terms)) })
+	d.eachLane(func(i int, l *Lane) {
+		d.writeTable(i)
+		d.terms(p.Store(d.size), i).copyRows(d.terms(old, i), 0, len(l.rows), p.Width)
+	})
 }
 
 // Recall overwrites the elements of x whose past is kept with their values at a time after the start.
 func (d *Driver) Recall(x []float64, i int, t float64) {
 	p, rows := d.p.Past, d.Lanes[i].rows
 	k := max(0, sort.Search(len(rows), func(k int) bool { return rows[k].start > t })-1)
-	terms, offset := d.values.AppendAt(d.scratch[:0], p.Store(d.size).Terms.Slot, i, k*p.Width, p.Width), (t-rows[k].start)*rows[k].speed-0.5
+	terms, offset := d.terms(p.Store(d.size), i), (t-rows[k].start)*rows[k].speed-0.5
 	for j, place := range p.Places {
-		if place >= 0 {
-			x[place] = 0
-			for _, term := range slices.Backward(terms[j*p.Terms:][:p.Terms]) {
-				x[place] = x[place]*offset + term
-			}
+		if place < 0 {
+			continue
+		}
+		x[place] = 0
+		for term := p.Terms - 1; term >= 0; term-- {
+			x[place] = x[place]*offset + *terms.at(k, term*len(p.Places)+j)
 		}
 	}
-	d.scratch = terms
 }
 
 // Transform applies a linear map to a lane's state and to its past.
@@ -195,31 +242,29 @@ func (d *Driver) Transform(i int, transform func(x []float64)) {
 	transform(x)
 	d.write(x, i, d.p.X...)
 	d.assign(i, prime)
-	p := d.p.Past
+	p, l := d.p.Past, &d.Lanes[i]
 	if p == nil {
 		return
 	}
 	transform(d.Read(x[:0], i, p.Starts...))
 	d.write(x, i, p.Starts...)
-	slot := p.Store(d.size).Terms.Slot
-	terms := d.values.AppendAt(nil, slot, i, 0, len(d.Lanes[i].rows)*p.Width)
-	for row := range slices.Chunk(terms, p.Width) {
-		for k := range p.Terms {
-			clear(x)
-			for j, place := range p.Places {
-				if place >= 0 {
-					x[place] = row[j*p.Terms+k]
-				}
+	l.ahead = math.NaN()
+	terms := d.terms(p.Store(d.size), i)
+	for k := range len(l.rows) * p.Terms {
+		row, first := k/p.Terms, k%p.Terms*len(p.Places)
+		clear(x)
+		for j, place := range p.Places {
+			if place >= 0 {
+				x[place] = *terms.at(row, first+j)
 			}
-			transform(x)
-			for j, place := range p.Places {
-				if place >= 0 {
-					row[j*p.Terms+k] = x[place]
-				}
+		}
+		transform(x)
+		for j, place := range p.Places {
+			if place >= 0 {
+				*terms.at(row, first+j) = x[place]
 			}
 		}
 	}
-	d.values.SetAt(slot, i, 0, terms)
 }
 
 // Remembered returns how many steps of a lane are in the store.

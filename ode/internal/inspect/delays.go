@@ -43,7 +43,7 @@ func Taps(sys *model.System, origin node, starts vector) (taps []Tap, delayed ma
 				}
 			}
 			before := atTimes(expr.Substitute(history, signal)[0], element, sys.Time, expr.Min(then, origin))
-			taps = append(taps, Tap{expr.Var("tap", shape), d.Lag, signal, element, elements(signal, element), before})
+			taps = append(taps, Tap{expr.Var("tap", shape), d.Lag, signal, element, Elements(signal, element), before})
 			return taps[len(taps)-1].Var
 		}
 		if d.Lag.Shape.Size() == 1 {
@@ -58,12 +58,12 @@ func Taps(sys *model.System, origin node, starts vector) (taps []Tap, delayed ma
 		}
 		rough := expr.Dependents([]node{d.Of}, append(graph.Select([]node{d.Of}, IsRough), sys.Time)...)
 		moving := expr.Dependents([]node{d.Of}, append(sys.Vars(), sys.Time)...)
-		delayed[d.Var] = pushed(d.Of, expr.Positions(d.Of.Shape), func(n, element node) node {
+		delayed[d.Var] = Pushed(d.Of, expr.Positions(d.Of.Shape), func(n, element node) node {
 			switch {
 			case n == sys.Time:
 				return then
 			case !moving[n]:
-				return elements(n, element)
+				return Elements(n, element)
 			case picks(n) || n.Op == expr.OpApply && (rough[n] || n.Shape.Size() >= d.Var.Shape.Size()):
 				return nil
 			}
@@ -73,8 +73,8 @@ func Taps(sys *model.System, origin node, starts vector) (taps []Tap, delayed ma
 	return taps, delayed
 }
 
-// elements returns those of n at some flat positions.
-func elements(n, positions node) node {
+// Elements returns those of n at some flat positions.
+func Elements(n, positions node) node {
 	if all := expr.Positions(n.Shape); positions.Shape.Size() == n.Shape.Size() && slices.Equal(valuesOf(positions), valuesOf(all)) {
 		return expr.Reshape(n, positions.Shape)
 	}
@@ -92,9 +92,9 @@ func picks(n node) bool {
 	return fixed || n.Op == expr.OpView || n.Op == expr.OpReshape
 }
 
-// pushed returns some elements of n, computed from those of the nodes below it for which leaf
+// Pushed returns some elements of n, computed from those of the nodes below it for which leaf
 // returns a graph. That must be all but the nodes that are elementwise or pick.
-func pushed(root, element node, leaf func(n, element node) node) node {
+func Pushed(root, element node, leaf func(n, element node) node) node {
 	done := map[[2]node]node{}
 	var push func(n, element node) node
 	push = func(n, element node) node {
@@ -106,13 +106,13 @@ func pushed(root, element node, leaf func(n, element node) node) node {
 		case done[key] != nil:
 		case picks(n):
 			sources := n.With(append([]node{expr.Positions(n.Args[0].Shape)}, n.Args[1:]...)...)
-			done[key] = push(n.Args[0], elements(sources, element))
+			done[key] = push(n.Args[0], Elements(sources, element))
 		default:
 			done[key] = expr.Apply(n.Func.Name, graph.Map(n.Args, func(arg node) node {
 				if arg.Shape.Equal(n.Shape) {
 					return push(arg, element)
 				}
-				return push(arg, elements(expr.Broadcast(expr.Positions(arg.Shape), n.Shape), element))
+				return push(arg, Elements(expr.Broadcast(expr.Positions(arg.Shape), n.Shape), element))
 			})...)
 		}
 		return done[key]
@@ -123,20 +123,20 @@ func pushed(root, element node, leaf func(n, element node) node) node {
 // atTimes returns some elements of a function of t, each at its own time.
 func atTimes(f, element, t, times node) node {
 	if times.Shape.Size() == 1 {
-		return elements(expr.Substitute(map[node]node{t: expr.Reshape(times, nil)}, f)[0], element)
+		return Elements(expr.Substitute(map[node]node{t: expr.Reshape(times, nil)}, f)[0], element)
 	}
 	onTime := expr.Dependents([]node{f}, t)
-	return pushed(f, element, func(n, element node) node {
+	return Pushed(f, element, func(n, element node) node {
 		switch count := times.Shape.Size(); {
 		case n == t:
 			return times
 		case !onTime[n]:
-			return elements(n, element)
+			return Elements(n, element)
 		case picks(n) || n.Op == expr.OpApply:
 			return nil
 		default:
 			all := expr.Batch(count, map[node]node{t: expr.Flatten(times)}, n)[0]
-			return elements(all, add(expr.Scale(float64(count), element), expr.Positions(times.Shape)))
+			return Elements(all, add(expr.Scale(float64(count), element), expr.Positions(times.Shape)))
 		}
 	})
 }

@@ -31,31 +31,36 @@ type Past struct {
 	// lowest. Steps land where those up to LastOrder arrive through a lag. It is -1 if there are too many.
 	FirstOrder, LastOrder float64
 
-	Head         Variable  // the row of the last step
-	Newest       Variable  // its polynomials, term by term
-	Start, Dt    Variable  // and its place
-	Arrived      Variable  // the lowest order of the breakpoints that arrived at its end, or +Inf
-	Longest      Variable  // lag so far
-	Oldest       Variable  // the earliest time that must be kept
-	Starts       Variables // the first state of the run
+	Head       Variable  // the row of the last step
+	Newest     Variable  // its polynomials, term by term
+	Start, Dt  Variable  // and its place
+	Arrived    Variable  // the lowest order of the breakpoints that arrived at its end, or +Inf
+	Longest    Variable  // lag so far
+	AheadIndex Variable  // the Index at which [Program.Ahead] last ran
+	Oldest     Variable  // the earliest time that must be kept
+	Starts     Variables // the first state of the run
+	// byColumn keeps the rows of a column together, since each element is read at a time of its own.
+	byColumn     bool
 	firstRows    int
 	stores       [Sizes]func() Store
 	search       node // gathering from this at a time gives the row that holds it
 	table, terms node // stand for those of a store
+	pitch        node // stands for its ColumnStride
 	from, length node // stand for the start and the length of the step that is being tried, if there is one
 }
 
 type tap struct {
 	inspect.Tap
 	signal int  // its position among the signals
-	column node // where its polynomials begin in a row
+	column node // of the first term of its polynomials
 }
 
 // Store holds a row for each of the latest steps, in the order of time. Unused rows start at +Inf.
 type Store struct {
 	Rows int
-	// Table has the Columns of each row, and Terms its polynomials, element by element.
-	Table, Terms Variable
+	// Table has the Columns of each row. Terms has its polynomials, in columns that follow [Past.Newest].
+	Table, Terms            Variable
+	RowStride, ColumnStride int // in Terms
 }
 
 // The columns of a table: a step's start and inverse length, and the time and order of the next breakpoint.
@@ -79,7 +84,7 @@ func (p *Past) Rows(size int) int { return p.firstRows << (2 * size) }
 // Fits returns an error if the store of a size is too large.
 func (p *Past) Fits(size int) error {
 	values := p.Rows(size) * (p.Width + Columns) * p.e.Lanes
-	if size >= Sizes || p.Rows(size)*p.Width > expr.MaxSize || memory.Check(values) != nil {
+	if size >= Sizes || 2*p.Rows(size)*p.Width > expr.MaxSize || memory.Check(values) != nil {
 		return expr.Errorf(p.e.System.Delays[0].Pos, "the past within the longest delay takes over %d steps, which do not fit in memory; "+
 			"use a looser rtol, a larger dt or a shorter delay", p.Rows(size)/4)
 	}
@@ -94,9 +99,10 @@ const standInSize = 2
 
 func newPast(e *Equations) *Past {
 	p := &Past{e: e, Starts: e.newState(), Terms: e.degree() + 1}
-	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest)
+	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest, &p.AheadIndex)
 	p.search, p.table, p.terms = standIn(), standIn(), standIn()
 	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
+	p.pitch = expr.Var("pitch", nil)
 	var taps []inspect.Tap
 	taps, p.delayed = inspect.Taps(e.System, e.Origin.node, p.Starts.nodes())
 	for _, t := range taps {
@@ -105,7 +111,8 @@ func newPast(e *Equations) *Past {
 		}
 		signal := slices.Index(p.signals, t.Signal)
 		element := add(num(float64(p.signals[:signal].Size())), t.Element)
-		p.taps = append(p.taps, tap{t, signal, expr.Scale(float64(p.Terms), element)})
+		p.taps = append(p.taps, tap{t, signal, element})
+		p.byColumn = p.byColumn || t.Lag.Shape.Size() > 1
 	}
 	for _, signal := range p.signals {
 		state := slices.Index(e.X.nodes(), signal)
@@ -121,8 +128,14 @@ func newPast(e *Equations) *Past {
 	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
 	for size := range p.stores {
 		p.stores[size] = sync.OnceValue(func() Store {
-			rows := p.Rows(size)
-			return Store{rows, e.like(expr.Zeros(expr.Shape{rows * Columns})), e.like(expr.Zeros(expr.Shape{rows * p.Width}))}
+			const padding = 3 * aheadSteps // for a run past the last row, and to keep columns in different sets of the cache
+			store := Store{Rows: p.Rows(size), RowStride: p.Width, ColumnStride: 1}
+			if p.byColumn {
+				store.RowStride, store.ColumnStride = 1, store.Rows+padding
+			}
+			store.Table = e.like(expr.Zeros(expr.Shape{store.Rows * Columns}))
+			store.Terms = e.like(expr.Zeros(expr.Shape{(store.Rows + padding) * p.Width}))
+			return store
 		})
 	}
 	return p
@@ -153,7 +166,7 @@ func (p *Past) adoptGraphs() {
 	}
 }
 
-func (p *Past) variables() vector { return graph.Map(p.taps, func(t tap) node { return t.Var }) }
+func (p *Past) variables() vector { return variablesOf(p.taps) }
 
 // histories returns the formulas for the time before the start, whose bumps steps must not miss.
 func (p *Past) histories() vector { return graph.Map(p.taps, func(t tap) node { return t.History }) }
@@ -175,9 +188,15 @@ func (p *Past) cell(row node, column float64) node {
 	return expr.Gather(p.table, add(expr.Scale(Columns, row), num(column)))
 }
 
-// polynomial computes those that begin at some positions of the store, at a fraction of their step.
-func (p *Past) polynomial(position, fraction node) node {
-	return horner(p.Terms, fraction, func(k int) node { return expr.Gather(p.terms, add(position, num(float64(k)))) })
+// polynomial computes those of a tap in the row that is some rows after another, at a fraction of its step.
+func (p *Past) polynomial(t tap, row, after, fraction node) node {
+	start, run := expr.Scale(float64(p.Width), row), add(expr.Scale(float64(p.Width), after), t.column)
+	if p.byColumn {
+		start, run = add(row, mul(t.column, p.pitch)), after
+	}
+	return horner(p.Terms, fraction, func(k int) node {
+		return expr.Gather(p.terms, add(start, add(run, expr.Scale(float64(k*p.Width/p.Terms), p.pitch))))
+	})
 }
 
 // horner computes a polynomial in powers of the distance from the middle of a step.
@@ -191,7 +210,7 @@ func horner(terms int, fraction node, coefficient func(k int) node) node {
 
 func (p *Past) read(t tap, row, time node) node {
 	fraction := mul(sub(time, p.cell(row, startColumn)), p.cell(row, speedColumn))
-	return p.polynomial(add(expr.Scale(float64(p.Width), row), t.column), fraction)
+	return p.polynomial(t, row, zero, fraction)
 }
 
 // overlaps says that a lag is shorter than the step that is being tried, or is 0.
@@ -240,6 +259,8 @@ func (p *Past) link(u *updates, size int) {
 			switch {
 			case old == p.from:
 				return infinity
+			case old == p.pitch:
+				return num(float64(store.ColumnStride))
 			case old == p.length:
 				return zero
 			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
@@ -248,11 +269,21 @@ func (p *Past) link(u *updates, size int) {
 			case n.Args[0].DependsOn(p.table):
 				return expr.Gather(store.Table.node, n.Args[1])
 			case n.Args[0].DependsOn(p.terms):
-				return expr.Gather(store.Terms.node, n.Args[1])
+				return expr.Gather(store.Terms.node, store.asRun(n.Args[1]))
 			}
 			return n
 		})
 	})
+}
+
+// asRun writes a position of the form a + [first, first+1, ...] so that the engine reads whole vectors.
+func (s Store) asRun(position node) node {
+	if !position.Is("add") || position.Args[1].Op != expr.OpConst || len(position.Args[1].Shape) != 1 {
+		return position
+	}
+	start, run := position.Args[0], position.Args[1]
+	limit := float64(s.Terms.Shape[0]-1) - slices.Max(run.Data)
+	return add(clip(start, 0, limit), run)
 }
 
 // bisect returns the last row that starts at or before a time.
@@ -274,3 +305,5 @@ func (p *Past) bound() (longest float64) {
 	}
 	return longest
 }
+
+func variablesOf(taps []tap) vector { return graph.Map(taps, func(t tap) node { return t.Var }) }

@@ -35,6 +35,9 @@ type Program struct {
 	// Step tries a step in each lane of a mode, and Stride takes a whole fixed step in every lane.
 	Step   [Modes]Kernel
 	Stride Kernel
+	// Ahead, if not nil, computes what the next strides read from far back.
+	Ahead         Kernel
+	delayedStride *stride
 	// Begin computes an initial state that differs between runs. Prime takes note of a new state or of a switch.
 	Begin, Prime Kernel
 	// FindSwitch and FindCrossing are rounds of the search. Cut takes a lane back to the crossing that was found.
@@ -80,6 +83,11 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	if past := e.Past; past != nil {
 		p.Lags = p.readout(past.lags, func() vector { return past.lags })
 		p.OutOfReach = p.readout(past.lags, past.outOfReach)
+		if p.Strides() && past.Steady {
+			if p.delayedStride = past.newStride(); p.delayedStride.inputs != nil {
+				p.Ahead = e.kernel(p.delayedStride.computeAhead)
+			}
+		}
 		return p, past.Fits(0)
 	}
 	return p, nil

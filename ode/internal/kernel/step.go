@@ -49,7 +49,7 @@ func (p *Program) stride(u *updates) {
 	if p.Past == nil {
 		p.Method.Try(s, p.Field())
 	} else {
-		p.Past.tryOnGrid(s)
+		p.delayedStride.try(s)
 	}
 	p.addNoise(s)
 	p.confine(s, nil)

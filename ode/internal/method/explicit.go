@@ -65,6 +65,14 @@ func (s *Trial) advanced(a []float64, k []vector) vector {
 	return s.X.Plus(graph.Sum(a[:newest], k).Times(s.Dt)).PlusSum(s.Dt, a[newest:], k[newest:])
 }
 
+// Nodes returns the distinct fractions of a fixed step at which it computes the rates, in rising order.
+func (m *Method) Nodes() (nodes []float64) {
+	for i := range m.Stages {
+		nodes = append(nodes, m.table.node(i))
+	}
+	return slices.Compact(nodes)
+}
+
 // InGo returns a function that takes fixed steps of a Go function of t and x, without graphs. It
 // moves x on from the time origin + index*dt, and serves one goroutine.
 func (m *Method) InGo(f *expr.Routine, size int, origin, dt float64) func(x []float64, index float64, steps int) {

@@ -106,8 +106,9 @@ func Interpolate(x vector, c []vector, theta node) graph.Vector {
 type Field struct {
 	t        node
 	x, rates vector
-	work     float64          // in the rates
-	sparsity func() *sparsity // nil for a Jacobian that is too full
+	work     float64                       // in the rates
+	sparsity func() *sparsity              // nil for a Jacobian that is too full
+	at       func(t node, x vector) vector // replaces the graphs
 }
 
 // NewField does not analyse the Jacobian yet. Goroutines may share the result.
@@ -117,7 +118,13 @@ func NewField(t node, x, rates vector) *Field {
 	return f
 }
 
+// FieldOf returns a field for explicit methods, whose rates a function writes down for each stage.
+func FieldOf(at func(t node, x graph.Vector) graph.Vector) *Field { return &Field{at: at} }
+
 // At returns the rates at a time and a state.
 func (f *Field) At(t node, x vector) graph.Vector {
+	if f.at != nil {
+		return f.at(t, x)
+	}
 	return expr.Substitute(f.x.Bindings(f.t, t, x), f.rates...)
 }
