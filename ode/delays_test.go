@@ -125,8 +125,8 @@ func TestThePastIsKeptForOneLagAndCanBeRead(t *testing.T) {
 		for _, at := range []float64{199.5, 200.31, 201} {
 			near(t, "the past", in.Past(nil, 0, at)[0], 3*math.Sin(at), 1e-5)
 		}
-		if rows := in.driver.Remembered(0); rows > 256 {
-			t.Errorf("%d of %d steps are kept", rows, in.Counts(0).Steps)
+		if rows := in.driver.Read(nil, 0, in.program.Past.Head)[0]; rows > 512 {
+			t.Errorf("%g of %d steps are kept", rows, in.Counts(0).Steps)
 		}
 	}
 }

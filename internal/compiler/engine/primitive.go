@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/compiler/simd"
 )
 
 // primitive rewrites graphs into what the emitter knows. Afterwards a gather has
@@ -12,6 +13,7 @@ import (
 func (p *Program) primitive(roots []*expr.Node) []*expr.Node {
 	order := expr.Order(roots...)
 	done := make(map[*expr.Node]*expr.Node, len(order))
+	integers := map[*expr.Node]*expr.Node{}
 	for _, old := range order {
 		n := *old // a plain copy, since the constructors would undo some of these changes
 		n.Args = slices.Clone(old.Args)
@@ -23,6 +25,13 @@ func (p *Program) primitive(roots []*expr.Node) []*expr.Node {
 			done[old] = old
 		case n.Op == expr.OpApply && n.Func.Lower == nil:
 			done[old] = throughGo(&n)
+		case n.Op == expr.OpGather && takesRuns(n.Args[0], n.Args[1]):
+			clamped := n.Args[1].Args[0]
+			if integers[clamped] == nil {
+				integers[clamped] = asIntegers(clamped)
+			}
+			n.Args, n.Axis, n.Data = []*expr.Node{n.Args[0], integers[clamped]}, runs, n.Args[1].Args[1].Data[:1]
+			done[old] = &n
 		case n.Op == expr.OpGather:
 			done[old] = flatGather(n.Args[0], n.Shape, n.Args[1:])
 		case n.Op == expr.OpReshape:
@@ -60,13 +69,10 @@ func throughGo(n *expr.Node) *expr.Node {
 }
 
 // wholeRows, as the Axis of a gather, says that the last axis of the result is that of the source.
-// Likewise, runs says that it runs along a vector, from Data[0] elements after the offset.
+// Likewise, runs says that it runs along a vector, from Data[0] elements after an offset that is an integer already.
 const wholeRows, runs = 1, 2
 
 func flatGather(source *expr.Node, shape expr.Shape, indices []*expr.Node) *expr.Node {
-	if offset, first := takesRuns(source, indices[0]); offset != nil {
-		return &expr.Node{Op: expr.OpGather, Shape: shape, Args: []*expr.Node{source, offset}, Axis: runs, Data: []float64{first}}
-	}
 	strides, offset, kind := layoutOf(source.Shape).strides, expr.Number(0), 0
 	if takesRows(source, indices) {
 		indices, kind = indices[:len(indices)-1], wholeRows
@@ -88,26 +94,28 @@ func takesRows(source *expr.Node, indices []*expr.Node) bool {
 		indices[last].Shape[len(indices[last].Shape)-1] == length && slices.Equal(indices[last].Data, expr.Range(length).Data)
 }
 
-// takesRuns returns the offset in an index of the form min(max(offset, 0), limit) + [first, first+1, ...],
-// if that stays inside a vector and the offset is the same along the last axis. Otherwise it returns nil.
-func takesRuns(source, index *expr.Node) (offset *expr.Node, first float64) {
+// takesRuns reports whether an index has the form min(max(offset, 0), limit) + [first, first+1, ...],
+// stays inside a vector, and has the same offset along the last axis.
+func takesRuns(source, index *expr.Node) bool {
 	if len(source.Shape) != 1 || !index.Is("add") || !index.Args[0].Is("min") || !index.Args[0].Args[0].Is("max") {
-		return nil, 0
+		return false
 	}
 	clamped, run := index.Args[0], index.Args[1]
 	limit, known := clamped.Args[1].Uniform()
 	if rank := len(clamped.Shape); !known || !clamped.Args[0].Args[1].Equals(0) || rank > 0 && clamped.Shape[rank-1] > 1 {
-		return nil, 0
+		return false
 	}
 	if run.Op != expr.OpConst || len(run.Shape) != 1 || run.Data[0] < 0 || limit+run.Data[len(run.Data)-1] >= float64(source.Shape[0]) {
-		return nil, 0
+		return false
 	}
-	for i, position := range run.Data {
-		if position != run.Data[0]+float64(i) {
-			return nil, 0
-		}
-	}
-	return clamped, run.Data[0]
+	return slices.EqualFunc(run.Data, expr.Range(len(run.Data)).Data, func(position, i float64) bool { return position == run.Data[0]+i })
+}
+
+// asIntegers converts such offsets. As a node of its own, that is done for a whole vector of them at once.
+func asIntegers(clamped *expr.Node) *expr.Node {
+	limit, _ := clamped.Args[1].Uniform()
+	lower := func(b *simd.Builder, x ...simd.Value) simd.Value { return b.Integers(x[0], int(limit)) }
+	return &expr.Node{Op: expr.OpApply, Shape: clamped.Shape, Args: clamped.Args[0].Args[:1], Func: &expr.Function{Name: "integer", Arity: 1, Lower: lower}}
 }
 
 // reshaped keeps a reshape whose two layouts agree, and makes a gather of any other.

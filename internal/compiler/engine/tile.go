@@ -169,16 +169,16 @@ func (t *tile) strided(point, stride int) simd.Value {
 func (t *tile) gather(n *expr.Node, m mapping) (values simd.Value) {
 	source, index := n.Args[0], m.onto(n.Args[1], n.Shape)
 	l, row, column := layoutOf(source.Shape), layoutOf(nil), mapping{}
-	buffer, first := t.buffer(source), 0
 	if n.Axis != 0 {
 		row, column[0] = layoutOf(n.Shape[len(n.Shape)-1:]), m[len(n.Shape)-1]
 	}
-	if n.Axis == runs {
-		first = int(n.Data[0])
-		buffer.Start += int32(first)
-	}
 	indexLayout, stride := layoutOf(n.Args[1].Shape), column.stride(&row, t.along)
-	offsets := t.b.Integers(t.value(n.Args[1], index), l.size-l.pitch+l.length-row.length-first)
+	buffer, offsets := t.buffer(source), t.value(n.Args[1], index)
+	if n.Axis == runs {
+		buffer.Start += int32(n.Data[0])
+	} else {
+		offsets = t.b.Integers(offsets, l.size-l.pitch+l.length-row.length)
+	}
 	for i := range t.points {
 		op, offset := simd.Gather, simd.Value{offsets[i%len(offsets)]}
 		if stride == 1 && index.stride(&indexLayout, t.along) == 0 {

@@ -45,7 +45,9 @@ type matrix struct {
 	rowStride, columnStride int
 }
 
-func (m matrix) at(row, column int) *float64 { return &m.values[row*m.rowStride+column*m.columnStride] }
+func (m *matrix) at(row, column int) *float64 {
+	return &m.values[row*m.rowStride+column*m.columnStride]
+}
 
 func (d *Driver) matrix(v kernel.Variable, i, rowStride, columnStride int) matrix {
 	values, stride := d.values.Elements(v.Slot, i)
@@ -56,35 +58,38 @@ func (d *Driver) terms(store kernel.Store, i int) matrix {
 	return d.matrix(store.Terms, i, store.RowStride, store.ColumnStride)
 }
 
-// copyRows copies so many from src, beginning at first, to the top of dst.
-func (dst matrix) copyRows(src matrix, first, rows, columns int) {
+// copyRows copies so many from src, beginning at first, to the top of m.
+func (m *matrix) copyRows(src matrix, first, rows, columns int) {
 	switch {
-	case dst.rowStride == 1:
+	case m.columnStride == 1:
+		copy(m.values[:rows*columns], src.values[first*columns:])
+	case m.rowStride == 1:
 		for column := range columns {
-			copy(dst.values[column*dst.columnStride:][:rows], src.values[first+column*src.columnStride:])
+			copy(m.values[column*m.columnStride:][:rows], src.values[first+column*src.columnStride:])
 		}
 	default:
 		for row := range rows {
 			for column := range columns {
-				*dst.at(row, column) = *src.at(first+row, column)
+				*m.at(row, column) = *src.at(first+row, column)
 			}
 		}
 	}
 }
 
-func (m matrix) setRow(k int, r row) {
-	*m.at(k, 0), *m.at(k, 1), *m.at(k, 2), *m.at(k, 3) = r.start, r.speed, r.breakpoint, r.order
+func (m *matrix) setRow(k int, r row) {
+	v, n := m.values[k*m.rowStride:], m.columnStride
+	v[0], v[n], v[2*n], v[3*n] = r.start, r.speed, r.breakpoint, r.order
 }
 
 func (d *Driver) table(store kernel.Store, i int) matrix {
-	return d.matrix(store.Table, i, kernel.Columns, 1)
+	return d.matrix(store.Table, i, 1, store.Rows)
 }
 
 // writeTable fills that of a lane anew.
 func (d *Driver) writeTable(i int) {
 	store, rows := d.p.Past.Store(d.size), d.Lanes[i].rows
 	table := d.table(store, i)
-	for k := range store.Rows {
+	for k := len(rows); k < store.Rows; k++ {
 		*table.at(k, 0) = math.Inf(1)
 	}
 	for k, r := range rows {
@@ -105,20 +110,32 @@ func (d *Driver) markBreakpoint(i int, order float64) {
 		r := &l.rows[k]
 		if r.breakpoint > l.T || r.order > order {
 			r.breakpoint, r.order = l.T, order
-			d.table(p.Store(d.size), i).setRow(k, *r)
+			table := d.table(p.Store(d.size), i)
+			table.setRow(k, *r)
 		}
 	}
 }
 
-// remember appends the step that a lane has just taken.
-func (d *Driver) remember(store kernel.Store, i int, start, dt float64) {
-	p, l := d.p.Past, &d.Lanes[i]
-	head := int(d.get(p.Head, i))
-	l.rows = append(l.rows[:head], row{start, 1 / dt, math.Inf(1), 0})
-	d.table(store, i).setRow(head, l.rows[head])
-	terms, newest := d.terms(store, i), d.matrix(p.Newest, i, 0, 1)
-	for column := range p.Width {
-		*terms.at(head, column) = *newest.at(0, column)
+// A laneStore is a lane's part of the store, and of what the kernels leave for it.
+type laneStore struct {
+	table, terms, newest, head matrix
+	width                      int
+}
+
+func (d *Driver) laneStore(i int) laneStore {
+	p, store := d.p.Past, d.p.Past.Store(d.size)
+	return laneStore{d.table(store, i), d.terms(store, i), d.matrix(p.Newest, i, 0, 1), d.matrix(p.Head, i, 0, 0), p.Width}
+}
+
+// append adds the step that the lane has just taken.
+func (p *past) append(s *laneStore, start, speed float64) {
+	head := int(s.head.values[0])
+	p.rows = append(p.rows[:head], row{start, speed, math.Inf(1), 0})
+	s.table.setRow(head, p.rows[head])
+	terms, newest := s.terms.values[head*s.terms.rowStride:], s.newest.values
+	to, from := s.terms.columnStride, s.newest.columnStride
+	for column := range s.width {
+		terms[column*to] = newest[column*from]
 	}
 }
 
@@ -126,7 +143,8 @@ func (d *Driver) remember(store kernel.Store, i int, start, dt float64) {
 func (d *Driver) rememberStep(i int, l *Lane) {
 	p := d.p.Past
 	dt := d.get(p.Dt, i)
-	d.remember(p.Store(d.size), i, d.get(p.Start, i), dt)
+	store := d.laneStore(i)
+	l.append(&store, d.get(p.Start, i), 1/dt)
 	if math.Abs(dt-d.p.Dt) > 4*d.Slack(l.T) {
 		l.regular = l.T
 	}
@@ -153,20 +171,37 @@ func (d *Driver) arrive(i int, l *Lane) {
 
 // rememberStrides takes whole steps in every lane, one at a time.
 func (d *Driver) rememberStrides(steps int) {
-	k, store := d.compiled(d.p.Stride), d.p.Past.Store(d.size)
-	for ; k != nil && steps > 0; steps-- {
-		if l, index := &d.Lanes[0], d.get(d.p.Index, 0); d.p.Ahead != nil && !(l.ahead <= index && index < l.ahead+kernel.AheadStrides) {
-			l.ahead = index
-			d.put(d.p.Past.AheadIndex, 0, index)
-			d.execute(d.p.Ahead, 1)
-		}
+	k, speed := d.compiled(d.p.Stride), 1/d.p.Dt
+	for step := 0; k != nil && step < steps; step++ {
+		stale := d.readAhead() || step == 0 // the machine may have moved its memory
 		d.values.Run(k, 1)
+		if stale {
+			d.stores = d.stores[:0]
+			for i := range d.Lanes {
+				d.stores = append(d.stores, d.laneStore(i))
+			}
+		}
 		for i := range d.Lanes {
 			if l := &d.Lanes[i]; l.moving() {
-				d.remember(store, i, d.gridTime(d.get(d.p.Index, i)-1), d.p.Dt)
+				l.append(&d.stores[i], d.gridTime(d.get(d.p.Index, i)-1), speed)
 			}
 		}
 	}
+}
+
+// readAhead runs [kernel.Program.Ahead] if there is one and it is due, and reports whether it did.
+func (d *Driver) readAhead() bool {
+	if d.p.Ahead == nil {
+		return false
+	}
+	l, index := &d.Lanes[0], d.get(d.p.Index, 0)
+	if l.ahead <= index && index < l.ahead+kernel.AheadStrides {
+		return false
+	}
+	l.ahead = index
+	d.put(d.p.Past.AheadIndex, 0, index)
+	d.execute(d.p.Ahead, 1)
+	return true
 }
 
 // strideRoom returns how many strides a lane's past allows.
@@ -216,7 +251,8 @@ func (d *Driver) grow() {
 	d.size++
 	d.eachLane(func(i int, l *Lane) {
 		d.writeTable(i)
-		d.terms(p.Store(d.size), i).copyRows(d.terms(old, i), 0, len(l.rows), p.Width)
+		terms := d.terms(p.Store(d.size), i)
+		terms.copyRows(d.terms(old, i), 0, len(l.rows), p.Width)
 	})
 }
 
@@ -266,6 +302,3 @@ func (d *Driver) Transform(i int, transform func(x []float64)) {
 		}
 	}
 }
-
-// Remembered returns how many steps of a lane are in the store.
-func (d *Driver) Remembered(i int) int { return len(d.Lanes[i].rows) }

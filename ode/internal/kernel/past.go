@@ -45,7 +45,7 @@ type Past struct {
 	stores       [Sizes]func() Store
 	search       node // gathering from this at a time gives the row that holds it
 	table, terms node // stand for those of a store
-	pitch        node // stands for its ColumnStride
+	rows, pitch  node // stand for its Rows and ColumnStride
 	from, length node // stand for the start and the length of the step that is being tried, if there is one
 }
 
@@ -58,9 +58,10 @@ type tap struct {
 // Store holds a row for each of the latest steps, in the order of time. Unused rows start at +Inf.
 type Store struct {
 	Rows int
-	// Table has the Columns of each row. Terms has its polynomials, in columns that follow [Past.Newest].
+	// Table has the Columns, one after another. Terms has its polynomials, in columns that follow [Past.Newest].
 	Table, Terms            Variable
 	RowStride, ColumnStride int // in Terms
+	lastStart               int // of the first terms that are read together
 }
 
 // The columns of a table: a step's start and inverse length, and the time and order of the next breakpoint.
@@ -102,7 +103,7 @@ func newPast(e *Equations) *Past {
 	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest, &p.AheadIndex)
 	p.search, p.table, p.terms = standIn(), standIn(), standIn()
 	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
-	p.pitch = expr.Var("pitch", nil)
+	p.rows, p.pitch = expr.Var("rows", nil), expr.Var("pitch", nil)
 	var taps []inspect.Tap
 	taps, p.delayed = inspect.Taps(e.System, e.Origin.node, p.Starts.nodes())
 	for _, t := range taps {
@@ -129,9 +130,10 @@ func newPast(e *Equations) *Past {
 	for size := range p.stores {
 		p.stores[size] = sync.OnceValue(func() Store {
 			const padding = 3 * aheadSteps // for a run past the last row, and to keep columns in different sets of the cache
-			store := Store{Rows: p.Rows(size), RowStride: p.Width, ColumnStride: 1}
+			store := Store{Rows: p.Rows(size), RowStride: p.Width, ColumnStride: 1, lastStart: p.Rows(size) * p.Width}
 			if p.byColumn {
 				store.RowStride, store.ColumnStride = 1, store.Rows+padding
+				store.lastStart = p.Width/p.Terms*store.ColumnStride - aheadSteps
 			}
 			store.Table = e.like(expr.Zeros(expr.Shape{store.Rows * Columns}))
 			store.Terms = e.like(expr.Zeros(expr.Shape{(store.Rows + padding) * p.Width}))
@@ -161,7 +163,8 @@ func (p *Past) adoptGraphs() {
 	if p.Width <= 256 { // it costs less than compiling for a larger store
 		p.firstRows = 256
 	}
-	for e.Fixed() && float64(p.firstRows) < min(1.5*p.bound()/e.Dt, 1<<16) {
+	// A fixed step shows how many are needed. More than that leaves fewer to be moved up.
+	for e.Fixed() && float64(p.firstRows) < min(2*p.bound()/e.Dt, 1<<16) {
 		p.firstRows *= 2
 	}
 }
@@ -185,7 +188,7 @@ func (p *Past) key(t, lag node) node {
 func (p *Past) rowOf(key node) node { return expr.Gather(p.search, key) }
 
 func (p *Past) cell(row node, column float64) node {
-	return expr.Gather(p.table, add(expr.Scale(Columns, row), num(column)))
+	return expr.Gather(p.table, add(row, expr.Scale(column, p.rows)))
 }
 
 // polynomial computes those of a tap in the row that is some rows after another, at a fraction of its step.
@@ -259,13 +262,15 @@ func (p *Past) link(u *updates, size int) {
 			switch {
 			case old == p.from:
 				return infinity
+			case old == p.rows:
+				return num(float64(store.Rows))
 			case old == p.pitch:
 				return num(float64(store.ColumnStride))
 			case old == p.length:
 				return zero
 			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
 			case n.Args[0].DependsOn(p.search):
-				return expr.Broadcast(store.bisect(n.Args[1]), n.Shape)
+				return expr.Broadcast(store.find(n.Args[1], p.e.Lanes), n.Shape)
 			case n.Args[0].DependsOn(p.table):
 				return expr.Gather(store.Table.node, n.Args[1])
 			case n.Args[0].DependsOn(p.terms):
@@ -281,19 +286,28 @@ func (s Store) asRun(position node) node {
 	if !position.Is("add") || position.Args[1].Op != expr.OpConst || len(position.Args[1].Shape) != 1 {
 		return position
 	}
-	start, run := position.Args[0], position.Args[1]
-	limit := float64(s.Terms.Shape[0]-1) - slices.Max(run.Data)
-	return add(clip(start, 0, limit), run)
+	return add(clip(position.Args[0], 0, float64(s.lastStart)), position.Args[1])
 }
 
-// bisect returns the last row that starts at or before a time.
-func (s Store) bisect(time node) node {
-	position := zero
-	for half := s.Rows * Columns / 2; half >= Columns; half /= 2 {
-		further := add(position, num(float64(half)))
-		position = choose(atMost(expr.Gather(s.Table.node, further), time), further, position)
+// find returns the last row that starts at or before a time, by bisection. For one time, the last
+// few rounds would leave the vector unit idle and wait for each other, so it counts those rows instead.
+func (s Store) find(time node, lanes int) node {
+	row, counted := zero, 1
+	if lanes*time.Shape.Size() == 1 {
+		counted = min(s.Rows, 256)
 	}
-	return expr.Scale(1./Columns, position)
+	for half := s.Rows / 2; half >= counted; half /= 2 {
+		further := add(row, num(float64(half)))
+		row = choose(atMost(expr.Gather(s.Table.node, further), time), further, row)
+	}
+	if counted == 1 {
+		return row
+	}
+	starts := expr.Slice(s.Table.node, 0, 0, counted)
+	if counted < s.Rows {
+		starts = expr.Gather(s.Table.node, add(clip(expr.Reshape(row, nil), 0, float64(s.Rows)), expr.Range(counted)))
+	}
+	return add(row, expr.Max(sub(expr.Sum(atMost(starts, expr.Reshape(time, nil))), one), zero))
 }
 
 // bound returns the longest of the lags that have a limit which the equations show.
