@@ -51,6 +51,7 @@ type Past struct {
 
 type tap struct {
 	inspect.Tap
+	search node // like that of the past, for the stages of a step
 	signal int  // its position among the signals
 	column node // of the first term of its polynomials
 }
@@ -112,7 +113,7 @@ func newPast(e *Equations) *Past {
 		}
 		signal := slices.Index(p.signals, t.Signal)
 		element := add(num(float64(p.signals[:signal].Size())), t.Element)
-		p.taps = append(p.taps, tap{t, signal, element})
+		p.taps = append(p.taps, tap{t, standIn(), signal, element})
 		p.byColumn = p.byColumn || t.Lag.Shape.Size() > 1
 	}
 	for _, signal := range p.signals {
@@ -185,8 +186,6 @@ func (p *Past) key(t, lag node) node {
 	return add(sub(t, lag), mul(choose(less(p.from, t), num(-1), one), p.grain(t, lag)))
 }
 
-func (p *Past) rowOf(key node) node { return expr.Gather(p.search, key) }
-
 func (p *Past) cell(row node, column float64) node {
 	return expr.Gather(p.table, add(row, expr.Scale(column, p.rows)))
 }
@@ -229,7 +228,7 @@ func (p *Past) value(t tap) node {
 	now := p.e.T.node
 	key := p.key(now, t.Lag)
 	correction := choose(p.overlaps(now, t.Lag), sub(t.Now, p.read(t, p.Head.node, now)), zero)
-	return choose(less(key, p.e.Origin.node), t.History, add(p.read(t, p.rowOf(key), sub(now, t.Lag)), correction))
+	return choose(less(key, p.e.Origin.node), t.History, add(p.read(t, expr.Gather(t.search, key), sub(now, t.Lag)), correction))
 }
 
 // expand writes the taps in some graphs as functions of T and X.
@@ -256,7 +255,7 @@ func (p *Past) follow(slopes map[node]node) map[node]node {
 
 // link completes a kernel for the store of a size.
 func (p *Past) link(u *updates, size int) {
-	store := p.Store(size)
+	store, searches := p.Store(size), append(graph.Map(p.taps, func(t tap) node { return t.search }), p.search)
 	u.rewrite(func(values []node) []node {
 		return expr.Rewrite(p.expand(values), func(old, n node) node {
 			switch {
@@ -269,7 +268,7 @@ func (p *Past) link(u *updates, size int) {
 			case old == p.length:
 				return zero
 			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
-			case n.Args[0].DependsOn(p.search):
+			case n.Args[0].DependsOn(searches...):
 				return expr.Broadcast(store.find(n.Args[1], p.e.Lanes), n.Shape)
 			case n.Args[0].DependsOn(p.table):
 				return expr.Gather(store.Table.node, n.Args[1])

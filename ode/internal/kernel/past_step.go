@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -46,10 +48,13 @@ func (p *Past) chooseOrders() {
 	}
 }
 
+func (p *Past) startKey(lag node) node { return add(sub(p.e.T.node, lag), p.grain(p.e.T.node, lag)) }
+
+func (p *Past) rowAtStart(lag node) node { return expr.Gather(p.search, p.startKey(lag)) }
+
 // nextBreakpoint returns the time and the order of the first that has not yet arrived through a lag.
 func (p *Past) nextBreakpoint(lag node) (time, order node) {
-	key := add(sub(p.e.T.node, lag), p.grain(p.e.T.node, lag))
-	row := p.rowOf(key)
+	key, row := p.startKey(lag), p.rowAtStart(lag)
 	time = p.cell(row, breakColumn)
 	return choose(less(key, time), time, infinity), p.cell(row, orderColumn)
 }
@@ -114,6 +119,10 @@ func (p *Past) signalsAt(s *method.Trial, fraction float64) vector {
 	return p.e.bind(add(s.T, expr.Scale(fraction, s.Dt)), s.At(num(fraction)), p.signals...)
 }
 
+// mostRead is how many past steps an adaptive one may read through one lag. A brief feature took
+// more than that to follow, so no step can miss it.
+const mostRead = 12
+
 // estimate returns the square of a trial's error with the past, in units of the tolerance.
 func (p *Past) estimate(s *method.Trial, tolerance func(size node) node) node {
 	if p.taps == nil {
@@ -137,9 +146,7 @@ func (p *Past) estimate(s *method.Trial, tolerance func(size node) node) node {
 		fitted := horner(p.Terms, fraction, func(k int) node { return expr.Gather(expr.Flatten(terms[k][t.signal]), t.Element) })
 		errors = append(errors, mul(weights[t.signal], vector{choose(less(zero, fraction), sub(fitted, used), zero)}.Norm()))
 
-		// A brief feature took many steps to follow, so a step that reads few of them cannot miss it.
-		const mostRead = 8
-		read := vector{sub(p.rowOf(p.key(s.End, lag)), p.rowOf(p.key(s.T, t.Lag)))}.Norm()
+		read := vector{sub(expr.Gather(t.search, p.key(s.End, lag)), p.rowAtStart(t.Lag))}.Norm()
 		errors = append(errors, expr.Apply("pow", expr.Scale(1./mostRead, read), num(float64(e.Method.Order))))
 	}
 	return graph.Square(vector(errors).Reduce("max"))
@@ -195,7 +202,28 @@ func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
 		longest = expr.Max(expr.Scale(room, longest), num(p.bound()))
 	}
 	u.set(accepted, p.Oldest, expr.Max(p.Oldest.node, sub(s.T, longest)))
+	trial := map[node]node{p.from: s.T, p.length: s.Dt}
 	u.rewrite(func(values []node) []node {
-		return expr.Substitute(map[node]node{p.from: s.T, p.length: s.Dt}, p.expand(values)...)
+		return expr.Rewrite(p.expand(values), func(old, n node) node {
+			return cmp.Or(trial[old], p.searchNearby(n))
+		})
 	})
+}
+
+// searchNearby shortens a search of an adaptive step for many lags, which ends a few rows after
+// the one at its start. If it would end further on, the step is rejected for reading too many.
+func (p *Past) searchNearby(n node) node {
+	if n.Op != expr.OpGather || !p.byColumn || !p.Steady || p.e.Fixed() {
+		return n
+	}
+	i := slices.IndexFunc(p.taps, func(t tap) bool { return t.search == n.Args[0] })
+	if i < 0 {
+		return n
+	}
+	row := p.rowAtStart(p.taps[i].Lag)
+	for half := 1 << (bits.Len(mostRead+1) - 1); half > 0; half /= 2 {
+		further := expr.Min(add(row, num(float64(half))), sub(p.rows, one))
+		row = choose(atMost(p.cell(further, startColumn), n.Args[1]), further, row)
+	}
+	return expr.Broadcast(row, n.Shape)
 }
