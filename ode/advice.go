@@ -26,10 +26,14 @@ func (c *check) adviseOnStep(r *Result, e shadow.Estimate) {
 	}
 }
 
-// isSensitive reports whether a good adaptive run would not last much longer than this one.
+// isSensitive reports whether a better run would not last much longer than this one.
 func (c *check) isSensitive(e shadow.Estimate) bool {
 	const muchLonger = 4
-	return c.tryUntil(model.Solver{}, c.in.end, c.later(e.Until, muchLonger, c.in.end)) == nil
+	good := model.Solver{}
+	if c.in.program.Past.SuitsFixedSteps() {
+		good = model.Solver{Method: "rk4", Dt: c.in.Dt / 2}
+	}
+	return c.tryUntil(good, c.in.end, c.later(e.Until, muchLonger, c.in.end)) == nil
 }
 
 // faultOfStep says why a step is too large, with a remedy, and from when. It returns "" if the step will do.

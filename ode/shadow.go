@@ -44,7 +44,7 @@ func (in *Integrator) limitTo(budget float64) {
 func (in *Integrator) evaluationCost() float64 {
 	const latency, perElement = 250, 8 // the time of one however small the system, and that to combine the stages
 	if in.rateWork == 0 {
-		in.rateWork = expr.Work(in.program.Rates...)
+		in.rateWork = expr.Work(in.program.Rates...) + in.program.Past.Work()
 	}
 	return in.rateWork + latency + perElement*float64(in.sys.Size())
 }
@@ -123,9 +123,17 @@ func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
 	}
 }
 
-// adaptive returns an integrator with the default method for a tolerance.
+// adaptive returns an integrator with the default method for a tolerance. With very many delays,
+// it has a shorter fixed step each time instead.
 func (s *shadowRun) adaptive(tolerance float64) *Integrator {
-	sys := s.run.sys.WithSolver(model.Solver{Rtol: tolerance}).During(s.run.start, s.run.end)
+	solver := model.Solver{Rtol: tolerance}
+	if s.run.program.Past.SuitsFixedSteps() {
+		solver = model.Solver{Method: "rk4", Dt: 2 * s.run.Dt}
+		if s.in != nil {
+			solver.Dt = min(s.run.Dt, s.in.Dt) / 2
+		}
+	}
+	sys := s.run.sys.WithSolver(solver).During(s.run.start, s.run.end)
 	in, err := newRun(sys, &Options{CheckStep: true})
 	if err != nil {
 		return nil
@@ -143,11 +151,16 @@ func (s *shadowRun) Advance(t float64) []float64 {
 
 func (s *shadowRun) SetState(x []float64) {
 	if !s.in.Stopped(0) {
-		s.in.SetState(0, x)
+		s.in.driver.Nudge(0, x)
 	}
 }
 
-func (s *shadowRun) Peaks() []float64 { return s.in.peaks() }
+func (s *shadowRun) Peaks() []float64 {
+	if s.in.fixed() { // which keeps none
+		return make([]float64, len(s.in.sys.States))
+	}
+	return s.in.peaks()
+}
 
 func (s *shadowRun) Work() float64 {
 	if s.in == nil {

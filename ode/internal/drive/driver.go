@@ -110,12 +110,17 @@ func (d *Driver) State(dst []float64, i int) []float64 {
 
 // SetState overwrites a lane's state. No event fires for the change.
 func (d *Driver) SetState(i int, x []float64) {
-	d.write(x, i, d.p.X...)
 	if d.p.Past != nil && d.Lanes[i].Steps == 0 {
 		d.write(x, i, d.p.Past.Starts...)
 	} else {
 		d.markBreakpoint(i, 0)
 	}
+	d.Nudge(i, x)
+}
+
+// Nudge is [Driver.SetState] for a change within the tolerance, which makes no breakpoint.
+func (d *Driver) Nudge(i int, x []float64) {
+	d.write(x, i, d.p.X...)
 	d.Lanes[i].todo &^= begin
 	d.assign(i, prime)
 	if !finite.All(x) {

@@ -103,7 +103,7 @@ func (d *Driver) markBreakpoint(i int, order float64) {
 	if p == nil {
 		return
 	}
-	if l.regular = l.T; order > p.LastOrder {
+	if l.regular = l.T; !p.Lands(order, d.p.Rtol*d.Looseness) {
 		return
 	}
 	for k := len(l.rows) - 1; k >= 0 && l.rows[k].breakpoint >= l.T; k-- {
@@ -276,8 +276,7 @@ func (d *Driver) Recall(x []float64, i int, t float64) {
 func (d *Driver) Transform(i int, transform func(x []float64)) {
 	x := d.State(nil, i)
 	transform(x)
-	d.write(x, i, d.p.X...)
-	d.assign(i, prime)
+	d.Nudge(i, x)
 	p, l := d.p.Past, &d.Lanes[i]
 	if p == nil {
 		return

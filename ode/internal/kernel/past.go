@@ -28,8 +28,9 @@ type Past struct {
 	// Steady says that no lag changes in a run.
 	Steady bool
 	// A breakpoint is a time at which a derivative of the state jumps, and its order is that of the
-	// lowest. Steps land where those up to LastOrder arrive through a lag. It is -1 if there are too many.
-	FirstOrder, LastOrder float64
+	// lowest. Steps land where those up to lastOrder arrive through a lag. It is -1 if there are too many.
+	FirstOrder, lastOrder float64
+	distinctLags          float64
 
 	Head       Variable  // the row of the last step
 	Newest     Variable  // its polynomials, term by term

@@ -20,11 +20,10 @@ import (
 
 // chooseOrders follows a breakpoint until it is too smooth to harm the method, or has split into too many.
 func (p *Past) chooseOrders() {
-	// With so many distinct lags, each carries little weight, and landing on all costs more than it gains.
-	mostLags, mostLandings := 1e4, 200.0
-	p.FirstOrder, p.LastOrder = 1, min(float64(p.e.Method.Order-1), 4)
+	const mostLandings = 200 // for one breakpoint, after the first arrivals
+	p.FirstOrder, p.lastOrder = 1, min(float64(p.e.Method.Order-1), 4)
 	if p.e.Fixed() {
-		mostLags, p.LastOrder = 500, max(float64(p.e.Method.Order-2), 0)
+		p.lastOrder = max(float64(p.e.Method.Order-2), 0)
 	}
 	if slices.ContainsFunc(p.e.System.States, func(s model.State) bool { return s.History != nil }) {
 		p.FirstOrder = 0
@@ -40,12 +39,38 @@ func (p *Past) chooseOrders() {
 		}
 	}
 	lags += float64(len(distinct))
-	for p.LastOrder > 1 && combin.GeneralizedBinomial(lags+p.LastOrder-1, p.LastOrder) > mostLandings {
-		p.LastOrder--
+	for p.lastOrder > 1 && combin.GeneralizedBinomial(lags+p.lastOrder-1, p.lastOrder) > mostLandings {
+		p.lastOrder--
 	}
-	if lags > mostLags {
-		p.LastOrder = -1
+	if p.distinctLags = lags; !p.Lands(0, 0) {
+		p.lastOrder = -1
 	}
+}
+
+// Among manyLags distinct ones each carries so little weight that error control copes with its kinks.
+// A jump is still worth a step of its own at a tight tolerance, unless they are tooManyLags.
+const manyLags, tooManyLags = 500, 1e4
+
+// Lands reports whether steps with a tolerance are to land on the arrivals of a breakpoint of an order.
+func (p *Past) Lands(order, rtol float64) bool {
+	if p.distinctLags > manyLags {
+		return order == 0 && p.distinctLags <= tooManyLags && !p.e.Fixed() && rtol <= resolvesKinks
+	}
+	return order <= p.lastOrder
+}
+
+// SuitsFixedSteps reports whether there are so many lags that strides are far faster than adaptive steps.
+func (p *Past) SuitsFixedSteps() bool { return p != nil && p.Steady && p.distinctLags > manyLags }
+
+// Work returns roughly the operations that one evaluation of the rates spends on reading the past.
+func (p *Past) Work() float64 {
+	const perStep, perElement, inStrides = 1000, 60, 3
+	if p == nil {
+		return 0
+	} else if p.e.Fixed() && p.Steady && len(p.e.System.Events) == 0 {
+		return inStrides * float64(p.variables().Size())
+	}
+	return perStep + perElement*float64(p.variables().Size())
 }
 
 func (p *Past) startKey(lag node) node { return add(sub(p.e.T.node, lag), p.grain(p.e.T.node, lag)) }
@@ -73,7 +98,7 @@ func (p *Past) latestEnd(velocity vector) node {
 	e, ends := p.e, []node(nil)
 	for i, change := range graph.Slopes(e.bindings(one, velocity), p.lags...) {
 		lag := p.lags[i]
-		if p.LastOrder >= 0 {
+		if p.lastOrder >= 0 {
 			breakpoint, _ := p.nextBreakpoint(lag)
 			wait := div(sub(add(breakpoint, lag), e.T.node), sub(one, change))
 			if !change.Equals(0) { // by more than the error of Newton's method
@@ -190,7 +215,7 @@ func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
 	u.set(accepted, p.Dt, s.Dt)
 	ends, orders := p.e.bind(s.End, s.Next, p.lags...), []node(nil)
 	for i, lag := range ends {
-		if breakpoint, order := p.nextBreakpoint(p.lags[i]); p.LastOrder >= 0 {
+		if breakpoint, order := p.nextBreakpoint(p.lags[i]); p.lastOrder >= 0 {
 			orders = append(orders, choose(atMost(breakpoint, add(sub(s.End, lag), p.grain(s.End, lag))), order, infinity))
 		}
 	}
