@@ -55,14 +55,15 @@ func TestARunThatTrulyLeavesItsDomainFails(t *testing.T) {
 
 func TestNoiseThatVanishesAtABoundaryKeepsRunsInside(t *testing.T) {
 	for text, mean := range map[string]float64{
-		"{x': 1 - x}|noise: {x: 1.4*sqrt(x)}":           1,
-		"{x': 0.3 - x}|noise: {x: 0.7*sqrt(x*(1 - x))}": 0.3,
-		"{x': 2*(3 - x)}|noise: {x: (4 - x)^0.6}":       3,
+		"{x': 1 - x}|noise: {x: 1.4*sqrt(x)}":                                1,
+		"{x': 0.3 - x}|noise: {x: 0.7*sqrt(x*(1 - x))}":                      0.3,
+		"{x': 0.4*(1 - x) - 0.6*x}|noise: {x: sqrt((0.01*(1 - x) + 2*x)/3)}": 0.4,
+		"{x': 2*(3 - x)}|noise: {x: (4 - x)^0.6}":                            3,
 	} {
 		sys := system("equations: " + text + "|initial: {x: 0.5 + zeros(50)}|time: 200|solver: {dt: 0.01}")
 		r := solve(t, sys, &Options{Settings: Settings{Measures: []Measure{{Mean, must(sys.Expression("mean(x)")), 5}, {Min, must(sys.Expression("amin(x)")), 0}}}})
 		near(t, text, r.Measures[0], mean, 0.04*mean)
-		if r.Measures[1] < 0 && mean < 3 {
+		if r.Measures[1] < 0 && mean != 3 && mean != 0.4 {
 			t.Errorf("%s reaches %g", text, r.Measures[1])
 		}
 	}
@@ -73,14 +74,16 @@ func TestAResetOntoItsThresholdIsAFloor(t *testing.T) {
 	free := func(t float64) float64 { return 1.2 - 0.5*t - math.Cos(t) }
 	want := free(20) - free(6*math.Pi+math.Pi/6)
 	for text, final := range map[string]float64{
-		"{w': sin(t) - 0.5}|initial: {w: 0.2}|events: [{when: w < 0, set: {w: 0}}]":                                want,
-		"{w': sin(t) - 0.5, n': 0}|initial: {w: 0.2}|events: [{when: w <= 0, set: {w: 'max(w, 0)', n: n + 1}}]":    want,
-		"{w': 0.5 - u, u': v, v': -u}|initial: {w: [2.8, 1], v: 1}|events: [{when: 0.1*w - 0.3 > 0, set: {w: 3}}]": 3 - want,
-		"{w': sin(t) - 0.5}|initial: {w: 0.2}|events: [{when: w < 0 or w > 5, set: {w: 'clip(w, 0, 5)'}}]":         want,
-		"{w': sin(t) - 0.5 + cos(t)}|initial: {w: 0.2}|events: [{when: w < sin(t), set: {w: sin(t)}}]":             want + math.Sin(20),
-		"{w': cos(t)}|events: [{when: abs(w) > 0.25, set: {w: 0.25*sign(w)}}]":                                     0.25,
-		"{w': -1}|events: [{when: w < 0 and t < 15, set: {w: 0}}]":                                                 -5,
-		"{w': 2*(t > 19) - 1}|events: [{when: w < 0, set: {w: 0}}, {when: 'mod(t, 3) > 1.5', set: {w: w - 0.7}}]":  0.5,
+		"{w': sin(t) - 0.5}|initial: {w: 0.2}|events: [{when: w < 0, set: {w: 0}}]":                                                                want,
+		"{w': sin(t) - 0.5, n': 0}|initial: {w: 0.2}|events: [{when: w <= 0, set: {w: 'max(w, 0)', n: n + 1}}]":                                    want,
+		"{w': 0.5 - u, u': v, v': -u}|initial: {w: [2.8, 1], v: 1}|events: [{when: 0.1*w - 0.3 > 0, set: {w: 3}}]":                                 3 - want,
+		"{w': sin(t) - 0.5}|initial: {w: 0.2}|events: [{when: w < 0 or w > 5, set: {w: 'clip(w, 0, 5)'}}]":                                         want,
+		"{w': sin(t) - 0.5 + cos(t)}|initial: {w: 0.2}|events: [{when: w < sin(t), set: {w: sin(t)}}]":                                             want + math.Sin(20),
+		"{w': cos(t)}|events: [{when: abs(w) > 0.25, set: {w: 0.25*sign(w)}}]":                                                                     0.25,
+		"{w': '[1, 0]'}|initial: {w: [0, 1]}|events: [{when: sum(w^2) > 1, set: {w: w/sqrt(sum(w^2))}}]":                                           math.Tanh(20),
+		"{a': 0.1, b': 0}|initial: {b: 1}|events: [{when: a^2 + b^2 >= 1, set: {a: 'a/max(1, sqrt(a^2 + b^2))', b: 'b/max(1, sqrt(a^2 + b^2))'}}]": math.Tanh(2),
+		"{w': -1}|events: [{when: w < 0 and t < 15, set: {w: 0}}]":                                                                                 -5,
+		"{w': 2*(t > 19) - 1}|events: [{when: w < 0, set: {w: 0}}, {when: 'mod(t, 3) > 1.5', set: {w: w - 0.7}}]":                                  0.5,
 	} {
 		for solver, within := range map[model.Solver]float64{{}: 1e-7, {Method: "rodas5p"}: 1e-7, {Dt: 0.01}: 1e-4} {
 			r, err := Solve(t.Context(), system("equations: "+text+"|time: 20"), with(solver))

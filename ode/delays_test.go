@@ -159,3 +159,16 @@ func TestStridesReadThePastAsSingleStepsDo(t *testing.T) {
 		}
 	}
 }
+
+// Each neuron fires once, at 1 - its start, and each q integrates what has arrived.
+func TestASpikeCostsStepsOnlyForItsOwnConnections(t *testing.T) {
+	sys := system("parameters: {D: '1 + uniform(15, 15)', start: uniform(15)}|initial: {q: zeros(15), v: start, r: zeros(15)}|time: 4|" +
+		"equations: {q': 'sum(delay(r[None, :], D), axis=1)', v': 1 - r, r': 0, exact: 'sum(3 + start[None, :] - D, axis=1)'}|" +
+		"events: [{when: v > 1, set: {v: 0, r: 1}}]")
+	for _, dt := range []float64{0, 0.1} {
+		r := solve(t, sys, with(model.Solver{Dt: dt}))
+		if !floats.EqualApprox(r.Final[:15], r.Outputs[0].Data, 1e-11) || r.Steps > 2*15*15 {
+			t.Errorf("got %v after %d steps, want %v", r.Final[:15], r.Steps, r.Outputs[0].Data)
+		}
+	}
+}

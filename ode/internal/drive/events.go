@@ -35,8 +35,8 @@ func (d *Driver) reportFirings(i int, l *Lane) {
 				continue
 			}
 			l.Firings[index]++
-			if len(event.Set) > 0 {
-				d.markBreakpoint(i, 0)
+			if len(event.Set) > 0 && d.p.Past != nil {
+				d.markReset(i)
 			}
 			if event.Stop {
 				l.Status = Stopped

@@ -35,6 +35,9 @@ func (d *Driver) startPast(i int) {
 	terms := d.terms(p.Store(d.size), i)
 	for column := range p.Width {
 		*terms.at(0, column) = 0
+		if column >= p.Terms*p.Elements { // no jump is to come
+			*terms.at(0, column) = math.Inf(1)
+		}
 	}
 	d.markBreakpoint(i, p.FirstOrder)
 }
@@ -113,6 +116,23 @@ func (d *Driver) markBreakpoint(i int, order float64) {
 			table := d.table(p.Store(d.size), i)
 			table.setRow(k, *r)
 		}
+	}
+}
+
+// markReset notes a jump of a lane's state, in only the elements that have changed if that is known.
+func (d *Driver) markReset(i int) {
+	p, l := d.p.Past, &d.Lanes[i]
+	if p.Jumped.Slot == nil {
+		d.markBreakpoint(i, 0)
+		return
+	}
+	terms, jumped := d.terms(p.Store(d.size), i), d.matrix(p.Jumped, i, 0, 1)
+	for j := range p.Elements {
+		column := p.Terms*p.Elements + j
+		for k := len(l.rows) - 1; *jumped.at(0, j) != 0 && k >= 0 && *terms.at(k, column) > l.T; k-- {
+			*terms.at(k, column) = l.T
+		}
+		*jumped.at(0, j) = 0
 	}
 }
 

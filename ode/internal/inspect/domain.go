@@ -83,10 +83,15 @@ func Extended(graphs, roots []node) []node {
 	})
 }
 
-// Rounding returns a share of the terms whose sum or difference a node is, or 0 if it is neither.
-func Rounding(share float64, n node) node {
-	if n.Is("add") || n.Is("sub") {
-		return expr.Scale(share, add(abs(n.Args[0]), abs(n.Args[1])))
+// Magnitude returns what a node would be if none of its terms cancelled, and so what its rounding error is a share of.
+func Magnitude(n node) node {
+	switch {
+	case n.Is("add") || n.Is("sub"):
+		return add(abs(n.Args[0]), abs(n.Args[1]))
+	case n.Is("mul"):
+		return mul(Magnitude(n.Args[0]), Magnitude(n.Args[1]))
+	case n.Is("div"):
+		return div(Magnitude(n.Args[0]), abs(n.Args[1]))
 	}
-	return zero
+	return abs(n)
 }

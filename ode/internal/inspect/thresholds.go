@@ -56,7 +56,8 @@ func LandsOn(sys *model.System, event model.Event, threshold node) bool {
 // fire without end, and in that limit the threshold holds the state back for as long as it pushes.
 type Floor struct {
 	Threshold node
-	State     int // the one that is held, element by element
+	// Normal is the move of the states that raises the excess by 1, in the direction that the reset takes back.
+	Normal graph.Vector
 }
 
 // Floors returns those of an event.
@@ -65,25 +66,49 @@ func Floors(sys *model.System, event model.Event) (floors []Floor) {
 		return nil
 	}
 	for _, threshold := range Thresholds(event.When, sys.Vars()) {
-		var tested, others []model.State
-		held := -1
+		var tested, others []model.Reset
 		for _, r := range event.Set {
-			if state := sys.States[r.State]; threshold.DependsOn(state.Var) {
-				tested, held = append(tested, state), r.State
+			if threshold.DependsOn(sys.States[r.State].Var) {
+				tested = append(tested, r)
 			} else {
-				others = append(others, state)
+				others = append(others, r)
 			}
 		}
-		if len(tested) != 1 || !threshold.Shape.Equal(tested[0].Var.Shape) || !isElementwise(threshold, tested[0].Var) {
-			continue
+		unfit := func(r model.Reset) bool {
+			state := sys.States[r.State]
+			bounces := slices.ContainsFunc(others, func(other model.Reset) bool { return state.Rate.DependsOn(sys.States[other.State].Var) })
+			return bounces || len(threshold.Shape) > 0 && !(threshold.Shape.Equal(state.Var.Shape) && isElementwise(threshold, state.Var))
 		}
-		bounces := slices.ContainsFunc(others, func(s model.State) bool { return tested[0].Rate.DependsOn(s.Var) })
 		inverted := expr.Substitute(map[node]node{threshold: one}, event.When)[0].Equals(0)
-		if !bounces && !inverted && LandsOn(sys, event, threshold) {
-			floors = append(floors, Floor{threshold, held})
+		if tested != nil && !slices.ContainsFunc(tested, unfit) && !inverted && LandsOn(sys, event, threshold) {
+			floors = append(floors, Floor{threshold, normalOf(sys.Vars(), tested, Excess(threshold))})
 		}
 	}
 	return floors
+}
+
+func normalOf(x vector, resets []model.Reset, excess node) vector {
+	move, slopes := x.Zeros(), vector(expr.Gradients(expr.Sum(excess), x...))
+	along := func(move vector, roots ...node) vector { return graph.Slopes(x.Bindings(nil, nil, move), roots...) }
+	if only := resets[0].State; len(resets) == 1 && x[only].Shape.Equal(excess.Shape) {
+		move[only] = div(one, slopes[only])
+		return move
+	}
+	// The derivative of the reset is taken a little beyond the threshold, where it may have a kink.
+	const little = 1e-7
+	outward := x.Zeros()
+	for _, r := range resets {
+		outward[r.State] = slopes[r.State]
+	}
+	beyond := x.Plus(outward.Times(div(expr.Scale(little, x.Zip(mul, outward).Norm()), graph.Square(outward.Norm()))))
+	for _, r := range resets {
+		move[r.State] = sub(outward[r.State], expr.Substitute(x.Bindings(nil, nil, beyond), along(outward, r.Value)...)[0])
+	}
+	rise := along(move, excess)[0]
+	for _, r := range resets {
+		move[r.State] = div(move[r.State], rise)
+	}
+	return move
 }
 
 // isElementwise reports whether each element of n depends on x through at most one element.

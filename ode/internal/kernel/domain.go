@@ -14,7 +14,7 @@ import (
 
 // outside returns NaN if the state X lies beyond a boundary by more than rounding, and otherwise 0.
 func (e *Equations) outside(t node, x vector) node {
-	beyond := graph.Map(e.boundaries, func(u node) node { return less(u, expr.Neg(inspect.Rounding(1e-9, u))) })
+	beyond := graph.Map(e.boundaries, func(u node) node { return less(u, expr.Scale(-1e-9, inspect.Magnitude(u))) })
 	return choose(some(e.bind(t, x, beyond...)...), num(math.NaN()), zero)
 }
 

@@ -14,29 +14,39 @@ import (
 // dynamical system). With noise it reflects every step instead (Skorokhod's problem).
 type floor struct {
 	inspect.Floor
-	excess, slope node     // how far the floor is passed, and the derivative of that by the state
-	slack         node     // within which the state is on it
-	applies       node     // the rest of the event's condition
-	holding       Variable // 1 in the elements that it holds
+	excess  node     // how far the floor is passed
+	slack   node     // within which the state is on it
+	applies node     // the rest of the event's condition
+	holding Variable // 1 in the elements that it holds
 }
 
 func (e *Equations) newFloor(f inspect.Floor, when node) *floor {
-	x, excess := e.X[f.State].node, inspect.Excess(f.Threshold)
-	slope := graph.Slopes(map[node]node{x: one}, excess)[0]
-	size := add(abs(mul(slope, x)), abs(f.Threshold.Args[0]))
+	excess := inspect.Excess(f.Threshold)
+	size := add(inspect.Magnitude(f.Threshold.Args[0]), inspect.Magnitude(f.Threshold.Args[1]))
 	slack := expr.Scale(8*Epsilon, size)
-	if others := slices.Delete(e.X.nodes(), f.State, f.State+1); excess.DependsOn(append(others, e.System.Time)...) {
-		slack = expr.Scale(1e-8, add(size, mul(abs(slope), num(unknownScale)))) // the state follows a moving floor only to the tolerance
+	// A floor that moves or is curved can be followed only to the tolerance.
+	moving := append(e.X.nodes(), e.System.Time)
+	if tested := slices.DeleteFunc(moving, func(v node) bool { return !excess.DependsOn(v) }); len(tested) > 1 || !tested[0].Shape.Equal(excess.Shape) {
+		slack = expr.Scale(1e-8, add(size, num(unknownScale)))
 	}
-	return &floor{f, excess, slope, slack, expr.Substitute(map[node]node{f.Threshold: one}, when)[0], e.like(excess)}
+	return &floor{f, excess, slack, expr.Substitute(map[node]node{f.Threshold: one}, when)[0], e.like(excess)}
+}
+
+// takeBack returns v less a move along a normal that undoes an excess, where the floor holds.
+func takeBack(v, normal vector, holds, excess node) vector {
+	return v.Zip(func(v, normal node) node {
+		if normal.Equals(0) {
+			return v
+		}
+		return sub(v, choose(holds, mul(expr.Max(excess, zero), normal), zero))
+	}, normal)
 }
 
 // heldBack returns the system's rates with what the floors cancel.
 func (e *Equations) heldBack(rates vector) vector {
 	for _, f := range e.floors {
 		push := graph.Slopes(e.X.nodes().Bindings(e.System.Time, num(e.Direction), rates), f.excess)[0]
-		cancelled := choose(and(f.holding.node, f.applies), div(expr.Max(push, zero), f.slope), zero)
-		rates[f.State] = sub(rates[f.State], cancelled)
+		rates = takeBack(rates, f.Normal, and(f.holding.node, f.applies), push)
 	}
 	return rates
 }
@@ -53,13 +63,13 @@ func (e *Equations) onFloors(when node, excess func(*floor) node) node {
 // reflect puts the end of a trial back on the floors that it has passed.
 func (e *Equations) reflect(s *method.Trial) {
 	for k, f := range e.floors {
-		graphs := e.adoptGraphs(f.excess, f.slope, and(f.holding.node, f.applies))
+		graphs := e.adoptGraphs(append([]node{f.excess, and(f.holding.node, f.applies)}, f.Normal...)...)
 		end := e.bind(s.End, s.Next, graphs...)
-		furthest, slope, holds := end[0], end[1], end[2]
+		furthest, holds, normal := end[0], end[1], end[2:]
 		if e.Noisy() {
 			furthest = e.bridgeOf(s, graphs[0], -1-k).peak()
 		}
-		s.Next[f.State] = sub(s.Next[f.State], choose(holds, div(expr.Max(furthest, zero), slope), zero))
+		s.Next = takeBack(s.Next, normal, holds, furthest)
 	}
 }
 

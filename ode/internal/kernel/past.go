@@ -23,12 +23,16 @@ type Past struct {
 	lags    vector // of the system's delays
 	// Terms is the number of coefficients in a polynomial, and Width that of all in a step.
 	Terms, Width int
+	// Elements is the size of the signals. If Jumped is in use, each has one more column after its
+	// terms, with the time at which it next jumps. A spike then costs steps only for its own connections.
+	Elements int
+	Jumped   Variable // 1 in the elements that a reset has changed, or the zero value
 	// Places has the position in the flat state of each element of the signals, or -1 if it is not one of a state.
 	Places []int
 	// Steady says that no lag changes in a run.
 	Steady bool
 	// A breakpoint is a time at which a derivative of the state jumps, and its order is that of the
-	// lowest. Steps land where those up to lastOrder arrive through a lag. It is -1 if there are too many.
+	// lowest. Steps land where those up to lastOrder arrive through a lag.
 	FirstOrder, lastOrder float64
 	distinctLags          float64
 
@@ -127,15 +131,14 @@ func newPast(e *Equations) *Past {
 			}
 		}
 	}
-	p.Width = p.Terms * max(p.signals.Size(), 1)
-	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
+	p.Elements = max(p.signals.Size(), 1)
 	for size := range p.stores {
 		p.stores[size] = sync.OnceValue(func() Store {
 			const padding = 3 * aheadSteps // for a run past the last row, and to keep columns in different sets of the cache
 			store := Store{Rows: p.Rows(size), RowStride: p.Width, ColumnStride: 1, lastStart: p.Rows(size) * p.Width}
 			if p.byColumn {
 				store.RowStride, store.ColumnStride = 1, store.Rows+padding
-				store.lastStart = p.Width/p.Terms*store.ColumnStride - aheadSteps
+				store.lastStart = p.Elements*store.ColumnStride - aheadSteps
 			}
 			store.Table = e.like(expr.Zeros(expr.Shape{store.Rows * Columns}))
 			store.Terms = e.like(expr.Zeros(expr.Shape{(store.Rows + padding) * p.Width}))
@@ -161,6 +164,11 @@ func (p *Past) adoptGraphs() {
 	}
 	p.Steady = !slices.ContainsFunc(p.lags, func(lag node) bool { return lag.DependsOn(append(e.X.nodes(), e.T.node, e.Frozen.node)...) })
 	p.chooseOrders()
+	p.Width = p.Terms * p.Elements
+	if p.Jumped.Slot != nil {
+		p.Width += p.Elements
+	}
+	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
 	p.firstRows = 32
 	if p.Width <= 256 { // it costs less than compiling for a larger store
 		p.firstRows = 256
@@ -191,15 +199,17 @@ func (p *Past) cell(row node, column float64) node {
 	return expr.Gather(p.table, add(row, expr.Scale(column, p.rows)))
 }
 
-// polynomial computes those of a tap in the row that is some rows after another, at a fraction of its step.
-func (p *Past) polynomial(t tap, row, after, fraction node) node {
+// term reads one of a tap's polynomials, in the row that is some rows after another.
+func (p *Past) term(t tap, row, after node, k int) node {
 	start, run := expr.Scale(float64(p.Width), row), add(expr.Scale(float64(p.Width), after), t.column)
 	if p.byColumn {
 		start, run = add(row, mul(t.column, p.pitch)), after
 	}
-	return horner(p.Terms, fraction, func(k int) node {
-		return expr.Gather(p.terms, add(start, add(run, expr.Scale(float64(k*p.Width/p.Terms), p.pitch))))
-	})
+	return expr.Gather(p.terms, add(start, add(run, expr.Scale(float64(k*p.Elements), p.pitch))))
+}
+
+func (p *Past) polynomial(t tap, row, after, fraction node) node {
+	return horner(p.Terms, fraction, func(k int) node { return p.term(t, row, after, k) })
 }
 
 // horner computes a polynomial in powers of the distance from the middle of a step.

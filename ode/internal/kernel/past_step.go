@@ -42,14 +42,17 @@ func (p *Past) chooseOrders() {
 	for p.lastOrder > 1 && combin.GeneralizedBinomial(lags+p.lastOrder-1, p.lastOrder) > mostLandings {
 		p.lastOrder--
 	}
-	if p.distinctLags = lags; !p.Lands(0, 0) {
-		p.lastOrder = -1
+	p.distinctLags = lags
+	resets := slices.ContainsFunc(p.e.System.Events, func(e model.Event) bool { return len(e.Set) > 0 })
+	if resets && p.byColumn && lags > fewLags && (!p.e.Fixed() || lags <= manyLags) {
+		p.Jumped, p.lastOrder = p.e.like(expr.Zeros(expr.Shape{p.Elements})), 0
 	}
 }
 
 // Among manyLags distinct ones each carries so little weight that error control copes with its kinks.
-// A jump is still worth a step of its own at a tight tolerance, unless they are tooManyLags.
-const manyLags, tooManyLags = 500, 1e4
+// A jump is still worth a step of its own at a tight tolerance, unless they are tooManyLags. With over
+// fewLags, the kinks that follow from every spike would be too many as well.
+const fewLags, manyLags, tooManyLags = 20, 500, 1e4
 
 // Lands reports whether steps with a tolerance are to land on the arrivals of a breakpoint of an order.
 func (p *Past) Lands(order, rtol float64) bool {
@@ -77,11 +80,31 @@ func (p *Past) startKey(lag node) node { return add(sub(p.e.T.node, lag), p.grai
 
 func (p *Past) rowAtStart(lag node) node { return expr.Gather(p.search, p.startKey(lag)) }
 
-// nextBreakpoint returns the time and the order of the first that has not yet arrived through a lag.
-func (p *Past) nextBreakpoint(lag node) (time, order node) {
-	key, row := p.startKey(lag), p.rowAtStart(lag)
-	time = p.cell(row, breakColumn)
-	return choose(less(key, time), time, infinity), p.cell(row, orderColumn)
+// An arrival is the first breakpoint that has not yet come through a lag.
+type arrival struct{ lag, time, order node }
+
+func (p *Past) arrivals() (arrivals []arrival) {
+	await := func(lag, time, order node) {
+		arrivals = append(arrivals, arrival{lag, choose(less(p.startKey(lag), time), time, infinity), order})
+	}
+	for _, lag := range p.lags {
+		if row := p.rowAtStart(lag); p.Lands(0, 0) {
+			await(lag, p.cell(row, breakColumn), p.cell(row, orderColumn))
+		}
+	}
+	for _, t := range p.taps {
+		if p.Jumped.Slot != nil {
+			await(t.Lag, p.term(t, p.rowAtStart(t.Lag), zero, p.Terms), zero)
+		}
+	}
+	return arrivals
+}
+
+// noteJumps marks the elements of the signals that differ in the state x.
+func (p *Past) noteJumps(u *updates, x vector) {
+	if p != nil && p.Jumped.Slot != nil {
+		u.set(one, p.Jumped, or(p.Jumped.node, expr.Flatten(p.signals.Zip(differs, p.e.bind(p.e.T.node, x, p.signals...))...)))
+	}
 }
 
 // landing returns the time that a step from T must not pass.
@@ -96,21 +119,21 @@ func (e *Equations) landing(velocity vector) node {
 // short of an iteration of Newton's method, which the next steps complete.
 func (p *Past) latestEnd(velocity vector) node {
 	e, ends := p.e, []node(nil)
-	for i, change := range graph.Slopes(e.bindings(one, velocity), p.lags...) {
-		lag := p.lags[i]
-		if p.lastOrder >= 0 {
-			breakpoint, _ := p.nextBreakpoint(lag)
-			wait := div(sub(add(breakpoint, lag), e.T.node), sub(one, change))
-			if !change.Equals(0) { // by more than the error of Newton's method
-				wait = mul(wait, sub(one, expr.Scale(0.5, graph.Sqrt(div(wait, add(wait, lag))))))
-			}
-			ends = append(ends, choose(less(zero, wait), add(e.T.node, wait), infinity))
+	changeOf := func(lag node) node { return graph.Slopes(e.bindings(one, velocity), lag)[0] }
+	for _, a := range p.arrivals() {
+		change := changeOf(a.lag)
+		wait := div(sub(add(a.time, a.lag), e.T.node), sub(one, change))
+		if !change.Equals(0) { // by more than the error of Newton's method
+			wait = mul(wait, sub(one, expr.Scale(0.5, graph.Sqrt(div(wait, add(wait, a.lag))))))
 		}
+		ends = append(ends, choose(less(zero, wait), add(e.T.node, wait), infinity))
+	}
+	for _, lag := range p.lags {
 		if e.Fixed() && e.Method.Order > 2 { // no error control keeps a short step from being extrapolated far
 			const mostGrowth, firstShare = 4, 1. / 1024
 			last := p.cell(p.Head.node, speedColumn)
 			trusted := expr.Max(choose(last, div(num(mostGrowth), last), zero), num(firstShare*e.Dt))
-			isZero := and(atMost(lag, zero), expr.Equal(change, zero))
+			isZero := and(atMost(lag, zero), expr.Equal(changeOf(lag), zero))
 			ends = append(ends, choose(isZero, infinity, add(e.T.node, expr.Max(lag, trusted))))
 		}
 	}
@@ -200,7 +223,11 @@ func (p *Past) guard(s *method.Trial) {
 // write leaves the polynomials of a step.
 func (p *Past) write(u *updates, mask node, s *method.Trial) {
 	if p.taps != nil {
-		u.set(mask, p.Newest, expr.Flatten(slices.Concat(p.fit(s)...)...))
+		columns := slices.Concat(p.fit(s)...)
+		if p.Jumped.Slot != nil {
+			columns = append(columns, expr.Broadcast(infinity, p.Jumped.Shape))
+		}
+		u.set(mask, p.Newest, expr.Flatten(columns...))
 	}
 	u.set(mask, p.Head, add(p.Head.node, one))
 }
@@ -213,14 +240,12 @@ func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
 	p.write(u, accepted, s)
 	u.set(accepted, p.Start, s.T)
 	u.set(accepted, p.Dt, s.Dt)
-	ends, orders := p.e.bind(s.End, s.Next, p.lags...), []node(nil)
-	for i, lag := range ends {
-		if breakpoint, order := p.nextBreakpoint(p.lags[i]); p.lastOrder >= 0 {
-			orders = append(orders, choose(atMost(breakpoint, add(sub(s.End, lag), p.grain(s.End, lag))), order, infinity))
-		}
-	}
+	orders := graph.Map(p.arrivals(), func(a arrival) node {
+		lag := p.e.bind(s.End, s.Next, a.lag)[0]
+		return choose(atMost(a.time, add(sub(s.End, lag), p.grain(s.End, lag))), a.order, infinity)
+	})
 	u.set(accepted, p.Arrived, graph.Least(orders...))
-	longest := expr.Max(p.Longest.node, ends.Reduce("max"))
+	longest := expr.Max(p.Longest.node, p.e.bind(s.End, s.Next, p.lags...).Reduce("max"))
 	u.set(accepted, p.Longest, longest)
 	if !p.Steady { // it may grow
 		const room = 4
