@@ -14,5 +14,5 @@ equations:
   dtheta/dt: omega + K*(y*cos(theta) - x*sin(theta))    # K*mean(sin(theta[j] - theta[i])), at a cost of n and not n^2
 initial: {theta: 2*pi*uniform(n)}
 time: 100
-solver: {rtol: 1e-6}    # r needs no more, and the few fastest oscillators set the step
+solver: {rtol: 1e-7}    # r needs no more, and the few fastest oscillators set the step
 labels: {K: coupling K, r: coherence r, "mean:r": mean coherence}
