@@ -1,12 +1,15 @@
 package ode
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
 	"github.com/dynsim/dynsim/model"
@@ -156,5 +159,26 @@ func TestAFailureThatOnlyErrorsCauseIsNotTakenForTheModels(t *testing.T) {
 	}
 	if r, err := Solve(t.Context(), system("equations: {x': x^2}|initial: {x: 1}|time: 3"), &Options{CheckStep: true}); err == nil || !math.IsNaN(r.ReliableUntil) {
 		t.Errorf("a true blow-up is reliable until %v, with %v", r.ReliableUntil, err)
+	}
+}
+
+// Random networks rest, oscillate or are chaotic. At the time that a run vouches for, it must agree with a far tighter one.
+func TestRandomRunsAreRightForAsLongAsTheySay(t *testing.T) {
+	const network = "parameters: {W: '6*normal(12, 12)/sqrt(12)'}|equations: {v': W @ tanh(v) - v}|initial: {v: normal(12)}|time: 400|seed: %d|solver: %s"
+	for seed := range 12 {
+		sys := system(fmt.Sprintf(network, seed, []string{"{}", "{rtol: 1e-5}", "{dt: 0.1}", "{method: heun, dt: 0.01}"}[seed%4]))
+		r := solve(t, sys, &Options{CheckStep: true})
+		if r.ReliableUntil == 0 {
+			t.Fatalf("seed %d: never reliable; %q", seed, r.Warnings)
+		}
+		var size, gap float64
+		path := must(Collect(t.Context(), sys.WithSolver(r.Solver), &Options{Every: r.ReliableUntil / 4}))
+		truth := must(Collect(t.Context(), sys.WithSolver(model.Solver{Rtol: 1e-14}).During(0, r.ReliableUntil), &Options{Every: r.ReliableUntil / 4}))
+		for k, x := range truth.States {
+			size, gap = max(size, floats.Norm(x, math.Inf(1))), max(gap, floats.Distance(x, path.States[k], math.Inf(1)))
+		}
+		if gap > 0.02*size {
+			t.Errorf("seed %d: reliable until %v, but off by %.2g of %.2g", seed, r.ReliableUntil, gap, size)
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 )
 
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
+// The integrator's state is lost.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
 	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
 	problem.Stationary = in.sys.Autonomous() || in.sys.DrivePeriod() > 0
@@ -29,6 +30,7 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 		}
 	}
 	problem.Tolerance = s.tolerance
+	s.in.driver.Inherit(in.driver)
 	return shadow.Follow(problem, s)
 }
 
@@ -71,7 +73,9 @@ func (in *Integrator) peaks() []float64 {
 
 // partsOf describes the states of a system.
 func partsOf(sys *model.System) []shadow.Part {
-	parts, periods := make([]shadow.Part, len(sys.States)), sys.Angles()
+	type anglesKey struct{}
+	periods, _ := model.Cached(sys, anglesKey{}, func() ([]float64, error) { return sys.Angles(), nil })
+	parts := make([]shadow.Part, len(sys.States))
 	for i, state := range sys.States {
 		size := state.Var.Shape.Size()
 		parts[i] = shadow.Part{Length: size, Steady: state.Rate.Equals(0)}

@@ -95,7 +95,7 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 	first := in.result()
 	checked := (&check{ctx, in, &o}).complete(first, failed)
 	if ctx.Err() != nil {
-		return in.result(), ctx.Err()
+		return first, ctx.Err()
 	}
 	for _, warning := range checked.Warnings {
 		if o.OnWarning != nil && checked.Tighter == (model.Solver{}) && !slices.Contains(in.Warnings(0), warning) {

@@ -157,3 +157,11 @@ func TestAMethodWithoutItsStepIsPlaced(t *testing.T) {
 	onModel(t, decay, "simulate --method rk4").exits(2, "--method", "give dt")
 	onModel(t, decay, "simulate --dt 0.01 --no-plots").exits(0)
 }
+
+func TestATighterRunReplacesTheFirst(t *testing.T) {
+	o := onModel(t, "equations: {x': x*(1 - x)*sin(t/11)}\ninitial: {x: 0.5}\ntime: 22*pi", "simulate --no-plots --every 1")
+	x := o.exits(0).prints("tightened to 1e-13").leaves("trajectory.csv").column("trajectory.csv", "x")
+	if len(x) != 71 || math.Abs(x[70]-0.5) > 1e-3 || o.stderr != "" {
+		t.Errorf("%d rows that end at %v, and %q", len(x), x[len(x)-1], o.stderr)
+	}
+}

@@ -67,6 +67,9 @@ func New(p *kernel.Program, origin float64) *Driver {
 	return d
 }
 
+// Inherit has the driver work in the memory of another of the same program, whose runs are over.
+func (d *Driver) Inherit(other *Driver) { d.values = other.values }
+
 // Reset begins a run in a lane at the time t. A nil state stands for the system's own.
 func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 	p, l := d.p, &d.Lanes[i]

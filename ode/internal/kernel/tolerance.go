@@ -14,8 +14,10 @@ const (
 	unknownScale = 1e-6
 	// leastScale keeps a tolerance clear of underflow.
 	leastScale = 1e-285
-	// ClockGrain is the share of t, and ShortestStep the time, below which a step does not advance it.
-	ClockGrain, ShortestStep = 4 * Epsilon, 1e-200
+	// ClockGrain is the share of t below which a step does not advance it.
+	ClockGrain = 4 * Epsilon
+	// ShortestStep is the time below which no step is taken.
+	ShortestStep = 1e-200
 )
 
 // resolution is the shortest step that t can count.
