@@ -40,11 +40,11 @@ func (c *collocation) rates(s *solution) []float64 {
 	return c.rate
 }
 
-func (c *collocation) residual(dst []float64, s *solution, scale []float64) {
-	n, rates := len(scale), c.rates(s)
+func (c *collocation) residual(dst []float64, s *solution, units []float64) {
+	n, rates := len(s.turns), c.rates(s)
 	for i, duration := range s.durations {
 		states, rate, out := s.interval(i), row(rates, i, (degree+1)*n), row(dst, i, (degree+1)*n)
-		for j, unit := range scale {
+		for j, unit := range row(units, i, n) {
 			reciprocal := 1 / unit
 			for k := 1; k <= degree; k++ {
 				out[(k-1)*n+j] = (slopes[k].rise(states, j, n) - duration*rate[k*n+j]) * reciprocal
@@ -62,7 +62,7 @@ func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) co
 	c.field.linearize(c.rate, c.jacobians, s.states, s.inputs)
 	c.operations += float64(count * (intervalOperations*n*n*n + intervalOverhead))
 	c.intervals.reset(count, shape{rows: inner + n + k, columns: inner + n + k, eliminated: inner, candidates: inner})
-	c.cyclic.reset(count, k, p.scale)
+	c.cyclic.reset(count, k, p.scale, p.units)
 	for b, border := range borders {
 		copy(c.cyclic.border(b)[count*n:], border[len(s.states):])
 	}
@@ -96,7 +96,7 @@ func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) co
 func (c *collocation) fill(interval *block, p *problem, i int, duration float64) {
 	n := len(p.scale)
 	inner, width := degree*n, n+len(p.varied)
-	for j, unit := range p.scale {
+	for j, unit := range row(p.units, i, n) {
 		reciprocal := 1 / unit
 		factor := -duration * reciprocal
 		for k := 1; k <= degree; k++ {

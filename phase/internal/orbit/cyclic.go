@@ -9,13 +9,13 @@ import (
 // states x[i] at the nodes of a mesh and a few global ones q: the period and the parameters. Each node is linked to the
 // next, and the last to the first, by
 //
-//	x[i+1]/scale + C[i] x[i] + E[i] q = r[i],
+//	x[i+1]/units[i] + C[i] x[i] + E[i] q = r[i],
 //
 // and there is a dense border for each of q. The nodes are eliminated in turn with pivoting over both links that hold
 // them, which unlike multiplying the links is stable for unstable cycles (Doedel, Keller and Kernévez 1991).
 type cyclic struct {
 	nodes, size, globals int
-	scale                []float64
+	scale, units         []float64 // of each element, and of each in each link
 	links                []float64 // the rows of C[i] and E[i], side by side
 	borders              []float64 // a row over all x and then q, for each of q
 	// leastSquares lets the system be singular, as it is within a family of neutral cycles.
@@ -29,8 +29,8 @@ type cyclic struct {
 }
 
 // reset makes the links and the borders 0.
-func (c *cyclic) reset(nodes, globals int, scale []float64) {
-	c.nodes, c.size, c.globals, c.scale = nodes, len(scale), globals, scale
+func (c *cyclic) reset(nodes, globals int, scale, units []float64) {
+	c.nodes, c.size, c.globals, c.scale, c.units = nodes, len(scale), globals, scale, units
 	c.links = zeros(c.links, nodes*c.size*(c.size+globals))
 	c.borders = zeros(c.borders, globals*(nodes*c.size+globals))
 	c.scratch = zeros(c.scratch, 3*c.size+globals)
@@ -48,7 +48,7 @@ func (c *cyclic) factor() bool {
 	c.stages.reset(c.nodes, shape{rows: 2*n + k, columns: 3*n + k, eliminated: n, candidates: 2 * n})
 	stage := c.stages.at(0) // as if it had been eliminated
 	for j := range n {
-		stage.row(n + j)[n+j] = 1 / c.scale[j]
+		stage.row(n + j)[n+j] = 1 / c.units[j]
 		copy(stage.row(n + j)[2*n:], c.link(0, j))
 	}
 	for b := range k {
@@ -66,7 +66,7 @@ func (c *cyclic) factor() bool {
 			carry(stage.row(j), previous.row(n+j))
 			to, link := stage.row(n+j), c.link(i, j)
 			copy(to, link[:n])
-			to[n+j] = 1 / c.scale[j]
+			to[n+j] = 1 / c.units[i*n+j]
 			copy(to[3*n:], link[n:])
 		}
 		for b := range k {

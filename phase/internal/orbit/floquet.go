@@ -67,9 +67,9 @@ func (c *cyclic) reflectedLink(g []float64, i int, before, after []float64) {
 	n := c.size
 	sums := zeros(c.scratch, n)
 	for r := range n {
-		line := row(g, r, n)
+		line, factor := row(g, r, n), -c.units[i*n+r]/c.scale[r]
 		for j, v := range c.link(i, r)[:n] {
-			line[j] = -v * c.scale[j]
+			line[j] = factor * v * c.scale[j]
 		}
 		along := dot(line, before)
 		for j, v := range before {

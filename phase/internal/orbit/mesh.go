@@ -32,7 +32,10 @@ func (c *collocation) errors(of *cycle) []float64 {
 	for i, duration := range of.durations {
 		states, first, last := of.interval(i), row(c.rate, i*(degree+1), n), row(c.rate, (i+1)%count*(degree+1), n)
 		defect := 0.0
-		for j, unit := range of.problem.scale {
+		for j, unit := range row(of.problem.units, i, n) {
+			if unit < of.problem.scale[j] { // it may have shrunk further since the base
+				unit = min(unit, of.ownUnit(i, j))
+			}
 			before, after := slopes[0].rise(states, j, n)-duration*first[j], endSlope.rise(states, j, n)-duration*last[j]
 			defect = max(defect, math.Abs(before)/unit, math.Abs(after)/unit)
 		}

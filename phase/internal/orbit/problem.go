@@ -50,8 +50,8 @@ type scheme interface {
 	shares() []float64
 	// rates returns those at the points. They are valid until the next call.
 	rates(s *solution) []float64
-	// residual measures each element by its scale.
-	residual(dst []float64, s *solution, scale []float64)
+	// residual measures each element by its unit in each interval.
+	residual(dst []float64, s *solution, units []float64)
 	// linearize returns the solver for changes of the unknowns of a problem, in the model's units. The
 	// borders are rows over those, and complete the system.
 	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
@@ -126,9 +126,11 @@ const (
 // from the base: of the states, of the slide and the stretch of the mesh, and of the varied parameters. Its last
 // equations are the anchor, and Doedel's integral phase condition, which keeps the cycle from turning along itself.
 type problem struct {
-	scheme  scheme
-	base    *solution
-	varied  []continuation.Parameter
+	scheme scheme
+	base   *solution
+	varied []continuation.Parameter
+	// units are the scale in each interval, but smaller where an element nears 0.
+	units   []float64
 	scale   []float64
 	weights []float64
 	phase   []float64 // the direction of the flow among the unknowns
@@ -146,9 +148,12 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 	p := &problem{scheme: sch, base: base, varied: varied, scale: scale, weights: make([]float64, count), phase: make([]float64, count)}
 	period, points := base.period(), len(sch.shares())
 	rates := sch.rates(base)
+	if p.units = slices.Repeat(scale, len(base.durations)); points > 1 {
+		p.measureSmallValues()
+	}
 	for point := range len(base.states) / n {
 		root := math.Sqrt(base.durations[point/points]/period/float64(points)) / size
-		for j, unit := range scale {
+		for j, unit := range row(p.units, point/points, n) {
 			p.weights[point*n+j] = root / unit
 		}
 	}
@@ -162,6 +167,30 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 	p.anchor, p.sliding, p.slowness = p.origin(), make([]float64, len(base.durations)), slowness(base, rates, scale)
 	p.anchor[p.slideIndex()], p.weights[p.slideIndex()] = 1, 1
 	return p
+}
+
+const ownSizes = 100
+
+// ownUnit returns a unit in which the tolerances are relative ones for element j in an interval, and not very tight.
+func (s *solution) ownUnit(i, j int) float64 {
+	return ownSizes * max(math.Abs(s.node(i)[j]), math.Abs(s.end(i, j)))
+}
+
+// measureSmallValues shrinks the unit of an element where that comes close to 0 without ever changing sign. Such a
+// value may grow again, as a population does, and then its relative error matters.
+func (p *problem) measureSmallValues() {
+	n := len(p.scale)
+	for j, unit := range p.scale {
+		least, greatest, sign := math.Inf(1), 0.0, math.Copysign(1, p.base.states[j])
+		for at := j; at < len(p.base.states); at += n {
+			least, greatest = min(least, sign*p.base.states[at]), max(greatest, sign*p.base.states[at])
+		}
+		if least > 0 && ownSizes*least < unit && ownSizes*greatest > unit {
+			for i := range p.base.durations {
+				p.units[i*n+j] = min(unit, p.base.ownUnit(i, j))
+			}
+		}
+	}
 }
 
 func (p *problem) slideIndex() int { return len(p.base.states) }
@@ -201,7 +230,7 @@ func (p *problem) decode(s *solution, u []float64) *solution {
 }
 
 func (p *problem) Residual(dst, u []float64) {
-	p.scheme.residual(dst[:p.slideIndex()], p.decode(&p.current, u), p.scale)
+	p.scheme.residual(dst[:p.slideIndex()], p.decode(&p.current, u), p.units)
 	dst[p.slideIndex()], dst[p.stretchIndex()] = floats.Dot(p.anchor, u), floats.Dot(p.phase, u)
 }
 

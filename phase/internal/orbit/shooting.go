@@ -99,14 +99,15 @@ func (s *shooting) rates(of *solution) (rates []float64) {
 	return rates
 }
 
-func (s *shooting) residual(dst []float64, of *solution, scale []float64) {
+func (s *shooting) residual(dst []float64, of *solution, units []float64) {
+	n := len(of.turns)
 	for i, duration := range of.durations {
 		if !s.run(s.plain, of.node(i), of.inputs, nil, duration) {
 			dst[0] = math.NaN()
 			return
 		}
-		out := s.plain.State(row(dst, i, len(scale))[:0], 0)
-		for j, unit := range scale {
+		out := s.plain.State(row(dst, i, n)[:0], 0)
+		for j, unit := range row(units, i, n) {
 			out[j] = (of.end(i, j) - out[j]) / unit
 		}
 	}
@@ -146,9 +147,9 @@ func (s *shooting) withTangents(state, vectors []float64, inputs int) []float64 
 }
 
 // link fills the cyclic system's links from the tangents of a basis.
-func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) bool {
-	n, basis := len(scale), diagonal(scale)
-	s.cyclic.reset(len(of.durations), 2+len(inputs), scale)
+func (s *shooting) link(p *problem, of *solution) bool {
+	n, basis, inputs := len(p.scale), diagonal(p.scale), inputsOf(p.varied)
+	s.cyclic.reset(len(of.durations), 2+len(inputs), p.scale, p.units)
 	for i, duration := range of.durations {
 		end, columns := s.variation(of, i, basis, inputs)
 		if end == nil {
@@ -156,10 +157,10 @@ func (s *shooting) link(of *solution, scale, slowness []float64, inputs []int) b
 		}
 		for j, rate := range s.rate(end, of.inputs) {
 			link, derivatives := s.cyclic.link(i, j), row(columns, j, n+len(inputs))
-			floats.DivTo(link[:n], derivatives[:n], scale)
-			link[n+1] = rate * duration * slowness[i] // its nodes do not slide
+			floats.DivTo(link[:n], derivatives[:n], p.scale)
+			link[n+1] = rate * duration * p.slowness[i] // its nodes do not slide
 			copy(link[n+2:], derivatives[n:])
-			floats.Scale(-1/scale[j], link)
+			floats.Scale(-1/p.units[i*n+j], link)
 		}
 	}
 	return true
@@ -169,7 +170,7 @@ func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) cont
 	if s.sys.size > mostDense {
 		return s.matrixFree(p, of, borders)
 	}
-	if !s.link(of, p.scale, p.slowness, inputsOf(p.varied)) {
+	if !s.link(p, of) {
 		return nil
 	}
 	for b, border := range borders {
