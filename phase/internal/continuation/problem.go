@@ -103,8 +103,9 @@ func Describe[I any](p Problem[I], u, direction []float64) *Point[I] {
 func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []float64 {
 	const (
 		iterations  = 16
-		contraction = 0.2 // a slower one calls for a new Jacobian
-		rounding    = 1e3 // corrections that stall within this many tolerances are at the level of rounding
+		contraction = 0.2  // a slower one calls for a new Jacobian
+		rounding    = 1e3  // corrections that stall within this many tolerances are at the level of rounding
+		coarsest    = 3e-6 // but never larger ones, which only need a new Jacobian
 	)
 	n := len(guess) - 1
 	u, residual, step := slices.Clone(guess), make([]float64, n+1), make([]float64, n+1)
@@ -119,7 +120,7 @@ func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []fl
 		p.Residual(residual[:n], u)
 		size := correction()
 		if size > contraction*last {
-			if size < rounding*tolerance {
+			if size < min(rounding*tolerance, coarsest) {
 				return u
 			}
 			solve = p.Linearize(u, normal)

@@ -19,11 +19,11 @@ type collocation struct {
 	field         *pointwise
 	noMultipliers bool
 
-	rate, jacobians []float64 // at every point; a Jacobian has the columns of the varied parameters too
-	intervals       blocks
-	cyclic          cyclic
-	reduced, work   []float64
-	operations      float64
+	rate, jacobians    []float64 // at every point; a Jacobian has the columns of the varied parameters too
+	intervals, shifted blocks
+	cyclic             cyclic
+	reduced, work      []float64
+	operations         float64
 }
 
 // Eliminating an interval takes about so many operations times the cube of the size, and a fixed number besides. The
@@ -154,8 +154,9 @@ func (c *collocation) solve(x []float64) bool {
 func (c *collocation) analyze(p *problem, s *solution) *cycle {
 	n := len(p.scale)
 	found := &cycle{solution: s, problem: p}
-	found.stiffness = c.stiffness(s, n+len(p.varied))
-	found.errors = c.errors(found)
+	found.stiffness = c.stiffness(found, degree/2)
+	found.errors, found.swings = c.errors(found)
+	found.expansions = c.expansions(found)
 	if c.noMultipliers {
 		return found
 	}

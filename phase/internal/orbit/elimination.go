@@ -100,6 +100,14 @@ func subtractFromTwo(first, second, tail []float64) {
 	}
 }
 
+// negative reports whether the determinant of the eliminated columns is.
+func (b *block) negative() (is bool) {
+	for c, r := range b.pivots {
+		is = is != ((r != c) != (b.row(c)[c] < 0))
+	}
+	return is
+}
+
 // forward applies the elimination to a right-hand side, which has an element for each row.
 func (b *block) forward(x []float64) {
 	for c, r := range b.pivots {

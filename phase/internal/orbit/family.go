@@ -174,7 +174,7 @@ func (w *walk) note(c crossing) {
 	}
 	w.members = append(w.members, member{exact, c.rank, c.kind})
 	if c.kind == "" {
-		w.warnings = append(w.warnings, w.describe(c.Info, "changes its stability by a jump of its multipliers"))
+		w.warnings = append(w.warnings, w.describe(c.Info, "changes its stability too abruptly to name the bifurcation"))
 	} else if w.report(c.kind, w.value(exact), exact) && w.worthFollowing(c) {
 		w.offshoots = append(w.offshoots, offshoot{c, w.family, exact})
 	}

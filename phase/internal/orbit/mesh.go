@@ -17,18 +17,23 @@ const (
 	// resolvedStiffness is the largest rate times duration at which an interval gives the growth of a perturbation well
 	// enough for the multipliers. Beyond it, only whether it grows or decays is right.
 	resolvedStiffness = 6
-	// The fewest intervals make a sine wave exact enough. The others bound the work: those spent on stiffness, and all.
-	fewestIntervals, mostForStiffness, mostIntervals = 8, 400, 2000
+	// resolvedSwing is how much that product may change within an interval in which it comes near 0. A canard's parameter
+	// is decided there, however smooth the cycle is.
+	resolvedSwing = 1
+	// The fewest intervals make a sine wave exact enough. The others bound the work: those spent on growth, on stiffness, and all.
+	fewestIntervals, mostForExpansion, mostForStiffness, mostIntervals = 8, 100, 400, 2000
 )
 
 // errors estimates that of the polynomial in each interval, from its defect in the differential equation at the two
-// ends, where nothing has been solved for.
-func (c *collocation) errors(of *cycle) []float64 {
+// ends, where nothing has been solved for. The swings say by how much the stiffness changes in an interval in which
+// it comes near 0.
+func (c *collocation) errors(of *cycle) (errors, swings []float64) {
 	// The defect has the shape of Legendre's polynomial, and the error is its integral, whose greatest value is this
 	// share of the defect at the ends. A stiff system damps it further.
 	const integral = 0.055
 	n, count := len(of.problem.scale), len(of.durations)
-	errors := make([]float64, count)
+	errors, swings = make([]float64, count), make([]float64, count)
+	early, late := c.stiffness(of, 0), c.stiffness(of, degree)
 	for i, duration := range of.durations {
 		states, first, last := of.interval(i), row(c.rate, i*(degree+1), n), row(c.rate, (i+1)%count*(degree+1), n)
 		defect := 0.0
@@ -39,17 +44,20 @@ func (c *collocation) errors(of *cycle) []float64 {
 			before, after := slopes[0].rise(states, j, n)-duration*first[j], endSlope.rise(states, j, n)-duration*last[j]
 			defect = max(defect, math.Abs(before)/unit, math.Abs(after)/unit)
 		}
-		errors[i] = integral * defect / (1 + integral*of.stiffness[i])
+		least, greatest := min(early[i], of.stiffness[i], late[i]), max(early[i], of.stiffness[i], late[i])
+		errors[i] = integral * defect / (1 + integral*least)
+		swings[i] = max(greatest-2*least, 0)
 	}
-	return errors
+	return errors, swings
 }
 
-// stiffness returns the duration of each interval times a bound on the real eigenvalues in it: the root of the sum of
-// |J[i][j] J[j][i]|, which does not depend on the units of the states.
-func (c *collocation) stiffness(s *solution, width int) []float64 {
-	n, products := len(s.turns), make([]float64, len(s.durations))
-	for i, duration := range s.durations {
-		jacobian, sum := row(c.jacobians, i*(degree+1)+degree/2, n*width), 0.0
+// stiffness returns the duration of each interval times a bound on the real eigenvalues at one of its points: the root
+// of the sum of |J[i][j] J[j][i]|, which does not depend on the units of the states.
+func (c *collocation) stiffness(of *cycle, point int) []float64 {
+	n, products := len(of.turns), make([]float64, len(of.durations))
+	width := n + len(of.problem.varied)
+	for i, duration := range of.durations {
+		jacobian, sum := row(c.jacobians, i*(degree+1)+point, n*width), 0.0
 		for j := range n {
 			for l := range n {
 				sum += math.Abs(jacobian[j*width+l] * jacobian[l*width+j])
@@ -58,6 +66,34 @@ func (c *collocation) stiffness(s *solution, width int) []float64 {
 		products[i] = duration * math.Sqrt(sum)
 	}
 	return products
+}
+
+// expansions returns for each interval about its duration times a positive real eigenvalue, where that product is
+// large. The determinant of z - hJ is negative below such an eigenvalue.
+func (c *collocation) expansions(of *cycle) []float64 {
+	n, products := len(of.turns), make([]float64, len(of.durations))
+	width := n + len(of.problem.varied)
+	for i, duration := range of.durations {
+		jacobian := row(c.jacobians, i*(degree+1)+degree/2, n*width)
+		for z := resolvedStiffness / 2.0; z < of.stiffness[i]; z *= math.Sqrt2 {
+			c.shifted.reset(1, shape{n, n, n, n})
+			shifted := c.shifted.at(0)
+			for j := range n {
+				floats.ScaleTo(shifted.row(j), -duration, row(jacobian, j, width)[:n])
+				shifted.row(j)[j] += z
+			}
+			if !shifted.eliminate() || !shifted.negative() {
+				break
+			}
+			products[i] = z
+		}
+	}
+	return products
+}
+
+// tooStiff reports whether a mesh is far too coarse for the fastest perturbations.
+func (c *cycle) tooStiff() bool {
+	return len(c.multipliers) > 1 && slices.ContainsFunc(c.stiffness, func(z float64) bool { return z > 10*resolvedStiffness })
 }
 
 // verify allows for a cycle that has changed since its mesh was made.
@@ -71,8 +107,11 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	const widest = 2 // no interval replaces more than so many, since an estimate may be small by chance
 	needs := make([]float64, len(of.durations))
 	perInterval := max(resolvedStiffness, floats.Sum(of.stiffness)/mostForStiffness)
+	// An interval that is too long for a repelling slow manifold fails to repel, and so leaves a canard's parameter loose.
+	perExpanding := max(resolvedStiffness, floats.Sum(of.expansions)/mostForExpansion)
 	for i, estimate := range of.errors {
 		needs[i] = max(math.Pow(estimate/meshTolerance, 1.0/(degree+1)), 1.0/widest)
+		needs[i] = max(needs[i], of.expansions[i]/perExpanding, math.Sqrt(of.swings[i]/resolvedSwing))
 		if len(of.problem.scale) > 2 && !c.noMultipliers { // the multiplier of a planar cycle needs no links
 			needs[i] = max(needs[i], of.stiffness[i]/perInterval)
 		}

@@ -84,9 +84,9 @@ type cycle struct {
 	*solution
 	problem     *problem // of which it is a solution
 	multipliers []complex128
-	// errors and stiffness belong to collocation: the estimated error in each interval, and the fastest rate of growth
-	// or decay there times its duration.
-	errors, stiffness []float64
+	// These belong to collocation: the estimated error in each interval, and its duration times the fastest rate of any
+	// perturbation there, and of one that grows, and the swing of the first.
+	errors, stiffness, expansions, swings []float64
 	// gains belongs to shooting: by how much each interval magnifies an error across the flow.
 	gains []float64
 	// low and high bound each element, and then each graph that is shown. They are nil until they are needed.

@@ -187,9 +187,12 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 			scale[j] = min(scale[j], period)
 		}
 	}
-	end := m.stretch.Duration()
-	returns := approaches(&m.stretch, x, vector.Metric{Unit: scale, Period: m.sys.angles()}, near)
-	returns = slices.DeleteFunc(returns, func(a approach) bool { return a.time >= m.stretch.Times[m.stretch.Len()-2] })
+	end, metric := m.stretch.Duration(), vector.Metric{Unit: scale, Period: m.sys.angles()}
+	away := m.stretch.Len() - 1 // a return needs the run to have been away since
+	for away > 0 && metric.Within(m.stretch.At(away), x, reach) {
+		away--
+	}
+	returns := approaches(m.stretch.Part(0, away+1), x, metric, near)
 	if len(returns) == 0 || relativeSize(extent, m.widths) < 100*roughRtol {
 		return guess, back
 	}

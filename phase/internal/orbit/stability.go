@@ -85,12 +85,23 @@ func slope(at *point) float64 { return at.Tangent[len(at.Tangent)-1] }
 
 // crossings locates those of a step, in order. Each is a root of the growth of the multiplier whose rank is at stake.
 func crossings(s step) (found []crossing) {
-	const narrowest, offCentre = 1e-5, 0.47
-	if tangled(s) && s.Length() > narrowest {
-		if middle := continuation.Correct(s.To.Problem, s.Interpolate(offCentre), chord(s), tolerance/10); middle != nil {
-			return append(crossings(step{From: s.From, To: middle}), crossings(step{From: middle, To: s.To})...)
+	const narrowest, offCentre, mostParts = 1e-5, 0.47, 24
+	parts := []step{s}
+	for i := 0; i < len(parts); i++ {
+		for part := parts[i]; len(parts) < mostParts && tangled(part) && part.Length() > narrowest; part = parts[i] {
+			middle := continuation.Correct(part.To.Problem, part.Interpolate(offCentre), chord(part), tolerance/10)
+			if middle == nil {
+				break
+			}
+			parts = slices.Replace(parts, i, i+1, step{From: part.From, To: middle}, step{From: middle, To: part.To})
 		}
+		found = append(found, countedCrossings(parts[i])...)
 	}
+	return found
+}
+
+// countedCrossings locates those that change the number of unstable multipliers between the ends of a step.
+func countedCrossings(s step) (found []crossing) {
 	before, after := s.From.Info.index().unstable, s.To.Info.index().unstable
 	for rank := min(before, after); rank < max(before, after); rank++ {
 		if max(math.Abs(s.From.Info.growth(rank)), math.Abs(s.To.Info.growth(rank))) < neutral {
@@ -162,7 +173,7 @@ func classify(s step, at *point, rank int) Type {
 	switch {
 	case kind == Fold && off < nearSingular && slope(s.From)*slope(s.To) > 0 && singular(s, at):
 		return BranchPoint
-	case off > critical:
+	case off > critical, kind != Fold && at.Info.tooStiff() && math.Abs(slope(at)) < neutral: // a canard's multipliers are then noise
 		return ""
 	}
 	return kind

@@ -119,8 +119,22 @@ func TestAFamilyGetsThroughCanards(t *testing.T) {
 	}
 	b := result.Branches[0]
 	longest := slices.Index(b.Periods, slices.Max(b.Periods))
-	near(t, "the value of the maximal canard", math.Abs(b.Values[longest]), 1-epsilon/8-3*epsilon*epsilon/32, 5e-5)
+	near(t, "the value of the maximal canard", math.Abs(b.Values[longest]), 1-epsilon/8-3*epsilon*epsilon/32, 1e-6)
 	near(t, "the sum of the ends", b.Values[0]+b.Values[len(b.Values)-1], 0, 0)
+}
+
+// The prey of Rosenzweig and MacArthur's model falls below 1e-20, and the period depends on how far.
+func TestAPopulationThatAllButDiesOut(t *testing.T) {
+	text := "parameters: {p: 3}\ninitial: {x: 1, y: 1}\nequations: {dx/dt: x*(1 - x/p) - x*y/(1 + x), dy/dt: y*(x/(1 + x) - 0.3)}"
+	sys, _, result := trial{text, 3, 20, nil, nil}.follow(t)
+	if outline(result) != "S" {
+		t.Fatal(outline(result))
+	}
+	b := result.Branches[0]
+	for i := 0; i < len(b.Values); i += 8 {
+		shot := must(sys.Refine(t.Context(), Guess{State: b.States[i], Period: b.Periods[i], Inputs: b.Values[i : i+1]}))
+		near(t, "the period", b.Periods[i], shot.Period, 1e-4)
+	}
 }
 
 func TestAFoldDoesNotDependOnUnitsOrOrigins(t *testing.T) {
