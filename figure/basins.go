@@ -65,7 +65,7 @@ func fates(b *phase.Basins, most int) (labels []phase.Label, words []string, sha
 	return labels, words, shares
 }
 
-// Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes.
+// Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes, and panics for other starts.
 // A portrait of the same view, if not nil, adds its streamlines and equilibria.
 func Basins(axes [2]string, b *phase.Basins, portrait *phase.Portrait) *Panel {
 	grid := b.Starts.(phase.Grid)
@@ -87,7 +87,8 @@ func Basins(axes [2]string, b *phase.Basins, portrait *phase.Portrait) *Panel {
 		p.attractor("", a, Blend(attractorColour(phase.Label(i)), Ink, 0.35), grid.Place)
 	}
 	if portrait != nil {
-		p.kinds(portrait.Equilibria, portrait.Place)
+		p.thresholds(portrait)
+		p.kinds(portrait.Equilibria, portrait.Copies)
 	}
 	return p
 }
@@ -121,18 +122,63 @@ func (p *Panel) paint(b *phase.Basins, pale float64) {
 	}
 }
 
-// attractor draws a point, a closed line, or the tangle of a long run.
+// attractor draws a point, a closed line, or the tangle of a long run, with its points under any stroboscopic map.
 func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place func([]float64) [2]float64) {
 	switch lines := a.Orbit.Lines(place); a.Kind {
-	case phase.FixedPoint, phase.Continuum:
+	case phase.Continuum:
+		for _, member := range a.Equilibrium.Members {
+			lines[0] = append(lines[0], place(member))
+		}
+		p.marks(label, lines[0], draw.GlyphStyle{Color: ink, Radius: 2.5, Shape: draw.CircleGlyph{}})
+	case phase.FixedPoint:
 		p.marks(label, lines[0], draw.GlyphStyle{Color: ink, Radius: 4.5, Shape: draw.CircleGlyph{}})
 	case phase.LimitCycle:
 		p.lines(label, lines, draw.LineStyle{Color: ink, Width: 2.2})
 		p.arrows(lines, 1, 5.5, ink)
 	default:
-		p.lines("", lines, draw.LineStyle{Color: ink, Width: 0.35})
+		tangle := ink
+		if a.Strobe != nil {
+			tangle = Blend(ink, Paper, 0.7)
+		}
+		p.lines("", lines, draw.LineStyle{Color: tangle, Width: 0.35})
 		p.lines(label, []phase.Line{nil}, draw.LineStyle{Color: ink, Width: lineWidth})
 	}
+	if a.Strobe != nil {
+		style := draw.GlyphStyle{Color: Blend(ink, Ink, 0.4), Radius: 0.8, Shape: draw.CircleGlyph{}}
+		if a.Kind == phase.LimitCycle {
+			style.Radius = 4.5
+		}
+		p.marks("", slices.Concat(a.Strobe.Lines(place)...), style)
+	}
+}
+
+// Attractors adds those of some basins to a panel of a view, under their names.
+func (p *Panel) Attractors(b *phase.Basins, view phase.View) {
+	for _, label := range reached(b) {
+		p.attractor(b.Attractors[label].Name, b.Attractors[label], Blend(attractorColour(label), Ink, 0.35), view.Place)
+	}
+}
+
+// Courses draws one element of each attractor that moves against time, for a few turns.
+func Courses(b *phase.Basins, element int, name string) *Panel {
+	const mostSteps = 3000
+	p := NewPanel("t", name)
+	for _, label := range reached(b) {
+		a := b.Attractors[label]
+		var line phase.Line
+		for i, t := range a.Orbit.Times[:min(a.Orbit.Len(), mostSteps)] {
+			if i > 0 && t == a.Orbit.Times[i-1] {
+				line = append(line, [2]float64{math.NaN(), math.NaN()})
+			}
+			line = append(line, [2]float64{t - a.Orbit.Times[0], a.Orbit.At(i)[element]})
+		}
+		if a.Orbit.Len() == 1 {
+			p.marks(a.Name, line, Dot(attractorColour(label)))
+		} else {
+			p.lines(a.Name, []phase.Line{line}, draw.LineStyle{Color: attractorColour(label), Width: lineWidth})
+		}
+	}
+	return p
 }
 
 // Fractions draws the share of the starts that meets each fate, with its error.

@@ -65,7 +65,7 @@ func Overview(o *phase.Overview, lens *phase.Lens) *Panel {
 			at, there := place(a.State), place(e.State)
 			return e.Stability == equilibrium.Stable && math.Hypot(at[0]-there[0], at[1]-there[1]) < 1e-7
 		})
-	}), place)
+	}), func(x []float64) phase.Line { return phase.Line{place(x)} })
 	return p
 }
 

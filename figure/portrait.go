@@ -79,12 +79,7 @@ func Portrait(portrait *phase.Portrait) *Panel {
 	flow := Blend(Grey, Paper, 0.1)
 	p.lines("flow", portrait.Streamlines, draw.LineStyle{Color: flow, Width: 0.7})
 	p.arrows(portrait.Streamlines, 1, 3, flow)
-	for k, lines := range portrait.Nullclines {
-		label := "d" + portrait.Names[k] + "/dt = 0"
-		if p.lines(label, lines, draw.LineStyle{Color: Colour(k), Width: 1.9}); portrait.Still[k] {
-			p.Key(label+" everywhere", func(*draw.Canvas) {})
-		}
-	}
+	p.nullclines(portrait)
 	p.lines("stable manifold", portrait.Stable, draw.LineStyle{Color: Colour(2), Width: lineWidth})
 	p.lines("unstable manifold", portrait.Unstable, draw.LineStyle{Color: Colour(3), Width: lineWidth})
 	p.arrows(portrait.Stable, -0.16, 4.5, Colour(2))
@@ -97,8 +92,37 @@ func Portrait(portrait *phase.Portrait) *Panel {
 		p.lines(label, cycle.Lines, style)
 		p.arrows(cycle.Lines, 1, 5.5, Ink)
 	}
-	p.kinds(portrait.Equilibria, portrait.Place)
+	p.thresholds(portrait)
+	p.kinds(portrait.Equilibria, portrait.Copies)
 	return p
+}
+
+// Nullclines draws those of a portrait alone. Like any panel, it can be added to another plot by [Panel.AddTo].
+func Nullclines(portrait *phase.Portrait) *Panel {
+	p := viewPanel(portrait.Names, portrait.View)
+	p.nullclines(portrait)
+	return p
+}
+
+func (p *Panel) nullclines(portrait *phase.Portrait) {
+	for k, lines := range portrait.Nullclines {
+		label := "d" + portrait.Names[k] + "/dt = 0"
+		if p.lines(label, lines, draw.LineStyle{Color: Colour(k), Width: 1.9}); portrait.Still[k] {
+			p.Key(label+" everywhere", func(*draw.Canvas) {})
+		}
+	}
+}
+
+// thresholds draws where runs are reset, and where they go.
+func (p *Panel) thresholds(portrait *phase.Portrait) {
+	ink := Colour(5)
+	if portrait.Rate != nil {
+		p.marks("threshold", slices.Concat(portrait.Thresholds...), draw.GlyphStyle{Color: ink, Radius: 5, Shape: draw.BoxGlyph{}})
+		p.marks("reset", slices.Concat(portrait.Resets...), draw.GlyphStyle{Color: ink, Radius: 5, Shape: draw.SquareGlyph{}})
+		return
+	}
+	p.lines("threshold", portrait.Thresholds, draw.LineStyle{Color: ink, Width: 2.2})
+	p.lines("reset", portrait.Resets, draw.LineStyle{Color: ink, Width: lineWidth, Dashes: Dashed})
 }
 
 // Run adds a run to a portrait, with a dot at its start. A backward one has its arrow the way of the flow too.
@@ -122,7 +146,7 @@ func (p *Panel) Run(line phase.Line, backward bool) {
 }
 
 // kinds marks equilibria by their stability, and rings a focus.
-func (p *Panel) kinds(points []equilibrium.Point, place func([]float64) [2]float64) {
+func (p *Panel) kinds(points []equilibrium.Point, places func([]float64) phase.Line) {
 	groups, styles := map[string]phase.Line{}, map[string]draw.GlyphStyle{}
 	var labels []string
 	for _, stability := range stabilities {
@@ -131,6 +155,8 @@ func (p *Panel) kinds(points []equilibrium.Point, place func([]float64) [2]float
 			switch {
 			case point.Stability != stability:
 				continue
+			case point.BeyondThreshold:
+				label, style = "beyond the threshold", draw.GlyphStyle{Color: Ink, Radius: 4.5, Shape: draw.CrossGlyph{}}
 			case !point.Isolated:
 				label, style, states = "set of equilibria", draw.GlyphStyle{Color: Ink, Radius: 2.5, Shape: draw.CircleGlyph{}}, point.Members
 			case point.Kind == equilibrium.Focus || point.Kind == equilibrium.SaddleFocus:
@@ -142,7 +168,7 @@ func (p *Panel) kinds(points []equilibrium.Point, place func([]float64) [2]float
 				labels, styles[label] = append(labels, label), style
 			}
 			for _, state := range states {
-				groups[label] = append(groups[label], place(state))
+				groups[label] = append(groups[label], places(state)...)
 			}
 		}
 	}
@@ -203,6 +229,7 @@ func phaseLine(portrait *phase.Portrait) *Panel {
 	p.lines(rate, graph, draw.LineStyle{Color: Colour(0), Width: 1.9})
 	p.lines("phase line", []phase.Line{{{p.X.Min, 0}, {p.X.Max, 0}}}, draw.LineStyle{Color: Ink, Width: 1.2})
 	p.arrows(stretches, 1, 6, Ink)
-	p.kinds(portrait.Equilibria, portrait.Place)
+	p.thresholds(portrait)
+	p.kinds(portrait.Equilibria, portrait.Copies)
 	return p
 }

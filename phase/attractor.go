@@ -14,6 +14,7 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/basin"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Kind is the nature of an attractor.
@@ -34,8 +35,9 @@ var kinds = []Kind{basin.FixedPoint: FixedPoint, basin.Continuum: Continuum, bas
 // An Attractor is where runs end up. It is found numerically, and nothing about it is proven. Goroutines may share one.
 type Attractor struct {
 	Kind Kind
-	// Name is the kind, with its label if there are several attractors. If the system's family stores patterns, a fixed
-	// point is named as in "pattern 2" or "spurious 7" instead, and Recall compares it with them.
+	// Name is the kind, with its label if there are several attractors. If the system stores patterns, a fixed
+	// point is named as in "pattern 2", "mixture +0 -1 +4" or "spurious 7" instead (see [model.MemoryOf]), and
+	// Recall compares it with them.
 	Name   string
 	Recall *model.Recall
 	// State is a point on it.
@@ -46,7 +48,7 @@ type Attractor struct {
 	// elements it has no eigenvalues until [Flow.Spectra] is called.
 	Equilibrium *equilibrium.Point
 	// Period and Floquet belong to a cycle. The multipliers begin with the trivial 1, and then fall in magnitude. Above
-	// 40 states only the leading ones are given.
+	// 40 states only the leading ones are given, and with delays none.
 	Period  float64
 	Floquet []complex128
 	// Exponent is the largest Lyapunov exponent of a torus or of chaos.
@@ -75,12 +77,15 @@ type Transient struct {
 func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor, error) {
 	a := Attractor{Kind: kinds[found.Kind], Orbit: f.path(found.Orbit), Period: found.Period, Exponent: found.Exponent, Held: found.Hold.Time}
 	a.State = slices.Clone(a.Orbit.At(0))
-	if a.Kind == LimitCycle {
+	if a.Kind == LimitCycle && !f.core.Delayed() {
 		a.Floquet = append([]complex128{1}, found.Multipliers...)
 	}
 	if found.Equilibrium != nil {
 		a.Equilibrium = new(*found.Equilibrium)
-		a.Equilibrium.Members = found.Members
+		a.Equilibrium.State = slices.Clone(a.State)
+		for _, member := range found.Members {
+			a.Equilibrium.Members = append(a.Equilibrium.Members, f.path(&vector.Path{Times: []float64{0}, States: member}).At(0))
+		}
 	}
 	if f.Drive() > 0 {
 		return a, f.strobe(ctx, &a, found.Orbit)
@@ -103,7 +108,7 @@ func (f *Flow) Spectra(ctx context.Context, attractors []Attractor) error {
 			if err := cmp.Or(ctx.Err(), f.checkState(a.State)); err != nil {
 				return err
 			}
-			point := f.core.Classifier().Classify(ctx, a.State)
+			point := f.core.Classify(ctx, a.State)
 			if a.Equilibrium.Eigenvalues, a.Equilibrium.Eigenvectors = point.Eigenvalues, point.Eigenvectors; a.Equilibrium.Kind == equilibrium.Unknown {
 				a.Equilibrium.Kind = point.Kind
 			}

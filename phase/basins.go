@@ -27,7 +27,7 @@ const (
 // Basins is the fate of every start. Goroutines may share one.
 type Basins struct {
 	// Attractors are sorted by kind, and then by where they lie. The patterns of a memory come first, then their
-	// reverses, and then its spurious states by the size of their basins.
+	// reverses, their mixtures, and its spurious states by the size of their basins.
 	Attractors []Attractor
 	Starts     Starts
 	// Labels has one entry for each start, and none is [Pending].
@@ -116,6 +116,14 @@ func shuffled(indices []int) []int {
 
 // Starts returns those that the census labels.
 func (c *Census) Starts() Starts { return c.starts }
+
+// Known returns the kind and a state of each attractor that the sample reached, in the order of the labels before Merge.
+func (c *Census) Known() (known []Attractor) {
+	for _, a := range c.search.Attractors() {
+		known = append(known, Attractor{Kind: kinds[a.Kind], State: slices.Clone(a.Orbit.At(0)[:c.flow.System.Size()])})
+	}
+	return known
+}
 
 // Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
 // It must come before Label.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -39,47 +38,40 @@ func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region
 	return region, nil
 }
 
-// start returns a state of the system at its start time as one of the core, which has the phase of any drive too.
-func (f *Flow) start(x []float64) []float64 {
-	return append(slices.Clone(x), make([]float64, f.core.Size()-len(x))...)
-}
+// HasHiddenState reports whether a run's future depends on more than its flat state: on the phase of a drive, or on its
+// past. Any picture of its states is then a projection, in which runs may cross.
+func (f *Flow) HasHiddenState() bool { return f.core.Size() > f.System.Size() }
 
 // path returns one of the core as one of the system.
-func (f *Flow) path(p *vector.Path) *Path { return (*Path)(f.core.Wrapped(p, f.System.Size())) }
+func (f *Flow) path(p *vector.Path) *Path { return (*Path)(f.core.Wrapped(p)) }
 
 // strobe gives an attractor of a driven system its points under the stroboscopic map, from its orbit in the core. A cycle
 // then begins at the phase of the start.
-func (f *Flow) strobe(ctx context.Context, a *Attractor, orbit *vector.Path) error {
-	const mostPoints = 4000
-	tracer, err := f.core.Tracer(flow.Fine)
-	if err != nil {
-		return err
-	}
-	n, count := f.System.Size(), mostPoints
-	next := func(x []float64) []float64 {
-		run, _ := tracer.Trace(ctx, x, (math.Floor(x[n])+1-x[n])*f.Drive(), f.core.MostSteps(), nil) // the search has just made such runs
-		x = slices.Clone(run.Last())
-		f.core.Wrap(x)
-		x[n] = 0
-		return x
-	}
-	x := slices.Clone(orbit.At(0))
-	f.core.Admit(x)
-	x = next(x)
-	if a.Kind == LimitCycle {
-		count = int(math.Round(a.Period / f.Drive()))
-		if orbit, err = tracer.Period(ctx, x, float64(count)*f.Drive()); err != nil {
+func (f *Flow) strobe(ctx context.Context, a *Attractor, orbit *vector.Path) (err error) {
+	n := f.System.Size()
+	if !f.core.Delayed() {
+		if orbit, err = f.core.Strobed(ctx, orbit.At(0), a.Period); err != nil {
 			return err
 		}
-		a.Period, a.Orbit, a.Locking = float64(count)*f.Drive(), f.path(orbit), &Locking{f.responses(orbit), count}
 	}
-	a.State = x[:n:n]
 	points := &vector.Path{}
-	for k := 0; k < count && (k == 0 || a.Kind == LimitCycle || tracer.Work < flow.Budget/8); k, x = k+1, next(x) {
-		points.Add(f.System.Start+float64(k)*f.Drive(), x[:n])
+	for i := 1; i < orbit.Len(); i++ {
+		const rounding = 1e-9
+		from, to := orbit.At(i-1), orbit.At(i)
+		if whole := math.Ceil(from[n] - rounding); whole < to[n]-rounding {
+			x := vector.Between(from, to, (whole-from[n])/(to[n]-from[n]))
+			f.core.Wrap(x)
+			points.Add(f.System.Start+float64(points.Len())*f.Drive(), x[:n])
+		}
 	}
-	a.Strobe = (*Path)(points)
-	return ctx.Err()
+	if a.Strobe = (*Path)(points); points.Len() > 0 {
+		a.State = slices.Clone(points.At(0))
+	}
+	if a.Kind == LimitCycle {
+		periods := math.Round(a.Period / f.Drive())
+		a.Period, a.Orbit, a.Locking = periods*f.Drive(), f.path(orbit), &Locking{f.responses(orbit), int(periods)}
+	}
+	return nil
 }
 
 func (f *Flow) responses(orbit *vector.Path) int {
@@ -93,11 +85,11 @@ func (f *Flow) responses(orbit *vector.Path) int {
 			rises++
 		}
 	}
-	if slices.ContainsFunc(f.core.System.Events, f.core.Fires) {
+	if f.core.Resets() {
 		return resets
 	}
 	for j, period := range f.core.Period[:f.System.Size()] {
-		if turns := math.Round((orbit.Last()[j] - orbit.At(0)[j]) / period); period > 0 && (turns != 0 || j == f.System.Size()-1 && j == 0) {
+		if turns := math.Round((orbit.Last()[j] - orbit.At(0)[j]) / period); period > 0 && (turns != 0 || f.System.Size() == 1) {
 			return int(math.Abs(turns))
 		}
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// A Flow is a system that is compiled once for all analyses. It is autonomous, or has a periodic drive. It never
+// A Flow is a system that is compiled once for all analyses. It is autonomous, or has a periodic drive, and may have
+// delays, for which a start stands for a constant past unless the system has a history. It never
 // changes, so goroutines may share one.
 //
 // Its runs are adaptive whatever the system's solver says, as they are to show the equations and not a scheme. Only a
@@ -29,12 +30,15 @@ type Flow struct {
 // [Flow.With]. A system is refused if it has noise, or depends on time without a period; see [model.System.Frozen].
 func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	const consequence = "has no fixed portrait or attractors"
-	autonomous, compile := sys, flow.New
-	if !sys.Noisy() && sys.DrivePeriod() > 0 {
-		autonomous, compile = sys.Frozen(sys.Start), flow.NewDriven
+	autonomous, driven := sys, !sys.Noisy() && sys.WithoutDetectors().DrivePeriod() > 0
+	if driven {
+		autonomous = sys.Frozen(sys.Start)
 	}
-	if err := autonomous.RequireAutonomous(consequence); err != nil {
+	if err := autonomous.Undelayed().RequireAutonomous(consequence); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(autonomous.Delays, func(d expr.Delay) bool { return d.Lag.DependsOn(sys.Time) || d.Of.DependsOn(sys.Time) }) {
+		return nil, invalid("a delay depends on t, so the model %s; hold it constant for this analysis", consequence)
 	}
 	if slices.ContainsFunc(autonomous.WithoutDetectors().Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }) {
 		return nil, invalid("an event depends on t, so the model %s; remove that event for this analysis", consequence)
@@ -43,12 +47,12 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	if autonomous != sys {
+	if driven {
 		if region, err = overDrive(ctx, sys, region); err != nil {
 			return nil, err
 		}
 	}
-	core, err := compile(sys, equilibrium.Region{Min: slices.Clone(region.Min), Max: slices.Clone(region.Max), Source: region.Source})
+	core, err := flow.New(sys, equilibrium.Region{Min: slices.Clone(region.Min), Max: slices.Clone(region.Max), Source: region.Source})
 	if err != nil {
 		return nil, err
 	}

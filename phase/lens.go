@@ -24,9 +24,14 @@ type Lens struct {
 // Lens returns the projection on scalar graphs of the flow's system, such as elements of states or outputs.
 func (f *Flow) Lens(axes ...model.Quantity) (*Lens, error) {
 	lens := &Lens{Note: projectionNote(f.System.Size(), len(axes))}
+	if f.HasHiddenState() {
+		lens.Note = "a projection"
+	}
 	var nodes []*expr.Node
 	for _, axis := range axes {
-		if axis.Node.Shape.Size() != 1 {
+		if axis.Node == nil {
+			return nil, invalid("the axis %.60s has no Node", axis.Name)
+		} else if axis.Node.Shape.Size() != 1 {
 			return nil, invalid("an axis must be one number, but %.60s has the shape %v; pick an element, as in %.60s[0]", axis.Name, axis.Node.Shape, axis.Name)
 		}
 		lens.Names, nodes = append(lens.Names, axis.Name), append(nodes, axis.Node)
@@ -49,7 +54,7 @@ func projectionNote(states, axes int) string {
 	return fmt.Sprintf("a projection of %d dimensions", states)
 }
 
-// Elements returns some elements of the flat state as axes.
+// Elements returns some elements of the flat state as axes. It panics if the state has no such elements.
 func (f *Flow) Elements(positions ...int) (axes []model.Quantity) {
 	flat := expr.Flatten(f.System.Vars()...)
 	for _, i := range positions {
@@ -62,13 +67,17 @@ func (f *Flow) Elements(positions ...int) (axes []model.Quantity) {
 // the first two patterns of an associative memory, and otherwise on the principal components of an overview.
 func (f *Flow) DefaultLens(o *Overview) (*Lens, error) {
 	n, memory := f.System.Size(), model.MemoryOf(f.System)
+	recalls := func(a Attractor) bool { return a.Recall != nil }
 	switch {
 	case n <= 2:
 		return f.Lens(f.Elements(0, n-1)...)
 	case n == 3 || n == len(f.System.States) && n <= 8: // states of different kinds share no unit
 		return f.Lens(f.Elements(0, 1, 2)...)
-	case memory != nil && len(memory.Axes()) > 1:
-		return f.Lens(memory.Axes()[:2]...)
+	case memory != nil && memory.Overlaps.Shape.Size() > 1 && (!memory.Guessed || slices.ContainsFunc(o.Attractors, recalls)):
+		overlap := func(k int) model.Quantity {
+			return model.Quantity{Name: fmt.Sprint("overlap with pattern ", k), Node: expr.At(memory.Overlaps, k)}
+		}
+		return f.Lens(overlap(0), overlap(1))
 	}
 	return o.PrincipalLens()
 }

@@ -11,6 +11,9 @@ import (
 // arrange sorts and names the attractors, and numbers the labels to match. It drops any that no start reaches.
 func (b *Basins) arrange(f *Flow) {
 	memory := model.MemoryOf(f.System)
+	if memory != nil && memory.Guessed && !slices.ContainsFunc(b.Attractors, func(a Attractor) bool { a.recall(memory); return a.Name != "" }) {
+		memory = nil
+	}
 	var order []int
 	keys := make([][]float64, len(b.Attractors))
 	for i := range b.Attractors {
@@ -20,10 +23,14 @@ func (b *Basins) arrange(f *Flow) {
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(keys[i], keys[j]) })
 	sorted, renumbered := make([]Attractor, len(order)), make([]Label, len(b.Attractors))
+	taken := map[string]bool{}
 	for k, i := range order {
 		a := b.Attractors[i]
 		switch {
+		case taken[a.Name]:
+			a.Name = fmt.Sprintf("%s (%d)", a.Name, k)
 		case a.Name != "":
+			taken[a.Name] = true
 		case a.Recall != nil:
 			a.Name = fmt.Sprint("spurious ", k)
 		case len(order) == 1:
@@ -43,16 +50,17 @@ func (b *Basins) arrange(f *Flow) {
 
 // recall compares a fixed point with the patterns of a memory, which may be nil. It returns the first keys by which the
 // attractor is sorted: named states go in the memory's order, and spurious ones by the size of their basins.
-func (a *Attractor) recall(memory model.Memory) []float64 {
+func (a *Attractor) recall(memory *model.Memory) []float64 {
 	const named, spurious, other = 0, 1, 2
 	if memory == nil || a.Kind != FixedPoint {
 		return []float64{other, float64(slices.Index(kinds, a.Kind))}
 	}
-	recall, name, rank := memory.Identify(a.State)
-	if a.Recall, a.Name = &recall, name; name == "" {
+	a.Recall = new(memory.Recall(a.State))
+	name, rank := memory.Name(a.State, *a.Recall)
+	if a.Name = name; name == "" {
 		return []float64{spurious, -a.Fraction}
 	}
-	return []float64{named, float64(rank)}
+	return []float64{named, float64(rank), -a.Fraction}
 }
 
 // place returns the lowest corner of an attractor, so coarsely that rounding errors do not decide its order.

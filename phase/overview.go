@@ -35,7 +35,7 @@ func (f *Flow) Overview(ctx context.Context, random int) (*Overview, error) {
 	tracer.RunLimit = flow.Budget / 2 / float64(random+1)
 	starts, region := List{f.System.Initial()}, f.Region
 	if region.Source == equilibrium.Chosen {
-		region = f.aroundRun(ctx, tracer, f.start(starts[0]))
+		region = f.aroundRun(ctx, tracer, f.core.Start(starts[0]))
 	}
 	for i := range random {
 		starts = append(starts, make([]float64, f.System.Size()))

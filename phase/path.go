@@ -50,6 +50,8 @@ func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*
 	case err != nil:
 	case math.IsNaN(duration):
 		err = invalid("the duration of a trajectory must be a number")
+	case duration < 0 && f.core.Delayed():
+		err = invalid("a system with delays cannot be run backward in time")
 	case duration < 0:
 		core, err = core.Reversed()
 	}
@@ -60,7 +62,7 @@ func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*
 	if err != nil {
 		return nil, err
 	}
-	path, _ := tracer.Trace(ctx, f.start(x), min(math.Abs(duration), flow.Forever), min(mostSteps, core.MostSteps()), nil)
+	path, _ := tracer.Trace(ctx, f.core.Start(x), min(math.Abs(duration), flow.Forever), min(mostSteps, core.MostSteps()), nil)
 	if duration < 0 {
 		floats.Scale(-1, path.Times[1:])
 	}
@@ -78,7 +80,7 @@ func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, coun
 	if height.DependsOn(f.System.Time) && f.Drive() == 0 {
 		return nil, invalid("a section of an autonomous system must not depend on t")
 	}
-	points, err := f.core.Section(ctx, expr.Reshape(height, nil), f.start(x), count)
+	points, err := f.core.Section(ctx, expr.Reshape(height, nil), f.core.Start(x), count)
 	if err != nil {
 		return nil, err
 	}

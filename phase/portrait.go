@@ -14,11 +14,15 @@ import (
 type Line = [][2]float64
 
 // A Portrait is the flow in a view. That of a slice shows the system of its two elements while the others are held, so
-// its equilibria and cycles need not be those of the whole.
+// its equilibria and cycles need not be those of the whole. With delays it is a projection: its lines are those of a constant past, its
+// equilibria have their characteristic roots, and it has no manifolds or unstable cycles. A slice then has lines alone.
+// Goroutines may share one.
 type Portrait struct {
 	View
 	// Names are those of the two elements.
 	Names [2]string
+	// Periods are those of the two elements, with 0 for one that is no angle. Lines repeat with them across the window.
+	Periods [2]float64
 	// Rate is the graph of the rate against the state, if there is only one. Then the equilibria are all else there is.
 	Rate Line
 	// Streamlines are evenly spaced.
@@ -27,19 +31,30 @@ type Portrait struct {
 	Nullclines [2][]Line
 	// Still says which of the two rates are 0 all over the window, and so have no lines.
 	Still [2]bool
-	// Equilibria are those in the window; see [View.Place]. In a slice they have whole states, but the eigenvalues and
+	// Equilibria are those in the window, each once; see [Portrait.Copies]. In a slice they have whole states, but the eigenvalues and
 	// eigenvectors of the two elements.
 	Equilibria []equilibrium.Point
 	// Stable and Unstable are the branches of the saddles' manifolds.
 	Stable, Unstable []Line
 	Cycles           []Cycle
+	// Thresholds are where runs are reset, and Resets where they then go. For one state, each line is a point.
+	Thresholds, Resets []Line
 	// Energy holds contours of the model's energy, spaced by area so that shallow wells show beside steep walls.
 	Energy []Contour
 }
 
+// Copies returns the points of the window at which a flat state lies. There are several if it is wider than a turn of an angle.
+func (p *Portrait) Copies(state []float64) Line {
+	window := portrait.Window{Min: p.Min, Max: p.Max}
+	if p.X == p.Y {
+		window.Min[1], window.Max[1] = -1, 1
+	}
+	return window.Copies(p.Periods, p.Place(state))
+}
+
 // A Cycle is a limit cycle in a plane.
 type Cycle struct {
-	// Lines is one closed line, or the pieces between resets.
+	// Lines is one closed line, or the pieces between resets and between the edges of the window.
 	Lines  []Line
 	Period float64
 	Stable bool
@@ -90,15 +105,34 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 			return nil, err
 		}
 	}
+	p.Periods = plane.Periods()
+	if f.core.Resets() && len(view.Through) <= fewStates {
+		p.addThresholds(f, plane.Window)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.addField(ctx, plane, !skeleton && len(view.Through) > fewStates) })
-	if skeleton {
+	if skeleton && !(sliced && f.core.Delayed()) {
 		group.Go(func() error { return p.addSkeleton(ctx, plane, start, !sliced) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+func (p *Portrait) addThresholds(f *Flow, window portrait.Window) {
+	x := slices.Clone(p.Through)
+	p.Thresholds, p.Resets = window.Thresholds(func(at [2]float64) ([2]float64, bool) {
+		x[p.Y] = at[1]
+		x[p.X] = at[0]
+		if after := f.core.Reset(f.core.Start(x)); after != nil {
+			return p.Place(after), true
+		}
+		return at, false
+	})
+	for i := 0; p.X == p.Y && i < len(p.Thresholds); i++ {
+		p.Thresholds[i], p.Resets[i] = Line{{p.Thresholds[i][0][0], 0}}, p.Resets[i][:min(len(p.Resets[i]), 1)]
+	}
 }
 
 func (p *Portrait) addField(ctx context.Context, plane *portrait.Plane, rough bool) error {
@@ -134,14 +168,13 @@ func (p *Portrait) addSkeleton(ctx context.Context, plane *portrait.Plane, start
 		return x
 	}
 	for _, point := range s.Equilibria {
-		if !plane.Holds(point.State) && !slices.ContainsFunc(point.Members, plane.Holds) {
-			continue
-		}
 		point.State = whole(point.State)
 		for i, member := range point.Members {
 			point.Members[i] = whole(member)
 		}
-		p.Equilibria = append(p.Equilibria, point)
+		if shows := func(x []float64) bool { return p.Copies(x) != nil }; shows(point.State) || slices.ContainsFunc(point.Members, shows) {
+			p.Equilibria = append(p.Equilibria, point)
+		}
 	}
 	return nil
 }

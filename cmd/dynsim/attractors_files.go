@@ -18,7 +18,12 @@ func (a *attractorSearch) drawBasins(b *phase.Basins) error {
 	if grid, ok := b.Starts.(phase.Grid); ok {
 		var portrait *phase.Portrait
 		note := ""
-		if a.system.Size() > 2 {
+		if a.system.Size() == 1 && a.flow.HasHiddenState() {
+			a.picture("attractors", func() *figure.Figure { return figure.New(a.title(), figure.Courses(b, 0, a.system.Label(0))) })
+		}
+		if a.flow.HasHiddenState() && a.system.Size() <= 2 {
+			note = a.hiddenNote()
+		} else if a.system.Size() > 2 {
 			note = "starts on " + a.plane.Held(a.system) + "; the attractors are projected"
 		} else if p, err := a.flow.Portrait(a.ctx, grid.View); err != nil {
 			return err
@@ -41,19 +46,8 @@ func (a *attractorSearch) drawBasins(b *phase.Basins) error {
 	if len(b.Attractors) == 0 {
 		return nil
 	}
-	o := &phase.Overview{Basins: b}
-	lens, err := a.lens(o)
-	if err != nil {
-		return err
-	}
-	a.picture("attractors", func() *figure.Figure {
-		panel := figure.Overview(o, lens)
-		if a.system.Size() > 2 {
-			panel.Title = lens.Note
-		}
-		return figure.Tall(a.title(), panel)
-	})
-	return nil
+	_, err := a.drawOverview("attractors", &phase.Overview{Basins: b}, nil)
+	return err
 }
 
 func (a *attractorSearch) basinTables(b *phase.Basins) error {
@@ -72,6 +66,12 @@ func (a *attractorSearch) basinTables(b *phase.Basins) error {
 	})
 	if err == nil && slices.ContainsFunc(orbits, func(p *phase.Path) bool { return p != nil }) {
 		err = a.pathTable("orbits.csv", nil, orbits, namesOf(b))
+	}
+	if err == nil && a.flow.Drive() > 0 && len(b.Attractors) > 0 {
+		for i, at := range b.Attractors {
+			orbits[i] = at.Strobe
+		}
+		err = a.pathTable("strobe.csv", nil, orbits, namesOf(b))
 	}
 	if err != nil || a.fromInitial {
 		return err

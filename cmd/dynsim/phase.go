@@ -29,11 +29,22 @@ func phaseCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("project", "basins")
 	command.MarkFlagsMutuallyExclusive("project", "window")
 	return modelCommand(command, func(j *job) error {
-		notes := phase.Omitted(j.system)
-		if !j.system.Autonomous() && j.system.Spec != nil {
-			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start", j.system.Start)
+		whole, notes := j.system, phase.Omitted(j.system)
+		driven := !whole.Noisy() && whole.DrivePeriod() > 0
+		if driven && (*project || view.axes == "" && whole.Size() != 2 && view.window == "" && !*basins) {
+			s, err := view.open(j)
+			if err != nil {
+				return err
+			}
+			return s.tellOverview(nil)
 		}
-		j.system = j.system.Frozen(j.system.Start)
+		if !whole.Autonomous() && whole.Spec != nil {
+			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start%s", whole.Start,
+				map[bool]string{true: ", and --project shows runs under the drive"}[driven])
+		}
+		if whole.Noisy() || len(whole.Delays) == 0 || !whole.Autonomous() { // which drops a history
+			j.system = whole.Frozen(whole.Start)
+		}
 		s, err := view.open(j)
 		if err != nil {
 			return err
@@ -41,7 +52,7 @@ func phaseCommand() *cobra.Command {
 		if s.plane == nil && *basins {
 			return badInput("--basins needs a plane; pick two elements of the state, as in --axes %s,%s", j.system.Label(0), j.system.Label(j.system.Size()-1))
 		}
-		if s.plane == nil || *project && j.system.Size() > 1 {
+		if s.plane == nil || *project && j.system.Size() > 1 || s.flow.HasHiddenState() && j.system.Size() != 2 {
 			return s.tellOverview(notes)
 		}
 		return s.tellPortrait(notes, *basins)
@@ -53,7 +64,10 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	if err != nil {
 		return err
 	}
-	if s.system.Size() > 2 {
+	if s.flow.HasHiddenState() {
+		notes = append(notes, "a projection: the flow and the nullclines are those of a constant past")
+		s.report("view", "projection")
+	} else if s.system.Size() > 2 {
 		notes = append(notes, s.plane.Held(s.system))
 		s.report("view", "slice")
 	} else {
@@ -82,6 +96,10 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	s.report("equilibria", equilibria)
 	s.report("manifolds", object{{"stable", p.Stable}, {"unstable", p.Unstable}})
 	s.report("cycles", cycles)
+	if p.Thresholds != nil {
+		s.report("thresholds", p.Thresholds)
+		s.report("resets", p.Resets)
+	}
 	draw := figure.Portrait
 	if basins {
 		b, err := s.flow.Basins(s.ctx, s.plane.Grid(256))
@@ -115,6 +133,7 @@ func (s *space) portraitTable(p *phase.Portrait) error {
 	if p.Rate != nil {
 		names[1], layers = "d"+names[0]+"/dt", []layer{{"rate", []phase.Line{p.Rate}}}
 	}
+	layers = append(layers, layer{"threshold", p.Thresholds}, layer{"reset", p.Resets})
 	for _, e := range p.Equilibria {
 		layers = append(layers, layer{e.Describe(), []phase.Line{{p.Place(e.State)}}})
 	}
@@ -146,17 +165,18 @@ func (s *space) tellOverview(notes []string) error {
 	if err != nil {
 		return err
 	}
-	lens, err := s.lens(o)
+	lens, err := s.drawOverview("phase", o, notes)
 	if err != nil {
 		return err
 	}
 	s.say("%s: %s reach %s", s.title(), count(len(o.Runs), "run"), count(len(o.Attractors), "attractor"))
 	s.say("Shown: %s", lens.Note)
 	s.tellRegion(s.flow.Region)
+	s.tellDrive()
 	for _, a := range o.Attractors[:min(len(o.Attractors), mostListed)] {
 		s.say("  %s", s.describeAttractor(a))
 	}
-	s.warnOfFates(o.Basins)
+	s.tellFates(o.Basins)
 	s.report("view", "projection")
 	s.report("axes", lens.Names)
 	s.report("nullclines", object{})
@@ -166,13 +186,5 @@ func (s *space) tellOverview(notes []string) error {
 	for _, a := range o.Attractors {
 		paths, what = append(paths, a.Orbit), append(what, a.Name)
 	}
-	if err := s.pathTable("phase.csv", lens, paths, what); err != nil {
-		return err
-	}
-	s.picture("phase", func() *figure.Figure {
-		panel := figure.Overview(o, lens)
-		panel.Title = strings.Join(append(notes, lens.Note), "; ")
-		return figure.Tall(s.title(), panel)
-	})
-	return nil
+	return s.pathTable("phase.csv", lens, paths, what)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -56,10 +57,8 @@ func (j *job) span(flag, text string) (r model.Range, err error) {
 
 // confine gives the job's system the ranges of --region.
 func (j *job) confine(regions []string) error {
-	changed := *j.system
-	changed.States = slices.Clone(changed.States)
 	var names []string
-	for _, state := range changed.States {
+	for _, state := range j.system.States {
 		names = append(names, state.Name)
 	}
 	for _, text := range regions {
@@ -71,9 +70,8 @@ func (j *job) confine(regions []string) error {
 		if i < 0 {
 			return badInput("--region: %.60q is not a state; %s", name, expr.Suggest(name, names))
 		}
-		changed.States[i].Region = &r
+		j.system = j.system.Derive(func(d *model.System) { d.States[i].Region = &r })
 	}
-	j.system = &changed
 	if j.flags.solver.Dt != 0 || j.flags.solver.Method != "" || j.flags.solver.Atol != 0 {
 		j.warn("this analysis chooses its own adaptive solver; of the solver's flags only a tighter --rtol counts")
 	}
@@ -160,6 +158,36 @@ func (s *space) lens(o *phase.Overview) (*phase.Lens, error) {
 		return s.flow.Lens(s.axes...)
 	}
 	return s.flow.DefaultLens(o)
+}
+
+// drawOverview draws runs and attractors through the lens that it returns. A single element is drawn against time.
+func (s *space) drawOverview(name string, o *phase.Overview, notes []string) (*phase.Lens, error) {
+	lens, err := s.lens(o)
+	if err != nil {
+		return nil, err
+	}
+	if s.flow.HasHiddenState() {
+		notes = append(notes, s.hiddenNote())
+	} else if s.system.Size() > 2 || len(o.Runs) > 0 {
+		notes = append(notes, lens.Note)
+	}
+	s.picture(name, func() *figure.Figure {
+		if s.system.Size() == 1 && s.axes == nil {
+			return figure.New(s.title(), figure.Courses(o.Basins, 0, s.system.Label(0)))
+		}
+		panel := figure.Overview(o, lens)
+		panel.Title = strings.Join(notes, "; ")
+		return figure.Tall(s.title(), panel)
+	})
+	return lens, nil
+}
+
+// hiddenNote says what a picture of the states leaves out.
+func (s *space) hiddenNote() string {
+	if len(s.system.Delays) > 0 {
+		return "a projection: with delays, the state is a whole past"
+	}
+	return "a projection, with dots at whole periods of the drive"
 }
 
 // pathTable writes paths, each with its number and a word for it, through a lens or as whole states if that is nil.

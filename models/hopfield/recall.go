@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
@@ -19,7 +18,7 @@ type Memory struct {
 	// Height and Width are the shape of a pattern as a picture. A height of 1 means that it is none.
 	Height, Width int
 
-	system *model.System
+	stored *model.Memory
 }
 
 // MemoryOf returns the patterns of a system, or nil if it is not a Hopfield network with patterns.
@@ -43,7 +42,8 @@ func MemoryOf(system *model.System) *Memory {
 	if system.Lookup("width") != nil {
 		width = int(family.ValueOf(system, "width").Data[0])
 	}
-	return &Memory{Patterns: mat.NewDense(x.Shape[0], n, x.Data), Height: n / width, Width: width, system: system}
+	patterns := mat.NewDense(x.Shape[0], n, x.Data)
+	return &Memory{Patterns: patterns, Height: n / width, Width: width, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
 }
 
 // A Match compares a state with the stored patterns.
@@ -68,51 +68,7 @@ func (m Match) String() string {
 }
 
 // Match compares a flat state of the system with the stored patterns.
-func (m *Memory) Match(state []float64) Match {
-	match := Match{Overlaps: m.system.Eval(m.system.Start, state, m.system.Lookup("overlap"))[0].Data, Neurons: m.Height * m.Width}
-	for i, overlap := range match.Overlaps {
-		if math.Abs(overlap) > math.Abs(match.Overlaps[match.Nearest]) {
-			match.Nearest = i
-		}
-	}
-	sign := math.Copysign(1, match.Overlaps[match.Nearest])
-	match.Reversed = sign < 0
-	for i, x := range m.Patterns.RawRowView(match.Nearest) {
-		if x != 0 && sign*x*state[i] <= 0 {
-			match.Wrong++
-		}
-	}
-	return match
-}
-
-// Memory implements [model.Recalling].
-func (Family) Memory(system *model.System) model.Memory {
-	if memory := MemoryOf(system); memory != nil {
-		return memory
-	}
-	return nil
-}
-
-// Identify implements [model.Memory]. Patterns come before their reverses.
-func (m *Memory) Identify(state []float64) (recall model.Recall, name string, rank int) {
-	const silent = 1e-6 // an overlap at which the signs are those of rounding errors
-	match := m.Match(state)
-	switch {
-	case match.Wrong > 0 || math.Abs(match.Overlaps[match.Nearest]) < silent:
-		return match, "", 0
-	case match.Reversed:
-		return match, fmt.Sprint("reverse of ", match.Nearest), len(match.Overlaps) + match.Nearest
-	}
-	return match, fmt.Sprint("pattern ", match.Nearest), match.Nearest
-}
-
-// Axes implements [model.Memory] with the overlaps.
-func (m *Memory) Axes() (axes []model.Quantity) {
-	for k := range m.Patterns.RawMatrix().Rows {
-		axes = append(axes, model.Quantity{Name: fmt.Sprint("overlap with pattern ", k), Node: expr.At(m.system.Lookup("overlap"), k)})
-	}
-	return axes
-}
+func (m *Memory) Match(state []float64) Match { return m.stored.Recall(state) }
 
 // Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.
 func Signs(state []float64) []float64 {

@@ -92,11 +92,11 @@ func (c *catalogue) visitedBy(p *vector.Path) bool {
 }
 
 // contracts reports whether the divergence is negative on average. It is taken to be for a large system or with
-// events, and need not be if all elements are angles, since runs then have nowhere else to go.
+// events or delays, and need not be if all elements are angles, since runs then have nowhere else to go.
 func (c *classifier) contracts(p *vector.Path) bool {
 	const leastShare, rounding = 0.01, 1e-9 // of the mean magnitude, and in all
 	n := c.flow.Size()
-	if n > equilibrium.MaxDense || len(c.flow.System.Events) > 0 || c.flow.Period != nil && slices.Min(c.flow.Period) > 0 {
+	if n > equilibrium.MaxDense || len(c.flow.System.Events) > 0 || c.flow.Delayed() || c.flow.Period != nil && slices.Min(c.flow.Period) > 0 {
 		return true
 	}
 	var jacobian mat.Dense

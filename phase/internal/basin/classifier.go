@@ -17,6 +17,7 @@ type classifier struct {
 	*rests
 	// tracer is for short trials, and long for the stretches of a run. They differ for a large system.
 	tracer, long *flow.Tracer
+	tolerance    flow.Tolerance // of long
 	known        *catalogue
 	// reach is how far each element may go from the region before a run has diverged.
 	reach vector.Metric
@@ -49,7 +50,8 @@ func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalog
 	if c.tracer, err = f.Tracer(flow.Fine); err != nil {
 		return nil, err
 	}
-	if c.long, err = f.Tracer(f.ToleranceFor(2 * runsInBudget * leastRun)); err != nil {
+	c.tolerance = f.ToleranceFor(2 * runsInBudget * leastRun)
+	if c.long, err = f.Tracer(c.tolerance); err != nil {
 		return nil, err
 	}
 	c.tracer.RunLimit, c.long.RunLimit = c.allowance, c.allowance
@@ -68,9 +70,7 @@ func (c *classifier) trace(x []float64, steps int, stop func(x []float64) bool) 
 func (c *classifier) fate(x []float64) (Label, Doubt) {
 	began, underflowed := c.spent(), make([]bool, len(x))
 	for steps := shortestStretch; ; steps = min(2*steps, c.longest) {
-		x = slices.Clone(x)
-		c.flow.Admit(x) // a stretch may end just before a reset
-		p, label, err := c.stretch(x, steps)
+		p, label, err := c.stretch(x, steps, steps > shortestStretch && c.flow.Delayed())
 		x = p.Last()
 		switch {
 		case regrows(p, underflowed):
@@ -95,7 +95,7 @@ func (c *classifier) fate(x []float64) (Label, Doubt) {
 
 // glance is fate for a run that has stopped at x, with one short stretch.
 func (c *classifier) glance(x []float64) (Label, Doubt) {
-	p, label, err := c.stretch(x, shortestStretch)
+	p, label, err := c.stretch(x, shortestStretch, false)
 	if label != Pending {
 		return label, ""
 	} else if err == nil {
@@ -106,12 +106,12 @@ func (c *classifier) glance(x []float64) (Label, Doubt) {
 	return Undecided, overBudget
 }
 
-// stretch follows the run from x for so many steps, or until it has a label.
-func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Label, err error) {
+// stretch follows the run from x for so many steps, or until it has a label. It may resume the last one, which ended there.
+func (c *classifier) stretch(x []float64, steps int, resume bool) (p *vector.Path, label Label, err error) {
 	var w watch
 	taken, nextLook := 0, 0
 	label = Pending
-	p, err = c.long.Trace(c.ctx, x, flow.Forever, steps, func(x []float64) bool {
+	stop := func(x []float64) bool {
 		if taken++; taken > nextLook {
 			label = w.look(c.known, x)
 			nextLook = taken + 2*leastLookSteps + w.streak // uneven, so as not to keep step with a cycle
@@ -120,7 +120,14 @@ func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Labe
 			label = Diverged
 		}
 		return label != Pending
-	})
+	}
+	if resume {
+		p, err = c.long.Resume(c.ctx, steps, stop)
+	} else {
+		x = slices.Clone(x)
+		c.flow.Admit(x) // the last stretch may have ended just before a reset
+		p, err = c.long.Trace(c.ctx, x, flow.Forever, steps, stop)
+	}
 	if c.flow.Escaped(p.Last()) {
 		label = Diverged
 	}

@@ -34,6 +34,9 @@ func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 			return y
 		}
 	}
+	if r.flow.Jumps {
+		return r.slide(x, reach)
+	}
 	return nil
 }
 

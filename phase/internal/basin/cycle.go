@@ -24,10 +24,11 @@ type recurrence struct {
 // recurrences returns the latest returns of a path to the plane across its fastest late state, as long as each is at
 // most half as far from that state as the one before.
 func (c *classifier) recurrences(p *vector.Path) (found []recurrence) {
-	const closed = 1e-4 // a gap that a longer loop need not improve on
+	const closed = 1e-4  // a gap that a longer loop need not improve on
+	const chatter = 1e-6 // a size in the region, below which a path across a jump is the solver's own
 	extent := extentOf(p.Tail(p.Len()/2+1), c.flow.Metric)
 	end := fastest(p, p.Len()*3/4, extent)
-	if end < 0 {
+	if end < 0 || c.flow.Jumps && c.flow.Norm(extent.Unit) < chatter {
 		return nil
 	}
 	x, normal := p.At(end), vector.Difference(p.At(end+1), p.At(end-1))
@@ -70,8 +71,12 @@ func (c *classifier) cycle(p *vector.Path, final bool) (a *Attractor, doubt Doub
 		longestLoop = 1 << 14 // steps
 		neutralBand = 2e-5    // how close to 1 a multiplier cannot be told from it
 	)
-	for _, r := range c.recurrences(p.Tail(longestLoop)) {
-		nearlyClosed = nearlyClosed || r.turns == 1 && r.gap < 2*narrow
+	recurrences := c.recurrences(p.Tail(longestLoop))
+	nearlyClosed = len(recurrences) > 0 && recurrences[0].turns == 1 && recurrences[0].gap < 2*narrow
+	if c.flow.Delayed() {
+		return c.delayedCycle(p, recurrences), "", nearlyClosed
+	}
+	for _, r := range recurrences {
 		if !final && p.Len() < longestLoop && slices.ContainsFunc(c.known.attractors, r.resembles) {
 			break // running on into its trap is cheaper than refining it again
 		}

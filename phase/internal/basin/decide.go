@@ -15,7 +15,8 @@ type run struct {
 }
 
 // Decide finds the fates of some starts in ever larger batches, and tells each. After a batch it goes on only if more
-// says so, which gets the number of starts done and the work that they took.
+// says so, which gets the number of starts done and the work that they took. That leaves out the first batch, which
+// tells what attractors cost to find, and not what starts cost.
 func (s *Search) Decide(ctx context.Context, indices []int, tell func(i int, label Label), more func(done int, work float64) bool) error {
 	const firstBatch, largestBatch = 8, 512
 	c, err := newClassifier(ctx, s.flow, s.known, s.transients, s.reach)
@@ -37,7 +38,9 @@ func (s *Search) Decide(ctx context.Context, indices []int, tell func(i int, lab
 		}
 		for k, r := range runs {
 			tell(indices[done+k], r.label)
-			work += r.work
+			if done > 0 {
+				work += r.work
+			}
 		}
 		done += size
 		s.learnFrom(runs)
@@ -82,7 +85,7 @@ func (s *Search) follow(c *classifier, r *run) (work float64) {
 	case r.label != Pending:
 	case s.budget > 0:
 		r.label, r.doubt = c.fate(r.state)
-	case r.still:
+	case r.still && !s.flow.Delayed():
 		r.label, r.doubt = c.glance(r.state)
 	default:
 		r.label, r.doubt = Undecided, overBudget
@@ -98,11 +101,13 @@ func (s *Search) advanceRuns(ctx context.Context, runs []*run, work float64) err
 	if len(moving) < fewest {
 		return nil
 	}
-	return s.advance(ctx, len(moving), work/float64(len(moving)),
+	return s.advance(ctx, len(moving), max(work/float64(max(len(moving), s.flow.Cost.Lanes)), s.patience),
 		func(k int, x []float64) { copy(x, moving[k].state) },
 		func(k int, e *ending) {
 			r := moving[k]
-			copy(r.state, e.state)
+			if !s.flow.Delayed() || e.label != Pending { // without its past, a run must begin again
+				copy(r.state, e.state)
+			}
 			r.label, r.doubt, r.still = e.label, e.doubt, e.still
 			if r.laneWork == 0 && e.label >= 0 {
 				r.arrival = e.arrival

@@ -47,8 +47,15 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 	case root != nil && (stopped || c.flow.Within(p.At(p.Len()/2), root, settled) && (final || !growing(p))):
 		point := c.classify(root)
 		return c.undecidedRest(&point)
-	case stopped: // on a jump of the rates, which point at it from both sides
-		return c.undecidedRest(&equilibrium.Point{State: slices.Clone(x), Stability: equilibrium.Stable, Kind: equilibrium.NonSmooth, Isolated: true})
+	case stopped || final && c.flow.Within(p.At(p.Len()/2), x, settled): // on a jump of the rates, on the edge of their domain, or on a floor that an event holds
+		point := equilibrium.Point{State: slices.Clone(x), Stability: equilibrium.Stable, Kind: equilibrium.NonSmooth, Isolated: true}
+		rate := make([]float64, len(x))
+		c.rate(rate, x)
+		point.Sliding = c.flow.Jumps && c.slide(x, narrow*narrow) != nil
+		if point.Sliding || c.flow.Norm(rate)*p.Duration() < settled || c.flow.Resets() && creep == 0 {
+			return c.undecidedRest(&point)
+		}
+		return nil, unsettled
 	}
 	return nil, ""
 }
@@ -74,7 +81,9 @@ func restingAt(kind Kind, point *equilibrium.Point) *Attractor {
 func (c *classifier) classify(root []float64) equilibrium.Point {
 	const factorisations = 20 // that take as long as a spectrum with its vectors
 	c.work += factorisations * c.flow.Cost.Factorisation
-	return c.flow.Classifier().Classify(c.ctx, root)
+	point := c.flow.Classify(c.ctx, root)
+	point.State = root
+	return point
 }
 
 // sink reports whether a root is linearly stable, and returns its attractor unless x is too far for the linearisation to
@@ -83,10 +92,11 @@ func (c *classifier) classify(root []float64) equilibrium.Point {
 func (c *classifier) sink(root, x []float64, fastest float64, final bool) (a *Attractor, stable bool) {
 	point := equilibrium.Point{State: root, Stability: equilibrium.Stable, Kind: equilibrium.Unknown, Isolated: true}
 	decay := 0.0
-	if len(root) > Small {
+	byRuns := len(root) > Small && !c.flow.Delayed()
+	if byRuns {
 		decay = c.decay(root, fastest)
 	}
-	if len(root) <= Small || decay == 0 && final {
+	if !byRuns || decay == 0 && final {
 		if point = c.classify(root); point.Stability == equilibrium.Stable && point.Kind != equilibrium.NonSmooth {
 			decay = -real(point.Eigenvalues[0])
 		}
@@ -101,7 +111,7 @@ func (c *classifier) sink(root, x []float64, fastest float64, final bool) (a *At
 	}
 	a = restingAt(FixedPoint, &point)
 	a.trap, a.widest = ball(root, c.flow.Metric, min(radius, narrow)), radius
-	if len(point.Eigenvalues) > 0 && imag(point.Eigenvalues[0]) != 0 {
+	if len(point.Eigenvalues) > 0 && !c.flow.Delayed() && imag(point.Eigenvalues[0]) != 0 {
 		a.widest = c.linearRadius(root, directions, cmplx.Abs(slices.MinFunc(point.Eigenvalues, byModulus)))
 	}
 	return a, true
@@ -155,6 +165,7 @@ func (c *classifier) directions(point *equilibrium.Point) [][]float64 {
 	for _, v := range point.Eigenvectors[:min(len(point.Eigenvectors), slowest)] {
 		re, im := vector.Parts(v)
 		for _, part := range [][]float64{re, im} {
+			part = append(part, make([]float64, c.flow.Size()-len(part))...)
 			if length := c.flow.Norm(part); length > 0 {
 				all = append(all, vector.Scaled(1/length, part))
 			}

@@ -33,7 +33,8 @@ func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 		last          []float64
 		escaped       bool
 	}
-	set, records := catalogueOf(*a), make([]record, f.Cost.FillingRuns)
+	// Cheap runs fill the lanes of a few cores, and dear ones those of one.
+	set, records := catalogueOf(*a), make([]record, f.Cost.Lanes*f.Cost.Lanes/8)
 	limit, interval := work/float64(len(records)), a.Orbit.Duration()*min(stepsOfOrbit/float64(a.Orbit.Len()), 1.0/32)
 	err = ensemble.Run(ctx, ode.Batch{
 		Count: len(records), FirstLook: interval, MaxSteps: 2 * f.Cost.LaneSteps(limit),
@@ -57,7 +58,8 @@ func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 		},
 		Done: func(o *ode.Outcome) error {
 			r := &records[o.Run]
-			r.escaped = r.misses >= mostMisses || o.Stopped || o.Failure != nil && o.Failure.Cause != ode.NoProgress
+			left := r.misses >= mostMisses || o.Stopped || o.Failure != nil && o.Failure.Cause != ode.NoProgress
+			r.escaped = left && (r.seen > 0 || !f.Delayed()) // a constant past is not on the set
 			return nil
 		},
 	})

@@ -63,14 +63,10 @@ func (s *Search) Clone(starts Starts) *Search {
 // Attractors returns those that are known, in the order of their labels.
 func (s *Search) Attractors() []Attractor { return s.known.attractors }
 
-// Start writes one of the starts as a state of the flow: at phase 0 of any drive, and not beyond a threshold.
+// Start writes one of the starts as a state of the flow, which is not beyond a threshold.
 func (s *Search) Start(i int, x []float64) {
-	if s.flow.Drive() > 0 {
-		x[len(x)-1] = 0
-		s.starts.At(i, x[:len(x)-1])
-	} else {
-		s.starts.At(i, x)
-	}
+	s.starts.At(i, x[:s.flow.Own])
+	s.flow.Complete(x)
 	s.flow.Admit(x)
 }
 

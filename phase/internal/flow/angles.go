@@ -26,16 +26,17 @@ func (f *Flow) Wrap(x []float64) (moved bool) {
 	return moved
 }
 
-// Wrapped returns the first elements of a path with their angles wrapped. Where one crosses the seam, a time appears
+// Wrapped returns the system's own elements of a path, with their angles wrapped. Where one crosses the seam, a time appears
 // twice. If several do so in one step, the path has a gap there.
-func (f *Flow) Wrapped(p *vector.Path, elements int) *vector.Path {
-	if f.Period == nil {
+func (f *Flow) Wrapped(p *vector.Path) *vector.Path {
+	elements := f.Own
+	if f.Period == nil && elements == f.Size() {
 		return p
 	}
 	wrapped := &vector.Path{}
 	add := func(t float64, x, side []float64) {
 		x = slices.Clone(x[:elements])
-		for j := range x {
+		for j := 0; j < elements && f.Period != nil; j++ {
 			x[j] -= f.Turns(j, side[j]) * f.Period[j]
 		}
 		wrapped.Add(t, x)
@@ -55,6 +56,20 @@ func (f *Flow) Wrapped(p *vector.Path, elements int) *vector.Path {
 		add(p.Times[i], x, x)
 	}
 	return wrapped
+}
+
+// extend adds a step to a path of at most so many, unless it is empty. A steady rotation puts no limit on a step, so
+// one is cut into arcs.
+func (f *Flow) extend(p *vector.Path, t float64, x []float64, most int) {
+	const arcsInTurn = 8
+	from, began := p.Last(), p.Times[p.Len()-1]
+	arcs := math.Ceil(arcsInTurn * f.turning(from, x))
+	for k := 1.0; k < arcs && t > began && p.Len() <= most; k++ {
+		p.Add(began+(t-began)*k/arcs, vector.Between(from, x, k/arcs))
+	}
+	if p.Len() <= most && (t > began || !slices.Equal(from, x)) {
+		p.Add(t, x)
+	}
 }
 
 // turning returns the most turns that any angle makes from one state to another.

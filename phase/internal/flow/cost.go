@@ -16,8 +16,8 @@ type Cost struct {
 	// Factorisation is the work of forming a Jacobian and factorising it.
 	Factorisation float64
 
-	// FillingRuns is how many runs keep the lanes of a few cores busy.
-	FillingRuns int
+	// Lanes is how many runs of an ensemble advance together. An idle lane costs as much as a run.
+	Lanes int
 
 	laneMethod   string
 	ensembleSize int
@@ -29,10 +29,12 @@ const StepEvaluations = 6
 func costOf(sys *model.System) Cost {
 	const (
 		stageOperations       = 10   // for each element, to form a stage from the earlier ones
+		pastOperations        = 300  // to look up and interpolate one delayed value
 		productSaving         = 0.7  // the share by which the terms of a matrix product are cheaper than other operations
 		singleSpeed, laneGain = 5, 3 // operations in a unit of work, and how many times more in lanes
 		returnWork            = 40   // of the return to Go after each step of a single run, for one evaluation
 		goCallWork            = 1500 // of a function in Go, such as a linear solve, which takes the lanes one by one
+		recordWork            = 30   // of storing the past after each step, for one evaluation
 		eventFactor           = 3    // for watching conditions and locating their crossings
 		mostStiffLanes        = 12   // elements: with more, one stiff run would hold up all lanes
 		fewLanesAbove         = 2000 // operations, where idle lanes cost more than the narrowest vector loses
@@ -47,10 +49,16 @@ func costOf(sys *model.System) Cost {
 			operations -= productSaving * float64(node.Operations())
 		}
 	}
+	if len(sys.Delays) > 0 {
+		calls += recordWork
+	}
+	for _, delay := range sys.Delays {
+		operations += expr.Work(delay.Of) + pastOperations*float64(max(delay.Lag.Shape.Size(), delay.Of.Shape.Size()))
+	}
 	if len(sys.Events) > 0 {
 		operations *= eventFactor
 	}
-	c := Cost{FillingRuns: 128, ensembleSize: math.MaxInt32}
+	c := Cost{Lanes: 32, ensembleSize: math.MaxInt32}
 	c.Single, c.Lane = calls+returnWork+operations/singleSpeed, calls+1+operations/singleSpeed/laneGain
 	order := min(n, math.Sqrt(operations)) // of a dense Jacobian that costs as much as this one, which may be sparse
 	c.Factorisation = order*c.Lane + order*order*order/4
@@ -58,7 +66,7 @@ func costOf(sys *model.System) Cost {
 		c.laneMethod = "dopri5"
 	}
 	if operations > fewLanesAbove {
-		c.FillingRuns, c.ensembleSize = 8, 32
+		c.Lanes, c.ensembleSize = 8, 32
 	}
 	return c
 }

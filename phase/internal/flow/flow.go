@@ -24,6 +24,8 @@ type Flow struct {
 	// System has the Inputs as its defaults.
 	System *model.System
 	Inputs []float64
+	// Own is the number of elements that the system had before it was given hidden ones.
+	Own    int
 	Region equilibrium.Region
 	// Metric measures in widths of the region, and angles in turns.
 	vector.Metric
@@ -44,6 +46,7 @@ type programs struct {
 	resets      *sync.Pool                     // of functions that apply the resets, or nil
 	drivePeriod func(inputs []float64) float64 // nil without a drive
 	classifier  *equilibrium.Field
+	own         *model.System // before any averages of the past were added
 	integrators map[Tolerance]func() (*ode.Integrator, error)
 	ensembles   map[Tolerance]func() (*ode.Ensemble, error)
 	reversed    func() (*Flow, error)
@@ -68,38 +71,49 @@ const (
 	Far = 1e9
 )
 
-// New compiles an autonomous system.
+// New compiles a system without noise that is autonomous, or has a periodic drive.
 func New(sys *model.System, region equilibrium.Region) (f *Flow, err error) {
 	defer expr.Catch(&err)
-	sys = sys.WithoutDetectors()
-	f = &Flow{System: sys, Inputs: sys.Defaults(), Region: region, Cost: costOf(sys), programs: &programs{}}
-	f.Unit = vector.Difference(region.Max, region.Min)
-	for n := range expr.Dependents(sys.Rates(), sys.Vars()...) {
-		f.Jumps = f.Jumps || n.Func != nil && n.Func.Jump
+	f = &Flow{System: sys.WithoutDetectors(), Own: sys.Size(), Region: region, programs: &programs{}}
+	if f.System.DrivePeriod() > 0 {
+		f.drivePeriod = f.System.DrivePeriods()
+		f.System, f.Region = suspended(f.System, region)
 	}
-	f.Period = sys.Angles()
+	f.Inputs, f.Unit, f.Period = f.System.Defaults(), vector.Difference(f.Region.Max, f.Region.Min), f.System.Angles()
 	for i, period := range f.Period {
 		f.Unit[i] = cmp.Or(period, f.Unit[i])
+	}
+	for n := range expr.Dependents(f.System.Rates(), f.System.Vars()...) {
+		f.Jumps = f.Jumps || n.Func != nil && n.Func.Jump
+	}
+	if f.classifier, err = equilibrium.NewField(f.System); err != nil {
+		return nil, err
+	}
+	if f.own = f.System; f.Delayed() {
+		f.embed()
+	}
+	f.Cost = costOf(f.System)
+	return f, f.compile()
+}
+
+func (f *Flow) compile() (err error) {
+	sys := f.System.Undelayed()
+	if f.field, err = field.New(sys); err != nil {
+		return err
 	}
 	if resets := resetsOf(sys); resets != nil {
 		compiled, err := field.Compile(sys, resets...)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		f.resets = &sync.Pool{New: func() any { return compiled.Clone() }}
-	}
-	if f.field, err = field.New(sys); err != nil {
-		return nil, err
-	}
-	if f.classifier, err = equilibrium.NewField(sys); err != nil {
-		return nil, err
 	}
 	f.Orbits = orbit.New(sys)
 	f.Tangents = sync.OnceValues(func() (*lyapunov.Tangents, error) { return lyapunov.NewTangents(f.solvedAt(Medium, ""), 1) })
 	f.Survey = sync.OnceValues(func() (*field.Function, error) {
 		return field.Compile(sys, append(sys.Rates(), cmp.Or(sys.Energy, expr.Number(0)))...)
 	})
-	f.reversed = sync.OnceValues(func() (*Flow, error) { return New(sys.Reversed(), region) })
+	f.reversed = sync.OnceValues(func() (*Flow, error) { return New(sys.Reversed(), f.Region) })
 	f.integrators, f.ensembles = map[Tolerance]func() (*ode.Integrator, error){}, map[Tolerance]func() (*ode.Ensemble, error){}
 	for _, t := range []Tolerance{Rough, Coarse, Medium, Fine} {
 		f.integrators[t] = sync.OnceValues(func() (*ode.Integrator, error) { return ode.NewIntegrator(f.solvedAt(t, ""), nil, 1) })
@@ -107,7 +121,7 @@ func New(sys *model.System, region equilibrium.Region) (f *Flow, err error) {
 			return ode.NewEnsemble(f.fenced(f.solvedAt(t, f.Cost.laneMethod)), nil, f.Cost.ensembleSize)
 		})
 	}
-	return f, nil
+	return nil
 }
 
 // solvedAt returns the system with an adaptive method and no end. Only a tighter tolerance of its own is kept. A region
@@ -155,11 +169,6 @@ func (f *Flow) Reversed() (*Flow, error) {
 	return back.With(f.Inputs), nil
 }
 
-// Fires reports whether an event is the system's answer to its state, and not a kick from the drive.
-func (f *Flow) Fires(e model.Event) bool {
-	return slices.ContainsFunc(e.Set, func(r model.Reset) bool { return e.When.DependsOn(f.System.States[r.State].Var) })
-}
-
 // Size returns the length of a flat state.
 func (f *Flow) Size() int { return len(f.Unit) }
 
@@ -170,12 +179,12 @@ func (f *Flow) Field() *field.Field {
 	return own
 }
 
-// Classifier returns what finds and classifies equilibria, for one goroutine.
-func (f *Flow) Classifier() *equilibrium.Field {
+// Classify returns the stability of an equilibrium, which has the system's own elements alone.
+func (f *Flow) Classify(ctx context.Context, x []float64) equilibrium.Point {
 	own := f.classifier.Clone()
 	own.SetInputs(f.Inputs...)
 	copy(own.Scale, f.Unit)
-	return own
+	return own.Classify(ctx, x[:len(own.Scale)])
 }
 
 // Equilibria returns those that a short search finds in a box, with or without trying to prove that they are all.
@@ -184,15 +193,23 @@ func (f *Flow) Equilibria(ctx context.Context, low, high []float64, prove bool) 
 	if !prove {
 		settings.Boxes = -1
 	}
-	found, err := equilibrium.Find(ctx, Confined(f.System, low, high), settings)
+	found, err := equilibrium.Find(ctx, confined(f.own.WithInputs(f.Inputs...), low, high), settings)
 	if err != nil {
 		return nil, err
 	}
-	return found.Points, nil
+	var points []equilibrium.Point
+	for _, point := range found.Points { // a box may be several turns of an angle wide
+		const same = 1e-7
+		own := vector.Metric{Unit: f.Unit[:len(low)], Period: f.Period}
+		if f.Period == nil || !slices.ContainsFunc(points, func(p equilibrium.Point) bool { return own.Within(p.State, point.State, same) }) {
+			points = append(points, point)
+		}
+	}
+	return points, nil
 }
 
-// Confined returns the system with a region that holds a box of flat states.
-func Confined(sys *model.System, low, high []float64) *model.System {
+// confined returns the system with a region that holds a box of flat states.
+func confined(sys *model.System, low, high []float64) *model.System {
 	return sys.Derive(func(d *model.System) {
 		lows, highs := d.Split(low), d.Split(high)
 		for i := range d.States {

@@ -8,13 +8,13 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// Slice returns the flow of the elements x and y, without events, while the others are held at a state.
+// Slice returns the flow of the elements x and y, without events and delays, while the others are held at a state.
 func (f *Flow) Slice(x, y int, through []float64) (*Flow, error) {
 	key := [2]int{x, y}
 	plane, ok := f.planes.Load(key)
 	if !ok {
 		low, high := f.Region.Min, f.Region.Max
-		made, err := New(sliced(f.System, key, through), equilibrium.Region{Min: []float64{low[x], low[y]}, Max: []float64{high[x], high[y]}})
+		made, err := New(f.sliced(key, through), equilibrium.Region{Min: []float64{low[x], low[y]}, Max: []float64{high[x], high[y]}})
 		if err != nil {
 			return nil, err
 		}
@@ -26,14 +26,16 @@ func (f *Flow) Slice(x, y int, through []float64) (*Flow, error) {
 }
 
 // sliced returns the system of two elements. Its last input is a flat state, with 0 in place of those two.
-func sliced(sys *model.System, elements [2]int, through []float64) *model.System {
-	n := sys.Size()
+func (f *Flow) sliced(elements [2]int, through []float64) *model.System {
+	sys, n := f.own.Undelayed(), f.Own
 	held := model.Input{Name: "held", Var: expr.Var("held", expr.Shape{n}), Default: make([]float64, n)}
 	plane := &model.System{Time: sys.Time, Run: sys.Run, Solver: sys.Solver, Inputs: append(slices.Clone(sys.Inputs), held)}
 	flat := held.Var
 	for _, i := range elements {
 		state, axis := model.State{Name: sys.Label(i), Var: expr.Var("element", nil), Initial: expr.Number(through[i])}, make([]float64, n)
-		axis[i] = 1
+		if axis[i] = 1; f.Period != nil {
+			state.Period = f.Period[i]
+		}
 		flat = expr.Add(flat, expr.Mul(state.Var, expr.Const(expr.Array{Shape: expr.Shape{n}, Data: axis})))
 		plane.States = append(plane.States, state)
 	}

@@ -15,7 +15,7 @@ import (
 // event resets what it tests.
 func resetsOf(sys *model.System) (states []*expr.Node) {
 	for _, e := range sys.Events {
-		if len(sys.Delays) > 0 || !slices.ContainsFunc(e.Set, func(r model.Reset) bool { return e.When.DependsOn(sys.States[r.State].Var) }) {
+		if !slices.ContainsFunc(e.Set, func(r model.Reset) bool { return e.When.DependsOn(sys.States[r.State].Var) }) {
 			continue
 		}
 		if states == nil {
@@ -31,8 +31,11 @@ func resetsOf(sys *model.System) (states []*expr.Node) {
 	return states
 }
 
-// reset returns x after the resets whose thresholds it is beyond, or nil if there are none.
-func (f *Flow) reset(x []float64) []float64 {
+// Resets reports whether the flow has thresholds.
+func (f *Flow) Resets() bool { return f.resets != nil }
+
+// Reset returns x after the resets whose thresholds it is beyond, or nil if there are none.
+func (f *Flow) Reset(x []float64) []float64 {
 	if f.resets == nil {
 		return nil
 	}
@@ -46,13 +49,13 @@ func (f *Flow) reset(x []float64) []float64 {
 }
 
 // Beyond reports whether x is beyond a threshold at which runs are reset.
-func (f *Flow) Beyond(x []float64) bool { return f.reset(x) != nil }
+func (f *Flow) Beyond(x []float64) bool { return f.Reset(x) != nil }
 
 // Admit resets x as if it had just crossed the thresholds that it is beyond. If that does not bring it back, it stays.
 func (f *Flow) Admit(x []float64) {
 	const mostResets = 64 // a reset may subtract only a little
 	for y, count := x, 0; count < mostResets; count++ {
-		after := f.reset(y)
+		after := f.Reset(y)
 		if after == nil {
 			copy(x, y)
 			return

@@ -21,8 +21,9 @@ type Tracer struct {
 	// RunLimit, unless it is 0, ends each run after so much work.
 	RunLimit float64
 
-	flow *Flow
-	in   *ode.Integrator
+	flow  *Flow
+	in    *ode.Integrator
+	turns []float64 // by which the path is ahead of the integrator
 }
 
 var (
@@ -48,55 +49,68 @@ func (f *Flow) MostSteps() int { return min(max(1<<22/f.Size(), 512), 1<<17) }
 // Trace returns the run from x for a duration, or for so many steps, or until it has escaped or stop, if not nil, says
 // so. The path has at least its start, also with an error.
 func (t *Tracer) Trace(ctx context.Context, x []float64, duration float64, steps int, stop func(x []float64) bool) (*vector.Path, error) {
-	return t.trace(ctx, x, duration, 1, steps, stop)
+	t.reset(x)
+	return t.trace(ctx, duration, 1, steps, stop)
 }
 
 // Period returns the run from x for one period of a cycle, in steps that are short enough to be taken for straight.
 func (t *Tracer) Period(ctx context.Context, x []float64, period float64) (*vector.Path, error) {
 	const leastSteps = 256
-	return t.trace(ctx, x, period, leastSteps, t.flow.MostSteps(), nil)
+	t.reset(x)
+	return t.trace(ctx, period, leastSteps, t.flow.MostSteps(), nil)
 }
 
-func (t *Tracer) trace(ctx context.Context, x []float64, duration, pieces float64, steps int, stop func(x []float64) bool) (*vector.Path, error) {
-	const arcsInTurn, mostTurns = 8, 2
-	f, p := t.flow, &vector.Path{}
-	p.Add(0, x)
-	// The solver's tolerance grows with an angle, so it is given wrapped ones. The path gets back the turns.
-	wrapped, turns, state := slices.Clone(x), make([]float64, len(x)), make([]float64, len(x))
+// lookAhead is how many times further on a long run is aimed. The solver gives up on an end that is out of reach.
+const lookAhead = 1e4
+
+// Resume is Trace for the last run, from where that was left and with its past.
+func (t *Tracer) Resume(ctx context.Context, steps int, stop func(x []float64) bool) (*vector.Path, error) {
+	return t.trace(ctx, min(lookAhead*t.in.Time(0), Forever), 1, steps, stop)
+}
+
+func (t *Tracer) reset(x []float64) {
+	wrapped := slices.Clone(x)
+	t.flow.Wrap(wrapped)
+	t.turns = vector.Difference(x, wrapped)
+	t.in.Reset(0, ode.Start{State: wrapped, Inputs: t.flow.Inputs})
+}
+
+// wrap keeps the integrator's angles small, since its tolerance grows with them.
+func (t *Tracer) wrap() {
+	x := t.in.State(nil, 0)
+	floats.Add(t.turns, x)
+	t.flow.Wrap(x)
+	floats.Sub(t.turns, x)
+	t.in.SetState(0, x)
+}
+
+// trace goes on for a duration, in at least so many pieces. The path's time begins at 0.
+func (t *Tracer) trace(ctx context.Context, duration, pieces float64, steps int, stop func(x []float64) bool) (*vector.Path, error) {
+	const mostTurns = 2
+	f, p, state := t.flow, &vector.Path{}, vector.Moved(t.in.State(nil, 0), 1, t.turns)
+	began := t.in.Time(0)
+	before := f.Cost.OfSingle(t.in.Counts(0))
+	work := func() float64 { return f.Cost.OfSingle(t.in.Counts(0)) - before }
+	p.Add(0, state)
 	t.in.OnStep = func(row *ode.Row) error {
-		floats.AddTo(state, row.State, turns)
-		from, began := p.Last(), p.Times[p.Len()-1]
-		arcs := math.Ceil(arcsInTurn * f.turning(from, state)) // a steady rotation puts no limit on the step
-		for k := 1.0; k < arcs && row.T > began && p.Len() <= steps; k++ {
-			p.Add(began+(row.T-began)*k/arcs, vector.Between(from, state, k/arcs))
-		}
-		if row.T > 0 && p.Len() <= steps && (row.T > began || !slices.Equal(from, state)) {
-			p.Add(row.T, state)
-		}
-		spent := t.RunLimit > 0 && f.Cost.OfSingle(t.in.Counts(0)) > t.RunLimit
-		if p.Len() > steps || spent || f.Escaped(state) || stop != nil && stop(state) {
+		f.extend(p, row.T-began, floats.AddTo(state, row.State, t.turns), steps)
+		if p.Len() > steps || t.RunLimit > 0 && work() > t.RunLimit || f.Escaped(state) || stop != nil && stop(state) {
 			return errEnough
 		} else if f.turning(row.State, f.Region.Min) > mostTurns {
 			return errTurned
 		}
 		return nil
 	}
-	f.Wrap(wrapped)
-	floats.SubTo(turns, x, wrapped)
-	t.in.Reset(0, ode.Start{State: wrapped, Inputs: f.Inputs})
 	var err error
 	for piece := 1.0; piece <= pieces && err == nil && !t.in.Stopped(0); {
-		if err = t.in.Advance(ctx, duration*(piece/pieces)); !errors.Is(err, errTurned) {
+		if err = t.in.Advance(ctx, began+duration*(piece/pieces)); errors.Is(err, errTurned) {
+			t.wrap()
+			err = nil
+		} else {
 			piece++
-			continue
 		}
-		wrapped, err = t.in.State(wrapped[:0], 0), nil
-		floats.Add(turns, wrapped)
-		f.Wrap(wrapped)
-		floats.Sub(turns, wrapped)
-		t.in.SetState(0, wrapped)
 	}
-	t.Work += t.flow.Cost.OfSingle(t.in.Counts(0))
+	t.Work += work()
 	switch {
 	case errors.Is(err, errEnough):
 		return p, nil
@@ -104,6 +118,31 @@ func (t *Tracer) trace(ctx context.Context, x []float64, duration, pieces float6
 		return p, ErrStopped
 	}
 	return p, err
+}
+
+// Strobed returns the run of a driven flow from x, from the next phase 0 on, with a step at each later one. It covers one
+// period of a cycle, or else some thousands of the drive, if that is 0.
+func (f *Flow) Strobed(ctx context.Context, x []float64, period float64) (*vector.Path, error) {
+	const mostPeriods, stepsInPeriod = 4000, 256
+	t, err := f.Tracer(f.ToleranceFor(f.MostSteps()))
+	if err != nil {
+		return nil, err
+	}
+	x = slices.Clone(x)
+	f.Admit(x)
+	lead, err := t.Trace(ctx, x, (math.Ceil(x[f.Own])-x[f.Own])*f.Drive(), f.MostSteps(), nil)
+	if err != nil {
+		return nil, err
+	}
+	x = lead.Last()
+	f.Wrap(x)
+	x[f.Own] = 0
+	t.reset(x)
+	if periods := math.Round(period / f.Drive()); periods > 0 {
+		return t.trace(ctx, periods*f.Drive(), periods*stepsInPeriod, f.MostSteps(), nil)
+	}
+	t.RunLimit = Budget / 8
+	return t.trace(ctx, mostPeriods*f.Drive(), mostPeriods, 4*f.MostSteps(), nil)
 }
 
 // Section returns up to so many points at which the run from x takes a scalar graph upward through 0.
@@ -128,7 +167,9 @@ func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, coun
 		return nil
 	}
 	in.Reset(0, ode.Start{State: x, Inputs: f.Inputs})
-	err = in.Advance(ctx, Forever)
+	for until := 1.0; until < lookAhead*Forever && err == nil; until *= lookAhead {
+		err = in.Advance(ctx, until)
+	}
 	if failure, failed := errors.AsType[*ode.Failure](err); errors.Is(err, errEnough) || failed && failure.Cause == ode.NoProgress {
 		return p, nil
 	}

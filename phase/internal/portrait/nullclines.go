@@ -28,9 +28,14 @@ func newMesh(v Window, size int) *mesh {
 
 func (m *mesh) grid() *mat.Dense { return mat.NewDense(len(m.y), len(m.x), nil) }
 
+// crossings returns the lines on which f changes sign, given its values on the mesh.
+func (m *mesh) crossings(values *mat.Dense, f func([2]float64) float64) []Line {
+	return m.refined(contour.Lines(m.x, m.y, values, 0), func(p [2]float64) ([2]float64, bool) { return m.crossing(p, f) })
+}
+
 // zeros returns the lines on which f is 0, given its values on the mesh.
 func (m *mesh) zeros(values *mat.Dense, f func([2]float64) float64) []Line {
-	lines := m.refined(contour.Lines(m.x, m.y, values, 0), func(p [2]float64) ([2]float64, bool) { return m.crossing(p, f) })
+	lines := m.crossings(values, f)
 	// Where f touches 0 without crossing it, its slope across the line crosses 0 instead.
 	for axis, step := range [2]int{1, len(m.x)} {
 		slopes, v := m.grid(), values.RawMatrix().Data

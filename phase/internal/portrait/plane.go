@@ -20,7 +20,7 @@ type Plane struct {
 }
 
 func (p *Plane) state(at [2]float64) []float64 {
-	state := make([]float64, p.Flow.Size())
+	state := make([]float64, p.Flow.Own)
 	state[p.Y] = at[1]
 	state[p.X] = at[0]
 	return state
@@ -29,28 +29,29 @@ func (p *Plane) state(at [2]float64) []float64 {
 // Place returns the point at which a state lies.
 func (p *Plane) Place(state []float64) [2]float64 { return [2]float64{state[p.X], state[p.Y]} }
 
-// Holds reports whether a state is in the window, or on its edge.
-func (p *Plane) Holds(state []float64) bool {
-	const rounding = 1e-9
-	at := p.Place(state)
-	if p.X == p.Y {
-		at[1] = p.Min[1]
+// Periods returns those of the axes, with 0 for one that is no angle.
+func (p *Plane) Periods() (periods [2]float64) {
+	if p.Flow.Period != nil {
+		periods = p.Place(p.Flow.Period)
 	}
-	return p.Shows(at, rounding)
+	if p.X == p.Y {
+		periods[1] = 0
+	}
+	return periods
 }
 
 // RateGraph returns the graph of the rate of a single element.
 func (p *Plane) RateGraph() (graph Line) {
 	const points = 1001
-	field, rate := p.Flow.Field(), []float64{0}
+	field, rate := p.Flow.Field(), make([]float64, p.Flow.Size())
 	for _, x := range floats.Span(make([]float64, points), p.Min[0], p.Max[0]) {
-		field.Rate(rate, []float64{x})
+		field.Rate(rate, p.Flow.Start([]float64{x}))
 		graph = append(graph, [2]float64{x, rate[0]})
 	}
 	return graph
 }
 
-// A Field is the lines that come from the rates and the energy alone.
+// A Field is the lines that come from the rates and the energy alone. With delays, they are those of a constant past.
 type Field struct {
 	Streamlines []Line
 	Nullclines  [2][]Line
@@ -68,9 +69,9 @@ func (p *Plane) Field(ctx context.Context, rough bool) (*Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, state, values := shared.Clone(), make([]float64, 2), []float64(nil)
+	survey, state, values := shared.Clone(), make([]float64, p.Flow.Size()), []float64(nil)
 	survey.Inputs = p.Flow.Inputs
-	field, rate := p.Flow.Field(), make([]float64, 2)
+	field, rate := p.Flow.Field(), make([]float64, p.Flow.Size())
 	rates := func(at [2]float64) [2]float64 {
 		if ctx.Err() != nil { // this ends every line at once
 			return [2]float64{math.NaN(), math.NaN()}

@@ -33,12 +33,16 @@ type Cycle struct {
 
 // Skeleton finds equilibria, the manifolds of saddles, and cycles. A proof would make the search of a slice slow.
 func (p *Plane) Skeleton(ctx context.Context, start []float64, prove bool) (*Skeleton, error) {
-	low, high := slices.Clone(p.Flow.Region.Min), slices.Clone(p.Flow.Region.Max)
+	low, high := slices.Clone(p.Flow.Region.Min[:p.Flow.Own]), slices.Clone(p.Flow.Region.Max[:p.Flow.Own])
 	vector.Widen(low, high, p.state(p.Min))
 	vector.Widen(low, high, p.state(p.Max))
 	points, err := p.Flow.Equilibria(ctx, low, high, prove)
 	s := &Skeleton{Equilibria: points}
-	if err != nil || p.Flow.Size() == 1 {
+	if err != nil || p.Flow.Own == 1 {
+		return s, err
+	}
+	if p.Flow.Delayed() { // a saddle's stable manifold is no line, and time cannot be reversed
+		s.Cycles[Forward], err = p.cycles(ctx, p.Flow, cycleSeeds(p.Flow, points, start), Forward)
 		return s, err
 	}
 	back, err := p.Flow.Reversed()
@@ -49,18 +53,30 @@ func (p *Plane) Skeleton(ctx context.Context, start []float64, prove bool) (*Ske
 		if s.Manifolds[sense], err = p.manifolds(ctx, f, points, sense); err != nil {
 			return nil, err
 		}
-		if sense == Backward && len(p.Flow.System.Events) > 0 { // a reset cannot be undone
-			continue
-		}
-		cycles, err := basin.StableCycles(ctx, f, cycleSeeds(f, points, start))
-		if err != nil {
+		if s.Cycles[sense], err = p.cycles(ctx, f, cycleSeeds(f, points, start), sense); err != nil {
 			return nil, err
-		}
-		for _, c := range cycles {
-			s.Cycles[sense] = append(s.Cycles[sense], Cycle{p.lines(c.Orbit, sense), c.Period})
 		}
 	}
 	return s, nil
+}
+
+// cycles returns those that attract some seeds in one direction of time. Backward there are no resets, so a cycle must
+// keep clear of the thresholds.
+func (p *Plane) cycles(ctx context.Context, f *flow.Flow, seeds [][]float64, sense int) (cycles []Cycle, err error) {
+	if sense == Backward && len(p.Flow.System.Events) > 0 && !p.Flow.Resets() {
+		return nil, nil
+	}
+	found, err := basin.StableCycles(ctx, f, seeds)
+	for _, c := range found {
+		below := true
+		for i := 0; sense == Backward && i < c.Orbit.Len(); i++ {
+			below = below && !p.Flow.Beyond(c.Orbit.At(i))
+		}
+		if below {
+			cycles = append(cycles, Cycle{p.lines(c.Orbit, sense), c.Period})
+		}
+	}
+	return cycles, err
 }
 
 // lines returns a path in the order of the flow's own time.
@@ -69,7 +85,7 @@ func (p *Plane) lines(path *vector.Path, sense int) []Line {
 	if sense == Backward {
 		slices.Reverse(lines[0])
 	}
-	return lines
+	return p.Tile(p.Periods(), lines...)
 }
 
 // manifolds follows the branches that leave the saddles in one direction of time.
@@ -87,8 +103,9 @@ func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibriu
 	}
 	window := vector.Metric{Unit: p.state([2]float64{p.width(0), p.width(1)}), Period: f.Period}
 	window.Unit = vector.Scaled(min(1, window.Norm(f.Unit)), window.Unit)
+	branches := 0
 	for _, saddle := range points {
-		if saddle.Stability != equilibrium.Saddle || len(saddle.Eigenvectors) != 2 || len(lines) >= mostBranches {
+		if saddle.Stability != equilibrium.Saddle || len(saddle.Eigenvectors) != 2 || branches >= mostBranches || saddle.BeyondThreshold {
 			continue
 		}
 		v, _ := vector.Parts(saddle.Eigenvectors[Forward-sense])
@@ -98,21 +115,23 @@ func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibriu
 				length += min(f.Distance(x, last), window.Distance(x, last), longestStep)
 				copy(last, x)
 				gone := !p.Shows(p.Place(x), margin) && !f.Within(x, f.Region.Min, 1+margin)
-				return gone || length > mostLength || slices.ContainsFunc(points, func(e equilibrium.Point) bool {
+				crossed := sense == Backward && p.Flow.Beyond(x) // no run comes from there
+				return gone || crossed || length > mostLength || slices.ContainsFunc(points, func(e equilibrium.Point) bool {
 					return window.Within(x, e.State, arrived) && (length > departed || !slices.Equal(e.State, saddle.State))
 				})
 			})
-			lines = append(lines, p.lines(branch, sense)...)
+			lines, branches = append(lines, p.lines(branch, sense)...), branches+1
 		}
 	}
 	return lines, ctx.Err()
 }
 
 // cycleSeeds returns starts from which to look for cycles. Without resets, each cycle surrounds an equilibrium that is no
-// saddle, so it crosses a ray from there.
+// saddle, so it crosses a ray from there. One that winds around an angle crosses the diagonal of the region.
 func cycleSeeds(f *flow.Flow, points []equilibrium.Point, start []float64) (seeds [][]float64) {
-	if len(f.System.Events) > 0 {
-		seeds = append(seeds, start, vector.Between(f.Region.Min, f.Region.Max, 0.4))
+	seeds = append(seeds, start)
+	for _, share := range []float64{0.4, 0.95, 0.05, 0.7} {
+		seeds = append(seeds, vector.Between(f.Region.Min[:2], f.Region.Max[:2], share))
 	}
 	ray := []float64{0.5 * f.Unit[0], 0.19 * f.Unit[1]}                     // along no axis or diagonal
 	for _, share := range []float64{0.003, 0.3, 0.03, 0.1, 0.2, 0.5, 0.9} { // the likeliest first
@@ -121,6 +140,9 @@ func cycleSeeds(f *flow.Flow, points []equilibrium.Point, start []float64) (seed
 				seeds = append(seeds, vector.Moved(point.State, share, ray))
 			}
 		}
+	}
+	for i, seed := range seeds {
+		seeds[i] = f.Start(seed)
 	}
 	return seeds
 }

@@ -4,6 +4,9 @@ package portrait
 // A Line is points of a plane, as x and y.
 type Line = [][2]float64
 
+// edge is how far outside a window, in its widths, rounding may put a point that is on its edge.
+const edge = 1e-9
+
 // A Window is a rectangle of a plane.
 type Window struct{ Min, Max [2]float64 }
 
