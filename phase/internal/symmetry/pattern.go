@@ -93,10 +93,12 @@ func (p Pattern) cell() (members []int) {
 	return members
 }
 
-// individualise gives a member of a cell a colour of its own.
-func (p Pattern) individualise(member int) Pattern {
-	q := slices.Clone(p)
-	q[abs(member)-1] = sign(member) * (p.Dimension() + 1)
+// individualise gives some members of a cell colours of their own.
+func (p Pattern) individualise(members ...int) Pattern {
+	q, next := slices.Clone(p), p.Dimension()+1
+	for k, member := range members {
+		q[abs(member)-1] = sign(member) * (next + k)
+	}
 	return q
 }
 

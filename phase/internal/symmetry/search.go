@@ -104,6 +104,12 @@ func (g *Group) stabiliser(p Pattern, o orbits) ([]Permutation, *big.Int) {
 	if cell == nil {
 		return nil, big.NewInt(1)
 	}
+	if pair := g.interchangeable(p, cell); pair != nil {
+		child, _ := g.refine(p.individualise(cell...))
+		generators, order := g.stabiliser(child, o)
+		o.join(pair[1])
+		return append(generators, pair...), order.Mul(order, new(big.Int).MulRange(1, int64(len(cell))))
+	}
 	child, splits := g.refine(p.individualise(cell[0]))
 	generators, order := g.stabiliser(child, o)
 	var unlike []int
@@ -122,4 +128,22 @@ func (g *Group) stabiliser(p Pattern, o orbits) ([]Permutation, *big.Int) {
 		}
 	}
 	return generators, order.Mul(order, big.NewInt(size))
+}
+
+// interchangeable returns a swap and a cycle that generate all permutations of a cell, if both are symmetries that move
+// nothing else. That settles a population of like neurons at once.
+func (g *Group) interchangeable(p Pattern, cell []int) (pair []Permutation) {
+	if p[abs(cell[0])-1] == 0 {
+		return nil
+	}
+	for _, members := range [][]int{cell[:2], cell} {
+		cycle := identity(len(p))
+		for k, member := range members {
+			cycle[abs(member)-1] = sign(member) * members[(k+1)%len(members)]
+		}
+		if pair = append(pair, cycle); !g.keepsRanges(cycle) || !g.holds(cycle) {
+			return nil
+		}
+	}
+	return pair
 }

@@ -19,6 +19,14 @@ type Rate func(dst, x []float64, trial int)
 // A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative.
 type Permutation []int
 
+func identity(n int) Permutation {
+	p := make(Permutation, n)
+	for i := range p {
+		p[i] = i + 1
+	}
+	return p
+}
+
 // Apply returns the image of a state.
 func (p Permutation) Apply(x []float64) []float64 {
 	image := slices.Clone(x)
@@ -45,8 +53,8 @@ type Group struct {
 // mostEvaluations bounds a search, for each element of the state. One that needs more finds no symmetry.
 const mostEvaluations = 200
 
-// Trivial returns the group of a system of n elements that has no symmetry.
-func Trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
+// trivial returns the group of a system of n elements that has no symmetry.
+func trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
 
 // Find returns the symmetries of the box from low to high. They are tested at random states, and beside the given ones.
 func Find(rate Rate, low, high []float64, states [][]float64) *Group {
@@ -79,7 +87,7 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 		}
 	}
 	if len(g.witnesses) < 2 {
-		return Trivial(n)
+		return trivial(n)
 	}
 	g.Generators, g.order = g.automorphisms(g.ranges)
 	return g
@@ -104,7 +112,7 @@ func (g *Group) holds(p Permutation) bool {
 // and the number of images that the vectors have.
 func (g *Group) Isotropy(tolerance float64, vectors ...[]float64) (subspace Pattern, images float64) {
 	if len(g.Generators) == 0 {
-		return newOrbits(len(g.ranges)).pattern(), 1
+		return Pattern(identity(len(g.ranges))), 1
 	}
 	p := g.ranges
 	for _, x := range vectors {
@@ -140,7 +148,7 @@ func (g *Group) Equivalent(x, y []float64, tolerance float64) bool {
 // Images returns up to limit of the distinct images of some states, as the permutations that give them.
 // The first is the identity.
 func (g *Group) Images(limit int, tolerance float64, states ...[]float64) []Permutation {
-	images := []Permutation{Permutation(newOrbits(len(g.ranges)).pattern())}
+	images := []Permutation{identity(len(g.ranges))}
 	alike := func(p, q Permutation) bool {
 		return !slices.ContainsFunc(states, func(x []float64) bool {
 			return !slices.EqualFunc(p.Apply(x), q.Apply(x), func(a, b float64) bool { return math.Abs(a-b) <= tolerance })
