@@ -108,17 +108,7 @@ func leading(ctx context.Context, apply Operator, n, k, first, limit int, order 
 	rng := rand.New(rand.NewPCG(1, 1))
 	limit = min(limit, n)
 	for m := min(max(first, 3*k), limit); ; m = min(m*3/2, limit) {
-		for len(a.columns) < m && ctx.Err() == nil {
-			for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
-				w := make([]float64, n)
-				for i := range w {
-					w[i] = rng.NormFloat64()
-				}
-				a.push(w)
-			}
-			a.extend()
-		}
-		if ctx.Err() != nil {
+		if !a.grow(ctx, rng, n, m) {
 			return nil, false
 		}
 		pairs, converged = a.ritz(k, order)
@@ -126,6 +116,21 @@ func leading(ctx context.Context, apply Operator, n, k, first, limit int, order 
 			return pairs, converged
 		}
 	}
+}
+
+// grow extends H to m columns, unless it is cancelled.
+func (a *arnoldi) grow(ctx context.Context, rng *rand.Rand, n, m int) bool {
+	for len(a.columns) < m && ctx.Err() == nil {
+		for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
+			w := make([]float64, n)
+			for i := range w {
+				w[i] = rng.NormFloat64()
+			}
+			a.push(w)
+		}
+		a.extend()
+	}
+	return ctx.Err() == nil
 }
 
 // ritz returns the leading eigenpairs of A within the basis.

@@ -14,7 +14,7 @@ import (
 
 // record names an event and lists it, and reports whether the curve goes on.
 func (s *search) record(c *curve, e event) bool {
-	if met := s.arrival(c, e.position, near); met != nil && imag(e.eigenvalue) == 0 {
+	if met := s.arrival(c, e.position, near); met != nil && !e.oscillates() {
 		s.branchOff(e.position, c.expand(e.To.Tangent), e.first)
 		return false
 	}
@@ -25,8 +25,8 @@ func (s *search) record(c *curve, e event) bool {
 		p.Type = Fold
 	case kinked:
 		p.Type = Border
-	case e.crossing > 1 && imag(e.eigenvalue) > math.Sqrt(e.From.Info.noise*radius(e.From.Info.values)):
-		p.Type, p.Omega, p.multiplicity = Hopf, imag(e.eigenvalue), e.crossing/2
+	case e.oscillates():
+		p.Type, p.Omega, p.multiplicity = Hopf, e.omega, e.crossing/2
 	case turns(e.step) && s.meetsMoreSymmetry(c, e):
 		return false
 	default:

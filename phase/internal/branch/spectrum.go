@@ -106,36 +106,15 @@ func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
 // stepOverhead is the work of a step in the smallest system.
 const stepOverhead = 1e5
 
-// leadingSpectrum repeats Arnoldi's method, each time with the eigenvalues that it has found moved out of the way
-// (Schur-Wielandt deflation). One pass would find a multiple eigenvalue once, and symmetry makes those common.
 func (l *linearisation) leadingSpectrum(ctx context.Context) *spectrum {
-	const noise, mostVectors = 1e-8, 400 // the noise is ten times Arnoldi's tolerance
-	var values []complex128
-	var found [][]float64
+	const mostVectors = 500
 	size := l.size()
-	deflated := func(dst, v []float64) {
-		rest := orthogonal(v, found...)
-		copy(dst, orthogonal(l.times(rest), found...))
-		floats.AddScaled(dst, -size, vector.Difference(v, rest))
+	values, work := krylov.Unstable(ctx, func(dst, v []float64) { copy(dst, l.times(v)) }, l.n, Leading, mostVectors, size)
+	if l.work += work; values == nil {
+		return nil
 	}
-	for len(values) <= Leading {
-		pairs, converged := krylov.Rightmost(ctx, deflated, l.n, 1, mostVectors)
-		if !converged {
-			return nil
-		}
-		for _, pair := range pairs {
-			values = append(values, pair.Value)
-		}
-		if real(pairs[0].Value) < -noise*size {
-			return newSpectrum(values, noise*size)
-		}
-		re, im := vector.Parts(pairs[0].Vector)
-		for _, part := range [][]float64{re, im}[:len(pairs)] {
-			found = append(found, normalised(orthogonal(part, found...)))
-		}
-	}
-	s := newSpectrum(values, noise*size)
-	s.truncated = true
+	s := newSpectrum(values, krylov.Resolution*size)
+	s.truncated = s.notStable > Leading
 	return s
 }
 

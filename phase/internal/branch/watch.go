@@ -45,7 +45,7 @@ type event struct {
 	position []float64
 	// The eigenvalues that cross have the indices from first on.
 	first, crossing int
-	eigenvalue      complex128
+	omega           float64
 }
 
 func rises(p *point) bool { return p.Tangent[len(p.Tangent)-1] > 0 }
@@ -82,30 +82,42 @@ func (w *watch) events(st step) (events []event) {
 		return 2 * count(p)
 	}
 	const width = 10 * same // a secant across it has an error near rounding
-	for _, part := range st.Changes(index, width) {
+	across := func(part step) event {
 		a, b := count(part.From), count(part.To)
-		events = append(events, newEvent(part, min(a, b), max(a-b, b-a)))
+		return event{step: part, first: min(a, b), crossing: max(a-b, b-a)}
+	}
+	for _, part := range st.ChangesNear(index, width, func(part step) float64 { return across(part).secant() }) {
+		events = append(events, across(part).located())
 	}
 	return events
 }
 
-func newEvent(st step, first, crossing int) event {
-	e := event{step: st, first: first, crossing: crossing}
-	a, b := st.From.Info, st.To.Info
-	before, after := st.From.Tangent[len(st.From.U)-1], st.To.Tangent[len(st.To.U)-1]
-	if crossing > 0 {
-		before, after = a.growth(first), b.growth(first)
+// secant returns the share of the step at which the critical eigenvalue, or else the slope, is 0.
+func (e event) secant() float64 {
+	before, after := e.From.Tangent[len(e.From.U)-1], e.To.Tangent[len(e.To.U)-1]
+	if e.crossing > 0 {
+		before, after = e.From.Info.growth(e.first), e.To.Info.growth(e.first)
 	}
-	share := min(max(before/(before-after), 0), 1)
+	return min(max(before/(before-after), 0), 1)
+}
+
+// located returns the event with its position and its frequency.
+func (e event) located() event {
+	a, b, share := e.From.Info, e.To.Info, e.secant()
 	if math.IsNaN(share) || e.bent() {
 		share = 0
 	}
 	e.position = vector.Between(a.position, b.position, share)
-	if crossing > 0 && first < min(len(a.values), len(b.values)) {
-		e.eigenvalue = complex(0, (1-share)*math.Abs(imag(a.values[first]))+share*math.Abs(imag(b.values[first])))
+	if e.crossing > 0 && e.first < min(len(a.values), len(b.values)) {
+		e.omega = (1-share)*math.Abs(imag(a.values[e.first])) + share*math.Abs(imag(b.values[e.first]))
 	}
 	return e
 }
 
 // bent reports whether the event is a corner of the curve, up to which the steps have crept.
 func (e event) bent() bool { return floats.Dot(e.From.Tangent, e.To.Tangent) < 0.99 }
+
+// oscillates reports whether complex pairs cross. Rounding may split a double real eigenvalue by the root of the noise.
+func (e event) oscillates() bool {
+	return e.crossing > 1 && e.omega > max(math.Sqrt(e.From.Info.noise*radius(e.From.Info.values))/100, 10*e.From.Info.noise)
+}

@@ -1,0 +1,93 @@
+package krylov
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Resolution is the share of a matrix's norm within which [Unstable] cannot tell a real part from 0.
+const Resolution = 1e-8
+
+// Unstable returns the eigenvalues of an n-by-n matrix that are not in the left half plane, each as often as it occurs,
+// and then the first that is. It stops once it has more than most of them. size is about the norm of the matrix.
+// Each is right to about a hundredth of the real part nearest 0, since that settles the count. It returns nil if a
+// basis of limit vectors is not enough, and also an estimate of its arithmetic, apart from the products.
+//
+// Arnoldi's method finds a multiple eigenvalue once, so it is repeated with what it has found moved to the left
+// (Schur-Wielandt deflation; Saad, Numerical Methods for Large Eigenvalue Problems, 2011).
+func Unstable(ctx context.Context, apply Operator, n, most, limit int, size float64) (values []complex128, work float64) {
+	var found arnoldi
+	rest, random := make([]float64, n), rand.New(rand.NewPCG(1, 1))
+	deflated := func(dst, v []float64) {
+		copy(rest, v)
+		found.remove(rest)
+		apply(dst, rest)
+		found.remove(dst)
+		floats.AddScaled(dst, size, rest)
+		floats.AddScaled(dst, -size, v)
+	}
+	for {
+		a := arnoldi{apply: deflated}
+		unstable, next := a.unstable(ctx, random, n, most-len(values), min(limit, n), Resolution*size)
+		work += 40 * math.Pow(float64(len(a.columns)), 3)
+		for _, pair := range unstable {
+			part := make([]float64, n) // the real part for one of a conjugate pair, and the imaginary part for the other
+			for i, z := range pair.Vector {
+				if part[i] = real(z); imag(pair.Value) < 0 {
+					part[i] = imag(z)
+				}
+			}
+			found.push(part)
+			values = append(values, pair.Value)
+		}
+		if len(values) > most {
+			return values, work
+		} else if len(unstable) == 0 && len(next) == 0 {
+			return nil, work
+		} else if len(unstable) == 0 {
+			for _, pair := range next {
+				values = append(values, pair.Value)
+			}
+			return values, work
+		}
+	}
+}
+
+// remove takes the span of the basis out of v.
+func (a *arnoldi) remove(v []float64) {
+	for _, b := range a.basis {
+		floats.AddScaled(v, -floats.Dot(b, v), b)
+	}
+}
+
+// unstable grows the basis until the pairs that are not stable and the next one, with its conjugate, are settled.
+func (a *arnoldi) unstable(ctx context.Context, random *rand.Rand, n, most, limit int, noise float64) (unstable, next []Pair) {
+	const first, share = 30, 0.01
+	for m := min(first, limit); a.grow(ctx, random, n, m); m = min(m*3/2, limit) {
+		pairs, _ := a.ritz(most+2, Order)
+		count := slices.IndexFunc(pairs, func(p Pair) bool { return real(p.Value) < -noise })
+		if count < 0 || count > most {
+			if count = len(pairs); !slices.ContainsFunc(pairs[:min(count, most+1)], func(p Pair) bool { return p.Residual > max(real(p.Value), noise) }) {
+				return pairs, nil
+			}
+		}
+		end := min(count+1, len(pairs))
+		if end < len(pairs) && imag(pairs[count].Value) > 0 {
+			end++
+		}
+		tolerance := math.Inf(1)
+		for _, p := range pairs[:end] {
+			tolerance = min(tolerance, max(share*math.Abs(real(p.Value)), noise/10))
+		}
+		if !slices.ContainsFunc(pairs[:end], func(p Pair) bool { return p.Residual > tolerance }) {
+			return pairs[:count], pairs[count:end]
+		} else if m == limit {
+			break
+		}
+	}
+	return nil, nil
+}
