@@ -36,7 +36,9 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 	}
 	d.addEquilibria(equilibria)
 	d.addCycles(cycles)
-	if len(shown) > 0 {
+	if s.driven {
+		d.dropPhase(sys.Size())
+	} else if len(shown) > 0 {
 		err = s.appendShown(d, shown)
 	}
 	return d, err
@@ -100,13 +102,21 @@ func (s *study) appendShown(d *Diagram, shown []*expr.Node) error {
 
 // follow finds the equilibria and the cycles of a family in which one of the study's parameters varies.
 func (s *study) follow(ctx context.Context, family *branch.Family, varied int, shown []*expr.Node) (*branch.Diagram, *orbit.Result, error) {
-	equilibria := family.Diagram(ctx)
+	equilibria := &branch.Diagram{}
+	if !s.driven {
+		equilibria = family.Diagram(ctx)
+	}
 	if s.cycles == nil {
 		equilibria.Warnings = append(equilibria.Warnings, "cycles are not followed in a model with delays; a sweep of their period and range shows the stable ones")
 		return equilibria, &orbit.Result{}, ctx.Err()
 	}
 	plan := orbit.Study{Inputs: family.Inputs(), Vary: s.ranges[varied], Scale: s.widths(), Show: shown}
-	plan.Starts = func(value float64) [][]float64 { return s.starts(equilibria, plan.Vary.Share(value), value) }
+	plan.Starts = func(value float64) [][]float64 {
+		share := plan.Vary.Share(value)
+		return slices.DeleteFunc(s.starts(equilibria, share, value), func(x []float64) bool {
+			return family.BeyondThreshold(x, share) // a run from there might never fire
+		})
+	}
 	for _, p := range equilibria.Points {
 		if p.Type == branch.Fold {
 			plan.Folds = append(plan.Folds, p.Value)

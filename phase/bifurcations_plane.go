@@ -98,6 +98,7 @@ func BifurcationCurves(ctx context.Context, sys *model.System, x, y Parameter) (
 		return nil, err
 	}
 	p = &ParameterPlane{Region: s.region}
+	p.Region.Min, p.Region.Max = p.Region.Min[:sys.Size()], p.Region.Max[:sys.Size()] // without the phase of a drive
 	for k, name := range []string{x.Name, y.Name} {
 		p.Parameters[k] = Parameter{name, s.ranges[k].From, s.ranges[k].To}
 	}

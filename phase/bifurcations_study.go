@@ -30,6 +30,7 @@ type study struct {
 	region  equilibrium.Region
 	initial []float64
 	totals  int
+	driven  bool
 	family  *branch.Family
 	cycles  *orbit.System // nil with delays
 }
@@ -43,14 +44,26 @@ func newStudy(ctx context.Context, sys *model.System, parameters ...Parameter) (
 		return nil, err
 	}
 	s.sys, s.initial = sys.Undelayed(), sys.Initial()
-	if err := s.sys.RequireAutonomous("has no bifurcation diagram"); err != nil {
-		return nil, err
+	autonomous := s.sys
+	if s.driven = !sys.Noisy() && sys.DrivePeriods()(s.inputsAt(sys, generic, generic)) > 0; s.driven {
+		autonomous = s.sys.Frozen(sys.Start)
 	}
-	if slices.ContainsFunc(sys.Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }) {
+	switch err := autonomous.RequireAutonomous("has no bifurcation diagram"); {
+	case err != nil:
+		return nil, err
+	case slices.ContainsFunc(autonomous.Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }):
 		return nil, invalid("an event depends on t, so the model has no bifurcation diagram; remove that event for this analysis")
+	case s.driven && len(sys.Delays) > 0:
+		return nil, invalid("a model with both delays and a periodic drive has only cycles, and those are not followed with delays; try a sweep")
 	}
-	if err := s.findRegion(ctx); err != nil {
+	if err := s.findRegion(ctx, autonomous); err != nil {
 		return nil, err
+	}
+	if s.driven {
+		if err := s.suspend(sys); err != nil {
+			return nil, err
+		}
+		sys = s.sys
 	}
 	if s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...); err != nil || len(sys.Delays) > 0 {
 		return s, err
@@ -112,15 +125,14 @@ func governs(sys *model.System, input model.Input) bool {
 
 // findRegion takes the model's region, or else covers those derived in the middle and at the corners of the ranges.
 // The elements of an array share a range, so that the region hides no symmetry.
-func (s *study) findRegion(ctx context.Context) error {
-	const middle = 0.47
-	samples := [][]float64{{middle, middle}, {0, 0}, {1, 1}, {0, 1}, {1, 0}}
+func (s *study) findRegion(ctx context.Context, autonomous *model.System) error {
+	samples := [][]float64{{generic, generic}, {0, 0}, {1, 1}, {0, 1}, {1, 0}}
 	for _, shares := range samples[:1+2*len(s.ranges)] {
-		inputs := s.sys.Defaults()
-		for k, p := range s.ranges {
-			inputs[p.Input] = p.Value(shares[k])
+		inputs := s.inputsAt(s.sys, shares...)
+		region, err := equilibrium.RegionOf(ctx, autonomous.WithInputs(inputs...))
+		if err == nil && s.driven {
+			region, err = overDrive(ctx, s.sys.WithInputs(inputs...), region)
 		}
-		region, err := equilibrium.RegionOf(ctx, s.sys.WithInputs(inputs...))
 		if err != nil {
 			return err
 		} else if region.Source == equilibrium.Given {
@@ -144,3 +156,14 @@ func (s *study) findRegion(ctx context.Context) error {
 }
 
 func (s *study) widths() []float64 { return vector.Difference(s.region.Max, s.region.Min) }
+
+// generic is a share of a range at which a model is unlikely to be special.
+const generic = 0.4713
+
+func (s *study) inputsAt(sys *model.System, shares ...float64) []float64 {
+	inputs := sys.Defaults()
+	for k, p := range s.ranges {
+		inputs[p.Input] = p.Value(shares[k])
+	}
+	return inputs
+}

@@ -38,7 +38,6 @@ type Diagram struct {
 
 // A Branch is a curve of equilibria: the state States[i] at the parameter's value Values[i].
 type Branch struct {
-	// Stable means that the equilibria attract. Those beyond the threshold of a reset do not.
 	Stable bool
 	// Unstable is the number of eigenvalues with a positive real part. A large network may have more.
 	Unstable int
@@ -69,7 +68,7 @@ const (
 	Transcritical Type = branch.Transcritical
 	// BranchPoint is any other meeting of branches, as where symmetry takes several eigenvalues through 0 at once.
 	BranchPoint Type = branch.BranchPoint
-	// Border is a change of stability at a kink of the rates or at the threshold of a reset.
+	// Border is a change of stability at a kink of the rates, or the end of a branch at the threshold of a reset.
 	Border Type = branch.Border
 )
 

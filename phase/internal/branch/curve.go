@@ -159,6 +159,8 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 	end := continuation.Follow(s.ctx, start, settings, func(st step) bool { return s.visit(c, w, st) && !s.spent() })
 	last := c.nodes[len(c.nodes)-1].position
 	switch {
+	case end == continuation.Left && w.previous.To != nil:
+		s.crossSeam(c, w.previous.To)
 	case end == continuation.Exhausted:
 		s.warn("a branch is too long to follow beyond %s = %.6g", s.name(), s.value(last))
 	case end == continuation.Stalled && s.outside(last) < -near && s.arrival(c, last, 10*near) == nil:
@@ -169,6 +171,7 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 
 // visit adds a step with its bifurcations to a curve, and reports whether the curve goes on.
 func (s *search) visit(c *curve, w *watch, st step) bool {
+	st, fires := s.untilThreshold(st)
 	from := st.From
 	for _, e := range w.events(st) {
 		c.steps, from = append(c.steps, step{From: from, To: e.From}), e.To
@@ -178,7 +181,10 @@ func (s *search) visit(c *curve, w *watch, st step) bool {
 		}
 	}
 	c.steps, c.nodes = append(c.steps, step{From: from, To: st.To}), append(c.nodes, st.To.Info)
-	if st.To.Info.truncated && turns(st) {
+	if fires {
+		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c, group: s.group})
+	}
+	if fires || st.To.Info.truncated && turns(st) {
 		return false
 	}
 	return s.arrival(c, st.To.Info.position, near) == nil

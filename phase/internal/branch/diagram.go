@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
@@ -110,7 +111,7 @@ func (s *search) followSeeds() {
 		})
 		next := s.seeds[0]
 		s.seeds = s.seeds[1:]
-		if s.outside(next.position) <= 0 && !s.known(next.position) {
+		if s.outside(next.position) <= 0 && !s.beyondThreshold(next.position) && !s.known(next.position) {
 			s.follow(next)
 		}
 	}
@@ -152,6 +153,18 @@ func (s *search) images(copies float64, position []float64) ([]symmetry.Permutat
 	return s.group.Images(1, same, position), copies
 }
 
+// roundToZero writes 0 for the numbers of a point that are 0 to within its tolerance.
+func (s *search) roundToZero(p *Point) {
+	if vary := s.parameters[0]; math.Abs(p.Value) < continuation.Tight*(vary.To-vary.From) {
+		p.Value = 0
+	}
+	for i, unit := range s.unit {
+		if math.Abs(p.State[i]) < continuation.Tight*unit {
+			p.State[i] = 0
+		}
+	}
+}
+
 // list turns the curves into branches, and sorts the points.
 func (s *search) list() {
 	for _, c := range s.curves {
@@ -172,6 +185,7 @@ func (s *search) list() {
 		images, copies := s.images(p.Copies, p.position)
 		for _, image := range images {
 			p.Value, p.State, p.Copies = s.value(p.position), s.state(image.Apply(p.position)), copies
+			s.roundToZero(&p)
 			points = append(points, p)
 		}
 	}

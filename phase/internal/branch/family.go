@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
@@ -24,11 +25,14 @@ type Family struct {
 	field      *field.Field
 	parameters []continuation.Parameter
 	delays     *delay.Linearisation // nil without delays
-	inputs     []float64
-	initial    []float64
-	low, high  []float64
-	n          int
-	unit       []float64
+	thresholds *equilibrium.Field   // nil without events
+	// turns holds the period of each angle whose range is a whole turn, and 0 for any other element.
+	turns     []float64
+	inputs    []float64
+	initial   []float64
+	low, high []float64
+	n         int
+	unit      []float64
 	// work counts arithmetic, roughly.
 	work float64
 
@@ -42,7 +46,13 @@ func NewFamily(sys *model.System, low, high []float64, parameters ...continuatio
 		sys: sys.Undelayed(), parameters: parameters, inputs: sys.Defaults(), initial: sys.Initial(),
 		low: low, high: high, n: sys.Size(), unit: vector.Difference(high, low), x: make([]float64, sys.Size()),
 	}
+	f.joinEdges()
 	var err error
+	if len(sys.Events) > 0 {
+		if f.thresholds, err = equilibrium.NewField(f.sys); err != nil {
+			return nil, err
+		}
+	}
 	if f.field, err = field.New(f.sys); err == nil && len(sys.Delays) > 0 {
 		f.delays, err = delay.Compile(sys)
 	}
@@ -130,18 +140,4 @@ func (f *Family) jacobian(position []float64) *mat.Dense {
 		floats.Scale(1/unit, row)
 	}
 	return m
-}
-
-// outside returns how far a position is beyond the box or the ranges, in their widths. It is negative within.
-func (f *Family) outside(position []float64) float64 {
-	const margin = 1e-6 // a branch may lie on an edge of the box, as a population of 0 does
-	beyond := math.Inf(-1)
-	for i, unit := range f.unit {
-		x := position[i] * unit
-		beyond = max(beyond, max(f.low[i]-x, x-f.high[i])/(f.high[i]-f.low[i])-margin)
-	}
-	for _, share := range position[f.n:] {
-		beyond = max(beyond, -share, share-1)
-	}
-	return beyond
 }

@@ -51,6 +51,9 @@ func (f *Family) Plane(ctx context.Context) *Plane { return &Plane{family: f, ct
 
 // Add follows the curve through a point of a slice, unless that is known, and reports whether it could.
 func (p *Plane) Add(from Point, varied int, share float64) bool {
+	if from.Type == Border {
+		return false
+	}
 	f, slice := p.family, from.on
 	if p.group == nil {
 		p.group, f.unit = from.group, slice.unit
@@ -64,7 +67,7 @@ func (p *Plane) Add(from Point, varied int, share float64) bool {
 	if c.kind == Hopf {
 		u = append(u, math.Asinh(1)/stretch)
 	}
-	return from.Type != Border && p.start(c, u, held)
+	return p.start(c, u, held)
 }
 
 // start follows the curve through a guess, at which one of the unknowns is held, unless that curve is known.

@@ -188,7 +188,7 @@ func (s *search) symmetries(found []candidate) *symmetry.Group {
 // admit makes seeds of the candidates that are new.
 func (s *search) admit(found []candidate) {
 	for _, c := range found {
-		position := s.position(c.state, c.share)
+		position := s.position(s.wrapped(c.state), c.share)
 		if s.outside(position) > beside || s.spent() {
 			continue
 		}
@@ -202,7 +202,7 @@ func (s *search) admit(found []candidate) {
 		peak := along(order[0], s.n)
 		on, between := s.trySeed(position, c.attracts, peak), s.trySeed(position, c.attracts, vector.Moved(peak, 1, along(order[min(1, s.n-1)], s.n)))
 		if !on && !between && !c.attracts {
-			s.warn("some equilibria are not isolated, and are left out; a conserved quantity that is not a weighted sum does that, so replace one state by it")
+			s.warn("some equilibria are not isolated, and are left out; a conserved quantity does that, and so do phases of which only the differences matter: write the model with one state fewer")
 		}
 	}
 }

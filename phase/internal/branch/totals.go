@@ -48,7 +48,7 @@ func (f *Family) WithTotalsHeld() (*model.System, int) {
 // positions, and a typical rate.
 func (f *Family) totals() (basis [][]float64, speed float64) {
 	const spare, rounding = 12, 1e-13
-	if f.n > MaxFactorised || f.delays != nil || len(f.sys.Events) > 0 {
+	if f.n > MaxFactorised || f.delays != nil || len(f.sys.Events) > 0 || slices.Max(f.turns) > 0 {
 		return nil, 0
 	}
 	random, samples := rand.New(rand.NewPCG(3, 3)), mat.NewDense(2*f.n+spare, f.n, nil)

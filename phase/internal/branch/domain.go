@@ -1,0 +1,82 @@
+package branch
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+// outside returns how far a position is beyond the box or the ranges, in their widths. It is negative within.
+func (f *Family) outside(position []float64) float64 {
+	const margin = 1e-6 // a branch may lie on an edge of the box, as a population of 0 does
+	beyond := math.Inf(-1)
+	for i, unit := range f.unit {
+		x := position[i] * unit
+		beyond = max(beyond, max(f.low[i]-x, x-f.high[i])/(f.high[i]-f.low[i])-margin)
+	}
+	for _, share := range position[f.n:] {
+		beyond = max(beyond, -share, share-1)
+	}
+	return beyond
+}
+
+// joinEdges makes the range of each angle that has a whole turn exactly that, and moves its seam off the round value
+// where rests and folds like to lie.
+func (f *Family) joinEdges() {
+	const nearlyWhole, shift = 0.999, 0.0037
+	f.turns, f.low, f.high = make([]float64, f.n), slices.Clone(f.low), slices.Clone(f.high)
+	for i, period := range f.sys.Angles() {
+		if period > 0 && math.Abs(f.unit[i]/period-1) < 1-nearlyWhole {
+			f.low[i] -= shift * period
+			f.turns[i], f.high[i], f.unit[i] = period, f.low[i]+period, period
+		}
+	}
+}
+
+// wrapped returns a state with its angles within their ranges.
+func (f *Family) wrapped(x []float64) []float64 {
+	for i, turn := range f.turns {
+		if turn > 0 {
+			x[i] -= turn * math.Floor((x[i]-f.low[i])/turn)
+		}
+	}
+	return x
+}
+
+// crossSeam seeds the rest of a curve that has left the box through the seam of an angle.
+func (s *search) crossSeam(c *curve, last *point) {
+	ahead := c.expand(last.Tangent)
+	if position := c.settle(vector.Moved(last.Info.position, near, ahead), ahead); position != nil && slices.Max(s.turns) > 0 {
+		s.admit([]candidate{{state: s.state(position), share: position[s.n]}})
+	}
+}
+
+// beyondThreshold reports whether a reset would fire at a position, so that no run can rest there.
+func (f *Family) beyondThreshold(position []float64) bool {
+	if f.thresholds == nil {
+		return false
+	}
+	x := f.at(position)
+	f.thresholds.SetInputs(f.inputs...)
+	return f.thresholds.BeyondThreshold(x)
+}
+
+// BeyondThreshold reports whether a state is past the threshold of a reset, at a share of the range of the one parameter.
+func (f *Family) BeyondThreshold(state []float64, share float64) bool {
+	return f.beyondThreshold(f.position(state, share))
+}
+
+// untilThreshold cuts a step where it passes a threshold, and reports whether it does.
+func (f *Family) untilThreshold(st step) (step, bool) {
+	index := func(p *point) int {
+		if f.beyondThreshold(p.Info.position) {
+			return 1
+		}
+		return 0
+	}
+	if parts := st.Changes(index, same/1e3); len(parts) > 0 {
+		return step{From: st.From, To: parts[0].From}, true
+	}
+	return st, false
+}
