@@ -4,32 +4,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/interp"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/phase"
 )
-
-var bifurcationMarks = map[phase.Type]draw.GlyphStyle{
-	phase.Fold:           {Color: Colour(2), Radius: 4.5, Shape: draw.CircleGlyph{}},
-	phase.Hopf:           {Color: Colour(1), Radius: 4.5, Shape: draw.CircleGlyph{}},
-	phase.Pitchfork:      {Color: Colour(3), Radius: 6, Shape: draw.PyramidGlyph{}},
-	phase.Transcritical:  {Color: Colour(4), Radius: 5, Shape: draw.BoxGlyph{}},
-	phase.BranchPoint:    {Color: Colour(5), Radius: 5, Shape: draw.BoxGlyph{}},
-	phase.Border:         {Color: Grey, Radius: 5, Shape: draw.BoxGlyph{}},
-	phase.FoldOfCycles:   {Color: Colour(0), Radius: 4.5, Shape: draw.BoxGlyph{}},
-	phase.PeriodDoubling: {Color: Colour(4), Radius: 5, Shape: draw.PyramidGlyph{}},
-	phase.NeimarkSacker:  {Color: Colour(5), Radius: 5, Shape: draw.PyramidGlyph{}},
-	phase.BranchOfCycles: {Color: Colour(2), Radius: 5, Shape: draw.PyramidGlyph{}},
-	phase.Homoclinic:     {Color: Colour(3), Radius: 4.5, Shape: draw.CircleGlyph{}},
-	phase.SNIC:           {Color: Colour(5), Radius: 4.5, Shape: draw.BoxGlyph{}},
-	phase.Cusp:           {Color: Ink, Radius: 5, Shape: draw.PyramidGlyph{}},
-	phase.BogdanovTakens: {Color: Ink, Radius: 3.5, Shape: draw.CircleGlyph{}},
-	phase.Bautin:         {Color: Ink, Radius: 4, Shape: draw.BoxGlyph{}},
-	phase.ZeroHopf:       {Color: Grey, Radius: 4, Shape: draw.CircleGlyph{}},
-	phase.DoubleHopf:     {Color: Grey, Radius: 4, Shape: draw.BoxGlyph{}},
-}
 
 // Bifurcations draws one element of a diagram's states, with the given name, against the parameter: the equilibria,
 // the least and greatest values on the cycles, and the labelled bifurcations. What is stable is solid, and the rest is
@@ -39,7 +19,7 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 	p.X.Min, p.X.Max = d.From, d.To
 	cycles, equilibria := map[bool][]phase.Line{}, map[bool][]phase.Line{}
 	for _, b := range d.Cycles {
-		cycles[b.Stable] = append(cycles[b.Stable], course(b.Values, b.Min, element), course(b.Values, b.Max, element))
+		cycles[b.Stable] = append(cycles[b.Stable], smoothed(course(b.Values, b.Min, element)), smoothed(course(b.Values, b.Max, element)))
 	}
 	for _, b := range d.Branches {
 		equilibria[b.Stable] = append(equilibria[b.Stable], copies(d, b, element)...)
@@ -58,6 +38,16 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 		p.Title, p.Y.Min, p.Y.Max = "no equilibrium or cycle in the region", 0, 1
 	}
 	return p
+}
+
+// BifurcationDiagram returns a page with [Bifurcations] and, if there are cycles, their [Frequencies] below.
+func BifurcationDiagram(title string, d *phase.Diagram, element int, name string) *Figure {
+	if len(d.Cycles) == 0 {
+		return New(title, Bifurcations(d, element, name))
+	}
+	f := New(title, Bifurcations(d, element, name), Frequencies(d))
+	f.Height = slideHeight * 4 / 3
+	return f
 }
 
 // Frequencies draws the frequency of a diagram's cycles against the parameter. For a neuron and its input, that is the f-I curve.
@@ -91,7 +81,7 @@ func Frequencies(d *phase.Diagram) *Panel {
 			}
 			line = append(line, at)
 		}
-		lines[b.Stable] = append(lines[b.Stable], line)
+		lines[b.Stable] = append(lines[b.Stable], smoothed(line))
 	}
 	p.byStability("cycles", lines, draw.LineStyle{Color: Colour(0), Width: 2})
 	p.labelled(marks, false)
@@ -103,6 +93,33 @@ func course(values []float64, states [][]float64, element int) (line phase.Line)
 		line = append(line, [2]float64{value, states[i][element]})
 	}
 	return line
+}
+
+// smoothed fills in a line whose points are far apart, by monotone cubics (Fritsch and Butland), which never overshoot.
+func smoothed(line phase.Line) phase.Line {
+	const pieces = 6
+	low, high := line[0], line[0]
+	for _, at := range line {
+		low, high = [2]float64{min(low[0], at[0]), min(low[1], at[1])}, [2]float64{max(high[0], at[0]), max(high[1], at[1])}
+	}
+	lengths, xs, ys := []float64{0}, []float64{line[0][0]}, []float64{line[0][1]}
+	for i, at := range line[1:] {
+		length := lengths[len(lengths)-1] + math.Hypot((at[0]-line[i][0])/(high[0]-low[0]), (at[1]-line[i][1])/(high[1]-low[1]))
+		if length > lengths[len(lengths)-1] {
+			lengths, xs, ys = append(lengths, length), append(xs, at[0]), append(ys, at[1])
+		}
+	}
+	var x, y interp.FritschButland
+	if len(lengths) < 3 || x.Fit(lengths, xs) != nil || y.Fit(lengths, ys) != nil {
+		return line
+	}
+	smooth := phase.Line{line[0]}
+	for i := 1; i < len(lengths); i++ {
+		for _, s := range floats.Span(make([]float64, pieces+1), lengths[i-1], lengths[i])[1:] {
+			smooth = append(smooth, [2]float64{x.Predict(s), y.Predict(s)})
+		}
+	}
+	return smooth
 }
 
 // copies returns the courses of an element along a branch and its images.
@@ -156,61 +173,4 @@ func alike(a, b phase.Line) bool {
 	}
 	isEnd := func(u [2]float64) bool { return near(u, b[0], fine) || near(u, b[len(b)-1], fine) }
 	return isEnd(a[0]) && isEnd(a[len(a)-1]) && slices.ContainsFunc(b, func(v [2]float64) bool { return near(a[len(a)/2], v, coarse) })
-}
-
-// A mark shows a bifurcation at some places, and has its label at the first.
-type mark struct {
-	kind   phase.Type
-	name   string
-	hollow bool
-	places phase.Line
-}
-
-func markOf(b phase.Bifurcation, height float64) mark {
-	return mark{b.Type, b.String(), b.Criticality == phase.Subcritical, phase.Line{{b.Value, height}}}
-}
-
-// labelled draws marks, and writes their abbreviations where those cover no other.
-func (p *Panel) labelled(marks []mark, inLegend bool) {
-	const crowd = 40
-	for _, m := range marks {
-		style, label := bifurcationMarks[m.kind], ""
-		if m.hollow {
-			style = Ring(style.Color)
-		}
-		if inLegend {
-			label = m.name
-		}
-		if len(marks) > crowd {
-			style.Radius /= 2
-		}
-		p.marks(label, m.places, style)
-	}
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		var taken []vg.Rectangle
-		for _, m := range marks {
-			if at, ok := placer(c, axes)(m.places[0][0], m.places[0][1]); ok && len(marks) <= crowd {
-				taken = writeBeside(c, at, m.kind.Abbreviation(), taken)
-			}
-		}
-	}))
-}
-
-// writeBeside writes a label at the first corner of a point where it is within the canvas and clear of the boxes that
-// are taken, and adds its own.
-func writeBeside(c draw.Canvas, at vg.Point, label string, taken []vg.Rectangle) []vg.Rectangle {
-	const clear = 4
-	style := textStyle(tickSize)
-	size := vg.Point{X: style.Width(label), Y: tickSize}
-	for _, offset := range []vg.Point{{X: clear, Y: clear}, {X: -clear - size.X, Y: clear}, {X: clear, Y: -clear - size.Y}, {X: -clear - size.X, Y: -clear - size.Y}} {
-		box := vg.Rectangle{Min: at.Add(offset), Max: at.Add(offset).Add(size)}
-		covers := func(other vg.Rectangle) bool {
-			return box.Min.X < other.Max.X && other.Min.X < box.Max.X && box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y
-		}
-		if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(taken, covers) {
-			c.FillText(style, box.Min, label)
-			return append(taken, box)
-		}
-	}
-	return taken
 }

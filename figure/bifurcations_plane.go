@@ -37,7 +37,7 @@ func BifurcationCurves(plane *phase.ParameterPlane) *Panel {
 func regimeColour(r phase.Regime) color.RGBA {
 	const tint, most = 0.17, 4
 	if r.Equilibria+r.Cycles == 0 {
-		return Blend(Paper, Grey, 2*tint)
+		return Blend(Paper, Grey, tint)
 	} else if r.Cycles == 0 {
 		return Blend(Paper, Colour(0), tint*(min(r.Equilibria, most)-0.75))
 	}

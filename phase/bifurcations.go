@@ -29,7 +29,7 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 	if err != nil {
 		return nil, err
 	}
-	d = &Diagram{Parameter: parameter, From: s.ranges[0].From, To: s.ranges[0].To, Region: s.region, Totals: s.totals}
+	d = &Diagram{Parameter: parameter, From: s.ranges[0].From, To: s.ranges[0].To, Region: s.region, Totals: s.totals, Warnings: s.caveats()}
 	equilibria, cycles, err := s.follow(ctx, s.family, 0, shown)
 	if err != nil {
 		return nil, err
@@ -107,7 +107,6 @@ func (s *study) follow(ctx context.Context, family *branch.Family, varied int, s
 		equilibria = family.Diagram(ctx)
 	}
 	if s.cycles == nil {
-		equilibria.Warnings = append(equilibria.Warnings, "cycles are not followed in a model with delays; a sweep of their period and range shows the stable ones")
 		return equilibria, &orbit.Result{}, ctx.Err()
 	}
 	plan := orbit.Study{Inputs: family.Inputs(), Vary: s.ranges[varied], Scale: s.widths(), Show: shown}

@@ -49,6 +49,8 @@ type CodimensionTwo struct {
 // A Regime is a number of stable equilibria and of families of stable cycles.
 type Regime struct {
 	Equilibria, Cycles float64
+	// CyclesUnknown means that cycles were not looked for, as the model has delays.
+	CyclesUnknown bool
 	// At is a place well inside a region that has them. Room is its distance from the nearest curve, as a share of the ranges.
 	At   [2]float64
 	Room float64
@@ -69,6 +71,8 @@ func (r Regime) String() string {
 		return counted(r.Equilibria, "rest")
 	case r.Cycles > 0:
 		return counted(r.Cycles, "cycle")
+	case r.CyclesUnknown:
+		return "no stable rest"
 	}
 	return "no stable rest or cycle"
 }
@@ -97,7 +101,7 @@ func BifurcationCurves(ctx context.Context, sys *model.System, x, y Parameter) (
 	if err != nil {
 		return nil, err
 	}
-	p = &ParameterPlane{Region: s.region}
+	p = &ParameterPlane{Region: s.region, Warnings: s.caveats()}
 	p.Region.Min, p.Region.Max = p.Region.Min[:sys.Size()], p.Region.Max[:sys.Size()] // without the phase of a drive
 	for k, name := range []string{x.Name, y.Name} {
 		p.Parameters[k] = Parameter{name, s.ranges[k].From, s.ranges[k].To}
@@ -304,7 +308,7 @@ func (b *planeBuilder) regime(equilibria *branch.Diagram, cycles *orbit.Result, 
 		}
 		return count
 	}
-	var r Regime
+	r := Regime{CyclesUnknown: b.cycles == nil}
 	for _, branch := range equilibria.Branches {
 		if branch.Stable {
 			r.Equilibria += branch.Copies * crossings(branch.Values)

@@ -167,3 +167,10 @@ func (s *study) inputsAt(sys *model.System, shares ...float64) []float64 {
 	}
 	return inputs
 }
+
+func (s *study) caveats() []string {
+	if s.cycles == nil {
+		return []string{"cycles are not followed in a model with delays; a sweep of their period and range shows the stable ones"}
+	}
+	return nil
+}

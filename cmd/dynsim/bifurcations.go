@@ -71,13 +71,7 @@ func (j *job) diagram(p phase.Parameter, show string) error {
 	j.warnAll(d.Warnings)
 	j.tellEquilibriumPoints(d)
 	j.tellCycleFamilies(d)
-	j.picture("bifurcations", func() *figure.Figure {
-		panels := []*figure.Panel{figure.Bifurcations(d, element, labels[element])}
-		if len(d.Cycles) > 0 {
-			panels = append(panels, figure.Frequencies(d))
-		}
-		return figure.New(j.title(), panels...)
-	})
+	j.picture("bifurcations", func() *figure.Figure { return figure.BifurcationDiagram(j.title(), d, element, labels[element]) })
 	return j.diagramTables(d, labels)
 }
 

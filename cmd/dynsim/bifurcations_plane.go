@@ -43,7 +43,11 @@ func (j *job) parameterPlane(x, y phase.Parameter) error {
 	j.say("What attracts:")
 	for _, r := range plane.Regimes {
 		j.say("  %s, as at %s = %.4g, %s = %.4g", r, x.Name, r.At[0], y.Name, r.At[1])
-		regimes = append(regimes, object{{"equilibria", r.Equilibria}, {"cycles", r.Cycles}, {"at", r.At[:]}})
+		o := object{{"equilibria", r.Equilibria}, {"cycles", r.Cycles}, {"at", r.At[:]}}
+		if r.CyclesUnknown {
+			o.set("cycles", nil)
+		}
+		regimes = append(regimes, o)
 	}
 	j.report("curves", curves)
 	j.report("points", points)

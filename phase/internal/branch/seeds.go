@@ -216,7 +216,7 @@ func (s *search) trySeed(position []float64, attracts bool, like []float64) bool
 	} else if s.known(position) {
 		return true
 	}
-	again := e.settle(vector.Moved(position, near, append(anyDirections(s.n, 1)[0], 0)), normal)
+	again := e.settle(vector.Moved(position, near*float64(s.n)/math.Sqrt(e.shrink), append(anyDirections(s.n, 1)[0], 0)), normal)
 	if again == nil || distance(again, position) > same {
 		return false
 	}
