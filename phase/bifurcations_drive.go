@@ -16,16 +16,13 @@ func (s *study) suspend(sys *model.System) error {
 	if period == nil {
 		return invalid("the period of the drive changes with the parameter, but not in proportion to it or its inverse; vary the period or the frequency itself, of a drive that has one")
 	}
-	driven, err := flow.NewDriven(sys, s.region)
-	if err != nil {
-		return err
-	}
-	s.sys = driven.System.Derive(func(d *model.System) {
+	sys, s.region = flow.Suspended(sys, s.region)
+	s.sys = sys.Derive(func(d *model.System) {
 		last := len(d.Inputs) - 1
 		d.Substitute(map[*expr.Node]*expr.Node{d.Inputs[last].Var: period})
 		d.Inputs = d.Inputs[:last]
 	})
-	s.region.Min, s.region.Max, s.initial = append(s.region.Min, 0), append(s.region.Max, 1), append(s.initial, 0)
+	s.initial = append(s.initial, 0)
 	return nil
 }
 

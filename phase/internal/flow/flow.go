@@ -77,7 +77,7 @@ func New(sys *model.System, region equilibrium.Region) (f *Flow, err error) {
 	f = &Flow{System: sys.WithoutDetectors(), Own: sys.Size(), Region: region, programs: &programs{}}
 	if f.System.DrivePeriod() > 0 {
 		f.drivePeriod = f.System.DrivePeriods()
-		f.System, f.Region = suspended(f.System, region)
+		f.System, f.Region = Suspended(f.System, region)
 	}
 	f.Inputs, f.Unit, f.Period = f.System.Defaults(), vector.Difference(f.Region.Max, f.Region.Min), f.System.Angles()
 	for i, period := range f.Period {

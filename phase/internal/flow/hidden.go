@@ -13,9 +13,9 @@ import (
 // The future of a driven or delayed run depends on more than the system's own state. A flow has further elements for
 // that, after the system's own: the phase of the drive, and then averages of the past.
 
-// suspended returns a driven system as an autonomous one. The phase of the drive is an angle that counts periods from the
+// Suspended returns a driven system as an autonomous one. The phase of the drive is an angle that counts periods from the
 // start, and the period is one more input. The attractors of the result, at phase 0, are those of the stroboscopic map.
-func suspended(sys *model.System, region equilibrium.Region) (*model.System, equilibrium.Region) {
+func Suspended(sys *model.System, region equilibrium.Region) (*model.System, equilibrium.Region) {
 	phase, period := expr.Var("phase", nil), expr.Var("period", nil)
 	region.Min, region.Max = append(slices.Clip(region.Min), 0), append(slices.Clip(region.Max), 1)
 	return sys.Derive(func(d *model.System) {
