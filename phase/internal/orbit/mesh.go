@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 const (
@@ -151,15 +149,28 @@ func (c *collocation) evenMesh(period float64) []float64 {
 	return slices.Repeat([]float64{period / fewestIntervals}, fewestIntervals)
 }
 
-// solutionNear takes the steps of the run for its mesh.
-func (c *collocation) solutionNear(guess Guess, turns []float64, rough *shooting) *solution {
-	var run vector.Path
-	if !rough.trace(&run, rough.plain, guess.State, guess.Inputs, guess.Period, fewestIntervals) {
-		return nil
+// solutionNear takes the steps of the run for its mesh, and Hermite's cubics between them.
+func (c *collocation) solutionNear(guess Guess, turns []float64) *solution {
+	run, n := guess.Path, len(turns)
+	start := run.Times[run.Len()-1] - guess.Period
+	first, _ := slices.BinarySearch(run.Times, start)
+	steps := differences(append([]float64{start}, run.Times[min(first+1, run.Len()-1):]...))
+	count := min(max(len(steps), fewestIntervals), mostIntervals/4)
+	s := &solution{durations: equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), count), turns: turns, inputs: guess.Inputs}
+	rates, i := c.rates(&solution{states: run.States, inputs: guess.Inputs}), 1
+	for _, t := range pointTimes(c, start, s.durations) {
+		for run.Times[i] < t {
+			i++
+		}
+		h := run.Times[i] - run.Times[i-1]
+		share := (t - run.Times[i-1]) / h
+		for j, from := range run.At(i - 1) {
+			rise := run.At(i)[j] - from
+			bulge := (1-share)*(h*rates[(i-1)*n+j]-rise) - share*(h*rates[i*n+j]-rise)
+			s.states = append(s.states, from+share*(rise+(1-share)*bulge))
+		}
 	}
-	steps := differences(run.Times)
-	durations := equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), min(len(steps), mostIntervals/4))
-	return transfer(rough, &solution{[]float64{guess.Period}, guess.State, turns, guess.Inputs}, c, 0, durations)
+	return s
 }
 
 func (c *collocation) finer(of *cycle) (durations []float64) {

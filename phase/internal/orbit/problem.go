@@ -61,8 +61,8 @@ type scheme interface {
 	forgoMultipliers()
 	// evenMesh returns one for a small cycle.
 	evenMesh(period float64) []float64
-	// solutionNear returns a start for Newton's method from a guess, with the help of rough runs.
-	solutionNear(guess Guess, turns []float64, rough *shooting) *solution
+	// solutionNear returns a start for Newton's method from a guess, whose path holds at least a period.
+	solutionNear(guess Guess, turns []float64) *solution
 	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
 	finer(c *cycle) []float64
 	// doubled returns the solution that goes round twice.
@@ -107,9 +107,9 @@ func pointTimes(of scheme, start float64, durations []float64) []float64 {
 	return times
 }
 
-// transfer returns a solution of one scheme on a mesh of another, or nil.
-func transfer(from scheme, s *solution, to scheme, start float64, durations []float64) *solution {
-	states := from.sample(s, pointTimes(to, start, durations))
+// transfer returns a solution on another mesh, or nil.
+func transfer(by scheme, s *solution, start float64, durations []float64) *solution {
+	states := by.sample(s, pointTimes(by, start, durations))
 	if states == nil {
 		return nil
 	}
@@ -264,7 +264,7 @@ func (p *problem) carry(direction, u []float64, next *problem, start float64) []
 	const way = 1e-5 // far above the error of an integrator, and short enough to be straight
 	ahead := p.decode(&p.current, vector.Moved(u, way, direction))
 	stretch := math.Log(ahead.period() / next.base.period())
-	moved := transfer(p.scheme, ahead, next.scheme, start, next.stretched(nil, 0, stretch*stretchWeight))
+	moved := transfer(p.scheme, ahead, start, next.stretched(nil, 0, stretch*stretchWeight))
 	if moved == nil {
 		return nil
 	}

@@ -30,7 +30,7 @@ func (s *System) Response(ctx context.Context, c *Cycle, origin float64, count i
 	for k := range times {
 		times[k] = math.Mod(origin+c.Period*(float64(k)/float64(count)+justAfter), c.Period)
 	}
-	shooter, linearized := s.shooting(ctx, precise), (*shooting).byTangents
+	shooter, linearized := s.shooting(ctx), (*shooting).byTangents
 	switch {
 	case s.size > mostDense && s.continuous:
 		linearized = (*shooting).byAdjoint
@@ -147,7 +147,7 @@ func (s *System) Origin(ctx context.Context, c *Cycle) (time float64, atReset bo
 		return resets[floats.MaxIdx(differences(append([]float64{resets[last] - c.Period}, resets...)))], true, nil
 	}
 	const varies = 1e-6
-	extent, shooter := extentOf(p), s.shooting(ctx, precise)
+	extent, shooter := extentOf(p), s.shooting(ctx)
 	j := 0
 	for extent[j] < varies*c.found.problem.scale[j] {
 		j++

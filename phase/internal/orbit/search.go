@@ -47,7 +47,7 @@ func (v *survey) try(l lead) {
 		return
 	}
 	if v.search == nil {
-		v.search = &simulation{tracker: v.tracker, quick: v.sys.shooting(v.ctx, quick)}
+		v.search = &simulation{tracker: v.tracker}
 	}
 	known := v.stablePaths(l.value)
 	for _, x := range l.starts {
@@ -91,8 +91,8 @@ func (v *survey) stablePaths(value float64) (paths []*vector.Path) {
 // A simulation makes rough runs to see whether they settle on a cycle.
 type simulation struct {
 	*tracker
-	quick, rough *shooting // the second is the one in use
-	stretch      vector.Path
+	in      *ode.Integrator // compiled when first needed
+	stretch vector.Path
 }
 
 var errEnough = errors.New("the stretch has its steps")
@@ -100,16 +100,21 @@ var errEnough = errors.New("the stretch has its steps")
 // advance runs so many steps from x, and reports whether the run can go on.
 func (m *simulation) advance(x, inputs []float64, steps int) bool {
 	const forever = 1e15 // a time that only a run at rest reaches
-	in := m.rough.plain
+	const perhapsStiff = 512
 	m.stretch.Times, m.stretch.States = m.stretch.Times[:0], m.stretch.States[:0]
-	in.OnStep = func(row *ode.Row) error {
+	if m.sys.smooth && steps <= perhapsStiff {
+		return m.stepByMerson(x, inputs, steps)
+	}
+	if m.in == nil {
+		m.in = m.sys.integrator(roughRtol)
+	}
+	m.in.OnStep = func(row *ode.Row) error {
 		if m.stretch.Add(row.T, row.State); m.stretch.Len() > steps {
 			return errEnough
 		}
 		return nil
 	}
-	m.rough.run(in, x, inputs, nil, forever)
-	in.OnStep = nil
+	(&runner{ctx: m.ctx}).run(m.in, x, inputs, nil, forever)
 	last := m.stretch.Len() - 1
 	if last < steps {
 		return false
@@ -124,8 +129,7 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 // cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after
 // stretches of doubling length, and gives up on a run that takes long.
 func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point {
-	const shortest, patient, perhapsStiff, longest = 16, 128, 512, 2048
-	m.rough = m.quick
+	const shortest, patient, longest = 16, 128, 2048
 	near := 0.05 // how closely the run must repeat; one on a torus comes closer only by chance
 	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
 		x = slices.Clone(m.stretch.Last())
@@ -139,13 +143,28 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 			if found := m.solve(guess, vector.Scaled(-1, back.turns)); found != nil {
 				return found
 			}
-			near /= 10
-		}
-		if steps == perhapsStiff {
-			m.rough = m.sys.shooting(m.ctx, rough)
+			if !m.hasten(x, guess.Path) {
+				near /= 10
+			}
 		}
 	}
 	return nil
+}
+
+// hasten moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
+// point it would take thousands of turns.
+func (m *simulation) hasten(x []float64, lap *vector.Path) bool {
+	const oneTurn, leap = 48, 4 // the first in steps
+	if !m.sys.smooth || m.sys.angles() != nil || lap.Len() > min(oneTurn, m.stretch.Len()/2) {
+		return false
+	}
+	low, high := lap.Range()
+	factor := float64(leap)
+	if scaledNorm(extentOf(lap), m.widths) < scaledNorm(extentOf(m.stretch.Part(0, lap.Len())), m.widths) {
+		factor = 1 / factor
+	}
+	copy(x, vector.Between(vector.Between(low, high, 0.5), x, factor))
+	return true
 }
 
 // rests reports whether the stretch ends so near a stable equilibrium that it will stay: very near, or near enough for
@@ -199,13 +218,15 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 	slices.Reverse(returns)
 	closest := slices.MinFunc(returns, func(a, b approach) int { return cmp.Compare(a.gap, b.gap) })
 	first := returns[slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })]
-	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, first
+	from, _ := slices.BinarySearch(m.stretch.Times, first.time)
+	lap := m.stretch.Part(max(from-1, 0), m.stretch.Len())
+	return Guess{State: x, Period: end - first.time, Path: lap, Inputs: inputs, Scale: scale, Reach: reach}, first
 }
 
 // solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
 // continuum at this value, which is no family in the parameter.
 func (m *simulation) solve(guess Guess, turns []float64) *point {
-	start := m.scheme.solutionNear(guess, turns, m.rough)
+	start := m.scheme.solutionNear(guess, turns)
 	p := m.problemAt(start)
 	if p == nil {
 		return nil
@@ -218,7 +239,7 @@ func (m *simulation) solve(guess Guess, turns []float64) *point {
 		return nil
 	}
 	if laps := laps(m.scheme, found.Info, m.sys.angles()); laps > 1 {
-		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
+		guess.State, guess.Period, guess.Path = found.Info.node(0), found.Info.period()/laps, m.scheme.path(found.Info.solution)
 		return m.solve(guess, vector.Scaled(1/laps, turns))
 	}
 	if found.Info.neutral() {

@@ -27,8 +27,8 @@ type shooting struct {
 	wanted int // the number of leading multipliers of a large system
 }
 
-func (s *System) shooting(ctx context.Context, solver model.Solver) *shooting {
-	return &shooting{runner: runner{ctx: ctx}, sys: s, wanted: fewestMultipliers, field: s.field(), plain: s.integrator(solver), linked: map[int]*ode.Integrator{}}
+func (s *System) shooting(ctx context.Context) *shooting {
+	return &shooting{runner: runner{ctx: ctx}, sys: s, wanted: fewestMultipliers, field: s.field(), plain: s.integrator(preciseRtol), linked: map[int]*ode.Integrator{}}
 }
 
 // A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.
@@ -232,7 +232,8 @@ func (s *shooting) forgoMultipliers() {}
 
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
-func (s *shooting) solutionNear(guess Guess, _ []float64, _ *shooting) *solution {
+func (s *shooting) solutionNear(guess Guess, _ []float64) *solution {
+	guess.Path = nil
 	start, scale := s.firstSolution(guess)
 	if start == nil {
 		return nil

@@ -27,14 +27,6 @@ const mostCollocated, mostDense = 16, 40
 // Relative tolerances of the runs: those that define a cycle, those that give its derivatives, and those that look for one.
 const preciseRtol, tangentRtol, roughRtol = 1e-11, 1e-9, 1e-5
 
-// Settings of the runs. They are adaptive whatever the system's solver says, as they are to show the equations and not
-// a scheme. The quick ones never compile the implicit method, which would take longer than most diagrams.
-var (
-	precise = model.Solver{Rtol: preciseRtol}
-	rough   = model.Solver{Rtol: roughRtol}
-	quick   = model.Solver{Rtol: roughRtol, Method: "dopri5"}
-)
-
 // A System is an autonomous system, of which each part is compiled when it is first needed. Goroutines may share one.
 // A periodic drive must be written as an angle among the states.
 type System struct {
@@ -75,9 +67,10 @@ func (s *System) field() *field.Field {
 	return compiled(s, "field", func() (*field.Field, error) { return field.New(s.model) })
 }
 
-func (s *System) integrator(solver model.Solver) *ode.Integrator {
-	return compiled(s, fmt.Sprint("run", solver), func() (*ode.Integrator, error) {
-		return ode.NewIntegrator(s.model.WithSolver(solver), nil, 1)
+// integrator is adaptive whatever the system's solver says, as it is to show the equations and not a scheme.
+func (s *System) integrator(rtol float64) *ode.Integrator {
+	return compiled(s, fmt.Sprint("run", rtol), func() (*ode.Integrator, error) {
+		return ode.NewIntegrator(s.model.WithSolver(model.Solver{Rtol: rtol}), nil, 1)
 	})
 }
 
@@ -92,7 +85,7 @@ func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) sc
 	if s.smooth && s.size <= mostCollocated {
 		return &collocation{field: s.pointwise(inputsOf(varied))}
 	}
-	return s.shooting(ctx, precise)
+	return s.shooting(ctx)
 }
 
 func inputsOf(varied []continuation.Parameter) (inputs []int) {

@@ -137,7 +137,7 @@ func (t *tracker) adapt(at *point) *point {
 }
 
 func (t *tracker) restate(at *point, start float64, durations []float64) *point {
-	base := transfer(t.scheme, at.Info.solution, t.scheme, start, durations)
+	base := transfer(t.scheme, at.Info.solution, start, durations)
 	if base == nil || !t.measure(at.Info) {
 		return nil
 	}
