@@ -9,7 +9,8 @@
 //
 //	internal/graph     arithmetic on whole states, as graphs
 //	internal/method    Runge-Kutta and Rosenbrock tables, and their linear algebra
-//	internal/inspect   what the equations contain: switches, jumps and bumps
+//	internal/inspect   what the equations contain: switches, jumps, bumps, floors and delays
 //	internal/kernel    a system and a method, as kernels for native code
 //	internal/drive     lanes that run the kernels
+//	internal/shadow    the global error of a run, from a second one
 package ode

@@ -27,7 +27,7 @@ type Tap struct {
 
 // Taps returns the taps of a system, and a graph of them for the variable of each of its delays.
 // origin stands for the time of the start, and starts for the states there.
-func Taps(sys *model.System, origin node, starts vector) (taps []Tap, delayed map[node]node) {
+func Taps(sys *model.System, origin *expr.Node, starts graph.Vector) (taps []Tap, delayed map[*expr.Node]*expr.Node) {
 	delayed, history, all := map[node]node{}, map[node]node{}, map[node]node{}
 	for i, state := range sys.States {
 		history[state.Var] = cmp.Or(state.History, starts[i])
@@ -74,7 +74,7 @@ func Taps(sys *model.System, origin node, starts vector) (taps []Tap, delayed ma
 }
 
 // Elements returns those of n at some flat positions.
-func Elements(n, positions node) node {
+func Elements(n, positions *expr.Node) *expr.Node {
 	if all := expr.Positions(n.Shape); positions.Shape.Size() == n.Shape.Size() && slices.Equal(valuesOf(positions), valuesOf(all)) {
 		return expr.Reshape(n, positions.Shape)
 	}
@@ -94,7 +94,7 @@ func picks(n node) bool {
 
 // Pushed returns some elements of n, computed from those of the nodes below it for which leaf
 // returns a graph. That must be all but the nodes that are elementwise or pick.
-func Pushed(root, element node, leaf func(n, element node) node) node {
+func Pushed(root, element *expr.Node, leaf func(n, element *expr.Node) *expr.Node) *expr.Node {
 	done := map[[2]node]node{}
 	var push func(n, element node) node
 	push = func(n, element node) node {
@@ -142,7 +142,7 @@ func atTimes(f, element, t, times node) node {
 }
 
 // UpperBound returns a number that a graph never passes with the default inputs, or +Inf.
-func UpperBound(sys *model.System, n node) float64 {
+func UpperBound(sys *model.System, n *expr.Node) float64 {
 	if values := valuesOf(n); values != nil {
 		return slices.Max(values)
 	}

@@ -13,7 +13,7 @@ import (
 
 // Radicand returns what must not turn negative for a node to be a number, if the node is a root or
 // a power that may not be whole. Otherwise it returns nil.
-func Radicand(n node) node {
+func Radicand(n *expr.Node) *expr.Node {
 	switch {
 	case n.Is("sqrt"):
 		return n.Args[0]
@@ -27,7 +27,7 @@ func isFractional(power node) node { return less(expr.Max(zero, expr.Apply("floo
 
 // Roots returns the roots that the graphs take of functions of the state x which may turn negative.
 // One in a branch of an "if" is the model's own to guard.
-func Roots(graphs []node, x vector) (roots []node) {
+func Roots(graphs []*expr.Node, x graph.Vector) (roots []*expr.Node) {
 	order, onState := expr.Order(graphs...), expr.Dependents(graphs, x...)
 	needed := map[node]bool{}
 	for _, n := range graphs {
@@ -64,7 +64,7 @@ func neverNegative(n node) bool {
 
 // Extended returns the graphs with all roots of the same arguments as some given ones taken as 0
 // where those are negative.
-func Extended(graphs, roots []node) []node {
+func Extended(graphs, roots []*expr.Node) []*expr.Node {
 	if len(roots) == 0 {
 		return graphs
 	}
@@ -84,7 +84,7 @@ func Extended(graphs, roots []node) []node {
 }
 
 // Magnitude returns what a node would be if none of its terms cancelled, and so what its rounding error is a share of.
-func Magnitude(n node) node {
+func Magnitude(n *expr.Node) *expr.Node {
 	switch {
 	case n.Is("add") || n.Is("sub"):
 		return add(abs(n.Args[0]), abs(n.Args[1]))

@@ -23,17 +23,17 @@ var (
 )
 
 // IsJump reports whether a node is not continuous. A kink is one whose slope is not.
-func IsJump(n node) bool { return n.IsComparison() || n.Is("floor") }
+func IsJump(n *expr.Node) bool { return n.IsComparison() || n.Is("floor") }
 
 // IsRough reports whether a node is a jump or a kink.
-func IsRough(n node) bool { return IsJump(n) || n.Has(expr.Kink) }
+func IsRough(n *expr.Node) bool { return IsJump(n) || n.Has(expr.Kink) }
 
 func isEquality(n node) bool { return n.Is("eq") || n.Is("ne") }
 
 func isWave(n node) bool { return n.Func != nil && n.Func.Period != 0 }
 
 // Jumps returns the jumps under the roots that depend on one of the variables.
-func Jumps(roots, variables []node) []node {
+func Jumps(roots, variables []*expr.Node) []*expr.Node {
 	moving := expr.Dependents(roots, variables...)
 	return graph.Select(roots, func(n node) bool { return moving[n] && IsJump(n) })
 }

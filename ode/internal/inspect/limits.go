@@ -21,7 +21,7 @@ type Motion struct {
 
 // TimeToBump returns the longest step that cannot miss a bump or a window in the roots. If
 // the motion is curved, steps also close in on the kinks of ordinary states.
-func (m Motion) TimeToBump(roots []node) node {
+func (m Motion) TimeToBump(roots []*expr.Node) *expr.Node {
 	moving, curved := expr.Dependents(roots, append(slices.Clone(m.X), m.T)...), driven(roots, m.T, m.X, m.Rates)
 	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && (curved[n] || m.Curved && moving[n]) }))
 	for i := range margins {
@@ -36,7 +36,7 @@ func (m Motion) TimeToBump(roots []node) node {
 }
 
 // HasKinks reports whether the roots have a kink that depends on one of the variables.
-func HasKinks(roots, variables []node) bool {
+func HasKinks(roots, variables []*expr.Node) bool {
 	moving := expr.Dependents(roots, variables...)
 	return slices.ContainsFunc(expr.Order(roots...), func(n node) bool { return moving[n] && n.Has(expr.Kink) })
 }
@@ -44,7 +44,7 @@ func HasKinks(roots, variables []node) bool {
 // TimeToJump returns a step that ends just short of the next of some jumps, judging by the present
 // slope, or that just crosses it if it is near. That takes fewer steps than to find the jump by
 // rejections, and does not miss a narrow window of the state.
-func (m Motion) TimeToJump(jumps []node) node {
+func (m Motion) TimeToJump(jumps []*expr.Node) *expr.Node {
 	const justShort = 0.98
 	var times []node
 	margins := marginsOf(withContests(jumps))
@@ -57,13 +57,13 @@ func (m Motion) TimeToJump(jumps []node) node {
 }
 
 // TimeToChange returns how far t can advance before one of some jumps, which depend on it alone, may change.
-func TimeToChange(jumps []node, t node) node {
+func TimeToChange(jumps []*expr.Node, t *expr.Node) *expr.Node {
 	margins := append(marginsOf(withContests(jumps)), features(jumps, expr.Dependents(jumps, t))...)
 	return reach(margins, map[node]node{t: one})
 }
 
 // MayChange returns flags for the jumps that a straight move of some variables may reach.
-func MayChange(jumps []node, moves map[node]node) (flags []node) {
+func MayChange(jumps []*expr.Node, moves map[*expr.Node]*expr.Node) (flags []*expr.Node) {
 	moving := expr.Dependents(jumps, slices.Collect(maps.Keys(moves))...)
 	margins := append(marginsOf(jumps), features(jumps, moving)...)
 	for i, change := range graph.Slopes(moves, quantities(margins)...) {

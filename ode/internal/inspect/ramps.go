@@ -1,11 +1,14 @@
 package inspect
 
-import "github.com/dynsim/dynsim/expr"
+import (
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
+)
 
 // WithRamps returns the rates with steep ramps of a width in place of their jumps with the state x.
 // Where the field points at a jump from both sides, steps chatter across it. On a ramp the state
 // settles instead, and follows Filippov's sliding solution.
-func WithRamps(rates, x vector, width node) vector {
+func WithRamps(rates, x graph.Vector, width *expr.Node) graph.Vector {
 	soft := map[node]bool{} // the nodes that were 0 or 1, or whole, and are no more
 	for _, jump := range Jumps(rates, x) {
 		soft[jump] = !isEquality(jump)

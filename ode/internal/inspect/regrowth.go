@@ -14,7 +14,7 @@ import (
 // they got, so the default tolerance follows them all the way down.
 
 // Ceilings returns, for each state, the largest magnitude that its absolute tolerance may be a share of.
-func Ceilings(sys *model.System) vector {
+func Ceilings(sys *model.System) graph.Vector {
 	const mostInGroups = 24
 	alone := loneVariables(sys)
 	var candidates []model.State

@@ -18,7 +18,7 @@ func ofTimeAlone(roots []node, t node, x vector) []node {
 }
 
 // Freeze returns the roots with their switches read at the time frozen, and the switches as they were.
-func Freeze(roots []node, t node, x vector, frozen node) (frozenRoots, switches []node) {
+func Freeze(roots []*expr.Node, t *expr.Node, x graph.Vector, frozen *expr.Node) (frozenRoots, switches []*expr.Node) {
 	kinks := map[node]bool{}
 	for _, n := range ofTimeAlone(roots, t, x) {
 		kinks[n] = n.Has(expr.Kink) && n.Op == expr.OpApply

@@ -11,16 +11,16 @@ import (
 )
 
 // Thresholds returns the comparisons of the state x with < or <= that a condition is made of.
-func Thresholds(when node, x vector) []node {
+func Thresholds(when *expr.Node, x graph.Vector) []*expr.Node {
 	return slices.DeleteFunc(Jumps([]node{when}, x), func(n node) bool { return !n.Is("lt") && !n.Is("le") })
 }
 
 // Excess returns how far a threshold is passed. It is negative while the comparison is false.
-func Excess(threshold node) node { return sub(threshold.Args[1], threshold.Args[0]) }
+func Excess(threshold *expr.Node) *expr.Node { return sub(threshold.Args[1], threshold.Args[0]) }
 
 // LandsOn reports whether the reset of an event puts the state exactly on a threshold of its
 // condition, from wherever beyond it. It tries random states, so that the spelling does not matter.
-func LandsOn(sys *model.System, event model.Event, threshold node) bool {
+func LandsOn(sys *model.System, event model.Event, threshold *expr.Node) bool {
 	const rounding = 1e-14
 	after := map[node]node{}
 	for _, r := range event.Set {
@@ -77,7 +77,8 @@ func Floors(sys *model.System, event model.Event) (floors []Floor) {
 		unfit := func(r model.Reset) bool {
 			state := sys.States[r.State]
 			bounces := slices.ContainsFunc(others, func(other model.Reset) bool { return state.Rate.DependsOn(sys.States[other.State].Var) })
-			return bounces || len(threshold.Shape) > 0 && !(threshold.Shape.Equal(state.Var.Shape) && isElementwise(threshold, state.Var))
+			byElement := threshold.Shape.Equal(state.Var.Shape) && isElementwise(threshold, state.Var)
+			return bounces || len(threshold.Shape) > 0 && !byElement
 		}
 		inverted := expr.Substitute(map[node]node{threshold: one}, event.When)[0].Equals(0)
 		if tested != nil && !slices.ContainsFunc(tested, unfit) && !inverted && LandsOn(sys, event, threshold) {
@@ -129,7 +130,7 @@ func isElementwise(n, x node) bool {
 }
 
 // Variance returns how fast independent noises on the elements of x spread each element of n.
-func Variance(n node, x, noise vector) node {
+func Variance(n *expr.Node, x, noise graph.Vector) *expr.Node {
 	total := zero
 	for i, v := range x {
 		switch {

@@ -18,12 +18,12 @@ func canMakeNaN(n node) bool {
 		power, known := n.Args[1].Uniform()
 		return !known || power != math.Trunc(power)
 	}
-	return n.Has(expr.Partial) && !(n.Is("div") && n.Args[1].IsConst())
+	return n.Has(expr.Partial) && (!n.Is("div") || !n.Args[1].IsConst())
 }
 
 // Undefined returns graphs that are 1 where the roots rest on a comparison with NaN. The branch
 // that an "if" does not take, or the second half of an "and" or "or" that is not needed, does not count.
-func Undefined(roots ...node) vector {
+func Undefined(roots ...*expr.Node) graph.Vector {
 	mayBeNaN, flags := map[node]bool{}, map[node]node{}
 	flagOf := func(n node) node { return cmp.Or(flags[n], expr.Zeros(n.Shape)) }
 	tested := func(n node) node {

@@ -173,8 +173,9 @@ func (p *Past) adoptGraphs() {
 	if p.Width <= 256 { // it costs less than compiling for a larger store
 		p.firstRows = 256
 	}
+	const generous = 1 << 20 // values that are set aside before they are known to be needed
 	// A fixed step shows how many are needed. More than that leaves fewer to be moved up.
-	for e.Fixed() && float64(p.firstRows) < min(2*p.bound()/e.Dt, 1<<16) {
+	for e.Fixed() && float64(p.firstRows) < min(2*p.bound()/e.Dt, float64(generous/p.Width/e.Lanes)) {
 		p.firstRows *= 2
 	}
 }
