@@ -28,7 +28,11 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 	p.byStability("cycles", cycles, draw.LineStyle{Color: Colour(0), Width: 2})
 	var marks []mark
 	for _, point := range d.Points {
-		marks = append(marks, markOf(point, point.State[element]))
+		height := point.State[element]
+		if point.Copies > 1 {
+			height = slices.Max(d.Images(element, point.State))
+		}
+		marks = append(marks, markOf(point, height))
 	}
 	for _, point := range d.CyclePoints {
 		marks = append(marks, mark{point.Type, point.Type.Name(), false, phase.Line{{point.Value, point.Max[element]}, {point.Value, point.Min[element]}}})

@@ -121,7 +121,7 @@ func (c *locus) Analyze(u, _ []float64) (*node, bool) {
 			v := solve.nullVector(c.n, 0)
 			n.tests[Cusp] = real(solve(l.form(v, v))[c.n])
 		}
-	case real(lambda) == 0 && c.delays == nil:
+	case u[len(u)-1] > near*near && c.delays == nil: // the coefficient has a pole where ω is 0
 		n.tests[Bautin], n.criticality = l.lyapunov(imag(lambda), c.borders)
 	}
 	return n, true

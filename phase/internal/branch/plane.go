@@ -168,7 +168,7 @@ func (p *Plane) locate(st step) (nodes []*node, goesOn bool) {
 			continue
 		}
 		at := st.Root(func(q *point) float64 { return q.Info.tests[kind] })
-		if at == nil || math.Abs(at.Info.tests[kind]) > beside*min(math.Abs(before), math.Abs(after))+same*math.Abs(before-after) {
+		if at == nil || math.Abs(at.Info.tests[kind]) > beside*min(math.Abs(before), math.Abs(after)) {
 			continue // a pole, as the Lyapunov coefficient has at a zero-Hopf point
 		}
 		if subspace, _ := p.group.Isotropy(beside/10, at.Info.position); kind == Cusp && subspace.Dimension() < c.dimension {

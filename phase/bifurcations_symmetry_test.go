@@ -1,0 +1,95 @@
+package phase_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"github.com/dynsim/dynsim/phase"
+)
+
+// countAt returns the number of equilibria at a value, with their copies, and how many of them are stable.
+func countAt(d *phase.Diagram, value float64) (all, stable float64) {
+	for _, b := range d.Branches {
+		for i := 1; i < len(b.Values); i++ {
+			if (b.Values[i-1] < value) == (b.Values[i] < value) {
+				continue
+			}
+			if all += b.Copies; b.Stable {
+				stable += b.Copies
+			}
+		}
+	}
+	return all, stable
+}
+
+func TestUncoupledUnitsHaveOneBranchForEachOrbit(t *testing.T) {
+	t.Parallel()
+	// Each unit rests at 0 or ±sqrt(p), so k of the five are active in 2^k C(5, k) ways.
+	d := must(phase.Bifurcations(t.Context(), system(t, "x' = p*x - x^3", "p = 0", "x = zeros(5)", "x = [-2, 2]"), "p", -1, 1))(t)
+	for _, b := range d.Branches {
+		active := len(slices.DeleteFunc(slices.Clone(b.States[len(b.States)/2]), func(x float64) bool { return x == 0 }))
+		near(t, "the copies", b.Copies, math.Exp2(float64(active))*float64(combin.Binomial(5, active)), 0)
+	}
+	if all, stable := countAt(d, 0.5); describe(d) != "branch 0" || len(d.Branches) != 7 || all != 243 || stable != 32 {
+		t.Errorf("%s; %d branches with %g equilibria, of which %g are stable", describe(d), len(d.Branches), all, stable)
+	}
+}
+
+func TestARingHasAStableBump(t *testing.T) {
+	t.Parallel()
+	// The uniform rate solves r = σ(-8r), and the first Fourier mode has the gain 2 p r (1 - r).
+	r := 0.2
+	for range 100 {
+		r = (r + 1/(1+math.Exp(8*r))) / 2
+	}
+	onset := 1 / (2 * r * (1 - r))
+	for _, c := range []struct {
+		units, from float64
+		points      int
+	}{{32, 3, 1}, {32, 3.5, 0}, {90, 3, 1}} {
+		parameters := fmt.Sprintf("p = 4; n = %g; a = 2*pi*arange(n)/n; W = (-2 + p*cos(a[:, None] - a[None, :]))/n", c.units)
+		d := must(phase.Bifurcations(t.Context(), system(t, "r' = -r + sigmoid(4*(W @ r))", parameters, "r = zeros(n)", "r = [0, 1]"), "p", c.from, 4.4))(t)
+		// A bump is centred on a unit or between two.
+		if all, stable := countAt(d, 4); len(d.Points) != c.points || all != 1+2*c.units || stable < c.units || d.Warnings != nil {
+			t.Fatalf("%+v: %s; %g equilibria, of which %g are stable; %q", c, describe(d), all, stable, d.Warnings)
+		}
+		for _, p := range d.Points {
+			near(t, "the onset", p.Value, onset, 1e-7)
+		}
+	}
+}
+
+func TestALargeNetworkByItsLeadingEigenvalues(t *testing.T) {
+	t.Parallel()
+	// Orthogonal modes: u is excited with the gain 2p, and c and s turn into each other with the eigenvalues p (1 ± i).
+	const modes = "p = 0; a = 2*pi*arange(250)/250; u = cos(7*a); c = cos(a); s = sin(a); d = 1 + 0.1*uniform(250);" +
+		"W = (2*outer(u, u) + outer(c, c - s) + outer(s, s + c))/125"
+	d := must(phase.Bifurcations(t.Context(), system(t, "v' = -v + p*(W @ v) - d*v^3", modes, "v = zeros(250)", "v = [-3, 3]"), "p", 0.2, 1.05))(t)
+	if describe(d) != "supercritical pitchfork 0.5, supercritical hopf 1" {
+		t.Fatal(describe(d), d.Warnings)
+	}
+	near(t, "omega", d.Points[1].Omega, 1, 1e-7)
+	if _, stable := countAt(d, 0.8); stable != 2 {
+		t.Errorf("%g stable equilibria", stable)
+	}
+}
+
+func TestNoClosedBranchIsMissed(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10 {
+		p, x, radius := 1.6*random.Float64()-0.8, random.Float64(), math.Pow(10, -1-1.3*random.Float64())
+		equations := fmt.Sprintf("x' = (%v^2 - (p - %v)^2 - (x - %v)^2)*(x + 1); y' = sin(x) - y", radius, p, x)
+		d := diagram(t, equations, square, -1, 1)
+		if len(d.Points) != 2 || !d.Complete {
+			t.Fatalf("%s: %s, complete: %v", equations, describe(d), d.Complete)
+		}
+		near(t, "the first fold", d.Points[0].Value, p-radius, 1e-9)
+		near(t, "the second fold", d.Points[1].Value, p+radius, 1e-9)
+	}
+}
