@@ -128,3 +128,11 @@ func TestUndefinedNamesTheOperation(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestADeclaredAngleIsSeenWithinOneTurn(t *testing.T) {
+	// One turn of x' = 1 + x from 0 to 1 takes log 2.
+	sys := must(model.Spec{Equations: model.Defs("x': 1 + x"), Angles: model.Defs("x: 1"), Time: model.Of("3*log(2) + log(1.5)")}.Build())
+	if got := must(ode.Solve(t.Context(), sys, nil)).Final[0]; math.Abs(got-3.5) > 1e-6 {
+		t.Errorf("x ends at %v, want 3.5", got)
+	}
+}
