@@ -15,6 +15,6 @@ func (f *Field) factorisationCost() float64 {
 }
 
 func (f *Field) classificationCost() float64 {
-	const perCube, products = 100, 300
+	const perCube, products = 60, 200
 	return perCube*math.Pow(float64(min(f.size, MaxDense)), 3) + products*f.evaluationCost()
 }

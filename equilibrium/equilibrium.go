@@ -136,7 +136,7 @@ func (r *Result) checkIndices(ctx context.Context, f *Field, own *forms) {
 	sum := 0
 	for _, p := range r.Points {
 		count, known := p.UnstableDirections()
-		if !known || p.Kind == ZeroEigenvalue {
+		if !known {
 			return
 		}
 		sum += 1 - 2*(count%2)

@@ -121,6 +121,15 @@ func TestSlowPointsAreLeftWhereEquilibriaVanished(t *testing.T) {
 	}
 }
 
+func TestARingAttractorIsOneSet(t *testing.T) {
+	for _, n := range []int{64, MaxDense + 10} {
+		sys := seeded(1, fmt.Sprintf("n: %d; angle: 2*pi*arange(n)/n; W: 3*cos(angle[:, None] - angle)/n", n), "v': -v + W @ tanh(v)", "")
+		if got := described(must(Find(t.Context(), sys, &Settings{Starts: 30}))); got != "set of dimension 1; saddle" && got != "saddle; set of dimension 1" {
+			t.Errorf("%d neurons: %s", n, got)
+		}
+	}
+}
+
 func TestALyapunovFunctionCompletesTheListOfTypedEquations(t *testing.T) {
 	r := must(Find(t.Context(), seeded(1, "n: 50; A: normal(n, n); I: normal(n)", "v': -v + (A - A.T) @ tanh(v)/4 + I", ""), &Settings{Starts: 5}))
 	if !r.Complete || len(r.Points) != 1 {

@@ -18,11 +18,13 @@ import (
 func (f *Field) Newton(ctx context.Context, x []float64) bool {
 	const jacobians = 120 // a multiple root is approached only linearly
 	f.solver.Jacobians, f.solver.MaxStep, f.solver.Tolerance = jacobians, 2, krawczyk.Finest
+	linear := f.shiftedJacobian(0)
 	if f.size > maxDirect {
-		f.solver.Tolerance = fewFloats
+		const rounding = 100 * fewFloats // of the rates at the coarse distance
+		f.solver.Tolerance, linear.negligible = fewFloats, rounding*f.scaledNorm(f.rateSizes(x, coarse))
 	}
 	f.limitFactorisations()
-	f.solver.Solve(ctx, newton.Problem{Residual: f.Rate, Linear: f.shiftedJacobian(0), Scale: f.Scale}, x)
+	f.solver.Solve(ctx, newton.Problem{Residual: f.Rate, Linear: linear, Scale: f.Scale}, x)
 	return ctx.Err() == nil && f.rests(x)
 }
 
@@ -68,10 +70,12 @@ const maxDirect, maxFactorised = 40, 2000
 // A linearSolver solves with the Jacobian less a multiple of the identity. GMRES stalls when eigenvalues surround 0,
 // as they do at a saddle of a random network; from then on it factorises the matrix.
 type linearSolver struct {
-	field          *Field
-	shift          float64
-	at             []float64
-	direct         bool
+	field  *Field
+	shift  float64
+	at     []float64
+	direct bool
+	// negligible is the size of a residual that gets no step. On a set of equilibria, GMRES would turn rounding into a long one.
+	negligible     float64
 	factorisations int // still allowed
 	dense          newton.Dense
 }
@@ -84,7 +88,7 @@ func (f *Field) limitFactorisations() {
 
 func (f *Field) shiftedJacobian(shift float64) *linearSolver {
 	l := &f.linear
-	l.field, l.shift, l.direct = f, shift, f.size <= maxDirect
+	l.field, l.shift, l.direct, l.negligible = f, shift, f.size <= maxDirect, 0
 	l.dense.Jacobian, l.dense.Scale, l.dense.Shortest = l.matrix, f.Scale, f.size <= MaxDense
 	return l
 }
@@ -112,6 +116,10 @@ func (l *linearSolver) factorise() bool {
 func (l *linearSolver) Solve(step, residual []float64) bool {
 	const tolerance, products = 1e-4, 200
 	l.field.operations += l.field.evaluationCost()
+	if l.negligible > 0 && l.field.scaledNorm(residual) <= l.negligible {
+		clear(step)
+		return true
+	}
 	if f := l.field; !l.direct {
 		scaled := floats.DivTo(make([]float64, f.size), residual, f.Scale)
 		converged := krylov.Solve(step, f.scaledJacobian(l.at, l.shift), scaled, tolerance, f.basisLimit(min(products, f.size/2)))
@@ -123,6 +131,10 @@ func (l *linearSolver) Solve(step, residual []float64) bool {
 		}
 	}
 	return l.dense.Solve(step, residual)
+}
+
+func (f *Field) scaledNorm(v []float64) float64 {
+	return floats.Norm(floats.DivTo(make([]float64, f.size), v, f.Scale), 2)
 }
 
 // scaledJacobian returns the product with the Jacobian at x, less a shift, for vectors in units of the scale.

@@ -35,8 +35,8 @@ func (p Point) UnstableDirections() (count int, known bool) {
 			count++
 		}
 	}
-	smooth := p.Isolated && p.Kind != NonSmooth && p.Kind != Unknown
-	return count, smooth && (count < len(p.Eigenvalues) || p.Stability == Unstable && count == len(p.State))
+	hyperbolic := p.Stability != NonHyperbolic && p.Stability != Undecided && p.Kind != NonSmooth
+	return count, hyperbolic && (count < len(p.Eigenvalues) || p.Stability == Unstable && count == len(p.State))
 }
 
 // Describe names the stability and the kind, as in "stable focus".

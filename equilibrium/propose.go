@@ -74,13 +74,20 @@ func (m *multistart) addRuns(ctx context.Context) {
 
 // propose returns a start of the i-th kind.
 func (m *multistart) propose(i int) []float64 {
-	pick := func() []float64 { return m.known[m.random.IntN(len(m.known))].x }
+	// Slow points stand in for the equilibria that they once were, unless they are the more numerous.
+	parents := len(m.known) + min(len(m.slow), len(m.known)+1)
+	pick := func() []float64 {
+		if k := m.random.IntN(parents); k < len(m.known) {
+			return m.known[k].x
+		}
+		return m.slow[m.random.IntN(len(m.slow))].State
+	}
 	x := make([]float64, m.field.size)
 	switch kind := i % 8; {
-	case kind < 3 && len(m.known) > 1: // a saddle lies between the attractors whose basins it parts
+	case kind < 3 && parents > 1: // a saddle lies between the attractors whose basins it parts
 		floats.AddTo(x, pick(), pick())
 		floats.Scale(0.5, x)
-	case kind < 5 && len(m.known) > 2: // the fourth corner of a parallelogram, as parts that act alone give
+	case kind < 5 && parents > 2: // the fourth corner of a parallelogram, as parts that act alone give
 		floats.AddTo(x, pick(), pick())
 		floats.Sub(x, pick())
 	case kind == 5 && m.modes != nil:

@@ -3,18 +3,20 @@ package equilibrium
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
 // nullDirections returns the directions, of length 1 in units of the scale, in which the Jacobian at x is nearly 0.
 func (f *Field) nullDirections(x []float64) (directions [][]float64) {
 	const flat = 1e-4 // a row this far below its slopes nearby is 0, and not merely small
-	if f.size > MaxDense {
-		return nil
+	if f.size > maxDirect {
+		return f.nullDirectionsByProducts(x)
 	}
 	var a, v mat.Dense
 	f.Jacobian(&a, x)
@@ -42,6 +44,43 @@ func (f *Field) nullDirections(x []float64) (directions [][]float64) {
 	return directions
 }
 
+// nullDirectionsByProducts uses inverse iteration: if the Jacobian is singular, the solution for a random right side
+// grows without bound along a null direction.
+func (f *Field) nullDirectionsByProducts(x []float64) (directions [][]float64) {
+	const most, products, independent = 8, 60, 1e-3
+	jacobian, random := f.scaledJacobian(x, 0), rand.New(rand.NewPCG(1, 1))
+	b, image := make([]float64, f.size), make([]float64, f.size)
+	for len(directions) < most {
+		for i := range b {
+			b[i] = random.NormFloat64()
+		}
+		jacobian(image, b)
+		gain, v := floats.Norm(image, 2)/floats.Norm(b, 2), make([]float64, f.size)
+		// The shift keeps the solution finite, and so accurate.
+		krylov.Solve(v, f.scaledJacobian(x, same*gain), b, fine, f.basisLimit(products))
+		length := floats.Norm(v, 2)
+		if !(orthogonalise(v, directions) > independent*length) {
+			break
+		}
+		if jacobian(image, v); !(floats.Norm(image, 2) <= fine*gain) {
+			break
+		}
+		directions = append(directions, v)
+	}
+	return directions
+}
+
+// orthogonalise takes from v its parts along some orthonormal vectors, and scales the rest to length 1.
+// It returns the length that the rest had.
+func orthogonalise(v []float64, basis [][]float64) float64 {
+	for _, b := range basis {
+		floats.AddScaled(v, -floats.Dot(b, v), b)
+	}
+	length := floats.Norm(v, 2)
+	floats.Scale(1/length, v)
+	return length
+}
+
 // dimension returns the number of independent directions in which equilibria continue from x.
 func (f *Field) dimension(ctx context.Context, x []float64) int {
 	var basis [][]float64
@@ -52,11 +91,7 @@ func (f *Field) dimension(ctx context.Context, x []float64) int {
 			if moved == nil || f.follow(ctx, x, v, sign*coarse/14) == nil {
 				continue
 			}
-			for _, b := range basis {
-				floats.AddScaled(moved, -floats.Dot(b, moved), b)
-			}
-			if length := floats.Norm(moved, 2); length > 0.5 {
-				floats.Scale(1/length, moved)
+			if orthogonalise(moved, basis) > 0.5 {
 				basis = append(basis, moved)
 			}
 			break

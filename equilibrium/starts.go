@@ -23,9 +23,9 @@ const (
 	// The default search has seen enough once it has tried so many starts, and met each equilibrium so many times.
 	// One that is as easy to find as the rarest of those is then unlikely to have been missed.
 	fewestStarts, fewestVisits = 192, 4
-	// searchOperations is its budget, about fifteen seconds of one core, including the eigenvalues of what it finds.
-	searchOperations = 6e10
-	maxStarts        = 20_000
+	// searchOperations is its budget, about twenty seconds of one core, including the eigenvalues of what it finds.
+	searchOperations = 1e11
+	maxStarts        = 50_000
 	maxSlowPoints    = 20
 )
 

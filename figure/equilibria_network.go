@@ -24,9 +24,11 @@ func FixedPoints(title string, r *equilibrium.Result) *Figure {
 			return New(title, &Panel{Title: err.Error()})
 		}
 		panels = append(panels, inComponents(pca, 1, r.Runs, classes), inComponents(pca, 2, r.Runs, classes))
-		panels[0].Title = "Equilibria in principal components"
+		panels[0].Title = "Principal components"
 	}
-	return New(title, append(panels, spectra(classes), growthRates(classes))...)
+	f := New(title, append(panels, spectra(classes), growthRates(classes))...)
+	f.Columns = 2
+	return f
 }
 
 // A pointClass holds the points that share a marker.
@@ -109,11 +111,11 @@ func rowsOf(states [][]float64) *mat.Dense {
 // inComponents draws the first component against another.
 func inComponents(pca *phase.Projection, axis int, runs []*mat.Dense, classes []*pointClass) *Panel {
 	label := func(i int) string {
-		return fmt.Sprintf("component %d (%.3g%% of the variance)", i+1, 100*pca.Explained[i])
+		return fmt.Sprintf("component %d (%.3g%%)", i+1, 100*pca.Explained[i])
 	}
 	p := NewPanel(label(0), label(axis))
 	key := func(label string) string { // one legend serves both panels
-		if axis > 1 {
+		if axis == 1 {
 			return ""
 		}
 		return label
@@ -152,8 +154,8 @@ func spectra(classes []*pointClass) *Panel {
 // growthRates gives each point a column of its own, with the real parts of its leading eigenvalues.
 func growthRates(classes []*pointClass) *Panel {
 	const leading = 6
-	p := NewPanel("point, by its number of unstable directions", "real part")
-	p.Title, p.X.Whole = "Leading eigenvalues of each", true
+	p := NewPanel("point", "real part")
+	p.Title, p.X.Whole = "The leading ones of each", true
 	column := 0.0
 	for _, c := range classes {
 		var x, y []float64

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"math/cmplx"
 	"slices"
 	"strings"
@@ -91,6 +92,9 @@ func (j *job) tellSearch(r *equilibrium.Result) {
 	}
 	j.say("%s: %s, %s", j.title(), countEquilibria(r.Points), proof)
 	j.tellRegion(r.Region)
+	if j.system.Size() > fewStates && len(r.Points) > 1 {
+		j.say("By their unstable directions: %s", tallyDirections(r.Points))
+	}
 	j.report("complete", r.Complete)
 	j.report("boxes", r.Boxes)
 	j.report("starts", r.Starts)
@@ -101,6 +105,27 @@ func (j *job) tellSearch(r *equilibrium.Result) {
 	if j.report("index_sum", r.IndexSum); !r.Complete && r.IndexSum == 1 {
 		j.say("Their indices add up to 1, as those of a complete list do.")
 	}
+}
+
+// fewStates is the most for which the states themselves show where an equilibrium lies.
+const fewStates = 3
+
+func tallyDirections(points []equilibrium.Point) string {
+	tally, unknown := map[int]int{}, len(points)
+	for _, p := range points {
+		if count, known := p.UnstableDirections(); known {
+			tally[count]++
+			unknown--
+		}
+	}
+	var parts []string
+	for _, count := range slices.Sorted(maps.Keys(tally)) {
+		parts = append(parts, fmt.Sprintf("%d with %d", tally[count], count))
+	}
+	if unknown > 0 {
+		parts = append(parts, fmt.Sprintf("%d not counted", unknown))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func countEquilibria(points []equilibrium.Point) string {
@@ -241,7 +266,6 @@ func (j *job) tellSlowPoints(slow []equilibrium.SlowPoint) error {
 }
 
 func (j *job) drawEquilibria(r *equilibrium.Result) *figure.Figure {
-	const fewStates = 3
 	points := r.Points
 	if j.system.Size() > fewStates && len(points)+len(r.Runs) > 1 || len(points) == 0 {
 		return figure.FixedPoints(j.title(), r)

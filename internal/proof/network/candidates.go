@@ -45,15 +45,25 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 			}
 		}
 	}
+	if !u.Bounded() || !s.outputs.Bounded() {
+		return nil, errors.New("an activation is not bounded in the region")
+	}
+	ranges, envelopes := map[*Activation]interval.Interval{}, map[*Activation][2]envelope{}
 	for k, phi := range net.Phi {
-		if !u[k].Bounded() || !s.outputs[k].Bounded() {
-			return nil, errors.New("an activation is not bounded in the region")
+		if _, seen := ranges[phi]; !seen {
+			ranges[phi] = u[k]
 		}
-		strips := newEnvelope(phi, u[k])
-		if strips == nil {
+		ranges[phi] = interval.Hull(ranges[phi], u[k])
+	}
+	for phi, all := range ranges {
+		envelopes[phi] = [2]envelope{newEnvelope(phi, all, coarse), newEnvelope(phi, all, fine)}
+	}
+	for k, phi := range net.Phi {
+		e := envelopes[phi]
+		if e[0] == nil {
 			return nil, errors.New("an activation is not defined throughout the region")
 		}
-		s.whole = append(s.whole, span{u[k].Lo, u[k].Hi, strips})
+		s.whole = append(s.whole, span{u[k].Lo, u[k].Hi, e[0].within(u[k].Lo, u[k].Hi), e[1]})
 	}
 	return s, nil
 }
@@ -87,7 +97,7 @@ func (r *relaxation) branch(box []span, open, small *[][]span) {
 	default:
 		u, other := box[j], slices.Clone(box)
 		k := u.cut()
-		box[j], other[j] = span{u.lo, u.strips[k].start, u.strips[:k]}, span{u.strips[k].start, u.hi, u.strips[k:]}
+		box[j], other[j] = span{u.lo, u.strips[k].start, u.strips[:k], u.finer}, span{u.strips[k].start, u.hi, u.strips[k:], u.finer}
 		*open = append(*open, box, other)
 	}
 }

@@ -17,7 +17,7 @@ func TestEnvelopesHoldTheirActivations(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, formula := range formulas {
 		phi := recognise(t, build(t, "", "f(u): "+formula+"; v': f(v)", "")).Phi[0]
-		for _, s := range newEnvelope(phi, interval.New(-7, 9)) {
+		for _, s := range newEnvelope(phi, interval.New(-7, 9), coarse) {
 			for _, u := range []float64{s.start, s.end, s.start + rng.Float64()*(s.end-s.start)} {
 				if y, _ := phi.At(u); !interval.Around(s.slope*u+s.intercept, s.radius).Contains(y) {
 					t.Fatalf("%s is %g at %g, outside %+v", formula, y, u, s)

@@ -2,6 +2,7 @@ package network
 
 import (
 	"math"
+	"sort"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -18,17 +19,19 @@ type strip struct{ start, end, slope, intercept, radius float64 }
 type envelope []strip
 
 const (
-	// A strip may hold this share of the activation's whole change of slope, which finds kinks and bends in a
-	// range of any size, and this share of its whole distance from a line.
-	slopeShare, radiusShare = 1.0 / 6, 1.0 / 400
+	// The coarse envelope of an activation has some thirty strips, and serves most boxes. The fine one takes over in
+	// a narrow range, where the thickness of the coarse strips would leave false candidates.
+	coarse, fine = 6, 36
 	// maxBisections locates a kink or a jump to about the rounding margin.
 	maxBisections = 40
 	// maxFits ends the refinement of an activation that turns without end.
-	maxFits = 2000
+	maxFits = 5000
 )
 
-// newEnvelope returns nil unless phi is defined and bounded on u.
-func newEnvelope(phi *Activation, u interval.Interval) envelope {
+// newEnvelope returns nil unless phi is defined and bounded on u. A strip holds a share of the activation's whole change
+// of slope, which finds kinks and bends in a range of any size, and a smaller share of its whole distance from a line.
+func newEnvelope(phi *Activation, u interval.Interval, parts float64) envelope {
+	slopeShare, radiusShare := 1/parts, 0.1/(parts*parts)
 	whole, bend := fitStrip(phi, u.Lo, u.Hi)
 	if slopes := phi.Slopes(u); slopes.Bounded() {
 		bend = slopes.Width()
@@ -98,6 +101,21 @@ func fitStrip(phi *Activation, start, end float64) (s strip, bend float64) {
 type span struct {
 	lo, hi float64
 	strips envelope
+	finer  envelope // of a wider range; nil once it is in use
+}
+
+// within returns the strips that meet a range, which the envelope covers.
+func (e envelope) within(lo, hi float64) envelope {
+	first := sort.Search(len(e)-1, func(k int) bool { return e[k].end >= lo })
+	last := sort.Search(len(e)-1, func(k int) bool { return e[k].end >= hi })
+	return e[first : last+1]
+}
+
+// refine turns to the finer envelope if no more than a few strips are left.
+func (u *span) refine(few int) {
+	if u.finer != nil && len(u.strips) <= few {
+		u.strips, u.finer = u.finer.within(u.lo, u.hi), nil
+	}
 }
 
 func (u span) size() float64 { return max(-u.lo, u.hi) }

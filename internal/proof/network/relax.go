@@ -58,8 +58,12 @@ func magnitudes(b interval.Box) interval.Box {
 // narrow shrinks a box for as long as that pays. It returns false if the box holds no solution, and otherwise the
 // unit to split, which is -1 if the envelopes can tell no more.
 func (r *relaxation) narrow(box []span) (split int, ok bool) {
+	const fewStrips = 2
 	const progress = 0.85 // another round costs as much as another box
 	for before := math.Inf(1); ; {
+		for j := range box {
+			box[j].refine(fewStrips)
+		}
 		if !r.propagate(&r.plain, box) {
 			return 0, false
 		}
@@ -71,7 +75,13 @@ func (r *relaxation) narrow(box []span) (split int, ok bool) {
 		}
 		after := floats.Sum(r.radii)
 		if !(after < progress*before) {
-			return r.choose(system, box), true
+			coarseLeft := slices.ContainsFunc(box, func(u span) bool { return u.finer != nil })
+			if split = r.choose(system, box); split >= 0 || !coarseLeft {
+				return split, true
+			}
+			for j := range box {
+				box[j].refine(math.MaxInt)
+			}
 		}
 		before = after
 	}
