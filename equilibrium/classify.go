@@ -125,11 +125,14 @@ func (p *Point) setSpectrum(a *mat.Dense, slopes interval.Box, floor float64) (e
 	for _, k := range krylov.Order(values) {
 		r := column(&right, k)
 		p.Eigenvalues, p.Eigenvectors = append(p.Eigenvalues, values[k]), append(p.Eigenvectors, r)
-		firstOrder := eigenvalueError(entries, spread, values[k], column(&left, k), r)
-		if !(firstOrder < defective) {
-			firstOrder = defective
+		// The sharper estimate is dear, and matters only where the crude one leaves a sign in doubt.
+		v, estimate := values[k], defective
+		if math.Abs(real(v)) <= defective || imag(v) != 0 && math.Abs(imag(v)) <= defective {
+			if firstOrder := eigenvalueError(entries, spread, v, column(&left, k), r); firstOrder < defective {
+				estimate = firstOrder
+			}
 		}
-		errs = append(errs, max(firstOrder, floor))
+		errs = append(errs, max(estimate, floor))
 	}
 	return errs
 }

@@ -56,10 +56,11 @@ func (f *Field) nullDirectionsByProducts(x []float64) (directions [][]float64) {
 		}
 		jacobian(image, b)
 		gain, v := floats.Norm(image, 2)/floats.Norm(b, 2), make([]float64, f.size)
-		// The shift keeps the solution finite, and so accurate.
-		krylov.Solve(v, f.scaledJacobian(x, same*gain), b, fine, f.basisLimit(products))
-		length := floats.Norm(v, 2)
-		if !(orthogonalise(v, directions) > independent*length) {
+		for range 2 { // the shift keeps the solution finite, and so accurate
+			krylov.Solve(v, f.scaledJacobian(x, same*gain), b, fine, f.basisLimit(products))
+			copy(b, v)
+		}
+		if !(orthogonalise(v, directions) > independent*floats.Norm(b, 2)) {
 			break
 		}
 		if jacobian(image, v); !(floats.Norm(image, 2) <= fine*gain) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/equilibrium"
@@ -23,11 +24,10 @@ func FixedPoints(title string, r *equilibrium.Result) *Figure {
 		if err != nil {
 			return New(title, &Panel{Title: err.Error()})
 		}
-		panels = append(panels, inComponents(pca, 1, r.Runs, classes), inComponents(pca, 2, r.Runs, classes))
-		panels[0].Title = "Principal components"
+		panels = append(panels, inComponents(pca, 0, r.Runs, classes), inComponents(pca, 1, r.Runs, classes))
 	}
 	f := New(title, append(panels, spectra(classes), growthRates(classes))...)
-	f.Columns = 2
+	f.Columns, f.Width, f.Height = 2, 10*vg.Inch, 7.5*vg.Inch
 	return f
 }
 
@@ -108,23 +108,24 @@ func rowsOf(states [][]float64) *mat.Dense {
 	return mat.NewDense(len(states), len(states[0]), slices.Concat(states...))
 }
 
-// inComponents draws the first component against another.
+// inComponents draws one component against the next.
 func inComponents(pca *phase.Projection, axis int, runs []*mat.Dense, classes []*pointClass) *Panel {
 	label := func(i int) string {
 		return fmt.Sprintf("component %d (%.3g%%)", i+1, 100*pca.Explained[i])
 	}
-	p := NewPanel(label(0), label(axis))
+	p := NewPanel(label(axis), label(axis+1))
+	p.Title = fmt.Sprintf("Principal components %d and %d", axis+1, axis+2)
 	key := func(label string) string { // one legend serves both panels
-		if axis == 1 {
+		if axis == 0 {
 			return ""
 		}
 		return label
 	}
 	for _, run := range runs {
-		p.Line(key("runs"), pca.Along(0, settled(run)), pca.Along(axis, settled(run)), draw.LineStyle{Color: Grey, Width: 0.6})
+		p.Line(key("runs"), pca.Along(axis, settled(run)), pca.Along(axis+1, settled(run)), draw.LineStyle{Color: Grey, Width: 0.6})
 	}
 	for _, c := range classes {
-		p.Points(key(c.label), pca.Along(0, rowsOf(c.states)), pca.Along(axis, rowsOf(c.states)), c.style)
+		p.Points(key(c.label), pca.Along(axis, rowsOf(c.states)), pca.Along(axis+1, rowsOf(c.states)), c.style)
 	}
 	return p
 }

@@ -146,6 +146,13 @@ func countEquilibria(points []equilibrium.Point) string {
 
 // tellRegion says which box was searched, and where it came from.
 func (j *job) tellRegion(r equilibrium.Region) {
+	if text := j.nameRegion(r); r.Source == equilibrium.Chosen {
+		j.warn("the model has no full region, so dynsim chose %s; nothing is claimed outside it", text)
+	}
+}
+
+// nameRegion is tellRegion for a result that holds outside the region too. It returns the ranges as text.
+func (j *job) nameRegion(r equilibrium.Region) string {
 	var ranges object
 	var parts []string
 	for i, high := range j.system.Split(r.Max) {
@@ -158,14 +165,9 @@ func (j *job) tellRegion(r equilibrium.Region) {
 	}
 	j.report("region", object{{"source", r.Source}, {"ranges", ranges}})
 	text := strings.Join(parts, ", ")
-	switch r.Source {
-	case equilibrium.Trapping:
-		text += " (derived: it holds every equilibrium)"
-	case equilibrium.Chosen:
-		j.warn("the model has no full region, so dynsim chose %s; nothing is claimed outside it", text)
-		text += " (chosen)"
-	}
-	j.say("Region: %s", text)
+	notes := map[equilibrium.Source]string{equilibrium.Trapping: " (derived: it holds every equilibrium)", equilibrium.Chosen: " (chosen)"}
+	j.say("Region: %s%s", text, notes[r.Source])
+	return text
 }
 
 // equilibria returns points as JSON.

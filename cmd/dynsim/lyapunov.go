@@ -31,7 +31,11 @@ func lyapunovCommand() *cobra.Command {
 			return err
 		}
 		j.tellDescent(a.Energy)
-		j.tellRegion(a.Region)
+		if a.Global.Proven && j.system.Energy == nil {
+			j.nameRegion(a.Region)
+		} else {
+			j.tellRegion(a.Region)
+		}
 		j.tellTheorems(a.Theorems)
 		j.tellGlobal(a.Global)
 		j.tellDefiniteness(a)

@@ -3,6 +3,8 @@ package main
 import (
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +53,20 @@ func TestEquilibriaAreListedAndDrawn(t *testing.T) {
 	onModel(t, twoMemories, "equilibria --boxes 1 --no-plots").exits(0, "may be incomplete").prints("3 equilibria, not proven")
 	onModel(t, "equations: {x': x^2 - 1}", "equilibria --no-plots").exits(0, "dynsim chose")
 	onModel(t, "equations: {x': 1}\ninitial: {x: zeros(300)}", "equilibria --near").exits(1, "no equilibrium was found")
+}
+
+func TestFixedAndSlowPointsComeFromAFileOfStarts(t *testing.T) {
+	const ghost = "equations: {v': '-v + 2*tanh(v) + [0.6, 0, 2, 2]'}\ninitial: {v: zeros(4)}\n"
+	from := func(rows string) string {
+		path := filepath.Join(t.TempDir(), "starts.csv")
+		if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return "equilibria --format svg --from " + path
+	}
+	o := onModel(t, ghost, from("-1,2,4,4\n-1,-2,4,4\n")).exits(0).prints("3 equilibria, proven", "2 with 0, 1 with 1", "slow point", "speed 0.067")
+	o.contains(o.file("slow-points.csv"), []string{"speed", "-0.8813"}).contains(o.file("equilibria.svg"), []string{"slow point", "1 unstable", "runs"})
+	onModel(t, ghost, from("1,2,3\n")).exits(2, "one state in each row")
 }
 
 func TestLyapunovGivesEachVerdict(t *testing.T) {
