@@ -39,19 +39,21 @@ func (f *Field) wrap(x []float64, region interval.Box) {
 	}
 }
 
-// withoutRepeats drops each of the sorted points that lies a whole turn past another.
+// withoutRepeats drops each point that lies a whole turn past another, as those on the far edge of a turn do.
 func (f *Field) withoutRepeats(points []Point, region interval.Box) []Point {
-	if f.periods == nil {
-		return points
-	}
-	var kept []Point
+	var inside, onEdge []Point
 	for _, p := range points {
 		wrapped := slices.Clone(p.State)
-		f.wrap(wrapped, region)
-		repeats := func(q Point) bool { return f.distance(q.State, p.State) < same }
-		if slices.Equal(wrapped, p.State) || !slices.ContainsFunc(kept, repeats) {
-			kept = append(kept, p)
+		if f.wrap(wrapped, region); slices.Equal(wrapped, p.State) {
+			inside = append(inside, p)
+		} else {
+			onEdge = append(onEdge, p)
 		}
 	}
-	return kept
+	for _, p := range onEdge {
+		if !slices.ContainsFunc(inside, func(q Point) bool { return f.distance(q.State, p.State) < same }) {
+			inside = append(inside, p)
+		}
+	}
+	return inside
 }

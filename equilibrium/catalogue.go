@@ -206,8 +206,11 @@ func (c *catalogue) points(ctx context.Context) []Point {
 			points[i], f = c.switches.project(ctx, c.field, p), c.switches.original
 		}
 	}
+	if f.periods != nil {
+		points = f.withoutRepeats(points, c.region)
+	}
 	slices.SortFunc(points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
-	return f.withoutRepeats(points, c.region)
+	return points
 }
 
 // unprovenPoints classifies on all cores if it has no prover, as for a large system.

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,8 +27,6 @@ type Settings struct {
 	Starts int
 	// From holds flat states to search from, one in each row. They replace the default starts unless Starts is set too.
 	From mat.Matrix
-	// Time has no effect: budgets count work.
-	Time time.Duration
 	// Leading is the number of eigenvalues reported for more than [MaxDense] states, or with delays. The default is 6.
 	Leading int
 }

@@ -59,6 +59,14 @@ func TestASlidingRestHasTheEigenvaluesOfTheFlowAlongItsSwitch(t *testing.T) {
 	}
 }
 
+// With a field, three oscillators rest all at 0 or pi, or on a curve where their mean cancels the field.
+func TestOscillatorsHaveEachRestOnce(t *testing.T) {
+	r := must(Find(t.Context(), seeded(1, "n: 3", "v': sum(sin(v[None, :] - v[:, None]), axis=1)/n - 0.2*sin(v)", ""), &Settings{Boxes: 20_000, Starts: 50}))
+	if isolated := slices.DeleteFunc(slices.Clone(r.Points), func(p Point) bool { return !p.Isolated }); len(isolated) != 8 || len(r.Points) == 8 {
+		t.Errorf("got %s", described(r))
+	}
+}
+
 // Each of the five neurons is on, off, or on its threshold.
 func TestThresholdNeuronsHaveTheRestsOfSteepSigmoids(t *testing.T) {
 	sys := must(model.Spec{

@@ -24,7 +24,14 @@ func (f *Field) Newton(ctx context.Context, x []float64) bool {
 		f.solver.Tolerance, linear.negligible = fewFloats, rounding*f.scaledNorm(f.rateSizes(x, coarse))
 	}
 	f.limitFactorisations()
-	f.solver.Solve(ctx, newton.Problem{Residual: f.Rate, Linear: linear, Scale: f.Scale}, x)
+	problem := newton.Problem{Residual: f.Rate, Linear: linear, Scale: f.Scale}
+	result := f.solver.Solve(ctx, problem, x)
+	if rests := f.rests(x); rests || !(result.Step < coarse) {
+		return ctx.Err() == nil && rests
+	}
+	// Beside a set of equilibria the Jacobian is nearly singular, and rounding drives the steps along the set.
+	f.solver.Jacobians, linear.dense.Singular = 2, fine
+	f.solver.Solve(ctx, problem, x)
 	return ctx.Err() == nil && f.rests(x)
 }
 
@@ -89,7 +96,7 @@ func (f *Field) limitFactorisations() {
 func (f *Field) shiftedJacobian(shift float64) *linearSolver {
 	l := &f.linear
 	l.field, l.shift, l.direct, l.negligible = f, shift, f.size <= maxDirect, 0
-	l.dense.Jacobian, l.dense.Scale, l.dense.Shortest = l.matrix, f.Scale, f.size <= MaxDense
+	l.dense.Jacobian, l.dense.Scale, l.dense.Shortest, l.dense.Singular = l.matrix, f.Scale, f.size <= MaxDense, 0
 	return l
 }
 

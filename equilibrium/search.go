@@ -78,7 +78,10 @@ func (c *catalogue) search(ctx context.Context, open []interval.Box, budget int)
 			continue
 		}
 		if size < krawczyk.Finest || len(parts) == 1 && parts[0] == nil {
-			stuck = append(stuck, t.box)
+			// The test needs room beyond the rounding errors.
+			if !c.isolate(t.box) && !c.isolate(t.box.Grown(adjacent, c.field.Scale)) {
+				stuck = append(stuck, t.box)
+			}
 			continue
 		}
 		for _, part := range parts {
@@ -150,9 +153,6 @@ func (c *catalogue) examine(box interval.Box) []interval.Box {
 	}
 	if ok {
 		return []interval.Box{lower, upper}
-	}
-	if c.isolate(box) {
-		return nil
 	}
 	return []interval.Box{nil}
 }

@@ -1,6 +1,7 @@
 package newton
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -23,6 +24,8 @@ type Dense struct {
 	// Shortest asks for the shortest step where the Jacobian is singular, so that a search lands on
 	// a line of roots near where it starts. Without it, only an exactly singular Jacobian fails.
 	Shortest bool
+	// Singular is the share of the largest pivot or singular value below which that takes one for 0. The default is near rounding.
+	Singular float64
 
 	matrix, factors mat.Dense
 	weights         []float64
@@ -31,8 +34,7 @@ type Dense struct {
 	rank            int // of the SVD if that is in use, and otherwise 0
 }
 
-// singular is the share of the largest pivot or singular value below which one is taken for 0.
-const singular = 1e-13
+const defaultSingular = 1e-13
 
 // Linearize implements [Linear].
 func (d *Dense) Linearize(x []float64) bool {
@@ -60,6 +62,7 @@ func (d *Dense) Linearize(x []float64) bool {
 	if d.rank = 0; !d.Shortest {
 		return regular
 	}
+	singular := cmp.Or(d.Singular, defaultSingular)
 	for i := range n {
 		if math.Abs(d.factors.At(i, i)) < singular {
 			if d.svd.Factorize(&d.matrix, mat.SVDThin) {

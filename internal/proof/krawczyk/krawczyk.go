@@ -227,8 +227,12 @@ const Finest = 1e-30
 func (p *Prover) atRoundingLevel(box interval.Box) bool {
 	const slack = 1e3 // at a kink the slopes stay wide, and magnify the rounding
 	_, step := p.imageOf(interval.At(box.Mid()))
+	share := Finest // the rounding of one coordinate may reach all others
 	for i, x := range box {
-		rounding := 0x1p-52*x.Mag() + Finest*p.scale[i]
+		share = max(share, 0x1p-52*x.Mag()/p.scale[i])
+	}
+	for i, x := range box {
+		rounding := share * p.scale[i]
 		if step != nil {
 			rounding += step[i].Width()
 		}
