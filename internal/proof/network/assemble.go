@@ -2,62 +2,89 @@ package network
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
+// An assembler numbers the units and the pools as it meets them.
+type assembler struct {
+	columns      int
+	units, pools []*quantity
+	poolPlaces   map[*quantity]int
+}
+
+// weights returns those of the variables' elements in a scalar followed by those of the units, and apart from them
+// those of the pools. Either ends with the last that has been met so far.
+func (a *assembler) weights(x scalar) (row, pooled interval.Box) {
+	row, pooled = make(interval.Box, a.columns+len(a.units)), make(interval.Box, len(a.pools))
+	if x.of == nil {
+		return row, pooled
+	}
+	x.of.expand(func(leaf *quantity, weight interval.Interval) {
+		weight = interval.Mul(x.factor, weight)
+		if leaf.pool && !leaf.unit {
+			if _, met := a.poolPlaces[leaf]; !met {
+				a.poolPlaces[leaf], a.pools, pooled = len(pooled), append(a.pools, leaf), append(pooled, interval.Point(0))
+			}
+			pooled[a.poolPlaces[leaf]] = interval.Add(pooled[a.poolPlaces[leaf]], weight)
+			return
+		}
+		if leaf.column < 0 {
+			leaf.column, a.units, row = len(row), append(a.units, leaf), append(row, interval.Point(0))
+		}
+		row[leaf.column] = interval.Add(row[leaf.column], weight)
+	})
+	return row, pooled
+}
+
 // assemble gathers the coefficients of the rates that were read.
 func (r *reader) assemble() (*Network, error) {
-	var units []*quantity
-	// expanded returns the weights of the variables' elements in a scalar, and then those of the units.
-	expanded := func(x scalar) interval.Box {
-		row := make(interval.Box, r.columns+len(units))
-		if x.of == nil {
-			return row
-		}
-		x.of.expand(func(leaf *quantity, weight interval.Interval) {
-			if leaf.column < 0 {
-				leaf.column, units, row = len(row), append(units, leaf), append(row, interval.Point(0))
-			}
-			row[leaf.column] = interval.Add(row[leaf.column], weight)
-		})
-		for j, weight := range row {
-			row[j] = interval.Mul(x.factor, weight)
-		}
-		return row
-	}
-	net, rows := &Network{}, make([]interval.Box, len(r.rates))
+	a, net, n := assembler{columns: r.columns, poolPlaces: map[*quantity]int{}}, &Network{}, len(r.rates)
+	rows, pooled := make([]interval.Box, n), make([]interval.Box, n)
 	for i, rate := range r.rates {
-		rows[i], net.Constant = expanded(rate), append(net.Constant, rate.offset)
-		if len(units) > MaxSize {
+		rows[i], pooled[i] = a.weights(rate)
+		if net.Constant = append(net.Constant, rate.offset); max(len(a.units), len(a.pools)) > MaxSize {
 			return nil, errTooLarge
 		}
-		if !rows[i].Bounded() || !net.Constant[i:].Bounded() {
-			return nil, errors.New("a coefficient of the rates is not finite")
+	}
+	for _, pool := range a.pools {
+		row, _ := a.weights(whole(&quantity{column: -1, terms: pool.terms}))
+		if rows = append(rows, row); len(a.units) > MaxSize {
+			return nil, errTooLarge
 		}
 	}
-	n, m := len(rows), max(len(units), 1)
-	net.A, net.B, net.C = interval.NewMatrix(n, r.columns), interval.NewMatrix(n, m), interval.NewMatrix(m, r.columns)
-	for i, row := range rows {
-		setRow(net.A, i, row[:r.columns])
-		setRow(net.B, i, row[r.columns:])
+	if slices.ContainsFunc(slices.Concat(rows, pooled, []interval.Box{net.Constant}), func(row interval.Box) bool { return !row.Bounded() }) {
+		return nil, errors.New("a coefficient of the rates is not finite")
 	}
-	for k, unit := range units {
-		setRow(net.C, k, expanded(whole(unit.argument))[:r.columns])
+	m := max(len(a.units), 1)
+	net.A, net.B = matrixOf(rows[:n], 0, r.columns), matrixOf(rows[:n], r.columns, m)
+	if len(a.pools) > 0 {
+		through := matrixOf(pooled, 0, len(a.pools)).Mul(matrixOf(rows[n:], r.columns, m))
+		for i := range n * m {
+			net.B.Set(i/m, i%m, interval.Add(net.B.At(i/m, i%m), through.At(i/m, i%m)))
+		}
 	}
-	if units == nil {
-		net.C.Set(0, 0, interval.Point(1))
+	arguments := []interval.Box{{interval.Point(1)}}
+	for k, unit := range a.units {
+		row, _ := a.weights(whole(unit.argument))
+		arguments = append(arguments[:k], row)
 	}
-	net.Phi = activations(units)
+	net.C, net.Phi = matrixOf(arguments, 0, r.columns), activations(a.units)
 	return net, nil
 }
 
-func setRow(m interval.Matrix, i int, row interval.Box) {
-	for j, x := range row {
-		m.Set(i, j, x)
+// matrixOf returns some columns of the rows, with 0 where a row is too short.
+func matrixOf(rows []interval.Box, first, columns int) interval.Matrix {
+	m := interval.NewMatrix(len(rows), columns)
+	for i, row := range rows {
+		for j, x := range row[first:min(len(row), first+columns)] {
+			m.Set(i, j, x)
+		}
 	}
+	return m
 }
 
 // activations writes each unit as a function of its argument.

@@ -40,6 +40,7 @@ func TestNetworksGiveTheRatesOfTheirEquations(t *testing.T) {
 		{"v': (-v + W @ tanh(g*v + 1) + I)/tau", "v: I", Voltage, 4},
 		{"v': -v + sum(W*relu(v)[None, :], axis=1)", "v: I", Voltage, 4},
 		{"v': -v + (X @ tanh(v)) @ X/4 - 0.5*tanh(v) - mean(tanh(v))", "v: I", Voltage, 4},
+		{"P: sin(outer(arange(9), arange(70))); v': -v + (P @ tanh(v)) @ P/70 - tanh(v)", "v: zeros(70)", Voltage, 70},
 		{"v': -v + W @ ((abs(v + 1) - abs(v - 1))/2)", "v: I", Voltage, 4},
 		{"v': -v + W @ (0.1*v + 0.9*relu(v))", "v: I", Voltage, 4},
 		{"v': -v + roll(v*sigmoid(v), 1) + tanh(v)[0]", "v: I", General, 5},

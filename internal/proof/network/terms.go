@@ -1,6 +1,8 @@
 package network
 
 import (
+	"slices"
+
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -26,6 +28,7 @@ type quantity struct {
 	argument  *quantity
 	nonlinear bool // in the variables
 	unit      bool // it is an activation as a whole, and is not to be multiplied out
+	pool      bool // it is a long sum of units that other long sums use, as an overlap with a stored pattern is
 }
 
 type term struct {
@@ -72,7 +75,7 @@ func sum(parts ...scalar) scalar {
 			q.argument = q
 		}
 	}
-	if q.argument.column < 0 {
+	if q.markPools(); q.argument.column < 0 {
 		q.keepWhole() // no leak term can be part of it, as one is of -v + tanh(v)
 	}
 	return scalar{q, interval.Point(1), offset}
@@ -84,7 +87,18 @@ func (q *quantity) keepWhole() {
 	q.unit = q.unit || q.nonlinear && q.argument != q && !q.argument.nonlinear
 }
 
-// expand multiplies out the sums in q, and visits each unit and each element of a variable with its weight.
+// markPools finds the pools among the terms of a sum. Their weights are multiplied out by one matrix product, which
+// is many times faster than term by term.
+func (q *quantity) markPools() {
+	const manyTerms, manyUnits = 8, 64
+	for _, t := range q.terms {
+		if p := t.of; len(q.terms) >= manyTerms && len(p.terms) >= manyUnits && !p.isLeaf() {
+			p.pool = !slices.ContainsFunc(p.terms, func(t term) bool { return !t.of.unit })
+		}
+	}
+}
+
+// expand multiplies out the sums in q, and visits each unit, pool and element of a variable with its weight.
 // Sums may share terms, so it passes weights down in topological order, as reverse-mode differentiation does.
 func (q *quantity) expand(visit func(leaf *quantity, weight interval.Interval)) {
 	weights := map[*quantity]interval.Interval{}
@@ -119,4 +133,4 @@ func (q *quantity) expand(visit func(leaf *quantity, weight interval.Interval)) 
 	}
 }
 
-func (q *quantity) isLeaf() bool { return q.unit || q.column >= 0 }
+func (q *quantity) isLeaf() bool { return q.unit || q.pool || q.column >= 0 }
