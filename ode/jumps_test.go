@@ -48,3 +48,15 @@ func TestCrossingAJumpIsNoSliding(t *testing.T) {
 		t.Errorf("got %q", r.Warnings)
 	}
 }
+
+// The ramp falls from 1 to 0 while 1 - x goes from 2e-9 to 1e-9, where x has few digits left to move by.
+func TestASteepRampDoesNotHoldTheStepsUp(t *testing.T) {
+	r := solve(t, system("equations: {q': 'clip((1 - x)/1e-9 - 1, 0, 1)', x': 1 - x}|time: 30|solver: {method: dopri5}"), nil)
+	if near(t, "q", r.Final[0], math.Log(1e9)+1-2*math.Ln2, 1e-3); r.Steps > 10000 {
+		t.Errorf("took %+v", r.Counts)
+	}
+	r = solve(t, system("equations: {q': 'clip((x - y)/1e-6, 0, 1)', x': 1e-7, y': 0}|initial: {x: 1 - 1e-7, y: 1}|time: 3"), nil)
+	if near(t, "q of a difference", r.Final[0], 0.2, 1e-6); r.Steps > 10000 {
+		t.Errorf("took %+v", r.Counts)
+	}
+}

@@ -17,6 +17,9 @@ type Motion struct {
 	Curved bool
 	// Overshoot is how far past a jump or a kink a step may end.
 	Overshoot node
+	// Tolerated has a move of X by about its tolerance. A step may pass a kink by what that changes
+	// too, since the argument of a steep ramp cannot be placed more finely than the state is rounded.
+	Tolerated map[node]node
 }
 
 // TimeToBump returns the longest step that cannot miss a bump or a window in the roots. If
@@ -24,8 +27,8 @@ type Motion struct {
 func (m Motion) TimeToBump(roots []*expr.Node) *expr.Node {
 	moving, curved := expr.Dependents(roots, append(slices.Clone(m.X), m.T)...), driven(roots, m.T, m.X, m.Rates)
 	margins := marginsOf(graph.Select(roots, func(n node) bool { return n.Has(expr.Kink) && (curved[n] || m.Curved && moving[n]) }))
-	for i := range margins {
-		margins[i].room = add(margins[i].room, m.Overshoot)
+	for i, blur := range graph.Slopes(m.Tolerated, quantities(margins)...) {
+		margins[i].room = add(margins[i].room, add(m.Overshoot, abs(blur)))
 	}
 	smooth := features(roots, moving)
 	curved = driven(quantities(smooth), m.T, m.X, m.Rates)

@@ -133,6 +133,7 @@ func (c *Controller) latestEnd(u *updates, s *method.Trial, m Mode) node {
 		slopes[c.Rate[i].node] = acceleration.node
 	}
 	motion := inspect.Motion{T: s.T, X: e.moving(), Rates: e.Rates, Slopes: slopes, Curved: c.acceleration != nil, Overshoot: c.overshoot()}
+	motion.Tolerated = e.bindings(zero, unevenShares(e.Rtol/10, s.X))
 	longest := motion.TimeToBump(c.followed)
 	if len(e.jumps) > 0 {
 		toJump := motion.TimeToJump(e.jumps)
@@ -146,6 +147,15 @@ func (c *Controller) latestEnd(u *updates, s *method.Trial, m Mode) node {
 		longest = expr.Min(longest, num(e.MaxDt))
 	}
 	return expr.Min(add(s.T, longest), e.landing(c.Rate.nodes()))
+}
+
+// unevenShares returns about a share of each element. Equal shares would cancel in a difference that is 0.
+func unevenShares(share float64, x vector) (moves vector) {
+	for i, v := range x {
+		factors := add(num(0.5), expr.Uniform(num(float64(i)), expr.Positions(v.Shape)))
+		moves = append(moves, mul(expr.Scale(share, factors), v))
+	}
+	return moves
 }
 
 // nextStep returns the step that should just meet the tolerance. estimate is the square of the error.
