@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/lyapunov"
 )
@@ -61,16 +60,11 @@ func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
 		j.report(f.key, f.value)
 	}
 	j.picture("exponents", func() *figure.Figure { return figure.Convergence(j.title(), s) })
-	return j.table("exponents.csv", columns, func(w *data.Writer) error {
-		for i, t := range s.Times {
-			row := []float64{t}
-			for _, history := range s.History {
-				row = append(row, history[i])
-			}
-			if err := w.WriteRow(row); err != nil {
-				return err
-			}
+	return j.tableOf("exponents.csv", columns, len(s.Times), func(i int) []float64 {
+		row := []float64{s.Times[i]}
+		for _, history := range s.History {
+			row = append(row, history[i])
 		}
-		return nil
+		return row
 	})
 }

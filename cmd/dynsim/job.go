@@ -215,8 +215,8 @@ func (j *job) requireTime() error {
 // output returns the path of a file in the output folder.
 func (j *job) output(name string) string { return j.folder.Path(name) }
 
-// wrote lists a file in the summary and the JSON. table and picture call it themselves.
-func (j *job) wrote(path string) { j.written = append(j.written, path) }
+// wrote lists files in the summary and the JSON. table and picture call it themselves.
+func (j *job) wrote(paths ...string) { j.written = append(j.written, paths...) }
 
 // table writes a .csv or .npy file in the output folder, with the rows that fill gives it.
 func (j *job) table(name string, columns []string, fill func(*data.Writer) error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/models/learning"
@@ -39,7 +40,7 @@ func predict(j *job, path, folder string) error {
 	}
 	j.inputs = append(j.inputs, path)
 	if task != nil {
-		return predictART(j, task, path, cmp.Or(folder, filepath.Dir(j.output(templatesFile))))
+		return predictART(j, task, path, cmp.Or(folder, filepath.Clean(j.flags.out)))
 	}
 	folder = cmp.Or(folder, j.output(weightsFolder))
 	if entries, _ := os.ReadDir(folder); len(entries) == 0 {
@@ -86,7 +87,7 @@ func (j *job) tellPredictions(network *learning.Network, outputs *mat.Dense) err
 	header, values := []string{name}, expr.Array{Shape: expr.Shape{rows, columns}, Data: outputs.RawMatrix().Data}
 	j.report("outputs", values)
 	if columns > 1 {
-		header = numbered(name, outputs)
+		header = data.Numbered(name, outputs)
 	} else {
 		values.Shape = expr.Shape{rows}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/files/atomicfile"
 	"github.com/dynsim/dynsim/models/art"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -23,7 +23,8 @@ func followART(s *simulation) error {
 		return nil
 	}
 	if s.system.Lookup("patterns") != nil {
-		if err := s.canWrite(s.output(templatesFile)); err != nil {
+		templates, _, _ := art.Files(s.flags.out)
+		if err := s.canWrite(templates); err != nil {
 			return err
 		}
 	}
@@ -68,7 +69,7 @@ func (s *simulation) reportART(r *art.Result) error {
 		s.draw("templates", func() *figure.Figure { return figure.Templates(s.title(), r) })
 	}
 	if _, features := r.Features.Dims(); features == 2 && r.Coding == art.Complement {
-		s.draw("boxes", func() *figure.Figure { return figure.Boxes(s.title(), r) })
+		s.draw("boxes", func() *figure.Figure { return figure.Boxes(s.title(), r.Boxes()) })
 	}
 	return errors.Join(s.writeLearned(r), s.writeTested(r))
 }
@@ -158,25 +159,11 @@ func (s *simulation) writeLearned(r *art.Result) error {
 	err := s.tableOf("categories.csv", []string{"epoch", "pattern", "category", "resets"}, len(training), func(k int) []float64 {
 		return []float64{float64(k / r.Patterns), float64(r.Row(k)), float64(training[k].Category), float64(training[k].Resets)}
 	})
-	if memory := r.Memory(); memory != nil && err == nil {
-		columns := numbered("T", memory)
-		if r.Map {
-			columns[len(columns)-1] = "label"
-		}
-		err = s.matrixTable(templatesFile, columns, memory)
-	}
-	if r.HasClassNames() && err == nil {
-		err = s.tableWithText(classesFile, []string{"label", "class"}, len(r.Table.Classes), func(k int) ([]float64, []string) {
-			return []float64{float64(k)}, r.Table.Classes[k : k+1]
-		})
-	}
-	if r.Range == nil || err != nil {
+	if err != nil {
 		return err
 	}
-	err = s.matrixTable(rangeFile, numbered("feature", r.Range), r.Range)
-	if errors.Is(err, atomicfile.ErrInput) { // the range was loaded from there, and has not changed
-		return nil
-	}
+	written, err := r.Save(s.flags.out, s.inputs...)
+	s.wrote(written...)
 	return err
 }
 
@@ -197,5 +184,5 @@ func (s *simulation) writeTested(r *art.Result) error {
 		return err
 	}
 	activities := mat.NewDense(len(r.Activities), len(r.Activities[0]), slices.Concat(r.Activities...))
-	return s.matrixTable("activities.csv", numbered("y", activities), activities)
+	return s.matrixTable("activities.csv", data.Numbered("y", activities), activities)
 }

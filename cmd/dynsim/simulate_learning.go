@@ -56,9 +56,7 @@ func (s *simulation) saveWeights(name string, network *learning.Network) error {
 	if err := network.Save(folder, s.inputs...); err != nil {
 		return err
 	}
-	for _, path := range network.Files(folder) {
-		s.wrote(path)
-	}
+	s.wrote(network.Files(folder)...)
 	return nil
 }
 
@@ -135,7 +133,7 @@ func (s *simulation) drawUnits() {
 	s.onEnd = append(s.onEnd, func(r *ode.Result) error {
 		network := learning.At(s.system, r.T, r.Final)
 		keep(r.T, network.Weights()["w"].Data)
-		units, err := figure.Unfolding(s.title(), network, stages...)
+		units, err := figure.Unfolding(s.title(), network.Training.Inputs, network.Grid, stages...)
 		if err == nil {
 			s.draw("units", func() *figure.Figure { return units })
 		}

@@ -40,6 +40,14 @@ func (j *job) describeState(x []float64) string {
 	return strings.Join(parts, ", ")
 }
 
+func firstWords(words []string) string {
+	const most = 26 // about a line
+	if len(words) > most {
+		words = append(words[:most:most], "...")
+	}
+	return strings.Join(words, " ")
+}
+
 // count words a number of things, as in "1 step" and "2 steps".
 func count(n int, thing string) string {
 	if n != 1 {

@@ -30,9 +30,6 @@ func (r *Result) Predict(rows *mat.Dense) ([]Prediction, error) {
 	return r.Task.Predict(saved, *model.Of(rows).Array)
 }
 
-// Saved is what a training leaves: [Result.Memory] and, if there is one, [Task.Range].
-type Saved struct{ Templates, Range expr.Array }
-
 // Predict is [Result.Predict] for what an earlier run of the task has learned.
 func (t *Task) Predict(saved Saved, rows expr.Array) ([]Prediction, error) {
 	spec := model.Spec{

@@ -46,6 +46,15 @@ func MemoryOf(system *model.System) *Memory {
 	return &Memory{Patterns: patterns, Height: n / width, Width: width, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
 }
 
+// Pictures returns a view of each pattern in its shape, with its number.
+func (m *Memory) Pictures() (titles []string, pictures []*mat.Dense) {
+	for k := range m.Patterns.RawMatrix().Rows {
+		titles = append(titles, fmt.Sprint(k))
+		pictures = append(pictures, mat.NewDense(m.Height, m.Width, m.Patterns.RawRowView(k)))
+	}
+	return titles, pictures
+}
+
 // A Match compares a state with the stored patterns.
 type Match model.Recall
 

@@ -10,7 +10,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// A Classifier reads a class from a row of targets or outputs.
+// A Classifier reads a class from a row of outputs. Goroutines may share one.
 type Classifier struct {
 	// Labels holds what stands for each class: the two values of a lone target, or the numbers of the columns.
 	Labels []float64
@@ -62,13 +62,20 @@ func (n *Network) PredictClasses(rows *mat.Dense) ([]string, error) {
 	return classifier.Name(outputs), nil
 }
 
-// Name returns the name of the class of each row of outputs.
-func (c *Classifier) Name(outputs *mat.Dense) []string {
-	names := make([]string, outputs.RawMatrix().Rows)
-	for i := range names {
-		names[i] = c.Names[c.OfOutput(outputs.RawRowView(i))]
+// Name returns the name of the class of each row of the network's outputs.
+func (c *Classifier) Name(outputs *mat.Dense) (names []string) {
+	for _, k := range positions(outputs, c.outputThreshold) {
+		names = append(names, c.Names[k])
 	}
 	return names
+}
+
+// Classify returns the label of each row of the network's outputs.
+func (c *Classifier) Classify(outputs *mat.Dense) (labels []float64) {
+	for _, k := range positions(outputs, c.outputThreshold) {
+		labels = append(labels, c.Labels[k])
+	}
+	return labels
 }
 
 // loss returns that of a supervised network.
@@ -79,39 +86,15 @@ func (n *Network) loss() Loss {
 	return cmp.Or(n.system.Family.(Feedforward).Loss, Squared)
 }
 
-// OfTarget returns the position among the labels of a row of targets.
-func (c *Classifier) OfTarget(row []float64) int { return class(row, c.targetThreshold) }
-
-// OfOutput returns the position among the labels of a row of outputs.
-func (c *Classifier) OfOutput(row []float64) int { return class(row, c.outputThreshold) }
-
-func class(row []float64, threshold float64) int {
-	switch {
-	case len(row) > 1:
-		return floats.MaxIdx(row)
-	case row[0] > threshold:
-		return 1
-	}
-	return 0
-}
-
-// Classify returns the label of each row of outputs.
-func (c *Classifier) Classify(outputs *mat.Dense) []float64 {
-	labels := make([]float64, outputs.RawMatrix().Rows)
-	for i := range labels {
-		labels[i] = c.Labels[c.OfOutput(outputs.RawRowView(i))]
-	}
-	return labels
-}
-
-// Accuracy returns the share of the rows whose outputs give the class of their targets.
-func (c *Classifier) Accuracy(outputs, targets *mat.Dense) float64 {
-	rows, _ := targets.Dims()
-	right := 0
-	for i := range rows {
-		if c.OfOutput(outputs.RawRowView(i)) == c.OfTarget(targets.RawRowView(i)) {
-			right++
+// positions returns the position among the labels of each row of targets or outputs.
+func positions(rows *mat.Dense, threshold float64) []int {
+	all := make([]int, rows.RawMatrix().Rows)
+	for i := range all {
+		if row := rows.RawRowView(i); len(row) > 1 {
+			all[i] = floats.MaxIdx(row)
+		} else if row[0] > threshold {
+			all[i] = 1
 		}
 	}
-	return float64(right) / float64(rows)
+	return all
 }

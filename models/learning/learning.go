@@ -7,12 +7,12 @@
 package learning
 
 import (
-	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
@@ -100,12 +100,12 @@ func (n *Network) Matrix(name string) *mat.Dense {
 	if node == nil {
 		return nil
 	}
-	data := slices.Clone(n.system.Eval(n.t, n.state, node)[0].Data)
+	values := slices.Clone(n.system.Eval(n.t, n.state, node)[0].Data)
 	rows := 1
 	if len(node.Shape) > 0 {
 		rows = node.Shape[0]
 	}
-	return mat.NewDense(rows, len(data)/rows, data)
+	return mat.NewDense(rows, len(values)/rows, values)
 }
 
 // A Score says how well a network does on a set of examples.
@@ -118,21 +118,29 @@ type Score struct {
 
 // Scores returns the scores of the two sets. Without rows to validate on, that score has 0 Rows.
 func (n *Network) Scores() (training, validation Score, err error) {
-	training, err = n.score(n.Training, "loss")
-	if err == nil && n.Validation.Inputs != nil {
-		validation, err = n.score(n.Validation, "validation_loss")
+	fits, err := n.Fits()
+	var scores [2]Score
+	for i, loss := range []string{"loss", "validation_loss"}[:len(fits)] {
+		scores[i] = Score{Rows: fits[i].Inputs.RawMatrix().Rows, Loss: n.Matrix(loss).At(0, 0), Accuracy: fits[i].Accuracy()}
 	}
-	return training, validation, err
+	return scores[0], scores[1], err
 }
 
-func (n *Network) score(set Examples, loss string) (Score, error) {
-	score := Score{Rows: set.Inputs.RawMatrix().Rows, Loss: n.Matrix(loss).At(0, 0), Accuracy: math.NaN()}
-	if classes := n.Classifier(); classes != nil {
-		outputs, err := n.Predict(set.Inputs)
-		if err != nil {
-			return score, err
-		}
-		score.Accuracy = classes.Accuracy(outputs, set.Targets)
+// Fits returns what the network makes of the rows of its training, and then of any that were held back.
+func (n *Network) Fits() (fits []data.Fit, err error) {
+	fits = []data.Fit{{Name: "training", Inputs: n.Training.Inputs, Targets: n.Training.Targets}}
+	if n.Validation.Inputs != nil {
+		fits = append(fits, data.Fit{Name: "validation", Inputs: n.Validation.Inputs, Targets: n.Validation.Targets})
 	}
-	return score, nil
+	for i := range fits {
+		f := &fits[i]
+		f.Series = n.Window > 0
+		if f.Outputs, err = n.Predict(f.Inputs); err != nil {
+			return nil, err
+		}
+		if c := n.Classifier(); c != nil {
+			f.Classes, f.True, f.Predicted = c.Names, positions(f.Targets, c.targetThreshold), positions(f.Outputs, c.outputThreshold)
+		}
+	}
+	return fits, nil
 }

@@ -1,0 +1,69 @@
+package figure
+
+import (
+	"cmp"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/model"
+)
+
+// Patterned is a network that holds patterns, such as memories or templates.
+type Patterned interface {
+	// Pictures returns each pattern as a matrix, with its title. A pattern that is no picture has one row.
+	Pictures() (titles []string, pictures []*mat.Dense)
+}
+
+// Memory is an associative memory that can be drawn.
+type Memory interface {
+	Patterned
+	model.Memory
+}
+
+// Recall draws the signs of a memory's first and last states, beside the stored pattern that is nearest to the last.
+func Recall(title string, memory Memory, cue, final []float64) *Figure {
+	match, _, _ := memory.Identify(final)
+	_, pictures := memory.Pictures()
+	nearest := pictures[match.Nearest]
+	signs := func(state []float64) mat.Matrix {
+		var m mat.Dense
+		m.Apply(func(i, j int, _ float64) float64 { return float64(cmp.Compare(state[i*nearest.RawMatrix().Cols+j], 0)) }, nearest)
+		return &m
+	}
+	return Images(title, 3, Image{"cue", signs(cue)}, Image{"recalled", signs(final)}, Image{fmt.Sprintf("stored pattern %d", match.Nearest), nearest})
+}
+
+// Patterns draws the first few dozen patterns of a network.
+func Patterns(title string, network Patterned) *Figure {
+	const most, mostInOneRow = 32, 6
+	titles, pictures := network.Pictures()
+	images := make([]Image, min(len(pictures), most))
+	for i := range images {
+		images[i] = Image{titles[i], pictures[i]}
+	}
+	if len(pictures) > most {
+		title = fmt.Sprintf("%s (the first %d of %d)", title, most, len(pictures))
+	}
+	if len(images) <= mostInOneRow {
+		return Images(title, len(images), images...)
+	}
+	return Images(title, 0, images...)
+}
+
+// Templates is [Patterns] for the weights of categories. If they are no pictures, it draws all as the rows of a heat map.
+func Templates(title string, network Patterned) *Figure {
+	title += ": templates"
+	_, pictures := network.Pictures()
+	if len(pictures) == 0 || pictures[0].RawMatrix().Rows > 1 {
+		return Patterns(title, network)
+	}
+	_, inputs := pictures[0].Dims()
+	weights := mat.NewDense(len(pictures), inputs, nil)
+	for j, picture := range pictures {
+		weights.SetRow(j, picture.RawRowView(0))
+	}
+	p := HeatMap("weight", weights, -0.5, float64(inputs)-0.5)
+	p.X.Label, p.X.Whole, p.Y.Label = "input", true, "category"
+	return New(title, p)
+}
