@@ -12,7 +12,8 @@ import (
 	"github.com/dynsim/dynsim/internal/files/input"
 )
 
-// Examples is a table to learn from, with an example in each row. It is only read, so goroutines may share it.
+// Examples is a table to learn from, with an example in each row. Goroutines may share one.
+// A system that is built from it keeps it, so it must not change afterwards.
 type Examples struct {
 	// Inputs has a column for each of the InputNames.
 	Inputs     *mat.Dense
@@ -55,7 +56,10 @@ func LoadExamples(path string, columns Columns) (*Examples, error) {
 		return nil, err
 	}
 	e.Inputs = mat.NewDense(t.rows, len(t.picked), t.values)
-	return e, t.readTargets(e)
+	if err := t.readTargets(e); err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 // pickExamples sets the columns that are read, and returns the names of the inputs.
@@ -72,7 +76,7 @@ func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
 	target := len(names) - 1
 	switch cells := t.first.cells[first:t.to]; {
 	case columns.Target != "":
-		if target, err = Column(t.file, names, columns.Target); err != nil {
+		if target, err = findColumn(t.file, names, columns.Target); err != nil {
 			return nil, err
 		}
 	case isWord(cells[target]):
@@ -93,7 +97,7 @@ func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
 		}
 	}
 	for _, name := range inputs {
-		i, err := Column(t.file, names, name)
+		i, err := findColumn(t.file, names, name)
 		if err != nil {
 			return nil, err
 		}
@@ -119,8 +123,9 @@ func (t *table) readTargets(e *Examples) error {
 	spelt := map[string]string{}
 	for _, w := range t.words {
 		x, _, ok := parseCell(w.text)
+		numeric := e.Targets != nil || ok && e.Classes == nil
 		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(w.text)), ". ")
-		switch _, _, numeric := parseCell(t.words[0].text); {
+		switch {
 		case w.text == "" || numeric && !ok || missing().MatchString(w.text) && key != "none":
 			return expr.Errorf(w.pos, "the target %.40q is missing, or is no number like those above; fill it in or remove the row", w.text)
 		case numeric:
@@ -157,7 +162,7 @@ func (e *Examples) LoadRows(path string) (expr.Array, error) {
 	}
 	return LoadColumns(path, func(header []string) (picked []int, err error) {
 		for _, name := range e.InputNames {
-			i, err := Column(path, header, name)
+			i, err := findColumn(path, header, name)
 			if err != nil {
 				return nil, err
 			}

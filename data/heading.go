@@ -56,13 +56,14 @@ func isHeaderOfNumbers(rows []row) bool {
 	from, _ := rows[0].filled()
 	nextFrom, _ := rows[1].filled()
 	overValues := from == nextFrom+1 || clearsFirstColumn(rows[0], rows[1])
-	return overValues && (countsFrom(0, cells) || countsFrom(0, names) || count(names, isValue) == 0 && !isValue(next[0]) && count(next, isNumber) > 0)
+	namedRows := count(names, isValue) == 0 && count(next, isNumber) > 0
+	return overValues && (countsFrom(0, cells) || countsFrom(0, names) || namedRows)
 }
 
 // clearsFirstColumn reports whether a header begins to the right of a row's first cell, as in a table that pandas prints.
 func clearsFirstColumn(header, r row) bool {
 	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
-	return indent(header.line) > indent(r.line)+len(r.content()[0].text)
+	return len(r.content()) > 0 && indent(header.line) > indent(r.line)+len(r.content()[0].text)
 }
 
 // findRowNames settles whether the first column holds row names that the header leaves out.
@@ -73,11 +74,13 @@ func (t *table) findRowNames(rows []row) error {
 		return nil
 	}
 	counts := countsFrom(0, names) || countsFrom(1, names)
-	switch numbered := count(t.header.content(), endsInDigit) == to-from; {
-	case from == t.from+1, clearsFirstColumn(t.header, t.first) && counts, counts && (numbered || t.separator != spaces) && to-from > 1:
+	numbered, aligned := count(t.header.content(), endsInDigit) == to-from, clearsFirstColumn(t.header, t.first)
+	mayBeIndex := t.separator != ',' && len(names) > 2 && risesByWholeNumbers(names)
+	switch {
+	case from == t.from+1, aligned && counts, counts && (numbered || t.separator != spaces) && to-from > 1:
 		t.indexed = true
 	case t.separator == ',' && to-from == 1: // the commas may be decimal marks, which is checked at the end
-	case counts || t.separator != ',' && len(names) > 2 && risesByWholeNumbers(names) && (numbered || clearsFirstColumn(t.header, t.first)):
+	case counts || mayBeIndex && (numbered || aligned):
 		return t.errorAt(t.header, from, "this line has one cell fewer than the rows, so the first column may be row names or data; "+
 			"give that column a heading to keep it, or remove it; if the line is a title, start it with #")
 	}

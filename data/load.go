@@ -1,4 +1,5 @@
 // Package data reads arrays from NumPy, safetensors and Matrix Market files, text tables and pictures, and writes tables.
+// Goroutines may call its functions at once.
 package data
 
 import (
@@ -62,7 +63,7 @@ func decodeColumn(file string, content []byte, name string) (expr.Array, error) 
 	hasHeader := false
 	array, err := decode(file, content, func(header []string) ([]int, error) {
 		hasHeader = true
-		column, err := Column(file, header, name)
+		column, err := findColumn(file, header, name)
 		return []int{column}, err
 	})
 	if err == nil && !hasHeader {
@@ -71,8 +72,8 @@ func decodeColumn(file string, content []byte, name string) (expr.Array, error) 
 	return array, err
 }
 
-// Column returns the position of a name in a file's header. Letter case counts only where it tells two columns apart.
-func Column(file string, header []string, name string) (int, error) {
+// findColumn returns the position of a name in a file's header. Letter case counts only where it tells two columns apart.
+func findColumn(file string, header []string, name string) (int, error) {
 	for _, matches := range []func(string) bool{func(h string) bool { return h == name }, func(h string) bool { return strings.EqualFold(h, name) }} {
 		if i := slices.IndexFunc(header, matches); i >= 0 && slices.ContainsFunc(header[i+1:], matches) {
 			return 0, expr.Errorf(expr.Pos{File: file}, "several columns are called %.60q; rename one", name)

@@ -65,7 +65,11 @@ func newMarket(banner []string) (m *market, problem string) {
 
 func (m *market) readSize(fields []string) (problem string) {
 	sizes, ok := wholeNumbers(fields)
-	if !ok || m.coordinates && len(sizes) != 3 || !m.coordinates && len(sizes) != 2 || min(sizes[0], sizes[1]) == 0 || m.mirror != 0 && sizes[0] != sizes[1] {
+	wanted := 2
+	if m.coordinates {
+		wanted++
+	}
+	if !ok || len(sizes) != wanted || min(sizes[0], sizes[1]) == 0 || m.mirror != 0 && sizes[0] != sizes[1] {
 		return "this line must give the numbers of rows and columns, which are equal for a symmetric matrix, and with coordinates that of the entries"
 	}
 	rows, columns := sizes[0], sizes[1]
@@ -76,7 +80,8 @@ func (m *market) readSize(fields []string) (problem string) {
 		return err.Error()
 	}
 	m.matrix = expr.Array{Shape: expr.Shape{rows, columns}, Data: make([]float64, rows*columns)}
-	switch m.row = m.firstRow(); {
+	m.row = m.firstRow()
+	switch {
 	case m.coordinates:
 		m.missing = sizes[2]
 	case m.mirror == 0:
@@ -89,7 +94,10 @@ func (m *market) readSize(fields []string) (problem string) {
 
 // firstRow returns where the current column starts: a mirrored matrix gives only its lower triangle, and a skew one no diagonal.
 func (m *market) firstRow() int {
-	return map[float64]int{0: 0, 1: m.column, -1: m.column + 1}[m.mirror]
+	if m.mirror < 0 {
+		return m.column + 1
+	}
+	return m.column * int(m.mirror)
 }
 
 func (m *market) readEntry(fields []string) (problem string) {

@@ -12,14 +12,14 @@ import (
 
 const pngMagic = "\x89PNG\r\n\x1a\n"
 
-// MaxPixels limits the size of a picture.
-const MaxPixels = 1 << 24
+// maxPixels limits the size of a picture.
+const maxPixels = 1 << 24
 
 func decodePNG(file string, content []byte) (expr.Array, error) {
 	pos := expr.Pos{File: file}
 	size, err := png.DecodeConfig(bytes.NewReader(content))
-	if err == nil && int64(size.Width)*int64(size.Height) > MaxPixels {
-		return fail(pos, "the picture has %d x %d pixels, above the limit of %d; scale it down", size.Width, size.Height, MaxPixels)
+	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {
+		return fail(pos, "the picture has %d x %d pixels, above the limit of %d; scale it down", size.Width, size.Height, maxPixels)
 	}
 	picture, err := png.Decode(bytes.NewReader(content))
 	if err != nil {

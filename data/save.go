@@ -11,6 +11,9 @@ import (
 
 // Save writes an array as a .npy file, which keeps its shape and every bit. It refuses to replace any of inputs.
 func Save(path string, a expr.Array, inputs ...string) error {
+	if len(a.Data) != a.Shape.Size() {
+		return expr.Errorf(expr.Pos{File: path}, "the Array has %d values in Data, but its Shape %v needs %d", len(a.Data), a.Shape, a.Shape.Size())
+	}
 	return atomicfile.WriteBytes(path, inputs, appendFloats(npyHeader(a.Shape...), a.Data))
 }
 

@@ -75,8 +75,11 @@ func (t *table) columnNames() (names []string) {
 func (t *table) pickColumns(pick Picker) (err error) {
 	if names := t.columnNames(); pick != nil && names != nil {
 		t.picked, err = pick(names)
+		if slices.ContainsFunc(t.picked, func(i int) bool { return i < 0 || i >= len(names) }) && err == nil {
+			return expr.Errorf(expr.Pos{File: t.file}, "the Picker chose the columns %v, but there are %d; count them from 0", t.picked, len(names))
+		}
 	}
-	if t.picked == nil {
+	if len(t.picked) == 0 {
 		for i := range t.to - t.from {
 			t.picked = append(t.picked, i)
 		}
@@ -84,14 +87,14 @@ func (t *table) pickColumns(pick Picker) (err error) {
 	return err
 }
 
-// MaxLineBytes limits one line of a text table.
-const MaxLineBytes = 1 << 26
+// maxLineBytes limits one line of a text table.
+const maxLineBytes = 1 << 26
 
 func newTable(file, text string) (*table, error) {
 	lines := 0
 	for number, line := range input.Lines(text) {
-		if len(line) > MaxLineBytes {
-			return nil, expr.Errorf(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", MaxLineBytes>>20)
+		if len(line) > maxLineBytes {
+			return nil, expr.Errorf(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", maxLineBytes>>20)
 		}
 		if !isComment(line) {
 			lines++

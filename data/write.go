@@ -18,6 +18,7 @@ import (
 const blockValues = 1 << 11
 
 // A Writer streams the rows of a table to a file, in constant memory. The file appears at Commit.
+// It serves one goroutine.
 type Writer struct {
 	file    *atomicfile.File
 	path    string

@@ -82,7 +82,7 @@ type sublevelSet struct {
 	contains       func(x []float64) bool // nil for a ball
 }
 
-// Memory is what is proven of one stored pattern.
+// Memory is what is proven of one stored pattern. Goroutines may share one.
 type Memory struct {
 	// Region is the position in [Analysis.Regions] of the equilibrium that the pattern leads to as a start, or -1.
 	Region int

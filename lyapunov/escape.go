@@ -83,17 +83,17 @@ func (e *escapeSearch) along(direction []float64, distance float64) []float64 {
 
 // returns reports whether the run from a distance along a ray comes back.
 func (e *escapeSearch) returns(ctx context.Context, direction []float64, distance float64) bool {
-	const patience, home = 60, 1e-3 // time constants; and a fraction of the distance
+	const longestRun, returned = 60, 1e-3 // time constants; and a fraction of the distance
 	defer func() { e.spent += e.cost*float64(e.integrator.Counts(0).Evaluations) + runOverhead }()
 	x := e.along(direction, distance)
 	e.integrator.Reset(0, ode.Start{State: x})
-	for time := 0.0; time < patience*e.slow; {
+	for time := 0.0; time < longestRun*e.slow; {
 		span := max(e.slow, time) / 2
 		if time += span; e.integrator.AdvanceBy(ctx, span) != nil {
 			return false
 		}
 		next := e.integrator.State(nil, 0)
-		if floats.Distance(next, e.centre, 2) < max(e.inner, home*distance) {
+		if floats.Distance(next, e.centre, 2) < max(e.inner, returned*distance) {
 			return true
 		}
 		if e.simulator.distance(next, x) < restTolerance {

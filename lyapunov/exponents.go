@@ -168,15 +168,15 @@ func (s *Spectrum) takeEigenvalues(ctx context.Context, sys *model.System, end [
 // settled reports whether every error is small beside its exponent, or beside the exponents that are plainly not 0.
 func (s *Spectrum) settled() bool {
 	const significant = 4 // standard errors
-	yardstick := 0.0
+	scale := 0.0
 	for k, exponent := range s.Exponents {
 		if math.Abs(exponent) > significant*s.Errors[k] && !math.IsInf(exponent, 0) {
-			yardstick = math.Abs(exponent)
+			scale = math.Abs(exponent)
 			break
 		}
 	}
 	for k, exponent := range s.Exponents {
-		if s.Errors[k] > settledError*max(yardstick, math.Abs(exponent)) {
+		if s.Errors[k] > settledError*max(scale, math.Abs(exponent)) {
 			return s.flat
 		}
 	}

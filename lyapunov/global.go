@@ -17,9 +17,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// MaxMargin is the largest [Global.Margin] that is sought. Some networks are stable at every gain.
-const MaxMargin = certificate.MaxMargin
-
 // Global says whether one equilibrium attracts every run. Goroutines may share one.
 //
 // The proofs are for networks, x' = A x + B phi(C x) + c, however the equations are spelt, and hold for every constant
@@ -27,7 +24,7 @@ const MaxMargin = certificate.MaxMargin
 type Global struct {
 	Proven bool
 	// Margin is the factor by which the slopes of all activations may grow while the proof holds. It is below 1 where
-	// the proof fails, and NaN where no test applies.
+	// the proof fails, NaN where no test applies, and at most a million, as some networks are stable at every gain.
 	Margin float64
 	// Reason names the test, or says why none applies.
 	Reason string

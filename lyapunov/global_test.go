@@ -46,8 +46,8 @@ func TestMarginsInClosedForm(t *testing.T) {
 		"the rate form":        {3, ring, "(-v + sigmoid(W @ v))/0.3", 8},
 		"a falling activation": {3, ring, "-v - W @ tanh(-2*v)/4", 4},
 		"symmetric":            {2, "W: [[1, 2], [2, -2]]", "-v + W @ tanh(v)", 0.5},
-		"antisymmetric":        {30, "A: normal(n, n)", "-v + (A - A.T) @ tanh(v)", MaxMargin},
-		"feedforward":          {3, "W: [[0, 0, 0], [9, 0, 0], [-5, 7, 0]]", "-v + W @ tanh(v)", MaxMargin},
+		"antisymmetric":        {30, "A: normal(n, n)", "-v + (A - A.T) @ tanh(v)", 1e6},
+		"feedforward":          {3, "W: [[0, 0, 0], [9, 0, 0], [-5, 7, 0]]", "-v + W @ tanh(v)", 1e6},
 		"not monotone":         {2, "W: [[0, 1/2], [1/8, 0]]", "-v + W @ sin(v)", 4},
 		"unequal rates":        {2, "W: [[0, 1/2], [1/8, 0]]; tau: [1, 9]", "(-v + tanh(W @ v))/tau", 4},
 	} {

@@ -102,8 +102,8 @@ func (r *recording) spectrum(transient float64) *Spectrum {
 		s.Errors[k] += globalError * r.tolerance * max(math.Abs(exponent), spill*fastest)
 	}
 	// Where neighbours only shear apart, as around a centre, the solver's error shows as its square root.
-	blur := math.Sqrt(r.tolerance) * min(1/r.timescale, float64(r.Evaluations())/r.t)
-	s.flat = fastest < blur
+	resolution := math.Sqrt(r.tolerance) * min(1/r.timescale, float64(r.Evaluations())/r.t)
+	s.flat = fastest < resolution
 	if s.flat {
 		for k, exponent := range s.Exponents {
 			s.Errors[k] += math.Abs(exponent)

@@ -13,6 +13,7 @@ import (
 )
 
 // Survey samples an [Analysis] of two states on a grid, for a picture. Entry (i, j) of a matrix is at X[j], Y[i].
+// Goroutines may share one.
 type Survey struct {
 	X, Y []float64
 	// DX and DY are the rates.

@@ -18,9 +18,9 @@ import (
 // MaxFileBytes limits a model file. Large arrays belong in data files.
 const MaxFileBytes = 16 << 20
 
-// File is a model file as read.
+// File is a model file as read. Goroutines may share one, and build its Spec at once.
 type File struct {
-	// Spec is the model. Its Load reads each data file once, relative to the model file.
+	// Spec is the model. Its Load reads each data file once, relative to the model file, and its arrays must not be changed.
 	Spec model.Spec
 	// Warnings say, each with its place, where the file was not taken at its word.
 	Warnings []string

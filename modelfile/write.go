@@ -19,7 +19,7 @@ import (
 func Write(w io.Writer, system *model.System) error {
 	spec := system.Spec
 	if spec == nil {
-		return errors.New("a system made from a Go function has no equations to write")
+		return errors.New("the system has no Spec to write, since it was made from a Go function or derived from another")
 	}
 	root := mapping(0)
 	put(root, "name", text(system.Name))

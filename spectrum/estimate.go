@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// Curve is a function at equal steps from 0.
+// Curve is a function at equal steps from 0. Goroutines may share one.
 type Curve struct {
 	Step   float64
 	Values []float64
@@ -63,7 +63,7 @@ func (s Signal) Autocorrelation() Curve {
 	size := 2 * powerOfTwoBelow(n+lags) // so that no lag wraps around
 	p := newPeriodogram(size)
 	for _, series := range s.Elements {
-		p.add(append(centred(series), make([]float64, size-n)...))
+		p.add(append(centred(series[:n]), make([]float64, size-n)...))
 	}
 	for i, power := range p.sum {
 		p.coefficients[i] = complex(power, 0)

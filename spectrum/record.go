@@ -16,13 +16,13 @@ import (
 // Signal is a quantity at equal intervals of time. Its methods only read it, so goroutines may share one.
 type Signal struct {
 	Interval float64
-	// Elements holds a series for each element of the quantity. They are of one length.
+	// Elements holds a series for each element of the quantity. The shortest sets the length.
 	Elements [][]float64
 }
 
 const (
-	// MaxElements limits the elements of the quantities in one recording.
-	MaxElements = 1 << 14
+	// maxElements limits the elements of the quantities in one recording.
+	maxElements = 1 << 14
 
 	// A longer recording is averaged over neighbouring samples, which also keeps high frequencies from aliasing.
 	mostSamples, mostValues = 1 << 20, 1 << 24 // of one element, and of all
@@ -43,13 +43,16 @@ func IntervalFor(sys *model.System, run *ode.Result) float64 {
 func Record(ctx context.Context, sys *model.System, transient, interval float64, quantities ...*expr.Node) ([]Signal, error) {
 	width := 0
 	for _, q := range quantities {
+		if q == nil {
+			return nil, invalid("a quantity is nil; give a graph, as from System.Expression")
+		}
 		width += q.Shape.Size()
 	}
 	switch {
 	case !(interval > 0) || !(transient >= 0):
 		return nil, invalid("the interval must be positive and the transient not negative, but they are %g and %g", interval, transient)
-	case width == 0 || width > MaxElements:
-		return nil, invalid("a recording takes from 1 to %d elements, not %d; take a slice", MaxElements, width)
+	case width == 0 || width > maxElements:
+		return nil, invalid("a recording takes from 1 to %d elements, not %d; take a slice", maxElements, width)
 	}
 	rows := (sys.End - sys.Start - transient) / interval
 	pooled := int(max(math.Ceil(rows/float64(min(mostSamples, mostValues/width))), 1))

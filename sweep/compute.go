@@ -96,7 +96,7 @@ func (b *batch) run(ctx context.Context, count int) error {
 	if slices.ContainsFunc(b.measures.listeners, func(l listener) bool { return l.records }) {
 		b.trains = make([]trains, count)
 		job.OnEvent = func(stream int, e ode.Event) error {
-			b.measures.hear(b.trainsOf(stream), e)
+			b.measures.recordFiring(b.trainsOf(stream), e)
 			return nil
 		}
 	}

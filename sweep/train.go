@@ -37,8 +37,8 @@ func (set *measureSet) newTrains() trains {
 	return all
 }
 
-// hear takes a firing into the trains of its run.
-func (set *measureSet) hear(all trains, e ode.Event) {
+// recordFiring takes a firing into the trains of its run.
+func (set *measureSet) recordFiring(all trains, e ode.Event) {
 	l := set.listeners[e.Index]
 	if l.armsPrevious {
 		all[e.Index-1][0].armed = true

@@ -43,7 +43,8 @@ func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
 	}
 	columns := []string{"t"}
 	for k, exponent := range s.Exponents {
-		digits := max(0, min(12, 1-int(math.Floor(math.Log10(max(s.Errors[k], 1e-12))))))
+		const finest = 1e-11
+		digits := max(0, 1-int(math.Floor(math.Log10(max(s.Errors[k], finest))))) // that show two of the error
 		if math.IsInf(exponent, -1) {
 			j.say("  -infinity, as a reset wipes out this direction")
 		} else {

@@ -204,6 +204,14 @@ func (j *job) warnEarly(warning string) {
 	}
 }
 
+// warnNow is warnEarly and warn.
+func (j *job) warnNow(warnings ...string) {
+	for _, warning := range warnings {
+		j.warnEarly(warning)
+	}
+	j.warnAll(warnings)
+}
+
 // requireTime refuses a model that does not say how long to run.
 func (j *job) requireTime() error {
 	if j.system.Start == j.system.End {

@@ -42,7 +42,8 @@ func lyapunovCommand() *cobra.Command {
 		j.tellAttractions(a, settings.NoRegions)
 		j.tellMemories(a)
 		if j.system.Size() == 2 && a.Equilibria != nil && !j.flags.noPlots {
-			survey, err := a.Survey(j.system, 401)
+			const samples = 401 // along each side, about one to a few pixels
+			survey, err := a.Survey(j.system, samples)
 			if err != nil {
 				return err
 			}
@@ -85,7 +86,7 @@ func (j *job) tellDescent(d *lyapunov.Descent) {
 	default:
 		j.say("%s: no rise of the energy was found, but that is not proven (%s)", j.title(), d.Reason)
 		if d.Bound > 0 && !math.IsInf(d.Bound, 0) {
-			j.say("Its rate is proven to be at most %.2g", d.Bound*1.05) // rounded up
+			j.say("Its rate is proven to be at most %.2g", roundedUp(d.Bound))
 		}
 	}
 }

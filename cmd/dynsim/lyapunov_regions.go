@@ -20,6 +20,9 @@ func roundedDown(x float64) float64 {
 	return math.Floor(x/unit) * unit
 }
 
+// roundedUp keeps a proven upper bound one when it is printed with two digits.
+func roundedUp(x float64) float64 { return 1.05 * x }
+
 func (j *job) stateOrNull(x []float64) any {
 	if x == nil {
 		return nil
@@ -131,7 +134,7 @@ func describeAttraction(r lyapunov.Attraction) string {
 		text += fmt.Sprintf("; and d'Pd < %.6g for offsets d, with P = %s", r.Level, describe(matrixOf(r.Matrix)))
 	}
 	if r.Within > 0 {
-		text += fmt.Sprintf("; it is not hyperbolic, so runs are only proven to end within %.2g of it", 1.05*r.Within) // rounded up
+		text += fmt.Sprintf("; it is not hyperbolic, so runs are only proven to end within %.2g of it", roundedUp(r.Within))
 	}
 	return text
 }
@@ -149,17 +152,19 @@ func (j *job) tellMemories(a *lyapunov.Analysis) {
 	var objects []object
 	j.say("Flipped neurons that each pattern is proven to survive, whichever they are:")
 	for k, m := range a.Memories {
-		told := object{{"region", orNull(m.Region)}, {"wrong", nil}, {"flips", orNull(m.Flips)}}
+		told := object{{"region", orNull(m.Region)}, {"wrong", m.Wrong}, {"flips", orNull(m.Flips)}}
 		text := fmt.Sprint(m.Flips)
 		if m.Flips < 0 {
 			text = "none proven"
 		}
 		if m.Region < 0 {
 			text += ", as it was not seen to lead to a stable equilibrium"
-		} else if told.set("wrong", m.Wrong); m.Wrong > 0 {
+			told.set("wrong", nil)
+		} else if m.Wrong > 0 {
 			text += fmt.Sprintf(", but it is recalled with %d of its neurons wrong", m.Wrong)
 		}
-		if objects = append(objects, told); k < mostListed {
+		objects = append(objects, told)
+		if k < mostListed {
 			j.say("  pattern %d: %s", k, text)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
@@ -102,7 +103,7 @@ func (j *job) tellPredictions(network *learning.Network, outputs *mat.Dense) err
 	if table := j.system.Spec.Table; table != nil && table.Classes != nil {
 		names := classes.Name(outputs)
 		j.report("classes", names)
-		j.say("class = %s", firstWords(names))
+		j.say("class = %s", firstWords(names, strings.TrimSpace))
 		return j.tableWithText("predictions.csv", append(header, "class"), rows, func(i int) ([]float64, []string) { return outputs.RawRowView(i), names[i : i+1] })
 	}
 	labels := classes.Classify(outputs)

@@ -51,12 +51,8 @@ func predictART(j *job, task *art.Task, path, folder string) error {
 
 // worded lists the first few predictions: in ARTMAP their labels, and otherwise their categories.
 func worded(predictions []art.Prediction, labelled bool) string {
-	heading, words := "Categories: ", make([]string, len(predictions))
-	for k, p := range predictions {
-		words[k] = strconv.Itoa(p.Category)
-		if labelled {
-			heading, words[k] = "Predicted labels: ", cmp.Or(p.Class, "?")
-		}
+	if labelled {
+		return "Predicted labels: " + firstWords(predictions, func(p art.Prediction) string { return cmp.Or(p.Class, "?") })
 	}
-	return heading + firstWords(words)
+	return "Categories: " + firstWords(predictions, func(p art.Prediction) string { return strconv.Itoa(p.Category) })
 }

@@ -82,15 +82,6 @@ func responses(all []art.Response) object {
 	return object{{"categories", categories}, {"resets", resets}}
 }
 
-// listed words the categories of the first few responses.
-func listed(all []art.Response) string {
-	words := make([]string, len(all))
-	for k, response := range all {
-		words[k] = strconv.Itoa(response.Category)
-	}
-	return firstWords(words)
-}
-
 func (s *simulation) sayTraining(r *art.Result) {
 	training := r.Training()
 	if len(training) == 0 {
@@ -99,7 +90,7 @@ func (s *simulation) sayTraining(r *art.Result) {
 	s.say("Learning: %s, %s, %s; %d of %s committed",
 		count(r.Patterns, "pattern"), count(r.Epochs, "epoch"), count(r.Resets(), "reset"), r.Committed, count(len(r.Templates), "node"))
 	lastEpoch := (len(training) - 1) / r.Patterns
-	s.say("Categories: %s", listed(training[lastEpoch*r.Patterns:]))
+	s.say("Categories: %s", firstWords(training[lastEpoch*r.Patterns:], func(r art.Response) string { return strconv.Itoa(r.Category) }))
 	if epochs := r.StableAfter(); epochs > 0 {
 		s.say("No pattern changed its category after %s", count(epochs, "epoch"))
 	} else if lastEpoch > 0 {

@@ -179,8 +179,8 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 		j.warn("%s had not finished, so the missing runs were submitted again:%s", count(len(before.Failures), "task"), firstFew(before.Failures))
 	}
 	f.array.Held = func(job, reason string) {
-		j.warn("Slurm is not starting job %s, and gives the reason %s. If that will not pass, "+
-			"end the job with scancel %[1]s, and give other options under --sbatch", job, reason)
+		j.warnNow(fmt.Sprintf("Slurm is not starting job %s, and gives the reason %s. If that will not pass, "+
+			"end the job with scancel %[1]s, and give other options under --sbatch", job, reason))
 	}
 	status, err := f.array.Run(j.ctx, store)
 	if status.Reason != "" && f.array.Detach {

@@ -95,10 +95,7 @@ func (s *sweeper) checkStep() error {
 		return nil
 	}
 	warnings, err := s.plan.CheckStep(s.ctx)
-	for _, warning := range warnings {
-		s.warnEarly(warning)
-	}
-	s.warnAll(warnings)
+	s.warnNow(warnings...)
 	return err
 }
 

@@ -10,10 +10,11 @@ import (
 
 // describe words an array for a summary: in full if it is small, and otherwise by its size and range.
 func describe(a expr.Array) string {
+	const mostInFull = 9
 	switch {
 	case len(a.Shape) == 0:
 		return fmt.Sprintf("%.6g", a.Data[0])
-	case len(a.Data) > 9:
+	case len(a.Data) > mostInFull:
 		if low, high := slices.Min(a.Data), slices.Max(a.Data); low != high {
 			return fmt.Sprintf("%d values from %.6g to %.6g", len(a.Data), low, high)
 		}
@@ -40,10 +41,15 @@ func (j *job) describeState(x []float64) string {
 	return strings.Join(parts, ", ")
 }
 
-func firstWords(words []string) string {
-	const most = 26 // about a line
-	if len(words) > most {
-		words = append(words[:most:most], "...")
+// firstWords words about a line's worth of some items.
+func firstWords[T any](items []T, word func(T) string) string {
+	const most = 26
+	var words []string
+	for _, item := range items[:min(len(items), most)] {
+		words = append(words, word(item))
+	}
+	if len(items) > most {
+		words = append(words, "...")
 	}
 	return strings.Join(words, " ")
 }

@@ -7,10 +7,11 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
 )
 
 // function returns an expression of u, in an activation's functions, as a Go function.
-func function(t *testing.T, f Facts, gain float64, text string) func(float64) float64 {
+func function(t *testing.T, f family.Facts, gain float64, text string) func(float64) float64 {
 	t.Helper()
 	system, err := model.Spec{
 		Parameters: []model.Def{model.Define("gain", gain)},
@@ -26,7 +27,7 @@ func TestActivationFacts(t *testing.T) {
 	const gain = 1.7
 	for _, name := range Activations {
 		t.Run(string(name), func(t *testing.T) {
-			f, _ := name.Facts()
+			f := family.FactsOf(name)
 			phi := function(t, f, gain, "phi(u)")
 			steepest := 0.0
 			for u := -3.0; u < 3; u += 0.01 {
@@ -46,7 +47,7 @@ func TestActivationFacts(t *testing.T) {
 func TestEnergyTermsAndInverses(t *testing.T) {
 	const gain = 1.7
 	for _, name := range Activations {
-		f, _ := name.Facts()
+		f := family.FactsOf(name)
 		phi := function(t, f, gain, "phi(u)")
 		for _, u := range []float64{-1.3, -0.1, 0.2, 2} {
 			if f.Monotone() { // by parts, G(u) = u phi(u) - the integral of phi
@@ -66,7 +67,7 @@ func TestEnergyTermsAndInverses(t *testing.T) {
 
 func TestEnergyTermIsFiniteAtSaturation(t *testing.T) {
 	for _, name := range []Activation{Tanh, Logistic} {
-		f, _ := name.Facts()
+		f := family.FactsOf(name)
 		if got := function(t, f, 30, "G(u)")(-1000); math.Abs(got-math.Ln2/30) > 1e-15 {
 			t.Errorf("%s: G tends to %v, want log(2)/30", name, got)
 		}

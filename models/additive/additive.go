@@ -2,7 +2,8 @@
 // single neurons that it is made of.
 //
 // [Neuron] and [Network] build systems from Go values. [Integrator], [Leaky]
-// and [Family] are the same models as a model file names them.
+// and [Family] are the same models as a model file names them. All are plain values,
+// which goroutines may share. Build copies the slices and matrices that it is given.
 package additive
 
 import (
@@ -145,7 +146,7 @@ func requireSquare(d family.Draft, shape expr.Shape) {
 
 // neurons writes the equations of the form, and the energy if there is one.
 func (f Family) neurons(d family.Draft, s synapses) {
-	phi, _ := family.Choice(d, "activation", f.Activation, Activations).Facts()
+	phi := family.FactsOf(family.Choice(d, "activation", f.Activation, Activations))
 	d.Default("gain: 1")
 	d.Positive("gain", "tau", "tau_y")
 	d.PerNeuron(s.shape.Size(), perNeuron...)
@@ -185,7 +186,7 @@ func (f Family) neurons(d family.Draft, s synapses) {
 }
 
 // invertible defines the inverse of phi, if it has one where y starts.
-func invertible(d family.Draft, phi Facts) bool {
+func invertible(d family.Draft, phi family.Facts) bool {
 	start, _ := d.InitialValue("y")
 	if phi.Inverse == "" || slices.ContainsFunc(start.Data, func(y float64) bool { return y < phi.Low || y > phi.High }) {
 		return false

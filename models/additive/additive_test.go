@@ -14,6 +14,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"
+	"github.com/dynsim/dynsim/models/internal/family"
 	"github.com/dynsim/dynsim/ode"
 )
 
@@ -123,7 +124,7 @@ func TestEnergyRatesMatchTheTheorems(t *testing.T) {
 					parameters = strings.Replace(parameters, "C: [1, 2, 3]; R", "tau", 1)
 				}
 				system := build(t, model.Spec{Family: additive.Family{Activation: activation, Form: form, Learning: rule}, Parameters: model.Defs(parameters)})
-				facts, _ := activation.Facts()
+				facts := family.FactsOf(activation)
 				if has := facts.Monotone() && (form == additive.VForm || facts.Inverse != ""); has != (system.Energy != nil) {
 					t.Fatalf("%s, %s, %s: energy %v", form, activation, rule, system.Energy)
 				} else if !has {

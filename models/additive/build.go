@@ -18,15 +18,12 @@ type Neuron struct {
 
 // Build returns the neuron's system, whose state is v.
 func (n Neuron) Build() (*model.System, error) {
-	var parameters family.Given
-	parameters.Number("C", n.C)
-	parameters.Number("R", n.R)
-	parameters.Number("I", n.I)
+	parameters := family.Given("C", n.C, "R", n.R, "I", n.I)
 	spec := model.Spec{Family: Leaky{}, Parameters: parameters, Initial: []model.Def{model.Define("v", n.Initial)}, Time: family.Until(n.Time)}
 	if n.NoLeak {
 		spec.Family = Integrator{}
 	}
-	return spec.Build()
+	return family.Build(n, spec)
 }
 
 // Network is an additive network. A list holds a value for each neuron, or one
@@ -47,19 +44,7 @@ type Network struct {
 
 // Build returns the network's system. Its states are those of v, y and W that the form and the learning rule move.
 func (n Network) Build() (*model.System, error) {
-	var parameters, initial family.Given
-	parameters.Matrix("W", n.W)
-	parameters.List("I", n.I...)
-	parameters.List("C", n.C...)
-	parameters.List("R", n.R...)
-	parameters.List("tau", n.Tau...)
-	parameters.List("tau_y", n.TauY...)
-	parameters.Number("gain", n.Gain)
-	parameters.Number("eta", n.Eta)
-	parameters.Number("tau_w", n.TauW)
-	parameters.Number("delays", n.Delay)
-	parameters.Matrix("delays", n.Delays)
-	initial.List("v", n.V...)
-	initial.List("y", n.Y...)
-	return model.Spec{Family: n.Family, Parameters: parameters, Initial: initial, Time: family.Until(n.Time)}.Build()
+	parameters := family.Given("W", n.W, "I", n.I, "C", n.C, "R", n.R, "tau", n.Tau, "tau_y", n.TauY, "gain", n.Gain,
+		"eta", n.Eta, "tau_w", n.TauW, "delays", n.Delay, "delays", n.Delays)
+	return family.Build(n, model.Spec{Family: n.Family, Parameters: parameters, Initial: family.Given("v", n.V, "y", n.Y), Time: family.Until(n.Time)})
 }

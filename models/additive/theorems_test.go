@@ -74,7 +74,7 @@ func TestAContractingNetworkIsStableAtEveryState(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !f.Contraction(sys)[0].Holds() {
+		if !f.Theorems(sys)[1].Holds() {
 			continue
 		}
 		contracting++

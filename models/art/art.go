@@ -5,6 +5,8 @@
 //
 // [Network] builds the system, and [Run] presents its patterns. [Learner] is the
 // discrete algorithm that the equations reproduce, for data too large to integrate.
+//
+// An [Observer], and a Learner that learns, serve one goroutine. Goroutines may share any other value.
 package art
 
 import (
@@ -79,11 +81,8 @@ const maxPresentations = 100_000_000
 func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := draft{Draft: family.Draft{Spec: spec, Evaluate: evaluate}, Family: f}
-	if d.Table != nil {
-		d.FromTable(model.Define("patterns", d.Table.Inputs))
-		if f.Map {
-			d.FromTable(model.Define("labels", d.Table.Targets))
-		}
+	if d.FromTable("patterns") && f.Map {
+		d.Supply(model.Define("labels", d.Table.Targets))
 	}
 	d.checkOptions()
 	d.codeInput()

@@ -8,10 +8,10 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// The size of F2 and the tolerances of the flow depend on the data. A rehearsal by the
+// The size of F2 and the tolerances of the flow depend on the data. A pilot run of the
 // discrete algorithm finds them; none of its categories or templates reaches the equations.
 
-// margins are the closest calls of a run, which the equations must be able to resolve.
+// margins are the smallest differences in a run, which the equations must be able to resolve.
 type margins struct {
 	choice    float64 // between a winner and a node that it does not tie with, for each step in their index
 	shortfall float64 // of a node that is reset, in summed activity
@@ -35,8 +35,8 @@ func (m *margins) note(c *comparison, winner int, needed float64) {
 	}
 }
 
-// rehearse returns how many nodes the task commits, and its margins.
-func (t *Task) rehearse() (committed int, m margins) {
+// pilotRun returns how many nodes the task commits, and its margins.
+func (t *Task) pilotRun() (committed int, m margins) {
 	learner := t.learner()
 	const wide = math.MaxInt32 // finite, since the margins are written into the model
 	m = margins{choice: wide, shortfall: wide, size: wide}
@@ -49,7 +49,7 @@ func (t *Task) rehearse() (committed int, m margins) {
 
 // chooseDefaults sets what the user left open, and returns the number of nodes.
 func (d *draft) chooseDefaults(task *Task) int {
-	committed, closest := task.rehearse()
+	committed, closest := task.pilotRun()
 	nodes := committed + 1 // with one to spare, the results are those of a network without a limit
 	switch given := task.start.Nodes; {
 	case d.F2 == Distributed:
@@ -62,7 +62,7 @@ func (d *draft) chooseDefaults(task *Task) int {
 	case task.start.Rate < 1:
 		nodes *= 2 // slow learning follows the discrete algorithm only roughly
 	}
-	least := 0.01 // the share of a pattern that must count, however clear the other calls are
+	least := 0.01 // the share of a pattern that must count, however wide the other margins are
 	if d.Map {
 		least = min(least, task.start.Epsilon)
 	}
@@ -71,24 +71,30 @@ func (d *draft) chooseDefaults(task *Task) int {
 	d.Default(fmt.Sprintf("nodes: %d; eta: clip(%g/4, 1e-14, 1e-9); delta: clip(min(%g, %g)/10, %de-14, 1e-6)",
 		nodes, closest.choice, closest.shortfall, least*closest.size, d.inputs))
 	d.chooseTimes(task, nodes)
-	// An adaptive method takes dt as its first step. With longer steps it would jump a contest.
-	d.Solver.Dt, d.Solver.MaxDt = cmp.Or(d.Solver.Dt, 0.25), cmp.Or(d.Solver.MaxDt, 1)
+	const step, longestStep = 0.25, 1 // a longer one would pass over the competition in F2
+	d.Solver.Dt, d.Solver.MaxDt = cmp.Or(d.Solver.Dt, step), cmp.Or(d.Solver.MaxDt, longestStep)
 	return nodes
 }
+
+const (
+	leastTauR, leastTauQ      = 10, 15
+	silenceInTauR, waitInTauQ = 2.1, 1.5 // how long a reset silences F2, and how long resonance waits, at least
+	resetTime, learningTime   = 60, 100  // that a presentation allows for each node, and once
+)
 
 // chooseTimes sets the time constants and the length of the run. Finer tolerances need more time.
 func (d *draft) chooseTimes(task *Task, nodes int) {
 	recovery := -math.Log(d.Within("eta", 1e-15, 1e-3/float64(nodes)))  // until F1 is fair to a tie again
 	notice := math.Log(float64(d.inputs) / d.Within("delta", 1e-15, 1)) // until the least mismatch shows
-	d.Default(fmt.Sprintf("tau_r: %g; tau_q: %g", max(10, math.Ceil(recovery/2.1)), max(15, math.Ceil(notice/1.5))))
+	d.Default(fmt.Sprintf("tau_r: %g; tau_q: %g", max(leastTauR, math.Ceil(recovery/silenceInTauR)), max(leastTauQ, math.Ceil(notice/waitInTauQ))))
 	d.Positive("tau_r", "tau_q")
-	stretch := max(1, d.Number("tau_r")/10, d.Number("tau_q")/15)
-	search := 60*nodes + 100
+	stretch := max(1, d.Number("tau_r")/leastTauR, d.Number("tau_q")/leastTauQ)
+	search := resetTime*nodes + learningTime
 	if d.Map {
-		search = 90*nodes + 150
+		search += search / 2                                                // for match tracking
 		d.Default(fmt.Sprintf("t_gap: %g", max(10, math.Ceil(notice/2)+1))) // for the vigilance to come down again
 	} else if d.F2 == Distributed {
-		search = 100
+		search = learningTime
 	}
 	d.Default(fmt.Sprintf("t_on: %g; t_gap: 10; tau_w: max(2, (t_on - %d) / -log(1 - rate))", math.Round(float64(search)*stretch), onset))
 	for _, name := range []string{"tau_w", "t_on", "t_gap"} {

@@ -2,6 +2,7 @@ package art
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -23,7 +24,7 @@ type Learner struct {
 	Epsilon   float64 // how far match tracking lifts the vigilance past a wrong match; 0 means 1e-6
 	Nodes     int     // 0 means no limit
 
-	// Templates holds those of the committed nodes. In ARTMAP each has one of the Labels.
+	// Templates holds those of the committed nodes, which learning changes in place. In ARTMAP each has one of the Labels.
 	Templates [][]float64
 	Labels    []float64
 
@@ -34,7 +35,7 @@ type Learner struct {
 }
 
 const (
-	defaultVigilance = 0.75
+	defaultVigilance, defaultEpsilon = 0.75, 1e-6
 	// NoVigilance lets every match pass, as a vigilance of 0 does in a model file.
 	NoVigilance = 1e-300
 )
@@ -71,8 +72,12 @@ func (l *Learner) check(pattern []float64) error {
 }
 
 // accept compares a pattern that is to be learned with the templates, if it is fit for that.
-func (l *Learner) accept(pattern []float64) bool {
-	if err := l.check(pattern); err != nil {
+func (l *Learner) accept(pattern []float64, labelled bool) bool {
+	err := l.check(pattern)
+	if labelled && len(l.Labels) != len(l.Templates) || !labelled && len(l.Labels) > 0 {
+		err = errors.New("either each of the Templates has one of the Labels, or none has; use only Learn, or only LearnLabel")
+	}
+	if err != nil {
 		l.err = cmp.Or(l.err, err)
 		return false
 	}
@@ -85,7 +90,7 @@ func (l *Learner) accept(pattern []float64) bool {
 
 // Learn presents a pattern, and moves the template of its category towards it.
 func (l *Learner) Learn(pattern []float64) Response {
-	if !l.accept(pattern) {
+	if !l.accept(pattern, false) {
 		return Response{Category: -1}
 	}
 	response := l.search(&l.latest, cmp.Or(l.Vigilance, defaultVigilance))
@@ -96,12 +101,12 @@ func (l *Learner) Learn(pattern []float64) Response {
 // LearnLabel is [Learner.Learn] for ARTMAP. A node with another label lifts the vigilance
 // just past its match, and the search goes on, unless that is past 1.
 func (l *Learner) LearnLabel(pattern []float64, label float64) Response {
-	if !l.accept(pattern) {
+	if !l.accept(pattern, true) {
 		return Response{Category: -1}
 	}
 	response := l.search(&l.latest, l.Vigilance)
 	for j := response.Category; j >= 0 && j < len(l.Labels) && l.Labels[j] != label; j = response.Category {
-		vigilance := l.latest.overlaps[j]/l.latest.size + max(cmp.Or(l.Epsilon, 1e-6), 10*rounding)
+		vigilance := l.latest.overlaps[j]/l.latest.size + max(cmp.Or(l.Epsilon, defaultEpsilon), 10*rounding)
 		if vigilance > 1+rounding {
 			return Response{-1, response.Resets + 1}
 		}

@@ -86,7 +86,7 @@ func (d *draft) rows(name string, count *int) string {
 		text = "(" + text + " + 1)/2" // pictures load with paper -1 and ink +1
 		d.requireWithin(name, given, -1, "")
 	} else if !d.scaled() {
-		d.requireWithin(name, given, 0, "; for raw features add the option scaling: minmax, or a parameter such as range: [0, 255]")
+		d.requireWithin(name, given, 0, "; for raw features add the option scaling: minmax, or the parameter range, such as [0, 255]")
 	}
 	return text
 }

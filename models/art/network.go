@@ -33,20 +33,9 @@ type Network struct {
 
 // Build returns the network's system, for [Run].
 func (n Network) Build() (*model.System, error) {
-	var parameters family.Given
-	parameters.Number("vigilance", n.Vigilance)
-	parameters.Matrix("patterns", n.Patterns)
-	parameters.Matrix("test", n.Test)
-	parameters.Matrix("templates", n.Templates)
-	parameters.Matrix("range", n.Range)
-	parameters.List("labels", n.Labels...)
-	parameters.List("test_labels", n.TestLabels...)
-	parameters.Number("beta", n.Beta)
-	parameters.Number("nodes", float64(n.Nodes))
-	parameters.Number("epochs", float64(n.Epochs))
-	parameters.Number("rate", n.Rate)
-	parameters.Number("levels", float64(n.Levels))
-	parameters.Number("sharpness", n.Sharpness)
+	parameters := family.Given("vigilance", n.Vigilance, "patterns", n.Patterns, "test", n.Test, "templates", n.Templates,
+		"range", n.Range, "labels", n.Labels, "test_labels", n.TestLabels, "beta", n.Beta, "nodes", n.Nodes,
+		"epochs", n.Epochs, "rate", n.Rate, "levels", n.Levels, "sharpness", n.Sharpness)
 	n.Map = n.Map || len(n.Labels) > 0 || n.Table != nil && n.Table.Targets != nil
-	return model.Spec{Family: n.Family, Parameters: parameters, Table: n.Table}.Build()
+	return family.Build(n, model.Spec{Family: n.Family, Parameters: parameters, Table: n.Table})
 }

@@ -31,7 +31,7 @@ type Observer struct {
 }
 
 // Observe returns an observer of an ART system's equations, and sets the options that it needs.
-// It panics if the system is no ART model.
+// It panics if the system is no ART model, or the options are nil.
 func Observe(system *model.System, options *ode.Options) *Observer {
 	task := TaskOf(system)
 	if task == nil {
@@ -97,6 +97,9 @@ func (o *Observer) look(t float64, x []float64) {
 	r.Responses = append(r.Responses, response)
 }
 
+// The activities at which a node of F2 has won, resonance is full, and a flip-flop is set.
+const won, resonating, latched = 0.8, 0.9, 0.5
+
 func (o *Observer) read(x []float64) Response {
 	y := o.part(x, "y")
 	response, winner := Response{Category: -1}, floats.MaxIdx(y)
@@ -107,32 +110,32 @@ func (o *Observer) read(x []float64) Response {
 		}
 		return response
 	}
-	if y[winner] > 0.8 && o.part(x, "q")[0] > 0.9 {
+	if y[winner] > won && o.part(x, "q")[0] > resonating {
 		response.Category = winner
 	}
-	response.Resets = floats.Count(func(z float64) bool { return z > 0.5 }, o.part(x, "z"))
+	response.Resets = floats.Count(func(z float64) bool { return z > latched }, o.part(x, "z"))
 	return response
 }
 
 // resting reports whether nothing changes any more: the weights to within rounding, F1 by far less
-// than a mismatch, and the rest within the error of a step. An open contest is still, but not at rest.
+// than a mismatch, and the rest within the error of a step. An undecided competition is still, but not at rest.
 func (o *Observer) resting(row *ode.Row) bool {
-	const interval = 5
+	const interval, stepError, weightRounding = 5, 1e-6, 1e-15
 	elapsed, rests := row.T-o.earlierTime, len(o.earlier) > 0
 	if rests && elapsed < interval {
 		return false
 	}
 	for i := 0; rests && i < len(o.system.States); i++ {
-		name, rate := o.system.States[i].Name, 1e-6
+		name, rate := o.system.States[i].Name, stepError
 		now := o.part(row.State, name)
 		role := strings.TrimSuffix(name, "_b") // both modules of ARTMAP are treated alike
 		switch role {
 		case "T", "B", "W":
-			rate = 1e-15
+			rate = weightRounding
 		case "x":
 			rate = o.delta / float64(100*len(now))
 		}
-		open := role == "y" && floats.Max(now) > 1e-6 && floats.Max(now) < 0.8
+		open := role == "y" && floats.Max(now) > stepError && floats.Max(now) < won
 		rests = !open && floats.Distance(now, o.part(o.earlier, name), math.Inf(1)) <= rate*elapsed
 	}
 	o.earlier, o.earlierTime = append(o.earlier[:0], row.State...), row.T

@@ -36,7 +36,9 @@ func (t *Task) Predict(saved Saved, rows expr.Array) ([]Prediction, error) {
 		Family:     Family{Map: t.Map, Coding: t.Coding, Algorithm: Discrete},
 		Parameters: []model.Def{model.Define("templates", saved.Templates), model.Define("test", rows)},
 	}
-	if _, features := t.Features.Dims(); len(rows.Data)%features != 0 || len(rows.Shape) > 1 && rows.Shape[1:].Size() != features && len(rows.Data) != features {
+	_, features := t.Features.Dims()
+	fits := len(rows.Data) == features || len(rows.Shape) <= 1 || rows.Shape[1:].Size() == features
+	if !fits || len(rows.Data) == 0 || len(rows.Data)%features != 0 {
 		return nil, expr.Errorf(expr.Pos{}, "the data has shape %v, but the network takes %d values in each row; give it the columns of the inputs alone", rows.Shape, features)
 	}
 	if saved.Range.Data != nil {

@@ -73,9 +73,10 @@ func Run(ctx context.Context, system *model.System, options *ode.Options) (*Resu
 
 // discrete makes the first presentations by the discrete algorithm.
 func (t *Task) discrete(ctx context.Context, presentations int, progress func(float64)) (*Result, error) {
+	const betweenChecks = 64 // presentations
 	learner, responses := t.learner(), make([]Response, presentations)
 	for k := range responses {
-		if k%64 == 0 {
+		if k%betweenChecks == 0 {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}

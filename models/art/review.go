@@ -10,7 +10,8 @@ import (
 
 // compare sets the agreement with the discrete algorithm.
 func (r *Result) compare(want *Result) {
-	a, first := &Agreement{Expected: r.start.Rate > 1-1e-9}, ""
+	const fastRate, templateTolerance = 1 - 1e-9, 1e-6
+	a, first := &Agreement{Expected: r.start.Rate > fastRate}, ""
 	for k, got := range r.Responses {
 		if other := want.Responses[k]; got != other {
 			a.Differing++
@@ -22,7 +23,7 @@ func (r *Result) compare(want *Result) {
 	for j, template := range r.Templates {
 		a.TemplateError = max(a.TemplateError, floats.Distance(template, want.Templates[j], math.Inf(1)))
 	}
-	a.Agrees = a.Differing == 0 && a.TemplateError <= 1e-6 && slices.Equal(r.NodeLabels, want.NodeLabels)
+	a.Agrees = a.Differing == 0 && a.TemplateError <= templateTolerance && slices.Equal(r.NodeLabels, want.NodeLabels)
 	r.Agreement = a
 	if a.Expected && !a.Agrees {
 		if first == "" {

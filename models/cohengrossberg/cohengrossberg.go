@@ -59,7 +59,7 @@ func defines(spec *model.Spec, function string) bool {
 	})
 }
 
-// Network is a Cohen-Grossberg network. Its functions are expressions in u and the parameters.
+// Network is a Cohen-Grossberg network. Its functions are expressions in u and the parameters. Goroutines may share one.
 type Network struct {
 	C *mat.Dense
 	// Amplification is a(u), Drive is b(u), Signal is d(u), and Integral is B(u). Only Drive is required.
@@ -73,22 +73,15 @@ type Network struct {
 
 // Build returns the network's system, whose state is x.
 func (n Network) Build() (*model.System, error) {
-	var initial family.Given
-	initial.List("x", n.Initial...)
-	parameters := family.Given(slices.Clone(n.Parameters))
-	parameters.Matrix("c", n.C)
-	spec := model.Spec{Family: Family{}, Parameters: parameters, Initial: initial, Time: family.Until(n.Time)}
-	define := func(function, formula string) {
-		if formula != "" {
-			spec.Equations = append(spec.Equations, model.Define(function, formula))
-		}
+	if n.Drive == "" {
+		return nil, expr.Errorf(expr.Pos{}, "cohengrossberg.Network: Drive is empty; give it the function b(u), such as \"1 - u\"")
 	}
-	define("a(u)", n.Amplification)
-	define("b(u)", n.Drive)
-	define("d(u)", n.Signal)
-	define("B(u)", n.Integral)
+	spec := model.Spec{
+		Family: Family{}, Parameters: slices.Concat(n.Parameters, family.Given("c", n.C)), Initial: family.Given("x", n.Initial),
+		Equations: family.Given("a(u)", n.Amplification, "b(u)", n.Drive, "d(u)", n.Signal, "B(u)", n.Integral), Time: family.Until(n.Time),
+	}
 	if n.Region != nil {
 		spec.Region = []model.Def{model.Define("x", []float64{n.Region.Min, n.Region.Max})}
 	}
-	return spec.Build()
+	return family.Build(n, spec)
 }

@@ -1,5 +1,6 @@
 // Package hopfield holds Hopfield's continuous associative memory: an additive
 // network with symmetric weights, whose energy falls until it rests on a memory.
+// Goroutines may share any value of this package, and Build copies what it is given.
 package hopfield
 
 import (
@@ -38,8 +39,8 @@ type Family struct {
 func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
-	phi, known := f.Activation.Facts()
-	if known && !phi.Monotone() {
+	phi := family.FactsOf(f.Activation)
+	if slices.Contains(additive.Activations, f.Activation) && !phi.Monotone() {
 		d.Fail("", "Hopfield's energy needs an activation that never decreases, and %s does; use model: additive for it", f.Activation)
 	}
 	n, drive, weights := 0, "W @ y", "W"
@@ -49,7 +50,7 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 			d.Fail("W", "storage makes the weights from the patterns; remove it, or remove W")
 		}
 	}
-	var written alphabet
+	var written encoding
 	switch {
 	case d.Has("patterns"):
 		n, written = patterns(d, n, phi)
@@ -83,7 +84,7 @@ func symmetricWeights(d family.Draft) int {
 
 // patterns defines X and the overlaps. It returns the number of neurons, which
 // is n unless that is 0, and how the patterns are written.
-func patterns(d family.Draft, n int, phi additive.Facts) (neurons int, written alphabet) {
+func patterns(d family.Draft, n int, phi family.Facts) (neurons int, written encoding) {
 	given := d.Value("patterns")
 	count := 1
 	switch {
@@ -97,42 +98,42 @@ func patterns(d family.Draft, n int, phi additive.Facts) (neurons int, written a
 	if n != 0 && n != neurons {
 		d.Fail("patterns", "a pattern has %d values, but W has %d neurons; give one pattern to a row", neurons, n)
 	}
-	written = alphabetOf(d, given.Data)
+	written = encodingOf(d, given.Data)
 	d.Reserve("X")
 	d.Default("X: " + written.bipolar(fmt.Sprintf("reshape(patterns, %d, %d)", count, neurons)))
 	output := "y"
 	if phi.Low == 0 && phi.High == 1 {
-		output = alphabet{off: 0, on: 1}.bipolar("y")
+		output = encoding{off: 0, on: 1}.bipolar("y")
 	}
 	d.Equations = append(d.Equations, model.Define("overlap", fmt.Sprintf("X @ %s / %d", output, neurons)))
 	d.CheckWidth(neurons)
 	return neurons, written
 }
 
-// An alphabet is the two values that stand for -1 and 1. The zero alphabet leaves values as they are.
-type alphabet struct{ off, on float64 }
+// An encoding is the two values that stand for -1 and 1. The zero encoding leaves values as they are.
+type encoding struct{ off, on float64 }
 
-// alphabetOf reads patterns without a negative value, such as those of 0 and 1 or of 0 and 255.
-func alphabetOf(d family.Draft, values []float64) alphabet {
+// encodingOf reads patterns without a negative value, such as those of 0 and 1 or of 0 and 255.
+func encodingOf(d family.Draft, values []float64) encoding {
 	low, high := slices.Min(values), slices.Max(values)
 	if low < 0 || low == high {
-		return alphabet{}
+		return encoding{}
 	}
 	if slices.ContainsFunc(values, func(x float64) bool { return x != low && x != high }) {
 		d.Fail("patterns", "patterns has shades from %g to %g, but a neuron stores only on or off; choose a threshold, as in (...) > %g", low, high, (low+high)/2)
 	}
-	return alphabet{off: low, on: high}
+	return encoding{off: low, on: high}
 }
 
-// bipolar returns the expression for values in this alphabet as -1 and 1.
-func (a alphabet) bipolar(text string) string {
-	switch a {
-	case alphabet{}:
+// bipolar returns the expression for values in this encoding as -1 and 1.
+func (e encoding) bipolar(text string) string {
+	switch e {
+	case encoding{}:
 		return text
-	case alphabet{off: 0, on: 1}:
+	case encoding{off: 0, on: 1}:
 		return "(2*" + text + " - 1)"
 	}
-	return fmt.Sprintf("(2*(%s - %g)/%g - 1)", text, a.off, a.on-a.off)
+	return fmt.Sprintf("(2*(%s - %g)/%g - 1)", text, e.off, e.on-e.off)
 }
 
 // store returns the expressions for W @ y and for W.
@@ -149,7 +150,7 @@ func (f Family) store(d family.Draft, n int) (drive, weights string) {
 }
 
 // startFromCue starts v at the cue, unless v has an initial value of its own. Either may be a picture.
-func startFromCue(d family.Draft, n int, written alphabet) {
+func startFromCue(d family.Draft, n int, written encoding) {
 	if start, ok := d.InitialValue("v"); ok && len(start.Shape) > 1 && len(start.Data) == n {
 		v := model.Find(d.Initial, "v")
 		d.Parameters = append(d.Parameters, model.Def{Name: "v_picture", Pos: v.Pos, Value: v.Value})
@@ -163,7 +164,7 @@ func startFromCue(d family.Draft, n int, written alphabet) {
 		d.Fail("cue", "the cue has %d values, but the network has %d neurons; give it the size of one pattern", d.Size("cue"), n)
 	}
 	if !constant || slices.Min(cue.Data) < 0 {
-		written = alphabet{}
+		written = encoding{}
 	}
 	d.Start("v: " + written.bipolar("reshape(cue, -1)"))
 }

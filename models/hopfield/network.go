@@ -24,15 +24,7 @@ type Network struct {
 
 // Build returns the network's system, whose state is v.
 func (n Network) Build() (*model.System, error) {
-	var parameters family.Given
-	parameters.Matrix("patterns", n.Patterns)
-	parameters.Matrix("W", n.W)
-	parameters.List("I", n.I...)
-	parameters.List("C", n.C...)
-	parameters.List("R", n.R...)
-	parameters.Number("gain", n.Gain)
-	parameters.Number("delays", n.Delay)
-	parameters.Matrix("delays", n.Delays)
-	parameters.List("cue", n.Cue...)
-	return model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)}.Build()
+	parameters := family.Given("patterns", n.Patterns, "W", n.W, "I", n.I, "C", n.C, "R", n.R, "gain", n.Gain,
+		"delays", n.Delay, "delays", n.Delays, "cue", n.Cue)
+	return family.Build(n, model.Spec{Family: n.Family, Parameters: parameters, Time: family.Until(n.Time)})
 }

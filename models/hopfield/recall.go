@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -42,7 +43,7 @@ func MemoryOf(system *model.System) *Memory {
 	if system.Lookup("width") != nil {
 		width = int(family.ValueOf(system, "width").Data[0])
 	}
-	patterns := mat.NewDense(x.Shape[0], n, x.Data)
+	patterns := mat.NewDense(x.Shape[0], n, slices.Clone(x.Data))
 	return &Memory{Patterns: patterns, Height: n / width, Width: width, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
 }
 
@@ -59,7 +60,10 @@ func (m *Memory) Pictures() (titles []string, pictures []*mat.Dense) {
 type Match model.Recall
 
 // Faded reports whether every overlap is so small that no pattern holds, whatever the signs of the neurons.
-func (m Match) Faded() bool { return math.Abs(m.Overlaps[m.Nearest]) < 0.3 }
+func (m Match) Faded() bool { return math.Abs(m.Overlaps[m.Nearest]) < leastOverlap }
+
+// leastOverlap lies below the 1/2 of a mixture of three patterns, and above the chance overlaps of a few dozen neurons.
+const leastOverlap = 0.3
 
 // String says which pattern was recalled, and how well.
 func (m Match) String() string {
@@ -76,7 +80,7 @@ func (m Match) String() string {
 	return fmt.Sprintf("nearest to %s %d, with %d of %d neurons wrong (overlap %.4g)", pattern, m.Nearest, m.Wrong, m.Neurons, overlap)
 }
 
-// Match compares a flat state of the system with the stored patterns.
+// Match compares a flat state of the system with the stored patterns. It panics if the state has another size.
 func (m *Memory) Match(state []float64) Match { return m.stored.Recall(state) }
 
 // Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.

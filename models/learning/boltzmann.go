@@ -8,8 +8,8 @@ import (
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
-// MaxBoltzmannUnits limits a Boltzmann machine, whose means are sums over all of its states.
-const MaxBoltzmannUnits = 16
+// maxBoltzmannUnits limits a Boltzmann machine, whose means are sums over all of its states.
+const maxBoltzmannUnits = 16
 
 // Boltzmann is a Boltzmann machine that learns the distribution of its patterns
 // from exact clamped and free correlations, as a model file names it. Its states
@@ -25,8 +25,8 @@ func (Boltzmann) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array
 	positiveNumbers(d, "eta", "T")
 	visible := patterns.columns
 	n := visible + d.Whole("hidden", 0, mostUnits)
-	if n > MaxBoltzmannUnits {
-		d.Fail("patterns", "the machine has %d units, and exact means over its 2^%[1]d states are limited to %d units; use fewer columns or hidden units", n, MaxBoltzmannUnits)
+	if n > maxBoltzmannUnits {
+		d.Fail("patterns", "the machine has %d units, and exact means over its 2^%[1]d states are limited to %d units; use fewer columns or hidden units", n, maxBoltzmannUnits)
 	}
 	d.Define(model.Define("frequency", frequencies(d, d.Value("x_train"))))
 	d.Default(fmt.Sprintf("states: 2*mod(floor(arange(2^%d)[:, None]/2^arange(%[1]d)[::-1]), 2) - 1", n))

@@ -22,53 +22,41 @@ type Lesson struct {
 	Seed            uint64
 }
 
-func (l Lesson) build(f model.Family, parameters family.Given) (*model.System, error) {
-	inputs := "inputs"
+// build takes the name of the parameter that sets the size of the network, and its values.
+func (l Lesson) build(f model.Family, name string, sizes ...int) (*model.System, error) {
+	inputs, list := "inputs", []float64{}
 	if f == (Boltzmann{}) {
 		inputs = "patterns"
 	}
-	parameters.Matrix(inputs, l.Inputs)
-	parameters.Matrix("targets", l.Targets)
-	parameters.List("series", l.Series...)
-	parameters.Number("window", float64(l.Window))
-	parameters.Number("horizon", float64(l.Horizon))
-	parameters.Number("validation", l.Validation)
-	parameters.Number("eta", l.Eta)
-	parameters.Number("mass", l.Mass)
-	parameters.Number("friction", l.Friction)
-	return model.Spec{Family: f, Parameters: parameters, Time: family.Until(l.Time), Seed: l.Seed, Table: l.Table}.Build()
-}
-
-func sizes(name string, values ...int) (parameters family.Given) {
-	list := make([]float64, len(values))
-	for i, n := range values {
-		list[i] = float64(n)
+	for _, size := range sizes {
+		list = append(list, float64(size))
 	}
-	parameters.List(name, list...)
-	return parameters
+	parameters := family.Given(name, list, inputs, l.Inputs, "targets", l.Targets, "series", l.Series, "window", l.Window,
+		"horizon", l.Horizon, "validation", l.Validation, "eta", l.Eta, "mass", l.Mass, "friction", l.Friction)
+	return family.Build(l, model.Spec{Family: f, Parameters: parameters, Time: family.Until(l.Time), Seed: l.Seed, Table: l.Table})
 }
 
 // Build returns the system of a network with hidden layers of these sizes.
 func (f Feedforward) Build(l Lesson, hidden ...int) (*model.System, error) {
-	return l.build(f, sizes("hidden", hidden...))
+	return l.build(f, "hidden", hidden...)
 }
 
 // Build returns the system of a network with so many centres. [model.System.With] sets centres and sigma.
 func (f RBF) Build(l Lesson, centres int) (*model.System, error) {
-	return l.build(f, sizes("centres", centres))
+	return l.build(f, "centres", centres)
 }
 
 // Build returns the system of so many units.
 func (f Competitive) Build(l Lesson, units int) (*model.System, error) {
-	return l.build(f, sizes("units", units))
+	return l.build(f, "units", units)
 }
 
 // Build returns the system of a map whose grid is the length of a chain, or rows and columns.
 func (f Kohonen) Build(l Lesson, grid ...int) (*model.System, error) {
-	return l.build(f, sizes("grid", grid...))
+	return l.build(f, "grid", grid...)
 }
 
 // Build returns the system of a machine with so many hidden units, whose patterns are the lesson's inputs.
 func (f Boltzmann) Build(l Lesson, hidden int) (*model.System, error) {
-	return l.build(f, sizes("hidden", hidden))
+	return l.build(f, "hidden", hidden)
 }

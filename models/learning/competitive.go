@@ -43,8 +43,8 @@ const (
 // Winners lists them all.
 var Winners = []Winner{Nearest, Heskes}
 
-// MaxMapUnits limits a Kohonen map, whose neighbourhood is a matrix of every unit against every other.
-const MaxMapUnits = 10_000
+// maxMapUnits limits a Kohonen map, whose neighbourhood is a matrix of every unit against every other.
+const maxMapUnits = 10_000
 
 // Kohonen is the self-organising map, as a model file names it. Its state w has
 // a row for each unit of the grid, row by row. By default the neighbourhood's
@@ -64,8 +64,8 @@ func (f Kohonen) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array
 	}
 	grid := counts(d, "grid", 1)
 	units, columns := expr.Shape(grid).Size(), grid[len(grid)-1]
-	if units > MaxMapUnits {
-		d.Fail("grid", "the map has %d units, past the limit of %d; use a smaller grid", units, MaxMapUnits)
+	if units > maxMapUnits {
+		d.Fail("grid", "the map has %d units, past the limit of %d; use a smaller grid", units, maxMapUnits)
 	}
 	defaultTime(d, f.Update, units)
 	if !d.Has("sigma") {
@@ -90,9 +90,7 @@ func (f Kohonen) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array
 }
 
 func unlabelled(d family.Draft) table {
-	if d.Table != nil {
-		d.FromTable(model.Define("inputs", d.Table.Inputs))
-	}
+	d.FromTable("inputs")
 	x := tableOf(d, "inputs")
 	d.Default("eta: 1; x_train: " + x.text)
 	positiveNumbers(d, "eta")
@@ -100,10 +98,11 @@ func unlabelled(d family.Draft) table {
 	return x
 }
 
-// defaultTime gives each unit, which wins its share of the inputs, twenty time constants.
+// defaultTime gives each unit, which wins its share of the inputs, time to settle.
 func defaultTime(d family.Draft, update Update, units int) {
+	const timeConstants = 20
 	if eta, constant := d.Constant("eta"); d.Time.IsZero() && constant && update != Pattern {
-		d.Time = model.Of(20 * float64(units) / eta.Data[0])
+		d.Time = model.Of(timeConstants * float64(units) / eta.Data[0])
 	}
 }
 

@@ -81,9 +81,8 @@ func targetsOf(d family.Draft) *mat.Dense {
 
 // examples defines x_train and d_train, and x_valid and d_valid if there are rows to validate on.
 func examples(d family.Draft) (x, y table) {
-	if d.Table != nil {
-		d.FromTable(model.Define("inputs", d.Table.Inputs))
-		d.FromTable(model.Define("targets", targetsOf(d)))
+	if d.FromTable("inputs") {
+		d.Supply(model.Define("targets", targetsOf(d)))
 	}
 	if d.Has("series") {
 		x, y = windows(d)

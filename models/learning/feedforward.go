@@ -78,13 +78,12 @@ func (f Feedforward) functions(layers int) string {
 
 // formula returns an activation at gain 1, in terms of u.
 func formula(a additive.Activation) string {
-	facts, _ := a.Facts()
-	return strings.ReplaceAll(facts.Phi, "gain*", "")
+	return strings.ReplaceAll(family.FactsOf(a).Phi, "gain*", "")
 }
 
 // requireReachable refuses a target that the output can never approach.
 func (f Feedforward) requireReachable(d family.Draft) {
-	phi, _ := f.Output.Facts()
+	phi := family.FactsOf(f.Output)
 	if family.Choice(d, "loss", f.Loss, Losses) != Squared {
 		if phi.Low >= 0 {
 			d.Fail("", "the loss %s needs an output of either sign; remove the option output", f.Loss)

@@ -4,6 +4,7 @@
 //
 // Each builds a system with the function network(x) and the output loss. After
 // a run, [At] gives the trained network, to score, save and apply to new rows.
+// Goroutines may share any value of this package.
 package learning
 
 import (

@@ -274,7 +274,7 @@ func TestFaultsNameTheirCause(t *testing.T) {
 		{hinge, corners + "targets: [0, 1, 2, 1]", "two values"},
 		{learning.RBF{}, and + "centres: 5", "only 4 different"},
 		{learning.RBF{}, and + "centres: [[1, 2, 3]]", "2 values"},
-		{learning.RBF{Placement: "random"}, and + "centres: 2", "unknown option"},
+		{learning.RBF{Placement: "random"}, and + "centres: 2", "option placement cannot be"},
 		{learning.Kohonen{}, corners + "grid: [500, 500]", "limit"},
 		{learning.Kohonen{Update: learning.Pattern}, corners + "grid: 2", "time"},
 		{learning.Boltzmann{}, "patterns: [[1, 0], [1, 0.5]]", "row 2"},

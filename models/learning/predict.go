@@ -23,7 +23,7 @@ func (n *Network) Rows(data expr.Array) (*mat.Dense, error) {
 		rows.Apply(func(i, j int, _ float64) float64 { return data.Data[i+columns-1-j] }, rows)
 		return rows, nil
 	case len(data.Shape) > 0 && data.Shape[1:].Size() == columns, size == columns && len(data.Shape) < 2:
-		return mat.NewDense(size/columns, columns, data.Data), nil
+		return mat.NewDense(size/columns, columns, slices.Clone(data.Data)), nil
 	}
 	if n.Window > 0 {
 		return nil, expr.Errorf(expr.Pos{}, "the data has shape %v, but the network takes a series of at least %d samples in one column", data.Shape, columns)
@@ -73,8 +73,7 @@ func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 // one in other units or in another column does, and otherwise "".
 func (n *Network) Unfamiliar(rows *mat.Dense) string {
 	const far = 2 // widths of the range
-	_, columns := rows.Dims()
-	for j := range columns {
+	for j := range min(rows.RawMatrix().Cols, n.Training.Inputs.RawMatrix().Cols) {
 		known := mat.Col(nil, j, n.Training.Inputs)
 		low, high := slices.Min(known), slices.Max(known)
 		for i, x := range mat.Col(nil, j, rows) {

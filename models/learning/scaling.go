@@ -61,8 +61,9 @@ func (f Feedforward) standardise(d family.Draft, hidden bool) bool {
 }
 
 func farFromOne(d family.Draft, table, spread string) bool {
+	const large, small = 10, 0.05 // beyond these the plain flow is hundreds of times stiffer
 	size := d.Number(fmt.Sprintf("amax(sqrt(mean(%s^2, axis=0)))", table))
-	return size > 10 || d.Number("amax("+spread+")") < 0.05
+	return size > large || d.Number("amax("+spread+")") < small
 }
 
 // spreadOrOne returns an expression that is 1 for constant values, whose spread is only rounding.

@@ -15,7 +15,7 @@ import (
 // Choice returns the value of an option: the one given, or else the first of the choices.
 func Choice[T ~string](d Draft, option string, given T, choices []T) T {
 	if given != "" && !slices.Contains(choices, given) {
-		d.Fail("", "unknown option %s: %q; known are %v", option, given, choices)
+		d.Fail("", "the option %s cannot be %q; it takes one of %q", option, given, choices)
 	}
 	return cmp.Or(given, choices[0])
 }

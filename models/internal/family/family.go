@@ -38,8 +38,22 @@ func (d Draft) Default(parameters string) {
 // Define adds a parameter from a Go value, unless the user gave one of that name.
 func (d Draft) Define(def model.Def) { d.Parameters = model.Defaults(d.Parameters, def) }
 
-// FromTable adds a parameter that the spec's table of examples supplies.
-func (d Draft) FromTable(def model.Def) {
+// FromTable adds the inputs of the spec's table of examples, if it has one, as a parameter.
+func (d Draft) FromTable(name string) bool {
+	t := d.Table
+	if t == nil {
+		return false
+	}
+	isNoClass := func(x float64) bool { return !(x >= 0 && x < float64(len(t.Classes))) }
+	if t.Inputs == nil || t.Inputs.IsEmpty() || t.Classes != nil && slices.ContainsFunc(t.Targets, isNoClass) {
+		d.Fail("", "Table needs Inputs, and Targets that are positions among any Classes; data.LoadExamples makes one")
+	}
+	d.Supply(model.Define(name, t.Inputs))
+	return true
+}
+
+// Supply adds a parameter that comes from the table.
+func (d Draft) Supply(def model.Def) {
 	if d.Has(def.Name) {
 		d.Fail(def.Name, "the table of examples gives %s; remove this parameter, or the table", def.Name)
 	}

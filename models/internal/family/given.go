@@ -1,35 +1,44 @@
 package family
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/model"
 )
 
-// Given collects the definitions of a typed constructor, leaving out its zero fields.
-type Given []model.Def
-
-// List adds a list, unless it is empty. A list of one stands for one number.
-func (g *Given) List(name string, values ...float64) {
-	if len(values) == 1 {
-		*g = append(*g, model.Define(name, values[0]))
-	} else if len(values) > 1 {
-		*g = append(*g, model.Define(name, values))
+// Given makes definitions of names and values in turn, which are the fields of a typed constructor.
+// It leaves out zeros and empty values, so that they take their defaults. A list of one stands for one number.
+func Given(pairs ...any) (defs []model.Def) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if value := given(pair[1]); !value.IsZero() {
+			defs = append(defs, model.Define(pair[0].(string), value))
+		}
 	}
+	return defs
 }
 
-// Number adds a number, unless it is 0.
-func (g *Given) Number(name string, value float64) {
-	if value != 0 {
-		g.List(name, value)
+func given(field any) model.Value {
+	switch x := field.(type) {
+	case int:
+		return Until(float64(x))
+	case float64:
+		return Until(x)
+	case string:
+		return model.Of(x)
+	case []float64:
+		if len(x) == 1 {
+			return model.Of(x[0])
+		} else if len(x) > 1 {
+			return model.Of(x)
+		}
+	case *mat.Dense:
+		if x != nil && !x.IsEmpty() {
+			return model.Of(x)
+		}
 	}
-}
-
-// Matrix adds a matrix, unless it is nil.
-func (g *Given) Matrix(name string, m *mat.Dense) {
-	if m != nil {
-		*g = append(*g, model.Define(name, m))
-	}
+	return model.Value{}
 }
 
 // Until returns the time of a run that ends at end, or no time for 0.
