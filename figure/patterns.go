@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/dynsim/dynsim/model"
 )
 
 // Patterned is a network that holds patterns, such as memories or templates.
@@ -18,20 +16,21 @@ type Patterned interface {
 // Memory is an associative memory that can be drawn.
 type Memory interface {
 	Patterned
-	model.Memory
+	// Nearest returns the number of the pattern that is most like a flat state, or its reverse.
+	Nearest(state []float64) int
 }
 
 // Recall draws the signs of a memory's first and last states, beside the stored pattern that is nearest to the last.
 func Recall(title string, memory Memory, cue, final []float64) *Figure {
-	match, _, _ := memory.Identify(final)
+	k := memory.Nearest(final)
 	_, pictures := memory.Pictures()
-	nearest := pictures[match.Nearest]
+	nearest := pictures[k]
 	signs := func(state []float64) mat.Matrix {
 		var m mat.Dense
 		m.Apply(func(i, j int, _ float64) float64 { return float64(cmp.Compare(state[i*nearest.RawMatrix().Cols+j], 0)) }, nearest)
 		return &m
 	}
-	return Images(title, 3, Image{"cue", signs(cue)}, Image{"recalled", signs(final)}, Image{fmt.Sprintf("stored pattern %d", match.Nearest), nearest})
+	return Images(title, 3, Image{"cue", signs(cue)}, Image{"recalled", signs(final)}, Image{fmt.Sprintf("stored pattern %d", k), nearest})
 }
 
 // Patterns draws the first few dozen patterns of a network.

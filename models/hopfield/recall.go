@@ -83,6 +83,9 @@ func (m Match) String() string {
 // Match compares a flat state of the system with the stored patterns. It panics if the state has another size.
 func (m *Memory) Match(state []float64) Match { return m.stored.Recall(state) }
 
+// Nearest returns [Match.Nearest] alone.
+func (m *Memory) Nearest(state []float64) int { return m.Match(state).Nearest }
+
 // Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.
 func Signs(state []float64) []float64 {
 	signs := make([]float64, len(state))
