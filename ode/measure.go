@@ -24,10 +24,11 @@ const (
 	Min Reduction = iota
 	Max
 	Mean // over time
+	Last // at the end of the last step, before any reset there; unlike the final state, it can read delayed values
 )
 
 func (m Measure) check() error {
-	if m.Of == nil || m.Kind < Min || m.Kind > Mean {
+	if m.Of == nil || m.Kind < Min || m.Kind > Last {
 		return invalid("a Measure needs a Kind, and a graph for Of, as from System.Expression")
 	}
 	if m.Of.Shape.Size() != 1 {
@@ -48,5 +49,5 @@ func (m Measure) sign() float64 {
 }
 
 func (m Measure) inKernel() kernel.Measure {
-	return kernel.Measure{Of: expr.Scale(m.sign(), m.Of), Integral: m.Kind == Mean, Transient: m.Transient}
+	return kernel.Measure{Of: expr.Scale(m.sign(), m.Of), Integral: m.Kind == Mean, Last: m.Kind == Last, Transient: m.Transient}
 }

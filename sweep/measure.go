@@ -77,7 +77,7 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 	case Std:
 		return set.deviation(set.resolved(m)), nil
 	case Final:
-		return set.atEnd(set.scalar(m)), nil
+		return set.final(set.scalar(m)), nil
 	case Exponent:
 		if m.Of != "" {
 			return nil, invalid("the exponent is that of the whole system, and takes no expression")
@@ -113,6 +113,15 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 func (set *measureSet) along(kind ode.Reduction, of *expr.Node) func(*observations) float64 {
 	i := set.follow(kind, of, set.transient)
 	return func(o *observations) float64 { return o.running[i] }
+}
+
+// final leaves an expression with delayed values to the solver, which alone knows the past.
+func (set *measureSet) final(of *expr.Node) func(*observations) float64 {
+	if slices.ContainsFunc(set.model.Delays, func(d expr.Delay) bool { return of.DependsOn(d.Var) }) {
+		i := set.follow(ode.Last, of, 0)
+		return func(o *observations) float64 { return o.running[i] }
+	}
+	return set.atEnd(of)
 }
 
 func (set *measureSet) atEnd(of *expr.Node) func(*observations) float64 {
@@ -242,6 +251,9 @@ func (set *measureSet) cycles(m Measure, keepTimes bool) int {
 	var events []int
 	if _, err := set.model.Expression(m.Of); m.hasExpression(set.model) && (err == nil || m.Kind == Period || len(set.model.Events) == 0) {
 		events = []int{set.rise(m.Of, set.cyclic(m))}
+		if m.Kind == Period {
+			set.timeRises(events[0])
+		}
 	} else if events = set.events(m); len(events) > 1 {
 		panic(invalid("it needs one event, and the model has %d; name it, as in %s:%s", len(events), m.Kind, set.model.Events[0].Name))
 	}

@@ -118,3 +118,19 @@ func TestTheExponentPassesThroughResetsAndJumps(t *testing.T) {
 	near(t, table, "rate:turn", 1e-6, 0.25)
 	near(t, table, "period:x", 1e-5, 4)
 }
+
+func TestADyingOscillationHasNoPeriod(t *testing.T) {
+	const hopf = "equations: {dx/dt: %g*x - y - x*(x^2 + y^2), dy/dt: x + %[1]g*y - y*(x^2 + y^2)}\ninitial: {x: %g}\ntime: 400"
+	for _, growth := range []float64{-0.02, -0.005, -0.0005, 0} {
+		measured(t, fmt.Sprintf(hopf, growth, 0.5), 0, 0, map[string]float64{"period:x": math.NaN()})
+	}
+	for _, start := range []float64{0.05, 0.5} { // it approaches the cycle from within, and from without
+		measured(t, fmt.Sprintf(hopf, 0.01, start), 0, 0.01, map[string]float64{"period:x": 2 * math.Pi})
+	}
+}
+
+func TestTheFinalValueMayBeDelayed(t *testing.T) {
+	for _, solver := range []string{"", "solver: {dt: 0.01}"} {
+		measured(t, "equations: {dx/dt: -x, past: 'delay(x, 1)'}\ninitial: {x: 1}\ntime: 3\n"+solver, 0, 1e-6, map[string]float64{"final:past - x": math.Exp(-2) - math.Exp(-3)})
+	}
+}

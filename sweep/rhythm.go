@@ -12,9 +12,10 @@ import (
 // rises through an upper level, having been under a lower one since the last. So ripples and noise
 // add none. The levels are shares of the range, which a first pass over the runs finds.
 type rhythms struct {
-	firstPass *instrumented
-	texts     []string
-	rises     []int // the event of each
+	firstPass  *instrumented
+	texts      []string
+	rises      []int        // the event of each
+	aboveLower []*expr.Node // the condition of each that it is above the lower level
 	// An expression is at rest if its range is within these errors of the solver.
 	relative, absolute float64
 }
@@ -58,7 +59,16 @@ func (set *measureSet) rise(text string, of *expr.Node) int {
 	rise := len(set.listeners)
 	set.listeners = append(set.listeners, listener{needsArming: true}, listener{armsPrevious: true})
 	r.texts, r.rises = append(r.texts, text), append(r.rises, rise)
+	r.aboveLower = append(r.aboveLower, expr.Less(expr.At(levels.Var, 1), of))
 	return rise
+}
+
+// timeRises has each cycle of an expression note how long it takes from the lower level to the upper.
+func (set *measureSet) timeRises(rise int) {
+	i := slices.Index(set.rhythms.rises, rise)
+	leaves := model.Event{Name: "the start of the rise of " + set.rhythms.texts[i], When: set.rhythms.aboveLower[i]}
+	set.sys = set.sys.Derive(func(s *model.System) { s.Events = append(s.Events, leaves) })
+	set.listeners = append(set.listeners, listener{beginsRise: true, rise: rise})
 }
 
 // errorScale returns how far an expression moves if it and each state change by their own size, to

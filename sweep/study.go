@@ -98,7 +98,7 @@ const (
 	Count    Kind = "count"    // the number of firings
 	Time     Kind = "time"     // that of the first firing, or NaN
 	Rate     Kind = "rate"     // one over the mean interval, or 0 with fewer than two firings
-	Period   Kind = "period"   // after which the firings repeat, or else the mean interval; NaN if they cease
+	Period   Kind = "period"   // after which the firings repeat, or else the mean interval; NaN if they cease or die away
 	Locking  Kind = "locking"  // p/q if p firings repeat every q periods of the drive, and otherwise NaN
 	Exponent Kind = "exponent" // the largest Lyapunov exponent; it takes no expression
 )

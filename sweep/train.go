@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/ode"
 )
@@ -11,6 +12,9 @@ type listener struct {
 	records, keepsTimes bool
 	// The two events of a Schmitt trigger: a rise counts only if a fall has come since the last.
 	needsArming, armsPrevious bool
+	// beginsRise marks the upward crossing of the lower level, on the way to the event numbered rise.
+	beginsRise bool
+	rise       int
 }
 
 // A train is the firings of one element of an event, after the transient.
@@ -18,6 +22,8 @@ type train struct {
 	count       int
 	first, last float64
 	recent      []float64 // the latest times, if they are wanted
+	riseTimes   []float64 // how long each of those took from the lower level to the upper, for an expression
+	riseBegan   float64
 	armed       bool
 }
 
@@ -43,24 +49,35 @@ func (set *measureSet) recordFiring(all trains, e ode.Event) {
 	if l.armsPrevious {
 		all[e.Index-1][0].armed = true
 	}
+	if l.beginsRise {
+		all[l.rise][0].riseBegan = e.T
+	}
 	if !l.records {
 		return
 	}
 	t := &all[e.Index][e.Element]
 	counts := (t.armed || !l.needsArming) && e.T >= set.model.Start+set.transient
-	if t.armed = false; !counts {
+	t.armed = false
+	if !counts {
 		return
 	}
 	if t.count == 0 {
 		t.first = e.T
 	}
 	t.count, t.last = t.count+1, e.T
-	if len(t.recent) == 2*keptTimes {
-		t.recent = append(t.recent[:0], t.recent[keptTimes:]...)
-	}
 	if l.keepsTimes {
-		t.recent = append(t.recent, e.T)
+		t.recent = appendBounded(t.recent, e.T)
 	}
+	if l.keepsTimes && l.needsArming {
+		t.riseTimes = appendBounded(t.riseTimes, e.T-t.riseBegan)
+	}
+}
+
+func appendBounded(times []float64, t float64) []float64 {
+	if len(times) == 2*keptTimes {
+		times = append(times[:0], times[keptTimes:]...)
+	}
+	return append(times, t)
 }
 
 func (all trains) count(events []int) (count float64) {
@@ -114,6 +131,25 @@ func (t *train) lasts(end float64) bool {
 	return end-t.last <= 2*longest
 }
 
+// dies reports whether an oscillation is dying away. As its amplitude shrinks, it takes ever longer between the two
+// fixed levels, while its period stays. On the way to a limit cycle that growth levels off, and in chaos it is not steady.
+func (t *train) dies() bool {
+	const (
+		leastGrowth = 0.01 // of the rise time; a solver's own damping stays below it
+		steady      = 0.75 // the least ratio of the later growth to the earlier: above 1 for exponential decay, 0.84 at a Hopf point
+	)
+	n := len(t.riseTimes)
+	half := max(n/4, 1) // of the cycles that are judged, which are the latter ones
+	if n <= 2*half {
+		return false
+	}
+	rises, times := t.riseTimes[n-2*half-1:], t.recent[n-2*half-1:]
+	first, middle, last := rises[0], rises[half], rises[2*half]
+	shortest, longest := spans(times, 1)
+	growth, slowing := last/first-1, longest/shortest-1
+	return slices.IsSorted(rises) && growth > max(leastGrowth, 2*slowing) && last-middle >= steady*(middle-first)
+}
+
 // spans returns the least and the greatest time from a firing to that which is n later.
 func spans(times []float64, n int) (least, greatest float64) {
 	least, greatest = math.Inf(1), math.Inf(-1)
@@ -147,7 +183,7 @@ func (t *train) pattern(accept func(firings int, least, greatest float64) bool) 
 // period returns the time after which the firings repeat, as after a whole burst. If they never do,
 // as with noise or chaos, it returns the mean interval.
 func (t *train) period(end float64) float64 {
-	if !t.lasts(end) {
+	if !t.lasts(end) || t.dies() {
 		return math.NaN()
 	}
 	shortest, longest := spans(t.recent[len(t.recent)/2:], 1)

@@ -8,10 +8,11 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
-// Measure is the integral or the maximum of a scalar graph of the system, after a transient.
+// Measure is the integral, the last value or the maximum of a scalar graph of the system, after a transient.
 type Measure struct {
 	Of        *expr.Node
 	Integral  bool
+	Last      bool
 	Transient float64
 
 	e *Equations
@@ -58,6 +59,8 @@ func (ms Measures) take(u *updates, mask node, along path) {
 		if m.Integral {
 			mean := graph.Sum(weights, graph.Map(samples, func(n node) vector { return vector{n} }))[0]
 			value = add(m.Value.node, mul(length, mean))
+		} else if m.Last {
+			value = m.e.bind(along.to, along.last, m.Of)[0]
 		}
 		u.set(and(open, mask), m.Value, value)
 		u.set(and(open, mask), m.Duration, add(m.Duration.node, length))
