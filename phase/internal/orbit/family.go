@@ -3,7 +3,6 @@ package orbit
 import (
 	"cmp"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"github.com/dynsim/dynsim/phase/internal/continuation"
@@ -150,7 +149,7 @@ func (w *walk) repeats(c crossing) bool {
 		return false
 	}
 	tip := slices.MinFunc(w.members[min(first+1, len(w.members)-1):], func(a, b member) int {
-		return cmp.Compare(cmplx.Abs(a.nearest(1)-1), cmplx.Abs(b.nearest(1)-1))
+		return cmp.Compare(a.fromOne(), b.fromOne())
 	})
 	w.members = w.members[:slices.Index(w.members, tip)+1]
 	w.junctions = append(w.junctions, tip.cycle)
@@ -229,7 +228,7 @@ func (w *walk) rejoins(s step) bool {
 		return false
 	}
 	tip := s.Root(slope)
-	if tip == nil || len(tip.Info.multipliers) == 0 || cmplx.Abs(tip.Info.nearest(1)-1) > touches || !w.measure(tip.Info) {
+	if tip == nil || tip.Info.fromOne() > touches || !w.measure(tip.Info) {
 		return false
 	}
 	w.steps = append(w.steps, step{From: s.From, To: tip})

@@ -2,7 +2,6 @@ package orbit
 
 import (
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -117,7 +116,7 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	total := floats.Sum(needs)
 	// Beside a branch point, the error of a mesh that lacks the cycle's symmetry could join the wrong families.
 	const nearSingular = 0.01
-	if len(of.multipliers) > 1 && cmplx.Abs(of.nearest(1)-1) < nearSingular {
+	if len(of.multipliers) > 1 && of.fromOne() < nearSingular {
 		total *= 2
 	}
 	count := min(max(int(math.Ceil(total)), fewestIntervals), mostIntervals)

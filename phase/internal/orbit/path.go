@@ -26,26 +26,25 @@ func bounds(p *vector.Path, smooth bool) (low, high []float64) {
 		}
 		low[j], high[j] = p.States[least], p.States[greatest]
 		if smooth {
-			_, low[j] = vertex(p, least/n, j)
-			_, high[j] = vertex(p, greatest/n, j)
+			low[j], high[j] = vertex(p, least/n, j), vertex(p, greatest/n, j)
 		}
 	}
 	return low, high
 }
 
-// vertex returns the time and the value of the extremum of an element at a sample of one period, or the sample's own
+// vertex returns the extremum of an element at a sample of one period, or the sample's own
 // if it is none.
-func vertex(p *vector.Path, i, j int) (time, value float64) {
+func vertex(p *vector.Path, i, j int) float64 {
 	last := p.Len() - 1
 	before, after := (i+last-1)%last+1, i%last+1 // the ends of the steps on either side
 	early, late := p.Times[before]-p.Times[before-1], p.Times[after]-p.Times[after-1]
 	rise, fall := (p.At(before)[j]-p.At(before - 1)[j])/early, (p.At(after)[j]-p.At(after - 1)[j])/late
 	if !(rise*fall < 0) || early == 0 || late == 0 {
-		return p.Times[i], p.At(i)[j]
+		return p.At(i)[j]
 	}
 	curvature := (fall - rise) / (early + late)
 	slope := rise + curvature*early
-	return p.Times[i] - slope/(2*curvature), p.At(i)[j] - slope*slope/(4*curvature)
+	return p.At(i)[j] - slope*slope/(4*curvature)
 }
 
 // resetTimes returns those at which a path's state jumps, each once.

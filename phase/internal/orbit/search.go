@@ -1,13 +1,10 @@
 package orbit
 
 import (
-	"cmp"
-	"errors"
+	"fmt"
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/ode"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -53,6 +50,10 @@ func (v *survey) try(l lead) {
 	for _, x := range l.starts {
 		found := v.search.cycleFrom(x, v.inputsAt(l.value), known)
 		if found == nil {
+			if v.search.doubt != "" && !v.doubted {
+				v.doubted = true
+				v.warn(fmt.Sprintf("cycles may be missing: at %.6g a run %s", l.value, v.search.doubt))
+			}
 			continue
 		}
 		if !v.knows(found.Info) && v.goesOn() {
@@ -86,164 +87,4 @@ func (v *survey) stablePaths(value float64) (paths []*vector.Path) {
 		}
 	}
 	return paths
-}
-
-// A simulation makes rough runs to see whether they settle on a cycle.
-type simulation struct {
-	*tracker
-	in      *ode.Integrator // compiled when first needed
-	stretch vector.Path
-}
-
-var errEnough = errors.New("the stretch has its steps")
-
-// advance runs so many steps from x, and reports whether the run can go on.
-func (m *simulation) advance(x, inputs []float64, steps int) bool {
-	const forever = 1e15 // a time that only a run at rest reaches
-	const perhapsStiff = 512
-	m.stretch.Times, m.stretch.States = m.stretch.Times[:0], m.stretch.States[:0]
-	if m.sys.smooth && steps <= perhapsStiff {
-		return m.stepByMerson(x, inputs, steps)
-	}
-	if m.in == nil {
-		m.in = m.sys.integrator(roughRtol)
-	}
-	m.in.OnStep = func(row *ode.Row) error {
-		if m.stretch.Add(row.T, row.State); m.stretch.Len() > steps {
-			return errEnough
-		}
-		return nil
-	}
-	(&runner{ctx: m.ctx}).run(m.in, x, inputs, nil, forever)
-	last := m.stretch.Len() - 1
-	if last < steps {
-		return false
-	}
-	// The last state may be one just before a reset, from which a new run would miss that.
-	if !m.stretch.Jumps(last) {
-		m.stretch = *m.stretch.Part(0, last)
-	}
-	return true
-}
-
-// cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after
-// stretches of doubling length, and gives up on a run that takes long.
-func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point {
-	const shortest, patient, longest = 16, 128, 2048
-	near := 0.05 // how closely the run must repeat; one on a torus comes closer only by chance
-	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
-		x = slices.Clone(m.stretch.Last())
-		if m.rests(x, inputs) || slices.ContainsFunc(known, m.follows) {
-			return nil
-		}
-		if steps < patient {
-			continue
-		}
-		if guess, back := m.recurrence(x, inputs, near); back.turns != nil {
-			if found := m.solve(guess, vector.Scaled(-1, back.turns)); found != nil {
-				return found
-			}
-			if !m.hasten(x, guess.Path) {
-				near /= 10
-			}
-		}
-	}
-	return nil
-}
-
-// hasten moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
-// point it would take thousands of turns.
-func (m *simulation) hasten(x []float64, lap *vector.Path) bool {
-	const oneTurn, leap = 48, 4 // the first in steps
-	if !m.sys.smooth || m.sys.angles() != nil || lap.Len() > min(oneTurn, m.stretch.Len()/2) {
-		return false
-	}
-	low, high := lap.Range()
-	factor := float64(leap)
-	if scaledNorm(extentOf(lap), m.widths) < scaledNorm(extentOf(m.stretch.Part(0, lap.Len())), m.widths) {
-		factor = 1 / factor
-	}
-	copy(x, vector.Between(vector.Between(low, high, 0.5), x, factor))
-	return true
-}
-
-// rests reports whether the stretch ends so near a stable equilibrium that it will stay: very near, or near enough for
-// a smooth flow to be almost linear.
-func (m *simulation) rests(x, inputs []float64) bool {
-	const near, veryNear, linear = 0.05, 1e-3, 0.05 // the first two in widths of the region
-	metric := vector.Metric{Unit: m.widths}
-	if !metric.Within(x, m.stretch.At(m.stretch.Len()*3/4), 2*near) {
-		return false
-	}
-	beside := m.equilibriumNear(x, inputs, m.widths, near)
-	return beside.kind == sink && (beside.distance < veryNear || m.sys.smooth && beside.nonlinearity < linear)
-}
-
-// follows reports whether the stretch ends along a cycle.
-func (m *simulation) follows(cycle *vector.Path) bool {
-	const near = 0.02
-	if cycle == nil {
-		return false
-	}
-	metric := vector.Metric{Unit: Scale(extentOf(cycle), m.widths), Period: m.sys.angles()}
-	last := m.stretch.Len() - 1
-	for _, i := range []int{last, last - last/8, last - last/4} {
-		if len(approaches(cycle, m.stretch.At(i), metric, near)) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// recurrence looks back along the stretch for its first return to its end that is about as close as any. Without a
-// return, the approach has no turns.
-func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess, back approach) {
-	const chords, reach = 5e-3, 0.3 // chords is the error of a path that is straight between its steps
-	extent := extentOf(m.stretch.Tail(m.stretch.Len() / 2))
-	scale := Scale(extent, m.widths)
-	for j, period := range m.sys.angles() {
-		if period > 0 {
-			scale[j] = min(scale[j], period)
-		}
-	}
-	end, metric := m.stretch.Duration(), vector.Metric{Unit: scale, Period: m.sys.angles()}
-	away := m.stretch.Len() - 1 // a return needs the run to have been away since
-	for away > 0 && metric.Within(m.stretch.At(away), x, reach) {
-		away--
-	}
-	returns := approaches(m.stretch.Part(0, away+1), x, metric, near)
-	if len(returns) == 0 || relativeSize(extent, m.widths) < 100*roughRtol {
-		return guess, back
-	}
-	slices.Reverse(returns)
-	closest := slices.MinFunc(returns, func(a, b approach) int { return cmp.Compare(a.gap, b.gap) })
-	first := returns[slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })]
-	from, _ := slices.BinarySearch(m.stretch.Times, first.time)
-	lap := m.stretch.Part(max(from-1, 0), m.stretch.Len())
-	return Guess{State: x, Period: end - first.time, Path: lap, Inputs: inputs, Scale: scale, Reach: reach}, first
-}
-
-// solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
-// continuum at this value, which is no family in the parameter.
-func (m *simulation) solve(guess Guess, turns []float64) *point {
-	start := m.scheme.solutionNear(guess, turns)
-	p := m.problemAt(start)
-	if p == nil {
-		return nil
-	}
-	found := continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance)
-	if found == nil || !m.measure(found.Info) || m.size(found.Info) < relativeSize(guess.Scale, m.widths)/10 {
-		return nil // it has collapsed onto an equilibrium
-	}
-	if found = m.settle(found); found == nil {
-		return nil
-	}
-	if laps := laps(m.scheme, found.Info, m.sys.angles()); laps > 1 {
-		guess.State, guess.Period, guess.Path = found.Info.node(0), found.Info.period()/laps, m.scheme.path(found.Info.solution)
-		return m.solve(guess, vector.Scaled(1/laps, turns))
-	}
-	if found.Info.neutral() {
-		return nil
-	}
-	return found
 }

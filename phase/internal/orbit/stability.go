@@ -61,15 +61,16 @@ func (c *cycle) growth(rank int) float64 {
 
 // neutral reports whether a multiplier cannot be told from 1.
 func (c *cycle) neutral() bool {
-	return len(c.multipliers) > 0 && cmplx.Abs(c.nearest(1)-1) < 10*neutral
+	return c.fromOne() < 10*neutral
 }
 
-// nearest returns the multiplier that is nearest to a number, or that number if there is none.
-func (c *cycle) nearest(to complex128) complex128 {
-	if len(c.multipliers) == 0 {
-		return to
+// fromOne returns the distance of the nearest multiplier from 1, which is infinite if there is none.
+func (c *cycle) fromOne() float64 {
+	least := math.Inf(1)
+	for _, mu := range c.multipliers {
+		least = min(least, cmplx.Abs(mu-1))
 	}
-	return slices.MinFunc(c.multipliers, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(a-to), cmplx.Abs(b-to)) })
+	return least
 }
 
 // A crossing is a point at which multipliers pass through the unit circle. It has no type if they jump over it.

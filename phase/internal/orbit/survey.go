@@ -72,6 +72,8 @@ type survey struct {
 	leads     []lead      // still to be tried
 	junctions []*cycle    // where a family has ended on another
 	search    *simulation // made when first needed
+
+	doubted bool // whether a run has been warned of
 }
 
 // An offshoot is a crossing at which another family starts.

@@ -74,7 +74,7 @@ func TestFamiliesWithClosedForms(t *testing.T) {
 		"fold":           {trial{radial("p + s - s^2", ""), -1, 1, hopfsAt(2, 0), nil}, "US, fold of cycles -0.25"},
 		"fold by kinks":  {trial{radial("p + abs(s + 1) - 1 - s^2", ""), -1, 1, hopfsAt(2, 0), nil}, "US, fold of cycles -0.25"},
 		"close Hopfs":    {trial{radial("1e-6 - (p - 0.5)^2 - s", ""), 0, 1, hopfsAt(2, 0.499, 0.501), nil}, "S"},
-		"isola":          {trial{radial("0.04 - (p - 0.5)^2 - (s - 1)^2", ""), 0, 1, nil, nil}, "SUS, fold of cycles 0.3, fold of cycles 0.7"},
+		"isola":          {trial{radial("0.04 - (p - 0.5)^2 - (s - 1)^2", ""), 0, 1, nil, nil}, "US, fold of cycles 0.3, fold of cycles 0.7"},
 		"doubling":       {trial{radial("1 - s", twisted), -0.5, 0.5, nil, nil}, "SU S, period doubling 0"},
 		"pitchfork":      {trial{radial("1 - s", ", dz/dt: (p - 0.3)*z - z^3"), 0, 1, nil, nil}, "SU S, branch of cycles 0.3"},
 		"transcritical":  {trial{radial("1 - s", ", dz/dt: (p - 0.3)*z - z^2"), 0, 1, nil, nil}, "SU U S, branch of cycles 0.3"},
@@ -134,6 +134,17 @@ func TestAPopulationThatAllButDiesOut(t *testing.T) {
 	for i := 0; i < len(b.Values); i += 8 {
 		shot := must(sys.Refine(t.Context(), Guess{State: b.States[i], Period: b.Periods[i], Inputs: b.Values[i : i+1]}))
 		near(t, "the period", b.Periods[i], shot.Period, 1e-4)
+	}
+}
+
+func TestARunThatRepeatsWithoutAFamilyIsReported(t *testing.T) {
+	sys := build("parameters: {p: 1}\nequations: {dx/dt: y, dy/dt: -p*x - x^3}", "p")
+	result := must(New(sys).Follow(t.Context(), Study{
+		Inputs: []float64{1}, Vary: continuation.Parameter{From: 1, To: 2}, Scale: []float64{4, 4},
+		Starts: func(float64) [][]float64 { return [][]float64{{1, 0}} },
+	}))
+	if len(result.Branches) > 0 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "continuum") {
+		t.Errorf("a conservative oscillator gives %q and %v", outline(result), result.Warnings)
 	}
 }
 
