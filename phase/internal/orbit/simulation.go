@@ -68,22 +68,25 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 		if steps < patient {
 			continue
 		}
-		if guess, back := m.recurrence(x, inputs, near); back.turns != nil {
+		guess, back := m.recurrence(x, inputs, near)
+		if back.turns == nil {
+			continue
+		}
+		found := m.solve(guess, vector.Scaled(-1, back.turns))
+		switch {
+		case found != nil:
 			// Chaos passes by unstable cycles without end, so one of those counts only if the run stays on it.
-			found := m.solve(guess, vector.Scaled(-1, back.turns))
-			if found != nil && (found.Info.growth(0) < 0 || back.gap < exactly) {
+			if found.Info.growth(0) < 0 || m.staysOn(found.Info) {
 				return found
 			}
-			if back.gap < exactly && math.Abs(failed/guess.Period-1) < exactly {
-				m.doubt = fmt.Sprintf("repeats with the period %.4g but gives no family, as in a continuum of cycles", guess.Period)
-				return nil
-			}
-			if failed = guess.Period; back.gap < exactly {
-				continue
-			}
-			if !m.hasten(x, guess.Path) {
-				near /= 10
-			}
+			near = max(near/10, exactly)
+		case back.gap < exactly && math.Abs(failed/guess.Period-1) < exactly:
+			m.doubt = fmt.Sprintf("repeats with the period %.4g but gives no family, as in a continuum of cycles", guess.Period)
+			return nil
+		case back.gap < exactly:
+			failed = guess.Period
+		case !m.hasten(x, guess.Path):
+			near /= 10
 		}
 	}
 	if !m.sys.continuous && m.stretch.Len() >= longest && m.crawls() {
@@ -92,11 +95,17 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 	return nil
 }
 
+// staysOn reports whether the stretch ends with several laps of a cycle.
+func (m *simulation) staysOn(c *cycle) bool {
+	const laps = 8
+	return laps*c.period() < m.stretch.Duration() && m.follows(m.scheme.path(c.solution))
+}
+
 // crawls reports whether the stretch moves on, but in all its steps never turns.
 func (m *simulation) crawls() bool {
 	const straight = 0.9
 	way := vector.Metric{Unit: m.widths}.Distance(m.stretch.At(0), m.stretch.Last())
-	return way > 100*roughRtol && way < 1 && way > straight*relativeSize(extentOf(&m.stretch), m.widths)
+	return way > 100*roughRtol && resetTimes(&m.stretch) == nil && way > straight*relativeSize(extentOf(&m.stretch), m.widths)
 }
 
 // hasten moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
