@@ -21,6 +21,12 @@ draw wilson-cowan phase phase wilson-cowan
 draw wilson-cowan-diagram bifurcations bifurcations wilson-cowan --vary P=0:3
 draw fitzhugh-nagumo phase phase fitzhugh-nagumo
 draw fitzhugh-nagumo-diagram bifurcations bifurcations fitzhugh-nagumo --vary I=0:2
+draw lecar-hopf bifurcations bifurcations morris-lecar-hopf --vary I=0:300
+draw lecar-snic bifurcations bifurcations morris-lecar-snic --vary I=-20:150
+draw lecar-homoclinic bifurcations bifurcations morris-lecar-homoclinic --vary I=-20:60
+draw plane bifurcations bifurcations wilson-cowan-inputs --vary P=-8:8 --vary Q=-12:0
+mv docs/images/gallery-lecar-snic.png docs/images/bifurcations-snic.png
+mv docs/images/gallery-plane.png docs/images/bifurcations-plane.png
 draw chaos phase phase chaotic-network
 
 # The tutorial's pictures come from the models on its page.
