@@ -159,6 +159,15 @@ type frame struct {
 	arguments map[string]*Node
 }
 
+// list stacks its entries. One of another shape than the first is blamed, as the list may begin many lines above it.
+func (s *Scope) list(entries []*Syntax, in frame) *Node {
+	parts := s.buildAll(entries, in)
+	if odd := slices.IndexFunc(parts, func(part *Node) bool { return !part.Shape.Equal(parts[0].Shape) }); odd >= 0 {
+		return s.located(entries[odd].pos, func() *Node { return Stack(parts...) })
+	}
+	return Stack(parts...)
+}
+
 func (s *Scope) build(x *Syntax, in frame) *Node {
 	if x.kind == valueSyntax {
 		return s.merge(x.value)
@@ -173,7 +182,7 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 		case operatorSyntax:
 			return operate(x.text, s.buildAll(x.args, in))
 		case listSyntax:
-			return Stack(s.buildAll(x.args, in)...)
+			return s.list(x.args, in)
 		case indexSyntax:
 			return s.index(s.build(x.args[0], in), x.args[1:], in)
 		case callSyntax:
