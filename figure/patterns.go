@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"cmp"
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,21 +15,24 @@ type Patterned interface {
 // Memory is an associative memory that can be drawn.
 type Memory interface {
 	Patterned
-	// Nearest returns the number of the pattern that is most like a flat state, or its reverse.
-	Nearest(state []float64) int
+	// Picture lays out a value from -1 to 1 for each neuron.
+	Picture(values []float64) *mat.Dense
+	// Recalled returns the outputs of the neurons at a flat state, the nearest pattern, and whether that holds at all.
+	Recalled(state []float64) (activity []float64, nearest int, holds bool)
 }
 
-// Recall draws the signs of a memory's first and last states, beside the stored pattern that is nearest to the last.
+// Recall draws a memory's cue and its outputs at the last state, beside the stored pattern that is nearest to those.
 func Recall(title string, memory Memory, cue, final []float64) *Figure {
-	k := memory.Nearest(final)
-	_, pictures := memory.Pictures()
-	nearest := pictures[k]
-	signs := func(state []float64) mat.Matrix {
-		var m mat.Dense
-		m.Apply(func(i, j int, _ float64) float64 { return float64(cmp.Compare(state[i*nearest.RawMatrix().Cols+j], 0)) }, nearest)
-		return &m
+	activity, nearest, holds := memory.Recalled(final)
+	outcome := "recalled"
+	if !holds {
+		outcome = "nothing recalled"
 	}
-	return Images(title, 3, Image{"cue", signs(cue)}, Image{"recalled", signs(final)}, Image{fmt.Sprintf("stored pattern %d", k), nearest})
+	_, stored := memory.Pictures()
+	return Images(title, 3,
+		Image{"cue", memory.Picture(cue)},
+		Image{outcome, memory.Picture(activity)},
+		Image{fmt.Sprintf("stored pattern %d", nearest), stored[nearest]})
 }
 
 // Patterns draws the first few dozen patterns of a network.

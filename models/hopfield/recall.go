@@ -19,6 +19,7 @@ type Memory struct {
 	// Height and Width are the shape of a pattern as a picture. A height of 1 means that it is none.
 	Height, Width int
 
+	system *model.System
 	stored *model.Memory
 }
 
@@ -44,16 +45,7 @@ func MemoryOf(system *model.System) *Memory {
 		width = int(family.ValueOf(system, "width").Data[0])
 	}
 	patterns := mat.NewDense(x.Shape[0], n, slices.Clone(x.Data))
-	return &Memory{Patterns: patterns, Height: n / width, Width: width, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
-}
-
-// Pictures returns a view of each pattern in its shape, with its number.
-func (m *Memory) Pictures() (titles []string, pictures []*mat.Dense) {
-	for k := range m.Patterns.RawMatrix().Rows {
-		titles = append(titles, fmt.Sprint(k))
-		pictures = append(pictures, mat.NewDense(m.Height, m.Width, m.Patterns.RawRowView(k)))
-	}
-	return titles, pictures
+	return &Memory{Patterns: patterns, Height: n / width, Width: width, system: system, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
 }
 
 // A Match compares a state with the stored patterns.
@@ -82,9 +74,6 @@ func (m Match) String() string {
 
 // Match compares a flat state of the system with the stored patterns. It panics if the state has another size.
 func (m *Memory) Match(state []float64) Match { return m.stored.Recall(state) }
-
-// Nearest returns [Match.Nearest] alone.
-func (m *Memory) Nearest(state []float64) int { return m.Match(state).Nearest }
 
 // Signs returns the pattern that a state stands for: -1, 0 or 1 for each neuron.
 func Signs(state []float64) []float64 {
