@@ -16,7 +16,7 @@ import (
 // slide moves the gain of Hopfield's two neurons to a new value, with a run on show, and drops the request at the
 // first update that starts with last. It returns how long the portrait took.
 func (s *site) slide(move int, last string) (portrait time.Duration) {
-	body := fmt.Sprintf(`{"changes": {"gain": %g}, "starts": [{"at": [0.9, -0.7]}], "layers": {"basins": true}}`, 1.2+0.01*float64(move*37%181))
+	body := fmt.Sprintf(`{"changes": {"gain": %g}, "starts": [{"at": {"v[0]": 0.9, "v[1]": -0.7}}], "layers": {"basins": true}}`, 1.2+0.01*float64(move*37%181))
 	began := time.Now()
 	response := must(http.Post(s.url+"/view", "application/json", strings.NewReader(body)))
 	defer response.Body.Close()

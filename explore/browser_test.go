@@ -1,20 +1,16 @@
 package explore
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 )
 
 // A tab is a site's page in Chromium.
@@ -25,7 +21,12 @@ type tab struct {
 
 // helpers are what the tests' expressions may use.
 const helpers = `const one = (s) => document.querySelector(s), count = (s) => document.querySelectorAll(s).length,
-	says = (s, words) => one(s)?.checkVisibility() && one(s).textContent.includes(words);`
+	says = (s, words) => one(s)?.checkVisibility() && one(s).textContent.includes(words),
+	box = (s) => one(s).getBoundingClientRect(), number = (name) => one("[type=number][name=" + name + "]").valueAsNumber,
+	faded = (s) => getComputedStyle(one(s)).opacity < 0.5,
+	colour = (words) => [...document.querySelectorAll("#fates li")].find((li) => li.textContent.includes(words))?.firstChild.style.color,
+	longest = (s) => Math.max(...one(s).getAttribute("d").split("M").flatMap((line) => line.split("L").map((at) => at.split(" ")).map(
+		([x, y], i, all) => i && Math.hypot(x - all[i - 1][0], y - all[i - 1][1]))));`
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.Helper()
@@ -39,8 +40,8 @@ func (p *tab) expect(expression string) {
 	p.Helper()
 	check := fmt.Sprintf(`() => { %s return document.body.ariaBusy === "false" && Boolean(%s) }`, helpers, expression)
 	if _, err := chromedp.Run(p.ctx, chromedp.PollFunction[bool](check, chromedp.WithPollingInterval(20*time.Millisecond))); err != nil {
-		text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-		p.Fatalf("%s: %v, on the page\n%s", expression, err, text)
+		text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("location.hash + document.body.innerText"))
+		p.Fatalf("%s: %v, on the page %q", expression, err, text)
 	}
 }
 
@@ -72,7 +73,7 @@ func TestInChromium(t *testing.T) {
 	if err != nil {
 		t.Skip("chromium is not installed")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 860),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 720),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := chromedp.NewExecAllocator(t.Context(), options...)
 	defer stop()
@@ -81,13 +82,7 @@ func TestInChromium(t *testing.T) {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range []struct {
-		name, model string
-		use         func(*tab)
-	}{
-		{"click", pitchfork, clicking}, {"slide", pitchfork, sliding}, {"keys", pitchfork, typing}, {"edit", pitchfork, editing},
-		{"export", pitchfork, exporting}, {"paint", example("hopfield"), painting}, {"narrow", example("leaky"), narrowing},
-	} {
+	for _, c := range stories {
 		t.Run(c.name, func(t *testing.T) {
 			p := &tab{site: serve(t, c.model)}
 			var closeTab context.CancelFunc
@@ -108,129 +103,67 @@ func TestInChromium(t *testing.T) {
 					t.Error("on the console:", complaint)
 				}
 			}()
-			p.do(chromedp.Navigate(p.url))
+			defer func() {
+				if pictures != "" {
+					keep(t, c.name+".png", must(chromedp.Run(p.ctx, chromedp.CaptureScreenshot())))
+				}
+			}()
+			p.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(p.url))
 			p.expect(`count("#charts figure")`)
 			c.use(p)
 		})
 	}
 }
 
-const area = "#axes .border"
+// set types a value into a slider's box.
+func (p *tab) set(name, value string) { p.keys("[type=number][name="+name+"]", value+"\r") }
 
-func clicking(p *tab) {
-	p.expect(`count("#marks .stable") == 2 && count("#marks .saddle") == 1 && says("#fates", "fixed point, 50%") && count("#runs g") == 1`)
-	x, y := p.at(area, 2.0/3, 0.5)
-	p.do(chromedp.MouseEvent("mouseMoved", x, y))
-	p.expect(`says("#tip", "stable node\nx = 1, y = 0\nλ = −1, −2")`)
+func (p *tab) press(selector string) { p.click(selector, 0.5, 0.5) }
 
-	p.click(area, 0.1, 0.2)
-	p.expect(`count("#runs g") == 2 && count("#charts figure") == 3 && says("#charts", "energy: it never rises")`)
-	p.keys("#moment", kb.End)
-	p.expect(`says("#clock", "t = 10") && ((run, well) => Math.abs(run.right - well.x - well.width/2) < 3)(
-		one("#runs g:last-child path").getBoundingClientRect(), one("#marks .stable").getBoundingClientRect())`)
-	p.click(area, 0.55, 0.45, chromedp.ButtonModifiers(chromedp.ModifierShift))
-	p.expect(`count("#runs g") == 3 && says("#clock", "t = −")`)
-
-	p.drag(area, 0.8, 0.5, 0.1, 0.5)
-	p.expect(`count("#runs g") == 3 && count("#marks .mark") == 0 && /--window 1\.[12]\d*:7\.[12]/.test(one("#command").textContent)`)
-	p.click("#home", 0.5, 0.5)
-	p.expect(`says("#command", "--window -3:3,-2:2") && count("#marks .mark") == 3`)
-	p.click("[name=energy]", 0.5, 0.5)
-	p.click("[name=flow]", 0.5, 0.5)
-	p.expect(`one("#lines .energy").checkVisibility() && !one("#lines .flow").checkVisibility()`)
+func (p *tab) run(script string) {
+	p.do(chromedp.Evaluate[chromedp.Void]("{" + helpers + script + "}"))
 }
 
-func sliding(p *tab) {
-	p.drag("[type=range][name=r]", 0.35, 0.5, 1, 0.5)
-	p.expect(`one("[type=number][name=r]").value == 3 && says("#command", "--set r=3") && one("#marks .stable").ariaLabel.includes("x = −1.732")`)
-	p.keys("[type=number][name=r]", "-5\r")
-	p.expect(`count("#marks .mark") == 1 && one("[type=range][name=r]").value == -5 && says("#fates", "100%")`)
-	p.click(".slider button", 0.5, 0.5)
-	p.expect(`count("#marks .mark") == 3 && !says("#command", "--set")`)
+func (p *tab) choose(menu, name string) {
+	p.run(fmt.Sprintf(`one(%q).value = %q; one(%[1]q).dispatchEvent(new Event("change"))`, menu, name))
 }
 
-func typing(p *tab) {
-	p.keys("#plane", kb.ArrowLeft+kb.ArrowUp+kb.Enter)
-	p.expect(`count("#runs g") == 2`)
-	p.keys("#plane", kb.ArrowRight, chromedp.ModifierShift)
-	p.keys("#plane", "-")
-	p.expect(`says("#command", "--window -3.9:5.1,-3:3")`)
-	p.keys("#plane", kb.Delete)
-	p.expect(`count("#runs g") == 0`)
-	p.keys("#plane", kb.Tab)
-	p.expect(`says("#tip", "x = −1")`)
-	p.keys("[type=range][name=k]", kb.ArrowRight)
-	p.keys("#x-axis", kb.ArrowDown)
-	p.expect(`says("#command", "--set k=1.01 --axes y,x --window -2:2,-3:3")`)
+func (p *tab) text(expression string) string {
+	return must(chromedp.Run(p.ctx, chromedp.Evaluate[string]("{"+helpers+"String("+expression+")}")))
 }
 
-func editing(p *tab) {
-	p.keys("[type=number][name=r]", "2\r")
-	p.keys("[type=number][name=k]", "3\r")
-	p.expect(`says("#command", "--set r=2 --set k=3")`)
-	edited := strings.NewReplacer("r: 1", "r: -1", "Pitchfork", "<i>One</i> well").Replace(pitchfork)
-	save(p, p.path, edited)
-	p.expect(`says("h1", "<i>One</i> well") && count("#marks .mark") == 1 && one("#marks .mark").ariaLabel.includes("λ = −1, −3")`)
-
-	save(p, p.path, strings.Replace(edited, "-k*y", "-k*why # <i>", 1))
-	p.expect(`says("#errors", "model.yaml:5:13") && says("#excerpt", "dy/dt: -k*why # <i>") && count("#marks .mark") == 1 && !count("h1 i, #errors i")`)
-	p.click(area, 0.2, 0.2)
-	p.expect(`count("#runs g") == 2`)
-
-	save(p, p.path, "name: Three\nequations: {a': -a, b': -b, z': -z}\ninitial: {z: 1}")
-	p.expect(`says("h1", "Three") && !one("#file-error").checkVisibility() && says("#caveats", "a slice at z = 1") && count("#y-axis option") == 3`)
+// open loads the page anew at an address.
+func (p *tab) open(address string) {
+	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
 }
 
-func exporting(p *tab) {
+// download presses the button of a format, and returns the file of that name.
+func (p *tab) download(name, format string) []byte {
 	folder := p.TempDir()
 	must(chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder}))
-	must(chromedp.CallBrowser(p.ctx, browser.SetPermission, browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: "clipboard-read"}, Setting: "granted"}))
-	download := func(format string) []byte {
-		p.click("#"+format, 0.5, 0.5)
-		for range 3000 {
-			if content, _ := os.ReadFile(filepath.Join(folder, "Pitchfork."+format)); len(content) > 0 {
-				return content
-			}
-			time.Sleep(10 * time.Millisecond)
+	p.press("#" + format)
+	return awaitFile(p, filepath.Join(folder, name+"."+format))
+}
+
+func awaitFile(t testing.TB, path string) []byte {
+	for range 6000 {
+		if content, _ := os.ReadFile(path); len(content) > 0 {
+			keep(t, filepath.Base(path), content)
+			return content
 		}
-		return nil
+		time.Sleep(10 * time.Millisecond)
 	}
-	p.click("[name=manifolds]", 0.5, 0.5)
-	if svg := string(download("svg")); !strings.Contains(svg, ">dx/dt = 0<") || !strings.Contains(svg, ">run<") || strings.Contains(svg, "manifold") {
-		p.Error("the SVG does not have the layers of the page")
-	}
-	if _, err := png.Decode(bytes.NewReader(download("png"))); err != nil {
-		p.Error(err)
-	}
-	p.click("#copy", 0.5, 0.5)
-	p.expect(`says("#copy", "Copied")`)
-	copied := must(chromedp.Run(p.ctx, chromedp.Evaluate[string]("navigator.clipboard.readText()", chromedp.EvalAwaitPromise)))
-	if !strings.HasPrefix(copied, "dynsim phase ") || !strings.HasSuffix(copied, " --axes x,y --window -3:3,-2:2 --basins") {
-		p.Errorf("copied %q", copied)
-	}
+	t.Fatal(path, "did not appear")
+	return nil
 }
 
-func painting(p *tab) {
-	const same = `((a, b) => a.every((x, i) => Math.abs(x - b[i]) < 9))(...["#state", "#patterns button:nth-child(%d) canvas"].map(
-		(s) => one(s).getContext("2d").getImageData(0, 0, 12, 12).data))`
-	p.expect(`says("#outcome", "pattern 2, with every neuron right") && says("#charts", "energy: it never rises")`)
-	p.click("#blank", 0.5, 0.5)
-	p.expect(`says("#outcome", "Recall: none")`)
-	p.drag("#cue", 0.04, 0.04, 0.96, 0.96)
-	p.drag("#cue", 0.96, 0.04, 0.04, 0.96)
-	p.expect(`says("#outcome", "pattern 3, with every neuron right") && says("#command", "v=[1,0,0,0,0,0,0,0,0,0,0,1,0,1,")`)
-	p.keys("#moment", kb.End)
-	p.expect(fmt.Sprintf(same, 4))
-	p.keys("#cue", kb.ArrowRight+" ")
-	p.expect(`says("#command", "v=[1,1,0,")`)
-	p.keys("[type=range][name=shown]", kb.ArrowLeft)
-	p.expect(`says("#outcome", "pattern 1, with every neuron right")`)
-}
+// pictures is a folder in which to keep the downloads, and a screenshot of the end of each story.
+var pictures = os.Getenv("DYNSIM_PICTURES")
 
-func narrowing(p *tab) {
-	p.do(chromedp.EmulateViewport(360, 740))
-	p.expect(`document.documentElement.scrollWidth <= 360 && one("#axes .border").getBoundingClientRect().width > 240 &&
-		one("#marks .stable").ariaLabel.includes("v = 3") && one("#lines .rate").checkVisibility()`)
-	p.keys("[type=number][name=C]", "0\r")
-	p.expect(`says("#view-error", "C") && count("#marks .stable") == 1`)
+func keep(t testing.TB, name string, content []byte) {
+	if pictures != "" {
+		if err := os.WriteFile(filepath.Join(pictures, name), content, 0o644); err != nil {
+			t.Error(err)
+		}
+	}
 }

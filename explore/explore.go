@@ -79,6 +79,7 @@ func New(source Source) (*Handler, error) {
 		_ = json.NewEncoder(w).Encode(h.watcher.status()) // only a page that has gone makes this fail
 	})
 	h.routes.HandleFunc("POST /view", h.computing(stream))
+	h.routes.HandleFunc("POST /diagram", h.computing(sendDiagram))
 	h.routes.HandleFunc("POST /export", h.computing(export))
 	return h, nil
 }
@@ -120,7 +121,7 @@ func (h *Handler) computing(respond responder) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := h.compute(w, r, respond)
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("this view takes more than %v, and is shown as far as it got; 'dynsim phase' and 'dynsim attractors' have no such limit", h.timeout)
+			err = fmt.Errorf("this takes more than %v, and is shown as far as it got; the commands phase, attractors and bifurcations have no such limit", h.timeout)
 		}
 		if err == nil {
 			return

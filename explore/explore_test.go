@@ -10,6 +10,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -36,6 +37,25 @@ region: {x: [-3, 3], y: [-2, 2]}
 time: 10
 `
 
+const pendulum = `name: Pendulum
+parameters: {torque: 0.5, damping: 0.3}
+equations: {x': y, y': torque - damping*y - sin(x)}
+initial: {x: 0, y: 3}
+region: {x: [-3.141592653589793, 3.141592653589793], y: [-4, 4]}
+time: 60
+`
+
+// The origin is a subcritical Hopf point at mu = 0, and the cycles have mu = r^4 - 2r^2 and the period 2 pi.
+const bautin = `name: Bautin
+parameters: {mu: 0}
+equations:
+  growth: mu + 2*(x^2 + y^2) - (x^2 + y^2)^2
+  dx/dt: growth*x - y
+  dy/dt: growth*y + x
+initial: {x: 0.1, y: 0}
+region: {x: [-2, 2], y: [-2, 2]}
+`
+
 func example(name string) string {
 	all := examples.All()
 	return all[slices.IndexFunc(all, func(e examples.Example) bool { return e.Name == name })].Text
@@ -60,16 +80,25 @@ type site struct {
 	testing.TB
 	handler   *Handler
 	url, path string
+	server    *httptest.Server
 }
 
 func serve(t testing.TB, text string) *site {
-	s := &site{TB: t, path: filepath.Join(t.TempDir(), "model.yaml")}
-	save(t, s.path, text)
-	s.handler = must(New(File(s.path)))
-	server := httptest.NewServer(s.handler)
-	t.Cleanup(server.Close)
-	s.url = server.URL
+	s := &site{TB: t, url: "http://127.0.0.1:0"}
+	s.start("model.yaml", text)
 	return s
+}
+
+// start serves a file at the site's address, as a new process would.
+func (s *site) start(name, text string) {
+	s.path = filepath.Join(s.TempDir(), name)
+	save(s, s.path, text)
+	s.handler = must(New(File(s.path)))
+	listener := must(net.Listen("tcp", strings.TrimPrefix(s.url, "http://")))
+	s.server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.handler}}
+	s.server.Start()
+	s.Cleanup(s.server.Close)
+	s.url = s.server.URL
 }
 
 // save replaces a file as careful editors do, and dates it after any earlier save however coarse the clock.
@@ -142,12 +171,12 @@ func TestRunsFollowTheClosedForm(t *testing.T) {
 	s, random := serve(t, pitchfork), rand.New(rand.NewPCG(1, 1))
 	for i := range 6 {
 		k, y, backward := 0.5+random.Float64(), random.Float64(), i%2 == 1
-		u := s.view(fmt.Sprintf(`{"runsOnly": true, "changes": {"k": %g}, "axes": [1, 0], "duration": 1, "starts": [{"at": [%g, 1], "backward": %t}]}`, k, y, backward))
+		u := s.view(fmt.Sprintf(`{"parts": "runs", "changes": {"k": %g}, "axes": ["y", "x"], "duration": 1, "starts": [{"at": {"y": %g, "x": 1}, "backward": %t}]}`, k, y, backward))
 		r := u.Runs[0]
 		for j, at := range r.Times {
 			want := y * math.Exp(-k*at)
-			if math.Abs(r.Line[2*j]-want) > 1e-4 || math.Abs(r.Charts[2].Series[0].Values[j]-(want*want/2-0.25)) > 1e-3 {
-				t.Fatalf("y(%g) = %g, want %g, or its energy is wrong", at, r.Line[2*j], want)
+			if math.Abs(r.Path[0][j]-want) > 1e-4 || math.Abs(r.Charts[2].Series[0].Values[j]-(want*want/2-0.25)) > 1e-3 {
+				t.Fatalf("y(%g) = %g, want %g, or its energy is wrong", at, r.Path[0][j], want)
 			}
 		}
 		if end := r.Times[len(r.Times)-1]; end != map[bool]float64{false: 1, true: -1}[backward] || strings.Contains(r.Charts[2].Title, "never rises") == backward {
@@ -157,19 +186,18 @@ func TestRunsFollowTheClosedForm(t *testing.T) {
 }
 
 func TestRunsKeepEventsInputAndFailures(t *testing.T) {
-	const click = `{"starts": [{"at": [0, 0]}]}`
+	const click = `{"starts": [{"at": {"v": 0}}]}`
 	r := serve(t, "equations: {v': 1}\nevents: [{when: v > 1, set: {v: 0}}]\ntime: 3.5").view(click).Runs[0]
-	if values := r.Charts[0].Series[0].Values; (len(r.Line)-2*len(r.Times))/2 != 3 || math.Abs(slices.Max(values)-1) > 1e-6 {
-		t.Errorf("want three gaps in the line, each after v = 1; the highest is %g", slices.Max(values))
+	if values := r.Charts[0].Series[0].Values; len(r.Jumps) != 6 || r.Jumps[2] != 0 || math.Abs(slices.Max(values)-1) > 1e-6 {
+		t.Errorf("want one jump, from v = 1 to 0; the highest is %g", slices.Max(values))
 	}
-	u := serve(t, "equations: {v': 'pulse(2, 100) - v'}\ntime: 9").view(`{"changes": {"t": 5}, "starts": [{"at": [0, 0]}]}`)
-	if r = u.Runs[0]; math.Abs(u.Portrait.Equilibria[0].At[0]-1) > 1e-9 || u.Scene.Caveats[0] != "at t = 5" || r.Times[0] != 5 {
-		t.Errorf("at t = 5: equilibria %v, caveats %q, a run from %g", u.Portrait.Equilibria, u.Scene.Caveats, r.Times[0])
+	u := serve(t, "equations: {v': 'pulse(2, 100) - v'}\ntime: 9").view(`{"changes": {"t": 5}, "starts": [{"at": {"v": 0}}]}`)
+	if r = u.Runs[0]; math.Abs(u.Portrait.Equilibria[0].At[0]-1) > 1e-9 || !strings.Contains(u.Scene.Explanation, "at t = 5") || r.Times[0] != 5 {
+		t.Errorf("at t = 5: equilibria %v, caveats %q, a run from %g", u.Portrait.Equilibria, u.Scene.Explanation, r.Times[0])
 	}
 	for text, want := range map[string]string{
-		"equations: {v': 1 + v^2}":                                   "ends at t = 1.57",
-		"equations: {v': sqrt(-1 - v^2)}":                            "ends at t = 0",
-		"equations: {v': 1e4}\nevents: [{when: v > 1, set: {v: 0}}]": "too many events",
+		"equations: {v': 1 + v^2}":        "ends at t = 1.57",
+		"equations: {v': sqrt(-1 - v^2)}": "ends at t = 0",
 	} {
 		if u := serve(t, text).view(click); u.Error != "" || !strings.Contains(u.Runs[0].Note, want) {
 			t.Errorf("%s: error %q, runs %d; want the note %q", text, u.Error, len(u.Runs), want)
@@ -177,9 +205,62 @@ func TestRunsKeepEventsInputAndFailures(t *testing.T) {
 	}
 }
 
+func TestALongRunIsAThinLineOfBoundedSize(t *testing.T) {
+	s := serve(t, "equations: {x': y, y': -x}\ninitial: {x: 1}\nregion: {x: [-2, 2], y: [-2, 2]}\nsolver: {rtol: 1e-10}")
+	r := s.view(`{"parts": "runs", "duration": 10000, "starts": [{}]}`).Runs[0]
+	line := r.Line.points()
+	for i, at := range line[1:] {
+		if radius, length := math.Hypot(at[0], at[1]), math.Hypot(at[0]-line[i][0], at[1]-line[i][1]); math.Abs(radius-1) > 1e-4 || length > 0.06 {
+			t.Fatalf("a line of length %g ends at the radius %g", length, radius)
+		}
+	}
+	if len(line) > 20000 || len(r.Times) > 5*chartColumns+5 || slices.Max(r.Path[1][len(r.Times)-10:]) < 0.999 {
+		t.Errorf("1,600 turns take %d points and %d samples, or the last peak is lost", len(line), len(r.Times))
+	}
+}
+
+func TestColoursStayWithTheirAttractors(t *testing.T) {
+	s, random := serve(t, "parameters: {c: 0}\nequations: {x': -(x - c)*((x - c)^2 - 1)*((x - c)^2 - 4)}"), rand.New(rand.NewPCG(1, 2))
+	colours, shift, known := map[float64]string{}, 0.0, palette{}
+	for i := range 12 {
+		low, high := -3.0, 3.0
+		if i > 0 {
+			shift, low = 0.4*random.Float64(), 4*random.Float64()-3
+			high = low + 2
+		}
+		b := s.view(fmt.Sprintf(`{"changes": {"c": %g}, "window": [[%g, -1], [%g, 1]], "layers": {"basins": true}, "palette": %s}`, shift, low, high, must(json.Marshal(known)))).Basins
+		known = b.Palette
+		for _, f := range b.Fates {
+			var x float64
+			must(fmt.Sscanf(f.Name, "rest at %g", &x))
+			if rest := math.Round(x - shift); colours[rest] == "" {
+				colours[rest] = f.Colour
+			} else if colours[rest] != f.Colour {
+				t.Fatalf("view %d: the rest at c%+g has changed from %s to %s", i, rest, colours[rest], f.Colour)
+			}
+		}
+	}
+	if len(colours) != 3 || colours[-2] == colours[0] || colours[0] == colours[2] {
+		t.Errorf("colours %v", colours)
+	}
+}
+
+func TestBothEndsOfEverySliderGiveAPicture(t *testing.T) {
+	for _, name := range []string{"leaky", "two-neurons", "hopfield", "fitzhugh-nagumo"} {
+		s := serve(t, example(name))
+		for _, slider := range s.view(`{"parts": "scene"}`).Scene.Sliders {
+			for _, end := range []float64{slider.Min, slider.Max} {
+				if u := s.view(fmt.Sprintf(`{"parts": "scene", "changes": {%q: %g}}`, slider.Name, end)); u.Error != "" && slider.Via == "" {
+					t.Errorf("%s: %s", name, u.Error)
+				}
+			}
+		}
+	}
+}
+
 func TestSlidersFollowOneAnotherAndKnowCounts(t *testing.T) {
 	s := serve(t, "parameters: {n: 4, a: 2, b: 3*a, W: ones(n)}\nequations: {v': -b*v*W, z': -z}\ninitial: {v: zeros(n)}")
-	u := s.view(`{"runsOnly": true, "changes": {"n": 6, "a": 100, "z": 0.5}}`)
+	u := s.view(`{"parts": "runs", "changes": {"n": 6, "a": 100, "z": 0.5}}`)
 	var got []string
 	for _, slider := range u.Scene.Sliders {
 		got = append(got, fmt.Sprint(slider.Name, "=", slider.Value, "/", slider.Step))
@@ -194,7 +275,7 @@ func TestAGoFunctionHasAPortrait(t *testing.T) {
 		return Model{System: model.FromFunc(func(rate []float64, _ float64, x []float64) { rate[0], rate[1] = 1-x[0], -2*x[1] }, []float64{0, 0})}, nil
 	})))
 	defer server.Close()
-	u := (&site{TB: t, url: server.URL}).view(`{"starts": [{"at": [0, 1]}]}`)
+	u := (&site{TB: t, url: server.URL}).view(`{"starts": [{}]}`)
 	if u.Error != "" || u.Scene.Command != "" || !slices.Equal(u.Portrait.Equilibria[0].Eigenvalues, []string{"-1", "-2"}) {
 		t.Errorf("got %+v", u)
 	}
@@ -203,12 +284,13 @@ func TestAGoFunctionHasAPortrait(t *testing.T) {
 func TestDataFilesAreWatchedToo(t *testing.T) {
 	s := serve(t, pitchfork)
 	save(t, s.path, "parameters: {c: 'sum(load(\"c.txt\"))'}\nequations: {x': c - x}")
-	if got := s.handler.watcher.status(); got.Edition != 1 || !strings.Contains(got.Error, "c.txt") || s.view("{}").Scene.Title != "Pitchfork" {
+	first := s.handler.watcher.current.Load().id
+	if got := s.handler.watcher.status(); got.Edition != first || !strings.Contains(got.Error, "c.txt") || s.view("{}").Scene.Title != "Pitchfork" {
 		t.Fatalf("with a missing table: %+v", got)
 	}
 	for i, text := range []string{"1 2", "3 4"} {
 		save(t, filepath.Join(filepath.Dir(s.path), "c.txt"), text)
-		if got := s.handler.watcher.status(); got != (status{Edition: 2 + i}) || s.view("{}").Scene.Sliders[0].Value != float64(3+4*i) {
+		if got := s.handler.watcher.status(); got.Edition == first || got.Error != "" || s.view("{}").Scene.Sliders[0].Value != float64(3+4*i) {
 			t.Errorf("with the table %q: %+v", text, got)
 		}
 	}
@@ -244,7 +326,7 @@ func TestRequestsAreBounded(t *testing.T) {
 		`{"file": "other.yaml"}`:                                  "unknown field",
 		`{"changes": {"a": "load('other.txt')"}}`:                 "cannot unmarshal",
 		`{"changes": {"v": 1}}`:                                   "no slider",
-		`{"changes": {"n": 1e8}}`:                                 "only from 0 to 5",
+		`{"changes": {"n": 1e8}}`:                                 "only from 1 to 5",
 		`{"cells": 100000}`:                                       "256 cells",
 		`{"window": [[0, 0], [0, 1]]}`:                            "too narrow",
 		`{"starts": [` + strings.Repeat(`{},`, mostRuns) + `{}]}`: "16 runs",
@@ -257,7 +339,7 @@ func TestRequestsAreBounded(t *testing.T) {
 }
 
 func TestEndlessWorkStops(t *testing.T) {
-	const endless = `{"runsOnly": true, "duration": 1e9, "starts": [{"at": [1, 0]}]}`
+	const endless = `{"parts": "runs", "duration": 1e9, "window": [[-2, -2], [2, 2]], "starts": [{"at": {"x": 1}}]}`
 	s := serve(t, "equations: {x': y, y': -x}\nregion: {x: [-2, 2], y: [-2, 2]}\nsolver: {dt: 0.001}")
 	s.handler.timeout = time.Hour
 	for range 2 * mostBusy { // these would hold every place, were they not cancelled when dropped

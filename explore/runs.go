@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,31 +15,32 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-const (
-	runPoints    = 4000 // that a screen can tell apart
-	chartRows    = 1500
-	recallFrames = 200
-	mostOverlaps = 6    // the colours of a chart
-	farWidths    = 1000 // of the window, from where a run is not expected back
-)
-
-// A start is a click in the plane.
+// A start is the initial state, with other values for the elements that it names.
 type start struct {
-	At       [2]float64
+	At       map[string]float64
 	Backward bool
+	// Duration is 0 for that of the view.
+	Duration float64
 }
 
 // A run is one of the whole model, with its noise, events and input, thinned to what a screen can show.
 type run struct {
-	Times numbers `json:"times"`
-	// Line is its path in the plane, with NaN at a reset.
-	Line numbers `json:"line"`
-	// Charts and Frames belong to the last run. A frame is the state of a memory, from 0 for -1 to 255 for 1.
-	Charts []chart `json:"charts"`
-	Frames []byte  `json:"frames"`
-	Note   string  `json:"note"`
+	// Line and Jumps are its picture in the plane, and the resets in that.
+	Line     numbers `json:"line"`
+	Jumps    numbers `json:"jumps"`
+	Backward bool    `json:"backward"`
+	// The rest belongs to the last run. Path holds x and y at the Times. A frame is the activity of a memory at one of
+	// them, from 1 for -1 to 255 for 1.
+	Times  numbers    `json:"times"`
+	Path   [2]numbers `json:"path"`
+	Charts []chart    `json:"charts"`
+	Frames []byte     `json:"frames"`
+	Note   string     `json:"note"`
 
-	final []float64
+	final  []float64
+	failed bool
+	// energyTitle is empty unless the last extra value of each row was the energy.
+	energyTitle string
 }
 
 type chart struct {
@@ -60,69 +60,90 @@ func (v *view) runs(ctx context.Context) ([]*run, error) {
 	}
 	runs := make([]*run, len(v.Starts))
 	for i, s := range v.Starts {
-		x := slices.Clone(v.plane.Through)
-		x[v.plane.Y] = s.At[1]
-		x[v.plane.X] = s.At[0]
-		var err error
-		if runs[i], err = v.trace(ctx, ode.Start{State: x, Run: i}, s.Backward, i == len(runs)-1); err != nil {
+		last := i == len(runs)-1
+		r, err := v.trace(ctx, s, i, last)
+		if err != nil {
 			return nil, err
+		}
+		if runs[i] = r; !last {
+			r.Times, r.Path = nil, [2]numbers{}
 		}
 	}
 	return runs, nil
 }
 
-// trace follows a click, and with charted also its energy.
-func (v *view) trace(ctx context.Context, from ode.Start, backward, charted bool) (*run, error) {
-	sys, span, reach := v.system, v.Duration, float64(farWidths)
-	if backward {
+// trace follows a start, with the noise of the run of that number.
+func (v *view) trace(ctx context.Context, s start, number int, charted bool) (*run, error) {
+	const farWidths = 1000
+	sys, span, reach := v.system, cmp.Or(s.Duration, v.Duration), float64(farWidths)
+	from := ode.Start{Run: number, State: v.stateAt(s.At)}
+	if len(s.At) > 0 && len(sys.Delays) > 0 {
+		sys = sys.Derive(removeHistory)
+	}
+	if s.Backward {
+		if len(sys.Delays) > 0 {
+			return &run{Note: "A model with delays cannot run backward."}, nil
+		}
 		sys, span, reach = sys.WithoutEvents().Derive(removeNoise), -span, 1 // nearly every run explodes when it goes backward
 	}
-	var line, xs, ys, energy numbers
-	thin := &thinner{gap: v.Duration / runPoints, keep: func(row *ode.Row, reset bool) error {
-		at := [2]float64{row.State[v.plane.X], row.State[v.plane.Y]}
-		if reset {
-			line = append(line, math.NaN(), math.NaN())
-		}
-		line, xs, ys, energy = append(line, at[:]...), append(xs, at[0]), append(ys, at[1]), append(energy, row.Extra()...)
-		for k, i := range v.Axes {
-			low := min(v.plane.Min[k], v.flow.Region.Min[i], from.State[i])
-			high := max(v.plane.Max[k], v.flow.Region.Max[i], from.State[i])
-			if max(at[k]-high, low-at[k]) > reach*(high-low) {
-				return errors.New("it went far out of the window")
-			}
-		}
-		return nil
-	}}
-	o := &ode.Options{From: from, OnStep: thin.step, OnRow: thin.row, Every: v.Duration / chartRows}
-	r, err := solve(ctx, sys.During(sys.Start, sys.Start+span), o, charted, &energy)
+	tr := &tracer{ctx: ctx, curve: newCurve(v.plane, v.angles), samples: samples{start: sys.Start, span: span}, smooth: !sys.Noisy()}
+	origin := v.plane.Place(from.State)
+	for k, i := range []int{v.plane.X, v.plane.Y} {
+		low, high := min(v.plane.Min[k], v.flow.Region.Min[i], origin[k]), max(v.plane.Max[k], v.flow.Region.Max[i], origin[k])
+		room := max(reach*(high-low), tr.curve.wraps[k])
+		tr.bounds[k] = [2]float64{low - room, high + room}
+	}
+	o := &ode.Options{From: from, OnStep: tr.step, OnRow: tr.row, Every: max(span, -span) / chartColumns}
+	r, err := solve(ctx, sys, span, o, charted)
 	if err != nil {
 		return nil, err
 	}
-	r.Times, r.Line = thin.times, line
-	if names := v.names(); charted {
-		states := []chart{{names[0], []series{{Values: xs}}}, {names[1], []series{{Values: ys}}}}
-		r.Charts = append(states[:min(2, sys.Size())], r.Charts...)
+	energy := tr.fill(r)
+	if r.Backward = s.Backward; charted {
+		for k, name := range v.Axes[:min(2, sys.Size())] {
+			r.Charts = append(r.Charts, chart{sys.Caption(name), []series{{Values: r.Path[k]}}})
+		}
+		r.chartEnergy(energy)
 	}
 	return r, nil
 }
 
+// stateAt returns the initial state with other values of some elements. A view that is held takes only its axes.
+func (v *view) stateAt(values map[string]float64) []float64 {
+	x := slices.Clone(v.plane.Through)
+	for i, name := range v.elements {
+		if value, given := values[name]; given && (!v.Hold || slices.Contains(v.Axes[:], name)) {
+			x[i] = value
+		}
+	}
+	return x
+}
+
+func removeHistory(sys *model.System) {
+	for i := range sys.States {
+		sys.States[i].History = nil
+	}
+}
+
 // recall follows the cue of a memory.
 func (v *view) recall(ctx context.Context) (*run, error) {
+	const frameCount, mostOverlaps = 200, 6 // a chart has so many colours, and one for the nearest pattern
 	var times, energy numbers
 	var frames []byte
-	sys, overlaps := v.system, make([]numbers, v.memory.Patterns.RawMatrix().Rows)
-	o := &ode.Options{From: ode.Start{State: v.Cue}, Every: v.Duration / recallFrames, Extra: []*expr.Node{sys.Lookup("overlap")}}
+	sys, overlaps := v.whole, make([]numbers, v.memory.Patterns.RawMatrix().Rows)
+	o := &ode.Options{From: ode.Start{State: v.Cue}, Every: v.Duration / frameCount, Extra: []*expr.Node{v.memory.Activity(), sys.Lookup("overlap")}}
 	o.OnRow = func(row *ode.Row) error {
-		for _, x := range row.State {
-			frames = append(frames, byte(128+127*min(max(x, -1), 1)))
+		activity, rest := row.Extra()[:len(row.State)], row.Extra()[len(row.State):]
+		for _, y := range activity {
+			frames = append(frames, byte(128+127*min(max(y, -1), 1)))
 		}
 		for k := range overlaps {
-			overlaps[k] = append(overlaps[k], row.Extra()[k])
+			overlaps[k] = append(overlaps[k], rest[k])
 		}
-		times, energy = append(times, row.T), append(energy, row.Extra()[len(overlaps):]...)
+		times, energy = append(times, row.T), append(energy, rest[len(overlaps):]...)
 		return nil
 	}
-	r, err := solve(ctx, sys.During(sys.Start, sys.Start+v.Duration), o, true, &energy)
+	r, err := solve(ctx, sys, v.Duration, o, true)
 	if err != nil {
 		return nil, err
 	}
@@ -132,27 +153,26 @@ func (v *view) recall(ctx context.Context) (*run, error) {
 			c.Series = append(c.Series, series{strconv.Itoa(k), values})
 		}
 	}
+	r.chartEnergy(energy)
 	r.Times, r.Frames, r.Charts = times, frames, append(r.Charts, c)
 	r.Note = cmp.Or(r.Note, "Recall: "+match.String())
 	return r, nil
 }
 
-// solve makes a run, and words its end. With charted, any energy is the last extra value, which the callbacks gather.
-func solve(ctx context.Context, sys *model.System, o *ode.Options, charted bool, energy *numbers) (*run, error) {
-	var watch *lyapunov.Watch
-	if onStep := o.OnStep; charted && sys.Energy != nil {
-		solver, err := ode.Resolve(sys)
-		if err == nil {
-			watch, err = lyapunov.NewWatch(sys, &lyapunov.WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
-		}
-		if err != nil {
+func (r *run) chartEnergy(values numbers) {
+	if r.energyTitle != "" {
+		r.Charts = append(r.Charts, chart{r.energyTitle, []series{{Values: values}}})
+	}
+}
+
+// solve makes a run over a span of time, and words its end.
+func solve(ctx context.Context, sys *model.System, span float64, o *ode.Options, withEnergy bool) (*run, error) {
+	o.Start, o.End = sys.Start, sys.Start+span
+	energyTitle := func() string { return "" }
+	if withEnergy && sys.Energy != nil {
+		var err error
+		if energyTitle, err = watchEnergy(sys, o); err != nil {
 			return nil, err
-		}
-		o.Extra, o.OnStep = append(o.Extra, sys.Energy), func(row *ode.Row) error {
-			if watch.Step(row.T, row.State); onStep == nil {
-				return nil
-			}
-			return onStep(row)
 		}
 	}
 	result, err := ode.Solve(ctx, sys, o)
@@ -162,65 +182,11 @@ func solve(ctx context.Context, sys *model.System, o *ode.Options, charted bool,
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("it takes too long")
 	}
-	r := &run{final: result.Final, Note: strings.Join(result.Warnings, "; ")}
-	if err != nil {
+	r := &run{final: result.Final, failed: err != nil, energyTitle: energyTitle(), Note: strings.Join(result.Warnings, "; ")}
+	if r.failed {
 		r.Note = fmt.Sprintf("The run ends at t = %s: %v", brief(result.T), err)
 	}
-	if watch != nil {
-		r.Charts = []chart{{"energy", []series{{Values: *energy}}}}
-		if sys.End > sys.Start {
-			r.Charts[0].Title += ": " + verdicts[watch.Course().Trend]
-		}
-	}
 	return r, nil
-}
-
-// A thinner keeps the even rows of a run, which make long steps smooth, the steps that are a gap apart, which catch
-// spikes, and both sides of each reset.
-type thinner struct {
-	gap    float64
-	keep   func(row *ode.Row, reset bool) error
-	times  numbers
-	before ode.Row   // the last step
-	state  []float64 // its own copy
-}
-
-func (t *thinner) since(row *ode.Row) float64 {
-	if len(t.times) == 0 {
-		return math.Inf(1)
-	}
-	return math.Abs(row.T - t.times[len(t.times)-1])
-}
-
-func (t *thinner) add(row *ode.Row, reset bool) error {
-	if len(t.times) == 4*runPoints {
-		return errors.New("it has too many events to show")
-	}
-	t.times = append(t.times, row.T)
-	return t.keep(row, reset)
-}
-
-func (t *thinner) row(row *ode.Row) error {
-	if t.since(row) == 0 {
-		return nil
-	}
-	return t.add(row, false)
-}
-
-func (t *thinner) step(row *ode.Row) error {
-	reset := t.before.State != nil && row.T == t.before.T && !slices.Equal(row.State, t.before.State)
-	if reset {
-		if err := t.row(&t.before); err != nil {
-			return err
-		}
-	}
-	t.state = append(t.state[:0], row.State...)
-	t.before = *row
-	t.before.State = t.state
-	if reset || t.since(row) >= t.gap {
-		return t.add(row, reset)
-	}
-	return nil
 }
 
 var verdicts = map[lyapunov.Trend]string{
@@ -228,11 +194,23 @@ var verdicts = map[lyapunov.Trend]string{
 	lyapunov.StepTooLarge: "it rises, as the solver's step is too large", lyapunov.Undefined: "it is not always a number",
 }
 
-func removeNoise(sys *model.System) {
-	if sys.Noisy() {
-		sys.Solver = model.Solver{}
+// watchEnergy adds the energy to the extra values of a run. Afterwards title says whether it fell, where that has a meaning.
+func watchEnergy(sys *model.System, o *ode.Options) (title func() string, err error) {
+	o.Extra = append(o.Extra, sys.Energy)
+	if o.End < o.Start || len(sys.Delays) > 0 {
+		return func() string { return "energy" }, nil
 	}
-	for i := range sys.States {
-		sys.States[i].Noise = nil
+	solver, err := ode.Resolve(sys)
+	if err != nil {
+		return nil, err
 	}
+	watch, err := lyapunov.NewWatch(sys, &lyapunov.WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
+	onStep := o.OnStep
+	o.OnStep = func(row *ode.Row) error {
+		if watch.Step(row.T, row.State); onStep == nil {
+			return nil
+		}
+		return onStep(row)
+	}
+	return func() string { return "energy: " + verdicts[watch.Course().Trend] }, err
 }

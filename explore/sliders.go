@@ -2,22 +2,25 @@ package explore
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"sync/atomic"
+	"sort"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/phase"
 )
 
-const mostSliders, defaultDuration = 200, 20
+const (
+	mostSliders     = 200
+	defaultDuration = 20
+	timeSlider      = "t"
+)
 
 // A slider is a number that the page may change: a parameter, the initial value of a state that a slice holds still,
-// or the time t at which rates that depend on it are shown.
+// or the time at which rates that depend on it are shown.
 type slider struct {
 	Name  string  `json:"name"`
 	State bool    `json:"state"`
@@ -26,15 +29,14 @@ type slider struct {
 	Min   float64 `json:"min"`
 	Max   float64 `json:"max"`
 	Step  float64 `json:"step"`
+	// Via names the slider that moves in proportion, if the model cannot take this one on top of its other numbers.
+	Via string `json:"via"`
 }
 
 func slidersOf(sys *model.System) []slider {
 	var sliders []slider
 	if sys.Spec == nil {
 		return nil
-	}
-	if !sys.Autonomous() {
-		sliders = append(sliders, withRange(slider{Name: "t"}, sys.Start, sys.Start+duration(sys)))
 	}
 	for _, p := range sys.Parameters {
 		if len(p.Node.Shape) == 0 && !p.Node.DependsOn(sys.Time) && !p.Node.DependsOn(sys.Run) {
@@ -44,55 +46,144 @@ func slidersOf(sys *model.System) []slider {
 	for _, state := range sys.States {
 		if s := (slider{Name: state.Name, State: true}); sys.Size() > 2 && len(state.Var.Shape) == 0 {
 			if state.Region != nil {
-				s = withRange(s, state.Region.Min, state.Region.Max)
+				s = s.between(state.Region.Min, state.Region.Max)
 			}
 			sliders = append(sliders, s)
 		}
 	}
 	sliders = withValues(sliders[:min(len(sliders), mostSliders)], sys)
-	var halves []model.Def
-	for i, s := range sliders {
-		if sliders[i].Given = s.Value; s.Step == 0 {
-			sliders[i] = withRoundRange(sliders[i])
+	var parameters []*slider
+	for i := range sliders {
+		s := &sliders[i]
+		if s.Given = s.Value; s.Step == 0 {
+			*s = s.withRoundRange()
 		}
-		if !s.State && s.Name != "t" && s.Value == math.Trunc(s.Value) {
-			halves = append(halves, model.Define(s.Name, s.Value+0.5))
+		if s.State {
+			continue
+		}
+		if s.Via = via(sys, *s, parameters); s.Via == "" {
+			parameters = append(parameters, s)
 		}
 	}
-	// A count or an index is known by refusing to be a half.
-	if _, err := sys.With(halves...); err != nil {
-		for _, half := range halves {
-			if _, err := sys.With(half); err != nil {
-				s := &sliders[slices.IndexFunc(sliders, func(s slider) bool { return s.Name == half.Name })]
-				s.Step, s.Max = max(s.Step, 1), math.Ceil(s.Max)
-			}
+	fitRanges(sys, parameters)
+	for i, s := range sliders {
+		if s.Via != "" && s.Min == 0 { // no proportion leads back from 0
+			sliders[i].Min = s.Step
 		}
 	}
 	return sliders
 }
 
-// withRoundRange gives a slider a range from 0 to a round number, two or three times its value.
-func withRoundRange(s slider) slider {
-	size := min(math.Abs(s.Value), 1e300)
-	if size < 1e-300 {
-		return withRange(s, -1, 1)
-	}
-	unit := math.Pow10(int(math.Floor(math.Log10(2.5 * size))))
-	end := math.Copysign(math.Ceil(2.5*size/unit)*unit, s.Value)
-	return withRange(s, min(end, 0), max(end, 0))
+// timeOf returns the slider of a system's time, over one period of its drive or else over its run.
+func timeOf(sys, given *model.System) slider {
+	span := cmp.Or(sys.DrivePeriod(), duration(given))
+	return slider{Name: timeSlider, Given: given.Start, Value: sys.Start}.between(given.Start, given.Start+span)
 }
 
-func withRange(s slider, from, to float64) slider {
-	s.Min, s.Max, s.Step = from, to, math.Pow10(int(math.Floor(math.Log10(to-from)))-2)
+// withRoundRange gives a slider a range from 0 to a round number, two or three times its value.
+func (s slider) withRoundRange() slider {
+	const headroom, largest = 2.5, 1e300
+	size := min(math.Abs(s.Value), largest)
+	if size < 1/largest {
+		return s.between(-1, 1)
+	}
+	unit := powerOfTenBelow(headroom * size)
+	end := math.Copysign(math.Ceil(headroom*size/unit)*unit, s.Value)
+	return s.between(min(end, 0), max(end, 0))
+}
+
+func (s slider) between(from, to float64) slider {
+	const fewestSteps = 100
+	s.Min, s.Max, s.Step = from, to, powerOfTenBelow((to-from)/fewestSteps)
 	return s
+}
+
+func powerOfTenBelow(x float64) float64 { return math.Pow10(int(math.Floor(math.Log10(x)))) }
+
+// via returns the parameter that must move in place of one that a family derives from it, as R does for tau = R*C.
+func via(sys *model.System, s slider, earlier []*slider) string {
+	const factor, rounding = 2, 1e-12
+	def := model.Find(sys.Spec.Parameters, s.Name)
+	if def == nil || def.Value.Text == "" || s.Value == 0 {
+		return ""
+	}
+	if _, err := strconv.ParseFloat(def.Value.Text, 64); err == nil {
+		return ""
+	}
+	if same, err := sys.With(model.Define(s.Name, s.Value)); err == nil && len(same.Parameters) == len(sys.Parameters) {
+		return ""
+	}
+	for _, source := range slices.Backward(earlier) {
+		scaled, err := sys.With(model.Define(source.Name, factor*source.Value))
+		if err == nil && scalar.EqualWithinRel(withValues([]slider{s}, scaled)[0].Value, factor*s.Value, rounding) {
+			return source.Name
+		}
+	}
+	return ""
+}
+
+// fitRanges keeps sliders to the values that the model takes.
+func fitRanges(sys *model.System, sliders []*slider) {
+	whole := slices.DeleteFunc(slices.Clone(sliders), func(s *slider) bool { return s.Value != math.Trunc(s.Value) })
+	var sizes []*slider
+	for _, s := range refusing(sys, whole, func(s *slider) float64 { return s.Value + 0.5 }) { // a count or an index
+		s.Step, s.Max = max(s.Step, 1), math.Ceil(s.Max)
+		if next, err := sys.With(model.Define(s.Name, s.Value+1)); err == nil && next.Size() != sys.Size() {
+			sizes = append(sizes, s)
+		}
+	}
+	for _, s := range refusing(sys, sliders, func(s *slider) float64 { return s.Min }) {
+		s.Min = s.lastAccepted(sys, s.Min)
+	}
+	small := slices.DeleteFunc(slices.Clone(sliders), func(s *slider) bool { return slices.Contains(sizes, s) }) // a far larger model is slow to try
+	for _, s := range refusing(sys, small, func(s *slider) float64 { return s.Max }) {
+		s.Max = s.lastAccepted(sys, s.Max)
+	}
+}
+
+// refusing returns the sliders whose values the model does not take. It tries them in groups, to spare builds.
+func refusing(sys *model.System, sliders []*slider, value func(*slider) float64) []*slider {
+	var defs []model.Def
+	for _, s := range sliders {
+		defs = append(defs, model.Define(s.Name, value(s)))
+	}
+	if len(defs) == 0 || accepts(sys, defs...) {
+		return nil
+	}
+	if half := len(sliders) / 2; half > 0 {
+		return slices.Concat(refusing(sys, sliders[:half], value), refusing(sys, sliders[half:], value))
+	}
+	return sliders
+}
+
+// accepts reports whether a system builds with other values, and keeps the rates at its start defined.
+func accepts(sys *model.System, defs ...model.Def) bool {
+	defined := func(sys *model.System) bool { return sys.Undefined(sys.Start, sys.Initial()) == "" }
+	changed, err := sys.With(defs...)
+	return err == nil && (defined(changed) || !defined(sys))
+}
+
+// lastAccepted returns the step nearest to a refused end of a slider that the model takes.
+func (s *slider) lastAccepted(sys *model.System, end float64) float64 {
+	step := math.Copysign(s.Step, s.Value-end)
+	at := func(k int) float64 { return scalar.Round(end+float64(k+1)*step, -int(math.Round(math.Log10(s.Step)))) }
+	takes := func(k int) bool { return accepts(sys, model.Define(s.Name, at(k))) }
+	steps, first := int((s.Value-end)/step), 0
+	if !takes(first) { // most often only the end itself is refused
+		first = sort.Search(steps, takes)
+	}
+	if first >= steps {
+		return s.Value
+	}
+	return at(first)
 }
 
 // withValues returns the sliders with the values that they have in a system, where one may follow from another.
 func withValues(sliders []slider, sys *model.System) []slider {
-	sliders = slices.Clone(sliders)
+	sliders = slices.DeleteFunc(slices.Clone(sliders), func(s slider) bool { return sys.Lookup(s.Name) == nil })
 	nodes := make([]*expr.Node, len(sliders))
 	for i, s := range sliders {
-		nodes[i] = cmp.Or(sys.Lookup(s.Name), sys.Time)
+		nodes[i] = sys.Lookup(s.Name)
 	}
 	for i, value := range sys.Eval(sys.Start, sys.Initial(), nodes...) {
 		sliders[i].Value = value.Data[0]
@@ -103,60 +194,4 @@ func withValues(sliders []slider, sys *model.System) []slider {
 // duration returns how long a run lasts unless the page says otherwise.
 func duration(sys *model.System) float64 {
 	return cmp.Or(max(sys.End-sys.Start, 0), defaultDuration)
-}
-
-// An edition is a model as its source gave it.
-type edition struct {
-	Model
-	sliders []slider
-	latest  atomic.Pointer[variant]
-}
-
-// A variant is an edition with some sliders moved.
-type variant struct {
-	changes map[string]float64
-	system  *model.System
-	flow    *phase.Flow // of the system at its start, without noise
-}
-
-// variant builds the system anew, as --set does, so that the family checks each value and a parameter may set a size.
-// That takes a few milliseconds, and the last one is kept for clicks and pans.
-func (e *edition) variant(ctx context.Context, changes map[string]float64) (v *variant, err error) {
-	v = e.latest.Load()
-	if v != nil && maps.Equal(v.changes, changes) {
-		return v, nil
-	}
-	var defs []model.Def
-	for name, value := range changes {
-		i := slices.IndexFunc(e.sliders, func(s slider) bool { return s.Name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("%.60q has no slider", name)
-		}
-		if name == "t" {
-			continue
-		}
-		if s := e.sliders[i]; value < s.Min || value > s.Max {
-			if _, err := e.System.Free(name); err != nil {
-				return nil, fmt.Errorf("%.60s shapes the model, so here it goes only from %g to %g; change it in the file", name, s.Min, s.Max)
-			}
-		}
-		defs = append(defs, model.Define(name, value))
-	}
-	sys := e.System
-	if defs != nil {
-		if sys, err = sys.With(defs...); err != nil {
-			return nil, err
-		}
-	}
-	if t, moved := changes["t"]; moved {
-		sys = sys.During(t, t+duration(sys))
-	}
-	v = &variant{changes: changes, system: sys}
-	if v.flow, err = phase.Compile(ctx, sys.Frozen(sys.Start)); err != nil {
-		return nil, err
-	}
-	if ctx.Err() == nil { // or else its region may be half found
-		e.latest.Store(v)
-	}
-	return v, ctx.Err()
 }

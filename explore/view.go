@@ -4,48 +4,58 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/kballard/go-shellquote"
-
-	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/models/hopfield"
 	"github.com/dynsim/dynsim/phase"
 )
 
 const (
-	mostRuns     = 16
-	fewestCells  = 32
-	mostCells    = 256 // along a side of the basins
-	mostAxes     = 1000
-	mostNeurons  = 1 << 14 // of a memory that can be painted
-	mostPatterns = 24      // that are shown
+	mostRuns    = 16
+	fewestCells = 32
+	mostCells   = 256 // along a side of the basins
+	mostAxes    = 1000
+	mostNeurons = 1 << 14 // of a memory that can be painted
 )
 
-// A request is all that the page has chosen. It holds numbers and the names of sliders: never a file or an expression.
-// Zero values choose defaults.
+// A request is all that the page has chosen. It holds numbers, and the names of sliders and elements: never a file or
+// an expression. Zero values choose defaults.
 type request struct {
 	Changes  map[string]float64
 	Duration float64
 	// Plane asks for the plane of a model that has a memory to show.
 	Plane bool
-	Axes  [2]int
+	Axes  [2]string
+	// Hold keeps the time and all elements but the axes still.
+	Hold bool
 	// Window is its bottom left and its top right corner.
-	Window *[2][2]float64
-	Starts []start
-	Layers map[string]bool
+	Window  *[2][2]float64
+	Starts  []start
+	Layers  map[string]bool
+	Palette palette
 	// Cue is the state from which a memory starts.
 	Cue []float64
-	// RunsOnly says that the page already has the portrait and the basins.
-	RunsOnly bool
+	// Parts says what the page lacks, beside the scene.
+	Parts parts
 	// Format and Cells are those of an export and its basins.
 	Format string
 	Cells  int
+	// Vary is the axis of a bifurcation diagram.
+	Vary struct {
+		Name     string
+		From, To float64
+	}
 }
+
+// parts is one of these, or "runs".
+type parts string
+
+const (
+	allParts  parts = ""
+	sceneOnly parts = "scene"
+)
 
 // A view is a request that has been checked against the model.
 type view struct {
@@ -53,143 +63,71 @@ type view struct {
 	*edition
 	*variant
 	plane  phase.View
+	angles [2]float64       // the periods of the axes, or 0
 	memory *hopfield.Memory // or nil
 }
 
 func (e *edition) view(ctx context.Context, asked request) (*view, error) {
-	if len(asked.Starts) > mostRuns || asked.Duration < 0 || asked.Cells < 0 || asked.Cells > mostCells {
-		return nil, fmt.Errorf("a view has up to %d runs, of a positive duration, and up to %d cells along a side", mostRuns, mostCells)
+	negative := asked.Duration < 0 || slices.ContainsFunc(asked.Starts, func(s start) bool { return s.Duration < 0 })
+	if len(asked.Starts) > mostRuns || negative || asked.Cells < 0 || asked.Cells > mostCells || len(asked.Palette) > mostColours {
+		return nil, fmt.Errorf("a view has up to %d runs, of a positive duration, up to %d cells along a side and up to %d colours", mostRuns, mostCells, mostColours)
 	}
-	built, err := e.variant(ctx, asked.Changes)
+	built, err := e.variant(ctx, asked)
 	if err != nil {
 		return nil, err
 	}
 	v, n := &view{request: asked, edition: e, variant: built}, built.system.Size()
-	// An edit or a slider may have changed the size since the page chose.
-	if x, y := v.Axes[0], v.Axes[1]; min(x, y) < 0 || max(x, y) >= n || x == y {
-		v.Axes = [2]int{0, min(1, n-1)}
-	}
-	if len(v.Cue) != n {
+	if len(v.Cue) != n { // an edit or a slider may have changed the size
 		v.Cue = nil
 	}
-	v.plane = v.flow.View(v.Axes[0], v.Axes[1])
-	if v.Window != nil {
-		v.plane.Min, v.plane.Max = v.Window[0], v.Window[1]
-	}
 	v.Duration = cmp.Or(v.Duration, duration(v.system))
-	if memory := hopfield.MemoryOf(v.system); memory != nil && n <= mostNeurons && memory.Height*memory.Width == n {
+	if memory := hopfield.MemoryOf(v.whole); memory != nil && n <= mostNeurons && memory.Height*memory.Width == n {
 		v.memory = memory
 	}
-	return v, nil
+	axes := v.axes(v.Axes)
+	v.Axes, v.plane = [2]string{v.elements[axes[0]], v.elements[axes[1]]}, v.flow.View(axes[0], axes[1])
+	if periods := v.system.Angles(); periods != nil {
+		v.angles = [2]float64{periods[axes[0]], periods[axes[1]]}
+	}
+	switch {
+	case v.Window != nil:
+		v.plane.Min, v.plane.Max = v.Window[0], v.Window[1]
+	case !v.recalling():
+		err = v.fitWindow(ctx)
+	}
+	return v, err
 }
 
 func (v *view) recalling() bool { return v.memory != nil && !v.Plane }
 
-func (v *view) names() [2]string {
-	return [2]string{v.system.Label(v.plane.X), v.system.Label(v.plane.Y)}
+// projected reports whether runs leave the plane or are driven, so that its portrait would not tell where they go.
+func (v *view) projected() bool { return !v.Hold && (v.system.Size() > 2 || v.settling.Drive() > 0) }
+
+func (v *view) title() string { return cmp.Or(v.system.Name, v.file(), "dynsim") }
+
+func (m Model) file() string {
+	if len(m.Files) == 0 {
+		return ""
+	}
+	return filepath.Base(m.Files[0])
 }
 
-func (v *view) title() string {
-	if v.system.Name == "" && len(v.Files) > 0 {
-		return filepath.Base(v.Files[0])
+// currentSliders returns them with their values. The time has one while the rates depend on it, or while it is moved.
+func (v *view) currentSliders() []slider {
+	sliders := withValues(v.sliders, v.whole)
+	if _, moved := v.Changes[timeSlider]; moved || v.whole.Spec != nil && !v.whole.Autonomous() {
+		sliders = append(sliders, timeOf(v.whole, v.System))
 	}
-	return cmp.Or(v.system.Name, "dynsim")
+	return sliders
 }
 
 // caveats say how the portrait differs from the model.
 func (v *view) caveats() []string {
-	notes := phase.Omitted(v.system)
-	if v.system.Size() > 2 {
-		notes = append(notes, v.plane.Held(v.system))
+	notes := phase.Omitted(v.whole)
+	if v.whole.Size() > 2 {
+		notes = append(notes, v.plane.Held(v.whole))
 	}
 	return notes
-}
-
-// command returns the command line that draws the view.
-func (v *view) command() string {
-	if v.Arguments == nil {
-		return ""
-	}
-	name, flags := "phase", []string{}
-	for _, s := range v.sliders {
-		if value, moved := v.Changes[s.Name]; moved && s.Name != "t" {
-			flags = append(flags, "--set", fmt.Sprintf("%s=%g", s.Name, value))
-		}
-	}
-	if _, moved := v.Changes["t"]; moved || v.recalling() {
-		flags = append(flags, "--time", fmt.Sprintf("%g:%g", v.system.Start, v.system.Start+v.Duration))
-	}
-	window := fmt.Sprintf("%g:%g", v.plane.Min[0], v.plane.Max[0])
-	switch names := v.names(); {
-	case v.recalling():
-		name = "simulate"
-		if v.Cue != nil {
-			flags = append(flags, "--set", "v="+strings.ReplaceAll(fmt.Sprint(v.Cue), " ", ","))
-		}
-	case v.system.Size() > 1:
-		window += fmt.Sprintf(",%g:%g", v.plane.Min[1], v.plane.Max[1])
-		flags = append(flags, "--axes", names[0]+","+names[1])
-		fallthrough
-	default:
-		flags = append(flags, "--window", window)
-		if v.Layers["basins"] {
-			flags = append(flags, "--basins")
-		}
-	}
-	words := slices.Concat([]string{"dynsim", name}, v.Arguments, flags)
-	for i, word := range words {
-		words[i] = shellquote.Join(word)
-		if words[i] != word && !strings.ContainsAny(word, "$`\\\"!") {
-			words[i] = `"` + word + `"` // which the shells of Windows read too
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// A scene is what the page needs around the picture.
-type scene struct {
-	Title    string        `json:"title"`
-	Sliders  []slider      `json:"sliders"`
-	Elements []string      `json:"elements"`
-	Axes     [2]int        `json:"axes"`
-	Window   [2][2]float64 `json:"window"`
-	Guessed  bool          `json:"guessed"` // the model has no region, so a run may suggest a better window
-	Start    numbers       `json:"start"`   // the initial state in the plane
-	Duration float64       `json:"duration"`
-	Energy   bool          `json:"energy"`
-	Caveats  []string      `json:"caveats"`
-	Warnings []string      `json:"warnings"`
-	Command  string        `json:"command"`
-	Memory   *memory       `json:"memory"`
-}
-
-type memory struct {
-	Width    int       `json:"width"`
-	Patterns []numbers `json:"patterns"`
-	Cue      numbers   `json:"cue"`
-}
-
-func (v *view) scene() *scene {
-	initial := v.plane.Through
-	s := &scene{
-		Title: v.title(), Sliders: withValues(v.sliders, v.system), Axes: v.Axes, Window: [2][2]float64{v.plane.Min, v.plane.Max},
-		Start: numbers{initial[v.plane.X], initial[v.plane.Y]}, Duration: v.Duration, Energy: v.system.Energy != nil,
-		Caveats: v.caveats(), Warnings: v.Warnings, Command: v.command(),
-		Guessed: v.flow.Region.Source == equilibrium.Chosen && len(initial) > 1,
-	}
-	for i := range min(len(initial), mostAxes) {
-		s.Elements = append(s.Elements, v.system.Label(i))
-	}
-	if v.memory != nil {
-		s.Memory = &memory{Width: v.memory.Width, Cue: initial}
-		if v.memory.Height == 1 { // one long row would be too thin to paint
-			s.Memory.Width = int(math.Ceil(math.Sqrt(float64(len(initial)))))
-		}
-		for i := range min(v.memory.Patterns.RawMatrix().Rows, mostPatterns) {
-			s.Memory.Patterns = append(s.Memory.Patterns, v.memory.Patterns.RawRowView(i))
-		}
-	}
-	return s
 }
 
 func brief(x float64) string { return strconv.FormatFloat(x, 'g', 4, 64) }

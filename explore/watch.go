@@ -1,7 +1,10 @@
 package explore
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"slices"
 	"sync"
@@ -25,10 +28,25 @@ type watcher struct {
 
 // A status says which edition is current, and what is wrong with the files if they gave no newer one.
 type status struct {
-	Edition int    `json:"edition"`
-	Error   string `json:"error"`
-	Line    int    `json:"line"`
-	Excerpt string `json:"excerpt"`
+	Edition string `json:"edition"`
+	File    string `json:"file"`
+	// The page keeps those of its choices for which Given, Duration and Elements stay the same.
+	Given    map[string]float64 `json:"given"`
+	Duration float64            `json:"duration"`
+	Elements uint32             `json:"elements"` // a checksum of their names
+	Size     int                `json:"size"`
+	Error    string             `json:"error"`
+	Line     int                `json:"line"`
+	Excerpt  string             `json:"excerpt"`
+}
+
+func (e *edition) status() status {
+	given := map[string]float64{timeSlider: e.System.Start}
+	for _, s := range e.sliders {
+		given[s.Name] = s.Given
+	}
+	elements := crc32.ChecksumIEEE(fmt.Append(nil, elementsOf(e.System)))
+	return status{Edition: e.id, File: e.file(), Given: given, Duration: duration(e.System), Elements: elements, Size: e.System.Size()}
 }
 
 type stamp struct{ modified, size int64 }
@@ -67,14 +85,16 @@ func (w *watcher) load() error {
 	}
 	if err == nil {
 		m.Arguments = slices.Clip(m.Arguments)
-		w.current.Store(&edition{Model: m, sliders: slidersOf(m.System)})
-		w.latest = status{Edition: w.latest.Edition + 1}
+		e := &edition{Model: m, id: rand.Text(), sliders: slidersOf(m.System)}
+		w.current.Store(e)
+		w.latest = e.status()
 	}
 	return err
 }
 
 // excerpt returns the line of a watched file that an error points to, or 0.
 func (w *watcher) excerpt(err error) (int, string) {
+	const longest = 300
 	fault, placed := errors.AsType[*expr.Error](err)
 	if !placed || w.stamps[fault.Pos.File] == (stamp{}) {
 		return 0, ""
@@ -83,7 +103,7 @@ func (w *watcher) excerpt(err error) (int, string) {
 	text, _ := input.Text(fault.Pos.File, content)
 	for number, line := range input.Lines(text) {
 		if number == fault.Pos.Line {
-			return number, line[:min(len(line), 300)]
+			return number, line[:min(len(line), longest)]
 		}
 	}
 	return 0, ""

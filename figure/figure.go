@@ -29,6 +29,8 @@ type Figure struct {
 	Title   string
 	Panels  []*Panel // a nil panel leaves its cell empty
 	Columns int      // 0 means 1
+	// Footnotes are short texts, such as the values of parameters, that are listed under the panels.
+	Footnotes []string
 
 	// Width and Height are the size of the page. Zero fits a slide.
 	Width, Height vg.Length
@@ -123,7 +125,7 @@ func (f *Figure) size() (width, height vg.Length) {
 // Draw draws the figure on any gonum canvas, or on a part of one, which it fills whatever Width and Height say.
 func (f *Figure) Draw(c draw.Canvas) {
 	c = draw.Crop(adapted(c), margin, -margin, margin, -margin)
-	c = drawHeading(c, f.Title, titleSize)
+	c = drawFootnotes(drawHeading(c, f.Title, titleSize), f.Footnotes)
 	rows, columns := f.grid()
 	tiles := draw.Tiles{Rows: rows, Cols: columns, PadX: margin, PadY: gap}
 	for column := range columns {

@@ -138,6 +138,9 @@ func (p *Panel) Run(line phase.Line, backward bool) {
 	}
 	p.Line("run", xs, ys, style)
 	p.marks("", line[:min(len(line), 1)], draw.GlyphStyle{Color: ink, Radius: 3, Shape: draw.CircleGlyph{}})
+	if gap := slices.IndexFunc(xs, math.IsNaN); gap >= 0 {
+		line = line[:gap]
+	}
 	if backward {
 		line = slices.Clone(line)
 		slices.Reverse(line)

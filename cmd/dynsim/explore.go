@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"hash/crc32"
 	"net"
+	"path/filepath"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
@@ -20,15 +22,15 @@ func exploreCommand() *cobra.Command {
   dynsim explore hopfield.yaml --no-browser --port 8080`,
 	}
 	noBrowser := command.Flags().Bool("no-browser", false, "print the address, and do not open it")
-	port := command.Flags().Uint16("port", 0, "the `NUMBER` of the port on 127.0.0.1 (default: a free one)")
+	port := command.Flags().Uint16("port", 0, "the `NUMBER` of the port on 127.0.0.1 (default: one that follows from the file's name)")
 	return modelCommand(command, func(j *job) error {
 		handler, err := explore.New(j.reread)
 		if err != nil {
 			return err
 		}
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", *port))
+		listener, err := listen(*port, j.path)
 		if err != nil {
-			return fmt.Errorf("%w; leave out --port to get a free one", err)
+			return fmt.Errorf("%w; give another --port, or none to get a free one", err)
 		}
 		defer listener.Close()
 		address := fmt.Sprintf("http://%s/", listener.Addr())
@@ -49,6 +51,22 @@ func exploreCommand() *cobra.Command {
 		}
 		return handler.Serve(j.ctx, listener)
 	})
+}
+
+// listen opens a port on the loopback. For 0 it takes the first free one from a number that follows from the file's
+// name, so that a page outlives a restart, and its address serves on another machine.
+func listen(port uint16, path string) (listener net.Listener, err error) {
+	const lowest, choices = 20000, 10000 // below those that systems hand out by themselves
+	first, tries := int(port), 1
+	if port == 0 {
+		first, tries = lowest+int(crc32.ChecksumIEEE([]byte(filepath.Base(path)))%choices), 100
+	}
+	for offset := range tries {
+		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", first+offset)); err == nil {
+			break
+		}
+	}
+	return listener, err
 }
 
 // reread reads the job's model again, with the changes that its flags ask for.

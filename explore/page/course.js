@@ -24,7 +24,7 @@ export class Course {
   setRun(run) {
     this.charts = run?.charts ?? [], this.times = numbers(run?.times ?? "");
     $("outcome").textContent = run?.note ?? "";
-    $("player").hidden = !run;
+    $("player").hidden = !this.times.length;
     this.draw();
   }
 

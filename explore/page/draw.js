@@ -8,6 +8,21 @@ export const $ = (id) => /** @type {HTMLElement} */ (document.getElementById(id)
 /** @param {string} id */
 export const field = (id) => /** @type {HTMLInputElement} */ ($(id));
 
+/** @param {string} id */
+export const menu = (id) => /** @type {HTMLSelectElement} */ ($(id));
+
+/** Shows a text, or hides its element if there is none. @type {(id: string, text: string) => void} */
+export function tell(id, text) {
+  if ($(id).textContent !== text) $(id).textContent = text; // or a screen reader would say it again
+  $(id).hidden = !text;
+}
+
+/** Fills a menu, unless it has those names already. @type {(id: string, names: string[], chosen: string) => void} */
+export function offer(id, names, chosen) {
+  if (menu(id).textContent !== names.join("")) menu(id).replaceChildren(...names.map((name) => html("option", {}, name)));
+  menu(id).selectedIndex = Math.max(names.indexOf(chosen), 0);
+}
+
 /**
  * @template {Element} E
  * @param {E} element
@@ -52,7 +67,7 @@ export const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1],
 
 /** Returns round numbers in a range, about so many. @type {(low: number, high: number, most: number) => number[]} */
 function ticks(low, high, most) {
-  const least = (high - low) / Math.max(most, 4.5), unit = 10 ** Math.floor(Math.log10(least));
+  const least = (high - low) / most, unit = 10 ** Math.floor(Math.log10(least));
   const step = unit * ([1, 2, 5].find((m) => m * unit >= least) ?? 10), first = Math.ceil(low / step);
   return Array.from({ length: clamp(Math.floor(high / step) - first + 1, 0, 50) || 0 }, (_, i) => rounded((first + i) * step, step));
 }
@@ -68,7 +83,7 @@ export class Axes {
     const { width, height } = element.getBoundingClientRect(), unit = rem(), named = names.length ? 1.5 * unit : 0;
     this.box = box, this.names = names, this.unit = unit, this.top = 0.5 * unit;
     this.height = Math.max(height - 2 * unit - named, 1);
-    this.ys = ticks(box[0][1], box[1][1], this.height / (2.6 * unit));
+    this.ys = ticks(box[0][1], box[1][1], Math.max(this.height / (2.6 * unit), 4.5));
     this.left = named + unit * (0.7 + 0.5 * Math.max(4, ...this.ys.map((y) => brief(y, 12).length)));
     this.width = Math.max(width - this.left - unit, 1);
   }
@@ -96,7 +111,7 @@ export class Axes {
     const group = svg("g", { transform: `translate(${this.left} ${this.top})` });
     const digits = brief(rounded(high[0], 100 * (high[0] - low[0])), 12).length;
     let grid = "";
-    for (const value of ticks(low[0], high[0], width / (unit * Math.max(3.5, 0.7 * digits)))) {
+    for (const value of ticks(low[0], high[0], Math.max(width / (unit * Math.max(3, 0.7 * digits)), 2.5))) {
       const [x] = this.place(value, 0);
       grid += `M${x} 0V${height}`;
       group.append(svg("text", { x, y: height + 0.8 * unit }, brief(value, 12)));

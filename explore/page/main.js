@@ -1,99 +1,112 @@
-// Holds what the user has chosen, asks the server for the view of it, and hands the answer to the parts of the page.
+// Asks the server for the view of what the user has chosen, and hands the answer to the parts of the page.
 
-/** @import {Choices, Point, Scene, Update} from "./server.js" */
+/** @import {Box, Point, Request, Scene, Update} from "./server.js" */
+import { choices, forget, mostRuns, readAddress, writeAddress } from "./choices.js";
 import { Course } from "./course.js";
-import { $, field, html } from "./draw.js";
+import { Diagram } from "./diagram.js";
+import { $, field, menu, offer, tell } from "./draw.js";
+import { edition, look } from "./edits.js";
+import { Latest } from "./latest.js";
 import { Boards } from "./memory.js";
 import { Plane } from "./plane.js";
-import { numbers, picture, status, updates } from "./server.js";
+import { offerSaving } from "./saving.js";
+import { explain, updates } from "./server.js";
 import { Sliders } from "./sliders.js";
 import { steer } from "./steering.js";
 
-const mostRuns = 16;
+/** Basins are slow to come for more states, so they start switched off. */
+const mostStatesWithBasins = 4;
+/** Milliseconds between two looks at the files. */
+const lookEvery = 250;
 
-/** @type {Choices} */
-const choices = { changes: Object.create(null), duration: 0, plane: false, axes: [0, 0], window: null, starts: [], layers: {}, cue: null };
 /** @type {Scene | undefined} */
 let scene;
-let edition = 0, framed = false; // whether the user has set the window
 let replay = true; // whether the next run that arrives is played from its start
+let complete = ""; // the key of the portrait and the basins that are on the page
 
-const plane = new Plane(), sliders = new Sliders(choices.changes, refresh);
-const boards = new Boards((cue) => {
-  choices.cue = cue, replay = true;
-  refresh();
-});
-const course = new Course((step) => (recalling() ? boards : plane).showStep(step));
+const { classList } = document.body, layerBoxes = $("layers").querySelectorAll("input");
 const recalling = () => Boolean(scene?.memory) && !choices.plane;
+const plane = new Plane(), latest = new Latest(load);
+const course = new Course((step) => (recalling() ? boards : plane).showStep(step));
+const sliders = new Sliders(() => choose({ picked: {} }));
+const boards = new Boards((cue) => play({ cue, shelved: false }));
+const diagram = new Diagram(request, pick);
 
-/** The request under way, which is protected until it has shown something or had a moment to. */
-let pending = { controller: new AbortController(), protected: false, superseded: false };
-let complete = ""; // the choices whose portrait and basins are on the page
+/** @returns {Request} */
+function request() {
+  const { set, duration, plane, hold, axes, window, fitted, runs, colours, cue, shelved } = choices;
+  const layers = Object.fromEntries(Array.from(layerBoxes, ({ name, defaultChecked }) => {
+    const usual = name === "basins" ? (edition?.size ?? 0) <= mostStatesWithBasins : defaultChecked;
+    return [name, Boolean(choices.layers[name] ?? usual)];
+  }));
+  return { changes: set, duration, plane, hold, axes, window: window ?? fitted, starts: runs, layers, palette: colours, cue: shelved ? null : cue };
+}
 
-/** Asks for the view. This cancels the older request, but not a protected one: a moving slider would then draw nothing. */
-async function refresh() {
+/** Returns all that the portrait and the basins depend on. */
+function key() {
+  const { changes, plane, hold, window, layers } = request();
+  return JSON.stringify([edition?.edition, changes, plane, hold, choices.axes, window, layers.basins]);
+}
+
+/** Changes some choices, and brings the page up to date. @param {Partial<typeof choices>} changes */
+function choose(changes) {
+  Object.assign(choices, changes);
   document.body.ariaBusy = "true";
-  if (pending.protected) {
-    pending.superseded = true;
-    return;
+  showChoices();
+  latest.ask();
+}
+
+/** Is like choose, and plays the new run. @param {Partial<typeof choices>} changes */
+function play(changes) {
+  replay = true;
+  choose(changes);
+}
+
+/** Shows what needs no answer from the server. */
+function showChoices() {
+  const { layers } = request();
+  for (const box of layerBoxes) {
+    box.checked = layers[box.name];
+    classList.toggle(`no-${box.name}`, !box.checked);
   }
-  pending.controller.abort();
-  pending = { controller: new AbortController(), protected: true, superseded: false };
-  const own = pending;
-  const release = () => {
-    if (!own.protected) return;
-    own.protected = false;
-    if (own.superseded) refresh();
-  };
-  setTimeout(release, 200);
-  const key = () => JSON.stringify([edition, choices.changes, choices.plane, choices.axes, choices.window, choices.layers.basins]);
-  const runsOnly = key() === complete;
-  let error = "";
-  if (!runsOnly) {
+  field("hold").checked = choices.hold, field(choices.plane ? "show-plane" : "show-memory").checked = true;
+  $("restore").hidden = !choices.shelved;
+  diagram.show(recalling() ? undefined : sliders.axis(choices.vary), scene);
+  drawPlane();
+  writeAddress();
+}
+
+/** @param {AbortSignal} signal */
+async function load(signal) {
+  const parts = key() === complete ? "runs" : "";
+  let error = "", drawn = parts === "runs";
+  if (!drawn) {
     complete = "";
-    document.body.classList.add("stale");
+    classList.add("stale");
   }
   try {
-    const layers = choices.window ? choices.layers : {}; // basins wait until the window is chosen
-    for await (const update of updates({ ...choices, layers, runsOnly }, own.controller.signal)) {
-      show(update, own.superseded);
-      error = update.error ?? "";
-      if (update.basins) release();
+    for await (const update of updates("view", { ...request(), parts }, signal)) {
+      show(update, latest.waiting);
+      error = update.error ?? "", drawn ||= Boolean(recalling() ? update.runs : update.portrait);
+      if (update.basins) latest.release();
     }
   } catch (failure) {
-    error = failure instanceof TypeError && !own.controller.signal.aborted ? "dynsim explore did not answer." : String(failure);
+    error = explain(failure);
   }
-  release();
-  if (own !== pending) return;
+  if (signal.aborted || latest.waiting) return;
   tell("view-error", error);
-  if (error) {
-    document.body.classList.remove("stale");
-  } else if (!choices.window && scene && !recalling() && frame(scene)) {
-    refresh();
-    return;
-  } else {
-    complete = key();
-  }
+  classList.toggle("failed", Boolean(error) && !drawn);
+  if (!error) complete = key();
+  showChoices();
+  diagram.load();
   document.body.ariaBusy = "false";
-}
-
-/** Chooses a window, which then stays put while sliders move. Returns whether there is more to draw in it. @param {Scene} scene */
-function frame({ window: box, guessed }) {
-  choices.window = guessed ? plane.around(box) : box;
-  if (plane.lines.rate) [box[0][1], box[1][1]] = plane.rateRange();
-  drawPlane();
-  return guessed || choices.layers.basins;
-}
-
-/** @type {(id: string, text: string) => void} */
-function tell(id, text) {
-  if ($(id).textContent !== text) $(id).textContent = text; // or a screen reader would say it again
-  $(id).hidden = !text;
 }
 
 /** An outdated update is drawn, but leaves the newer choices alone. @type {(update: Update, outdated: boolean) => void} */
 function show(update, outdated) {
-  if (update.scene && !outdated) setScene(update.scene);
+  if (update.scene) return outdated ? undefined : setScene(update.scene);
+  if (update.error) return;
+  classList.remove("failed");
   if (update.portrait) plane.setPortrait(update.portrait);
   if (update.runs) {
     plane.setRuns(recalling() ? [] : update.runs);
@@ -104,135 +117,107 @@ function show(update, outdated) {
   }
   if (update.basins) {
     plane.setBasins(update.basins);
-    document.body.classList.remove("stale");
+    choices.colours = update.basins.palette ?? [];
+    classList.remove("stale");
   }
-  if (!update.scene) drawPlane();
+  drawPlane();
 }
 
 /** @param {Scene} next */
 function setScene(next) {
-  const { elements, axes } = next, names = axes.map((i) => elements[i]), { classList } = document.body;
-  if (String(names) !== String(scene?.axes.map((i) => scene?.elements[i]))) { // nothing of the old plane holds in this one
-    plane.setPortrait({ lines: {}, equilibria: [], cycles: [] });
-    plane.setBasins();
-    plane.setRuns([]);
-  }
-  if (choices.cue && next.memory?.cue !== scene?.memory?.cue) { // a slider or an edit has made a newer cue than the painted one
-    choices.cue = null;
-    refresh();
-  }
-  scene = next, choices.axes = axes;
+  const { elements, axes } = next, newCue = scene && next.memory?.cue !== scene.memory?.cue;
+  if (String(axes) !== String(scene?.axes)) plane.clear();
+  scene = next;
+  if (choices.cue && !choices.shelved && newCue) choose({ shelved: true });
+  if (!recalling() && !choices.window) choices.fitted = next.window;
   $("title").textContent = document.title = next.title;
   $("tabs").hidden = !next.memory, $("energy-layer").hidden = !next.energy, $("copy").hidden = !next.command;
+  $("holding").hidden = !next.holdable, $("holdable").textContent = next.holdable;
   classList.toggle("recalling", recalling());
   classList.toggle("one-state", elements.length === 1);
   ["x", "y"].forEach((axis, k) => {
-    const select = /** @type {HTMLSelectElement} */ ($(`${axis}-axis`));
-    if (select.textContent !== elements.join("")) select.replaceChildren(...elements.map((name) => html("option", {}, name)));
-    select.selectedIndex = axes[k];
-    $(`${axis}-rests`).textContent = `d${names[k]}/dt = 0`;
+    offer(`${axis}-axis`, elements, axes[k]);
+    $(`${axis}-rests`).textContent = `d${axes[k]}/dt = 0`;
   });
-  tell("caveats", next.caveats ? `Portrait: ${next.caveats.join("; ")}. Runs follow the whole model.` : "");
+  tell("caveats", next.explanation);
   tell("warnings", next.warnings?.join("\n") ?? "");
   tell("command", next.command);
   if (document.activeElement !== $("duration")) field("duration").valueAsNumber = next.duration;
-  sliders.set(next.sliders ?? [], names);
-  if (next.memory) boards.setMemory(next.memory, choices.cue);
+  sliders.set(next.sliders ?? [], axes);
+  offer("vary", ["nothing", ...sliders.variable()], choices.vary);
+  if (next.memory) boards.setMemory(next.memory, request().cue);
+  showChoices();
+}
+
+/** Returns where a state lies in the plane. @param {Record<string, number>} state */
+function place(state) {
+  const [x, y] = scene?.axes ?? [];
+  return /** @type {Point} */ ([state[x], x === y ? 0 : state[y]]);
 }
 
 function drawPlane() {
   if (!scene || recalling()) return;
-  const names = scene.axes.map((i) => scene?.elements[i] ?? "");
-  plane.draw(choices.window ?? scene.window, scene.elements.length > 1 ? names : [names[0], `d${names[0]}/dt`]);
+  const [x, y] = scene.captions;
+  plane.draw(request().window ?? scene.window, scene.elements.length > 1 ? [x, y] : [x, `d${scene.axes[0]}/dt`], place(choices.picked));
+}
+
+/** Moves the slider to a click in the diagram, and shows the equilibrium or the cycle there. @param {import("./diagram.js").Pick} found */
+function pick({ value, state, period, extent }) {
+  const runs = choices.runs.filter(({ duration }) => !duration);
+  if (period) runs.push({ at: state, backward: false, duration: period });
+  choices.set[choices.vary] = value;
+  (period ? play : choose)({ runs: runs.slice(-mostRuns), picked: period ? {} : state, window: plane.widened(extent.map(place)) ?? choices.window });
 }
 
 steer(plane, {
-  start(at, reversed) {
-    choices.starts = [...choices.starts, { at, backward: reversed !== field("backward").checked }].slice(-mostRuns), replay = true;
-    refresh();
+  start([x, y], reversed) {
+    if (!scene) return;
+    const at = { [scene.axes[1]]: y, [scene.axes[0]]: x }, backward = reversed !== field("backward").checked;
+    play({ runs: [...choices.runs, { at, backward, duration: 0 }].slice(-mostRuns) });
   },
-  move(box) {
-    choices.window = box, framed = Boolean(box);
-    if (box) drawPlane();
-    refresh();
-  },
+  move: (/** @type {Box | null} */ window) => choose({ window, fitted: null }),
 });
 
 ["x-axis", "y-axis"].forEach((id, k) => $(id).onchange = () => {
-  const chosen = /** @type {HTMLSelectElement} */ ($(id)).selectedIndex, axes = /** @type {Point} */ ([...choices.axes]);
+  const chosen = menu(id).value, axes = [...scene?.axes ?? []];
   if (axes[1 - k] === chosen) axes[1 - k] = axes[k];
   axes[k] = chosen;
-  choices.axes = axes, choices.window = null, choices.starts = [], framed = false;
-  refresh();
+  forget("window", "fitted", "colours");
+  choose({ axes });
 });
-
-function readLayers() {
-  for (const { name, checked } of $("layers").querySelectorAll("input")) {
-    choices.layers[name] = checked;
-    document.body.classList.toggle(`no-${name}`, !checked);
-  }
-}
-
-$("layers").onchange = () => {
-  const basins = choices.layers.basins;
-  readLayers();
-  if (basins === choices.layers.basins) return;
+$("layers").onchange = ({ target }) => {
+  const { name, checked } = /** @type {HTMLInputElement} */ (target);
+  choices.layers[name] = Number(checked);
+  if (name !== "basins") return showChoices();
   plane.setBasins();
-  refresh();
+  choose({});
 };
-$("tabs").onchange = () => {
-  choices.plane = field("show-plane").checked, replay = true;
-  refresh();
-};
+$("hold").onchange = () => play({ hold: field("hold").checked, colours: [], picked: {} });
+$("vary").onchange = () => choose({ vary: menu("vary").selectedIndex ? menu("vary").value : "" });
+$("tabs").onchange = () => play({ plane: field("show-plane").checked });
+$("restore").onclick = () => play({ shelved: false });
+$("clear").onclick = () => choose({ runs: [] });
+$("notice").onclick = () => tell("notice", "");
 $("duration").onchange = () => {
-  choices.duration = Math.max(field("duration").valueAsNumber, 0) || 0;
-  refresh();
+  const box = field("duration"), duration = box.valueAsNumber > 0 ? box.valueAsNumber : 0;
+  box.valueAsNumber = duration || (edition?.duration ?? NaN);
+  choose({ duration });
 };
-$("clear").onclick = () => {
-  choices.starts = [];
-  refresh();
-};
-$("copy").onclick = async () => {
-  getSelection()?.selectAllChildren($("command")); // to be copied by hand, should the clipboard refuse
-  await navigator.clipboard.writeText(scene?.command ?? "");
-  $("copy").textContent = "Copied";
-  setTimeout(() => $("copy").textContent = "Copy command", 1500);
-};
-for (const format of ["svg", "png"]) {
-  $(format).onclick = () => picture({ ...choices, format, cells: plane.basins?.cells ?? 32 }).then((blob) => {
-    const link = html("a", { href: URL.createObjectURL(blob), download: `${scene?.title}.${format}` });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  }, (failure) => tell("view-error", failure.message));
-}
 new ResizeObserver(drawPlane).observe($("frame"));
 new ResizeObserver(() => course.draw()).observe($("charts"));
 
-/** Carries the choices over to a new edition of the model, as far as they still hold. */
-async function followEdit() {
-  const plain = { ...choices, changes: {}, window: null, starts: [], plane: true, runsOnly: true };
-  for await (const { scene: next } of updates(plain, new AbortController().signal)) {
-    if (!next) continue;
-    sliders.follow(next.sliders ?? []);
-    if (String(next.elements) !== String(scene?.elements)) {
-      const at = /** @type {Point} */ ([...numbers(next.start)]);
-      choices.starts = [{ at, backward: false }], choices.cue = null, framed = false, replay = true;
-      field("with-basins").checked &&= next.elements.length <= 4; // they are slow to come for more
-      readLayers();
-    }
-    if (!framed) choices.window = null;
-  }
+async function followEdits() {
+  if (await look()) choose({});
 }
 
-readLayers();
+offerSaving(async () => {
+  await followEdits(); // a tab that has slept may not know the model yet
+  return { ...request(), cells: plane.basins?.cells };
+});
+
+const unreadable = readAddress();
+if (unreadable.length) tell("notice", `These parts of the address cannot be read, and are left out: ${unreadable.join(", ")}.`);
 for (;;) {
-  const now = await status();
-  tell("file-message", now.error);
-  tell("excerpt", now.line ? `${now.line} │ ${now.excerpt}` : "");
-  $("file-error").hidden = !now.error;
-  if (now.edition !== edition) {
-    edition = now.edition, complete = "";
-    if (edition) await followEdit().finally(refresh).catch(() => {}); // refresh meets the same failure, and tells it
-  }
-  await new Promise((resolve) => setTimeout(resolve, 250));
+  await followEdits();
+  await new Promise((resolve) => setTimeout(resolve, lookEvery));
 }

@@ -1,29 +1,48 @@
 // Draws the phase plane and its legend.
 
-/** @import {Basins, Box, Mark, Point, Portrait, Run} from "./server.js" */
+/** @import {Basins, Box, Drawing, Mark, Point, Portrait, Run} from "./server.js" */
 import { $, Axes, brief, clamp, html, outline, range, rounded, set, svg } from "./draw.js";
 import { numbers } from "./server.js";
 
-/** The kinds of line from the bottom up, with the size of their arrowheads. */
-const kinds = {
+/** The kinds of line from the bottom up, with the size of their arrowheads. Attractors lie over the runs that close in on them. */
+const underRuns = {
   "energy": 0, "flow": 0.26, "rate": 0, "phase-line": 0.5, "nullcline-x": 0, "nullcline-y": 0, "stable-manifold": 0.45,
-  "unstable-manifold": 0.45, "stable-cycle": 0.55, "unstable-cycle": 0.55, "set": 0,
+  "unstable-manifold": 0.45, "aperiodic": 0, "threshold": 0, "reset": 0,
 };
+const overRuns = { "stable-cycle": 0.55, "unstable-cycle": 0.55, "set": 0, "dots": 0 };
+
+/** @type {(drawing: Drawing) => Record<string, ArrayLike<number>>} */
+const decoded = (drawing) => Object.fromEntries(Object.entries(drawing).map(([kind, text]) => [kind, numbers(text)]));
 
 export class Plane {
   axes = new Axes($("plane"), [[0, 0], [1, 1]], []);
   /** @type {Record<string, ArrayLike<number>>} */ lines = {};
   /** @type {Mark[]} */ marks = [];
-  /** @type {{line: Float64Array, backward: boolean}[]} */ runs = [];
+  /** The attractors that come with the basins. @type {Record<string, ArrayLike<number>>} */ orbits = {};
+  /** @type {{line: Float64Array, jumps: Float64Array, backward: boolean}[]} */ runs = [];
+  /** The x and y of the last run at each of its steps. @type {Float64Array[]} */ path = [];
   /** @type {Basins | undefined} */ basins;
   /** The step of the last run that is marked as the present. */ step = 0;
 
+  /** Where the equilibrium lies that has the focus. @type {Point | undefined} */ focused;
+
+  constructor() {
+    $("plane").addEventListener("focusout", () => { this.focused = undefined; });
+  }
+
+  clear() {
+    this.setPortrait({ lines: {}, equilibria: [], cycles: [] });
+    this.setBasins();
+    this.setRuns([]);
+  }
+
   /** @param {Portrait} portrait */
   setPortrait(portrait) {
-    this.lines = Object.fromEntries(Object.entries(portrait.lines).map(([kind, text]) => [kind, numbers(text)]));
+    this.lines = decoded(portrait.lines);
     if (this.lines.rate) this.lines["phase-line"] = phaseLine(this.lines.rate);
     this.marks = portrait.equilibria ?? [];
     $("manifolds").hidden = !this.lines["stable-manifold"];
+    $("resets").hidden = !this.lines.threshold;
     $("cycles").replaceChildren(...(portrait.cycles ?? []).map((text) => html("li", {}, html("i", { class: `key ${text.split(",")[0]}` }), text)));
     $("kinds").replaceChildren(...[...new Map(this.marks.map((mark) => [mark.name, mark])).values()].map((mark) =>
       html("li", {}, svg("svg", {}, this.symbol(mark, [0.55 * this.axes.unit, 0.55 * this.axes.unit], 0.33)), mark.name)));
@@ -31,70 +50,78 @@ export class Plane {
 
   /** @param {Basins} [basins] */
   setBasins(basins) {
-    this.basins = basins;
+    this.basins = basins, this.orbits = decoded(basins?.lines ?? {});
     set($("basins"), { href: basins ? `data:image/png;base64,${basins.png}` : "data:," });
-    const most = 8, fates = basins?.fates ?? [];
+    const most = 5, fates = basins?.fates ?? [];
     $("fates").replaceChildren(...fates.slice(0, most).map(({ name, colour, share }) => {
       const key = html("i", { class: "key" });
       key.style.color = `color-mix(in srgb, ${colour} 50%, white)`;
-      return html("li", {}, key, `${name}, ${brief(100 * share, 3)}%`);
+      return html("li", {}, key, `${name.replaceAll(/-(?=\d)/g, "−")}, ${brief(100 * share, 3)}%`);
     }), fates.length > most ? html("li", {}, `and ${fates.length - most} more`) : "",
     basins && basins.cells < 256 ? html("li", { class: "note" }, `coarse: ${basins.cells} cells a side`) : "");
   }
 
   /** @param {Run[]} runs */
   setRuns(runs) {
-    this.runs = runs.map((run) => {
-      const times = numbers(run.times);
-      return { line: numbers(run.line), backward: times[times.length - 1] < times[0] };
-    });
+    this.runs = runs.map(({ line, jumps, backward }) => ({ line: numbers(line), jumps: numbers(jumps), backward }));
+    this.path = runs.at(-1)?.path.map(numbers) ?? [];
   }
 
-  /** Returns a range that shows the graph of one state's rate, but not its poles. @returns {Point} */
-  rateRange() {
-    const rates = Array.from(this.lines.rate).filter((y, i) => i % 2 && Number.isFinite(y)).sort((a, b) => a - b);
-    const low = Math.min(rates[Math.floor(0.1 * rates.length)], 0), high = Math.max(rates[Math.floor(0.9 * rates.length)], 0);
-    const margin = 0.25 * (high - low);
-    return margin > 0 ? [low - margin, high + margin] : [-1, 1];
-  }
-
-  /** Returns the part of a box that lies around the runs and the equilibria. @param {Box} box */
-  around([low, high]) {
+  /** Returns a window that also holds some points, or nothing if the present one does. @param {Point[]} points */
+  widened(points) {
+    const [low, high] = this.axes.box, outside = (/** @type {Point} */ at) => at.some((x, k) => x < low[k] || x > high[k]);
+    if (!points.some(outside)) return undefined;
     const [xs, ys] = [0, 1].map((k) => {
-      const values = [...this.runs.flatMap(({ line }) => Array.from(line).filter((_, i) => i % 2 === k)), ...this.marks.map(({ at }) => at[k])];
-      const [from, to] = range(values), margin = 0.4 * (to - from);
-      if (!this.runs.length || !(margin > 1e-4 * (high[k] - low[k])) || from > high[k] || to < low[k]) return [low[k], high[k]];
-      return [Math.max(from - margin, low[k]), Math.min(to + margin, high[k])].map((x) => rounded(x, 1000 * margin));
+      const [from, to] = range([low[k], high[k], ...points.map((at) => at[k])]), margin = 0.1 * (to - from);
+      return [from < low[k] ? from - margin : from, to > high[k] ? to + margin : to].map((x) => rounded(x, to - from));
     });
     return /** @type {Box} */ ([[xs[0], ys[0]], [xs[1], ys[1]]]);
   }
 
-  /** @type {(box: Box, names: string[]) => void} */
-  draw(box, names) {
-    const axes = this.axes = new Axes($("plane"), box, names);
+  /** @type {(box: Box, names: string[], picked: Point) => void} */
+  draw(box, names, picked) {
+    const axes = this.axes = new Axes($("plane"), box, names), lines = { ...this.lines, ...this.orbits };
     $("axes").replaceChildren(axes.draw());
     set($("area"), axes.area());
     if (this.basins) {
       const [low, high] = this.basins.window, [x, top] = axes.place(low[0], high[1]), [right, bottom] = axes.place(high[0], low[1]);
-      set($("basins"), { x, width: right - x, ...this.lines.rate ? { y: 0, height: axes.height } : { y: top, height: bottom - top } });
+      set($("basins"), { x, width: right - x, ...lines.rate ? { y: 0, height: axes.height } : { y: top, height: bottom - top } });
     }
-    $("lines").replaceChildren(...Object.entries(kinds).filter(([kind]) => this.lines[kind]).flatMap(([kind, head]) =>
-      this.paths(kind, axes.lines(this.lines[kind]), head)));
-    $("runs").replaceChildren(...this.runs.map(({ line, backward }) => {
-      const lines = axes.lines(this.lines.rate ? line.map((x, i) => i % 2 ? 0 : x) : line), [cx, cy] = lines[0]?.[0] ?? [-99, -99];
-      return svg("g", {}, ...this.paths("run", lines, backward ? -0.5 : 0.5), svg("circle", { cx, cy, r: 0.25 * axes.unit, class: "run start" }));
-    }));
-    $("tip").hidden = true;
-    $("marks").replaceChildren(...this.marks.map((mark) => this.explained(mark)));
+    for (const [id, kinds] of Object.entries({ lines: underRuns, orbits: overRuns })) {
+      $(id).replaceChildren(...Object.entries(kinds).filter(([kind]) => lines[kind]).flatMap(([kind, head]) => this.paths(kind, axes.lines(lines[kind]), head)));
+    }
+    $("runs").replaceChildren(...this.runs.map(({ line, jumps, backward }) => svg("g", {},
+      ...this.paths("run", axes.lines(line), backward ? -0.5 : 0.5),
+      svg("path", { d: outline(axes.lines(jumps)), class: "run jump" }),
+      this.circle(svg("circle", { class: "run start" }), [line[0], line[1]], 0.25))));
+    this.circle($("picked"), picked, 0.9);
+    this.drawMarks();
     this.showStep(this.step);
   }
 
-  /** Marks the present at a step of the last run. @param {number} step */
+  /** Draws the equilibria anew. The focus passes to the nearest, and waits on the plane while a sketch has none. */
+  drawMarks() {
+    const { focused, marks, axes } = this, symbols = marks.map((mark) => this.explained(mark));
+    $("tip").hidden = true;
+    $("marks").replaceChildren(...symbols);
+    this.focused = undefined;
+    if (!focused) return;
+    const [x, y] = axes.place(...focused), distances = marks.map(({ at }) => axes.place(...at)).map(([u, v]) => Math.hypot(u - x, v - y));
+    (symbols[distances.indexOf(Math.min(...distances))] ?? $("plane")).focus({ preventScroll: true });
+    if (!this.widened([focused])) this.focused ??= focused;
+  }
+
+  /** Moves a circle to a point, or hides it if that is none. @type {(element: Element, at: Point, size: number) => Element} */
+  circle(element, at, size) {
+    const [cx, cy] = this.axes.place(...at);
+    return set(element, Number.isFinite(cx + cy) ? { cx, cy, r: size * this.axes.unit } : { r: 0 });
+  }
+
+  /** Marks the present at a step of the last run, but not at the end, where it would hide an equilibrium. @param {number} step */
   showStep(step) {
+    const [xs = [], ys = []] = this.path;
     this.step = step;
-    const line = this.runs.at(-1)?.line.filter((x) => !Number.isNaN(x)) ?? [], shown = 2 * step + 2 < line.length; // at the end it would hide an equilibrium
-    const [cx, cy] = shown ? this.axes.place(line[2 * step], this.lines.rate ? 0 : line[2 * step + 1]) : [0, 0];
-    set($("present"), { cx, cy, r: shown ? 0.3 * this.axes.unit : 0 });
+    this.circle($("present"), step + 1 < xs.length ? [xs[step], ys[step]] : [NaN, NaN], 0.3);
   }
 
   /** Draws lines, each with an arrowhead in its visible part that points backward if its size is negative.
@@ -106,7 +133,7 @@ export class Plane {
       let length = 0;
       const along = line.map(([x, y], i) => length += i && x >= 0 && x <= width && y >= 0 && y <= height ? Math.hypot(x - line[i - 1][0], y - line[i - 1][1]) : 0);
       total += length;
-      if (length < 2.5 * unit) continue;
+      if (length < 2.5 * unit || kind === "run" && heads) continue; // a run comes in many pieces
       const where = Math.min(length / 2, width / 2), i = along.findIndex((s) => s >= where), step = along[i] - along[i - 1];
       const dx = (line[i][0] - line[i - 1][0]) / step, dy = (line[i][1] - line[i - 1][1]) / step;
       const x = line[i][0] - (along[i] - where) * dx, y = line[i][1] - (along[i] - where) * dy, u = size * dx, v = size * dy;
@@ -129,6 +156,7 @@ export class Plane {
       `${axes.names[k]} = ${brief(Math.abs(value) < 1e-12 * (high[k] - low[k]) ? 0 : value)}`);
     const text = `${mark.name}\n${place.join(", ")}\nλ = ${mark.eigenvalues?.join(", ").replaceAll("-", "−") ?? "not defined"}`;
     const symbol = set(this.symbol(mark, [x, y], 0.47), { tabindex: 0, role: "img", "aria-label": text });
+    symbol.addEventListener("focus", () => { this.focused = mark.at; });
     symbol.onpointerenter = symbol.onfocus = () => {
       tip.textContent = text, tip.hidden = false, tip.style.left = "0";
       tip.style.left = `${clamp(axes.left + x - tip.offsetWidth / 2, 0, $("frame").clientWidth - tip.offsetWidth)}px`;

@@ -1,37 +1,55 @@
 // A slider and a number box for each number that the page may change.
 
 /** @import {Slider} from "./server.js" */
+import { choices } from "./choices.js";
 import { $, brief, html } from "./draw.js";
 
-export class Sliders {
-  /** @type {{slider: Slider, row: HTMLElement, show: (value: number) => void}[]} */ rows = [];
+/** @typedef {{name: string, value: number, from: number, to: number}} Axis */
 
-  /**
-   * @param {Record<string, number>} changes holds the values that were moved
-   * @param {() => void} onChange
-   */
-  constructor(changes, onChange) {
-    this.changes = changes, this.onChange = onChange;
+/** Drops the digits that arithmetic has added. @param {number} x */
+const clean = (x) => Number(x.toPrecision(12));
+
+export class Sliders {
+  /** @type {Map<string, {slider: Slider, row: HTMLElement, range: HTMLInputElement, show: (value: number) => void}>} */
+  rows = new Map();
+
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    this.onChange = onChange;
   }
 
   /** Shows the values in force, but leaves out the states that are axes. @type {(sliders: Slider[], axes: string[]) => void} */
   set(sliders, axes) {
-    const layout = (/** @type {Slider[]} */ list) => JSON.stringify(list.map((slider) => ({ ...slider, value: 0 })));
-    if (layout(sliders) !== layout(this.rows.map(({ slider }) => slider))) {
-      this.rows = sliders.map((slider) => this.row(slider));
-      $("sliders").replaceChildren(...this.rows.map(({ row }) => row));
-    }
-    sliders.forEach(({ name, value, state }, i) => {
-      this.rows[i].row.hidden = state && axes.includes(name);
-      this.rows[i].show(this.changes[name] ?? value);
+    const layout = (/** @type {Slider | undefined} */ slider) => JSON.stringify({ ...slider, value: 0 });
+    const kept = new Map([...this.rows].filter(([name, { slider }]) => layout(slider) === layout(sliders.find((next) => next.name === name))));
+    for (const [name, { row }] of this.rows) if (!kept.has(name)) row.remove(); // the others stay, as one may be under the hand
+    this.rows = new Map(sliders.map((slider) => [slider.name, { ...kept.get(slider.name) ?? this.row(slider), slider }]));
+    [...this.rows.values()].forEach(({ slider: { name, value, state }, row, show }, i) => {
+      if (!row.isConnected) $("sliders").insertBefore(row, $("sliders").children[i] ?? null);
+      row.hidden = state && axes.includes(name);
+      show(choices.set[name] ?? value);
     });
   }
 
-  /** Forgets each change whose number the file has since changed or dropped, so that an edit always shows. @param {Slider[]} sliders */
-  follow(sliders) {
-    for (const { slider: old } of this.rows) {
-      if (sliders.find(({ name }) => name === old.name)?.given !== old.given) delete this.changes[old.name];
-    }
+  /** Returns the names of those along which a diagram can be drawn. A state is one while it is held. */
+  variable() {
+    const fits = [...this.rows.values()].filter(({ slider, row }) => !slider.via && slider.name !== "t" && (!slider.state || choices.hold && !row.hidden));
+    return fits.map(({ slider }) => slider.name);
+  }
+
+  /** @type {(name: string) => Axis | undefined} */
+  axis(name) {
+    const found = this.rows.get(name);
+    if (!found || !this.variable().includes(name)) return undefined;
+    return { name, value: choices.set[name] ?? found.slider.value, from: Number(found.range.min), to: Number(found.range.max) };
+  }
+
+  /** Sets a value, or with NaN takes it back. @type {(name: string, value: number) => void} */
+  move(name, value) {
+    const slider = this.rows.get(name)?.slider, source = this.rows.get(slider?.via ?? "")?.slider;
+    if (slider && source) this.move(source.name, clean(source.value * value / slider.value));
+    else if (Number.isFinite(value)) choices.set[name] = value;
+    else delete choices.set[name];
   }
 
   /** @param {Slider} slider */
@@ -41,16 +59,14 @@ export class Sliders {
     const box = html("input", { type: "number", name, step: "any", "aria-label": label });
     const reset = html("button", { title: `Back to ${slider.given}`, "aria-label": `Reset ${label}` }, "↺");
     const show = (/** @type {number} */ value) => {
-      const grid = value / step; // the ends stay on the grid of steps
-      if (value < Number(range.min)) range.min = String(Number((Math.floor(grid) * step).toPrecision(12)));
-      if (value > Number(range.max)) range.max = String(Number((Math.ceil(grid) * step).toPrecision(12)));
-      range.valueAsNumber = value, reset.disabled = !(name in this.changes);
-      if (document.activeElement !== box) box.value = name in this.changes ? String(value) : brief(value, 5).replaceAll("−", "-");
+      if (value < Number(range.min)) range.min = String(clean(Math.floor(value / step) * step)); // the ends stay on the grid of steps
+      if (value > Number(range.max)) range.max = String(clean(Math.ceil(value / step) * step));
+      range.valueAsNumber = value, reset.disabled = !(name in choices.set);
+      if (document.activeElement !== box) box.value = name in choices.set ? String(value) : brief(value, 5).replaceAll("−", "-");
     };
     const change = (/** @type {number} */ value) => {
-      if (Number.isFinite(value)) this.changes[name] = value;
-      else delete this.changes[name];
-      show(this.changes[name] ?? slider.given);
+      this.move(name, value);
+      show(Number.isFinite(value) ? value : slider.given);
       this.onChange();
     };
     range.oninput = () => {
@@ -62,6 +78,7 @@ export class Sliders {
       range.focus();
       change(NaN);
     };
-    return { slider, show, row: html("div", { class: "slider" }, html("span", { title: label }, label), range, box, reset) };
+    const title = slider.via ? `${label}, which moves ${slider.via}` : label;
+    return { range, show, row: html("div", { class: "slider" }, html("span", { title }, label), range, box, reset) };
   }
 }

@@ -24,14 +24,14 @@ export function steer(plane, on) {
   }
 
   /** About a point beside one axis, only that axis zooms. @param {number} factor */
-  function zoom(factor, about = share([0.5, 0.5])) {
+  function zoom(factor, about = plane.focused ?? share([0.5, 0.5])) {
     move((x, k) => about[k] < plane.axes.box[0][k] ? x : about[k] + factor * (x - about[k]));
   }
 
   /** @type {(at: Point, reversed: boolean) => void} */
   function start(at, reversed) {
     const [low, high] = plane.axes.box;
-    if (at.every((x, k) => x >= low[k] && x <= high[k])) on.start(at, reversed);
+    if (at.every((x, k) => x >= low[k] && x <= high[k])) on.start(/** @type {Point} */ (at.map((x, k) => rounded(x, widths()[k]))), reversed);
   }
 
   element.onpointerdown = (down) => {
@@ -44,9 +44,9 @@ export function steer(plane, on) {
       const at = pointAt(event);
       if (dragged && event.isPrimary) move((x, k) => x + held[k] - at[k]);
     };
-    element.onpointerup = element.onpointercancel = (event) => {
-      element.onpointermove = element.onpointerup = element.onpointercancel = null;
-      if (!dragged && event.type === "pointerup") start(held, event.shiftKey);
+    element.onpointerup = element.onpointercancel = () => element.onpointermove = null;
+    element.onclick = (event) => {
+      if (!dragged && event.detail < 2) start(held, event.shiftKey); // a double click is one
     };
   };
   element.addEventListener("wheel", (event) => {

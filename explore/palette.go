@@ -1,0 +1,68 @@
+package explore
+
+import (
+	"cmp"
+	"hash/crc32"
+	"math"
+	"slices"
+
+	"github.com/dynsim/dynsim/phase"
+)
+
+const mostColours = 64
+
+// A palette says which attractor had each colour, so that it keeps it when the window or a slider moves. The page hands
+// the last one back.
+type palette []swatch
+
+type swatch struct {
+	// Extent is the least x and y of the attractor, and then the greatest.
+	Extent [4]float64 `json:"extent"`
+	// Variant is a checksum of the system in which it was seen, or 0.
+	Variant uint32 `json:"variant"`
+}
+
+// colours returns the colour of each attractor, and the palette with them in it. The closest pairs of an old and a new
+// attractor match first. In an unchanged system they must coincide.
+func (v *view) colours(attractors []phase.Attractor) ([]phase.Label, palette) {
+	const coincide = 0.05 // of the region, which leaves room for the ragged extent of chaos
+	type pair struct {
+		attractor, colour int
+		distance          float64
+	}
+	var pairs []pair
+	variant, extents := crc32.ChecksumIEEE([]byte(v.key)), make([][4]float64, len(attractors))
+	for i, a := range attractors {
+		low, high := a.Orbit.Range()
+		extents[i] = [4]float64{low[v.plane.X], low[v.plane.Y], high[v.plane.X], high[v.plane.Y]}
+		for colour, old := range v.Palette {
+			if distance := v.distance(extents[i], old.Extent); old.Variant != variant || distance < coincide {
+				pairs = append(pairs, pair{i, colour, distance})
+			}
+		}
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(a.distance, b.distance) })
+	colours, taken := slices.Repeat([]phase.Label{phase.Pending}, len(attractors)), make([]bool, len(v.Palette))
+	for _, p := range pairs {
+		if colours[p.attractor] == phase.Pending && !taken[p.colour] {
+			colours[p.attractor], taken[p.colour] = phase.Label(p.colour), true
+		}
+	}
+	next := slices.Clone(v.Palette)
+	for i := range colours {
+		if colours[i] == phase.Pending {
+			colours[i], next = phase.Label(len(next)), append(next, swatch{})
+		}
+		next[colours[i]] = swatch{extents[i], variant}
+	}
+	return colours, next[:min(len(next), mostColours)]
+}
+
+// distance compares two extents, in widths of the region.
+func (v *view) distance(a, b [4]float64) (distance float64) {
+	region := v.flow.View(v.plane.X, v.plane.Y)
+	for i := range a {
+		distance = max(distance, math.Abs(a[i]-b[i])/(region.Max[i%2]-region.Min[i%2]))
+	}
+	return distance
+}

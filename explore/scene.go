@@ -1,0 +1,77 @@
+package explore
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A scene is what the page needs around the picture.
+type scene struct {
+	Title    string        `json:"title"`
+	Sliders  []slider      `json:"sliders"`
+	Elements []string      `json:"elements"`
+	Axes     [2]string     `json:"axes"`
+	Captions [2]string     `json:"captions"`
+	Window   [2][2]float64 `json:"window"`
+	Duration float64       `json:"duration"`
+	Energy   bool          `json:"energy"`
+	// Holdable names what the request's Hold would keep still, if anything.
+	Holdable    string   `json:"holdable"`
+	Explanation string   `json:"explanation"`
+	Warnings    []string `json:"warnings"`
+	Command     string   `json:"command"`
+	Memory      *memory  `json:"memory"`
+}
+
+type memory struct {
+	Width    int       `json:"width"`
+	Patterns []numbers `json:"patterns"`
+	Cue      numbers   `json:"cue"`
+}
+
+func (v *view) scene() *scene {
+	const mostPatterns = 24
+	s := &scene{
+		Title: v.title(), Sliders: v.currentSliders(), Elements: v.elements, Axes: v.Axes,
+		Captions: [2]string{v.system.Caption(v.Axes[0]), v.system.Caption(v.Axes[1])},
+		Window:   [2][2]float64{v.plane.Min, v.plane.Max}, Duration: v.Duration, Energy: v.system.Energy != nil,
+		Holdable: v.holdable(), Explanation: v.explanation(), Warnings: v.Warnings, Command: v.command(),
+	}
+	if v.memory != nil {
+		s.Memory = &memory{Width: v.memory.Columns(), Cue: v.plane.Through}
+		for i := range min(v.memory.Patterns.RawMatrix().Rows, mostPatterns) {
+			s.Memory.Patterns = append(s.Memory.Patterns, v.memory.Patterns.RawRowView(i))
+		}
+	}
+	return s
+}
+
+func (v *view) holdable() string {
+	switch {
+	case v.whole.Size() > 2:
+		return "the rest"
+	case v.whole.Spec != nil && !v.whole.Autonomous():
+		return timeSlider
+	}
+	return ""
+}
+
+// explanation says which system each layer belongs to, where they differ.
+func (v *view) explanation() string {
+	var sentences []string
+	switch caveats := strings.Join(v.caveats(), "; "); {
+	case caveats == "":
+	case v.Hold:
+		sentences = []string{fmt.Sprintf("Everything, runs too: %s.", caveats)}
+	case v.settling.Drive() > 0:
+		sentences = []string{fmt.Sprintf("Flow and nullclines: %s. Runs, cycles and basins have the drive, of period %s; dots are a period apart.", caveats, brief(v.settling.Drive()))}
+	case v.projected():
+		sentences = []string{fmt.Sprintf("Flow and nullclines: %s. Runs, equilibria, cycles and basins are those of all %d states, seen on this plane.", caveats, v.system.Size())}
+	default:
+		sentences = []string{fmt.Sprintf("Portrait: %s. Runs follow the whole model.", caveats)}
+	}
+	if len(v.system.Delays) > 0 {
+		sentences = append(sentences, "With delays, the flow and the starts are those of a constant history, so runs may cross.")
+	}
+	return strings.Join(sentences, " ")
+}
