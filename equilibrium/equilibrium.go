@@ -161,7 +161,7 @@ func Near(ctx context.Context, sys *model.System, x []float64, settings *Setting
 	if err != nil {
 		return nil, err
 	}
-	c.compileProver(0)
+	_ = c.compileProver(0) // without one, the point is just not proven
 	for _, start := range c.switches.starts(x) {
 		if root := c.field.near(ctx, start); root != nil && c.add(ctx, root) != rejected {
 			break

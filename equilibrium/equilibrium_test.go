@@ -89,8 +89,10 @@ func describe(r *Result) string {
 	return strings.Join(parts, "; ")
 }
 
+const line, plane = "x: [-2, 2]", "x: [-2, 2]; y: [-2, 2]"
+
 func TestAwkwardSystems(t *testing.T) {
-	const line, plane, zero = "x: [-2, 2]", "x: [-2, 2]; y: [-2, 2]", " non-hyperbolic zero eigenvalue"
+	const zero = " non-hyperbolic zero eigenvalue"
 	for name, c := range map[string][3]string{
 		"close roots":     {"x': -x + tanh(1.0001*x)", line, "[-0.01731895] stable node; [0] unstable node; [0.01731895] stable node; complete"},
 		"triple root":     {"x': -x + tanh(x)", line, "[0]" + zero},

@@ -19,7 +19,6 @@ func described(r *Result) string {
 }
 
 func TestRestsOnSwitchesAndEdges(t *testing.T) {
-	const line, plane = "x: [-2, 2]", "x: [-2, 2]; y: [-2, 2]"
 	for name, c := range map[string][3]string{
 		"repelling":         {"x': -x + step(x - 0.5)", line, "[0] stable node; [0.5] unstable non-smooth; [1] stable node; complete"},
 		"by if":             {"x': if(x > 0.3, -1, 2)", line, "[0.3] stable non-smooth; complete"},

@@ -78,10 +78,7 @@ func (c *catalogue) search(ctx context.Context, open []interval.Box, budget int)
 			continue
 		}
 		if size < krawczyk.Finest || len(parts) == 1 && parts[0] == nil {
-			// The test needs room beyond the rounding errors.
-			if !c.isolate(t.box) && !c.isolate(t.box.Grown(adjacent, c.field.Scale)) {
-				stuck = append(stuck, t.box)
-			}
+			stuck = append(stuck, t.box)
 			continue
 		}
 		for _, part := range parts {
@@ -93,17 +90,23 @@ func (c *catalogue) search(ctx context.Context, open []interval.Box, budget int)
 			}
 		}
 	}
+	// Krawczyk's test may pass on a box that cannot be split, if it is given room beyond the rounding errors.
+	stuck = slices.DeleteFunc(stuck, func(box interval.Box) bool { return c.isolate(box) || c.isolate(box.Grown(adjacent, c.field.Scale)) })
 	for _, t := range small {
 		stuck = append(stuck, t.box)
 	}
 	c.probe(ctx, stuck)
 	c.covered = len(large)+len(small) == 0
+	return c.whyUnproven(stuck, len(large) > 0 || p.Boxes >= budget && !c.covered, budget)
+}
+
+func (c *catalogue) whyUnproven(stuck []interval.Box, overBudget bool, budget int) string {
 	switch {
 	case len(c.members) > 0:
 		return "some equilibria are not isolated"
 	case len(c.roots) > maxRoots:
 		return fmt.Sprintf("there are over %d equilibria; search a smaller region", maxRoots)
-	case len(large) > 0 || p.Boxes >= budget && !c.covered:
+	case overBudget:
 		return fmt.Sprintf("the proof was not finished within %d boxes", budget)
 	case len(c.unproven) > 0:
 		return "the Jacobian is singular or undefined at an equilibrium, where no test can count them"

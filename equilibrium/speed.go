@@ -60,7 +60,10 @@ func (d *descent) stationary() bool {
 
 // descend goes on until the speed is below a target or stationary, for at most so many iterations.
 func (d *descent) descend(ctx context.Context, target float64, iterations int) {
-	for i := 0; i < iterations && d.currentSpeed() > target && !d.stationary() && ctx.Err() == nil && d.step(); i++ {
+	for range iterations {
+		if d.currentSpeed() <= target || d.stationary() || ctx.Err() != nil || !d.step() {
+			return
+		}
 	}
 }
 

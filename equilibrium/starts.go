@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -164,20 +163,6 @@ func (m *multistart) try(ctx context.Context, starts [][]float64, newtonAlone bo
 		m.count++
 		m.record(ctx, o)
 	}
-}
-
-// inParallel calls do for each i below count, on a number of goroutines that each have their own slot.
-func inParallel(count, slots int, do func(slot, i int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for slot := range min(slots, count) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-				do(slot, i)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // solve uses Newton's method, after following the flow for one start in four.
