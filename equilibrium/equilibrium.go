@@ -55,7 +55,7 @@ type Result struct {
 // ErrNotFound reports that Newton's method reached no equilibrium.
 var ErrNotFound = errors.New("no equilibrium was found near that state; start nearer one, such as where a long run ends")
 
-// Find returns the equilibria of sys in the region that [RegionOf] gives, those at which runs stick on a switch included.
+// Find returns the equilibria of sys in its region, which it completes much as [RegionOf] does. Rests on a switch count too.
 //
 // It splits the region into boxes, and proves of each, by interval arithmetic and Krawczyk's test, that it holds no
 // equilibrium or exactly one. Where that does not finish or does not apply, it searches from many starts, which also
@@ -72,7 +72,7 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (result *R
 		return nil, err
 	}
 	own := newForms(f.sys)
-	result = &Result{Region: f.region(ctx, own)}
+	result = &Result{Region: f.region(ctx, own.trap)}
 	box := f.searchBox(result.Region)
 	c, err := newCatalogue(f, own, box)
 	if err != nil {

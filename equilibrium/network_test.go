@@ -165,6 +165,16 @@ func TestUnitsOriginsAndRegionsChangeNoEquilibrium(t *testing.T) {
 	}
 }
 
+// These are the boxes from which stored basins drew their starts.
+func TestRegionOfKeepsItsBoxesForLargeNetworks(t *testing.T) {
+	for n, want := range map[int]float64{60: 2.4, MaxDense + 1: 10} {
+		sys := seeded(1, fmt.Sprintf("n: %d; X: [ones(n), 1 - 2*(arange(n) < n/2)]", n), "v': -v + (X @ tanh(v)) @ X/n", "")
+		if got := must(RegionOf(t.Context(), sys)).Max[0]; math.Abs(got-want) > 0.11 {
+			t.Errorf("%d neurons reach %g, want %g", n, got, want)
+		}
+	}
+}
+
 func TestCancellationEndsTheSearch(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

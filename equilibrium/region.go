@@ -36,12 +36,15 @@ func (r Region) box() interval.Box { return interval.Between(r.Min, r.Max) }
 
 // RegionOf returns the box that analyses of sys search. An angle with no range of its own gets one turn. Other
 // states get a trapping range where the equations give one, as bounded activations do, and otherwise a chosen one.
+//
+// Stored basins depend on this box, from which their starts were drawn. So it makes no use of a network's structure,
+// which gives [Find] a tighter trapping range, and one at any size.
 func RegionOf(ctx context.Context, sys *model.System) (Region, error) {
 	f, err := NewField(sys)
 	if err != nil {
 		return Region{}, err
 	}
-	region := f.region(ctx, newForms(f.sys))
+	region := f.region(ctx, newForms(f.sys).trapByGraph)
 	if ctx.Err() != nil {
 		return Region{}, ctx.Err()
 	}
@@ -61,13 +64,16 @@ func givenRanges(sys *model.System) interval.Box {
 	return box
 }
 
-func (f *Field) region(ctx context.Context, own *forms) Region {
+func (f *Field) region(ctx context.Context, trap func(context.Context, interval.Box)) Region {
 	box, source := givenRanges(f.sys), Given
 	if !box.Bounded() {
 		source = Trapping
 	}
-	box = f.turns(box)
-	if box = padded(own.trap(ctx, box), box); !box.Bounded() {
+	known := f.turns(box)
+	if box = slices.Clone(known); !box.Bounded() {
+		trap(ctx, box)
+	}
+	if box = padded(box, known); !box.Bounded() {
 		box, source = f.choose(ctx, box), Chosen
 	}
 	lo, hi := box.Corners()
@@ -87,23 +93,22 @@ func (f *Field) searchBox(r Region) interval.Box {
 
 // flowEnters reports whether a region is proven to enclose a box into which a continuous flow points everywhere.
 func (own *forms) flowEnters(ctx context.Context, r Region) bool {
-	box := own.trap(ctx, slices.Repeat(interval.Box{interval.Entire()}, len(r.Min)))
+	box := slices.Repeat(interval.Box{interval.Entire()}, len(r.Min))
+	own.trap(ctx, box)
 	return box.Bounded() && r.box().Encloses(box) && own.continuous(box)
 }
 
 // trap bounds what it can of the unbounded coordinates. A large network's structure is quicker than its graph.
-func (own *forms) trap(ctx context.Context, box interval.Box) interval.Box {
+func (own *forms) trap(ctx context.Context, box interval.Box) {
 	ways := []func(context.Context, interval.Box){own.trapByGraph, own.trapByNetwork}
 	if len(box) > maxProven {
 		slices.Reverse(ways)
 	}
-	box = slices.Clone(box)
 	for _, way := range ways {
 		if !box.Bounded() && ctx.Err() == nil {
 			way(ctx, box)
 		}
 	}
-	return box
 }
 
 // trapByNetwork bounds each state by the range of its drive. A bound on one side may lead to one on the other, as
