@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
@@ -62,7 +63,7 @@ func (c *falsifier) at(x []float64) sample {
 	for i, bounds := range c.box {
 		x[i] = min(max(x[i], bounds.Lo), bounds.Hi)
 	}
-	if rate := c.measure.Append(nil, 0, x)[0]; rate-rate == 0 {
+	if rate := c.measure.Append(nil, 0, x)[0]; finite.Is(rate) {
 		return sample{x, rate}
 	}
 	return sample{x, math.Inf(-1)}
@@ -79,15 +80,17 @@ func (c *falsifier) search(ctx context.Context, equilibria []equilibrium.Point) 
 		return c.at(x)
 	}
 	const fewestSamples, mostSamples, sampledElements, beside = 12, 500, 20_000, 0.01
+	const firstFew, bestFew, mostEquilibria = 4, 3, 8 // from which to ascend
+	spreads := []float64{1, 1, 0.3, 0.1}              // of the region, as a rise may lie in a small part near its middle
 	var samples []sample
 	for i := 0; i < min(mostSamples, max(fewestSamples, sampledElements/len(c.box))) && ctx.Err() == nil; i++ {
-		samples = append(samples, around(c.box.Mid(), []float64{1, 1, 0.3, 0.1}[i%4]))
+		samples = append(samples, around(c.box.Mid(), spreads[i%len(spreads)]))
 	}
 	// The best samples may all lie on one plateau, so ascend from some others, and from beside equilibria, too.
-	starts := append([]sample{around(c.sys.Initial(), beside)}, samples[:min(4, len(samples))]...)
+	starts := append([]sample{around(c.sys.Initial(), beside)}, samples[:min(firstFew, len(samples))]...)
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(b.rate, a.rate) })
-	starts = append(samples[:min(3, len(samples))], starts...)
-	for _, p := range equilibria[:min(8, len(equilibria))] {
+	starts = append(samples[:min(bestFew, len(samples))], starts...)
+	for _, p := range equilibria[:min(mostEquilibria, len(equilibria))] {
 		starts = append(starts, around(p.State, beside))
 	}
 	for _, start := range starts {
@@ -107,6 +110,7 @@ func (c *falsifier) ascend(ctx context.Context, best sample) sample {
 	}
 	scale, direction := c.box.Widths(), make([]float64, len(c.box))
 	const maxSteps, firstStep, longestStep = 150, 0.02, 0.25 // steps are fractions of the region
+	const growth, shrinkage = 1.5, 3
 	for i, step, moved := 0, firstStep, true; i < maxSteps && step > smallestCell && ctx.Err() == nil; i++ {
 		if moved {
 			floats.MulTo(direction, c.slope.Append(nil, 0, best.x), scale)
@@ -116,9 +120,9 @@ func (c *falsifier) ascend(ctx context.Context, best sample) sample {
 		next := c.at(floats.AddScaledTo(make([]float64, len(scale)), best.x, step, direction))
 		moved = next.rate > best.rate
 		if moved {
-			best, step = next, min(1.5*step, longestStep)
+			best, step = next, min(growth*step, longestStep)
 		} else {
-			step /= 3
+			step /= shrinkage
 		}
 	}
 	return best

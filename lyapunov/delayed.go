@@ -24,11 +24,8 @@ func longestLag(sys *model.System) (longest float64, err error) {
 			return 0, expr.Errorf(delay.Pos, "this delay varies with time or the state, %s; make it constant", consequence)
 		case len(sys.Events) > 0:
 			return 0, expr.Errorf(delay.Pos, "the model has both delays and resets, %s; remove the event %s", consequence, sys.Events[0].Name)
-		}
-		for n := range expr.Dependents(append(sys.Rates(), delay.Of), append(sys.Vars(), delay.Var)...) {
-			if n.Op == expr.OpApply && n.Func.Jump {
-				return 0, expr.Errorf(delay.Pos, "the model has both delays and rates that switch, %s; use a steep tanh", consequence)
-			}
+		case switches(append(sys.Rates(), delay.Of), append(sys.Vars(), delay.Var)...):
+			return 0, expr.Errorf(delay.Pos, "the model has both delays and rates that switch, %s; use a steep tanh", consequence)
 		}
 		longest = max(longest, slices.Max(sys.Eval(sys.Start, sys.Initial(), delay.Lag)[0].Data))
 	}

@@ -32,7 +32,7 @@ const (
 	Unproven Verdict = "unproven" // no violation was found
 )
 
-// Descent is the verdict on a system's energy.
+// Descent is the verdict on a system's energy. Goroutines may share one.
 type Descent struct {
 	Verdict Verdict
 	// Reason says how the verdict is proven, or what stopped the proof.
@@ -64,7 +64,7 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 		}
 	}
 	if s.sys.Energy.DependsOn(s.sys.Time) {
-		return nil, expr.Errorf(s.sys.Spec.Energy.Pos, "the energy depends on t; Lyapunov's direct method here needs a function of the state alone")
+		return nil, expr.Errorf(cmp.Or(s.sys.Spec, &model.Spec{}).Energy.Pos, "the energy depends on t; Lyapunov's direct method here needs a function of the state alone")
 	}
 	energyFlaws, rateFlaws, where := s.flaws()
 	continuous := energyFlaws&discontinuous == 0 && rateFlaws&interval.Gap == 0
@@ -89,7 +89,7 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 	case !continuous:
 		d = &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: "the rate is never positive where it exists, but the energy may jump, or it or the rates be undefined" + where}
 	case sliding && d.Reason != gradientFlow:
-		d = &Descent{Verdict: Unproven, Reason: "the rate is never positive where it exists, but runs may slide along a kink of the energy"}
+		d = &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: "the rate is never positive where it exists, but runs may slide along a kink of the energy"}
 	}
 	s.falls = d.Verdict == Proven
 	s.strictly = s.strictly && s.falls && !s.jumps

@@ -41,8 +41,9 @@ func integral(f, u *expr.Node) *expr.Node {
 	return expr.Div(integrals[f.Func.Name].of(z), slope)
 }
 
-func switches(f, u *expr.Node) bool {
-	for n := range expr.Dependents([]*expr.Node{f}, u) {
+// switches reports whether some graphs jump as the variables change.
+func switches(graphs []*expr.Node, variables ...*expr.Node) bool {
+	for n := range expr.Dependents(graphs, variables...) {
 		if n.Op == expr.OpApply && n.Func.Jump {
 			return true
 		}
@@ -69,7 +70,7 @@ func innerLine(f, u *expr.Node) (z, slope *expr.Node, clamped bool) {
 		}
 		z = f.Args[0]
 	}
-	if slope = expr.Tangent(map[*expr.Node]*expr.Node{u: expr.Number(1)}, z)[0]; slope.DependsOn(u) || switches(z, u) {
+	if slope = expr.Tangent(map[*expr.Node]*expr.Node{u: expr.Number(1)}, z)[0]; slope.DependsOn(u) || switches([]*expr.Node{z}, u) {
 		return nil, nil, false
 	}
 	return z, slope, clamped

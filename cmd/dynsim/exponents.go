@@ -61,11 +61,5 @@ func (j *job) tellSpectrum(s *lyapunov.Spectrum) error {
 		j.report(f.key, f.value)
 	}
 	j.picture("exponents", func() *figure.Figure { return figure.Convergence(j.title(), s) })
-	return j.tableOf("exponents.csv", columns, len(s.Times), func(i int) []float64 {
-		row := []float64{s.Times[i]}
-		for _, history := range s.History {
-			row = append(row, history[i])
-		}
-		return row
-	})
+	return j.columnTable("exponents.csv", columns, append([][]float64{s.Times}, s.History...)...)
 }

@@ -80,12 +80,9 @@ func (s *simulation) analyseSignals(plot model.Plot, run *ode.Result) error {
 }
 
 func (j *job) curveTable(name string, columns []string, curves []spectrum.Curve) error {
-	positions := curves[0].Positions()
-	return j.tableOf(name, columns, len(positions), func(i int) []float64 {
-		row := []float64{positions[i]}
-		for _, c := range curves {
-			row = append(row, c.Values[i])
-		}
-		return row
-	})
+	values := [][]float64{curves[0].Positions()}
+	for _, c := range curves {
+		values = append(values, c.Values)
+	}
+	return j.columnTable(name, columns, values...)
 }

@@ -32,7 +32,7 @@ func reportRecall(s *simulation) error {
 		s.draw("recall", func() *figure.Figure { return figure.Recall(s.title(), memory, cue, r.Final) })
 		s.draw("patterns", func() *figure.Figure { return figure.Patterns("Stored patterns", memory) })
 		s.draw("overlaps", func() *figure.Figure { return overlaps.TimeSeries(s.title()) })
-		return s.tableOf("recall.csv", []string{"cue", "recalled"}, len(cue), func(i int) []float64 { return []float64{cue[i], recalled[i]} })
+		return s.columnTable("recall.csv", []string{"cue", "recalled"}, cue, recalled)
 	})
 	return nil
 }

@@ -37,3 +37,13 @@ func (j *job) tableOf(name string, columns []string, rows int, row func(int) []f
 func (j *job) matrixTable(name string, columns []string, m *mat.Dense) error {
 	return j.tableOf(name, columns, m.RawMatrix().Rows, m.RawRowView)
 }
+
+// columnTable is table for columns of one length.
+func (j *job) columnTable(name string, headings []string, columns ...[]float64) error {
+	return j.tableOf(name, headings, len(columns[0]), func(i int) (row []float64) {
+		for _, column := range columns {
+			row = append(row, column[i])
+		}
+		return row
+	})
+}

@@ -34,3 +34,11 @@ func TestALearnerRefusesUnfitPatternsAndHasTheVigilanceOfAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestALearnerRefusesToMixLabelledAndUnlabelledPatterns(t *testing.T) {
+	var l Learner
+	l.Learn([]float64{1, 0})
+	if got := l.LearnLabel([]float64{0, 1}, 7); got.Category != -1 || l.Err() == nil {
+		t.Errorf("got %v, and the labels %v", got, l.Labels)
+	}
+}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/models/art"
 )
 
@@ -84,4 +86,27 @@ func ExampleResult_Predict() {
 	}
 	fmt.Println(predictions[0].Class, predictions[1].Class)
 	// Output: plum apple
+}
+
+// What a network has learned outlives the program, and each category is a box around its patterns.
+func ExampleResult_Save() {
+	patterns := mat.NewDense(4, 2, []float64{1, 20, 5, 140, 2, 30, 4, 110})
+	system, err := art.Network{Family: art.Family{Coding: art.Complement, Scaling: art.MinMax, Algorithm: art.Discrete}, Patterns: patterns, Vigilance: 0.7}.Build()
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, _ := art.Run(context.Background(), system, nil)
+	box := result.Boxes()[1]
+	fmt.Printf("%.4g to %.4g\n", box.Low, box.High)
+
+	folder, _ := os.MkdirTemp("", "art")
+	defer os.RemoveAll(folder)
+	_, _ = result.Save(folder)
+	task := art.TaskOf(system)
+	saved, _ := task.Load(folder)
+	predictions, err := task.Predict(saved, expr.Array{Shape: expr.Shape{2}, Data: []float64{4.5, 120}})
+	fmt.Println(predictions[0].Category, err)
+	// Output:
+	// [4 110] to [5 140]
+	// 1 <nil>
 }

@@ -83,3 +83,14 @@ func ExampleBoltzmann() {
 	fmt.Printf("%.3f\n", mat.Col(nil, 0, probabilities))
 	// Output: [0.400 0.400 0.200 0.200 0.200]
 }
+
+// The least-squares line reaches 1/2 at an input of 7/6, so two points fall on its wrong side.
+func ExampleNetwork_Fits() {
+	inputs, targets := mat.NewDense(6, 1, []float64{-3, -2, -1, 1, 2, 3}), mat.NewDense(6, 1, []float64{0, 0, 0, 1, 0, 1})
+	fits, _ := train(learning.Feedforward{}.Build(learning.Lesson{Inputs: inputs, Targets: targets, Time: 50})).Fits()
+	fmt.Printf("%s\n%v\n", fits[0].Name, mat.Formatted(fits[0].Confusion()))
+	// Output:
+	// training
+	// ⎡3  1⎤
+	// ⎣1  1⎦
+}
