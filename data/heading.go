@@ -120,10 +120,10 @@ func (t *table) mayStartWithColumnNumbers() bool {
 	if slices.ContainsFunc(t.below, func(s spellings) bool { return s.decimal }) {
 		return true
 	}
-	switch {
-	case width == 1: // a count, or classes from 0
+	switch width {
+	case 1: // a count, or classes from 0
 		return !slices.IsSorted(t.values) && !slices.Contains(t.values[1:], 0)
-	case width == t.rows: // the weights of two neurons, or a matrix of distances
+	case t.rows: // the weights of two neurons, or a matrix of distances
 		return width > 2 && !t.looksLikeDistances()
 	}
 	return true
