@@ -21,6 +21,8 @@ func (s *search) record(c *curve, e event) bool {
 	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c, group: s.group, subspace: c.subspace}
 	kinked := c.kinked(e)
 	switch {
+	case kinked && math.Abs(e.position[s.n]-0.5) > 0.5-near: // a pole at an end of the range, as where a time constant is 0
+		return true
 	case turns(e.step) && (kinked || e.crossing > 0):
 		p.Type = Fold
 	case kinked:

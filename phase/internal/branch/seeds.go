@@ -201,7 +201,7 @@ func (s *search) admit(found []candidate) {
 		floats.Argsort(ranked, order)
 		peak := along(order[0], s.n)
 		on, between := s.trySeed(position, c.attracts, peak), s.trySeed(position, c.attracts, vector.Moved(peak, 1, along(order[min(1, s.n-1)], s.n)))
-		if !on && !between && !c.attracts {
+		if !on && !between && !c.attracts && s.linearise(position).atRest() {
 			s.warn("some equilibria are not isolated, and are left out; a conserved quantity does that, and so do phases of which only the differences matter: write the model with one state fewer")
 		}
 	}

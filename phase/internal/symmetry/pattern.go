@@ -13,6 +13,22 @@ type Pattern []int
 // Dimension returns the number of colours but 0.
 func (p Pattern) Dimension() int { return max(slices.Max(p), -slices.Min(p)) }
 
+// project returns the point of an unsigned pattern's subspace that is nearest to some states.
+func (p Pattern) project(states [][]float64) []float64 {
+	sums, counts, mean := make([]float64, len(p)+1), make([]float64, len(p)+1), make([]float64, len(p))
+	for _, x := range states {
+		for i, colour := range p {
+			sums[colour], counts[colour] = sums[colour]+x[i], counts[colour]+1
+		}
+	}
+	for i, colour := range p {
+		if colour != 0 && counts[colour] > 0 {
+			mean[i] = sums[colour] / counts[colour]
+		}
+	}
+	return mean
+}
+
 // A split records how a pattern was refined by a key for each element, so that the same can be tried on another.
 // Its slices go by rank, in the order of the colours and then the keys.
 type split struct {

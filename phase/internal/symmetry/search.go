@@ -9,6 +9,12 @@ import (
 // rounding is the share of its size by which a rate may change when a sum is taken in another order.
 const rounding = 1e-11
 
+const (
+	places = 3
+	// small is a small share of a range.
+	small = 0.01
+)
+
 // ratesOn returns the rates at a state of the pattern's subspace that is otherwise in general position.
 func (g *Group) ratesOn(p Pattern, round int) []float64 {
 	x, rates := make([]float64, len(p)), make([]float64, len(p))
@@ -16,9 +22,12 @@ func (g *Group) ratesOn(p Pattern, round int) []float64 {
 		// Weyl's sequence of the golden ratio, scrambled so that sums of values do not agree by accident.
 		_, share := math.Modf(math.Phi * math.Sqrt(float64(abs(colour)*(round+2))+math.Pi) * 1e3)
 		if colour != 0 {
-			x[i] = float64(sign(colour)) * (0.01 + share/3)
+			x[i] = float64(sign(colour)) * (small + share/3)
 		}
-		if g.ranges[i] == 0 && round%2 == 1 { // a rectified rate may be flat on one side
+		// A rectified or saturated rate may be flat in one place, so the rounds try several.
+		if round%places == 1 {
+			x[i] = g.typical[i] + small*x[i]
+		} else if round%places == 2 && g.ranges[i] == 0 {
 			x[i] = -x[i]
 		}
 	}
@@ -34,9 +43,8 @@ func (g *Group) ratesOn(p Pattern, round int) []float64 {
 
 // refine splits the colours of a pattern by their rates until that splits no more.
 func (g *Group) refine(p Pattern) (Pattern, []split) {
-	const idleRounds = 2
 	var splits []split
-	for idle := 0; idle < idleRounds && p.cell() != nil; {
+	for idle := 0; idle < places && p.cell() != nil; {
 		rates := g.ratesOn(p, len(splits))
 		q, s := p.split(rates, func(i int) float64 { return rounding * max(g.sizes[i], math.Abs(rates[i])) })
 		if idle++; q.Dimension() > p.Dimension() {

@@ -44,6 +44,8 @@ type Group struct {
 	rate   Rate
 	ranges Pattern // elements with one range share a colour, which is 0 if the range is symmetric about 0
 	order  *big.Int
+	// typical is a state near the given ones that every symmetry fixes.
+	typical []float64
 	// A symmetry must hold at each witness, to within rounding at the size of each element's rate.
 	witnesses, rates [][]float64
 	sizes            []float64
@@ -58,7 +60,7 @@ func trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
 
 // Find returns the symmetries of the box from low to high. They are tested at random states, and beside the given ones.
 func Find(rate Rate, low, high []float64, states [][]float64) *Group {
-	const randomStates, beside = 4, 0.01
+	const randomStates = 4
 	n, random := len(low), rand.New(rand.NewPCG(1, 1))
 	g := &Group{rate: rate, ranges: make(Pattern, n), sizes: make([]float64, n)}
 	var distinct []float64
@@ -74,7 +76,7 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 		x, rates := make([]float64, n), make([]float64, n)
 		for i := range x {
 			if x[i] = low[i] + random.Float64()*(high[i]-low[i]); k >= randomStates {
-				x[i] = beside*x[i] + (1-beside)*states[k-randomStates][i]
+				x[i] = small*x[i] + (1-small)*states[k-randomStates][i]
 			}
 		}
 		rate(rates, x, len(g.witnesses))
@@ -89,6 +91,7 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 	if len(g.witnesses) < 2 {
 		return trivial(n)
 	}
+	g.typical = g.ranges.project(states)
 	g.Generators, g.order = g.automorphisms(g.ranges)
 	return g
 }
