@@ -38,6 +38,8 @@ type Solver struct {
 	MinDamping float64
 	// MaxStep, unless it is 0, shortens longer steps.
 	MaxStep float64
+	// Reuse is the contraction below which a Jacobian is kept. With 0 it is 0.01, so that each further step gains two digits.
+	Reuse float64
 
 	residual, step, next, trial []float64
 }
@@ -54,8 +56,7 @@ type Result struct {
 
 const (
 	defaultMinDamping = 1.0 / 1024
-	// reuseBelow is the contraction at which a Jacobian is kept: each further step then gains two digits for one residual.
-	reuseBelow = 0.01
+	defaultReuse      = 0.01
 )
 
 // Solve moves x towards a root, and leaves it at the best point that it reached. A step is accepted
@@ -96,7 +97,7 @@ func (s *Solver) Solve(ctx context.Context, p Problem, x []float64) (r Result) {
 		}
 		copy(x, s.trial)
 		s.step, s.next = s.next, s.step
-		reuse = damping == 1 && (next <= reuseBelow*r.Step || next <= s.Tolerance)
+		reuse = damping == 1 && (next <= cmp.Or(s.Reuse, defaultReuse)*r.Step || next <= s.Tolerance)
 	}
 	return r
 }

@@ -33,7 +33,7 @@ func (c *curve) pieces() (pieces [][]*node) {
 	var piece []*node
 	var last *spectrum
 	flush := func() {
-		if len(piece) > 1 && last != nil {
+		if last != nil && slices.ContainsFunc(piece, func(n *node) bool { return distance(n.position, piece[0].position) > near/10 }) {
 			for i, n := range piece {
 				piece[i] = &node{position: n.position, spectrum: last}
 			}
@@ -142,7 +142,7 @@ func (f *Family) settings() continuation.Settings[*node] {
 	)
 	s := continuation.Settings[*node]{
 		First: 3 * near, Longest: longest, Shortest: 1e-8, Bend: bend, Tolerance: continuation.Tight, Steps: 50_000, Loops: true,
-		Outside: func(p *point) float64 { return f.outside(p.Info.position) },
+		Outside: exit(func(p *point) []float64 { return f.excesses(p.Info.position) }),
 	}
 	if f.n > MaxDense {
 		s.Longest, s.Bend = 2*longest, 2*bend
@@ -171,6 +171,9 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 
 // visit adds a step with its bifurcations to a curve, and reports whether the curve goes on.
 func (s *search) visit(c *curve, w *watch, st step) bool {
+	if end := st.To.Info; end.notStable > end.unstable && math.Abs(end.share()-st.From.Info.share()) < same/100*st.Length() {
+		return false // a line of equilibria at one value, as a piecewise linear model has
+	}
 	st, fires := s.untilThreshold(st)
 	from := st.From
 	for _, e := range w.events(st) {

@@ -127,7 +127,17 @@ func (d *Diagram) warn(format string, args ...any) {
 	}
 }
 
-func (s *search) value(position []float64) float64 { return s.parameters[0].Value(position[s.n]) }
+// value returns that of the parameter, and an end of its range exactly.
+func (s *search) value(position []float64) float64 {
+	switch share, vary := position[s.n], s.parameters[0]; {
+	case share < same/100:
+		return vary.From
+	case share > 1-same/100:
+		return vary.To
+	default:
+		return vary.Value(share)
+	}
+}
 
 // name returns that of the parameter.
 func (s *search) name() string {

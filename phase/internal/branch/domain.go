@@ -4,21 +4,40 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// outside returns how far a position is beyond the box or the ranges, in their widths. It is negative within.
-func (f *Family) outside(position []float64) float64 {
+// excesses returns how far each element of a position is beyond its range, as a share of that. It is negative within.
+func (f *Family) excesses(position []float64) []float64 {
 	const margin = 1e-6 // a branch may lie on an edge of the box, as a population of 0 does
-	beyond := math.Inf(-1)
+	beyond := make([]float64, len(position))
 	for i, unit := range f.unit {
 		x := position[i] * unit
-		beyond = max(beyond, max(f.low[i]-x, x-f.high[i])/(f.high[i]-f.low[i])-margin)
+		beyond[i] = max(f.low[i]-x, x-f.high[i])/(f.high[i]-f.low[i]) - margin
 	}
-	for _, share := range position[f.n:] {
-		beyond = max(beyond, -share, share-1)
+	for k, share := range position[f.n:] {
+		beyond[f.n+k] = max(-share, share-1)
 	}
 	return beyond
+}
+
+func (f *Family) outside(position []float64) float64 { return slices.Max(f.excesses(position)) }
+
+// exit returns a function for [continuation.Settings.Outside]. Once a point is outside, it measures only the excess that
+// was largest there, so that an edge along which the curve runs does not hide the root.
+func exit(excesses func(*point) []float64) func(*point) float64 {
+	edge := -1
+	return func(p *point) float64 {
+		beyond := excesses(p)
+		if largest := floats.MaxIdx(beyond); edge < 0 && beyond[largest] <= 0 {
+			return beyond[largest]
+		} else if edge < 0 {
+			edge = largest
+		}
+		return beyond[edge]
+	}
 }
 
 // joinEdges makes the range of each angle that has a whole turn exactly that, and moves its seam off the round value

@@ -76,7 +76,7 @@ func (p *Plane) start(c *locus, guess []float64, held int) bool {
 	first := continuation.Correct(c, guess, along(held, len(guess)), continuation.Tight)
 	if first == nil || distance(first.U, guess) > beside {
 		return false
-	} else if outside(first) > 0 || p.known(c.kind, first) {
+	} else if slices.Max(excesses(first)) > 0 || p.known(c.kind, first) {
 		return true
 	}
 	before := len(p.Points)
@@ -107,13 +107,13 @@ func (p *Plane) leave(c *locus, position []float64) {
 	}
 }
 
-// outside is positive beyond the box and the ranges, and where a Hopf curve has become one of neutral saddles.
-func outside(at *point) float64 {
+// excesses has one more than the family's, which is positive where a Hopf curve has become one of neutral saddles.
+func excesses(at *point) []float64 {
 	c := at.Problem.(*locus)
 	if c.kind == Hopf {
-		return max(c.outside(at.Info.position), -at.U[len(at.U)-1])
+		return append(c.excesses(at.Info.position), -at.U[len(at.U)-1])
 	}
-	return c.outside(at.Info.position)
+	return c.excesses(at.Info.position)
 }
 
 func (p *Plane) equivalent(a, b []float64, tolerance float64) bool {
@@ -143,7 +143,7 @@ func (p *Plane) known(kind string, at *point) bool {
 // extend follows a curve one way, and reports whether it closes.
 func (p *Plane) extend(first *point) (nodes []*node, closed bool) {
 	settings := p.family.settings()
-	settings.Adapt, settings.Outside, settings.Steps = adapted, outside, settings.Steps/10
+	settings.Adapt, settings.Outside, settings.Steps = adapted, exit(excesses), settings.Steps/10
 	nodes, last := []*node{first.Info}, first
 	end := continuation.Follow(p.ctx, first, settings, func(st step) bool {
 		inside, goesOn := p.locate(st)

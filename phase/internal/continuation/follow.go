@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Settings say how a curve is followed. The functions are optional.
@@ -81,7 +83,7 @@ func Follow[I any](ctx context.Context, start *Point[I], s Settings[I], visit fu
 
 // try returns a step of length h and the angle by which it bends. The step has no end if it is refused.
 func (s *Settings[I]) try(from *Point[I], h float64) (step Step[I], bend float64) {
-	guess := Moved(from.U, h, from.Tangent)
+	guess := vector.Moved(from.U, h, from.Tangent)
 	u := Solve(from.Problem, guess, from.Tangent, s.Tolerance)
 	// An arc of a circle leaves its tangent by half its bend. More means a jump to another curve.
 	if u == nil || floats.Distance(u, guess, 2) > s.Bend*h {
@@ -100,7 +102,7 @@ func (s *Settings[I]) try(from *Point[I], h float64) (step Step[I], bend float64
 
 // cut shortens a step that passes the start or leaves the domain, and says which. Otherwise it returns Stopped.
 func (s *Settings[I]) cut(step Step[I], start *Point[I]) (Step[I], End) {
-	if s.Loops && floats.Dot(Moved(start.U, -1, step.From.U), start.Tangent) > 0 && step.Passes(start.U) {
+	if s.Loops && floats.Dot(vector.Moved(start.U, -1, step.From.U), start.Tangent) > 0 && step.Passes(start.U) {
 		return Step[I]{step.From, Describe(step.To.Problem, start.U, step.To.Tangent)}, Closed
 	}
 	if s.Outside != nil && s.Outside(step.To) > 0 {

@@ -3,6 +3,7 @@
 package continuation
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 )
 
 // A Problem is N equations F(u) = 0 in N+1 unknowns, which are scaled so that the Euclidean length of a change tells
@@ -98,46 +100,41 @@ func Describe[I any](p Problem[I], u, direction []float64) *Point[I] {
 	return &Point[I]{p, u, tangent, info}
 }
 
-// Solve is [Correct] without the tangent and the analysis. It is Newton's method, which keeps a Jacobian for as long
-// as the corrections shrink quickly.
+// Solve is [Correct] without the tangent and the analysis.
 func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []float64 {
 	const (
-		iterations  = 16
-		contraction = 0.2  // a slower one calls for a new Jacobian
-		rounding    = 1e3  // corrections that stall within this many tolerances are at the level of rounding
-		coarsest    = 3e-6 // but never larger ones, which only need a new Jacobian
+		jacobians = 6
+		reuse     = 0.2  // a factorisation costs many residuals
+		rounding  = 1e3  // corrections that stall within this many tolerances are at the level of rounding
+		coarsest  = 3e-6 // but never larger ones
 	)
-	n := len(guess) - 1
-	u, residual, step := slices.Clone(guess), make([]float64, n+1), make([]float64, n+1)
-	solve, last := p.Linearize(u, normal), math.Inf(1)
-	correction := func() float64 {
-		if copy(step, residual); solve == nil || !solve(step) {
-			return math.NaN()
-		}
-		return floats.Norm(step, 2)
+	n, u := len(guess)-1, slices.Clone(guess)
+	root := math.Sqrt(float64(n + 1)) // Newton's method measures a root mean square
+	residual := func(dst, u []float64) {
+		p.Residual(dst[:n], u)
+		dst[n] = 0
 	}
-	for range iterations {
-		p.Residual(residual[:n], u)
-		size := correction()
-		if size > contraction*last {
-			if size < min(rounding*tolerance, coarsest) {
-				return u
-			}
-			solve = p.Linearize(u, normal)
-			size = correction()
-		}
-		if !(size < 2*last) {
-			return nil
-		}
-		floats.Sub(u, step)
-		if last = size; size < tolerance {
-			return u
-		}
+	method := newton.Solver{Tolerance: tolerance / root, Jacobians: jacobians, MinDamping: 1, Reuse: reuse}
+	result := method.Solve(context.Background(), newton.Problem{Residual: residual, Linear: &onPlane[I]{problem: p, normal: normal}}, u)
+	if !result.Converged && !(result.Step*root < min(rounding*tolerance, coarsest)) {
+		return nil
 	}
-	return nil
+	return u
 }
 
-// Moved returns u + s v.
-func Moved(u []float64, s float64, v []float64) []float64 {
-	return floats.AddScaledTo(make([]float64, len(u)), u, s, v)
+// onPlane is the [newton.Linear] of a problem whose corrections keep to a plane.
+type onPlane[I any] struct {
+	problem Problem[I]
+	normal  []float64
+	solve   Solver
+}
+
+func (l *onPlane[I]) Linearize(u []float64) bool {
+	l.solve = l.problem.Linearize(u, l.normal)
+	return l.solve != nil
+}
+
+func (l *onPlane[I]) Solve(step, residual []float64) bool {
+	copy(step, residual)
+	return l.solve(step)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Step is a short arc of a curve, between two points of one problem.
@@ -13,14 +15,14 @@ type Step[I any] struct{ From, To *Point[I] }
 func (s Step[I]) Length() float64 { return floats.Distance(s.From.U, s.To.U, 2) }
 
 func (s Step[I]) chord() []float64 {
-	chord := Moved(s.To.U, -1, s.From.U)
+	chord := vector.Moved(s.To.U, -1, s.From.U)
 	floats.Scale(1/floats.Norm(chord, 2), chord)
 	return chord
 }
 
 // Interpolate returns the point of Hermite's cubic at a share of the step.
 func (s Step[I]) Interpolate(share float64) []float64 {
-	u, length := Moved(s.From.U, share*share*(3-2*share), Moved(s.To.U, -1, s.From.U)), s.Length()
+	u, length := vector.Moved(s.From.U, share*share*(3-2*share), vector.Moved(s.To.U, -1, s.From.U)), s.Length()
 	floats.AddScaled(u, length*share*(1-share)*(1-share), s.From.Tangent)
 	floats.AddScaled(u, -length*share*share*(1-share), s.To.Tangent)
 	return u
@@ -116,8 +118,8 @@ func (s Step[I]) Passes(u []float64) bool {
 		return false
 	}
 	chord := s.chord()
-	guess := s.Interpolate(floats.Dot(Moved(u, -1, s.From.U), chord) / length)
-	floats.AddScaled(guess, floats.Dot(Moved(u, -1, guess), chord), chord)
+	guess := s.Interpolate(floats.Dot(vector.Moved(u, -1, s.From.U), chord) / length)
+	floats.AddScaled(guess, floats.Dot(vector.Moved(u, -1, guess), chord), chord)
 	on := Solve(s.To.Problem, guess, chord, Tight)
 	return on != nil && floats.Distance(on, u, 2) < same
 }
