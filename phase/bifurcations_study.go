@@ -65,14 +65,26 @@ func newStudy(ctx context.Context, sys *model.System, parameters ...Parameter) (
 		}
 		sys = s.sys
 	}
-	if s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...); err != nil || len(sys.Delays) > 0 {
-		return s, err
+	return s, s.compile(sys, parameters)
+}
+
+func (s *study) compile(sys *model.System, parameters []Parameter) (err error) {
+	if s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...); err != nil {
+		return err
 	}
 	if s.sys, s.totals = s.family.WithTotalsHeld(); s.totals > 0 {
-		s.family, err = branch.NewFamily(s.sys, s.region.Min, s.region.Max, s.ranges...)
+		sys = s.sys
+		s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...)
 	}
-	s.cycles = orbit.New(s.sys)
-	return s, err
+	for _, input := range sys.Inputs {
+		if slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == input.Name }) && !governs(sys, input) {
+			return invalid("%.60s changes no equilibrium or cycle; vary a parameter that the rates depend on", input.Name)
+		}
+	}
+	if len(sys.Delays) == 0 {
+		s.cycles = orbit.New(sys)
+	}
+	return err
 }
 
 // free sets the ranges, and returns the system with the parameters as inputs and without events that change nothing.
@@ -99,8 +111,8 @@ func (s *study) free(sys *model.System, parameters []Parameter) (*model.System, 
 	first := 0
 	for _, input := range free.Inputs {
 		if k := slices.Index(names, input.Name); k >= 0 {
-			if s.ranges[k].Input = first; len(input.Default) != 1 || !governs(free, input) {
-				return nil, invalid("%.60s must be one number that the rates depend on; to vary an array, write it in terms of a new parameter", input.Name)
+			if s.ranges[k].Input = first; len(input.Default) != 1 {
+				return nil, invalid("%.60s must be one number; to vary an array, write it in terms of a new parameter", input.Name)
 			}
 		}
 		first += len(input.Default)

@@ -93,3 +93,27 @@ func TestNoClosedBranchIsMissed(t *testing.T) {
 		near(t, "the second fold", d.Points[1].Value, p+radius, 1e-9)
 	}
 }
+
+func TestASymmetryThatFailsInOneSmallPlaceIsNotUsed(t *testing.T) {
+	t.Parallel()
+	const bump = "0.5*relu(0.04 - abs(x - 0.37))"
+	d := diagram(t, "x' = p - x; y' = p - y + "+bump, square, -1, 1)
+	highest := 0.0
+	for _, b := range d.Branches {
+		for i, x := range b.States {
+			near(t, "y", x[1], b.Values[i]+0.5*max(0.04-math.Abs(x[0]-0.37), 0), 1e-8)
+			highest = max(highest, x[1]-x[0])
+		}
+	}
+	near(t, "the top of the bump", highest, 0.02, 1e-5)
+}
+
+func TestAConservedTotalMayBeTheParameter(t *testing.T) {
+	t.Parallel()
+	// An infection takes hold once the population exceeds 1/2.
+	sys := system(t, "S' = I - 2*S*I; I' = 2*S*I - I", "total = 1", "S = total - 0.1; I = 0.1", "S = [0, 2]; I = [0, 2]")
+	d := must(phase.Bifurcations(t.Context(), sys, "total", 0.1, 1.5))(t)
+	if describe(d) != "transcritical 0.5" || d.Totals != 1 {
+		t.Error(describe(d), d.Totals)
+	}
+}

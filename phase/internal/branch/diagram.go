@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
@@ -88,16 +90,42 @@ const mostWork = 4e10
 
 // Diagram follows the equilibria of a family with one parameter.
 func (f *Family) Diagram(ctx context.Context) *Diagram {
+	s := f.search(ctx, nil)
+	if !s.symmetriesHold() {
+		s = f.search(ctx, symmetry.Trivial(f.n))
+	}
+	s.list()
+	return &s.Diagram
+}
+
+// search follows all the curves that it can find, with the given symmetries or else those that it finds.
+func (f *Family) search(ctx context.Context, group *symmetry.Group) *search {
 	own := *f // with units and a budget of its own
-	s := &search{Family: &own, ctx: ctx}
+	s := &search{Family: &own, ctx: ctx, group: group}
 	s.start()
 	s.followSeeds()
 	if s.Complete = s.excludeFolds(); !s.Complete {
 		s.startMore()
 		s.followSeeds()
 	}
-	s.list()
-	return &s.Diagram
+	return s
+}
+
+// symmetriesHold checks that the images of the curves are at rest, since the symmetries were tested only at some states.
+func (s *search) symmetriesHold() bool {
+	const mostGenerators = 4 // at each node, in turn
+	generators, turn := s.group.Generators, 0
+	for _, c := range s.curves {
+		for _, n := range c.nodes {
+			for k := 0; k < min(len(generators), mostGenerators) && n.spectrum != nil; k, turn = k+1, turn+1 {
+				image := generators[turn%len(generators)].Apply(n.position)
+				if floats.Norm(s.rate(image), 2) > n.noise && !s.linearise(image).atRest() {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 func (s *search) spent() bool { return s.work > mostWork || s.ctx.Err() != nil }

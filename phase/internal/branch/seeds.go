@@ -53,7 +53,9 @@ func (s *search) start() {
 		found = append(found, s.byRuns()...)
 	}
 	s.zoom(found)
-	s.group = s.symmetries(found)
+	if s.group == nil {
+		s.group = s.symmetries(found)
+	}
 	s.admit(found)
 }
 

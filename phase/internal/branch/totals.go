@@ -47,7 +47,7 @@ func (f *Family) WithTotalsHeld() (*model.System, int) {
 // totals returns an orthonormal basis of the directions in which the rates have no part at any of many random
 // positions, and a typical rate.
 func (f *Family) totals() (basis [][]float64, speed float64) {
-	const spare, rounding = 12, 1e-13
+	const spare, rounding = 300, 1e-13 // a rectified rate may be 0 in most of the box
 	if f.n > MaxFactorised || f.delays != nil || len(f.sys.Events) > 0 || slices.Max(f.turns) > 0 {
 		return nil, 0
 	}

@@ -55,8 +55,8 @@ type Group struct {
 // mostEvaluations bounds a search, for each element of the state. One that needs more finds no symmetry.
 const mostEvaluations = 200
 
-// trivial returns the group of a system of n elements that has no symmetry.
-func trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
+// Trivial returns the group of a system of n elements that has no symmetry.
+func Trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
 
 // Find returns the symmetries of the box from low to high. They are tested at random states, and beside the given ones.
 func Find(rate Rate, low, high []float64, states [][]float64) *Group {
@@ -89,7 +89,7 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 		}
 	}
 	if len(g.witnesses) < 2 {
-		return trivial(n)
+		return Trivial(n)
 	}
 	g.typical = g.ranges.project(states)
 	g.Generators, g.order = g.automorphisms(g.ranges)
