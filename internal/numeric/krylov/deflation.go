@@ -70,10 +70,12 @@ func (a *arnoldi) unstable(ctx context.Context, random *rand.Rand, n, most, limi
 	for m := min(first, limit); a.grow(ctx, random, n, m); m = min(m*3/2, limit) {
 		pairs, _ := a.ritz(most+2, Order)
 		count := slices.IndexFunc(pairs, func(p Pair) bool { return real(p.Value) < -noise })
-		if count < 0 || count > most {
-			if count = len(pairs); !slices.ContainsFunc(pairs[:min(count, most+1)], func(p Pair) bool { return p.Residual > max(real(p.Value), noise) }) {
-				return pairs, nil
-			}
+		if count < 0 {
+			count = len(pairs)
+		}
+		inDoubt := func(p Pair) bool { return p.Residual > max(real(p.Value), noise) }
+		if count > most && !slices.ContainsFunc(pairs[:most+1], inDoubt) {
+			return pairs[:count], nil
 		}
 		end := min(count+1, len(pairs))
 		if end < len(pairs) && imag(pairs[count].Value) > 0 {
