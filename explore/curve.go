@@ -9,7 +9,7 @@ import (
 const (
 	finestCells = 500    // along a side of the window, so about a pixel each
 	longestLine = 4      // in such cells
-	mostPoints  = 30_000 // at one size of the cells
+	mostPoints  = 15_000 // at one size of the cells
 )
 
 // A curve is the picture of a run in a window. It leaves out what would only be drawn over itself, so its size follows

@@ -36,13 +36,13 @@ func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
 	if !slices.ContainsFunc(v.sliders, func(s slider) bool { return s.Name == v.Vary.Name }) {
 		return fmt.Errorf("%.60q has no slider", v.Vary.Name)
 	}
+	var notes []string
+	if omitted := phase.Omitted(v.whole); omitted != nil {
+		notes = []string{"The rates are taken " + strings.Join(omitted, ", ")}
+	}
 	found, err := phase.Bifurcations(ctx, v.flow.System, v.Vary.Name, v.Vary.From, v.Vary.To)
 	if err != nil {
-		return err
-	}
-	notes := phase.Omitted(v.whole)
-	if v.Hold {
-		notes = v.caveats()
+		return fmt.Errorf("%s%w", strings.Join(append(notes, ""), ". "), err)
 	}
 	d, stability := &diagram{Size: v.system.Size()}, map[bool]string{true: "stable", false: "unstable"}
 	for _, b := range found.Branches {
@@ -63,7 +63,7 @@ func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
 		})
 	}
 	if slices.ContainsFunc(found.Branches, func(b phase.Branch) bool { return b.Copies > 2 }) { // mirror images are both listed
-		notes = append(notes, "with one branch for all that a symmetry makes equivalent")
+		notes = append(notes, "one branch stands for all that a symmetry makes equivalent")
 	}
 	d.Note = strings.Join(append(notes, found.Warnings...), "; ")
 	return send(w, update{Diagram: d})

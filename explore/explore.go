@@ -121,7 +121,7 @@ func (h *Handler) computing(respond responder) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := h.compute(w, r, respond)
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("this takes more than %v, and is shown as far as it got; the commands phase, attractors and bifurcations have no such limit", h.timeout)
+			err = fmt.Errorf("this takes more than %v, and was stopped; the commands phase, attractors and bifurcations have no such limit", h.timeout)
 		}
 		if err == nil {
 			return

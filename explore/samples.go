@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// chartColumns is more than a chart has pixels across.
-const chartColumns = 1000
+// chartColumns is about as many as a chart has pixels across.
+const chartColumns = 500
 
 // A sample is a run at one time.
 type sample struct {
@@ -49,13 +49,15 @@ func (s *samples) add(next sample) {
 
 // kept returns the samples in the order of the run.
 func (s *samples) kept() (kept []sample) {
-	for _, c := range &s.columns {
-		if c.last.order > 0 {
-			kept = append(kept, c.last, c.low[0], c.low[1], c.high[0], c.high[1])
+	inOrder := func(a, b sample) int {
+		return cmp.Or(cmp.Compare(a.t*s.span, b.t*s.span), cmp.Compare(a.order, b.order))
+	}
+	for i := range s.columns {
+		if c := &s.columns[i]; c.last.order > 0 {
+			column := []sample{c.low[0], c.low[1], c.high[0], c.high[1], c.last}
+			slices.SortFunc(column, inOrder)
+			kept = append(kept, slices.CompactFunc(column, func(a, b sample) bool { return a.t == b.t && a.at == b.at })...)
 		}
 	}
-	slices.SortFunc(kept, func(a, b sample) int {
-		return cmp.Or(cmp.Compare(s.elapsed(a.t), s.elapsed(b.t)), cmp.Compare(a.order, b.order))
-	})
-	return slices.CompactFunc(kept, func(a, b sample) bool { return a.t == b.t && a.at == b.at })
+	return kept
 }

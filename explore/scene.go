@@ -3,6 +3,8 @@ package explore
 import (
 	"fmt"
 	"strings"
+
+	"github.com/dynsim/dynsim/phase"
 )
 
 // A scene is what the page needs around the picture.
@@ -50,28 +52,28 @@ func (v *view) holdable() string {
 	switch {
 	case v.whole.Size() > 2:
 		return "the rest"
-	case v.whole.Spec != nil && !v.whole.Autonomous():
+	case v.whole.Spec != nil && !v.whole.Autonomous() || v.Hold:
 		return timeSlider
 	}
 	return ""
 }
 
 // explanation says which system each layer belongs to, where they differ.
-func (v *view) explanation() string {
-	var sentences []string
+func (v *view) explanation() (text string) {
 	switch caveats := strings.Join(v.caveats(), "; "); {
 	case caveats == "":
 	case v.Hold:
-		sentences = []string{fmt.Sprintf("Everything, runs too: %s.", caveats)}
+		text = fmt.Sprintf("Everything, runs too: %s.", caveats)
 	case v.settling.Drive() > 0:
-		sentences = []string{fmt.Sprintf("Flow and nullclines: %s. Runs, cycles and basins have the drive, of period %s; dots are a period apart.", caveats, brief(v.settling.Drive()))}
+		text = fmt.Sprintf("Flow and nullclines: %s. Runs, cycles and basins have the drive, of period %s; dots are a period apart.", caveats, brief(v.settling.Drive()))
 	case v.projected():
-		sentences = []string{fmt.Sprintf("Flow and nullclines: %s. Runs, equilibria, cycles and basins are those of all %d states, seen on this plane.", caveats, v.system.Size())}
+		whole := append([]string{fmt.Sprintf("all %d states", v.system.Size())}, phase.Omitted(v.whole)...)
+		text = fmt.Sprintf("Flow and nullclines: %s. Equilibria, cycles and basins: %s. Runs follow the whole model.", caveats, strings.Join(whole, "; "))
 	default:
-		sentences = []string{fmt.Sprintf("Portrait: %s. Runs follow the whole model.", caveats)}
+		text = fmt.Sprintf("Portrait: %s. Runs follow the whole model.", caveats)
 	}
 	if len(v.system.Delays) > 0 {
-		sentences = append(sentences, "With delays, the flow and the starts are those of a constant history, so runs may cross.")
+		text += " With delays, the flow and the starts are those of a constant history, so runs may cross."
 	}
-	return strings.Join(sentences, " ")
+	return strings.TrimSpace(text)
 }

@@ -116,7 +116,11 @@ func (m Model) file() string {
 func (v *view) currentSliders() []slider {
 	sliders := withValues(v.sliders, v.whole)
 	if _, moved := v.Changes[timeSlider]; moved || v.whole.Spec != nil && !v.whole.Autonomous() {
-		sliders = append(sliders, timeOf(v.whole, v.System))
+		place := 0
+		if v.System.Autonomous() { // a slider has brought it, and must not move from under the hand
+			place = len(sliders)
+		}
+		sliders = slices.Insert(sliders, place, timeOf(v.whole, v.System))
 	}
 	return sliders
 }
