@@ -61,15 +61,29 @@ func (d *document) syntaxError(err error) {
 		fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "lists nest deeper than the limit of %d", expr.MaxRank)
 	case strings.Contains(context, "simple key") || strings.Contains(context, "quoted"):
 		mark = cause.ContextMark // the scanner noticed only later
-	case strings.Contains(context, "flow") && cause.ContextMark.Line > 0 && cause.ContextMark.Line < mark.Line && !strings.ContainsAny(d.line(mark.Line), "]}"):
-		fail(expr.Pos{File: d.file, Line: cause.ContextMark.Line, Column: cause.ContextMark.Column}, "this bracket is still open on line %d; close it, and put commas between its items", mark.Line)
+	case strings.Contains(context, "flow") && cause.ContextMark.Line > 0 && cause.ContextMark.Line < mark.Line && outsideBrackets().MatchString(d.line(mark.Line)):
+		fail(d.openBracket(cause.ContextMark, mark.Line), "this bracket is still open on line %d; close it, and put commas between its items", mark.Line)
 	case strings.Contains(cause.Message, "mapping values") && strings.Count(d.line(mark.Line), ":") == 1 && lacksColon().MatchString(d.line(mark.Line-1)):
 		fail(expr.Pos{File: d.file, Line: mark.Line - 1, Column: 1}, "this line has no colon with a space after it; write name: value, or end a heading with a colon")
 	}
 	fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, firstHint(syntaxHints, d.line(mark.Line)))
 }
 
-var lacksColon = input.Pattern(`^\s*[^\s:#]([^:]|:\S)*$`)
+var (
+	lacksColon      = input.Pattern(`^\s*[^\s:#]([^:]|:\S)*$`)
+	outsideBrackets = input.Pattern(`^\s*- |^[^\]}]*$`)
+	openRow         = input.Pattern(`\[\s*[^\s\[\]#][^\[\]]*\n\s*\[`)
+)
+
+// openBracket returns the place of a row that is not closed before the next begins, or else that of the whole list.
+func (d *document) openBracket(list yaml.Mark, end int) expr.Pos {
+	for line := list.Line; line < end; line++ {
+		if row := openRow().FindStringIndex(d.line(line) + "\n" + d.line(line+1)); row != nil {
+			return expr.Pos{File: d.file, Line: line, Column: row[0] + 1}
+		}
+	}
+	return expr.Pos{File: d.file, Line: list.Line, Column: list.Column}
+}
 
 // line returns the start of a line, or nothing if there is none of that number.
 func (d *document) line(number int) string {

@@ -120,9 +120,35 @@ func encodingOf(d family.Draft, values []float64) encoding {
 		return encoding{}
 	}
 	if slices.ContainsFunc(values, func(x float64) bool { return x != low && x != high }) {
-		d.Fail("patterns", "patterns has shades from %g to %g, but a neuron stores only on or off; choose a threshold, as in (...) > %g", low, high, (low+high)/2)
+		const message = "patterns has shades from %g to %g, but a neuron stores only on or off; choose a threshold, as in (...) > %g"
+		panic(expr.Errorf(placeOf(model.Find(d.Parameters, "patterns"), rarest(values), len(values)), message, low, high, (low+high)/2))
 	}
 	return encoding{off: low, on: high}
+}
+
+// rarest returns the position of the value that occurs least, which is the likeliest slip.
+func rarest(values []float64) (position int) {
+	counts := map[float64]int{}
+	for _, x := range values {
+		counts[x]++
+	}
+	for i, x := range values {
+		if counts[x] < counts[values[position]] {
+			position = i
+		}
+	}
+	return position
+}
+
+// placeOf returns where a flat element of a definition with so many is written, as far as its lists tell.
+func placeOf(def *model.Def, element, size int) expr.Pos {
+	pos := def.Pos
+	for value := def.Value; len(value.Items) > 0; {
+		size /= len(value.Items)
+		value, element = value.Items[element/size], element%size
+		pos = value.Pos
+	}
+	return pos
 }
 
 // bipolar returns the expression for values in this encoding as -1 and 1.
