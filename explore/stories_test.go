@@ -212,8 +212,10 @@ func editingTheRun(p *tab) {
 	p.expect(`location.hash.includes("duration=3") && box("#runs .start").x > box("#marks .saddle").x`)
 	save(p, p.path, strings.NewReplacer("x: 0.5", "x: -2", "time: 10", "time: 4").Replace(pitchfork))
 	p.expect(`one("#duration").value == 4 && box("#runs .start").x < box("#marks .stable").x`)
-	save(p, p.path, strings.Replace(example("hopfield"), "[1,1,0,0,1,1,1,1,0,0,1,1]", "[1,1,0,0,1,1,1,0,0,1,1]", 1))
-	p.expect(`says("#excerpt", "[1,1,0,0,1,1,1,0,0,1,1]")`)
+	for _, slip := range []string{"[1,1,0,0,1,1,1,0,0,1,1]", "[1,1,0,0,1,1,2,1,0,0,1,1]", "[1,1,0,0,1,1,1,1,0,0,1,1"} {
+		save(p, p.path, strings.Replace(example("hopfield"), "[1,1,0,0,1,1,1,1,0,0,1,1]", slip, 1))
+		p.expect(fmt.Sprintf(`says("#excerpt", "%s,")`, slip))
+	}
 }
 
 func keepingColours(p *tab) {
