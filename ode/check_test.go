@@ -101,6 +101,14 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {x': y, y': -9.8}|initial: {x: 4.9}|time: 50|events: [{when: x < 0, stop: true}]", final: 0},
 		{text: "equations: {x': y, y': -x}|initial: {x: 1}|time: 1e5", final: math.Cos(1e5)},
 		{text: "equations: {x': sqrt(1 - x^2)*cos(t)/2}|initial: {x: 0.5}|time: 20*pi", final: 0.5},
+		// The first state of these is 0 in theory, which does no harm unless it is unstable.
+		{text: "equations: {d': x - sin(t) - d, x': cos(t)}|time: 100", final: 0},
+		{text: "equations: {d': y^2/2 - cos(x) + cos(2), x': y, y': -sin(x)}|initial: {x: 2}|time: 100", final: 0},
+		{text: "equations: {d': e + x^2 + y^2 - 1, e': -d - e, x': y, y': -x}|initial: {x: 1}|time: 100", final: 0},
+		{text: "equations: {d': x^2 + y^2 - 1 - d, x': y, y': -x}|initial: {x: 1}|time: 100|solver: {dt: 0.01}", final: 0},
+		{text: "equations: {d': d - d^3 + x^2 + y^2 - 1, x': y, y': -x}|initial: {x: 1}|time: 100", least: -1, most: 30},
+		// Beside a fast oscillator, 1 - x falls below rounding late in the run, and should grow back.
+		{text: "equations: {x': x*(1 - x)*sin(t/200)^31*1.6, p': 9*q, q': -9*p}|initial: {x: 0.5, p: 1}|time: 400*pi", least: 300, most: 960},
 		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
 	} {
 		r := solve(t, system(c.text), &Options{CheckStep: true})

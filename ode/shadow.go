@@ -15,7 +15,6 @@ import (
 // The integrator's state is lost.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
 	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
-	problem.Stationary = in.sys.Autonomous() || in.sys.DrivePeriod() > 0
 	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
 		return shadow.Follow(problem, s)
@@ -116,7 +115,7 @@ type shadowRun struct {
 }
 
 func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
-	if s.spent = s.Work(); s.run.fixed() {
+	if s.spent = s.work(); s.run.fixed() {
 		s.in, s.tolerance = s.adaptive(tolerance), tolerance
 	}
 	if in := s.in; in != nil {
@@ -146,7 +145,7 @@ func (s *shadowRun) adaptive(tolerance float64) *Integrator {
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {
-	if s.in == nil || s.Work() > s.run.checkBudget() || s.in.Advance(s.ctx, t) != nil {
+	if s.in == nil || s.work() > s.run.checkBudget() || s.in.Advance(s.ctx, t) != nil {
 		return nil
 	}
 	s.x = s.in.State(s.x[:0], 0)
@@ -166,7 +165,21 @@ func (s *shadowRun) Peaks() []float64 {
 	return s.in.peaks()
 }
 
-func (s *shadowRun) Work() float64 {
+func (s *shadowRun) FinestPeaks(size float64) []float64 {
+	solver := model.Solver{Rtol: tightRtol, Atol: tightRtol * size, MaxDt: s.run.MaxDt}
+	o := &Options{From: s.from, CheckStep: true}
+	in, err := newRun(s.run.sys.WithSolver(solver).During(s.run.start, s.run.end), o)
+	if err != nil {
+		return nil
+	}
+	if in.limitTo(s.run.checkBudget()); in.solve(s.ctx, o) != nil {
+		return nil
+	}
+	return in.peaks()
+}
+
+// work returns the cost of all its runs so far.
+func (s *shadowRun) work() float64 {
 	if s.in == nil {
 		return s.spent
 	}

@@ -98,7 +98,7 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 	}
 	e.MethodIn(m).Try(s, field)
 
-	weights := c.weights(s, m&Sliding != 0)
+	weights := c.weights(s, m)
 	estimate := s.Error(c.norm(weights))
 	if e.Past != nil {
 		tolerance := func(size node) node { return mul(c.Looseness.node, add(c.sharedAtol(), expr.Scale(e.Rtol, size))) }

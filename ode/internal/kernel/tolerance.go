@@ -128,11 +128,11 @@ func (t *Tolerance) ramp() node {
 }
 
 // weights returns the inverse of each element's tolerance.
-func (t *Tolerance) weights(s *method.Trial, onRamps bool) (weights vector) {
+func (t *Tolerance) weights(s *method.Trial, m Mode) (weights vector) {
 	atols, ceilings := t.atols()
 	for i, atol := range atols {
 		rtol := t.e.Rtol
-		if onRamps { // errors must stay well within one
+		if m&Sliding != 0 { // errors must stay well within one
 			atol, rtol = expr.Min(t.sharedAtol(), expr.Scale(0.01, t.ramp())), min(rtol, t.e.RampWidth()/100)
 		}
 		size := t.sizeOf(s, i, ceilings[i])
@@ -141,9 +141,42 @@ func (t *Tolerance) weights(s *method.Trial, onRamps bool) (weights vector) {
 			speed := expr.Max(abs(s.Rate[i]), abs(s.NextRate[i]))
 			tolerance = add(tolerance, mul(expr.Scale(8, resolution(s.T)), speed))
 		}
+		if m&Implicit == 0 && t.e.ScaledAtol && t.e.Past == nil && t.e.Rolled.States[i].Initial.Equals(0) {
+			tolerance = add(tolerance, t.noiseOf(s, i))
+		}
 		weights = append(weights, div(one, tolerance))
 	}
 	return weights
+}
+
+// noiseOf returns what a step adds to a state if the terms of its rate cancel, but for their last digits. A
+// state that is 0 in theory holds nothing else, and would set the step by that.
+func (t *Tolerance) noiseOf(s *method.Trial, state int) node {
+	const rounding, belowRtol = 16 * Epsilon, 1e-6
+	share := add(num(rounding), expr.Scale(belowRtol*t.e.Rtol, t.Looseness.node))
+	terms := t.e.bind(s.End, s.Next, withoutCancellation(t.e.Rates[state], map[node]node{}))[0]
+	return mul(mul(share, s.Dt), terms)
+}
+
+// withoutCancellation returns the magnitude that n would have if all its terms had one sign.
+func withoutCancellation(n node, known map[node]node) node {
+	if known[n] != nil {
+		return known[n]
+	}
+	of := func(arg int) node { return withoutCancellation(n.Args[arg], known) }
+	switch {
+	case n.Is("add"), n.Is("sub"):
+		known[n] = add(of(0), of(1))
+	case n.Is("mul"):
+		known[n] = mul(of(0), of(1))
+	case n.Is("div"):
+		known[n] = div(of(0), abs(n.Args[1]))
+	case n.Is("neg"), n.Is("abs"), n.Is("sin"), n.Op == expr.OpNamed:
+		known[n] = of(0)
+	default:
+		known[n] = abs(n)
+	}
+	return known[n]
 }
 
 // norm returns the norm of errors: the largest of any element, for its tolerance. In a population

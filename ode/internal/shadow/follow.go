@@ -29,8 +29,8 @@ type Solver interface {
 	SetState(x []float64)
 	// Peaks returns the largest magnitude of each part since the restart.
 	Peaks() []float64
-	// Work returns the cost of all runs so far.
-	Work() float64
+	// FinestPeaks returns those of a whole run that is as exact as can be for states of some size, or nil if it fails.
+	FinestPeaks(size float64) []float64
 }
 
 // A Problem is a run whose error is wanted.
@@ -42,8 +42,6 @@ type Problem struct {
 	Tolerance float64
 	// HasMemory says that a state alone does not determine the future, so a shadow can only begin at the start.
 	HasMemory bool
-	// Stationary says that the equations do not change with time, or repeat.
-	Stationary bool
 }
 
 // An Estimate says how right a run is.
@@ -65,15 +63,15 @@ type follower struct {
 
 	tolerances []float64 // the shadow's, and those that are left to try
 	// anchor is the last checkpoint at which every element was near, and offset the shadow's from the run there.
-	anchor int
-	offset []float64
+	anchor   int
+	offset   []float64
+	rescaled bool // whether the shadow began with the offset of a looser one
 
 	x      []float64 // the shadow at the latest checkpoint
 	errors []float64 // the estimate at each checkpoint
 	// parted is the checkpoint at which the last, looser shadow left the run, and partedAt its state there.
 	parted   int
 	partedAt []float64
-	probed   bool // whether stretches have been tried, and were not calm
 	growing  bool // whether sizes are those up to each time
 }
 
@@ -85,16 +83,22 @@ func Follow(p Problem, solver Solver) Estimate {
 	if len(p.Run) < 2 {
 		return Estimate{Until: p.Run[0].T, Element: -1}
 	}
-	whole := newGaps(p.Parts, p.Run)
+	all, whole := p.Run, newGaps(p.Parts, p.Run)
 	p.Run = thinned(p.Run)
 	e := newFollower(p, solver, whole).follow()
 	reliable := slices.IndexFunc(p.Run, func(c Checkpoint) bool { return c.T == e.Until })
+	if e.Until != p.Run[len(p.Run)-1].T && e.Element >= 0 {
+		if parts := withZeros(p, solver, newGaps(p.Parts, all), reliable, e.Element); parts != nil {
+			p.Run, p.Parts = all, parts
+			return Follow(p, solver)
+		}
+	}
 	if e.Until == p.Run[len(p.Run)-1].T || reliable == 0 || !whole.outgrows(p.Run, reliable) {
 		return e
 	}
 	p.Run = p.Run[:reliable+1]
 	again := newFollower(p, solver, sizesSoFar(p.Parts, p.Run[:1]))
-	again.growing, again.probed = true, true
+	again.growing = true
 	if earlier := again.follow(); earlier.Until != e.Until {
 		return earlier
 	}
@@ -114,11 +118,6 @@ func (f *follower) follow() Estimate {
 		switch gap, element := f.compare(k); {
 		case gap <= Reliable:
 			f.accept(k, gap)
-			if predicted, ok := f.predict(k); ok && f.stretchesAreCalm(k) {
-				return Estimate{Until: f.Run[last].T, Error: predicted}
-			} else if ok {
-				f.probed, k = true, f.resume()
-			}
 		case f.tighten(k):
 			k = f.resume()
 		default:
@@ -221,6 +220,21 @@ func (f *follower) accept(k int, gap float64) {
 // tighten goes on to the next tolerance after the shadow has left the run at checkpoint k. It
 // reports false if it is the run that is wrong there.
 func (f *follower) tighten(k int) bool {
+	if len(f.tolerances) == 1 && f.rescaled {
+		// A scaled offset overstates what is of second order in it, such as the energy that a shift of
+		// phase adds near a separatrix. So only a shadow from the start may condemn the run.
+		f.anchor, f.rescaled = 0, false
+		clear(f.offset)
+	} else if !f.nextTolerance(k) {
+		return false
+	}
+	if f.growing {
+		f.gaps = sizesSoFar(f.Parts, f.Run[:f.anchor+1])
+	}
+	return true
+}
+
+func (f *follower) nextTolerance(k int) bool {
 	if len(f.tolerances) == 1 || f.Tolerance == 0 && k == f.parted && f.nearLastShadow() {
 		return false
 	}
@@ -232,9 +246,7 @@ func (f *follower) tighten(k int) bool {
 		f.anchor, f.gaps = 0, newGaps(f.Parts, f.Run)
 		clear(f.offset)
 	}
-	if f.growing {
-		f.gaps = sizesSoFar(f.Parts, f.Run[:f.anchor+1])
-	}
+	f.rescaled = f.anchor > 0
 	return true
 }
 

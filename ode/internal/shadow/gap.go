@@ -11,15 +11,22 @@ type gaps struct {
 	parts    []Part
 	elements []*Part
 	latest   []float64
+	// startsAtZero says of each part whether it does, but for rounding.
+	startsAtZero []bool
 }
 
-func newGaps(parts []Part, runs ...[]Checkpoint) gaps {
+func newGaps(parts []Part, run []Checkpoint) gaps {
 	g := gaps{parts: slices.Clone(parts)}
 	for i, p := range parts {
 		g.elements = append(g.elements, slices.Repeat([]*Part{&g.parts[i]}, p.Length)...)
 	}
 	g.latest = make([]float64, len(g.elements))
-	g.enlarge(g.peaksOf(slices.Concat(runs...)))
+	peaks := g.peaksOf(run)
+	least := rounding(peaks)
+	for i, start := range g.peaksOf(run[:1]) {
+		g.startsAtZero = append(g.startsAtZero, start <= least && parts[i].Period == 0)
+	}
+	g.enlarge(peaks)
 	return g
 }
 
@@ -27,7 +34,9 @@ func newGaps(parts []Part, runs ...[]Checkpoint) gaps {
 func sizesSoFar(parts []Part, run []Checkpoint) gaps {
 	parts = slices.Clone(parts)
 	for i := range parts {
-		parts[i].Size = 0
+		if !parts[i].zero {
+			parts[i].Size = 0
+		}
 	}
 	return newGaps(parts, run)
 }
@@ -60,8 +69,7 @@ func (g *gaps) outgrows(run []Checkpoint, k int) bool {
 
 // enlarge takes note of magnitudes that the parts reach. A part that is only rounding error beside the others does not count.
 func (g *gaps) enlarge(peaks []float64) {
-	const rounding = 1e-10
-	least := rounding*slices.Max(peaks) + math.SmallestNonzeroFloat64
+	least := rounding(peaks)
 	for i := range g.parts {
 		p := &g.parts[i]
 		p.Size = cmp.Or(p.Period, max(p.Size, peaks[i], least))
@@ -92,7 +100,7 @@ func Compare(parts []Part, a, b []Checkpoint) Estimate {
 	if len(a) == 0 || len(a) != len(b) {
 		return Estimate{Error: math.Inf(1)}
 	}
-	g, e := newGaps(parts, a, b), Estimate{Until: a[0].T}
+	g, e := newGaps(parts, slices.Concat(a, b)), Estimate{Until: a[0].T}
 	for k := range a {
 		if gap, element := g.widest(a[k].State, b[k].State); gap > e.Error {
 			e.Error, e.Element = gap, element

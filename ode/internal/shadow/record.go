@@ -32,6 +32,8 @@ type Part struct {
 	Period float64
 	// Jumps says that events reset it, and Steady that nothing else changes it.
 	Jumps, Steady bool
+
+	zero bool // whether it is 0 in theory, and Size is its response
 }
 
 // Times returns when a run from start to end, with a state of some size, should have its
