@@ -159,7 +159,7 @@ func (p *Panel) Attractors(b *phase.Basins, view phase.View) {
 	}
 }
 
-// Courses draws one element of each attractor that moves against time, for a few turns.
+// Courses draws one element of each attractor against time: one period of a cycle, or a stretch of a longer run.
 func Courses(b *phase.Basins, element int, name string) *Panel {
 	const mostSteps = 3000
 	p := NewPanel("t", name)

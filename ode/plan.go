@@ -93,6 +93,7 @@ func (c *config) fastestExplicit(sys *model.System, lanes int, view viewing) *me
 	sampled := slices.ContainsFunc(nodes, func(n *expr.Node) bool { return onTime[n] && !onState[n] && n.Is("floor") })
 	fewStops := c.MaxDt == 0 || math.Abs(c.end-c.start) <= mostStops*c.MaxDt
 	switch tight := c.Rtol < defaultRtol; {
+	case c.shortSteps:
 	case tight && smooth && fewStops && view.rows <= mostStops && lanes == 1 && c.suitsExtrapolation(sys):
 		return method.Extrapolation
 	case tight, smooth && c.Rtol <= sixDigits && (c.manyRuns || view.whole && fewStops && !sampled && len(sys.Events) == 0):

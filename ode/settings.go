@@ -24,6 +24,8 @@ type Settings struct {
 	Start, End float64
 	// Measures are taken along every run.
 	Measures []Measure
+	// ShortSteps keeps the default method to order 5 at any tolerance, for a caller who takes steps for straight lines.
+	ShortSteps bool
 }
 
 // RK4 returns options for the classical Runge-Kutta method with the fixed step dt.
@@ -62,7 +64,8 @@ type config struct {
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool    // whether Atol is the default, which follows the size of each state
 	manyRuns   bool    // whether compiling takes no time beside them
-	chosenDt   bool    // for noise, from the default inputs and start
+	shortSteps bool
+	chosenDt   bool // for noise, from the default inputs and start
 	measures   []Measure
 	warnings   []string
 }
@@ -74,7 +77,7 @@ func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, 
 
 func configure(sys *model.System, s *Settings) (config, error) {
 	s = cmp.Or(s, &Settings{})
-	c := config{Solver: Override(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: slices.Clone(s.Measures)}
+	c := config{Solver: Override(sys.Solver, s.Solver), start: sys.Start, end: sys.End, direction: 1, measures: slices.Clone(s.Measures), shortSteps: s.ShortSteps}
 	if s.Start != s.End {
 		c.start, c.end = s.Start, s.End
 	}

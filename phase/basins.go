@@ -72,7 +72,12 @@ type Census struct {
 	flow    *Flow
 	starts  Starts
 	search  *basin.Search
-	sampled map[int]Label
+	sampled []labelled // by their numbers
+}
+
+type labelled struct {
+	start int
+	label Label
 }
 
 // Census prepares to label the starts.
@@ -81,13 +86,14 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 	if err := f.checkStarts(starts); err != nil {
 		return nil, err
 	}
-	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts), sampled: map[int]Label{}}
+	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts)}
 	err := c.search.Decide(ctx, sampleOf(starts),
-		func(i int, label basin.Label) { c.sampled[i] = Label(label) },
+		func(i int, label basin.Label) { c.sampled = append(c.sampled, labelled{i, Label(label)}) },
 		func(_ int, work float64) bool { return work < flow.Budget/2 })
 	if err != nil {
 		return nil, err
 	}
+	slices.SortFunc(c.sampled, func(a, b labelled) int { return a.start - b.start })
 	return c, nil
 }
 
@@ -154,9 +160,11 @@ func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
 		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
 	}
 	var unknown []int
+	next, _ := slices.BinarySearchFunc(c.sampled, first, func(s labelled, start int) int { return s.start - start })
 	for k := range labels {
-		label, sampled := c.sampled[first+k]
-		if labels[k] = label; !sampled {
+		if next < len(c.sampled) && c.sampled[next].start == first+k {
+			labels[k], next = c.sampled[next].label, next+1
+		} else {
 			labels[k], unknown = Pending, append(unknown, first+k)
 		}
 		if len(unknown) < block && k < len(labels)-1 {

@@ -158,6 +158,7 @@ func TestWhatIsNoAttractor(t *testing.T) {
 			t.Errorf("%s: %g is undecided, as %q", doubt, b.Undecided, b.Doubts)
 		}
 	}
+	near(t, "the drift beside a cycle", onGrid(t, system(t, twoClocks+"; z' = 1 + x", "w = 1", "u = 1"), 3).Diverged, 1, 0)
 	near(t, "the drift that diverges", onGrid(t, system(t, "x' = 1; y' = -y"), 20).Diverged, 1, 0)
 	near(t, "the undecided share of a centre", onGrid(t, cases.Named("centre").System(), 100).Undecided, 1, 0)
 }
@@ -184,9 +185,12 @@ func TestARingAttractor(t *testing.T) {
 func TestALongChaoticTransientIsNoAttractor(t *testing.T) {
 	t.Parallel()
 	// The Lorenz attractor appears at rho = 24.06.
-	b := fromInitial(t, must(cases.Named("lorenz").System().With(model.Define("rho", 23.7), model.Define("z", 30)))(t))
-	if slices.ContainsFunc(b.Attractors, func(a phase.Attractor) bool { return a.Kind != phase.FixedPoint }) {
-		t.Errorf("it is said to be %s", b.Attractors[0].Kind)
+	for rho, chaotic := range map[float64]bool{23.9: false, 24.3: true} {
+		b := fromInitial(t, must(cases.Named("lorenz").System().With(model.Define("rho", rho), model.Define("z", 30)))(t))
+		found := slices.ContainsFunc(b.Attractors, func(a phase.Attractor) bool { return a.Kind == phase.Chaotic && a.Held > 1e5 })
+		if found != chaotic || (b.Transients == nil) != chaotic {
+			t.Errorf("at rho = %g, chaos is found: %v, and the transients are %v", rho, found, b.Transients)
+		}
 	}
 }
 

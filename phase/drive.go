@@ -12,7 +12,7 @@ import (
 
 // Locking is the ratio of a cycle to a periodic drive.
 type Locking struct {
-	// Responses counts the resets in one period of the cycle. Without resets it counts the turns of the first angle that
+	// Responses counts the resets at thresholds in one period of the cycle. Without resets it counts the turns of the first angle that
 	// turns, or else how often the first element rises through the middle of its range.
 	Responses int
 	// Periods counts those of the drive.
@@ -71,6 +71,11 @@ func (f *Flow) strobe(ctx context.Context, a *Attractor, orbit *vector.Path) (er
 		periods := math.Round(a.Period / f.Drive())
 		a.Period, a.Orbit, a.Locking = periods*f.Drive(), f.path(orbit), &Locking{f.responses(orbit), int(periods)}
 	}
+	const unmoved = 1e-9 // in widths of the region
+	if low, high := a.Orbit.Range(); f.core.Norm(append(vector.Difference(high, low), make([]float64, f.core.Size()-n)...)) < unmoved {
+		*a = Attractor{Kind: FixedPoint, State: a.State, Orbit: (*Path)(points.Part(0, 1)), Strobe: a.Strobe}
+		a.Equilibrium = &equilibrium.Point{State: a.State, Stability: equilibrium.Stable, Kind: equilibrium.Unknown, Isolated: true}
+	}
 	return nil
 }
 
@@ -79,7 +84,8 @@ func (f *Flow) responses(orbit *vector.Path) int {
 	low, high := orbit.Range()
 	middle := (low[0] + high[0]) / 2
 	for i := 1; i < orbit.Len(); i++ {
-		if orbit.Jumps(i) {
+		const onward = 1.001 // from the step that ends on a threshold to just beyond it
+		if orbit.Jumps(i) && f.core.Beyond(vector.Between(orbit.At(max(i-2, 0)), orbit.At(i-1), onward)) {
 			resets++
 		} else if orbit.At(i - 1)[0] < middle && orbit.At(i)[0] >= middle {
 			rises++

@@ -17,7 +17,7 @@ type Lens struct {
 	Names []string
 	// Note says what kind of view it is, for a caption.
 	Note string
-	// Project returns new coordinates for a flat state. It serves one goroutine.
+	// Project returns new coordinates for a flat state. It serves one goroutine, and panics at a wrong length.
 	Project func(x []float64) []float64
 }
 
@@ -92,13 +92,18 @@ func (o *Overview) PrincipalLens() (*Lens, error) {
 			states, n = append(states, p.At(k*p.Len()/count)...), len(p.At(0))
 		}
 	}
+	const ofAttractors, ofRun = 400, 20 // states
+	extended := false
 	for _, a := range o.Attractors {
-		sample(a.Orbit, max(400/len(o.Attractors), 1))
-	}
-	if !slices.ContainsFunc(o.Attractors, func(a Attractor) bool { return a.Orbit.Len() > 1 }) && len(o.Attractors) < 3 {
-		for _, run := range o.Runs {
-			sample(run, 20)
+		set := a.Orbit
+		if a.Kind == Continuum {
+			set = &Path{make([]float64, len(a.Equilibrium.Members)), slices.Concat(a.Equilibrium.Members...)}
 		}
+		sample(set, max(ofAttractors/len(o.Attractors), 1))
+		extended = extended || set.Len() > 1
+	}
+	for i := 0; !extended && len(o.Attractors) < 3 && i < len(o.Runs); i++ {
+		sample(o.Runs[i], ofRun)
 	}
 	if n == 0 {
 		return nil, errors.New("there are no runs or attractors to project")

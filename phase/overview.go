@@ -28,6 +28,9 @@ const runSteps = 1000
 // Overview follows the initial state and so many random ones in the region. If the region is only a guess, they lie
 // around the run from the initial state instead.
 func (f *Flow) Overview(ctx context.Context, random int) (*Overview, error) {
+	if random < 0 || random > MaxStarts {
+		return nil, invalid("the number of random starts must be from 0 to %d, not %d", MaxStarts, random)
+	}
 	tracer, err := f.core.Tracer(f.core.ToleranceFor(runSteps * (random + 1)))
 	if err != nil {
 		return nil, err

@@ -77,9 +77,8 @@ func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, coun
 	} else if height == nil || height.Shape.Size() != 1 {
 		return nil, invalid("a section needs one number to cross 0, as in v[0] - 1")
 	}
-	if height.DependsOn(f.System.Time) && f.Drive() == 0 {
-		return nil, invalid("a section of an autonomous system must not depend on t")
-	}
+	clock := expr.Add(f.System.Time, expr.Number(f.System.Start)) // the core's runs start at 0
+	height = expr.Substitute(map[*expr.Node]*expr.Node{f.System.Time: clock}, height)[0]
 	points, err := f.core.Section(ctx, expr.Reshape(height, nil), f.core.Start(x), count)
 	if err != nil {
 		return nil, err

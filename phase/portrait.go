@@ -111,7 +111,7 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return p.addField(ctx, plane, !skeleton && len(view.Through) > fewStates) })
-	if skeleton && !(sliced && f.core.Delayed()) {
+	if skeleton && (!sliced || !f.core.Delayed()) {
 		group.Go(func() error { return p.addSkeleton(ctx, plane, start, !sliced) })
 	}
 	if err := group.Wait(); err != nil {

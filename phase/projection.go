@@ -11,7 +11,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-// A Projection maps states onto the directions in which a set of states varies most.
+// A Projection maps states onto the directions in which a set of states varies most. Goroutines may share one.
 type Projection struct {
 	Mean      []float64
 	Axes      [][]float64 // orthonormal, the most varied first; zero where the states do not vary
@@ -25,6 +25,9 @@ type Projection struct {
 // axis has its largest element positive.
 func PrincipalComponents(states mat.Matrix, k int) (*Projection, error) {
 	const spare, rounds = 6, 4
+	if rows, size := states.Dims(); k < 1 || rows*size == 0 {
+		return nil, errors.New("principal components need at least one state and one axis")
+	}
 	centred := mat.DenseCopyOf(states)
 	rows, size := centred.Dims()
 	p := &Projection{Mean: make([]float64, size), Explained: make([]float64, k)}

@@ -15,6 +15,9 @@ func (a *attractorSearch) sectionHeight() (*expr.Node, error) {
 	if a.section == "" {
 		return nil, nil
 	}
+	if len(a.system.Delays) > 0 {
+		return nil, badInput("--section does not support delays; orbits.csv holds a stretch of each attractor")
+	}
 	left, right, found := strings.Cut(a.section, "=")
 	if !found {
 		return nil, badInput("--section %.60q: write an equation, as in --section %s=0", a.section, a.system.Label(0))

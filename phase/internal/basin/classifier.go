@@ -32,8 +32,8 @@ type classifier struct {
 
 const (
 	shortestStretch = 16
-	// leastRun is the number of steps that a run is given however large the system: enough to see chaos.
-	leastRun = 3000
+	// A run is given enough steps to settle however dear they are, and enough to see chaos unless they have jumps.
+	settlingRun, leastRun = 128, 3000
 	// runsInBudget is the number of undecided runs that use up the budget, with those that advance beside them.
 	runsInBudget = 8
 	// transientRuns is how many times longer a run may last in chaos that it is known to leave.
@@ -42,7 +42,11 @@ const (
 
 // allowanceOf returns the work that one run of a flow may take.
 func allowanceOf(f *flow.Flow) float64 {
-	return max(flow.Budget/runsInBudget, leastRun*flow.StepEvaluations*f.Cost.Single)
+	steps := float64(leastRun)
+	if f.Jumps {
+		steps = settlingRun
+	}
+	return max(flow.Budget/runsInBudget, steps*flow.StepEvaluations*f.Cost.Single)
 }
 
 func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalogue, reach vector.Metric) (c *classifier, err error) {

@@ -41,7 +41,8 @@ func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 }
 
 // onContinuum returns the rest beside x if there are others a stride away, or else nil. The projection of a generic step
-// gives a direction along the set, and the second step takes that.
+// gives a direction along the set, and two more take that: a long one, and a short one that cannot
+// reach another isolated rest.
 func (r *rests) onContinuum(x []float64) []float64 {
 	const leastShare = 1e-3 // of a generic direction, that lies along any given one
 	fastest := r.fastestRate(x)
@@ -49,14 +50,16 @@ func (r *rests) onContinuum(x []float64) []float64 {
 	if rest == nil {
 		return nil
 	}
-	step := func(direction []float64) []float64 {
-		if next := r.project(vector.Moved(rest, stride/r.flow.Norm(direction), direction), 2*stride, fastest); next != nil {
+	step := func(direction []float64, length float64) []float64 {
+		if next := r.project(vector.Moved(rest, length/r.flow.Norm(direction), direction), 2*length, fastest); next != nil {
 			return vector.Difference(next, rest)
 		}
 		return make([]float64, len(x))
 	}
 	for _, side := range []float64{1, -1} {
-		if along := step(vector.Scaled(side, r.generic)); r.flow.Norm(along) > leastShare*stride && r.flow.Norm(step(along)) > stride/2 {
+		along := step(vector.Scaled(side, r.generic), stride)
+		stays := func(length float64) bool { return r.flow.Norm(step(along, length)) > length/2 }
+		if r.flow.Norm(along) > leastShare*stride && stays(stride) && stays(stride*stride) {
 			return rest
 		}
 	}
@@ -78,7 +81,7 @@ func (r *rests) connected(from, to []float64, fastest float64) bool {
 		if gap <= max(2.5*length, narrow/10) {
 			return true
 		}
-		next := r.project(vector.Moved(from, length/gap, r.flow.Difference(to, from)), 2*length, fastest)
+		next := r.project(vector.Moved(from, length/gap, r.flow.Difference(to, from)), 1.5*length, fastest)
 		if next == nil || remaining(next) > remaining(from)*(1-leastProgress*length/gap) {
 			return false
 		}

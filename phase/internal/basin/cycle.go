@@ -53,26 +53,28 @@ func (c *classifier) recurrences(p *vector.Path) (found []recurrence) {
 	return found
 }
 
-// fastest returns the index of the quickest state from an index on, leaving out those at resets, or -1.
+// fastest returns the index of the quickest state from an index on, or -1. It prefers one between steps of like
+// length, which is clear of any reset.
 func fastest(p *vector.Path, from int, metric vector.Metric) int {
 	best, top := -1, 0.0
 	for i := max(from, 1); i < p.Len()-1; i++ {
-		if speed := p.Speed(i+1, metric); !p.Jumps(i) && !p.Jumps(i+1) && speed > top {
+		before, after := p.Times[i]-p.Times[i-1], p.Times[i+1]-p.Times[i]
+		if speed := p.Speed(i+1, metric) * min(before, after) / max(before, after); speed > top {
 			best, top = i, speed
 		}
 	}
 	return best
 }
 
-// cycle looks for a closed orbit that a path has come within reach of. It also reports whether the path all but closes
-// after one turn.
+// cycle looks for a closed orbit that a path has come within reach of. It also reports whether the path closes much
+// better than one on a torus, whose gap falls only as the inverse of its turns.
 func (c *classifier) cycle(p *vector.Path, final bool) (a *Attractor, doubt Doubt, nearlyClosed bool) {
 	const (
 		longestLoop = 1 << 14 // steps
 		neutralBand = 2e-5    // how close to 1 a multiplier cannot be told from it
 	)
 	recurrences := c.recurrences(p.Tail(longestLoop))
-	nearlyClosed = len(recurrences) > 0 && recurrences[0].turns == 1 && recurrences[0].gap < 2*narrow
+	nearlyClosed = slices.ContainsFunc(recurrences, func(r recurrence) bool { return r.gap*float64(r.turns) < 2*narrow })
 	if c.flow.Delayed() {
 		return c.delayedCycle(p, recurrences), "", nearlyClosed
 	}
@@ -85,9 +87,12 @@ func (c *classifier) cycle(p *vector.Path, final bool) (a *Attractor, doubt Doub
 			continue
 		}
 		path := c.closedRun(found)
-		if path == nil {
+		switch {
+		case path == nil && c.dwellsNearSaddle(p):
 			return nil, nearSaddles, nearlyClosed
-		} else if found.Leading() > 1-neutralBand {
+		case path == nil:
+			continue
+		case found.Leading() > 1-neutralBand:
 			return nil, neutralOrbit, nearlyClosed
 		}
 		a = &Attractor{Kind: LimitCycle, Orbit: path, Period: found.Period, Multipliers: found.Multipliers}

@@ -55,7 +55,7 @@ func (s *Search) Decide(ctx context.Context, indices []int, tell func(i int, lab
 // which still move some more time in the ensemble, since they may be merely slow, or on their way to what it found.
 func (s *Search) decideBatch(c *classifier, runs []*run) error {
 	const laneShare = 2 // the work in the ensemble, for each unit of work on single runs
-	if s.firstLook == 0 {
+	if s.firstLook == 0 && s.usesLanes() {
 		s.firstLook = c.timeScale(runs)
 	}
 	credit := s.patience * float64(len(runs))
@@ -98,7 +98,7 @@ func (s *Search) follow(c *classifier, r *run) (work float64) {
 func (s *Search) advanceRuns(ctx context.Context, runs []*run, work float64) error {
 	const fewest = 3
 	moving := slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.label != Pending || r.still })
-	if len(moving) < fewest {
+	if len(moving) < fewest || !s.usesLanes() {
 		return nil
 	}
 	return s.advance(ctx, len(moving), max(work/float64(max(len(moving), s.flow.Cost.Lanes)), s.patience),
@@ -109,7 +109,7 @@ func (s *Search) advanceRuns(ctx context.Context, runs []*run, work float64) err
 				copy(r.state, e.state)
 			}
 			r.label, r.doubt, r.still = e.label, e.doubt, e.still
-			if r.laneWork == 0 && e.label >= 0 {
+			if r.laneWork == 0 && e.label >= Diverged {
 				r.arrival = e.arrival
 			}
 			r.work, r.laneWork = r.work+e.work, r.laneWork+e.work

@@ -1,8 +1,6 @@
 package basin
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/phase/internal/vector"
@@ -23,13 +21,13 @@ func (c *classifier) delayedCycle(p *vector.Path, recurrences []recurrence) *Att
 			return nil
 		}
 		orbit := &vector.Path{}
-		orbit.Add(0, interpolate(p, began))
+		orbit.Add(0, p.Interpolate(began))
 		for i, t := range r.loop.Times {
 			if t <= began {
 				continue
 			}
 			if middle := (began + orbit.Duration() + t) / 2; !r.loop.Jumps(i) { // so that the steps may be taken for straight
-				orbit.Add(middle-began, interpolate(p, middle))
+				orbit.Add(middle-began, p.Interpolate(middle))
 			}
 			orbit.Add(t-began, r.loop.At(i))
 		}
@@ -43,36 +41,11 @@ func closestApproach(p *vector.Path, t float64, x []float64, metric vector.Metri
 	const iterations, difference = 4, 1e-3 // of the mean step
 	h := difference * p.Duration() / float64(p.Len())
 	for range iterations {
-		at := interpolate(p, t)
-		offset, chord := metric.Difference(at, x), vector.Difference(interpolate(p, t+h), at)
+		at := p.Interpolate(t)
+		offset, chord := metric.Difference(at, x), vector.Difference(p.Interpolate(t+h), at)
 		floats.Div(offset, metric.Unit)
 		floats.Div(chord, metric.Unit)
 		t -= h * floats.Dot(offset, chord) / floats.Dot(chord, chord)
 	}
-	return t, metric.Distance(interpolate(p, t), x)
-}
-
-// interpolate returns the state at a time, by Lagrange's polynomial through the nearest steps on the same side of any reset.
-func interpolate(p *vector.Path, t float64) []float64 {
-	const side = 4
-	next, _ := slices.BinarySearch(p.Times, t)
-	next = min(max(next, 1), p.Len()-1)
-	first, last := next-1, next
-	for first > max(next-side, 0) && !p.Jumps(first) {
-		first--
-	}
-	for last < min(next+side, p.Len())-1 && !p.Jumps(last+1) {
-		last++
-	}
-	x := make([]float64, len(p.Last()))
-	for i := first; i <= last; i++ {
-		weight := 1.0
-		for j := first; j <= last; j++ {
-			if j != i {
-				weight *= (t - p.Times[j]) / (p.Times[i] - p.Times[j])
-			}
-		}
-		floats.AddScaled(x, weight, p.At(i))
-	}
-	return x
+	return t, metric.Distance(p.Interpolate(t), x)
 }

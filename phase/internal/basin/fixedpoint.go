@@ -25,7 +25,7 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 	}
 	fastest := c.fastestRate(x)
 	root := c.root(x, fastest)
-	if root != nil && c.flow.Beyond(root) {
+	if root != nil && c.flow.Unreachable(root) {
 		if stopped {
 			return nil, beyondThreshold
 		}
@@ -38,6 +38,9 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 	}
 	if stopped || creep < narrow {
 		if rest := c.onContinuum(x); rest != nil {
+			if !c.staysNear(rest) {
+				return nil, unstableRest
+			}
 			a := restingAt(Continuum, &equilibrium.Point{State: rest, Stability: equilibrium.NonHyperbolic, Kind: equilibrium.Set})
 			a.Members = [][]float64{rest}
 			return a, ""
@@ -150,6 +153,16 @@ func (c *classifier) attracts(point *equilibrium.Point) bool {
 		return err == nil && c.flow.Within(probe.Last(), point.State, narrow/closer)
 	}
 	return slices.ContainsFunc(c.directions(point), func(v []float64) bool { return returns(v, narrow) || returns(v, -narrow) })
+}
+
+// staysNear reports whether a run from close by a continuum does not leave that part of it.
+func (c *classifier) staysNear(rest []float64) bool {
+	const steps = 64
+	stays := func(side float64) bool {
+		probe, err := c.trace(vector.Moved(rest, side, c.generic), steps, nil)
+		return err == nil && c.flow.Within(probe.Last(), rest, 100*math.Abs(side))
+	}
+	return stays(narrow/10) || stays(-narrow/10)
 }
 
 // grows reports whether the leading eigenvalue is plainly positive.

@@ -112,7 +112,7 @@ func (a *advance) finish(l *lane, o *ode.Outcome) {
 	case o.Failure != nil && o.Failure.Cause != ode.NoProgress:
 		l.label, l.doubt = failed(a.flow, o.Final, o.Failure)
 	case !a.reach.Within(o.Final, a.flow.Region.Min, 1):
-		l.label = Diverged
+		l.label, l.arrival = Diverged, o.T
 	case o.Failure != nil:
 		l.label = Pending
 	case o.Stopped:

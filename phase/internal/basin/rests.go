@@ -125,7 +125,7 @@ func (r *rests) linearRadius(x []float64, directions [][]float64, decay float64)
 			for _, side := range []float64{d, -d} {
 				probe := vector.Moved(x, side, v)
 				r.rate(rate, probe)
-				if floats.AddScaled(rate, -side, slope); r.flow.Beyond(probe) || !(r.flow.Norm(rate) <= nonlinear*decay*d) {
+				if floats.AddScaled(rate, -side, slope); r.flow.Unreachable(probe) || !(r.flow.Norm(rate) <= nonlinear*decay*d) {
 					radius = min(radius, d/2)
 				}
 			}

@@ -91,12 +91,19 @@ func (s *Search) Drifting() (elements []int) {
 
 // Label labels those of some starts that reach a known attractor. It calls set from several goroutines at once.
 func (s *Search) Label(ctx context.Context, indices []int, set func(i int, label Label)) error {
-	if s.decided == 0 || len(indices) == 0 {
+	if s.decided == 0 || len(indices) == 0 || !s.usesLanes() {
 		return ctx.Err()
 	}
 	return s.advance(ctx, len(indices), s.patience,
 		func(run int, x []float64) { s.Start(indices[run], x) },
 		func(run int, e *ending) { set(indices[run], e.label) })
+}
+
+// usesLanes reports whether ensembles keep to the budget. Chatter on a jump stops the clock, and with it the looks, until the
+// solver's own limit on steps, which is coarse.
+func (s *Search) usesLanes() bool {
+	const solverGrain = 1024 // steps
+	return !s.flow.Jumps || s.flow.Cost.LaneSteps(flow.Budget) > solverGrain*s.flow.Cost.Lanes
 }
 
 // tolerance returns that of the ensemble. A rough one serves where runs fall quickly onto nodes, as errors have no time

@@ -2,6 +2,7 @@ package basin
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/dynsim/dynsim/phase/internal/vector"
@@ -47,16 +48,16 @@ func cloud(run *vector.Path, metric vector.Metric) *trap {
 		margin                    = 1.2 // in many dimensions all gaps are nearly equal, so this takes in the rest
 		leastLooks, looksPerWidth = 4, 16
 	)
-	half := run.Len() / 2
+	half, random := run.Len()/2, rand.New(rand.NewPCG(2, 2))
 	t := &trap{metric: metric, travel: 0.2}
 	for i := 0; i < half; i += 1 + half/mostCentres {
-		t.centres = append(t.centres, slices.Clone(run.At(i)))
+		// After a reset the steps fall on the same places each time, so the ends alone would leave gaps.
+		t.centres = append(t.centres, run.Interpolate(run.Times[i]+random.Float64()*(run.Times[i+1]-run.Times[i])))
 	}
 	gaps := make([]float64, probes)
 	for k := range gaps {
 		// Runs are looked at by the clock, and steps crowd where the rates change quickly.
-		i, _ := slices.BinarySearch(run.Times, run.Times[half]+run.Tail(half).Duration()*float64(k)/probes)
-		gaps[k] = t.distance(run.At(i))
+		gaps[k] = t.distance(run.Interpolate(run.Times[half] + run.Tail(half).Duration()*random.Float64()))
 	}
 	slices.Sort(gaps)
 	t.radius = max(margin*gaps[held], narrow)

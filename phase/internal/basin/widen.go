@@ -17,7 +17,7 @@ func (s *Search) widenTraps(ctx context.Context) error {
 	changed := false
 	for i, hits := range s.hits {
 		a := &s.known.attractors[i]
-		if hits < 2 || hits*s.starts.Len() < trials*probes*s.decided {
+		if hits < 2 || !s.usesLanes() || hits*s.starts.Len() < trials*probes*s.decided {
 			continue
 		}
 		for ; a.trap != nil && a.widest >= 2*a.trap.radius; a.widest /= 2 {

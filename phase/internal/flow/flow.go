@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
@@ -43,7 +45,8 @@ type programs struct {
 	Survey   func() (*field.Function, error)
 
 	field       *field.Field
-	resets      *sync.Pool                     // of functions that apply the resets, or nil
+	resets      *sync.Pool // of functions that apply the resets, or nil
+	conditions  func() (*field.Function, error)
 	drivePeriod func(inputs []float64) float64 // nil without a drive
 	classifier  *equilibrium.Field
 	own         *model.System // before any averages of the past were added
@@ -108,6 +111,13 @@ func (f *Flow) compile() (err error) {
 		}
 		f.resets = &sync.Pool{New: func() any { return compiled.Clone() }}
 	}
+	f.conditions = sync.OnceValues(func() (*field.Function, error) {
+		var conditions []*expr.Node
+		for _, e := range sys.Events {
+			conditions = append(conditions, e.When)
+		}
+		return field.Compile(sys, conditions...)
+	})
 	f.Orbits = orbit.New(sys)
 	f.Tangents = sync.OnceValues(func() (*lyapunov.Tangents, error) { return lyapunov.NewTangents(f.solvedAt(Medium, ""), 1) })
 	f.Survey = sync.OnceValues(func() (*field.Function, error) {
@@ -116,7 +126,9 @@ func (f *Flow) compile() (err error) {
 	f.reversed = sync.OnceValues(func() (*Flow, error) { return New(sys.Reversed(), f.Region) })
 	f.integrators, f.ensembles = map[Tolerance]func() (*ode.Integrator, error){}, map[Tolerance]func() (*ode.Ensemble, error){}
 	for _, t := range []Tolerance{Rough, Coarse, Medium, Fine} {
-		f.integrators[t] = sync.OnceValues(func() (*ode.Integrator, error) { return ode.NewIntegrator(f.solvedAt(t, ""), nil, 1) })
+		f.integrators[t] = sync.OnceValues(func() (*ode.Integrator, error) {
+			return ode.NewIntegrator(f.solvedAt(t, ""), &ode.Settings{ShortSteps: true}, 1)
+		})
 		f.ensembles[t] = sync.OnceValues(func() (*ode.Ensemble, error) {
 			return ode.NewEnsemble(f.fenced(f.solvedAt(t, f.Cost.laneMethod)), nil, f.Cost.ensembleSize)
 		})
@@ -128,8 +140,8 @@ func (f *Flow) compile() (err error) {
 // that is narrow for its distance from the origin needs more digits. Chatter on a jump at 0 would shrink for ever
 // without an absolute tolerance.
 func (f *Flow) solvedAt(t Tolerance, method string) *model.System {
-	const mostDigits, smallShare = 1e-13, 1e-3
-	rtol := max(float64(t)/max(f.Norm(f.Region.Min), 1), mostDigits)
+	const mostDigits, smallShare, usualOffset = 1e-13, 1e-3, 3
+	rtol := max(float64(t)/max(f.Norm(f.Region.Min)/usualOffset, 1), mostDigits)
 	solver := model.Solver{Method: method, Rtol: min(rtol, cmp.Or(f.System.Solver.Rtol, rtol))}
 	if f.Jumps {
 		solver.Atol = solver.Rtol * smallShare * slices.Min(f.Unit)
@@ -181,10 +193,19 @@ func (f *Flow) Field() *field.Field {
 
 // Classify returns the stability of an equilibrium, which has the system's own elements alone.
 func (f *Flow) Classify(ctx context.Context, x []float64) equilibrium.Point {
+	return f.ownClassifier().Classify(ctx, x[:len(f.classifier.Scale)])
+}
+
+// Unreachable reports whether x is beyond a threshold at which runs are reset or stopped.
+func (f *Flow) Unreachable(x []float64) bool {
+	return len(f.System.Events) > 0 && f.ownClassifier().BeyondThreshold(x[:len(f.classifier.Scale)])
+}
+
+func (f *Flow) ownClassifier() *equilibrium.Field {
 	own := f.classifier.Clone()
 	own.SetInputs(f.Inputs...)
 	copy(own.Scale, f.Unit)
-	return own.Classify(ctx, x[:len(own.Scale)])
+	return own
 }
 
 // Equilibria returns those that a short search finds in a box, with or without trying to prove that they are all.
@@ -197,12 +218,19 @@ func (f *Flow) Equilibria(ctx context.Context, low, high []float64, prove bool) 
 	if err != nil {
 		return nil, err
 	}
+	if f.Period == nil {
+		return found.Points, nil
+	}
+	// A box may be several turns of an angle wide. Each rest is listed once, in the turn that is nearest to the middle.
+	const same = 1e-7
 	var points []equilibrium.Point
-	for _, point := range found.Points { // a box may be several turns of an angle wide
-		const same = 1e-7
-		own := vector.Metric{Unit: f.Unit[:len(low)], Period: f.Period}
-		if f.Period == nil || !slices.ContainsFunc(points, func(p equilibrium.Point) bool { return own.Within(p.State, point.State, same) }) {
+	metric, middle := vector.Metric{Unit: f.Unit[:len(low)], Period: f.Period}, vector.Between(low, high, 0.5)
+	for _, point := range found.Points {
+		i := slices.IndexFunc(points, func(p equilibrium.Point) bool { return metric.Within(p.State, point.State, same) })
+		if i < 0 {
 			points = append(points, point)
+		} else if floats.Distance(point.State, middle, 1) < floats.Distance(points[i].State, middle, 1) {
+			points[i] = point
 		}
 	}
 	return points, nil

@@ -48,6 +48,20 @@ func (f *Flow) Reset(x []float64) []float64 {
 	return nil
 }
 
+// fires reports whether the condition of an event turns true from one state to another.
+func (f *Flow) fires(from, to []float64) bool {
+	if len(f.System.Events) == 0 {
+		return false
+	}
+	shared, err := f.conditions()
+	if err != nil {
+		return false
+	}
+	conditions := shared.Clone()
+	conditions.Inputs = f.Inputs
+	return !slices.EqualFunc(conditions.Append(nil, 0, from), conditions.Append(nil, 0, to), func(was, is float64) bool { return was != 0 || is == 0 })
+}
+
 // Beyond reports whether x is beyond a threshold at which runs are reset.
 func (f *Flow) Beyond(x []float64) bool { return f.Reset(x) != nil }
 

@@ -92,20 +92,26 @@ func (t *Tracer) trace(ctx context.Context, duration, pieces float64, steps int,
 	before := f.Cost.OfSingle(t.in.Counts(0))
 	work := func() float64 { return f.Cost.OfSingle(t.in.Counts(0)) - before }
 	p.Add(0, state)
+	enough, previous := false, t.in.State(nil, 0)
 	t.in.OnStep = func(row *ode.Row) error {
-		f.extend(p, row.T-began, floats.AddTo(state, row.State, t.turns), steps)
-		if p.Len() > steps || t.RunLimit > 0 && work() > t.RunLimit || f.Escaped(state) || stop != nil && stop(state) {
+		f.extend(p, row.T-began, floats.AddTo(state, row.State, t.turns), 2*steps)
+		defer copy(previous, row.State)
+		enough = enough || p.Len() > steps || t.RunLimit > 0 && work() > t.RunLimit || f.Escaped(state) || stop != nil && stop(state)
+		switch {
+		case !enough && f.turning(row.State, f.Region.Min) <= mostTurns:
+			return nil
+		case p.Len() <= 2*steps && (p.Jumps(p.Len()-1) || f.fires(previous, row.State)): // an interruption could lose or repeat the event
+			return nil
+		case enough:
 			return errEnough
-		} else if f.turning(row.State, f.Region.Min) > mostTurns {
-			return errTurned
 		}
-		return nil
+		return errTurned
 	}
 	var err error
 	for piece := 1.0; piece <= pieces && err == nil && !t.in.Stopped(0); {
 		if err = t.in.Advance(ctx, began+duration*(piece/pieces)); errors.Is(err, errTurned) {
 			t.wrap()
-			err = nil
+			previous, err = t.in.State(previous[:0], 0), nil
 		} else {
 			piece++
 		}
@@ -120,7 +126,7 @@ func (t *Tracer) trace(ctx context.Context, duration, pieces float64, steps int,
 	return p, err
 }
 
-// Strobed returns the run of a driven flow from x, from the next phase 0 on, with a step at each later one. It covers one
+// Strobed returns the run of a driven flow from x, from a phase 0 on, with a step at each later one. It covers one
 // period of a cycle, or else some thousands of the drive, if that is 0.
 func (f *Flow) Strobed(ctx context.Context, x []float64, period float64) (*vector.Path, error) {
 	const mostPeriods, stepsInPeriod = 4000, 256
@@ -130,14 +136,10 @@ func (f *Flow) Strobed(ctx context.Context, x []float64, period float64) (*vecto
 	}
 	x = slices.Clone(x)
 	f.Admit(x)
-	lead, err := t.Trace(ctx, x, (math.Ceil(x[f.Own])-x[f.Own])*f.Drive(), f.MostSteps(), nil)
-	if err != nil {
+	const early = 1e-10 // so as to come before any event at phase 0
+	if _, err := t.Trace(ctx, x, (math.Ceil(x[f.Own])+1-early-x[f.Own])*f.Drive(), f.MostSteps(), nil); err != nil {
 		return nil, err
 	}
-	x = lead.Last()
-	f.Wrap(x)
-	x[f.Own] = 0
-	t.reset(x)
 	if periods := math.Round(period / f.Drive()); periods > 0 {
 		return t.trace(ctx, periods*f.Drive(), periods*stepsInPeriod, f.MostSteps(), nil)
 	}

@@ -1,6 +1,10 @@
 package vector
 
-import "slices"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // A Path is a run, step by step. Where an event resets the state, a time appears twice.
 type Path struct {
@@ -44,6 +48,36 @@ func (p *Path) Jumps(i int) bool { return i > 0 && p.Times[i] == p.Times[i-1] }
 // Speed returns that of the step which ends at an index. It is not finite at a reset.
 func (p *Path) Speed(i int, m Metric) float64 {
 	return m.Distance(p.At(i), p.At(i-1)) / (p.Times[i] - p.Times[i-1])
+}
+
+// Interpolate returns the state at a time, by Lagrange's polynomial through the nearest steps. It stays on one side of a
+// reset, and leaves out much shorter steps, whose errors the polynomial would magnify.
+func (p *Path) Interpolate(t float64) []float64 {
+	const side, shortest = 4, 0.2
+	next, _ := slices.BinarySearch(p.Times, t)
+	next = min(max(next, 1), p.Len()-1)
+	if p.Jumps(next) {
+		return slices.Clone(p.At(next))
+	}
+	first, last := next-1, next
+	usable := func(i int) bool { return p.Times[i]-p.Times[i-1] > shortest*(p.Times[next]-p.Times[next-1]) }
+	for first > max(next-side, 0) && usable(first) {
+		first--
+	}
+	for last < min(next+side, p.Len())-1 && usable(last+1) {
+		last++
+	}
+	x := make([]float64, len(p.Last()))
+	for i := first; i <= last; i++ {
+		weight := 1.0
+		for j := first; j <= last; j++ {
+			if j != i {
+				weight *= (t - p.Times[j]) / (p.Times[i] - p.Times[j])
+			}
+		}
+		floats.AddScaled(x, weight, p.At(i))
+	}
+	return x
 }
 
 // Range returns the least and the greatest value of each element.
