@@ -57,12 +57,14 @@ func (d *Driver) stepLaunched() {
 			d.takeBack(i, l, moved)
 		}
 	})
-	// Aim for a round in which a few lanes come to wait.
-	if 8*waiting > stepping {
-		d.repeats = max(2, d.repeats/2)
-	} else {
-		d.repeats = min(32, d.repeats+2)
-	}
+	d.repeats = bestRepeats(float64(stepping*d.repeats) / float64(max(waiting, 1)))
+}
+
+// bestRepeats returns the steps of a round for lanes that come to wait once in so many. A lane then idles
+// for half a round, and each round costs as much as a few steps; the square root makes the sum least.
+func bestRepeats(stepsPerWait float64) int {
+	const roundCost, most = 4, 32
+	return int(min(1+math.Sqrt(2*roundCost*stepsPerWait), most))
 }
 
 // count brings a lane's time and counts up to date, and reports whether it took a step.
