@@ -43,8 +43,9 @@ func (d *Driver) stride() {
 	if k == nil || math.IsInf(shared, 1) {
 		return
 	}
-	// Eight steps at least make the copies that a burst needs cheap beside it.
-	steps := int(min(shared, float64(max(8, k.Burst()))))
+	// So many steps at least make the copies that a burst needs cheap beside it.
+	const shortestBurst = 64
+	steps := int(min(shared, float64(max(shortestBurst, k.Burst()))))
 	d.eachLane(func(i int, _ *Lane) {
 		d.save(i)
 		d.setCounters(i)
