@@ -19,6 +19,7 @@ import (
 func (s *System) Tangent(count int, inputs ...int) *System {
 	return s.Derive(func(d *System) {
 		d.refuseDelays()
+		d.holdOnFloors()
 		v := newVariation(d, count, inputs)
 		tangents := make([]State, len(d.States))
 		for i, rate := range v.columnsOf(v.change(d.Rates(), v.directions, nil)...) {

@@ -129,3 +129,24 @@ func TestCrossingsBetweenNoisyStepsCount(t *testing.T) {
 	near(t, "the spikes", float64(r.Firings[0]), 1e4, 300)
 	near(t, "their count", r.Final[0], float64(r.Firings[0]), 0)
 }
+
+func TestABallThatIsStoppedDeadLiesUntilItIsLifted(t *testing.T) {
+	sys := system("equations: {h': u, u': t - 4}|initial: {h: [1, 0], u: [0, 0]}|events: [{when: h < 0, set: {h: 0, u: 0}}]|time: 7")
+	for _, solver := range []model.Solver{{}, {Dt: 0.013}} {
+		for _, x := range solve(t, sys, with(solver)).Final {
+			near(t, "its height or speed", x, 4.5, 1e-4)
+		}
+	}
+}
+
+func TestTangentsFollowARunAlongAFloor(t *testing.T) {
+	const step = 1e-3
+	sys := system("equations: {w': -w + cos(t) + 0.2*y, y': w - y}|events: [{when: w < 0, set: {w: 0}}]|time: 6.5")
+	from := func(sys *model.System, x ...float64) []float64 {
+		return solve(t, sys, &Options{From: Start{State: x}}).Final
+	}
+	above, below, both := from(sys, 1+step, 0), from(sys, 1-step, 0), from(sys.Tangent(1), 1, 0, 1, 0)
+	for i, tangent := range both[2:] {
+		near(t, "the tangent", tangent, (above[i]-below[i])/(2*step), 1e-6)
+	}
+}

@@ -56,7 +56,11 @@ func LandsOn(sys *model.System, event model.Event, threshold *expr.Node) bool {
 // fire without end, and in that limit the threshold holds the state back for as long as it pushes.
 type Floor struct {
 	Threshold node
-	// Normal is the move of the states that raises the excess by 1, in the direction that the reset takes back.
+	// Bound is the comparison that is held back, which is the threshold itself unless the floor is a Contact. That has a
+	// reset which stops the state dead, as {h: 0, u: 0} does. It holds the speed at 0 while the state is on the threshold.
+	Bound   node
+	Contact bool
+	// Normal is the move of the states that raises the bound's excess by 1, in the direction that the reset takes back.
 	Normal graph.Vector
 }
 
@@ -66,26 +70,56 @@ func Floors(sys *model.System, event model.Event) (floors []Floor) {
 		return nil
 	}
 	for _, threshold := range Thresholds(event.When, sys.Vars()) {
-		var tested, others []model.Reset
-		for _, r := range event.Set {
-			if threshold.DependsOn(sys.States[r.State].Var) {
-				tested = append(tested, r)
-			} else {
-				others = append(others, r)
+		if inverted := expr.Substitute(map[node]node{threshold: one}, event.When)[0].Equals(0); inverted {
+			continue
+		}
+		tested := holdingResets(sys, event, threshold)
+		if tested == nil {
+			continue
+		}
+		speed := graph.Slopes(vector(sys.Vars()).Bindings(sys.Time, one, sys.Rates()), Excess(threshold))[0]
+		turnsAround := slices.ContainsFunc(event.Set, func(r model.Reset) bool {
+			x := sys.States[r.State].Var
+			return speed.DependsOn(x) && !threshold.DependsOn(x)
+		})
+		f := Floor{Threshold: threshold, Bound: threshold, Contact: turnsAround}
+		if turnsAround {
+			if sys.Noisy() || !IsFlat(sys, threshold) || !IsFlat(sys, speed) { // a state would drift off it
+				continue
 			}
+			f.Bound = less(zero, speed)
+			tested = slices.DeleteFunc(holdingResets(sys, event, f.Bound), func(r model.Reset) bool { return slices.Contains(tested, r) })
 		}
-		unfit := func(r model.Reset) bool {
-			state := sys.States[r.State]
-			bounces := slices.ContainsFunc(others, func(other model.Reset) bool { return state.Rate.DependsOn(sys.States[other.State].Var) })
-			byElement := threshold.Shape.Equal(state.Var.Shape) && isElementwise(threshold, state.Var)
-			return bounces || len(threshold.Shape) > 0 && !byElement
-		}
-		inverted := expr.Substitute(map[node]node{threshold: one}, event.When)[0].Equals(0)
-		if tested != nil && !slices.ContainsFunc(tested, unfit) && !inverted && LandsOn(sys, event, threshold) {
-			floors = append(floors, Floor{threshold, normalOf(sys.Vars(), tested, Excess(threshold))})
+		if len(tested) > 0 {
+			f.Normal = normalOf(sys.Vars(), tested, Excess(f.Bound))
+			floors = append(floors, f)
 		}
 	}
 	return floors
+}
+
+// IsFlat reports whether each element of a threshold is a fixed level of one element of a state.
+func IsFlat(sys *model.System, threshold *expr.Node) bool {
+	tested := slices.DeleteFunc(append(sys.Vars(), sys.Time), func(v node) bool { return !threshold.DependsOn(v) })
+	return len(tested) == 1 && tested[0].Shape.Equal(threshold.Shape)
+}
+
+// holdingResets returns an event's resets of the states that a threshold tests, if they put each element on it.
+func holdingResets(sys *model.System, event model.Event, threshold node) (tested []model.Reset) {
+	for _, r := range event.Set {
+		x := sys.States[r.State].Var
+		if !threshold.DependsOn(x) {
+			continue
+		}
+		if byElement := threshold.Shape.Equal(x.Shape) && isElementwise(threshold, x); len(threshold.Shape) > 0 && !byElement {
+			return nil
+		}
+		tested = append(tested, r)
+	}
+	if tested == nil || !LandsOn(sys, event, threshold) {
+		return nil
+	}
+	return tested
 }
 
 func normalOf(x vector, resets []model.Reset, excess node) vector {

@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"slices"
-
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
@@ -17,19 +15,27 @@ type floor struct {
 	excess  node     // how far the floor is passed
 	slack   node     // within which the state is on it
 	applies node     // the rest of the event's condition
+	touches node     // whether the state of a contact is on the threshold
 	holding Variable // 1 in the elements that it holds
 }
 
 func (e *Equations) newFloor(f inspect.Floor, when node) *floor {
-	excess := inspect.Excess(f.Threshold)
-	size := add(inspect.Magnitude(f.Threshold.Args[0]), inspect.Magnitude(f.Threshold.Args[1]))
-	slack := expr.Scale(8*Epsilon, size)
-	// A floor that moves or is curved can be followed only to the tolerance.
-	moving := append(e.X.nodes(), e.System.Time)
-	if tested := slices.DeleteFunc(moving, func(v node) bool { return !excess.DependsOn(v) }); len(tested) > 1 || !tested[0].Shape.Equal(excess.Shape) {
-		slack = expr.Scale(1e-8, add(size, num(unknownScale)))
+	excess, touches := inspect.Excess(f.Bound), one
+	if f.Contact {
+		touches = atMost(expr.Neg(e.slackOf(f.Threshold)), inspect.Excess(f.Threshold))
 	}
-	return &floor{f, excess, slack, expr.Substitute(map[node]node{f.Threshold: one}, when)[0], e.like(excess)}
+	applies := expr.Substitute(map[node]node{f.Threshold: one}, when)[0]
+	return &floor{f, excess, e.slackOf(f.Bound), applies, touches, e.like(excess)}
+}
+
+// slackOf returns the excess within which the state is on a threshold.
+func (e *Equations) slackOf(threshold node) node {
+	const followed = 1e-8 // a threshold that moves or is curved can be followed only to the tolerance
+	size := add(inspect.Magnitude(threshold.Args[0]), inspect.Magnitude(threshold.Args[1]))
+	if !inspect.IsFlat(e.System, threshold) {
+		return expr.Scale(followed, add(size, num(unknownScale)))
+	}
+	return expr.Scale(8*Epsilon, size)
 }
 
 // takeBack returns v less a move along a normal that undoes an excess, where the floor holds.
@@ -55,7 +61,7 @@ func (e *Equations) heldBack(rates vector) vector {
 func (e *Equations) onFloors(when node, excess func(*floor) node) node {
 	tests := map[node]node{}
 	for _, f := range e.floors {
-		tests[f.Threshold] = f.Threshold.With(expr.Zeros(f.excess.Shape), choose(f.holding.node, excess(f), f.excess))
+		tests[f.Threshold] = f.Threshold.With(expr.Zeros(f.excess.Shape), choose(f.holding.node, excess(f), inspect.Excess(f.Threshold)))
 	}
 	return expr.Substitute(tests, when)[0]
 }
@@ -86,7 +92,7 @@ func (e *Equations) updateFloors(u *updates, mask, fresh node) {
 			holds = atMost(f.excess, f.slack)
 		}
 		sunk := and(and(f.holding.node, not(fresh)), less(zero, f.excess))
-		holdings[f.holding.node] = e.adoptGraphs(and(f.applies, or(holds, sunk)))[0]
+		holdings[f.holding.node] = e.adoptGraphs(and(and(f.applies, f.touches), or(holds, sunk)))[0]
 	}
 	u.rewrite(func(values []node) []node { return expr.Substitute(holdings, values...) })
 	for _, f := range e.floors {
