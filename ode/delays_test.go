@@ -172,3 +172,39 @@ func TestASpikeCostsStepsOnlyForItsOwnConnections(t *testing.T) {
 		}
 	}
 }
+
+func TestVeryManyDelaysGetAnEvenStepThatKeepsSixDigits(t *testing.T) {
+	const lags = "parameters: {D: 'linspace(1, 2, 600)'}|equations: "
+	kinked := -1.0
+	for _, lag := range floats.Span(make([]float64, 600), 1, 2) {
+		kinked += (2 - lag) * (2 - lag) / 2 / 600
+	}
+	for text, want := range map[string]float64{
+		"{x': '-mean(delay(x, D))'}|initial: {x: 1}|time: 2": kinked,
+		// This wave gets faster long after the start.
+		"{x': '2*t*cos(t^2) - mean(delay(x, D) - sin((t - D)^2))/2'}|history: {x: sin(t^2)}|time: 6": math.Sin(36),
+	} {
+		sys := system(lags + text)
+		solver := solverForDelays(t.Context(), sys, &Options{})
+		if near(t, text, solve(t, sys, with(solver)).Final[0], want, 1e-6); solver.Method != "rk4" {
+			t.Errorf("%s: %+v", text, solver)
+		}
+	}
+	stiff := system(lags + "{x': '1e6*(cos(t) - x) - mean(delay(x, D))'}|time: 3")
+	if solver := solverForDelays(t.Context(), stiff, &Options{}); solver != (model.Solver{}) {
+		t.Errorf("a stiff system gets %+v", solver)
+	}
+}
+
+func TestARootOfADelayedValueThatDrainsToZero(t *testing.T) {
+	for rate, want := range map[string]float64{"-sqrt(c)": 1.7, "-20*c": 0.8, "'if(t < 1, -1, 0)'": 0.7 + 2./3} {
+		for solver, within := range map[model.Solver]float64{{}: 1e-5, {Dt: 0.013}: 1e-3} {
+			sys := system("equations: {y': 'sqrt(delay(c, 0.7))', c': " + rate + "}|initial: {c: 1}|time: 9")
+			near(t, fmt.Sprint(rate, solver), solve(t, sys, with(solver)).Final[0], want, within)
+		}
+	}
+	leaves := system("equations: {y': 'sqrt(delay(c, 0.7))', c': -1}|initial: {c: 1}|time: 9")
+	if r, err := Solve(t.Context(), leaves, nil); err == nil || math.Abs(r.T-1.7) > 1e-6 {
+		t.Errorf("a run that leaves the domain ends at %v with %v", r.T, err)
+	}
+}

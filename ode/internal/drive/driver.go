@@ -59,7 +59,7 @@ func New(p *kernel.Program, origin float64) *Driver {
 		d.carried = append(d.carried, m.Value, m.Duration)
 	}
 	if p.Past != nil {
-		d.carried = append(d.carried, p.Past.Head)
+		d.carried = append(append(d.carried, p.Past.Head), p.Past.Peaks...)
 	}
 	if routine := p.Routine(); routine != nil && p.Strides() {
 		d.inGo = p.Method.InGo(routine, p.System.Size(), origin, p.Dt)

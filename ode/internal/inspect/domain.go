@@ -75,12 +75,16 @@ func Extended(graphs, roots []*expr.Node) []*expr.Node {
 		if Radicand(n) == nil || !slices.Contains(bases, old.Args[0]) {
 			return n
 		}
-		base := expr.Max(n.Args[0], zero)
-		if n.Is("pow") {
-			return expr.Apply("pow", choose(isFractional(n.Args[1]), base, n.Args[0]), n.Args[1])
-		}
-		return n.With(base)
+		return WithRadicand(n, expr.Max(n.Args[0], zero))
 	})
+}
+
+// WithRadicand returns a root of another argument. A whole power keeps its own.
+func WithRadicand(root, base *expr.Node) *expr.Node {
+	if root.Is("pow") {
+		return expr.Apply("pow", choose(isFractional(root.Args[1]), base, root.Args[0]), root.Args[1])
+	}
+	return root.With(base)
 }
 
 // Magnitude returns what a node would be if none of its terms cancelled, and so what its rounding error is a share of.

@@ -134,7 +134,7 @@ func (e *Equations) inRisingTime(roots ...node) vector {
 
 // adoptGraphs takes over graphs of the rolled system.
 func (e *Equations) adoptGraphs(roots ...node) vector {
-	return e.inRisingTime(inspect.Extended(roots, e.roots)...)
+	return e.Past.extended(e.inRisingTime(inspect.Extended(roots, e.roots)...))
 }
 
 // freeze takes over graphs that steps must follow, and notes their switches.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/memory"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
@@ -44,6 +45,7 @@ type Past struct {
 	AheadIndex Variable  // the Index at which [Program.Ahead] last ran
 	Oldest     Variable  // the earliest time that must be kept
 	Starts     Variables // the first state of the run
+	Peaks      Variables // the largest magnitude that each signal has had
 	// byColumn keeps the rows of a column together, since each element is read at a time of its own.
 	byColumn     bool
 	firstRows    int
@@ -114,7 +116,7 @@ func newPast(e *Equations) *Past {
 	taps, p.delayed = inspect.Taps(e.System, e.Origin.node, p.Starts.nodes())
 	for _, t := range taps {
 		if !slices.Contains(p.signals, t.Signal) {
-			p.signals = append(p.signals, t.Signal)
+			p.signals, p.Peaks = append(p.signals, t.Signal), append(p.Peaks, e.like(zero))
 		}
 		signal := slices.Index(p.signals, t.Signal)
 		element := add(num(float64(p.signals[:signal].Size())), t.Element)
@@ -175,7 +177,7 @@ func (p *Past) adoptGraphs() {
 	}
 	const generous = 1 << 20 // values that are set aside before they are known to be needed
 	// A fixed step shows how many are needed. More than that leaves fewer to be moved up.
-	for e.Fixed() && float64(p.firstRows) < min(2*p.bound()/e.Dt, float64(generous/p.Width/e.Lanes)) {
+	for e.Fixed() && float64(p.firstRows) < min(2*LongestLag(e.System)/e.Dt, float64(generous/p.Width/e.Lanes)) {
 		p.firstRows *= 2
 	}
 }
@@ -321,10 +323,10 @@ func (s Store) find(time node, lanes int) node {
 	return add(row, expr.Max(sub(expr.Sum(atMost(starts, expr.Reshape(time, nil))), one), zero))
 }
 
-// bound returns the longest of the lags that have a limit which the equations show.
-func (p *Past) bound() (longest float64) {
-	for _, d := range p.e.System.Delays {
-		if limit := inspect.UpperBound(p.e.System, d.Lag); !math.IsInf(limit, 1) {
+// LongestLag returns the longest of the lags that have a limit which the equations show.
+func LongestLag(sys *model.System) (longest float64) {
+	for _, d := range sys.Delays {
+		if limit := inspect.UpperBound(sys, d.Lag); !math.IsInf(limit, 1) {
 			longest = max(longest, limit)
 		}
 	}

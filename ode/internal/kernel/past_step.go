@@ -28,42 +28,47 @@ func (p *Past) chooseOrders() {
 	if slices.ContainsFunc(p.e.System.States, func(s model.State) bool { return s.History != nil }) {
 		p.FirstOrder = 0
 	}
-	lags, distinct := 0.0, map[float64]bool{}
-	for _, lag := range p.lags {
-		values, known := lag.Value()
-		if !known {
-			lags += float64(lag.Shape.Size())
-		}
-		for _, value := range values.Data {
-			distinct[value] = true
-		}
-	}
-	lags += float64(len(distinct))
+	lags := DistinctLags(p.e.System)
 	for p.lastOrder > 1 && combin.GeneralizedBinomial(lags+p.lastOrder-1, p.lastOrder) > mostLandings {
 		p.lastOrder--
 	}
 	p.distinctLags = lags
 	resets := slices.ContainsFunc(p.e.System.Events, func(e model.Event) bool { return len(e.Set) > 0 })
-	if resets && p.byColumn && lags > fewLags && (!p.e.Fixed() || lags <= manyLags) {
+	if resets && p.byColumn && lags > fewLags && (!p.e.Fixed() || lags <= ManyLags) {
 		p.Jumped, p.lastOrder = p.e.like(expr.Zeros(expr.Shape{p.Elements})), 0
 	}
 }
 
-// Among manyLags distinct ones each carries so little weight that error control copes with its kinks.
+// DistinctLags counts those of a system. Each that is not constant counts as different.
+func DistinctLags(sys *model.System) float64 {
+	varying, distinct := 0, map[float64]bool{}
+	for _, delay := range sys.Delays {
+		values, known := delay.Lag.Value()
+		if !known {
+			varying += delay.Lag.Shape.Size()
+		}
+		for _, value := range values.Data {
+			distinct[value] = true
+		}
+	}
+	return float64(varying + len(distinct))
+}
+
+// Among ManyLags distinct ones each carries so little weight that error control copes with its kinks.
 // A jump is still worth a step of its own at a tight tolerance, unless they are tooManyLags. With over
 // fewLags, the kinks that follow from every spike would be too many as well.
-const fewLags, manyLags, tooManyLags = 20, 500, 1e4
+const fewLags, ManyLags, tooManyLags = 20, 500, 1e4
 
 // Lands reports whether steps with a tolerance are to land on the arrivals of a breakpoint of an order.
 func (p *Past) Lands(order, rtol float64) bool {
-	if p.distinctLags > manyLags {
+	if p.distinctLags > ManyLags {
 		return order == 0 && p.distinctLags <= tooManyLags && !p.e.Fixed() && rtol <= resolvesKinks
 	}
 	return order <= p.lastOrder
 }
 
 // SuitsFixedSteps reports whether there are so many lags that strides are far faster than adaptive steps.
-func (p *Past) SuitsFixedSteps() bool { return p != nil && p.Steady && p.distinctLags > manyLags }
+func (p *Past) SuitsFixedSteps() bool { return p != nil && p.Steady && p.distinctLags > ManyLags }
 
 // Work returns roughly the operations that one evaluation of the rates spends on reading the past.
 func (p *Past) Work() float64 {
@@ -229,6 +234,7 @@ func (p *Past) write(u *updates, mask node, s *method.Trial) {
 		}
 		u.set(mask, p.Newest, expr.Flatten(columns...))
 	}
+	p.notePeaks(u, mask, s.T, s.X)
 	u.set(mask, p.Head, add(p.Head.node, one))
 }
 
@@ -249,7 +255,7 @@ func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
 	u.set(accepted, p.Longest, longest)
 	if !p.Steady { // it may grow
 		const room = 4
-		longest = expr.Max(expr.Scale(room, longest), num(p.bound()))
+		longest = expr.Max(expr.Scale(room, longest), num(LongestLag(p.e.System)))
 	}
 	u.set(accepted, p.Oldest, expr.Max(p.Oldest.node, sub(s.T, longest)))
 	trial := map[node]node{p.from: s.T, p.length: s.Dt}

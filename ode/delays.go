@@ -1,0 +1,100 @@
+package ode
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/round"
+	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/kernel"
+)
+
+// With a delay for each connection of a network, an even step costs a thirtieth of an adaptive one.
+// So the default there is RK4, with a step that a coarser run over the whole time shows to be short enough.
+
+const (
+	// pastTolerance is the error allowed in the cubic pieces of the past, as a share of each state's size.
+	pastTolerance = 2e-8
+	// mostExtrapolation is how much shorter a step may be than that of the run which chose it.
+	mostExtrapolation = 4
+	// mostRefinement is how much shorter it may be than the first one tried. Stiffness and jumps
+	// ask for more, and adaptive steps are then the faster.
+	mostRefinement = 100
+)
+
+// solverForDelays returns the solver for a run, which is that of its options unless even steps suit it better.
+func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.Solver {
+	chosen := Override(sys.Solver, o.Solver)
+	c, err := configure(sys, &o.Settings)
+	if err != nil || c.Method != "auto" || chosen.Rtol+chosen.Atol+chosen.Dt > 0 || !suitsEvenSteps(sys) || c.needSpan() != nil || o.From.check(sys) != nil {
+		return o.Solver
+	}
+	const fewestSteps = 64 // in the run, and in its longest delay
+	c.Dt = round.Down(min(c.end-c.start, kernel.LongestLag(sys)) / fewestSteps)
+	if c.MaxDt > 0 {
+		c.Dt = min(c.Dt, c.MaxDt)
+	}
+	c.Dt, _ = stepForInputs(ctx, sys.Undelayed(), c, o.From)
+	for trial := c.Dt; trial > c.Dt/mostRefinement && ctx.Err() == nil; {
+		enough := trial * math.Pow(pastTolerance/errorOfPast(ctx, sys, o, trial), 1./4)
+		if enough >= trial/mostExtrapolation {
+			return model.Solver{Method: "rk4", Dt: trial / math.Ceil(max(trial/enough, 1))}
+		}
+		trial = round.Down(trial / mostExtrapolation)
+	}
+	return o.Solver
+}
+
+// suitsEvenSteps reports whether a system is smooth, and has very many constant delays.
+func suitsEvenSteps(sys *model.System) bool {
+	if len(sys.Events) > 0 || kernel.DistinctLags(sys) <= kernel.ManyLags {
+		return false
+	}
+	graphs := sys.Rates()
+	for _, delay := range sys.Delays {
+		if !delay.Lag.IsConst() {
+			return false
+		}
+		graphs = append(graphs, delay.Of)
+	}
+	return !slices.ContainsFunc(expr.Order(graphs...), inspect.IsRough)
+}
+
+// errorOfPast makes a run with RK4, and returns the largest error of a cubic Hermite piece, which is a
+// 384th of the fourth difference of the state. That is local, so chaos does not spoil it. It is +Inf if the run fails.
+func errorOfPast(ctx context.Context, sys *model.System, o *Options, dt float64) (worst float64) {
+	const order, hermite = 4, 384
+	differences := make([][order]float64, sys.Size()) // the backward ones of each element, from the 0th
+	peaks, errors, rows := make([]float64, sys.Size()), make([]float64, sys.Size()), 0
+	trial := &Options{Settings: Settings{Solver: model.Solver{Method: "rk4", Dt: dt}, Start: o.Start, End: o.End}, From: o.From, Every: dt}
+	last := math.NaN()
+	trial.OnRow = func(row *Row) error {
+		isEven := rows >= order && math.Abs(row.T-last-dt) < 1e-6*dt // the end may be off the grid
+		for i, x := range row.State {
+			peaks[i] = max(peaks[i], math.Abs(x))
+			for k, old := range differences[i] {
+				differences[i][k], x = x, x-old
+			}
+			if isEven {
+				errors[i] = max(errors[i], math.Abs(x)/hermite)
+			}
+		}
+		rows, last = rows+1, row.T
+		return nil
+	}
+	if _, err := Solve(ctx, sys, trial); err != nil {
+		return math.Inf(1)
+	}
+	sizes := sys.Split(peaks)
+	for i, state := range sys.Split(errors) {
+		if size := floats.Max(sizes[i].Data); size > 0 {
+			worst = max(worst, floats.Max(state.Data)/size)
+		}
+	}
+	return worst
+}
