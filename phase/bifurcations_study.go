@@ -145,14 +145,15 @@ func (s *study) findRegion(ctx context.Context, autonomous *model.System) error 
 		if err == nil && s.driven {
 			region, err = overDrive(ctx, s.sys.WithInputs(inputs...), region)
 		}
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if region.Source == equilibrium.Given {
+		case region.Source == equilibrium.Given:
 			s.region = region
 			return nil
-		} else if s.region.Min == nil {
+		case s.region.Min == nil:
 			s.region = region
-		} else if region.Source == s.region.Source { // an end of the range may be singular, as tau = 0 is
+		case region.Source == s.region.Source: // an end of the range may be singular, as tau = 0 is
 			vector.Widen(s.region.Min, s.region.Max, region.Min)
 			vector.Widen(s.region.Min, s.region.Max, region.Max)
 		}

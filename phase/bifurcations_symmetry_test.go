@@ -5,10 +5,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -115,5 +118,42 @@ func TestAConservedTotalMayBeTheParameter(t *testing.T) {
 	d := must(phase.Bifurcations(t.Context(), sys, "total", 0.1, 1.5))(t)
 	if describe(d) != "transcritical 0.5" || d.Totals != 1 {
 		t.Error(describe(d), d.Totals)
+	}
+}
+
+// randomNetwork returns one of a few neurons, whose weights and inputs have no symmetry, or that of a ring or a clique.
+func randomNetwork(random *rand.Rand) (equations, parameters, initial string) {
+	n, kind := 2+random.IntN(3), random.IntN(3)
+	draws := make([]float64, n*n+n)
+	for i := range draws {
+		draws[i] = math.Round(1e3*random.NormFloat64()) / 1e3
+	}
+	var rows, inputs []string
+	for i := range n {
+		var row []string
+		for j := range n {
+			offset := (j - i + n) % n
+			row = append(row, fmt.Sprint(draws[[]int{n*i + j, offset, min(offset, 1)}[kind]]+float64(1-min(offset, 1))))
+		}
+		rows, inputs = append(rows, "["+strings.Join(row, ", ")+"]"), append(inputs, fmt.Sprint(draws[n*n+i*(1-min(kind, 1))]/4))
+	}
+	equations = []string{"v' = -v + W @ tanh(p*v)", "v' = -v + W @ tanh(p*v) + b", "v' = -v + W @ (2*sigmoid(2*p*v)) + b - 1"}[random.IntN(3)]
+	return equations, fmt.Sprintf("p = 1; W = [%s]; b = [%s]", strings.Join(rows, ", "), strings.Join(inputs, ", ")), fmt.Sprintf("v = zeros(%d)", n)
+}
+
+func TestBranchesHoldTheEquilibriaThatAreProven(t *testing.T) {
+	t.Parallel()
+	const seeds = 12
+	for seed := range uint64(seeds) {
+		equations, parameters, initial := randomNetwork(rand.New(rand.NewPCG(seed, 7)))
+		sys := system(t, equations, parameters, initial, "v = [-20, 20]")
+		d := must(phase.Bifurcations(t.Context(), sys, "p", 0.1, 3))(t)
+		for _, value := range []float64{0.7234, 1.4321, 2.8765} {
+			found := must(equilibrium.Find(t.Context(), must(sys.With(model.Define("p", value)))(t), nil))(t)
+			attracting := len(slices.DeleteFunc(slices.Clone(found.Points), func(p equilibrium.Point) bool { return !p.Attracts() }))
+			if all, stable := countAt(d, value); found.Complete && (int(all) != len(found.Points) || int(stable) != attracting) {
+				t.Errorf("seed %d, %s; %s: at %g there are %d equilibria and %d attract, not %g and %g", seed, equations, parameters, value, len(found.Points), attracting, all, stable)
+			}
+		}
 	}
 }

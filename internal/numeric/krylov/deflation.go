@@ -44,11 +44,12 @@ func Unstable(ctx context.Context, apply Operator, n, most, limit int, size floa
 			found.push(part)
 			values = append(values, pair.Value)
 		}
-		if len(values) > most {
+		switch {
+		case len(values) > most:
 			return values, work
-		} else if len(unstable) == 0 && len(next) == 0 {
+		case len(unstable) == 0 && len(next) == 0:
 			return nil, work
-		} else if len(unstable) == 0 {
+		case len(unstable) == 0:
 			for _, pair := range next {
 				values = append(values, pair.Value)
 			}

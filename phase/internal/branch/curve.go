@@ -55,61 +55,6 @@ func (c *curve) pieces() (pieces [][]*node) {
 	return pieces
 }
 
-// crossing returns the unknowns at which the cubic of a step has a value on an axis, or nil.
-func crossing(st step, axis int, value float64) []float64 {
-	before, after := st.From.U[axis]-value, st.To.U[axis]-value
-	if before*after > 0 || before == after {
-		return nil
-	}
-	low, high := 0.0, 1.0
-	for high-low > same {
-		if middle := (low + high) / 2; (st.Interpolate(middle)[axis]-value)*before > 0 {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	u := st.Interpolate(low)
-	u[axis] = value
-	return u
-}
-
-// interpolationError is more than the cubic of a step strays from the curve, as a share of the step.
-const interpolationError = 0.05
-
-// known reports whether an equilibrium, or one that is equivalent to it, lies on a curve.
-func (s *search) known(position []float64) bool {
-	if slices.ContainsFunc(s.Points, func(p Point) bool { return s.equivalent(p.position, position, near/10) }) {
-		return true // the steps leave out the points
-	}
-	length := floats.Norm(position[:s.n], 2) // which no symmetry changes
-	for _, c := range s.curves {
-		for _, st := range c.steps {
-			if (st.From.Info.share()-position[s.n])*(st.To.Info.share()-position[s.n]) > 0 {
-				continue
-			}
-			reach := math.Sqrt(c.shrink)*st.Length() + same
-			if math.Abs(floats.Norm(st.To.Info.position[:s.n], 2)-length) > 2*reach {
-				continue
-			}
-			u := crossing(st, c.dimension, position[s.n])
-			if u == nil {
-				continue
-			}
-			there, tolerance := c.expand(u), interpolationError*reach
-			if exact := c.settle(there, along(s.n, s.n+1)); exact != nil && distance(exact, there) < tolerance {
-				there, tolerance = exact, min(tolerance, 10*same)
-			}
-			if s.equivalent(there, position, tolerance) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func distance(a, b []float64) float64 { return floats.Distance(a, b, math.Inf(1)) }
-
 // follow adds the curve through a seed.
 func (s *search) follow(from seed) {
 	c := &curve{equilibria: s.equilibria(s.ctx, from.subspace), seed: from.position, copies: from.copies}
@@ -177,20 +122,42 @@ func (s *search) visit(c *curve, w *watch, st step) bool {
 	st, fires := s.untilThreshold(st)
 	from := st.From
 	for _, e := range w.events(st) {
-		c.steps, from = append(c.steps, step{From: from, To: e.From}), e.To
-		c.nodes = append(c.nodes, &node{position: e.position})
+		if !s.advance(c, step{From: from, To: e.From}) {
+			return false
+		}
+		c.nodes, from = append(c.nodes, &node{position: e.position}), e.To
 		if !s.record(c, e) {
 			return false
 		}
 	}
-	c.steps, c.nodes = append(c.steps, step{From: from, To: st.To}), append(c.nodes, st.To.Info)
-	if fires {
+	if !s.advance(c, step{From: from, To: st.To}) {
+		return false
+	}
+	if c.nodes = append(c.nodes, st.To.Info); fires {
 		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c, group: s.group})
 	}
 	if fires || st.To.Info.truncated && turns(st) {
 		return false
 	}
 	return s.arrival(c, st.To.Info.position, near) == nil
+}
+
+// advance adds a step to a curve, and reports whether it added all. The curve ends at a branch point of another, even
+// where eigenvalues cross both ways and leave the count as it was.
+func (s *search) advance(c *curve, st step) bool {
+	for _, p := range s.Points {
+		if !p.joinsBranches() || p.on == c {
+			continue
+		}
+		if there := s.within(c, st, p.position); there != nil {
+			end := &point{Problem: c.equilibria, U: c.reduce(there), Tangent: st.To.Tangent, Info: &node{position: there}}
+			c.steps, c.nodes = append(c.steps, step{From: st.From, To: end}), append(c.nodes, st.From.Info, end.Info)
+			s.branchOff(there, c.expand(end.Tangent), p.Unstable)
+			return false
+		}
+	}
+	c.steps = append(c.steps, st)
+	return true
 }
 
 // arrival returns the branch point of another curve that a position is near, or nil.

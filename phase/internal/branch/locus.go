@@ -138,7 +138,7 @@ func adapted(p *point) *point {
 func (l *linearisation) aligned(lambda complex128, b borders) borders {
 	m := l.borderedMatrix(lambda, b)
 	nullVectors := func(m mat.Matrix) (vectors [][]float64) {
-		solve := inParts(l.n+len(b.left), continuation.Dense(mat.DenseCopyOf(m)))
+		solve := inParts(l.n+len(b.left), continuation.Dense(m))
 		for k := range b.left {
 			re, _ := vector.Parts(solve.nullVector(l.n, k)[:l.n])
 			vectors = append(vectors, normalised(re))

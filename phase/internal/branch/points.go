@@ -55,7 +55,7 @@ func (s *search) record(c *curve, e event) bool {
 		p.subspace = c.withoutAbsent(e)
 	}
 	s.Points = append(s.Points, p)
-	return !(p.joinsBranches() && turns(e.step))
+	return !p.joinsBranches() || !turns(e.step)
 }
 
 // withoutAbsent returns the curve's subspace without the elements that are 0 all over an event. A population that is

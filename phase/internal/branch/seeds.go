@@ -61,7 +61,7 @@ func (s *search) start() {
 
 // startMore is for when intervals cannot show that the first seeds were enough.
 func (s *search) startMore() {
-	const values, starts = 25, 16
+	const values, starts = 25, 32
 	if s.n <= MaxDense {
 		s.admit(s.byNewton(values, max(starts*maxProven/max(s.n, maxProven), 4)))
 	}
@@ -71,7 +71,8 @@ func (s *search) startMore() {
 }
 
 // anyState returns the initial state, the state nearest 0, and then random ones. Some of those are near the initial
-// state, as the box may be far wider than what happens in it.
+// state, as the box may be far wider than what happens in it. Once there are curves, most mix the elements of their
+// nodes, since the saddles of a network lie between its other equilibria.
 func (s *search) anyState(k int, random *rand.Rand) []float64 {
 	x := slices.Clone(s.initial)
 	for i := range x {
@@ -79,11 +80,24 @@ func (s *search) anyState(k int, random *rand.Rand) []float64 {
 		switch {
 		case k == 1:
 			x[i] = min(max(0, s.low[i]), s.high[i])
+		case k > 1 && len(s.curves) > 0 && k%8 > 1:
+			x[i] = s.unit[i] * (s.anyNode(random)[i] + s.anyNode(random)[i]) / 2
 		case k > 1:
-			x[i] += (anywhere - x[i]) * []float64{1, 1, 0.1, 0.01}[(k-2)%4]
+			x[i] += (anywhere - x[i]) * []float64{1, 0.1, 1, 0.01}[k%4]
 		}
 	}
 	return x
+}
+
+func (s *search) anyNode(random *rand.Rand) []float64 {
+	nodes := s.curves[random.IntN(len(s.curves))].nodes
+	position := nodes[random.IntN(len(nodes))].position
+	for _, generator := range s.group.Generators[:min(len(s.group.Generators), 3)] {
+		if random.IntN(2) == 0 {
+			position = generator.Apply(position)
+		}
+	}
+	return position
 }
 
 // byNewton returns what Newton's method finds. A network has too many saddles for random starts to be of use.

@@ -7,13 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 )
 
@@ -32,18 +28,14 @@ type Problem[I any] interface {
 // A Solver overwrites a right-hand side with the solution of a linear system, and reports whether it found one.
 type Solver func(x []float64) bool
 
-// Dense returns the solver for a square matrix, which it overwrites, or nil. A poor condition is no failure, as it is
-// the rule near a branch point.
-func Dense(m *mat.Dense) Solver {
-	lu := m.RawMatrix()
-	pivots := make([]int, lu.Rows)
-	if !finite.All(lu.Data) || !lapack64.Getrf(lu, pivots) {
+// Dense returns the solver for a square matrix, or nil. A poor condition is no failure, as it is the rule near a branch point.
+func Dense(m mat.Matrix) Solver {
+	n, _ := m.Dims()
+	lu := &newton.Dense{Jacobian: func(dst *mat.Dense, _ []float64) { dst.Copy(m) }}
+	if !lu.Linearize(make([]float64, n)) {
 		return nil
 	}
-	return func(x []float64) bool {
-		lapack64.Getrs(blas.NoTrans, lu, blas64.General{Rows: len(x), Cols: 1, Stride: 1, Data: x}, pivots)
-		return finite.All(x)
-	}
+	return func(x []float64) bool { return lu.Solve(x, x) }
 }
 
 // A Parameter is one of a system's flat inputs with its range. Among the unknowns it stands as a share of that range.
