@@ -35,7 +35,7 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 		return nil, err
 	}
 	d.addEquilibria(equilibria)
-	d.addCycles(cycles)
+	d.addCycles(cycles, s.sys.Angles())
 	if s.driven {
 		d.dropPhase(sys.Size())
 	} else if len(shown) > 0 {
@@ -54,15 +54,37 @@ func (d *Diagram) addEquilibria(found *branch.Diagram) {
 	}
 }
 
-func (d *Diagram) addCycles(found *orbit.Result) {
+func (d *Diagram) addCycles(found *orbit.Result, angles []float64) {
 	d.Warnings = append(d.Warnings, found.Warnings...)
 	for _, b := range found.Branches {
+		for i := range b.Values {
+			b.States[i], b.Min[i], b.Max[i] = d.wrapped(angles, b.States[i], b.Min[i], b.Max[i])
+		}
 		d.Cycles = append(d.Cycles, CycleBranch{b.Family, b.Stable, b.Values, b.Periods, b.States, b.Min, b.Max})
 	}
 	for _, p := range found.Points {
+		p.State, p.Min, p.Max = d.wrapped(angles, p.State, p.Min, p.Max)
 		d.CyclePoints = append(d.CyclePoints, CycleBifurcation{Type(p.Type), p.Value, p.Period, p.State, p.Min, p.Max})
 	}
 	slices.SortStableFunc(d.CyclePoints, func(a, b CycleBifurcation) int { return cmp.Compare(a.Value, b.Value) })
+}
+
+// wrapped moves the angles of a cycle into the region by whole turns. One that rotates spans the first turn.
+func (d *Diagram) wrapped(angles, state, low, high []float64) (_, _, _ []float64) {
+	const whole = 0.999
+	state, low, high = slices.Clone(state), slices.Clone(low), slices.Clone(high)
+	for i, turn := range angles {
+		if turn == 0 {
+			continue
+		}
+		excess := func(angle float64) float64 { return turn * math.Floor((angle-d.Region.Min[i])/turn) }
+		state[i] -= excess(state[i])
+		shift := excess((low[i] + high[i]) / 2)
+		if low[i], high[i] = low[i]-shift, high[i]-shift; high[i]-low[i] > whole*turn {
+			low[i], high[i] = d.Region.Min[i], d.Region.Min[i]+turn
+		}
+	}
+	return state, low, high
 }
 
 func (s *study) expressions(texts []string) (nodes []*expr.Node, err error) {

@@ -132,3 +132,17 @@ func TestBadlyScaledStatesWithoutARegion(t *testing.T) {
 	v := -math.Sqrt(1 - 0.064) // where the trace is 0
 	near(t, "the Hopf point", d.Points[0].Value, (v+0.7)/0.8-v+v*v*v/3, 1e-6)
 }
+
+func TestARotationSpansOneTurnOfTheRegion(t *testing.T) {
+	t.Parallel()
+	d := diagram(t, "h' = 1 - cos(h) + (1 + cos(h))*p", "h = [-pi, pi]", 0.1, 0.3)
+	if len(d.Cycles) != 1 {
+		t.Fatal(len(d.Cycles))
+	}
+	b := d.Cycles[0]
+	for i, p := range b.Values {
+		near(t, "the period", b.Periods[i], math.Pi/math.Sqrt(p), 1e-5)
+		near(t, "the ends", math.Abs(b.Min[i][0]+math.Pi)+math.Abs(b.Max[i][0]-math.Pi), 0, 1e-12)
+		near(t, "the state", b.States[i][0], 0, math.Pi)
+	}
+}
