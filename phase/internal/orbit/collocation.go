@@ -2,6 +2,7 @@ package orbit
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -152,7 +153,6 @@ func (c *collocation) solve(x []float64) bool {
 }
 
 func (c *collocation) analyze(p *problem, s *solution) *cycle {
-	n := len(p.scale)
 	found := &cycle{solution: s, problem: p}
 	found.stiffness = c.stiffness(found, degree/2)
 	found.errors, found.swings = c.errors(found)
@@ -160,30 +160,68 @@ func (c *collocation) analyze(p *problem, s *solution) *cycle {
 	if c.noMultipliers {
 		return found
 	}
-	if n == 2 {
-		found.multipliers = []complex128{complex(boundedExp(c.divergence(s, n+len(p.varied))), 0)}
-		return found
-	}
-	var ok bool
-	if found.multipliers, ok = c.cyclic.multipliers(func(i int) []float64 { return row(c.rate, i*(degree+1), n) }); !ok {
+	core, passive := c.partition(found)
+	if len(core) == 2 {
+		found.multipliers = []complex128{c.liouville(found, core...)}
+	} else if multipliers, ok := c.cyclic.multipliers(c.rate, core); ok {
+		found.multipliers, found.byLinks = multipliers, len(multipliers) > 0
+	} else {
 		return nil
 	}
+	for _, j := range passive {
+		found.multipliers = append(found.multipliers, c.liouville(found, j))
+	}
+	sortByModulus(found.multipliers)
 	return found
 }
 
-// divergence returns the integral of the Jacobian's trace. By Liouville's formula that is the logarithm of the product
-// of the multipliers, which in the plane gives the only one, however stiff the system.
-func (c *collocation) divergence(s *solution, width int) (integral float64) {
-	n := len(s.turns)
-	for i, duration := range s.durations {
+// partition parts the elements into a core, and passive ones that lie on no loop of feedback, such as the gate of an
+// outgoing synapse. Each of those has a multiplier of its own. Along a canard, rounding would couple it to the others.
+func (c *collocation) partition(of *cycle) (core, passive []int) {
+	n := len(of.turns)
+	width := n + len(of.problem.varied)
+	acts := func(from, on int) bool {
+		for at := on*width + from; at < len(c.jacobians) && from != on; at += n * width {
+			if c.jacobians[at] != 0 {
+				return true
+			}
+		}
+		return false
+	}
+	isPassive := func(j int) bool {
+		drives := slices.ContainsFunc(core, func(other int) bool { return acts(j, other) })
+		driven := slices.ContainsFunc(core, func(other int) bool { return acts(other, j) })
+		return of.turns[j] == 0 && !(drives && driven)
+	}
+	for core = indices(n); len(core) > 1; {
+		at := slices.IndexFunc(core, isPassive)
+		if at < 0 {
+			break
+		}
+		passive = append(passive, core[at])
+		core = slices.Delete(core, at, at+1)
+	}
+	return core, passive
+}
+
+func (c *collocation) determinantSign() float64 {
+	return c.intervals.sign(0) * c.cyclic.determinantSign()
+}
+
+// liouville returns the product of the multipliers that belong to some elements, from the integral of the Jacobian's
+// trace. In the plane that gives the only one, however stiff the system.
+func (c *collocation) liouville(of *cycle, elements ...int) complex128 {
+	n, integral := len(of.turns), 0.0
+	width := n + len(of.problem.varied)
+	for i, duration := range of.durations {
 		for k, weight := range gaussWeights {
 			jacobian := row(c.jacobians, i*(degree+1)+k, n*width)
-			for j := range n {
+			for _, j := range elements {
 				integral += duration * weight * jacobian[j*width+j]
 			}
 		}
 	}
-	return integral
+	return complex(boundedExp(integral), 0)
 }
 
 func (c *collocation) sample(s *solution, times []float64) []float64 {

@@ -98,6 +98,9 @@ func (c *cyclic) close(stage block) bool {
 	return c.svd.Factorize(mat.NewDense(size, size, last.entries), mat.SVDThin)
 }
 
+// determinantSign is right up to a factor that depends only on the shape. The first stage eliminates nothing.
+func (c *cyclic) determinantSign() float64 { return c.stages.sign(1) * c.last.sign(0) }
+
 // solve overwrites the right-hand sides of the links and then of the borders with x and q.
 func (c *cyclic) solve(x []float64) {
 	n, k, work := c.size, c.globals, c.scratch

@@ -31,6 +31,17 @@ func (b *blocks) at(i int) block {
 	return block{b.shape, row(b.entries, i, b.rows*b.columns), row(b.pivots, i, b.eliminated)}
 }
 
+// sign returns that of the product of the determinants, from one block on.
+func (b *blocks) sign(first int) float64 {
+	sign := 1.0
+	for i := first; i*b.eliminated < len(b.pivots); i++ {
+		if block := b.at(i); block.negative() {
+			sign = -sign
+		}
+	}
+	return sign
+}
+
 // zeros returns so many zeros, in the buffer if it has room.
 func zeros[T any](buffer []T, length int) []T {
 	if length > cap(buffer) {

@@ -32,7 +32,7 @@ func (w *walk) vanishes(s step) bool {
 		if math.Abs(last+remaining-hopf.Value) <= slack*math.Abs(remaining)+noise*(w.Vary.To-w.Vary.From) &&
 			math.Abs(hopf.period()/period-1) < samePeriod {
 			w.reach(i)
-			w.members = append(w.members, w.memberAt(w.nearestImage(hopf, s.To.Info)))
+			w.add(w.cycleAt(w.nearestImage(hopf, s.To.Info)), 0)
 			return true
 		}
 	}
@@ -95,13 +95,27 @@ func (w *walk) endless(s step) *cycle {
 func (w *walk) endBeside(at *point) *cycle {
 	switch w.dwelling(at.Info, nearSaddle) {
 	case saddle:
-		last := w.polish(at, nil)
+		last := w.polish(at)
 		w.report(Homoclinic, w.value(last), last)
 		return last
 	case sink:
 		return at.Info
 	}
 	return nil
+}
+
+// staysUnstable ends a family that no run sees before it takes the work which those that attract need.
+func (w *walk) staysUnstable(s step) bool {
+	const mostWork, mostInOffshoot = 0.1, 0.02 // shares of the study's
+	if s.From.Info.growth(0) < 0 && s.To.Info.growth(0) < 0 {
+		w.folds, w.spent = nil, w.scheme.spent()
+	}
+	work := w.scheme.spent() - w.spent
+	if s.To.Info.growth(0) < 0 || work < mostInOffshoot || work < mostWork && w.generation == 0 {
+		return false
+	}
+	w.breakOff("is unstable for long, and was left")
+	return true
 }
 
 // winds ends a family that turns back again and again, as it does without end towards a homoclinic orbit to a

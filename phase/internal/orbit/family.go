@@ -20,6 +20,8 @@ type member struct {
 type family struct {
 	members []member
 	steps   []step // which end at every bifurcation
+	// A family that is born at a bifurcation has that for its origin, and is followed from its first cycle.
+	origin, first *cycle
 	// generation counts the period doublings and branch points that lead to it.
 	generation int
 	largest    float64 // of its cycles' sizes so far
@@ -48,9 +50,11 @@ func vertical(at *point) bool { return at.Info.neutral() && math.Abs(slope(at)) 
 type walk struct {
 	*survey
 	*family
-	start   *point
-	closed  bool
-	settled *cycle // since which the parameter has all but stood, or nil
+	start    *point
+	previous step
+	canard   canard
+	closed   bool
+	settled  *cycle // since which the parameter has all but stood, or nil
 	// Since the family was last stable for a whole step: the values at its folds, and the work spent before.
 	folds []float64
 	spent float64
@@ -59,6 +63,7 @@ type walk struct {
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
 func (v *survey) extend(f *family, start *point) (closed bool) {
 	w := &walk{survey: v, family: f, start: start, spent: v.scheme.spent()}
+	v.admits = w.keepsToFamily
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:
 		why := "could not be followed further"
@@ -79,6 +84,7 @@ func (w *walk) breakOff(why string) {
 }
 
 func (w *walk) visit(s step) (goOn bool) {
+	defer func(whole step) { w.previous = whole }(s)
 	w.zoom = min(w.zoom, zoomFor(w.share(s.To.Info)-w.share(w.members[0].cycle)))
 	if end := w.returned(s); end != nil {
 		s.To, w.closed = end, true
@@ -101,7 +107,21 @@ func (w *walk) visit(s step) (goOn bool) {
 		w.add(last, s.From.Info.index().unstable)
 		return false
 	}
-	found := crossings(s)
+	if w.outside(s.To) > -nearEdge && s.To.Info.neutral() { // nothing crosses within the range
+		w.steps = append(w.steps, s)
+		w.add(s.To.Info, s.From.Info.index().unstable)
+		return false
+	}
+	if found, within := w.withinCanard(s); within {
+		w.addToCanard(s)
+	} else if w.leaveCanard(); !w.addStep(s, found) {
+		return false
+	}
+	return !w.closed && !w.vanishes(s) && !w.staysUnstable(s) && !w.winds(s.To.Info)
+}
+
+// addStep adds a step with its crossings, and reports whether the family goes on.
+func (w *walk) addStep(s step, found []crossing) (goOn bool) {
 	if len(found) == 0 && w.rejoins(s) {
 		return false
 	}
@@ -118,16 +138,7 @@ func (w *walk) visit(s step) (goOn bool) {
 	}
 	w.steps = append(w.steps, s)
 	w.addRegular(s.To)
-	if len(found) == 0 && s.To.Info.growth(0) < 0 {
-		w.folds, w.spent = nil, w.scheme.spent()
-	}
-	// What no run sees must leave work for the families that attract.
-	const mostWhileUnstable = 0.08
-	if w.scheme.spent()-w.spent > mostWhileUnstable {
-		w.breakOff("is unstable for long, and was left")
-		return false
-	}
-	return !w.closed && !w.vanishes(s) && !w.winds(s.To.Info)
+	return true
 }
 
 // coversTwice reports whether a cycle is one of half the period, as where a doubled family has fallen onto its parent.
@@ -163,28 +174,25 @@ func (w *walk) note(c crossing) {
 	}
 	exact := c.Info
 	switch c.kind {
-	case BranchPoint:
-		exact = w.extrapolated(c)
 	case Fold: // the parameter is stationary there
-		exact = w.polish(c.point, nil)
+		exact = w.polish(c.point)
 		w.folds = append(w.folds, w.value(exact))
-	case PeriodDoubling, Torus:
-		exact = w.polish(c.point, func(near *cycle) float64 { return near.growth(c.rank) })
+	case PeriodDoubling, Torus, BranchPoint:
+		exact = w.interpolate(c)
 	}
 	w.members = append(w.members, member{exact, c.rank, c.kind})
-	if c.kind == "" {
-		w.warnings = append(w.warnings, w.describe(c.Info, "changes its stability too abruptly to name the bifurcation"))
-	} else if w.report(c.kind, w.value(exact), exact) && w.worthFollowing(c) {
+	if w.announce(c.kind, exact) && w.worthFollowing(c) {
 		w.offshoots = append(w.offshoots, offshoot{c, w.family, exact})
 	}
 }
 
-// extrapolated returns a branch point with its parameter moved the rest of the way, where Newton's method is singular.
-func (w *walk) extrapolated(c crossing) *cycle {
-	from, to, moved := c.within.From.Info, c.within.To.Info, *c.Info
-	value := w.value(c.Info) - c.Info.growth(c.rank)*(w.value(to)-w.value(from))/(to.growth(c.rank)-from.growth(c.rank))
-	moved.solution = &solution{moved.durations, moved.states, moved.turns, w.inputsAt(value)}
-	return &moved
+// announce reports a bifurcation, or warns of one without a type. It says whether it reported a new one.
+func (w *walk) announce(kind Type, c *cycle) (isNew bool) {
+	if kind == "" {
+		w.warnings = append(w.warnings, w.describe(c, "changes its stability by a bifurcation whose type is undecided"))
+		return false
+	}
+	return w.report(kind, w.value(c), c)
 }
 
 // worthFollowing reports whether a crossing starts a family that belongs in a diagram. Cycles that are unstable on
@@ -218,25 +226,4 @@ func (v *survey) passes(s step, c *cycle) *point {
 		return nil
 	}
 	return at
-}
-
-// rejoins ends the family if the parameter turns back within a step although no multiplier crosses 1. That is the tip
-// of a pitchfork, or a period doubling seen from the doubled side: beyond it the family only repeats itself.
-func (w *walk) rejoins(s step) bool {
-	const noise, touches = 1e-5, 0.05
-	if slope(s.From)*slope(s.To) >= 0 || min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) < noise {
-		return false
-	}
-	tip := s.Root(slope)
-	if tip == nil || tip.Info.fromOne() > touches || !w.measure(tip.Info) {
-		return false
-	}
-	w.steps = append(w.steps, step{From: s.From, To: tip})
-	w.add(tip.Info, s.From.Info.index().unstable)
-	w.junctions = append(w.junctions, tip.Info)
-	// The family that it joins may be known from nowhere else. If it is stable, that is just beyond the tip.
-	const beyond = 2e-3
-	value := w.value(tip.Info) + math.Copysign(beyond, slope(s.From))*(w.Vary.To-w.Vary.From)
-	w.leads = append(w.leads, lead{value, [][]float64{tip.Info.node(0)}})
-	return true
 }

@@ -14,23 +14,26 @@ import (
 
 // multipliers returns the eigenvalues of the product of the links, by falling modulus. It first takes the direction of
 // the rate at each node out of every link. So the trivial multiplier is never formed, and cannot spoil another
-// one at 1, or swamp the rest near a saddle.
-func (c *cyclic) multipliers(rate func(node int) []float64) (values []complex128, ok bool) {
+// one at 1, or swamp the rest near a saddle. It looks only at some elements. The rates have those at a node first in each interval.
+func (c *cyclic) multipliers(rates []float64, elements []int) (values []complex128, ok bool) {
 	const largestGroup = 1e4 // a product of this norm still has 12 digits for the multipliers near 1
-	n, size := c.size, c.size-1
+	n, size := len(elements), len(elements)-1
 	c.gains = zeros(c.gains, c.nodes)
 	if size == 0 {
 		return nil, true
 	}
 	mirrors := make([]float64, c.nodes*n)
 	for i := range c.nodes {
-		householder(floats.DivTo(row(mirrors, i, n), rate(i), c.scale))
+		for r, j := range elements {
+			mirrors[i*n+r] = row(rates, i, len(rates)/c.nodes)[j] / c.scale[j]
+		}
+		householder(row(mirrors, i, n))
 	}
 	var groups []*mat.Dense
 	var product []float64
 	link, next := make([]float64, n*n), make([]float64, size*size)
 	for i := range c.nodes {
-		c.reflectedLink(link, i, row(mirrors, i, n), row(mirrors, (i+1)%c.nodes, n))
+		c.reflectedLink(link, i, elements, row(mirrors, i, n), row(mirrors, (i+1)%c.nodes, n))
 		if product == nil || floats.Norm(product, math.Inf(1)) > largestGroup {
 			product = identity(size)
 			groups = append(groups, mat.NewDense(size, size, product))
@@ -63,13 +66,13 @@ func householder(v []float64) {
 }
 
 // reflectedLink sets g to the derivative of the next node by node i, in scaled and reflected coordinates.
-func (c *cyclic) reflectedLink(g []float64, i int, before, after []float64) {
-	n := c.size
+func (c *cyclic) reflectedLink(g []float64, i int, elements []int, before, after []float64) {
+	n := len(elements)
 	sums := zeros(c.scratch, n)
-	for r := range n {
-		line, factor := row(g, r, n), -c.units[i*n+r]/c.scale[r]
-		for j, v := range c.link(i, r)[:n] {
-			line[j] = factor * v * c.scale[j]
+	for r, element := range elements {
+		line, link, factor := row(g, r, n), c.link(i, element), -c.units[i*c.size+element]/c.scale[element]
+		for l, j := range elements {
+			line[l] = factor * link[j] * c.scale[j]
 		}
 		along := dot(line, before)
 		for j, v := range before {
@@ -91,6 +94,15 @@ func diagonal(values []float64) []float64 {
 		entries[i*len(values)+i] = v
 	}
 	return entries
+}
+
+// indices returns 0 to count - 1.
+func indices(count int) []int {
+	all := make([]int, count)
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }
 
 func identity(size int) []float64 { return diagonal(slices.Repeat([]float64{1}, size)) }

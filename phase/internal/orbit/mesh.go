@@ -88,9 +88,10 @@ func (c *collocation) expansions(of *cycle) []float64 {
 	return products
 }
 
-// tooStiff reports whether a mesh is far too coarse for the fastest perturbations.
+// tooStiff reports whether a mesh is too coarse for the fastest perturbations.
 func (c *cycle) tooStiff() bool {
-	return len(c.multipliers) > 1 && slices.ContainsFunc(c.stiffness, func(z float64) bool { return z > 10*resolvedStiffness })
+	const allowance = 2 // for a cycle that has changed since its mesh was made
+	return c.byLinks && floats.Max(c.stiffness) > allowance*resolvedStiffness
 }
 
 // verify allows for a cycle that has changed since its mesh was made.
@@ -109,7 +110,7 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	for i, estimate := range of.errors {
 		needs[i] = max(math.Pow(estimate/meshTolerance, 1.0/(degree+1)), 1.0/widest)
 		needs[i] = max(needs[i], of.expansions[i]/perExpanding, math.Sqrt(of.swings[i]/resolvedSwing))
-		if len(of.problem.scale) > 2 && !c.noMultipliers { // the multiplier of a planar cycle needs no links
+		if of.byLinks {
 			needs[i] = max(needs[i], of.stiffness[i]/perInterval)
 		}
 	}

@@ -53,10 +53,10 @@ func (v *survey) joined(c crossing) bool {
 // branchOff follows the other family through a crossing. Its direction is the null vector across the known family,
 // which one step of inverse iteration finds. A period doubling is a branch point of the cycle that goes round twice.
 func (v *survey) branchOff(o offshoot) {
-	origin, start := o.Info, o.Info.solution
+	origin, start := o.member, o.Info.solution
 	if o.kind == PeriodDoubling {
 		start = v.scheme.doubled(start)
-		origin = &cycle{solution: start, low: o.Info.low, high: o.Info.high}
+		origin = &cycle{solution: v.scheme.doubled(origin.solution), low: origin.low, high: origin.high}
 	}
 	p := v.problemOn(start, o.Info)
 	along := p.axis(0)
@@ -82,7 +82,7 @@ func (v *survey) branchOff(o offshoot) {
 		}
 	}
 	for _, start := range starts {
-		v.begin(&family{members: []member{{cycle: origin}}, generation: o.parent.generation + 1}, start)
+		v.begin(origin, start, o.parent.generation+1)
 	}
 }
 
@@ -100,4 +100,14 @@ func (v *survey) stepAcross(p *problem, direction []float64) *point {
 		}
 	}
 	return nil
+}
+
+// nullVector takes one step of inverse iteration across a direction.
+func nullVector(p *problem, u, direction []float64) []float64 {
+	v := arbitrary(len(u))
+	clear(v[p.slideIndex():])
+	if solve := p.Linearize(u, direction); solve != nil {
+		solve(v) // an iterative solver does not converge here, but finds the direction all the same
+	}
+	return v
 }

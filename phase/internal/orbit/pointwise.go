@@ -24,9 +24,7 @@ func (s *System) pointwise(inputs []int) *pointwise {
 		rates := s.model.Rates()
 		return field.CompileBatch(s.model, batchSize, append(rates, expr.JacobianOf(rates, s.model.Arguments()))...)
 	})
-	for j := range s.size {
-		p.columns = append(p.columns, j)
-	}
+	p.columns = indices(s.size)
 	for _, input := range inputs {
 		p.columns = append(p.columns, s.size+input)
 	}

@@ -56,6 +56,8 @@ type scheme interface {
 	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
 	// analyze describes the solution at which linearize was just called.
 	analyze(p *problem, s *solution) *cycle
+	// determinantSign returns that of the system which was just linearized, or 0 if no matrix was formed.
+	determinantSign() float64
 	// forgoMultipliers lets a scheme save the work that only they need.
 	forgoMultipliers()
 	// evenMesh returns one for a small cycle.
@@ -86,6 +88,8 @@ type cycle struct {
 	// These belong to collocation: the estimated error in each interval, and its duration times the fastest rate of any
 	// perturbation there, and of one that grows, and the swing of the first.
 	errors, stiffness, expansions, swings []float64
+	// byLinks says that the multipliers come from the links of a collocation mesh, which must then resolve the stiffness.
+	byLinks bool
 	// gains belongs to shooting: by how much each interval magnifies an error across the flow.
 	gains []float64
 	// low and high bound each element, and then each graph that is shown. They are nil until they are needed.

@@ -147,7 +147,14 @@ func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
 	if s.sys.size > mostDense {
 		return s.leadingMultipliers(of, p.scale)
 	}
-	return s.cyclic.multipliers(func(i int) []float64 { return s.rate(of.node(i), of.inputs) })
+	return s.cyclic.multipliers(s.rates(of), indices(s.sys.size))
+}
+
+func (s *shooting) determinantSign() float64 {
+	if s.sys.size > mostDense {
+		return 0
+	}
+	return s.cyclic.determinantSign()
 }
 
 func (s *shooting) analyze(p *problem, of *solution) *cycle {

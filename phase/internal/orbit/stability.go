@@ -85,7 +85,7 @@ type crossing struct {
 func slope(at *point) float64 { return at.Tangent[len(at.Tangent)-1] }
 
 // crossings locates those of a step, in order. Each is a root of the growth of the multiplier whose rank is at stake.
-func crossings(s step) (found []crossing) {
+func (t *tracker) crossings(s step) (found []crossing) {
 	const narrowest, offCentre, mostParts = 1e-5, 0.47, 24
 	parts := []step{s}
 	for i := 0; i < len(parts); i++ {
@@ -97,6 +97,9 @@ func crossings(s step) (found []crossing) {
 			parts = slices.Replace(parts, i, i+1, step{From: part.From, To: middle}, step{From: middle, To: part.To})
 		}
 		found = append(found, countedCrossings(parts[i])...)
+	}
+	for i, c := range found {
+		found[i].kind = t.classify(c)
 	}
 	return found
 }
@@ -121,11 +124,17 @@ func countedCrossings(s step) (found []crossing) {
 		if rank >= len(root.Info.multipliers) {
 			break
 		}
-		found = append(found, crossing{root, classify(s, root, rank), rank, s})
+		found = append(found, crossing{point: root, rank: rank, within: s})
 	}
 	slices.SortFunc(found, func(a, b crossing) int {
 		return cmp.Compare(floats.Distance(a.U, s.From.U, 2), floats.Distance(b.U, s.From.U, 2))
 	})
+	for i := 1; i < len(found); i++ { // so that each has a step of its own
+		guess := vector.Between(found[i-1].U, found[i].U, 0.5)
+		if middle := continuation.Correct(s.To.Problem, guess, chord(s), tolerance/10); middle != nil {
+			found[i-1].within.To, found[i].within.From = middle, middle
+		}
+	}
 	return found
 }
 
@@ -133,8 +142,8 @@ func chord(s step) []float64 { return unit(vector.Difference(s.To.U, s.From.U)) 
 
 // rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
 func rootWidth(s step, rank int) float64 {
-	steepness := math.Abs(s.To.Info.growth(rank)-s.From.Info.growth(rank)) / s.Length()
-	return tolerance / max(steepness/100, 1)
+	const gentle = 100
+	return tolerance / max(steepness(s, rank)/gentle, 1)
 }
 
 // tangled reports whether a step may hold crossings that cancel in the count.
@@ -156,10 +165,9 @@ func tangled(s step) bool {
 
 // turnsTwice reports whether Hermite's cubic for the parameter has two folds within a step.
 func turnsTwice(s step) bool {
-	const noise = 1e-5
 	last := len(s.To.U) - 1
 	first, second, mean := slope(s.From), slope(s.To), (s.To.U[last]-s.From.U[last])/s.Length()
-	if first*second <= 0 || min(math.Abs(first), math.Abs(second)) < noise {
+	if first*second <= 0 || min(math.Abs(first), math.Abs(second)) < slopeNoise {
 		return false
 	}
 	// The cubic's slope has the Bernstein coefficients first, middle and second.
@@ -168,37 +176,16 @@ func turnsTwice(s step) bool {
 }
 
 // classify names a crossing by its multiplier, which is also the check that it is one.
-func classify(s step, at *point, rank int) Type {
+func (t *tracker) classify(c crossing) Type {
 	const nearSingular = 0.1 // Newton's method may fail before it gets nearer to a branch point
-	kind, off := kindOf(at.Info.multipliers[rank]), math.Abs(at.Info.growth(rank))
-	switch {
-	case kind == Fold && off < nearSingular && slope(s.From)*slope(s.To) > 0 && singular(s, at):
-		return BranchPoint
-	case off > critical, kind != Fold && at.Info.tooStiff() && math.Abs(slope(at)) < neutral: // a canard's multipliers are then noise
-		return ""
+	kind, off := kindOf(c.Info.multipliers[c.rank]), math.Abs(c.Info.growth(c.rank))
+	if kind == Fold {
+		kind = t.foldOrBranch(c.within)
 	}
-	return kind
-}
-
-// singular tells a branch point from a fold that the parameter does not show, as it all but stands along a canard. At a
-// branch point even the bordered system is singular, so it magnifies an arbitrary vector far more than it does nearby.
-func singular(s step, at *point) bool {
-	const moving, magnified = 0.02, 100
-	if min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > moving {
-		return true
+	if off < critical || kind == BranchPoint && off < nearSingular {
+		return kind
 	}
-	gain := func(at *point) float64 { return floats.Norm(nullVector(s.To.Info.problem, at.U, s.To.Tangent), 2) }
-	return gain(at) > magnified*min(gain(s.From), gain(s.To))
-}
-
-// nullVector takes one step of inverse iteration across a direction.
-func nullVector(p *problem, u, direction []float64) []float64 {
-	v := arbitrary(len(u))
-	clear(v[p.slideIndex():])
-	if solve := p.Linearize(u, direction); solve != nil {
-		solve(v) // an iterative solver does not converge here, but finds the direction all the same
-	}
-	return v
+	return ""
 }
 
 // kindOf returns the bifurcation that a multiplier makes if it crosses the unit circle.
@@ -211,4 +198,54 @@ func kindOf(mu complex128) Type {
 		return PeriodDoubling
 	}
 	return Fold
+}
+
+// interpolate returns the cycle of a crossing more exactly, by Lagrange's inverse interpolation between cycles on both
+// sides of it, from a finer mesh. Those keep their distance from a branch point, where Newton's method is singular.
+func (t *tracker) interpolate(c crossing) *cycle {
+	const (
+		regular, singular = 1e-4, 1e-2 // the spacing of the cycles
+		mostGrowth        = 0.01       // between two of them
+		reach             = 10         // how far the root may lie from the first, in spacings
+	)
+	centre := &point{Problem: c.Problem, U: c.U, Tangent: chord(c.within), Info: c.Info}
+	if durations := t.scheme.finer(c.Info); durations != nil {
+		centre = t.restate(centre, 0, durations)
+	} else if c.kind != BranchPoint {
+		return c.Info
+	}
+	spacing, offsets := regular, []float64{-1, 1}
+	if c.kind == BranchPoint {
+		spacing, offsets = singular, []float64{-2, -1, 1, 2}
+	}
+	spacing = min(spacing, mostGrowth/steepness(c.within, c.rank))
+	var sides []*point
+	for _, offset := range offsets {
+		side := continuation.Correct(centre.Problem, vector.Moved(centre.U, offset*spacing, centre.Tangent), centre.Tangent, tolerance/100)
+		if side == nil || !t.scheme.verify(side.Info) {
+			return c.Info
+		}
+		sides = append(sides, side)
+	}
+	u := make([]float64, len(centre.U))
+	for _, side := range sides {
+		weight := 1.0
+		for _, other := range sides {
+			if other != side {
+				weight /= 1 - side.Info.growth(c.rank)/other.Info.growth(c.rank)
+			}
+		}
+		floats.AddScaled(u, weight, side.U)
+	}
+	p := sides[0].Info.problem
+	exact := &cycle{solution: p.decode(&solution{}, u), problem: p, multipliers: c.Info.multipliers}
+	if !(floats.Distance(u, centre.U, 2) < reach*spacing) || !t.measure(exact) {
+		return c.Info
+	}
+	return exact
+}
+
+// steepness returns how fast the growth of a multiplier changes along a step.
+func steepness(s step, rank int) float64 {
+	return math.Abs(s.To.Info.growth(rank)-s.From.Info.growth(rank)) / s.Length()
 }

@@ -29,7 +29,7 @@ func (v *survey) fromHopf(hopf Hopf) {
 		v.warn(fmt.Sprintf("the cycles that are born at the Hopf point at %.6g could not be followed, as it is degenerate", hopf.Value))
 		return
 	}
-	v.begin(&family{members: []member{v.memberAt(hopf)}}, first)
+	v.begin(v.cycleAt(hopf), first, 0)
 }
 
 // zoomFor returns the zoom that gives a family of some span, as a share of the range, several steps across it.
@@ -38,22 +38,24 @@ func zoomFor(span float64) float64 {
 	return max(narrow/math.Abs(span), 1)
 }
 
-// begin follows a new family from its first cycle.
-func (v *survey) begin(f *family, first *point) {
+// begin follows a new family that is born at an origin.
+func (v *survey) begin(origin *cycle, first *point, generation int) {
 	if v.outside(first) > 0 || v.knows(first.Info) {
 		return
 	}
+	f := &family{origin: origin, first: first.Info, generation: generation}
 	v.families = append(v.families, f)
+	f.add(origin, 0)
 	f.addRegular(first)
 	v.extend(f, first)
 }
 
-// memberAt returns a Hopf point as a cycle of no size.
-func (v *survey) memberAt(hopf Hopf) member {
+// cycleAt returns a Hopf point as a cycle of no size.
+func (v *survey) cycleAt(hopf Hopf) *cycle {
 	c := &cycle{solution: &solution{[]float64{hopf.period()}, hopf.State, make([]float64, len(hopf.State)), v.inputsAt(hopf.Value)}}
 	c.low = v.appendShown(slices.Clone(hopf.State), hopf.State, c.inputs)
 	c.high = slices.Clone(c.low)
-	return member{cycle: c}
+	return c
 }
 
 // smallCycle returns a cycle beside a Hopf point, with the tangent that leads away from it, or nil. It is the first of
@@ -161,5 +163,19 @@ func (v *survey) knows(c *cycle) bool {
 }
 
 func (v *survey) holds(f *family, c *cycle) bool {
-	return slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
+	return v.startsThrough(f, c) || slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
+}
+
+// startsThrough reports whether a cycle lies between the bifurcation at which a family is born and its first cycle.
+// No step leads there.
+func (v *survey) startsThrough(f *family, c *cycle) bool {
+	const slack = 1e-2 // of the period and the size, which need not be monotonic
+	if f.first == nil || c.index() != f.first.index() || !v.measure(c) {
+		return false
+	}
+	between := func(of func(*cycle) float64, slack float64) bool {
+		a, b := of(f.origin), of(f.first)
+		return min(a, b)*(1-slack) <= of(c) && of(c) <= max(a, b)*(1+slack)
+	}
+	return between(v.value, 0) && between((*cycle).period, slack) && between(v.size, slack)
 }

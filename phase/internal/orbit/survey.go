@@ -179,9 +179,9 @@ func (v *survey) dropFragments() {
 // report lists a bifurcation, and says whether it is new.
 func (v *survey) report(kind Type, value float64, c *cycle) (isNew bool) {
 	const samePeriod = 1e-3
-	endless := kind == Homoclinic || kind == SNIC
+	anyPeriod := kind == Homoclinic || kind == SNIC || c.tooStiff()
 	if slices.ContainsFunc(v.Points, func(p Point) bool {
-		return p.Type == kind && v.coincide(p.Value, value) && (endless || math.Abs(p.Period/c.period()-1) < samePeriod)
+		return p.Type == kind && v.coincide(p.Value, value) && (anyPeriod || math.Abs(p.Period/c.period()-1) < samePeriod)
 	}) {
 		return false
 	}

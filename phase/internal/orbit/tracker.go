@@ -1,6 +1,7 @@
 package orbit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 type (
@@ -21,10 +21,14 @@ type (
 const (
 	// A sine wave has the length 0.35, so the longest step cannot shrink one through 0.
 	firstStep, longestStep, shortestStep = 0.1, 0.25, 1e-6
+	shortStep                            = 1e-3 // which is not worth halving to see what happens within it
 	tolerance                            = 1e-6
 	mostBend                             = 0.6 // radians
 	mostSteps                            = 1500
 )
+
+// nearEdge is how near to the edge of a range a curve must come, as a share of it.
+const nearEdge = 1e-5
 
 // A tracker holds what stays the same along a curve of cycles.
 type tracker struct {
@@ -108,25 +112,10 @@ func (t *tracker) settle(at *point) *point {
 	return at
 }
 
-// polish returns the cycle of a bifurcation from a finer mesh, where the scheme has one. Unless the test is nil, it
-// moves the cycle to the root of that by the secant method.
-func (t *tracker) polish(at *point, test func(*cycle) float64) *cycle {
-	const probe, far = 1e-4, 1e-2
-	fine := t.refined(at)
-	if fine == nil {
-		return at.Info
-	}
-	along := func(way float64) *point {
-		return continuation.Correct(fine.Problem, vector.Moved(fine.U, way, fine.Tangent), fine.Tangent, tolerance)
-	}
-	if test == nil {
+// polish returns a point's cycle from a finer mesh, where the scheme has one.
+func (t *tracker) polish(at *point) *cycle {
+	if fine := t.refined(at); fine != nil {
 		return fine.Info
-	}
-	if other := along(probe); other != nil {
-		way := probe / (1 - test(other.Info)/test(fine.Info))
-		if best := along(way); math.Abs(way) < far && best != nil && t.sound(best.Info) {
-			return best.Info
-		}
 	}
 	return at.Info
 }
@@ -156,25 +145,31 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 			settings.Steps--
 			return t.measure(s.To.Info) && visit(s) && t.scheme.spent() < 1
 		})
-		if end == continuation.Stopped && t.scheme.spent() >= 1 {
+		reached := cmp.Or(last.To, start)
+		switch {
+		case end == continuation.Stopped && t.scheme.spent() >= 1:
 			return continuation.Exhausted
-		}
-		if end != continuation.Stalled || last.To == nil {
+		case end == continuation.Left && t.outside(reached) < -nearEdge && settings.First > shortestStep:
+			// The edge itself may be singular, as it is where a coupling is 0. Shorter steps come near it.
+			start, settings.First = reached, min(settings.First, settings.Longest)/2
+			settings.Longest = settings.First
+		case end == continuation.Stalled && last.To != nil:
+			// The error of a mesh can make the curve too rough to follow.
+			if start = t.refined(last.To); start == nil {
+				return end
+			}
+			settings.First = max(last.Length(), shortStep)
+		default:
 			return end
 		}
-		// The error of a mesh can make the curve too rough to follow.
-		if start = t.refined(last.To); start == nil {
-			return end
-		}
-		settings.First = max(last.Length(), 1e3*shortestStep)
 	}
 }
 
 // accepts refuses a step that changes the number of resets, as it has leapt to another family. Shooting
 // cannot solve inside a long step over which a multiplier leaps through the unit circle, so that is refused too.
 func (t *tracker) accepts(s step) bool {
-	const leap, long = 4, 1e-3 // the first in powers of e
-	if before, after := s.From.Info.growth(0), s.To.Info.growth(0); !t.sys.smooth && before*after < 0 && math.Abs(after-before) > leap && s.Length() > long {
+	const leap = 4 // in powers of e
+	if before, after := s.From.Info.growth(0), s.To.Info.growth(0); !t.sys.smooth && before*after < 0 && math.Abs(after-before) > leap && s.Length() > shortStep {
 		return false
 	}
 	return t.sound(s.To.Info) && s.To.Info.resets == s.From.Info.resets && (t.admits == nil || t.admits(s))

@@ -1,0 +1,116 @@
+package orbit
+
+import "math"
+
+// slopeNoise bounds the error that a mesh leaves in the parameter's part of a tangent.
+const slopeNoise = 1e-5
+
+// foldOrBranch names the passage of a multiplier through 1 within a step, or leaves it without a type. There are two
+// separate tests. The parameter turns back only at a fold, but that does not show where it all but stands. The
+// determinant of the Jacobian, bordered by the tangent, changes its sign only at a branch point (Keller 1977), but not
+// if two multipliers pass at once. Where both tests apply, they must agree.
+func (t *tracker) foldOrBranch(s step) Type {
+	turn, flip := 0.0, 0.0 // each is negative for a change of sign, and 0 if its test does not apply
+	if min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > slopeNoise {
+		turn = slope(s.From) * slope(s.To)
+	}
+	if s.From.Info.index().positive != s.To.Info.index().positive {
+		flip = t.orientation(s.From) * t.orientation(s.To)
+	}
+	switch fold, branch := turn < 0 || flip > 0, turn > 0 || flip < 0; {
+	case fold == branch:
+		return ""
+	case fold:
+		return Fold
+	}
+	return BranchPoint
+}
+
+// orientation returns the sign of the bordered Jacobian's determinant, or 0. Only those of one problem compare.
+func (t *tracker) orientation(at *point) float64 {
+	if at.Problem.Linearize(at.U, at.Tangent) == nil {
+		return 0
+	}
+	return t.scheme.determinantSign()
+}
+
+// The two halves of a pitchfork may lie so close to the family between them that a step leaps from one to another with
+// no bend. Only the multiplier that goes to 1 shows this, as it has a different course on each.
+
+// excess returns by how much the real multiplier nearest to 1 exceeds that. It is infinite if there is none.
+func (c *cycle) excess() float64 {
+	least := math.Inf(1)
+	for _, mu := range c.multipliers {
+		if kindOf(mu) == Fold && math.Abs(real(mu)-1) < math.Abs(least) {
+			least = real(mu) - 1
+		}
+	}
+	return least
+}
+
+// foreseen returns the excess at the end of a step, as a share of that at its start: as it is, and as the step before
+// predicts it. Both are 1 unless the step may come to a branch point.
+func (w *walk) foreseen(s step) (actual, predicted float64) {
+	const (
+		near     = 0.5 // of the multiplier to 1
+		straight = 0.5 // a lesser slope shows that the steps resolve the turn
+		mostLeft = 0.5 // of the excess
+	)
+	start := s.From.Info.excess()
+	if w.previous.To == nil || w.sys.size < 3 || math.Abs(start) > near || s.From.Info.neutral() || math.Abs(slope(s.From)) < straight {
+		return 1, 1
+	}
+	predicted = 1 + (1-w.previous.From.Info.excess()/start)*s.Length()/w.previous.Length()
+	if !(predicted < mostLeft) || math.IsInf(predicted, 0) {
+		return 1, 1
+	}
+	return s.To.Info.excess() / start, predicted
+}
+
+// strays reports whether the multiplier leaves its course to 1 within a step.
+func (w *walk) strays(s step) bool {
+	const slack = 0.3 // of the predicted change
+	actual, predicted := w.foreseen(s)
+	return math.Abs(actual-predicted) > slack*(1-predicted)
+}
+
+// keepsToFamily refuses a step that strays, or that ends so near 1 that a leap would not show.
+func (w *walk) keepsToFamily(s step) bool {
+	const clear, short = 0.2, 1e-4
+	actual, _ := w.foreseen(s)
+	return s.Length() < short || math.Abs(actual) > clear && !w.strays(s)
+}
+
+// tip returns the point at which a step without a crossing meets another family, or nil. That is the tip of a
+// pitchfork, or a period doubling seen from the doubled side: a multiplier touches 1, and the parameter turns back.
+func (w *walk) tip(s step) *point {
+	const touches, sharp = 0.05, 1e-3 // distances of the multiplier from 1
+	if w.strays(s) && s.From.Info.fromOne() < sharp {
+		return s.From // the turn is too sharp for any step
+	}
+	if slope(s.From)*slope(s.To) >= 0 || min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) < slopeNoise {
+		return nil
+	}
+	if tip := s.Root(slope); tip != nil && tip.Info.fromOne() < touches && w.measure(tip.Info) {
+		return tip
+	}
+	return nil
+}
+
+// rejoins ends the family at a tip, beyond which it only repeats itself.
+func (w *walk) rejoins(s step) bool {
+	const beyond = 2e-3 // as a share of the range
+	tip := w.tip(s)
+	if tip == nil {
+		return false
+	}
+	if tip != s.From {
+		w.steps = append(w.steps, step{From: s.From, To: tip})
+		w.add(tip.Info, s.From.Info.index().unstable)
+	}
+	w.junctions = append(w.junctions, tip.Info)
+	// The family that it joins may be known from nowhere else. If it is stable, that is just beyond the tip.
+	value := w.Vary.Value(w.share(tip.Info) + math.Copysign(beyond, slope(s.From)))
+	w.leads = append(w.leads, lead{value, [][]float64{tip.Info.node(0)}})
+	return true
+}
