@@ -11,6 +11,8 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/proof/enclose"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
 )
@@ -24,6 +26,9 @@ import (
 func MarginForAllDelays(ctx context.Context, sys *model.System) (float64, error) {
 	var past []*expr.Node
 	for _, delay := range sys.Delays {
+		if mayOutgrowTime(sys, delay.Lag) {
+			return 0, errors.New("a delay is not shown to stay bounded in time")
+		}
 		past = append(past, delay.Var)
 	}
 	net, err := network.Recognise(sys, past...)
@@ -52,6 +57,23 @@ func MarginForAllDelays(ctx context.Context, sys *model.System) (float64, error)
 		return 0, errors.New("the linear couplings outweigh the states' own decay")
 	}
 	return margin, nil
+}
+
+// mayOutgrowTime reports whether a lag may grow without bound, so that the start is never forgotten. One that depends on
+// the state alone cannot, as the test keeps the state bounded.
+func mayOutgrowTime(sys *model.System, lag *expr.Node) bool {
+	if !lag.DependsOn(sys.Time) {
+		return false
+	}
+	lag = enclose.AsWritten(sys, lag)[0]
+	anywhere := map[*expr.Node]interval.Box{}
+	for _, n := range expr.Order(lag) {
+		if n.Op == expr.OpVar {
+			anywhere[n] = slices.Repeat(interval.Box{interval.Entire()}, n.Shape.Size())
+		}
+	}
+	anywhere[sys.Time] = interval.Box{interval.New(sys.Start, math.Inf(1))}
+	return !expr.Enclose(anywhere, lag)[0].Bounded()
 }
 
 // A lipschitz bounds the change in A x + B phi(C x) by that in x, element by element.
