@@ -161,7 +161,7 @@ func (s *sectorSearch) sectors(size float64) (found inequality, ok bool) {
 	for i, phi := range s.net.Phi {
 		about := interval.Add(s.inputs[i], interval.Mul(interval.Point(s.extents[i]), interval.New(-s.offset, s.offset)))
 		slopes := phi.Secants(about, interval.Add(about, interval.Mul(interval.Point(s.extents[i]), interval.New(-size, size))))
-		if !slopes.Bounded() || !slopes.Continuous() {
+		if !slopes.Bounded() || !slopes.Defined() {
 			return found, false
 		}
 		middle, half := slopes.Ball()

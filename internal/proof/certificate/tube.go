@@ -160,6 +160,7 @@ func (r *tube) swing(side, j, k int) []float64 {
 func (r *tube) reaches(ctx context.Context, s starts) bool {
 	// Steps are a fraction of the shortest time constant, and later of the time so far.
 	const maxSteps, firstStep, laterStep = 400, 0.02, 0.05
+	const decayed = 0.01 // of the box: one neuron that drives many others can swell it long after the starts have shrunk
 	n, extent := len(r.decays), s.extent()
 	r.starts, r.remaining = s, 1
 	for side, bounds := range r.bounds {
@@ -179,7 +180,7 @@ func (r *tube) reaches(ctx context.Context, s starts) bool {
 			return true
 		}
 		// It is hopeless if the box still grows when the starts have decayed, as it then feeds on itself.
-		if width > before && r.remaining*(first+extent) < width/8 {
+		if width > before && r.remaining*(first+extent) < decayed*width {
 			return false
 		}
 		step := max(firstStep/floats.Max(r.decays), laterStep*time)
