@@ -168,3 +168,21 @@ func TestCallsRefuseBadArgumentsAndStopWhenCancelled(t *testing.T) {
 		}
 	}
 }
+
+func TestADelayThatOutgrowsTimeGetsNoProof(t *testing.T) {
+	// With the lag t, each run is driven by its own start for ever, and so has its own limit.
+	for lag, want := range map[string]bool{"t": false, "2 + sin(t)": true, "1 + v^2": true} {
+		if g := global(t, typed(t, 0, 2, "a: 0.5", "-v + a*tanh(delay(v, "+lag+"))")); g.Proven != want {
+			t.Errorf("the lag %s: %+v", lag, g)
+		}
+	}
+}
+
+func TestActivationsThatRepeatTheirArgumentGetAMargin(t *testing.T) {
+	const ring = "W: [[0, 0, -8], [1/2, 0, 0], [0, 1/4, 0]]" // its margin is 2 for slopes up to 1
+	for phi, slope := range map[string]float64{"v/(1 + abs(v))": 1, "relu(v)^2/(1 + relu(v)^2)": 3 * math.Sqrt(3) / 8} {
+		if g := global(t, typed(t, 0, 3, ring, "-v + W @ ("+phi+")")); g.Margin > 2/slope || g.Margin < 1.97/slope {
+			t.Errorf("%s: %+v", phi, g)
+		}
+	}
+}

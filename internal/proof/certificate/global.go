@@ -54,7 +54,7 @@ func Sectors(net *network.Network) interval.Box {
 	sectors, known := make(interval.Box, len(net.Phi)), map[*network.Activation]interval.Interval{}
 	for i, phi := range net.Phi {
 		if _, ok := known[phi]; !ok {
-			known[phi] = interval.Hull(phi.Slopes(interval.Entire()), interval.Point(0))
+			known[phi] = phi.Sector()
 		}
 		sectors[i] = known[phi]
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/algebra"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -15,14 +16,28 @@ type Activation struct {
 	Graph   *enclose.Graph
 	Formula *expr.Node
 
-	tape       *enclose.Tape // the value; the slope
-	continuous bool          // wherever it is defined
+	tape       *enclose.Tape  // the value; the slope
+	tails      *enclose.Tails // the same
+	continuous bool           // wherever it is defined
 	argument   [1]interval.Interval
 }
 
 func newActivation(g *enclose.Graph, formula *expr.Node) *Activation {
-	tape := g.Tape([]*expr.Node{formula}, []*expr.Node{g.Slope(formula)})
-	return &Activation{Graph: g, Formula: formula, tape: tape, continuous: g.SwitchesMeet(formula)}
+	slope := g.Slope(formula)
+	tape := g.Tape([]*expr.Node{formula}, []*expr.Node{slope})
+	return &Activation{Graph: g, Formula: formula, tape: tape, tails: g.Tails(formula, slope), continuous: g.SwitchesMeet(formula)}
+}
+
+// repeatsArgument reports whether some function in the formula has two arguments that vary. Plain intervals then
+// overestimate its range.
+func (phi *Activation) repeatsArgument() bool {
+	varies := expr.Dependents([]*expr.Node{phi.Formula}, phi.Graph.Inputs...)
+	for n := range varies {
+		if fixed := func(arg *expr.Node) bool { return !varies[arg] }; len(slices.DeleteFunc(slices.Clone(n.Args), fixed)) > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 func (phi *Activation) clone() *Activation {
@@ -65,18 +80,30 @@ func (phi *Activation) Enclose(u interval.Interval) (value, slope interval.Inter
 	if slope.IsEmpty() {
 		return value, interval.Unknown()
 	}
+	if !u.Bounded() && u.Mig() > 0 && !(value.Bounded() && slope.Bounded()) {
+		far := phi.tails.Over(u)
+		value, slope = interval.Intersect(value, interval.New(far[0].Lo, far[0].Hi)), interval.Intersect(slope, far[1])
+	}
 	return value, slope
 }
 
 // Over encloses the values over u, and subdivides it to come close to their true range.
 func (phi *Activation) Over(u interval.Interval) interval.Interval {
+	if u.IsEmpty() || !phi.repeatsArgument() {
+		return phi.Value(u)
+	}
 	return refine(u, func(u interval.Interval) interval.Interval {
 		value, slope := phi.Enclose(u)
+		if !slope.Defined() {
+			return value
+		}
 		if monotone := slope.Lo >= 0 || slope.Hi <= 0; monotone && u.Bounded() {
 			ends := interval.Hull(phi.Value(interval.Point(u.Lo)), phi.Value(interval.Point(u.Hi)))
 			return interval.Intersect(value, ends)
 		}
-		return value
+		inner := interval.Point(min(max(0, u.Lo), u.Hi))
+		byMeanValue := interval.Add(phi.Value(inner), interval.Mul(slope, interval.Sub(u, inner)))
+		return interval.Intersect(value, interval.New(byMeanValue.Lo, byMeanValue.Hi))
 	})
 }
 
@@ -86,6 +113,37 @@ func (phi *Activation) Slopes(u interval.Interval) interval.Interval {
 		_, slope := phi.Enclose(u)
 		return slope
 	})
+}
+
+// Sector returns an interval that holds 0 and all secant slopes.
+func (phi *Activation) Sector() interval.Interval {
+	slopes := phi.Slopes(interval.Entire())
+	if slopes.Bounded() && slopes.Lo < 0 && slopes.Hi > 0 && phi.repeatsArgument() {
+		signs := phi.signsOfSlope()
+		if signs.Lo >= 0 {
+			slopes.Lo = 0
+		} else if signs.Hi <= 0 {
+			slopes.Hi = 0
+		}
+	}
+	return interval.Hull(slopes, interval.Point(0))
+}
+
+// signsOfSlope returns an interval with every sign that the slope takes between kinks. Exact algebra cancels the terms
+// that keep intervals from showing that u/(1 + |u|) is monotone.
+func (phi *Activation) signsOfSlope() (signs interval.Interval) {
+	const terms = 5000 // a few milliseconds
+	g := phi.Graph
+	finished := algebra.EachCase(g, terms, false, func(r *algebra.Ring) bool {
+		sign, _ := r.Sign(r.Of(g.Slope(phi.Formula))[0])
+		y := g.Tape([]*expr.Node{sign}).Over(interval.Box{interval.Entire()}).Group(0)[0]
+		signs = interval.Hull(signs, y)
+		return y.Defined()
+	})
+	if !finished {
+		return interval.Entire()
+	}
+	return signs
 }
 
 // refine bounds a function over u by branch and bound (the Moore-Skelboe algorithm), given its enclosure.

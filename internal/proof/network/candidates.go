@@ -38,7 +38,7 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 	s := &Search{net: net, loop: loop, region: region}
 	u := net.C.MulVec(region)
 	for range rounds {
-		s.outputs = net.Outputs(u)
+		s.outputs = net.Ranges(u)
 		for k, x := range affine(loop.Gain, s.outputs, loop.Bias) {
 			if x = interval.Intersect(u[k], x); !x.IsEmpty() { // otherwise the search ends at its first box
 				u[k] = x
@@ -73,6 +73,22 @@ func (net *Network) Outputs(u interval.Box) interval.Box {
 	y := make(interval.Box, len(u))
 	for k, phi := range net.Phi {
 		y[k] = phi.Value(u[k])
+	}
+	return y
+}
+
+// Ranges is [Network.Outputs] for a wide box, on which it comes close to the true ranges.
+func (net *Network) Ranges(u interval.Box) interval.Box {
+	type unit struct {
+		phi *Activation
+		u   interval.Interval
+	}
+	y, known := make(interval.Box, len(u)), map[unit]interval.Interval{}
+	for k, phi := range net.Phi {
+		if _, done := known[unit{phi, u[k]}]; !done {
+			known[unit{phi, u[k]}] = phi.Over(u[k])
+		}
+		y[k] = known[unit{phi, u[k]}]
 	}
 	return y
 }

@@ -2,6 +2,7 @@ package network
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -36,6 +37,9 @@ func newEnvelope(phi *Activation, u interval.Interval, parts float64) envelope {
 	if slopes := phi.Slopes(u); slopes.Bounded() {
 		bend = slopes.Width()
 	}
+	if values := phi.Over(u); values.Bounded() && values.Defined() { // a few pieces may overestimate by far
+		whole.radius = min(whole.radius, values.Width()+rounding*values.Mag())
+	}
 	if math.IsInf(whole.radius, 0) {
 		return nil
 	}
@@ -62,6 +66,9 @@ func newEnvelope(phi *Activation, u interval.Interval, parts float64) envelope {
 		e = append(e, s)
 	}
 	cover(u.Lo, u.Hi, 0)
+	if slices.ContainsFunc(e, func(s strip) bool { return math.IsInf(s.radius, 0) }) {
+		return nil
+	}
 	return e
 }
 

@@ -114,6 +114,14 @@ func TestSlopes(t *testing.T) {
 		"abs(u + 1) - abs(u - 1)":           {0, 2},
 		"log(1 + exp(2*u))":                 {0, 2},
 		"sin(u)":                            {-1, 1},
+		"u/(1 + abs(u))":                    {0, 1},
+		"u/sqrt(1 + u^2)":                   {0, 1},
+		"relu(u)^2/(1 + relu(u)^2)":         {0, 3 * math.Sqrt(3) / 8},
+		"if(u > 0, u^2/(1 + u^2), 0)":       {0, 3 * math.Sqrt(3) / 8},
+		"exp(-u^2)":                         {-math.Sqrt(2 / math.E), math.Sqrt(2 / math.E)},
+		"u*sigmoid(u)":                      {-0.0998, 1.0998},
+		"u*(1 + erf(u/sqrt(2)))":            {-0.2578, 2.2578},
+		"abs(u)^2.01/(1 + abs(u))":          {-inf, inf},
 		"step(u)":                           {-inf, inf},
 		"if(u > 0, u + 1e-30, u)":           {-inf, inf},
 		"if(u > 0, 1, 0)*if(2*u > 0, 1, 0)": {-inf, inf},
@@ -122,6 +130,18 @@ func TestSlopes(t *testing.T) {
 		got := phi.Slopes(interval.Entire())
 		if got.Lo > want[0] || got.Hi < want[1] || got.Lo < want[0]-0.01 || got.Hi > want[1]+0.01 {
 			t.Errorf("%s has slopes %v, want %v", formula, got, want)
+		}
+	}
+}
+
+func TestSectorsShowWhichActivationsAreMonotone(t *testing.T) {
+	for formula, monotone := range map[string]bool{
+		"u/(1 + abs(u))": true, "exp(u)/(1 + exp(u))": true, "(exp(u) - exp(-u))/(exp(u) + exp(-u))": true, "-u/(2 + abs(u))": true,
+		"u/(1 + u^2)": false, "u*sigmoid(u)": false, "u/(1 + abs(u)) - u/1e9": false,
+	} {
+		sector := recognise(t, build(t, "", "f(u): "+formula+"; v': -v + [[1, 2], [3, 4]] @ f(v)", "v: zeros(2)")).Phi[0].Sector()
+		if !sector.Bounded() || monotone != (sector.Lo == 0 || sector.Hi == 0) {
+			t.Errorf("%s has the sector %v", formula, sector)
 		}
 	}
 }
@@ -140,6 +160,28 @@ func TestSecantsAndRangesHoldSamplesClosely(t *testing.T) {
 			for _, pair := range [][2]interval.Interval{{phi.Over(u), values}, {phi.Secants(interval.Point(a), u), secants}} {
 				if got, seen := pair[0], pair[1]; got.Lo > seen.Lo+1e-9 || got.Hi < seen.Hi-1e-9 || got.Width() > seen.Width()+0.2 {
 					t.Errorf("%s about %g: %v, and samples give %v", formula, a, got, seen)
+				}
+			}
+		}
+	}
+}
+
+func TestTailsHoldSamples(t *testing.T) {
+	for formula, bounded := range map[string]bool{
+		"u/(1 + abs(u))": true, "(2*u - 7)/sqrt(3 + u^2)": true, "(exp(u) - exp(-u))/(exp(u) + exp(-u))": true,
+		"u^4*exp(-abs(u)/3)": true, "exp(2*u - 1)/(1 + exp(2*u - 1))": true, "abs(u + 1) - abs(u - 1)": true,
+		"u^3*sigmoid(u)*(1 - sigmoid(u))": true, "max(u, 0)/(5 + abs(u))": true, "(u - 20)^3*exp(-(u - 20)^2)": true,
+		"u^3/(1 + u^2)": false, "exp(1.01*u)/(1 + exp(u))": false, "u*sin(u)": false, "u/(u - 40)^2": false,
+	} {
+		phi := recognise(t, build(t, "", "f(u): "+formula+"; v': -v + [[1, 2], [3, 4]] @ f(v)", "v: zeros(2)")).Phi[0]
+		if got := phi.Over(interval.Entire()); got.Bounded() != bounded {
+			t.Errorf("%s has the range %v", formula, got)
+		}
+		for _, start := range []float64{-30, -2, -0.1, 0.1, 2, 30} {
+			value, slope := phi.Enclose(interval.Scale(start, interval.New(1, math.Inf(1))))
+			for u := start; math.Abs(u) < 300; u *= 1.07 {
+				if y, dy := phi.Enclose(interval.Point(u)); !(interval.Box{y, dy}).Meets(interval.Box{value, slope}) {
+					t.Fatalf("%s at %g: %v and %v, outside %v and %v", formula, u, y, dy, value, slope)
 				}
 			}
 		}
