@@ -14,6 +14,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -72,7 +73,7 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (result *R
 		return nil, err
 	}
 	own := newForms(f.sys)
-	result = &Result{Region: f.region(ctx, own.trap)}
+	result = &Result{Region: own.holdingAll(f.region(ctx, own.trap))}
 	box := f.searchBox(result.Region)
 	c, err := newCatalogue(f, own, box)
 	if err != nil {
@@ -89,8 +90,8 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (result *R
 	}
 	result.Points, result.Slow = c.points(ctx), starts.slowPoints(ctx)
 	result.Starts, result.Runs = starts.count, starts.runs
-	if result.Reason != "" && s.Boxes == 0 && len(result.Points) == 1 && own.globallyStable(ctx, result.Points[0]) {
-		result.Reason = ""
+	if s.Boxes == 0 && (result.Reason != "" || result.Region.Source == Chosen) {
+		result.completeIfUnique(ctx, f, own)
 	}
 	result.checkIndices(ctx, f, own)
 	result.Reason = cmp.Or(result.Reason, c.doubt)
@@ -126,6 +127,25 @@ func (s *Settings) givenStarts(size int) (starts [][]float64, err error) {
 		}
 	}
 	return starts, nil
+}
+
+// completeIfUnique completes the list of a network that is proven globally stable. Its one equilibrium is either listed,
+// and then a chosen region is widened to hold it, or lies outside the model's region.
+func (r *Result) completeIfUnique(ctx context.Context, f *Field, own *forms) {
+	switch len(r.Points) {
+	case 0:
+		if r.Region.Source != Given {
+			return
+		}
+		if x := f.near(ctx, f.sys.Initial()); x != nil && !r.Region.box().Grown(fine, f.Scale).Contains(x) && own.globallyStable(ctx) {
+			r.Reason = ""
+		}
+	case 1:
+		p := r.Points[0]
+		if growing, _ := p.UnstableDirections(); p.Isolated && (growing == 0 || f.delayed != nil) && own.globallyStable(ctx) {
+			r.Reason, r.Region = "", r.Region.widened(f.sys, interval.At(p.State))
+		}
+	}
 }
 
 // checkIndices applies the Poincaré-Hopf theorem, which is a check apart from both the proof and the search.

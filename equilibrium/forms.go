@@ -64,10 +64,10 @@ func (f *forms) contracts() bool {
 	return slices.ContainsFunc(f.sys.Theorems(), func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() })
 }
 
-// globallyStable reports whether p is proven to be a network's only equilibrium, by a Lyapunov function.
-func (f *forms) globallyStable(ctx context.Context, p Point) bool {
+// globallyStable reports whether the system is a network that a Lyapunov function proves to have one equilibrium.
+func (f *forms) globallyStable(ctx context.Context) bool {
 	net, err := f.network()
-	if count, _ := p.UnstableDirections(); err != nil || !p.Isolated || count > 0 {
+	if err != nil {
 		return false
 	}
 	global, err := certificate.ProveGlobal(ctx, net)

@@ -197,3 +197,32 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestRegionsHoldEveryEquilibriumOfNetworksOfAnySpelling(t *testing.T) {
+	for _, c := range []struct {
+		n, equations string
+		want         int
+	}{
+		{"4", "v': -v + 30*eye(n) @ (v/(1 + abs(v)))", 81},
+		{"4", "v': -v + 30*eye(n) @ (v/sqrt(1 + v^2))", 81},
+		{"4", "v': -v + 15*eye(n) @ (abs(v + 1) - abs(v - 1))", 81},
+		{"4", "u: 30*eye(n) @ v - 15; v': -v + exp(u)/(1 + exp(u))", 81},
+		{"2", "v': v/50 - tanh(v)", 9},
+		{"1", "v': -v + 60*tanh(v) - w; w': (sum(v) - w)/10", 3},
+		{"5; W: 0.4*normal(n, n)/sqrt(n)", "v': -v + W @ relu(v) + 20", 1},
+		{"50; W: 0.5*normal(n, n)/sqrt(n)", "v': -v + W @ relu(v) + 20", 1},
+	} {
+		r := must(Find(t.Context(), seeded(1, "n: "+c.n, c.equations, ""), nil))
+		outside := slices.ContainsFunc(r.Points, func(p Point) bool { return !r.Region.box().Contains(p.State) })
+		if !r.Complete || r.Region.Source != Trapping || len(r.Points) != c.want || outside {
+			t.Errorf("%s: %d in a %s region; %s", c.equations, len(r.Points), r.Region.Source, r.Reason)
+		}
+	}
+}
+
+func TestARegionWithoutTheOnlyEquilibriumIsProvenEmpty(t *testing.T) {
+	r := must(Find(t.Context(), seeded(1, "n: 50; W: 0.5*normal(n, n)/sqrt(n)", "v': -v + W @ tanh(v) + 3", "v: [-1, 1]"), nil))
+	if !r.Complete || len(r.Points) != 0 {
+		t.Errorf("%d equilibria; %s", len(r.Points), r.Reason)
+	}
+}

@@ -25,8 +25,8 @@ type Source string
 const (
 	// Given is the model's own region, for every state.
 	Given Source = "given"
-	// Trapping is derived from the equations. Beyond it the rates point back, so it is proven to hold every
-	// equilibrium, apart from those outside any range that the model does give. An angle has one turn.
+	// Trapping is derived from the equations. It is proven to hold every equilibrium, apart from those outside any
+	// range that the model does give. An angle has one turn. Beyond one from [RegionOf], the rates point back.
 	Trapping Source = "trapping"
 	// Chosen is a guess from the initial state and from equilibria met on the way. There may be others outside it.
 	Chosen Source = "chosen"
@@ -80,6 +80,38 @@ func (f *Field) region(ctx context.Context, trap func(context.Context, interval.
 	return Region{lo, hi, source}
 }
 
+// holdingAll widens a chosen region to hold every equilibrium, if the system is a network with bounded activations. That
+// needs its linear part only to be invertible, as it is with adaptation or second-order synapses.
+func (own *forms) holdingAll(r Region) Region {
+	if r.Source != Chosen || len(r.Min) > maxProven {
+		return r
+	}
+	net, err := own.network()
+	if err != nil {
+		return r
+	}
+	loop, err := net.Loop()
+	if err != nil {
+		return r
+	}
+	return r.widened(own.sys, loop.States(net.Ranges(net.C.MulVec(givenRanges(own.sys)))))
+}
+
+// widened turns a chosen region into a trapping one, given a box that holds every equilibrium. Given ranges stay.
+func (r Region) widened(sys *model.System, all interval.Box) Region {
+	if r.Source != Chosen || !all.Bounded() {
+		return r
+	}
+	box := r.box()
+	for i, given := range givenRanges(sys) {
+		if !given.Bounded() && !(box[i].Lo < all[i].Lo && all[i].Hi < box[i].Hi) {
+			box[i] = withRoom(interval.Hull(box[i], all[i]))
+		}
+	}
+	lo, hi := box.Corners()
+	return Region{lo, hi, Trapping}
+}
+
 // searchBox sets the scale from a region, and returns it with a few floats more at each end, since an end such as pi
 // has been rounded and may have an equilibrium on it.
 func (f *Field) searchBox(r Region) interval.Box {
@@ -122,7 +154,7 @@ func (own *forms) trapByNetwork(ctx context.Context, box interval.Box) {
 	known := slices.Clone(box)
 	for progress := true; progress && !box.Bounded() && ctx.Err() == nil; {
 		progress = false
-		for i, x := range loop.States(net.Outputs(net.C.MulVec(known))) {
+		for i, x := range loop.States(net.Ranges(net.C.MulVec(known))) {
 			if old := known[i]; math.IsInf(old.Lo, 0) && finite.Is(x.Lo) || math.IsInf(old.Hi, 0) && finite.Is(x.Hi) {
 				known[i], progress = interval.New(max(old.Lo, x.Lo), min(old.Hi, x.Hi)), true
 			}

@@ -87,6 +87,9 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 	if !s.NoRegions && (!delayed || s.Global.Proven) {
 		s.attractions(ctx)
 	}
+	if g, r := &s.Global, s.Regions; g.Counterexample == nil && len(r) > 1 {
+		g.Counterexample = &Nonconvergence{Kind: SecondEquilibrium, States: [][]float64{slices.Clone(r[0].Equilibrium), slices.Clone(r[1].Equilibrium)}}
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

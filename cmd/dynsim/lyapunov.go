@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
@@ -31,10 +32,10 @@ func lyapunovCommand() *cobra.Command {
 			return err
 		}
 		j.tellDescent(a.Energy)
-		if a.Global.Proven && j.system.Energy == nil {
-			j.nameRegion(a.Region)
-		} else {
+		if !a.Global.Proven {
 			j.tellRegion(a.Region)
+		} else if ranges := j.nameRegion(a.Region); j.system.Energy != nil && a.Region.Source == equilibrium.Chosen {
+			j.warn("the model has no full region, so the energy is checked only for %s", ranges)
 		}
 		j.tellTheorems(a.Theorems)
 		j.tellGlobal(a.Global)
