@@ -30,19 +30,18 @@ func phaseCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("project", "window")
 	return modelCommand(command, func(j *job) error {
 		whole, notes := j.system, phase.Omitted(j.system)
+		wantsPlane := view.axes != "" || view.window != "" || *basins || whole.Size() == 2
 		driven := !whole.Noisy() && whole.DrivePeriod() > 0
-		if driven && (*project || view.axes == "" && whole.Size() != 2 && view.window == "" && !*basins) {
-			s, err := view.open(j)
-			if err != nil {
-				return err
+		switch {
+		case driven && (*project || !wantsPlane):
+			notes = nil
+		case driven:
+			j.warn("the rates depend on t, and are shown as they are at t = %g; --project shows runs under the drive", whole.Start)
+			j.system = whole.Frozen(whole.Start)
+		case notes != nil || len(whole.Delays) == 0: // freezing would drop a history
+			if !whole.Autonomous() && whole.Spec != nil {
+				j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start", whole.Start)
 			}
-			return s.tellOverview(nil)
-		}
-		if !whole.Autonomous() && whole.Spec != nil {
-			j.warn("the rates depend on t, and are shown as they are at t = %g; --time START:END picks another start%s", whole.Start,
-				map[bool]string{true: ", and --project shows runs under the drive"}[driven])
-		}
-		if whole.Noisy() || len(whole.Delays) == 0 || !whole.Autonomous() { // which drops a history
 			j.system = whole.Frozen(whole.Start)
 		}
 		s, err := view.open(j)
@@ -64,13 +63,14 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	if err != nil {
 		return err
 	}
-	if s.flow.HasHiddenState() {
+	switch {
+	case s.flow.HasHiddenState():
 		notes = append(notes, "a projection: the flow and the nullclines are those of a constant past")
 		s.report("view", "projection")
-	} else if s.system.Size() > 2 {
+	case s.system.Size() > 2:
 		notes = append(notes, s.plane.Held(s.system))
 		s.report("view", "slice")
-	} else {
+	default:
 		s.report("view", "plane")
 	}
 	s.say("%s: %s, %s", s.title(), countEquilibria(p.Equilibria), count(len(p.Cycles), "limit cycle"))
