@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -150,12 +151,7 @@ func copies(d *phase.Diagram, b phase.Branch, element int) []phase.Line {
 // byStability draws the stable lines solid, over the others dashed.
 func (p *Panel) byStability(what string, lines map[bool][]phase.Line, solid draw.LineStyle) {
 	const thicket = 60 // so many lines show more if they are fine
-	var distinct []phase.Line
-	for _, line := range lines[false] {
-		if !slices.ContainsFunc(distinct, func(other phase.Line) bool { return alike(line, other) }) {
-			distinct = append(distinct, line)
-		}
-	}
+	distinct := uncovered(lines[false])
 	dashed := draw.LineStyle{Color: solid.Color, Width: 0.6 * solid.Width, Dashes: Dashed}
 	p.lines("stable "+what, []phase.Line{nil}[:min(len(lines[true]), 1)], solid)
 	if len(distinct)+len(lines[true]) > thicket {
@@ -165,16 +161,32 @@ func (p *Panel) byStability(what string, lines map[bool][]phase.Line, solid draw
 	p.lines("", lines[true], solid)
 }
 
-// alike reports whether two lines look the same, as mirror images may. Drawn twice, their dashes could make a solid line.
-func alike(a, b phase.Line) bool {
-	const fine, coarse = 1e-3, 3e-2
-	width, height := math.Abs(a[0][0]-a[len(a)-1][0]), 0.0
-	for _, at := range a {
-		height = max(height, math.Abs(at[1]-a[0][1]), 1e-9*math.Abs(at[1]))
+// uncovered returns the lines that do not lie along a wider one, as mirror images may. Drawn twice, their dashes could
+// make a solid line.
+func uncovered(lines []phase.Line) (kept []phase.Line) {
+	const fine = 2e-3 // of the height of them all
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, at := range slices.Concat(lines...) {
+		low, high = min(low, at[1]), max(high, at[1])
 	}
-	near := func(u, v [2]float64, reach float64) bool {
-		return math.Abs(u[0]-v[0]) <= reach*width && math.Abs(u[1]-v[1]) <= reach*height
+	reach := fine*(high-low) + 1e-9*max(high, -low, 1)
+	passes := func(line phase.Line, at [2]float64) bool {
+		for i, b := range line[1:] {
+			if share := (at[0] - line[i][0]) / (b[0] - line[i][0]); share >= -fine && share <= 1+fine && math.Abs(line[i][1]+share*(b[1]-line[i][1])-at[1]) <= reach {
+				return true
+			}
+		}
+		return false
 	}
-	isEnd := func(u [2]float64) bool { return near(u, b[0], fine) || near(u, b[len(b)-1], fine) }
-	return isEnd(a[0]) && isEnd(a[len(a)-1]) && slices.ContainsFunc(b, func(v [2]float64) bool { return near(a[len(a)/2], v, coarse) })
+	width := func(line phase.Line) float64 { return math.Abs(line[0][0] - line[len(line)-1][0]) }
+	slices.SortStableFunc(lines, func(a, b phase.Line) int { return cmp.Compare(width(b), width(a)) })
+	for _, line := range lines {
+		covers := func(other phase.Line) bool {
+			return !slices.ContainsFunc(line, func(at [2]float64) bool { return !passes(other, at) })
+		}
+		if !slices.ContainsFunc(kept, covers) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }

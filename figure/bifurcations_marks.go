@@ -67,8 +67,10 @@ func (p *Panel) labelled(marks []mark, inLegend bool) {
 			at, _ := placer(c, axes)(m.places[0][0], m.places[0][1])
 			taken = append(taken, vg.Rectangle{Min: at.Sub(vg.Point{X: clearance, Y: clearance}), Max: at.Add(vg.Point{X: clearance, Y: clearance})})
 		}
-		for _, m := range marks {
-			if at, ok := placer(c, axes)(m.places[0][0], m.places[0][1]); ok && len(marks) <= crowd {
+		for i, m := range marks {
+			at, ok := placer(c, axes)(m.places[0][0], m.places[0][1])
+			repeated := i > 0 && marks[i-1].kind == m.kind && overlap(taken[i-1], taken[i])
+			if ok && !repeated && len(marks) <= crowd {
 				taken = writeBeside(c, at, m.kind.Abbreviation(), taken)
 			}
 		}
@@ -82,13 +84,15 @@ func writeBeside(c draw.Canvas, at vg.Point, label string, taken []vg.Rectangle)
 	size := vg.Point{X: style.Width(label), Y: tickSize}
 	for _, offset := range []vg.Point{{X: clearance, Y: clearance}, {X: -clearance - size.X, Y: clearance}, {X: clearance, Y: -clearance - size.Y}, {X: -clearance - size.X, Y: -clearance - size.Y}} {
 		box := vg.Rectangle{Min: at.Add(offset), Max: at.Add(offset).Add(size)}
-		covers := func(other vg.Rectangle) bool {
-			return box.Min.X < other.Max.X && other.Min.X < box.Max.X && box.Min.Y < other.Max.Y && other.Min.Y < box.Max.Y
-		}
+		covers := func(other vg.Rectangle) bool { return overlap(box, other) }
 		if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(taken, covers) {
 			c.FillText(style, box.Min, label)
 			return append(taken, box)
 		}
 	}
 	return taken
+}
+
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }

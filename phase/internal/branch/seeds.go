@@ -115,17 +115,17 @@ func (s *search) byNewton(values, starts int) (found []candidate) {
 		s.at(s.position(s.initial, share))
 		for k := range starts {
 			if x := s.anyState(k, random); solver.Solve(s.ctx, problem, x).Converged {
-				found = s.withNew(found, candidate{state: x, share: share})
+				found = s.withNew(found, candidate{state: x, share: share}, 10*same)
 			}
 		}
 	}
 	return found
 }
 
-func (s *search) withNew(found []candidate, c candidate) []candidate {
+func (s *search) withNew(found []candidate, c candidate, tolerance float64) []candidate {
 	metric := vector.Metric{Unit: s.unit}
 	for i, other := range found {
-		if other.share == c.share && metric.Within(other.state, c.state, 10*same) {
+		if other.share == c.share && metric.Within(other.state, c.state, tolerance) {
 			found[i].attracts = other.attracts || c.attracts
 			return found
 		}
@@ -143,11 +143,13 @@ func (s *search) byRuns() (found []candidate) {
 	run.MaxSteps = steps
 	random := rand.New(rand.NewPCG(2, 2))
 	for _, share := range shares(values) {
-		for k, restless := 0, 0; k < starts && restless < 2 && !s.spent(); k++ {
+		limit := s.work + mostWork/4/values
+		for k, restless := 0, 0; k < starts && restless < 2 && s.work < limit; k++ {
 			s.at(s.position(s.initial, share))
 			run.Reset(0, ode.Start{State: s.anyState(k, random), Inputs: s.inputs})
-			if x := s.rest(run, share); x != nil {
-				found = s.withNew(found, candidate{x, share, true})
+			x := s.rest(run, share, limit)
+			if s.work += s.workOf(run); x != nil {
+				found = s.withNew(found, candidate{x, share, true}, beside/10)
 			} else {
 				restless++
 			}
@@ -156,13 +158,18 @@ func (s *search) byRuns() (found []candidate) {
 	return found
 }
 
-// rest advances a run for ever longer times, and returns its state once that has nearly stopped, or nil.
-func (s *search) rest(run *ode.Integrator, share float64) []float64 {
+func (s *search) workOf(run *ode.Integrator) float64 {
+	return float64(run.Counts(0).Evaluations) * float64(s.n*s.n)
+}
+
+// rest advances a run for ever longer times, and returns its state once that has nearly stopped. It returns nil if the
+// run does not stop, or the work reaches a limit first.
+func (s *search) rest(run *ode.Integrator, share, limit float64) []float64 {
 	const firstTime, doublings = 10, 9 // in time constants
 	x, metric := run.State(nil, 0), vector.Metric{Unit: s.unit}
 	duration := firstTime / s.linearise(s.position(x, share)).size()
 	for range doublings {
-		if !(duration < math.MaxFloat64) || run.AdvanceBy(s.ctx, duration) != nil {
+		if !(duration < math.MaxFloat64) || s.work+s.workOf(run) > limit || run.AdvanceBy(s.ctx, duration) != nil {
 			break
 		}
 		before := x

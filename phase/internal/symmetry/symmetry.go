@@ -10,6 +10,8 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Rate sets dst to the rates at a state, for the values of the parameters that it picks for a numbered trial.
@@ -117,12 +119,15 @@ func (g *Group) Isotropy(tolerance float64, vectors ...[]float64) (subspace Patt
 	if len(g.Generators) == 0 {
 		return Pattern(identity(len(g.ranges))), 1
 	}
-	p := g.ranges
-	for _, x := range vectors {
-		p, _ = p.split(x, func(int) float64 { return tolerance })
+	generators, order := g.Generators, g.order
+	if slices.ContainsFunc(generators, func(p Permutation) bool { return !alike(p, identity(len(p)), tolerance, vectors) }) {
+		p := g.ranges
+		for _, x := range vectors {
+			p, _ = p.split(x, func(int) float64 { return tolerance })
+		}
+		generators, order = g.automorphisms(p)
 	}
-	generators, order := g.automorphisms(p)
-	orbits := newOrbits(len(p))
+	orbits := newOrbits(len(g.ranges))
 	for _, generator := range generators {
 		orbits.join(generator)
 	}
@@ -152,23 +157,23 @@ func (g *Group) Equivalent(x, y []float64, tolerance float64) bool {
 // The first is the identity.
 func (g *Group) Images(limit int, tolerance float64, states ...[]float64) []Permutation {
 	images := []Permutation{identity(len(g.ranges))}
-	alike := func(p, q Permutation) bool {
-		return !slices.ContainsFunc(states, func(x []float64) bool {
-			return !slices.EqualFunc(p.Apply(x), q.Apply(x), func(a, b float64) bool { return math.Abs(a-b) <= tolerance })
-		})
-	}
 	for k := 0; k < len(images); k++ {
 		for _, generator := range g.Generators {
 			next := make(Permutation, len(generator))
 			for i, to := range images[k] {
 				next[i] = sign(to) * generator[abs(to)-1]
 			}
-			if len(images) < limit && !slices.ContainsFunc(images, func(p Permutation) bool { return alike(p, next) }) {
+			if len(images) < limit && !slices.ContainsFunc(images, func(p Permutation) bool { return alike(p, next, tolerance, states) }) {
 				images = append(images, next)
 			}
 		}
 	}
 	return images
+}
+
+// alike reports whether two permutations give the same images of some states.
+func alike(p, q Permutation, tolerance float64, states [][]float64) bool {
+	return !slices.ContainsFunc(states, func(x []float64) bool { return floats.Distance(p.Apply(x), q.Apply(x), math.Inf(1)) > tolerance })
 }
 
 // Orbits returns, for each element, those that symmetries take it to, signed and counted from 1.
