@@ -203,10 +203,12 @@ func (d *Driver) peek(i int) []float64 {
 // serve does a job with a kernel, at once for all lanes that have it.
 func (d *Driver) serve(j job, k kernel.Kernel) {
 	for i := range d.Lanes {
-		d.put(d.p.Asked, i, flag(d.Lanes[i].todo&j != 0))
+		l := &d.Lanes[i]
+		d.put(d.p.Asked, i, flag(l.todo&j != 0))
+		l.todo &^= j
 	}
+	d.pending &^= j
 	d.execute(k, 1)
-	d.discharge(j)
 }
 
 // repeat runs a kernel until it stops itself or a moment has passed. With several lanes it never

@@ -46,25 +46,27 @@ func (d *Driver) stepLaunched() {
 			d.repeat(k, d.repeats)
 		}
 	}
-	stepping, waiting := 0, 0
+	tried, waiting := 0, 0
 	d.eachLane(func(i int, l *Lane) {
 		if !l.stepping {
 			return
 		}
-		stepping++
-		if moved := d.count(i, l); d.get(d.p.Active, i) == 0 {
+		before := l.tried()
+		moved := d.count(i, l)
+		tried += l.tried() - before
+		if d.get(d.p.Active, i) == 0 {
 			waiting++
 			d.takeBack(i, l, moved)
 		}
 	})
-	d.repeats = bestRepeats(float64(stepping*d.repeats) / float64(max(waiting, 1)))
+	d.repeats = bestRepeats(float64(tried) / float64(max(waiting, 1)))
 }
 
 // bestRepeats returns the steps of a round for lanes that come to wait once in so many. A lane then idles
 // for half a round, and each round costs as much as a few steps; the square root makes the sum least.
 func bestRepeats(stepsPerWait float64) int {
-	const roundCost, most = 4, 32
-	return int(min(1+math.Sqrt(2*roundCost*stepsPerWait), most))
+	const roundCost, most = 3, 32
+	return 1 + int(min(math.Sqrt(2*roundCost*stepsPerWait), math.Ceil(stepsPerWait), most))
 }
 
 // count brings a lane's time and counts up to date, and reports whether it took a step.
