@@ -43,11 +43,18 @@ func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.S
 	for trial := c.Dt; trial > c.Dt/mostRefinement && ctx.Err() == nil; {
 		enough := trial * math.Pow(pastTolerance/errorOfPast(ctx, sys, o, trial), 1./4)
 		if enough >= trial/mostExtrapolation {
-			return model.Solver{Method: "rk4", Dt: trial / math.Ceil(max(trial/enough, 1))}
+			return model.Solver{Method: "rk4", Dt: oneDigit(min(enough, trial))}
 		}
-		trial = round.Down(trial / mostExtrapolation)
+		// The next trial is as coarse as is likely to do. An error this large says little of how much shorter.
+		trial = max(enough*(mostExtrapolation-1), trial/mostExtrapolation)
 	}
 	return o.Solver
+}
+
+// oneDigit rounds down.
+func oneDigit(x float64) float64 {
+	units := math.Pow(10, -math.Floor(math.Log10(x)))
+	return max(math.Floor(x*units), 1) / units
 }
 
 // suitsEvenSteps reports whether a system is smooth, and has very many constant delays.

@@ -184,10 +184,9 @@ func TestVeryManyDelaysGetAnEvenStepThatKeepsSixDigits(t *testing.T) {
 		// This wave gets faster long after the start.
 		"{x': '2*t*cos(t^2) - mean(delay(x, D) - sin((t - D)^2))/2'}|history: {x: sin(t^2)}|time: 6": math.Sin(36),
 	} {
-		sys := system(lags + text)
-		solver := solverForDelays(t.Context(), sys, &Options{})
-		if near(t, text, solve(t, sys, with(solver)).Final[0], want, 1e-6); solver.Method != "rk4" {
-			t.Errorf("%s: %+v", text, solver)
+		r := solve(t, system(lags+text), nil)
+		if near(t, text, r.Final[0], want, 1e-6); r.Solver.Method != "rk4" {
+			t.Errorf("%s: %+v", text, r.Solver)
 		}
 	}
 	stiff := system(lags + "{x': '1e6*(cos(t) - x) - mean(delay(x, D))'}|time: 3")

@@ -83,6 +83,7 @@ type Result struct {
 // [*Failure], a cancellation or a callback's error, the result says how far the run came.
 func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
 	o := *cmp.Or(options, &Options{})
+	o.Solver = solverForDelays(ctx, sys, &o)
 	in, err := newRun(sys, &o)
 	if err != nil {
 		return nil, err
