@@ -29,9 +29,8 @@ const (
 
 // solverForDelays returns the solver for a run, which is that of its options unless even steps suit it better.
 func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.Solver {
-	chosen := Override(sys.Solver, o.Solver)
 	c, err := configure(sys, &o.Settings)
-	if err != nil || c.Method != "auto" || chosen.Rtol+chosen.Atol+chosen.Dt > 0 || !suitsEvenSteps(sys) || c.needSpan() != nil || o.From.check(sys) != nil {
+	if err != nil || !c.evenSteps || o.From.check(sys) != nil {
 		return o.Solver
 	}
 	const fewestSteps = 64 // in the run, and in its longest delay
@@ -51,18 +50,33 @@ func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.S
 	return o.Solver
 }
 
+// forDelays returns the plan for one run of an ensemble.
+func (p *plan) forDelays(ctx context.Context, from Start) *plan {
+	o := &Options{Settings: Settings{Solver: model.Solver{Method: "auto", MaxDt: p.MaxDt}, Start: p.start, End: p.end, Measures: p.measures}, From: from}
+	o.Solver = solverForDelays(ctx, p.sys, o)
+	if c, err := configure(p.sys, &o.Settings); err == nil && c.fixed() {
+		if even, err := newPlan(p.sys, c, 1, viewing{whole: true}); err == nil {
+			return even
+		}
+	}
+	return p
+}
+
 // oneDigit rounds down.
 func oneDigit(x float64) float64 {
 	units := math.Pow(10, -math.Floor(math.Log10(x)))
 	return max(math.Floor(x*units), 1) / units
 }
 
-// suitsEvenSteps reports whether a system is smooth, and has very many constant delays.
-func suitsEvenSteps(sys *model.System) bool {
-	if len(sys.Events) > 0 || kernel.DistinctLags(sys) <= kernel.ManyLags {
+// suitsEvenSteps reports whether a system and its measures are smooth, and it has very many constant delays.
+func (c *config) suitsEvenSteps(sys *model.System) bool {
+	if c.start == c.end || len(sys.Events) > 0 || kernel.DistinctLags(sys) <= kernel.ManyLags {
 		return false
 	}
 	graphs := sys.Rates()
+	for _, m := range c.measures {
+		graphs = append(graphs, m.Of)
+	}
 	for _, delay := range sys.Delays {
 		if !delay.Lag.IsConst() {
 			return false

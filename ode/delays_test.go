@@ -207,3 +207,20 @@ func TestARootOfADelayedValueThatDrainsToZero(t *testing.T) {
 		t.Errorf("a run that leaves the domain ends at %v with %v", r.T, err)
 	}
 }
+
+func TestEachRunWithVeryManyDelaysGetsItsOwnStep(t *testing.T) {
+	sys := must(system("parameters: {D: 'linspace(1, 2, 600)', w: 1}|history: {x: sin(w*t)}|time: 4|" +
+		"equations: {x': 'w*cos(w*t) - mean(delay(x, D) - sin(w*(t - D)))/2'}").Free("w"))
+	const transient = 1.2345
+	x, speeds := sys.States[0].Var, []float64{2, 3, 9, 20}
+	ensemble := must(NewEnsemble(sys, &Settings{Measures: []Measure{{Mean, x, transient}, {Max, x, transient}}}, len(speeds)))
+	for _, o := range outcomes(t, ensemble, Batch{Count: len(speeds), Inputs: func(run int, w []float64) { w[0] = speeds[run] }}) {
+		w := speeds[o.Run]
+		near(t, "the end", o.Final[0], math.Sin(4*w), 1e-6)
+		near(t, "the mean", o.Measures[0], (math.Cos(w*transient)-math.Cos(4*w))/w/(4-transient), 1e-6)
+		near(t, "the maximum", o.Measures[1], 1, 1e-6)
+		if o.Evaluations != 4*o.Steps {
+			t.Errorf("w = %g: %+v are not the counts of RK4", w, o.Counts)
+		}
+	}
+}

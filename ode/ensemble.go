@@ -88,6 +88,9 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 	if runs < 4 || lanes == 1 || mayBeStiff && sys.Size() > 200 { // every lane would need room for a Jacobian
 		return 1
 	}
+	if c.evenSteps { // each run gets a step of its own
+		return 1
+	}
 	// The order in which a sum is rounded follows the lanes, so their number must not follow the cores.
 	const fewestWorkers = 4
 	lanes = min(lanes, ((runs-1)/fewestWorkers/8+1)*8)
@@ -141,7 +144,7 @@ func (e *Ensemble) Run(ctx context.Context, b Batch) error {
 	var shared tally
 	for k := range min(orAllCores(b.Workers), (b.Count+lanes-1)/lanes) {
 		group.Go(func() error {
-			w := worker{Batch: b, in: e.plan.integrator(), shared: &shared, firstSlot: k * lanes, runs: make([]int, lanes)}
+			w := worker{Batch: b, plan: e.plan, shared: &shared, firstSlot: k * lanes, runs: make([]int, lanes)}
 			return w.work(ctx)
 		})
 	}
@@ -158,6 +161,7 @@ type tally struct {
 // A worker keeps the lanes of one integrator filled.
 type worker struct {
 	Batch
+	plan       *plan // the ensemble's
 	in         *Integrator
 	shared     *tally
 	next, stop int   // this worker's claim
@@ -172,37 +176,42 @@ type worker struct {
 }
 
 func (w *worker) work(ctx context.Context) error {
-	in, d := w.in, w.in.driver
-	d.Begin(ctx)
-	d.OnWarning, d.MaxSteps = w.OnWarning, w.MaxSteps
+	w.use(ctx, w.plan)
 	if w.Start != nil {
-		w.start.State = make([]float64, in.sys.Size())
+		w.start.State = make([]float64, w.plan.sys.Size())
 	}
 	if w.Inputs != nil {
-		w.start.Inputs = make([]float64, inputsSize(in.sys))
+		w.start.Inputs = make([]float64, len(w.plan.defaults))
 	}
-	if w.OnEvent != nil {
-		in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }
-	}
-	for filled := true; filled && d.Err() == nil; {
+	for filled := true; filled && w.in.driver.Err() == nil; {
 		filled = false
-		for i := range d.Lanes {
-			if !d.Lanes[i].Busy() && !w.goesOn(i) {
+		for i := range w.runs {
+			if !w.in.driver.Lanes[i].Busy() && !w.goesOn(i) {
 				if err := w.deliver(i); err != nil {
 					return err
 				}
-				w.refill(i)
+				w.refill(ctx, i)
 			}
-			filled = filled || d.Lanes[i].Status != drive.Idle
+			filled = filled || w.in.driver.Lanes[i].Status != drive.Idle
 		}
 		if w.Progress != nil && (!filled || time.Since(w.toldAt) > 50*time.Millisecond) {
 			w.tellProgress()
 		}
 		if filled {
-			d.Round()
+			w.in.driver.Round()
 		}
 	}
-	return d.Err()
+	return w.in.driver.Err()
+}
+
+// use gives the worker an integrator with idle lanes.
+func (w *worker) use(ctx context.Context, p *plan) {
+	w.in = p.integrator()
+	w.in.driver.Begin(ctx)
+	w.in.driver.OnWarning, w.in.driver.MaxSteps = w.OnWarning, w.MaxSteps
+	if w.OnEvent != nil {
+		w.in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }
+	}
 }
 
 func (w *worker) tellProgress() {
@@ -258,7 +267,7 @@ func (w *worker) outcomeOf(i int) *Outcome {
 	return o
 }
 
-func (w *worker) refill(i int) {
+func (w *worker) refill(ctx context.Context, i int) {
 	in := w.in
 	if w.next == w.stop && w.stop < w.Count { // claim more
 		w.stop = int(w.shared.claimed.Add(int64(in.Lanes())))
@@ -275,6 +284,10 @@ func (w *worker) refill(i int) {
 	}
 	if w.Inputs != nil {
 		w.Inputs(run, w.start.Inputs)
+	}
+	if w.Look == nil && w.plan.evenSteps {
+		w.use(ctx, w.plan.forDelays(ctx, Start{run, w.start.State, w.start.Inputs}))
+		in = w.in
 	}
 	in.driver.Reset(i, in.direction*in.start, run, w.start.State, w.start.Inputs)
 	target := in.direction * in.end

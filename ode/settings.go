@@ -63,6 +63,7 @@ type config struct {
 	start, end float64
 	direction  float64 // kernels and lanes count time as direction*t, so it always rises
 	scaledAtol bool    // whether Atol is the default, which follows the size of each state
+	evenSteps  bool    // whether each run is to choose a fixed step, for very many delays
 	manyRuns   bool    // whether compiling takes no time beside them
 	shortSteps bool
 	chosenDt   bool // for noise, from the default inputs and start
@@ -109,6 +110,7 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	if c.fixed() {
 		return c, c.completeFixed(sys)
 	}
+	c.evenSteps = c.Method == "auto" && c.Dt+c.Rtol+c.Atol == 0 && c.suitsEvenSteps(sys)
 	return c, c.completeAdaptive()
 }
 

@@ -48,12 +48,9 @@ func (ms Measures) graphs() []node { return graph.Map(ms, func(m Measure) node {
 
 // take adds a path to the measures of the lanes where mask is not 0.
 func (ms Measures) take(u *updates, mask node, along path) {
-	length := sub(along.to, along.from)
 	for _, m := range ms {
-		open := m.open
-		if m.e.Fixed() && m.Transient > 0 { // fixed steps keep to their grid
-			open = atMost(add(m.e.Origin.node, num(m.Transient-1e-6*m.e.Dt)), along.from)
-		}
+		along, open := m.afterTransient(along)
+		length := sub(along.to, along.from)
 		samples, weights := m.samples(along)
 		value := expr.Max(m.Value.node, samples.Reduce("max"))
 		if m.Integral {
@@ -67,11 +64,28 @@ func (ms Measures) take(u *updates, mask node, along path) {
 	}
 }
 
+// readsEnds reports whether only the ends of steps are read. With very many delays a fixed step
+// is the default, and must give as many digits as an adaptive one.
+func (m Measure) readsEnds() bool { return m.e.Fixed() && (m.e.Noisy() || !m.e.Past.SuitsFixedSteps()) }
+
+// afterTransient returns the part of a path that is measured, and whether there is one.
+func (m Measure) afterTransient(along path) (part path, open node) {
+	switch {
+	case !m.e.Fixed() || m.Transient == 0:
+		return along, m.open
+	case m.readsEnds():
+		return along, atMost(add(m.e.Origin.node, num(m.Transient-1e-6*m.e.Dt)), along.from)
+	}
+	along.from = expr.Max(along.from, add(m.e.Origin.node, num(m.Transient)))
+	along.first = along.at(along.from)
+	return along, less(along.from, along.to)
+}
+
 // samples returns the expression at places along a path, and their weights in its mean. For a
 // maximum, the place of the highest value follows.
 func (m Measure) samples(along path) (samples vector, weights []float64) {
 	first, last := m.e.bind(along.from, along.first, m.Of)[0], m.e.bind(along.to, along.last, m.Of)[0]
-	if m.e.Fixed() {
+	if m.readsEnds() {
 		return vector{first, last}, []float64{0.5, 0.5}
 	}
 	within := func(fraction node) node {
