@@ -107,11 +107,16 @@ def whole_brain(bench: Bench) -> None:
     error = np.abs(bench.final_states().answer[0] - exact).max()
     bench.check("the opening", error, 0, 1.5 * min(errors.values()))
 
+    default_error = np.abs(bench.final_states("--method", "auto").answer[0] - exact).max()
+    bench.check("the opening, by default", default_error, 0, 1e-6 * np.abs(exact).max())
+
     write(steps)
     ours = bench.final_states()
     times = {name: bench.warm(partial(peer, start, weights, delays, steps)).cpu for name, peer in peers.items()}
     note = f"errors {error:.0e} and {min(errors.values()):.0e}"
     bench.row(f"{PAIRS} Wilson-Cowan pairs, {PAIRS**2} delays", ours.cpu, times, note)
+    default = bench.final_states("--method", "auto")
+    bench.row("  default solver", default.cpu, times, f"error {default_error:.0e}")
     sweep = ("sweep", "model.yaml", "--final", "final.npy")
     memory = [bench.megabytes(*sweep, "--time", factor * steps * DT) for factor in (1, 10)]
     bench.say("  memory, and at ten times the length", "{:.0f} MB, {:.0f} MB".format(*memory))

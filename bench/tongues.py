@@ -10,6 +10,7 @@ from .harness import Bench, Workloads
 
 TRANSIENT, END = 50, 100
 DT = 0.01  # JAX's. It places spikes to about 1e-4, where dynsim's default places them to about 1e-9
+COARSE_DT = 0.1  # at which dynsim, with a cubic interpolant, still agrees with JAX
 DEFAULTS = {"I": 1.6, "A": 0.8, "T": 1.0}
 
 
@@ -60,12 +61,13 @@ def tongues(bench: Bench, name: str, low: float, high: float) -> None:
         peers[label] = bench.warm(lambda run=run: np.ravel(run()))
     study = [f"--vary={name}={low}:{high}:{side}", f"--vary=A=0:1.5:{side}", f"--transient={TRANSIENT}"]
     measures = ["--measure=rate:spike", "--measure=locking:spike", "--no-states"]
-    ours = bench.dynsim("sweep", "model.yaml", *study, *measures, "--table=npy", "--no-plots", "--out=.")
-    for label, peer in peers.items():
-        bench.row(f"{side} x {side} tongues over {name} and A", ours.cpu, {label: peer.cpu})
-        # A spike that grazes the threshold, or the end of the run, may be lost to a fixed step.
-        gaps = np.abs(np.load(bench.folder / "sweep.npy")[:, 2] - peer.answer)
-        bench.check("the rate in 97% of the runs", np.quantile(gaps, 0.97), 0, 1e-3)
+    for solver, flags in {"the default solver": [], f"--dt {COARSE_DT}": [f"--dt={COARSE_DT}"]}.items():
+        ours = bench.dynsim("sweep", "model.yaml", *study, *measures, *flags, "--table=npy", "--no-plots", "--out=.")
+        for label, peer in peers.items():
+            bench.row(f"{side} x {side} tongues over {name} and A", ours.cpu, {label: peer.cpu}, solver)
+            # A spike that grazes the threshold, or the end of the run, may be lost to a fixed step.
+            gaps = np.abs(np.load(bench.folder / "sweep.npy")[:, 2] - peer.answer)
+            bench.check("the rate in 97% of the runs", np.quantile(gaps, 0.97), 0, 1e-3)
 
 
 WORKLOADS: Workloads = {
