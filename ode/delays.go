@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -30,7 +31,7 @@ const (
 // solverForDelays returns the solver for a run, which is that of its options unless even steps suit it better.
 func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.Solver {
 	c, err := configure(sys, &o.Settings)
-	if err != nil || !c.evenSteps || o.From.check(sys) != nil {
+	if err != nil || !c.evenSteps || o.From.check(sys) != nil || startsWithJump(sys, c.start, o.From) {
 		return o.Solver
 	}
 	const fewestSteps = 64 // in the run, and in its longest delay
@@ -48,6 +49,21 @@ func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.S
 		trial = max(enough*(mostExtrapolation-1), trial/mostExtrapolation)
 	}
 	return o.Solver
+}
+
+// startsWithJump reports whether a run starts off its history. Even steps would then be of the first order.
+func startsWithJump(sys *model.System, start float64, from Start) bool {
+	if from.Inputs != nil {
+		sys = sys.WithInputs(from.Inputs...)
+	}
+	x := from.State
+	if x == nil {
+		x = sys.Initial()
+	}
+	return slices.ContainsFunc(sys.States, func(s model.State) bool {
+		jump := sys.Eval(start, x, expr.Sub(cmp.Or(s.History, s.Var), s.Var), s.Var)
+		return floats.Norm(jump[0].Data, math.Inf(1)) > pastTolerance*floats.Norm(jump[1].Data, math.Inf(1))
+	})
 }
 
 // forDelays returns the plan for one run of an ensemble.
@@ -76,6 +92,9 @@ func (c *config) suitsEvenSteps(sys *model.System) bool {
 	graphs := sys.Rates()
 	for _, m := range c.measures {
 		graphs = append(graphs, m.Of)
+	}
+	for _, state := range sys.States {
+		graphs = append(graphs, cmp.Or(state.History, state.Var))
 	}
 	for _, delay := range sys.Delays {
 		if !delay.Lag.IsConst() {

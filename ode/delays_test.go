@@ -189,9 +189,13 @@ func TestVeryManyDelaysGetAnEvenStepThatKeepsSixDigits(t *testing.T) {
 			t.Errorf("%s: %+v", text, r.Solver)
 		}
 	}
-	stiff := system(lags + "{x': '1e6*(cos(t) - x) - mean(delay(x, D))'}|time: 3")
-	if solver := solverForDelays(t.Context(), stiff, &Options{}); solver != (model.Solver{}) {
-		t.Errorf("a stiff system gets %+v", solver)
+	for _, unsuited := range []string{
+		"{x': '1e6*(cos(t) - x) - mean(delay(x, D))'}|time: 3",
+		"{x': '-mean(delay(x, D))'}|history: {x: 0}|initial: {x: 1}|time: 3",
+	} {
+		if solver := solverForDelays(t.Context(), system(lags+unsuited), &Options{}); solver != (model.Solver{}) {
+			t.Errorf("%s gets %+v", unsuited, solver)
+		}
 	}
 }
 
