@@ -119,17 +119,10 @@ func (s Start) check(sys *model.System) error {
 	if s.State != nil && len(s.State) != sys.Size() {
 		return invalid("Start.State has %d values, and the system's flat state has %d", len(s.State), sys.Size())
 	}
-	if s.Inputs != nil && len(s.Inputs) != inputsSize(sys) {
-		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), inputsSize(sys))
+	if size := len(sys.Defaults()); s.Inputs != nil && len(s.Inputs) != size {
+		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), size)
 	}
 	return nil
-}
-
-func inputsSize(sys *model.System) (size int) {
-	for _, input := range sys.Inputs {
-		size += input.Var.Shape.Size()
-	}
-	return size
 }
 
 // Release makes a lane idle.

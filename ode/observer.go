@@ -34,6 +34,14 @@ func (r *Row) Before() []float64 {
 	return o.before
 }
 
+// Within returns the run at a time within the step that has led to a row of [Options.OnStep]. The result takes the place
+// of the row. It needs the interpolant, which a run keeps if [Options.Every] is positive.
+func (r *Row) Within(t float64) *Row {
+	o := r.from
+	t *= o.in.direction
+	return o.rowOf(t, o.stateAt(o.row.State[:0], t))
+}
+
 // columns are graphs of the system that a row may be asked for, with room for their values.
 type columns struct {
 	kernel.Readout
@@ -142,15 +150,9 @@ func (o *observer) Switched() {
 
 // Changed shows the state after a step or a reset.
 func (o *observer) Changed() {
-	if !o.watchesSteps() {
-		return
-	}
-	d, row := o.in.driver, o.present(o.lane.T)
-	if o.in.OnStep != nil && d.Err() == nil {
-		d.Abort(o.in.OnStep(row))
-	}
-	if o.Every == 0 && o.OnRow != nil && d.Err() == nil {
-		d.Abort(o.OnRow(row))
+	o.show(o.in.OnStep, o.lane.T)
+	if o.Every == 0 {
+		o.show(o.OnRow, o.lane.T)
 	}
 }
 

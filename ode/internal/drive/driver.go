@@ -47,7 +47,6 @@ type Driver struct {
 	carried kernel.Variables
 	inGo    func(x []float64, index float64, steps int) // takes strides without a kernel, if that is faster
 
-	stores            []laneStore
 	scratch, verdicts []float64
 }
 

@@ -15,7 +15,8 @@ type row struct{ start, speed, breakpoint, order float64 }
 
 // past is what Go knows of a lane's.
 type past struct {
-	rows []row
+	rows  []row
+	store *laneStore
 	// regular is the time since which there have been only whole fixed steps, and no breakpoint.
 	regular float64
 	// ahead is the index on the grid at which [kernel.Program.Ahead] last ran, or NaN if that is stale.
@@ -137,25 +138,27 @@ func (d *Driver) markReset(i int) {
 	}
 }
 
-// A laneStore is a lane's part of the store, and of what the kernels leave for it.
+// A laneStore is a lane's part of the store of a size, and of what the kernels leave for it.
 type laneStore struct {
-	table, terms, newest, head matrix
-	width                      int
+	head                 *float64
+	table, terms, newest matrix
+	size                 int
 }
 
-func (d *Driver) laneStore(i int) laneStore {
-	p, store := d.p.Past, d.p.Past.Store(d.size)
-	return laneStore{d.table(store, i), d.terms(store, i), d.matrix(p.Newest, i, 0, 1), d.matrix(p.Head, i, 0, 0), p.Width}
-}
-
-// append adds the step that the lane has just taken.
-func (p *past) append(s *laneStore, start, speed float64) {
-	head := int(s.head.values[0])
-	p.rows = append(p.rows[:head], row{start, speed, math.Inf(1), 0})
-	s.table.setRow(head, p.rows[head])
+// appendStep adds the step that a lane has just taken.
+func (d *Driver) appendStep(i int, start, speed float64) {
+	p, l := d.p.Past, &d.Lanes[i]
+	heads, _ := d.values.Elements(p.Head.Slot, i)
+	if l.store == nil || l.store.head != &heads[0] || l.store.size != d.size { // the machine has moved its memory
+		store := p.Store(d.size)
+		l.store = &laneStore{&heads[0], d.table(store, i), d.terms(store, i), d.matrix(p.Newest, i, 0, 1), d.size}
+	}
+	s, head := l.store, int(heads[0])
+	l.rows = append(l.rows[:head], row{start, speed, math.Inf(1), 0})
+	s.table.setRow(head, l.rows[head])
 	terms, newest := s.terms.values[head*s.terms.rowStride:], s.newest.values
 	to, from := s.terms.columnStride, s.newest.columnStride
-	for column := range s.width {
+	for column := range p.Width {
 		terms[column*to] = newest[column*from]
 	}
 }
@@ -164,8 +167,7 @@ func (p *past) append(s *laneStore, start, speed float64) {
 func (d *Driver) rememberStep(i int, l *Lane) {
 	p := d.p.Past
 	dt := d.get(p.Dt, i)
-	store := d.laneStore(i)
-	l.append(&store, d.get(p.Start, i), 1/dt)
+	d.appendStep(i, d.get(p.Start, i), 1/dt)
 	if math.Abs(dt-d.p.Dt) > 4*d.Slack(l.T) {
 		l.regular = l.T
 	}
@@ -194,35 +196,27 @@ func (d *Driver) arrive(i int, l *Lane) {
 func (d *Driver) rememberStrides(steps int) {
 	k, speed := d.compiled(d.p.Stride), 1/d.p.Dt
 	for step := 0; k != nil && step < steps; step++ {
-		stale := d.readAhead() || step == 0 // the machine may have moved its memory
+		d.readAhead()
 		d.values.Run(k, 1)
-		if stale {
-			d.stores = d.stores[:0]
-			for i := range d.Lanes {
-				d.stores = append(d.stores, d.laneStore(i))
-			}
-		}
 		for i := range d.Lanes {
-			if l := &d.Lanes[i]; l.moving() {
-				l.append(&d.stores[i], d.gridTime(d.get(d.p.Index, i)-1), speed)
+			if d.Lanes[i].moving() {
+				d.appendStep(i, d.gridTime(d.get(d.p.Index, i)-1), speed)
 			}
 		}
 	}
 }
 
-// readAhead runs [kernel.Program.Ahead] if there is one and it is due, and reports whether it did.
-func (d *Driver) readAhead() bool {
+// readAhead runs [kernel.Program.Ahead] if there is one and it is due.
+func (d *Driver) readAhead() {
 	if d.p.Ahead == nil {
-		return false
+		return
 	}
 	l, index := &d.Lanes[0], d.get(d.p.Index, 0)
-	if l.ahead <= index && index < l.ahead+kernel.AheadStrides {
-		return false
+	if isFresh := l.ahead <= index && index < l.ahead+kernel.AheadStrides; !isFresh {
+		l.ahead = index
+		d.put(d.p.Past.AheadIndex, 0, index)
+		d.execute(d.p.Ahead, 1)
 	}
-	l.ahead = index
-	d.put(d.p.Past.AheadIndex, 0, index)
-	d.execute(d.p.Ahead, 1)
-	return true
 }
 
 // strideRoom returns how many strides a lane's past allows.

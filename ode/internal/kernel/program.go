@@ -75,7 +75,7 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	})
 	p.FindSwitch = e.kernel(func(u *updates) { p.Search.round(u, e.switches, e.T.node, infinity) })
 	p.FindCrossing = e.kernel(func(u *updates) { p.Events.findCrossing(u, p.Search, p.Last) })
-	p.Events.declareKernels(p.Last)
+	p.Events.Fire, p.Events.NextTurn = e.kernel(func(u *updates) { p.Events.fire(u, p.Last) }), e.kernel(p.Events.nextTurn)
 	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
 	p.RatesAt = p.readout(e.X.nodes(), e.written)
 	p.Complete = e.kernel(p.Last.complete)

@@ -24,13 +24,10 @@ const (
 // pileUp is the share of t within which a second firing means that events pile up.
 const pileUp = 1e-10
 
-func (es *Events) declareKernels(last *Interpolant) {
-	es.Fire = es.e.kernel(func(u *updates) { es.fire(u, last) })
-	es.NextTurn = es.e.kernel(func(u *updates) {
-		due := graph.Map(es.List, func(event *Event) node { return event.waiting.node })
-		es.takeTurn(u, due, graph.Map(es.List, func(event *Event) node { return event.begun.node }))
-		u.stop = not(es.Backlog.node)
-	})
+func (es *Events) nextTurn(u *updates) {
+	due := graph.Map(es.List, func(event *Event) node { return event.waiting.node })
+	es.takeTurn(u, due, graph.Map(es.List, func(event *Event) node { return event.begun.node }))
+	u.stop = not(es.Backlog.node)
 }
 
 func (es *Events) fire(u *updates, last *Interpolant) {
