@@ -15,6 +15,7 @@ import (
 // The integrator's state is lost.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
 	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
+	problem.Autonomous = in.sys.Autonomous()
 	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
 		return shadow.Follow(problem, s)

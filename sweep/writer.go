@@ -25,11 +25,16 @@ type Writer struct {
 // NewWriter starts a table as [data.Create] does, headed by the system's captions. CSV gives a status as its word, and .npy as its number.
 // Follow it with a deferred [Writer.Discard].
 func (p *Plan) NewWriter(path string, inputs ...string) (*Writer, error) {
-	table, err := data.Create(path, p.sys.Captions(p.Columns()), inputs...)
+	npy := strings.EqualFold(filepath.Ext(path), ".npy")
+	captions := make([]string, p.width) // an .npy file has none, and a large state's take long to make
+	if !npy {
+		captions = p.sys.Captions(p.Columns())
+	}
+	table, err := data.Create(path, captions, inputs...)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{plan: p, table: table, words: !p.study.StatesOnly && !strings.EqualFold(filepath.Ext(path), ".npy")}, nil
+	return &Writer{plan: p, table: table, words: !p.study.StatesOnly && !npy}, nil
 }
 
 // Add takes whole rows in order, from that of the run numbered first. It is a [chunks.Sink].

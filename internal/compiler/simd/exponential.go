@@ -8,13 +8,19 @@ const (
 	mantissaBits = 52
 )
 
+// The coefficients of r² and r⁴ in [Builder.tanhParts].
+const (
+	tanhP1, tanhP2 = 0.44443268298887445, 0.015868311858848717
+	tanhQ1, tanhQ2 = 0.11109934965554692, 0.0010574175273433482
+)
+
 // tanhParts returns p and q with tanh(scale*r) = r*q/p, to 6e-18 while
 // |scale*r| <= ln(2)/4. The coefficients interpolate at Chebyshev points. It
 // follows that exp(2*scale*r) = (p + r*q)/(p - r*q).
 func (b *Builder) tanhParts(r Value, scale float64) (p, q Value) {
 	z, s2 := b.Do(Mul, r, r), scale*scale
-	p = b.polynomial(z, []float64{1, 0.44443268298887445 * s2, 0.015868311858848717 * s2 * s2})
-	q = b.polynomial(z, []float64{scale, 0.11109934965554692 * scale * s2, 0.0010574175273433482 * scale * s2 * s2})
+	p = b.polynomial(z, []float64{1, tanhP1 * s2, tanhP2 * s2 * s2})
+	q = b.polynomial(z, []float64{scale, tanhQ1 * scale * s2, tanhQ2 * scale * s2 * s2})
 	return p, q
 }
 
@@ -54,14 +60,19 @@ func Expm1(b *Builder, args ...Value) Value {
 	return b.Do(Add, half, half)
 }
 
-// Sigmoid lowers 1/(1 + exp(-x)) with a single division.
+// Sigmoid lowers 1/(1 + exp(-x)) with a single division. One small system waits for each operation
+// in turn, so the polynomials are monic, and the low part of ln 2 goes into the power beside them.
 func Sigmoid(b *Builder, args ...Value) Value {
 	x := b.clamp(args[0], -710, 40)
 	k, power := b.octaves(x, -1, 0)
-	r := b.remainder(x, k, -1)
-	p, q := b.tanhParts(r, 0.5)
-	above := b.Do(MulAdd, r, q, p)
-	return b.Do(Div, above, b.Do(MulAdd, power, b.Do(NegMulAdd, r, q, p), above))
+	r := b.Do(MulAdd, k, b.Number(math.Ln2), x)
+	power = b.Do(Mul, power, b.Do(NegMulAdd, k, b.Number(ln2Low), b.Number(1)))
+	monic := func(c1, c2 float64) Value {
+		return b.Do(MulAdd, b.Do(Mul, r, r), b.Do(MulAdd, r, r, b.Number(4*c1/c2)), b.Number(16/c2))
+	}
+	p, q, slope := monic(tanhP1, tanhP2), monic(tanhQ1, tanhQ2), b.Do(Mul, r, b.Number(0.5*tanhQ2/tanhP2))
+	above := b.Do(MulAdd, slope, q, p)
+	return b.Do(Div, above, b.Do(MulAdd, power, b.Do(NegMulAdd, slope, q, p), above))
 }
 
 // Tanh lowers tanh(x) with a single division. It is exactly odd, and never

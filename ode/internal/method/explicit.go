@@ -20,9 +20,12 @@ func (m *tableau) try(s *Trial, f *Field) {
 	}
 	k, points := []vector{s.Rate}, []vector{s.X}
 	for i := 1; i <= m.last; i++ {
-		points = append(points, s.advanced(m.a[i], k))
-		if i < m.last || m.e != nil {
-			k = append(k, f.At(s.timeAt(m.node(i)), points[i]))
+		t, a := s.timeAt(m.node(i)), m.a[i]
+		points = append(points, s.advanced(a, k))
+		if i < m.last && f.sums != nil {
+			k = append(k, f.atStage(t, points[i], s.beforeNewest(a, k), expr.Scale(a[i-1], s.Dt), k[i-1], expr.Substitute))
+		} else if i < m.last || m.e != nil {
+			k = append(k, f.At(t, points[i]))
 		}
 	}
 	s.Next, s.Stages = points[m.last], k
@@ -59,10 +62,16 @@ func (m *tableau) complete(s *Trial, f *Field) {
 // advanced returns x + dt Σ a[j] k[j], with one operation between the newest k and the result.
 func (s *Trial) advanced(a []float64, k []vector) vector {
 	newest := len(a) - 1
-	if s.Dt.IsConst() || newest < 2 {
-		return s.X.PlusSum(s.Dt, a, k)
+	return s.beforeNewest(a, k).PlusSum(s.Dt, a[newest:], k[newest:])
+}
+
+// beforeNewest is [Trial.advanced] without its last term.
+func (s *Trial) beforeNewest(a []float64, k []vector) vector {
+	earlier := a[:len(a)-1]
+	if s.Dt.IsConst() || len(earlier) < 2 {
+		return s.X.PlusSum(s.Dt, earlier, k)
 	}
-	return s.X.Plus(graph.Sum(a[:newest], k).Times(s.Dt)).PlusSum(s.Dt, a[newest:], k[newest:])
+	return s.X.Plus(graph.Sum(earlier, k).Times(s.Dt))
 }
 
 // Nodes returns the distinct fractions of a fixed step at which it computes the rates, in rising order.

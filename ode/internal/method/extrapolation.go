@@ -45,17 +45,22 @@ func limitWeight(substeps float64) float64 {
 // gapWeight is what limitWeight loses if the shortest chain is left out.
 func gapWeight(substeps float64) float64 { return limitWeight(substeps) * 4 / (substeps * substeps) }
 
+func inEachChain(x node) node { return expr.Broadcast(x, expr.Shape{chains}) }
+
 func extrapolate(s *Trial, f *Field) {
 	// The moves from x at the even and the odd substeps. A chain that is done adds nothing more.
-	firstLength := byChain(func(n float64) float64 { return 1 / n })
-	moves := [2]vector{s.X.Zeros(), s.Rate.Times(mul(s.Dt, firstLength))}
-	var k vector
-	for i := 1; i <= 2*chains; i++ {
-		m, here, other := float64(i), i%2, 1-i%2
+	batch := func(bound map[node]node, roots ...node) []node { return expr.Batch(chains, bound, roots...) }
+	length := mul(s.Dt, byChain(func(n float64) float64 { return 1 / n }))
+	k, moves := s.Rate, [2]vector{s.X.Zeros(), s.X.Zeros()}
+	for i := 1; ; i++ {
+		m, from := float64(i), vector(graph.Map(s.X.Plus(moves[i%2]), inEachChain))
+		moves[i%2] = moves[i%2].Plus(k.Times(length))
+		if i > 2*chains {
+			break
+		}
 		t := add(s.T, mul(s.Dt, byChain(func(n float64) float64 { return min(m/n, 1) })))
-		k = expr.Batch(chains, f.x.Bindings(f.t, t, s.X.Plus(moves[here])), f.rates...)
-		length := byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n }) // the last substep is a half one
-		moves[other] = moves[other].Plus(k.Times(mul(s.Dt, length)))
+		k = f.atStage(t, from.Plus(k.Times(length)), from, length, k, batch)
+		length = mul(s.Dt, byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n })) // the last substep is a half one
 	}
 	combine := func(v vector, weight func(n float64) float64) vector {
 		return graph.Map(v.Times(byChain(weight)), expr.Sum)

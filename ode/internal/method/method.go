@@ -106,15 +106,16 @@ func Interpolate(x vector, c []vector, theta node) graph.Vector {
 type Field struct {
 	t        node
 	x, rates vector
-	work     float64                       // in the rates
-	sparsity func() *sparsity              // nil for a Jacobian that is too full
+	work     float64          // in the rates
+	sparsity func() *sparsity // nil for a Jacobian that is too full
+	sums     []weightedSum
 	at       func(t node, x vector) vector // replaces the graphs
 }
 
 // NewField does not analyse the Jacobian yet. Goroutines may share the result.
 func NewField(t node, x, rates vector) *Field {
 	f := &Field{t: t, x: x, rates: rates, work: expr.Work(rates...)}
-	f.sparsity = sync.OnceValue(f.findSparsity)
+	f.sparsity, f.sums = sync.OnceValue(f.findSparsity), f.weightedSums()
 	return f
 }
 

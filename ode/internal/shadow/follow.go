@@ -42,6 +42,8 @@ type Problem struct {
 	Tolerance float64
 	// HasMemory says that a state alone does not determine the future, so a shadow can only begin at the start.
 	HasMemory bool
+	// Autonomous says that the equations do not change with time.
+	Autonomous bool
 }
 
 // An Estimate says how right a run is.
@@ -113,11 +115,18 @@ func newFollower(p Problem, solver Solver, g gaps) *follower {
 }
 
 func (f *follower) follow() Estimate {
-	last := len(f.Run) - 1
+	last, rest := len(f.Run)-1, f.restsFrom()
 	for k := f.resume() + 1; k <= last; k++ {
 		switch gap, element := f.compare(k); {
 		case gap <= Reliable:
 			f.accept(k, gap)
+			if k < rest || f.Run[last].Work-f.Run[k].Work < Negligible || gap > 10*f.perturbation() {
+				continue
+			}
+			if f.restIsStable(k) {
+				return Estimate{Until: f.Run[last].T, Error: floats.Max(f.errors)}
+			}
+			rest, k = last, f.resume()
 		case f.tighten(k):
 			k = f.resume()
 		default:
@@ -220,9 +229,10 @@ func (f *follower) accept(k int, gap float64) {
 // tighten goes on to the next tolerance after the shadow has left the run at checkpoint k. It
 // reports false if it is the run that is wrong there.
 func (f *follower) tighten(k int) bool {
-	if len(f.tolerances) == 1 && f.rescaled {
+	plainChaos := f.Run[k].Work > Negligible && !math.IsInf(f.lasting(k-1), 1)
+	if len(f.tolerances) == 1 && f.rescaled && !plainChaos {
 		// A scaled offset overstates what is of second order in it, such as the energy that a shift of
-		// phase adds near a separatrix. So only a shadow from the start may condemn the run.
+		// phase adds near a separatrix. So only a shadow from the start may condemn the run, unless that is costly and no doubt is left.
 		f.anchor, f.rescaled = 0, false
 		clear(f.offset)
 	} else if !f.nextTolerance(k) {
