@@ -109,6 +109,11 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {d': d - d^3 + x^2 + y^2 - 1, x': y, y': -x}|initial: {x: 1}|time: 100", least: -1, most: 30},
 		// Beside a fast oscillator, 1 - x falls below rounding late in the run, and should grow back.
 		{text: "equations: {x': x*(1 - x)*sin(t/200)^31*1.6, p': 9*q, q': -9*p}|initial: {x: 0.5, p: 1}|time: 400*pi", least: 300, most: 960},
+		// Each lap passes close to a saddle, where a shift of phase is no error of the energy.
+		{text: "equations: {x': y, y': x - x^3}|initial: {x: 1.4142135}|time: 200", final: 0.000443, tightens: true},
+		// Long rests: at a sink, and at a saddle that a difference below rounding should have left.
+		{text: "parameters: {W: 'normal(300, 300)/30'}|equations: {v': 'W @ tanh(v - 1) - v + 1'}|initial: {v: normal(300)}|time: 3000", final: 1},
+		{text: "parameters: {W: 'normal(300, 300)/30'}|equations: {x': 'x*(1 - x)*(max(g, 0) - 0.03)', g': -g, v': 'W @ tanh(v - 1) - v + 1'}|initial: {x: 0.5, g: 45, v: normal(300)}|time: 3000", least: 1, most: 1400},
 		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
 	} {
 		r := solve(t, system(c.text), &Options{CheckStep: true})

@@ -98,7 +98,7 @@ func (s *simulation) run(rows *rowFlags) error {
 	}
 	if result.Tighter != (model.Solver{}) {
 		s.discardStreams()
-		s.job.system = s.system.WithSolver(result.Tighter)
+		s.system = s.system.WithSolver(result.Tighter)
 		return simulate(s.job, rows, s.solver.Rtol)
 	}
 	s.result, s.interrupted = result, errors.Is(failure, context.Canceled)
