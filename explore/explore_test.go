@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"image/png"
 	"iter"
@@ -253,6 +254,34 @@ func TestBothEndsOfEverySliderGiveAPicture(t *testing.T) {
 				if u := s.view(fmt.Sprintf(`{"parts": "scene", "changes": {%q: %g}}`, slider.Name, end)); u.Error != "" && slider.Via == "" {
 					t.Errorf("%s: %s", name, u.Error)
 				}
+			}
+		}
+	}
+}
+
+func TestTheDiagramFollowsTheOtherSliders(t *testing.T) {
+	s := serve(t, "parameters: {a: 1, b: 1}\nequations: {x': a - b - x^2}\nregion: {x: [-3, 3]}")
+	for _, b := range []float64{0.5, 2} {
+		body := fmt.Sprintf(`{"changes": {"a": 1.5, "b": %g}, "vary": {"name": "a", "from": 0, "to": 3}}`, b)
+		response := must(http.Post(s.url+"/diagram", "application/json", strings.NewReader(body)))
+		var u update
+		if err := errors.Join(json.NewDecoder(response.Body).Decode(&u), response.Body.Close()); err != nil || u.Error != "" {
+			t.Fatal(err, u.Error)
+		}
+		if fold := u.Diagram.Branches[len(u.Diagram.Branches)-1]; fold.Name != "fold" || math.Abs(fold.Values[0]-b) > 1e-8 {
+			t.Errorf("b = %g: %+v, want a fold at a = b", b, fold)
+		}
+	}
+}
+
+func TestADragGivesWhatEachValueDoesAlone(t *testing.T) {
+	for _, text := range []string{pitchfork, strings.Replace(pitchfork, "[-3, 3]", "[-3*r, 3*r]", 1), strings.Replace(pitchfork, "x: 0.5", "x: r/9", 1)} {
+		dragged := serve(t, text)
+		for _, r := range []float64{2, 0.25, 3} {
+			body := fmt.Sprintf(`{"changes": {"r": %g}, "starts": [{}]}`, r)
+			got, want := dragged.view(body), serve(t, text).view(body)
+			if math.Abs(got.Portrait.Equilibria[0].At[0]+math.Sqrt(r)) > 1e-9 || got.Scene.Window != want.Scene.Window || got.Runs[0].Line[0] != want.Runs[0].Line[0] {
+				t.Errorf("r = %g: equilibria %v in %v, a run from %g, for\n%s", r, got.Portrait.Equilibria, got.Scene.Window, got.Runs[0].Line[0], text)
 			}
 		}
 	}

@@ -21,6 +21,27 @@ type edition struct {
 	id      string // differs between edits, and between processes
 	sliders []slider
 	latest  atomic.Pointer[variant]
+	opened  atomic.Pointer[opening]
+}
+
+// An opening is the system to which the values of some sliders are given.
+type opening struct {
+	names  []string
+	system *model.System
+}
+
+// open leaves those values free where it can, so that a drag compiles only once. It does not if a value might switch
+// off an input, noise or a delay, which changes what is drawn.
+func (e *edition) open(names []string) *model.System {
+	if o := e.opened.Load(); o != nil && slices.Equal(o.names, names) {
+		return o.system
+	}
+	sys, err := e.System.Free(names...)
+	if err != nil || sys.RequireAutonomous("") != nil {
+		sys = e.System
+	}
+	e.opened.Store(&opening{names, sys})
+	return sys
 }
 
 // A variant is an edition with some sliders moved, and perhaps held to a plane.
@@ -34,8 +55,8 @@ type variant struct {
 	equilibria     atomic.Pointer[[]equilibrium.Point]
 }
 
-// variant builds the system anew, as --set does, so that the family checks each value and a parameter may set a size.
-// That takes a few milliseconds, and the last one is kept for clicks and pans.
+// variant changes the system as --set does, so that the family checks each value and a parameter may set a size.
+// The last one is kept for clicks and pans.
 func (e *edition) variant(ctx context.Context, asked request) (v *variant, err error) {
 	key := fmt.Sprint(e.id, asked.Changes)
 	if asked.Hold {
@@ -52,7 +73,7 @@ func (e *edition) variant(ctx context.Context, asked request) (v *variant, err e
 	if asked.Hold {
 		v.system = held(v.whole, v.axes(asked.Axes))
 	}
-	if v.flow, err = phase.Compile(ctx, v.system.Frozen(v.system.Start)); err != nil {
+	if v.flow, err = e.latest.Load().flowOf(ctx, v.system); err != nil {
 		return nil, inView(asked.Changes, err)
 	}
 	if v.settling = v.flow; v.system.DrivePeriod() > 0 {
@@ -66,13 +87,22 @@ func (e *edition) variant(ctx context.Context, asked request) (v *variant, err e
 	return v, ctx.Err()
 }
 
+// flowOf returns the flow of a system at its start. That is the flow of an earlier variant, which may be nil, with other
+// inputs if these are all that differs, and neither the region nor an angle can follow them.
+func (v *variant) flowOf(ctx context.Context, sys *model.System) (*phase.Flow, error) {
+	sameGraphs := v != nil && len(sys.Inputs) > 0 && slices.Equal(v.flow.System.Arguments(), sys.Arguments()) &&
+		slices.Equal(v.flow.System.Rates(), sys.Rates())
+	if sameGraphs && v.flow.Region.Source == equilibrium.Given && sys.Angles() == nil && v.system.Angles() == nil {
+		return v.flow.With(sys.Defaults()...), nil
+	}
+	return phase.Compile(ctx, sys.Frozen(sys.Start))
+}
+
 // changed returns the system with the values of some sliders.
 func (e *edition) changed(changes map[string]float64) (sys *model.System, err error) {
 	var defs []model.Def
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		if name == timeSlider {
-			continue
-		}
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(changes)), func(name string) bool { return name == timeSlider })
+	for _, name := range names {
 		i := slices.IndexFunc(e.sliders, func(s slider) bool { return s.Name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("%.60q has no slider", name)
@@ -85,7 +115,7 @@ func (e *edition) changed(changes map[string]float64) (sys *model.System, err er
 		defs = append(defs, model.Define(name, changes[name]))
 	}
 	if sys = e.System; defs != nil {
-		if sys, err = sys.With(defs...); err != nil {
+		if sys, err = e.open(names).With(defs...); err != nil {
 			return nil, inView(changes, err)
 		}
 	}
