@@ -132,11 +132,6 @@ func (p *tab) text(expression string) string {
 	return must(chromedp.Run(p.ctx, chromedp.Evaluate[string]("{"+helpers+"String("+expression+")}")))
 }
 
-// open loads the page anew at an address.
-func (p *tab) open(address string) {
-	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
-}
-
 // download presses the button of a format, and returns the file of that name.
 func (p *tab) download(name, format string) []byte {
 	folder := p.TempDir()
