@@ -116,6 +116,7 @@ func TestKinds(t *testing.T) {
 		"period two":      {system(t, rossler, "c = 3.5", "x = 1"), phase.LimitCycle, 11.545},
 		"torus":           {system(t, twoClocks, "w = sqrt(2)", "x = 0.1; u = 2"), phase.Torus, 0},
 		"ghost":           {system(t, "x' = (x^2 + 1e-10)*(1 - x)", "", "x = -1"), phase.FixedPoint, 0},
+		"very stiff":      {system(t, "x' = -1e13*x; y' = 1 - y", "", "x = 1; y = -2"), phase.FixedPoint, 0},
 		"cubic":           {system(t, "x' = -x^3; y' = -y", "", "x = 1; y = 1"), phase.FixedPoint, 0},
 		"slow units":      {system(t, "x' = 1e-7*y; y' = 1e-7*((1 - x^2)*y - x)", "", "x = 1"), phase.LimitCycle, 6.6632868593e7},
 		"forty states":    {system(t, "q = 1 - x^2 - y^2; x' = q*x - y; y' = q*y + x; v' = x - linspace(0.1, 4, 38)*v", "", "x = 2; v = zeros(38)"), phase.LimitCycle, 2 * math.Pi},

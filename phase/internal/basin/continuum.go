@@ -2,6 +2,7 @@ package basin
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -20,7 +21,7 @@ const mostMembers = 128
 func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 	const length, mostSteps = 1e4, 8 // in the fastest time constant
 	y := slices.Clone(x)
-	if r.vanishes(y, fastest) {
+	if r.vanishes(y, fastest) && r.balances(y) {
 		return y
 	}
 	linear, rate, step := r.linear(fastest/length), make([]float64, len(x)), make([]float64, len(x))
@@ -30,7 +31,7 @@ func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 		}
 		if floats.Sub(y, step); !r.flow.Within(x, y, reach) {
 			break
-		} else if r.vanishes(y, fastest) {
+		} else if r.vanishes(y, fastest) && r.balances(y) {
 			return y
 		}
 	}
@@ -38,6 +39,25 @@ func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 		return r.slide(x, reach)
 	}
 	return nil
+}
+
+// balances reports whether each rate at x is small beside its own change across the region. In a very stiff system, a
+// run that is well on its way is slow beside the fastest rate too.
+func (r *rests) balances(x []float64) bool {
+	const share = 1e-4
+	rate, generic, diagonal := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+	r.rate(rate, x)
+	if r.flow.Norm(rate) == 0 {
+		return true
+	}
+	r.slope(generic, x, r.generic)
+	r.slope(diagonal, x, r.flow.Unit) // a second direction, as the terms of a slope may cancel along one
+	for i, v := range rate {
+		if !(math.Abs(v) <= share*max(math.Abs(generic[i]), math.Abs(diagonal[i]))) {
+			return false
+		}
+	}
+	return true
 }
 
 // onContinuum returns the rest beside x if there are others a stride away, or else nil. The projection of a generic step

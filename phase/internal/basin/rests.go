@@ -102,7 +102,7 @@ func (r *rests) root(x []float64, fastest float64) []float64 {
 			dst[0] = math.NaN()
 		}
 	}}, root)
-	if !r.flow.Within(x, root, narrow) || !r.vanishes(root, max(fastest, r.fastestRate(root))) {
+	if !r.flow.Within(x, root, narrow) || !r.vanishes(root, max(fastest, r.fastestRate(root))) || !r.balances(root) {
 		return nil
 	}
 	r.flow.Wrap(root)
