@@ -66,6 +66,7 @@ func TestNormalForms(t *testing.T) {
 		{"x' = p*x + 2*tanh(y); y' = tanh(x)", square, "", 0, 0},
 		{"x' = y; y' = p - x", square, "", 0, 1},
 		{"x' = p*x - y; y' = x + p*y", square, "degenerate hopf 0", 1, 1},
+		{"x' = p*x - y; y' = x + p*y; u' = (p - 1e-4)*u - 2*v; v' = 2*u + (p - 1e-4)*v", square + "; u = [-2, 2]; v = [-2, 2]", "degenerate hopf 0, degenerate hopf 0.0001", 1, 2},
 		{"x' = p*x - x^3; y' = p*y - y^3", square, "branch 0", 2, 2},
 		{"x' = (1e-6 - (p - 0.3)^2)*x - y - x^3; y' = x", square, "supercritical hopf 0.299, supercritical hopf 0.301", 2, 1},
 	} {

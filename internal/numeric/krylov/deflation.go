@@ -33,7 +33,7 @@ func Unstable(ctx context.Context, apply Operator, n, most, limit int, size floa
 	for {
 		a := arnoldi{apply: deflated}
 		unstable, next := a.unstable(ctx, random, n, most-len(values), min(limit, n), Resolution*size)
-		work += 40 * math.Pow(float64(len(a.columns)), 3)
+		work += 20 * math.Pow(float64(len(a.columns)), 3)
 		for _, pair := range unstable {
 			part := make([]float64, n) // the real part for one of a conjugate pair, and the imaginary part for the other
 			for i, z := range pair.Vector {

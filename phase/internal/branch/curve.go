@@ -125,6 +125,11 @@ func (s *search) visit(c *curve, w *watch, st step) bool {
 		if !s.advance(c, step{From: from, To: e.From}) {
 			return false
 		}
+		if from != st.From { // a piece between two events needs a node with its stability
+			if middle := (step{From: from, To: e.From}).At(0.5); middle != nil {
+				c.nodes = append(c.nodes, middle.Info)
+			}
+		}
 		c.nodes, from = append(c.nodes, &node{position: e.position}), e.To
 		if !s.record(c, e) {
 			return false
@@ -138,6 +143,9 @@ func (s *search) visit(c *curve, w *watch, st step) bool {
 	}
 	if fires || st.To.Info.truncated && turns(st) {
 		return false
+	}
+	if s.n > MaxDense && st.To.Info.unstable > 0 { // the budget of a network should go first to what attracts
+		s.followSeeds(func(from seed) bool { return from.origin != nil && from.unstable == 0 })
 	}
 	return s.arrival(c, st.To.Info.position, near) == nil
 }

@@ -103,10 +103,10 @@ func (f *Family) search(ctx context.Context, group *symmetry.Group) *search {
 	own := *f // with units and a budget of its own
 	s := &search{Family: &own, ctx: ctx, group: group}
 	s.start()
-	s.followSeeds()
+	s.followSeeds(anySeed)
 	if s.Complete = s.excludeFolds(); !s.Complete {
 		s.startMore()
-		s.followSeeds()
+		s.followSeeds(anySeed)
 	}
 	return s
 }
@@ -130,15 +130,18 @@ func (s *search) symmetriesHold() bool {
 
 func (s *search) spent() bool { return s.work > mostWork || s.ctx.Err() != nil }
 
+func anySeed(seed) bool { return true }
+
 // followSeeds takes the most stable seeds first, since the budget may run out. Of those it takes the most symmetric
 // first, as a branch point is located best along the branch on which it is regular.
-func (s *search) followSeeds() {
-	for len(s.seeds) > 0 && !s.spent() {
+func (s *search) followSeeds(wanted func(seed) bool) {
+	for slices.ContainsFunc(s.seeds, wanted) && !s.spent() {
 		slices.SortStableFunc(s.seeds, func(a, b seed) int {
 			return cmp.Or(a.unstable-b.unstable, cmp.Compare(a.copies, b.copies))
 		})
-		next := s.seeds[0]
-		s.seeds = s.seeds[1:]
+		k := slices.IndexFunc(s.seeds, wanted)
+		next := s.seeds[k]
+		s.seeds = slices.Delete(s.seeds, k, k+1)
 		if s.outside(next.position) <= 0 && !s.beyondThreshold(next.position) && !s.known(next.position) {
 			s.follow(next)
 		}

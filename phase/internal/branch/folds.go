@@ -107,7 +107,7 @@ func (s *search) explore(box interval.Box) bool {
 	centre, curves := s.centre(box), len(s.curves)
 	centre[s.n] = first + offCentre*(last-first)
 	s.trySeed(centre, false, vector.Moved(centre, near, anyDirections(s.n+1, 1)[0]))
-	s.followSeeds()
+	s.followSeeds(anySeed)
 	return len(s.curves) > curves
 }
 

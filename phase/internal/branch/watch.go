@@ -81,7 +81,10 @@ func (w *watch) events(st step) (events []event) {
 		}
 		return 2 * count(p)
 	}
-	const width = 10 * same // a secant across it has an error near rounding
+	width := 10 * same // a secant across it has an error near rounding
+	if len(end.position) > MaxDense+1 {
+		width = near / 3 // each further digit costs a network much
+	}
 	across := func(part step) event {
 		a, b := count(part.From), count(part.To)
 		return event{step: part, first: min(a, b), crossing: max(a-b, b-a)}
