@@ -108,9 +108,9 @@ func (w *walk) endBeside(at *point) *cycle {
 func (w *walk) staysUnstable(s step) bool {
 	const mostWork, mostInOffshoot = 0.1, 0.02 // shares of the study's
 	if s.From.Info.growth(0) < 0 && s.To.Info.growth(0) < 0 {
-		w.folds, w.spent = nil, w.scheme.spent()
+		w.folds, w.spentBefore = nil, w.spent()
 	}
-	work := w.scheme.spent() - w.spent
+	work := w.spent() - w.spentBefore
 	if s.To.Info.growth(0) < 0 || work < mostInOffshoot || work < mostWork && w.generation == 0 {
 		return false
 	}

@@ -56,13 +56,13 @@ type walk struct {
 	closed   bool
 	settled  *cycle // since which the parameter has all but stood, or nil
 	// Since the family was last stable for a whole step: the values at its folds, and the work spent before.
-	folds []float64
-	spent float64
+	folds       []float64
+	spentBefore float64
 }
 
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
 func (v *survey) extend(f *family, start *point) (closed bool) {
-	w := &walk{survey: v, family: f, start: start, spent: v.scheme.spent()}
+	w := &walk{survey: v, family: f, start: start, spentBefore: v.spent()}
 	v.admits = w.keepsToFamily
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:

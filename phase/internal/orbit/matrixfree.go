@@ -70,7 +70,7 @@ func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []c
 	// The last one must lie well inside the unit circle, or one that is left out might be unstable.
 	const inside, most = 0.7, 32
 	for ; ; s.wanted *= 2 {
-		pairs, converged := krylov.Largest(s.ctx, across, len(scale), s.wanted, mostProducts)
+		pairs, converged := s.largest(across, len(scale))
 		if !converged || s.wanted >= most || cmplx.Abs(pairs[len(pairs)-1].Value) < inside {
 			for _, pair := range pairs {
 				values = append(values, pair.Value)
@@ -78,4 +78,18 @@ func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []c
 			return values, converged
 		}
 	}
+}
+
+// largest first tries a few products, along a family. Those mostly give the multipliers as exactly as the runs do, although tiny ones
+// then have few digits.
+func (s *shooting) largest(product krylov.Operator, size int) (pairs []krylov.Pair, converged bool) {
+	const productsEach = 4
+	if s.accuracy == economical {
+		pairs, _ = krylov.Largest(s.ctx, product, size, s.wanted, productsEach*s.wanted)
+	}
+	rough := func(p krylov.Pair) bool { return !(p.Residual*cmplx.Abs(p.Value) < s.accuracy.tangents) }
+	if pairs != nil && !slices.ContainsFunc(pairs, rough) {
+		return pairs, true
+	}
+	return krylov.Largest(s.ctx, product, size, s.wanted, mostProducts)
 }

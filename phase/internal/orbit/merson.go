@@ -9,6 +9,7 @@ import (
 
 // Compiling an integrator takes longer than all the rest of a small diagram, whose search for cycles needs only a few
 // thousand rough steps. So a smooth system takes those by Merson's method on the rates, which are compiled already.
+// The methods of package ode exist only as compiled steps, and with one a planar neuron's diagram takes a third longer.
 
 // mersonStages holds the weights of the earlier rates in each later stage, and in the result.
 var (
@@ -33,6 +34,7 @@ func (m *simulation) stepByMerson(start, inputs []float64, steps int) bool {
 		copy(next, x)
 		for stage, weights := range mersonStages {
 			m.field.Rate(rate, next)
+			m.runs.work++
 			for j, v := range rate {
 				rates[j*stages+stage] = v
 				next[j] = x[j] + h*dot(rates[j*stages:], weights)

@@ -25,7 +25,7 @@ func (v *survey) visible(o offshoot) bool {
 	const narrowest = 1e-4
 	members := o.parent.members
 	at := slices.IndexFunc(members, func(m member) bool { return m.cycle == o.member })
-	if at < 0 || v.scheme.spent() > 0.5 {
+	if at < 0 || v.spent() > 0.5 {
 		return false
 	}
 	from, to := at, at

@@ -63,7 +63,7 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, err error) 
 	if guess.Inputs == nil {
 		guess.Inputs = s.model.Defaults()
 	}
-	shooter := s.shooting(ctx)
+	shooter := s.shooting(ctx, precise)
 	shooter.wanted = reportedMultipliers
 	c = shooter.refine(guess)
 	if guess.Work != nil {

@@ -30,7 +30,7 @@ func (s *System) Response(ctx context.Context, c *Cycle, origin float64, count i
 	for k := range times {
 		times[k] = math.Mod(origin+c.Period*(float64(k)/float64(count)+justAfter), c.Period)
 	}
-	shooter, linearized := s.shooting(ctx), (*shooting).byTangents
+	shooter, linearized := s.shooting(ctx, precise), (*shooting).byTangents
 	switch {
 	case s.size > mostDense && s.continuous:
 		linearized = (*shooting).byAdjoint
@@ -64,7 +64,7 @@ type pullBack func(i int, z []float64) []float64
 // byTangents runs a cycle through rising times with a basis of tangents, which it renews at each. In one run, a reset
 // that falls on one of those times is neither lost nor counted twice.
 func (s *shooting) byTangents(c *Cycle, times []float64) (*vector.Path, pullBack) {
-	n, scale, in := s.sys.size, c.found.problem.scale, s.sys.tangents(s.sys.size)
+	n, scale, in := s.sys.size, c.found.problem.scale, s.sys.tangents(s.accuracy.tangents, s.sys.size)
 	basis, path := diagonal(scale), &vector.Path{}
 	var links []*mat.Dense
 	renew := func() {
@@ -93,7 +93,7 @@ func (s *shooting) byAdjoint(c *Cycle, times []float64) (*vector.Path, pullBack)
 	if !s.run(s.plain, c.found.node(0), c.Inputs, func() { path.States = s.plain.State(path.States, 0) }, times...) {
 		return nil, nil
 	}
-	in := must(ode.NewIntegrator(backwardWithAdjoint(s.sys.model).WithSolver(model.Solver{Rtol: tangentRtol}), nil, 1))
+	in := must(ode.NewIntegrator(backwardWithAdjoint(s.sys.model).WithSolver(model.Solver{Rtol: s.accuracy.tangents}), nil, 1))
 	return path, func(i int, z []float64) []float64 {
 		if !s.run(in, slices.Concat(path.At(i), z), c.Inputs, nil, times[i]-times[i-1]) {
 			return vector.Scaled(math.NaN(), z)
@@ -147,7 +147,7 @@ func (s *System) Origin(ctx context.Context, c *Cycle) (time float64, atReset bo
 		return resets[floats.MaxIdx(differences(append([]float64{resets[last] - c.Period}, resets...)))], true, nil
 	}
 	const varies = 1e-6
-	extent, shooter := extentOf(p), s.shooting(ctx)
+	extent, shooter := extentOf(p), s.shooting(ctx, precise)
 	j := 0
 	for extent[j] < varies*c.found.problem.scale[j] {
 		j++

@@ -19,23 +19,23 @@ import (
 // tangent system, which passes through resets and jumps by saltation matrices.
 type shooting struct {
 	runner
-	sys    *System
-	field  *field.Field
-	plain  *ode.Integrator
-	linked map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
-	cyclic cyclic
-	wanted int // the number of leading multipliers of a large system
+	sys      *System
+	accuracy accuracy
+	field    *field.Field
+	plain    *ode.Integrator
+	linked   map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
+	cyclic   cyclic
+	wanted   int // the number of leading multipliers of a large system
 }
 
-func (s *System) shooting(ctx context.Context) *shooting {
-	return &shooting{runner: runner{ctx: ctx}, sys: s, wanted: fewestMultipliers, field: s.field(), plain: s.integrator(preciseRtol), linked: map[int]*ode.Integrator{}}
+func (s *System) shooting(ctx context.Context, accuracy accuracy) *shooting {
+	return &shooting{
+		runner: runner{ctx: ctx}, sys: s, accuracy: accuracy, wanted: fewestMultipliers,
+		field: s.field(), plain: s.integrator(accuracy.states), linked: map[int]*ode.Integrator{},
+	}
 }
 
-// spent counts an evaluation of the rates by its work, and by the solver's own for each.
-func (s *shooting) spent() float64 {
-	const overhead, budget, leastEvaluations = 500, 2e11, 5e5 // the last make some fifty steps for a large network
-	return float64(s.work) / max(budget/(s.sys.work+overhead), leastEvaluations)
-}
+func (s *shooting) spent() float64 { return s.sys.shareOfBudget(s.work) }
 
 func (s *shooting) shares() []float64 { return []float64{0} }
 
@@ -74,7 +74,7 @@ func (s *shooting) variation(of *solution, i int, vectors []float64, inputs []in
 	count := len(vectors) / n
 	width := count + len(inputs)
 	if s.linked[len(inputs)] == nil {
-		s.linked[len(inputs)] = s.sys.tangents(count, inputs...)
+		s.linked[len(inputs)] = s.sys.tangents(s.accuracy.tangents, count, inputs...)
 	}
 	in := s.linked[len(inputs)]
 	x := s.withTangents(of.node(i), vectors, len(inputs))
@@ -237,10 +237,9 @@ func (s *shooting) sample(of *solution, times []float64) (states []float64) {
 }
 
 func (s *shooting) path(of *solution) *vector.Path {
-	const samples = 256
 	p := &vector.Path{}
 	for i, duration := range of.durations {
-		if !s.trace(p, s.plain, of.node(i), of.inputs, duration, int(math.Ceil(samples*duration/of.period()))) {
+		if !s.trace(p, s.plain, of.node(i), of.inputs, duration, int(math.Ceil(s.accuracy.samples*duration/of.period()))) {
 			return nil
 		}
 	}

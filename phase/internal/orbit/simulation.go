@@ -40,7 +40,7 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 		}
 		return nil
 	}
-	(&runner{ctx: m.ctx}).run(m.in, x, inputs, nil, forever)
+	m.runs.run(m.in, x, inputs, nil, forever)
 	last := m.stretch.Len() - 1
 	if last < steps {
 		return false

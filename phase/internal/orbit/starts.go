@@ -3,12 +3,10 @@ package orbit
 import (
 	"fmt"
 	"math"
-	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
@@ -107,41 +105,6 @@ func arbitrary(length int) []float64 {
 		v[i] = random.NormFloat64()
 	}
 	return v
-}
-
-// eigenvector returns that of the eigenvalue iω at a Hopf point, by inverse iteration, or nil. Its largest element is
-// one width of the region, and it is real.
-func (t *tracker) eigenvector(hopf Hopf, inputs []float64) (re, im []float64) {
-	const rounds, shift = 2, 1e-9 // which keeps the matrix regular
-	n, omega := len(hopf.State), math.Abs(hopf.Omega)
-	jacobian := t.jacobian(hopf.State, inputs)
-	shifted := mat.NewDense(2*n, 2*n, nil)
-	for i := range n {
-		for j := range n {
-			entry := jacobian.At(i, j) * t.widths[j] / t.widths[i] / omega
-			shifted.Set(i, j, entry)
-			shifted.Set(n+i, n+j, entry)
-		}
-		shifted.Set(i, n+i, 1+shift)
-		shifted.Set(n+i, i, -1-shift)
-	}
-	solve, v := continuation.Dense(shifted), arbitrary(2*n)
-	for range rounds {
-		if solve == nil || !solve(v) {
-			return nil, nil
-		}
-	}
-	var largest complex128
-	for j := range n {
-		if z := complex(v[j], v[n+j]); cmplx.Abs(z) > cmplx.Abs(largest) {
-			largest = z
-		}
-	}
-	for j, width := range t.widths {
-		z := complex(v[j], v[n+j]) / largest
-		v[j], v[n+j] = width*real(z), width*imag(z)
-	}
-	return v[:n], v[n:]
 }
 
 // fromCycle follows the family through a cycle both ways.

@@ -119,10 +119,10 @@ func (v *survey) goesOn() bool {
 	if len(v.families) >= mostFamilies {
 		v.warn(fmt.Sprintf("only the first %d families of cycles were followed; narrow the range", mostFamilies))
 	}
-	if v.scheme.spent() >= 1 {
+	if v.spent() >= 1 {
 		v.warn("the limit of work was reached before all families of cycles were followed; narrow the range")
 	}
-	return len(v.families) < mostFamilies && v.scheme.spent() < 1 && v.ctx.Err() == nil
+	return len(v.families) < mostFamilies && v.spent() < 1 && v.ctx.Err() == nil
 }
 
 func (v *survey) value(c *cycle) float64 { return c.inputs[v.Vary.Input] }

@@ -24,8 +24,17 @@ import (
 // The most states for collocation, and for shooting with a whole matrix of tangents. The work of each grows as the cube.
 const mostCollocated, mostDense = 16, 40
 
-// Relative tolerances of the runs: those that define a cycle, those that give its derivatives, and those that look for one.
-const preciseRtol, tangentRtol, roughRtol = 1e-11, 1e-9, 1e-5
+// An accuracy holds the relative tolerances of the runs that define a cycle, and of those that give its derivatives.
+type accuracy struct {
+	states, tangents float64
+	samples          float64 // in the path of one period
+}
+
+// A family of a large system takes the lesser one, which still leaves six digits for half the work.
+var precise, economical = accuracy{1e-11, 1e-9, 256}, accuracy{1e-9, 1e-7, 64}
+
+// roughRtol is the relative tolerance of the runs that look for a cycle.
+const roughRtol = 1e-5
 
 // A System is an autonomous system, of which each part is compiled when it is first needed. Goroutines may share one.
 // A periodic drive must be written as an angle among the states.
@@ -74,9 +83,9 @@ func (s *System) integrator(rtol float64) *ode.Integrator {
 	})
 }
 
-func (s *System) tangents(count int, inputs ...int) *ode.Integrator {
-	return compiled(s, fmt.Sprint("tangents", count, inputs), func() (*ode.Integrator, error) {
-		return ode.NewIntegrator(s.model.Tangent(count, inputs...).WithSolver(model.Solver{Rtol: tangentRtol}), nil, 1)
+func (s *System) tangents(rtol float64, count int, inputs ...int) *ode.Integrator {
+	return compiled(s, fmt.Sprint("tangents", rtol, count, inputs), func() (*ode.Integrator, error) {
+		return ode.NewIntegrator(s.model.Tangent(count, inputs...).WithSolver(model.Solver{Rtol: rtol}), nil, 1)
 	})
 }
 
@@ -85,7 +94,10 @@ func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) sc
 	if s.smooth && s.size <= mostCollocated {
 		return &collocation{field: s.pointwise(inputsOf(varied))}
 	}
-	return s.shooting(ctx)
+	if s.size > mostDense {
+		return s.shooting(ctx, economical)
+	}
+	return s.shooting(ctx, precise)
 }
 
 func inputsOf(varied []continuation.Parameter) (inputs []int) {

@@ -35,6 +35,7 @@ type tracker struct {
 	ctx    context.Context
 	sys    *System
 	scheme scheme
+	runs   *runner // of the search
 	field  *field.Field
 	shown  *field.Function // or nil
 	widths []float64       // of the region, which say only how the elements compare
@@ -51,8 +52,11 @@ type tracker struct {
 
 func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
 	plain := func(p *problem) continuation.Problem[*cycle] { return p }
-	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), field: s.field(), widths: widths, varied: varied, zoom: 1, posed: plain}
+	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), runs: &runner{ctx: ctx}, field: s.field(), widths: widths, varied: varied, zoom: 1, posed: plain}
 }
+
+// spent returns the share that has been used of the work that one study may take.
+func (t *tracker) spent() float64 { return t.scheme.spent() + t.sys.shareOfBudget(t.runs.work) }
 
 // problemOn returns the problem around a base that has the extent of a cycle.
 func (t *tracker) problemOn(base *solution, c *cycle) *problem {
@@ -143,11 +147,11 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 		end := continuation.Follow(t.ctx, start, settings, func(s step) bool {
 			last = s
 			settings.Steps--
-			return t.measure(s.To.Info) && visit(s) && t.scheme.spent() < 1
+			return t.measure(s.To.Info) && visit(s) && t.spent() < 1
 		})
 		reached := cmp.Or(last.To, start)
 		switch {
-		case end == continuation.Stopped && t.scheme.spent() >= 1:
+		case end == continuation.Stopped && t.spent() >= 1:
 			return continuation.Exhausted
 		case end == continuation.Left && t.outside(reached) < -nearEdge && settings.First > shortestStep:
 			// The edge itself may be singular, as it is where a coupling is 0. Shorter steps come near it.
