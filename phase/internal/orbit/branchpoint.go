@@ -1,6 +1,8 @@
 package orbit
 
-import "math"
+import (
+	"math"
+)
 
 // slopeNoise bounds the error that a mesh leaves in the parameter's part of a tangent.
 const slopeNoise = 1e-5
@@ -37,17 +39,6 @@ func (t *tracker) orientation(at *point) float64 {
 // The two halves of a pitchfork may lie so close to the family between them that a step leaps from one to another with
 // no bend. Only the multiplier that goes to 1 shows this, as it has a different course on each.
 
-// excess returns by how much the real multiplier nearest to 1 exceeds that. It is infinite if there is none.
-func (c *cycle) excess() float64 {
-	least := math.Inf(1)
-	for _, mu := range c.multipliers {
-		if kindOf(mu) == Fold && math.Abs(real(mu)-1) < math.Abs(least) {
-			least = real(mu) - 1
-		}
-	}
-	return least
-}
-
 // foreseen returns the excess at the end of a step, as a share of that at its start: as it is, and as the step before
 // predicts it. Both are 1 unless the step may come to a branch point.
 func (w *walk) foreseen(s step) (actual, predicted float64) {
@@ -76,9 +67,9 @@ func (w *walk) strays(s step) bool {
 
 // keepsToFamily refuses a step that strays, or that ends so near 1 that a leap would not show.
 func (w *walk) keepsToFamily(s step) bool {
-	const clear, short = 0.2, 1e-4
+	const distinct, short = 0.2, 1e-4
 	actual, _ := w.foreseen(s)
-	return s.Length() < short || math.Abs(actual) > clear && !w.strays(s)
+	return s.Length() < short || math.Abs(actual) > distinct && !w.strays(s)
 }
 
 // tip returns the point at which a step without a crossing meets another family, or nil. That is the tip of a
@@ -97,9 +88,11 @@ func (w *walk) tip(s step) *point {
 	return nil
 }
 
+// beyondTip is a share of the range that is more than the error of a tip.
+const beyondTip = 2e-3
+
 // rejoins ends the family at a tip, beyond which it only repeats itself.
 func (w *walk) rejoins(s step) bool {
-	const beyond = 2e-3 // as a share of the range
 	tip := w.tip(s)
 	if tip == nil {
 		return false
@@ -110,7 +103,7 @@ func (w *walk) rejoins(s step) bool {
 	}
 	w.junctions = append(w.junctions, tip.Info)
 	// The family that it joins may be known from nowhere else. If it is stable, that is just beyond the tip.
-	value := w.Vary.Value(w.share(tip.Info) + math.Copysign(beyond, slope(s.From)))
+	value := w.Vary.Value(w.share(tip.Info) + math.Copysign(beyondTip, slope(s.From)))
 	w.leads = append(w.leads, lead{value, [][]float64{tip.Info.node(0)}})
 	return true
 }

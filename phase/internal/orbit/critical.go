@@ -65,17 +65,6 @@ func foldCondition(p *problem) func(u []float64) float64 {
 	}
 }
 
-// leastGrowth returns that of the multiplier of a kind which is nearest to the unit circle, or NaN.
-func (c *cycle) leastGrowth(kind Type) float64 {
-	least := math.NaN()
-	for rank, mu := range c.multipliers {
-		if growth := c.growth(rank); kindOf(mu) == kind && !(math.Abs(growth) >= math.Abs(least)) {
-			least = growth
-		}
-	}
-	return least
-}
-
 // constrained is a problem in two parameters with one more equation, whose derivatives are taken by differences.
 type constrained struct {
 	*problem

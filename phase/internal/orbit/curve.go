@@ -66,7 +66,8 @@ func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
 	} else {
 		c.posed = critically(kind, s.scheme(ctx, c.varied))
 		// Along a canard the multiplier moves so much faster than the parameters that only its order is a fair check.
-		c.admits = func(s step) bool { return !(math.Abs(s.To.Info.leastGrowth(kind)) > 5) }
+		const mostGrowth = 5
+		c.admits = func(s step) bool { return !(math.Abs(s.To.Info.leastGrowth(kind)) > mostGrowth) }
 	}
 	return c
 }
@@ -114,10 +115,11 @@ func (c *curve) bothWays(start *point) []Piece {
 func (c *curve) oneWay(start *point) (marks []mark, closed bool) {
 	const pieces, steps = 4, 300 // a step is cut in pieces for a smooth picture
 	// The parameters go as the square of the size to a Bautin point, and as the size itself to a Bogdanov-Takens point.
-	vanished := 0.02
+	const besideBautin, besideBogdanovTakens = 0.02, 1e-3 // shares of the largest size
+	vanished := besideBautin
 	c.largest = c.size(start.Info)
 	if c.endless() {
-		vanished = 1e-3
+		vanished = besideBogdanovTakens
 	}
 	c.follow(start, func(s step) bool {
 		end, p := c.markAt(s.To.Info), s.To.Info.problem

@@ -12,7 +12,8 @@ import (
 const hugeSize = 1e4
 
 // nearSaddle is how near to one a cycle must pass at a homoclinic end, as a share of its extent.
-const nearSaddle = 3e-3
+// The looser bounds are for a family that cannot be followed so far: round a saddle-focus, or between resets.
+const nearSaddle, nearSaddleFocus, nearSaddleByResets = 3e-3, 0.03, 0.09
 
 // vanishes ends the family where its cycles have shrunk onto a Hopf point, or grow without bound.
 func (w *walk) vanishes(s step) bool {
@@ -85,7 +86,7 @@ func (w *walk) endless(s step) *cycle {
 		return end
 	}
 	// This is a canard between resets. Shooting cannot resolve the rest of it, which lies at this value too.
-	if w.dwelling(last, 30*nearSaddle) == saddle {
+	if w.dwelling(last, nearSaddleByResets) == saddle {
 		w.report(Homoclinic, w.value(last), last)
 	}
 	return last
@@ -126,7 +127,7 @@ func (w *walk) winds(last *cycle) bool {
 		return false
 	}
 	before, after := w.folds[len(w.folds)-2], w.folds[len(w.folds)-1]
-	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, 10*nearSaddle) == saddle {
+	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, nearSaddleFocus) == saddle {
 		w.report(Homoclinic, (before+after)/2, last)
 	} else {
 		w.breakOff(fmt.Sprintf("is unstable through %d folds, and was left", mostFolds))

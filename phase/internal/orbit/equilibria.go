@@ -11,6 +11,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/cyclic"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -40,7 +41,7 @@ func (t *tracker) jacobian(x, inputs []float64) mat.Matrix {
 
 // equilibriumNear tells what lies within a distance of a state.
 func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) rest {
-	const accuracy, products = 1e-3, 100
+	const accuracy, products, jacobians = 1e-3, 100, 6
 	t.field.SetInputs(inputs...)
 	metric, root := vector.Metric{Unit: scale}, slices.Clone(x)
 	p := newton.Problem{Scale: scale, Residual: func(dst, y []float64) {
@@ -52,7 +53,7 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 	if len(x) > mostDense {
 		p.Linear = &newton.Krylov{Tolerance: accuracy, Products: products, Product: func(dst, y, v []float64) { t.field.Derivative(dst, y, v) }}
 	}
-	solver := newton.Solver{Tolerance: accuracy * accuracy * distance, Jacobians: 6, MinDamping: 1}
+	solver := newton.Solver{Tolerance: accuracy * accuracy * distance, Jacobians: jacobians, MinDamping: 1}
 	result := solver.Solve(t.ctx, p, root)
 	if !result.Converged {
 		return rest{}
@@ -61,7 +62,7 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 	if len(x) > mostDense {
 		return beside
 	}
-	values := eigenvalues(t.jacobian(root, inputs))
+	values := cyclic.Eigenvalues(t.jacobian(root, inputs))
 	if unstable := len(slices.DeleteFunc(values, func(z complex128) bool { return real(z) <= 0 })); unstable == len(x) {
 		beside.kind = source
 	} else if unstable > 0 {

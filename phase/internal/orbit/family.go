@@ -143,9 +143,8 @@ func (w *walk) addStep(s step, found []crossing) (goOn bool) {
 
 // coversTwice reports whether a cycle is one of half the period, as where a doubled family has fallen onto its parent.
 func (t *tracker) coversTwice(c *cycle) bool {
-	const same = 10 * meshTolerance
 	x := t.scheme.sample(c.solution, []float64{c.period() / 2})
-	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), same) &&
+	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), sameState) &&
 		laps(t.scheme, c, t.sys.angles()) > 1
 }
 

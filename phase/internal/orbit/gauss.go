@@ -1,6 +1,8 @@
 package orbit
 
-import "math"
+import (
+	"math"
+)
 
 // degree is that of the polynomial in each interval of a collocation mesh. The error at the nodes, in the period and
 // in the parameter is of twice that order.

@@ -10,6 +10,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A large system is shot from one node, and its monodromy matrix is known only by products, each of which is a run with
@@ -44,7 +45,7 @@ func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) con
 		floats.DivTo(change, v, p.weights)
 		s.monodromy(dst[:n], floats.DivTo(scaled, change[:n], p.scale), of, p.scale)
 		for j, unit := range p.scale {
-			drift := rate[j]*of.durations[0]*change[n+1] + dot(row(columns, j, 1+len(inputs))[1:], change[n+2:])
+			drift := rate[j]*of.durations[0]*change[n+1] + vector.Dot(vector.Row(columns, j, 1+len(inputs))[1:], change[n+2:])
 			dst[j] = scaled[j] - dst[j] - drift/unit
 		}
 		for b, border := range borders {

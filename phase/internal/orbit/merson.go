@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Compiling an integrator takes longer than all the rest of a small diagram, whose search for cycles needs only a few
@@ -37,13 +38,13 @@ func (m *simulation) stepByMerson(start, inputs []float64, steps int) bool {
 			m.runs.work++
 			for j, v := range rate {
 				rates[j*stages+stage] = v
-				next[j] = x[j] + h*dot(rates[j*stages:], weights)
+				next[j] = x[j] + h*vector.Dot(rates[j*stages:], weights)
 			}
 		}
 		excess := 0.0
 		for j, width := range m.widths {
 			size := min(math.Abs(x[j])+smallest*width, width)
-			excess = max(excess, math.Abs(h*dot(rates[j*stages:], mersonError))/(roughRtol*size))
+			excess = max(excess, math.Abs(h*vector.Dot(rates[j*stages:], mersonError))/(roughRtol*size))
 		}
 		if excess <= 1 {
 			t, x, next = t+h, next, x

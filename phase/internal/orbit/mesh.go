@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/phase/internal/cyclic"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 const (
@@ -32,9 +35,9 @@ func (c *collocation) errors(of *cycle) (errors, swings []float64) {
 	errors, swings = make([]float64, count), make([]float64, count)
 	early, late := c.stiffness(of, 0), c.stiffness(of, degree)
 	for i, duration := range of.durations {
-		states, first, last := of.interval(i), row(c.rate, i*(degree+1), n), row(c.rate, (i+1)%count*(degree+1), n)
+		states, first, last := of.interval(i), vector.Row(c.rate, i*(degree+1), n), vector.Row(c.rate, (i+1)%count*(degree+1), n)
 		defect := 0.0
-		for j, unit := range row(of.problem.units, i, n) {
+		for j, unit := range vector.Row(of.problem.units, i, n) {
 			if unit < of.problem.scale[j] { // it may have shrunk further since the base
 				unit = min(unit, of.ownUnit(i, j))
 			}
@@ -54,7 +57,7 @@ func (c *collocation) stiffness(of *cycle, point int) []float64 {
 	n, products := len(of.turns), make([]float64, len(of.durations))
 	width := n + len(of.problem.varied)
 	for i, duration := range of.durations {
-		jacobian, sum := row(c.jacobians, i*(degree+1)+point, n*width), 0.0
+		jacobian, sum := vector.Row(c.jacobians, i*(degree+1)+point, n*width), 0.0
 		for j := range n {
 			for l := range n {
 				sum += math.Abs(jacobian[j*width+l] * jacobian[l*width+j])
@@ -71,15 +74,15 @@ func (c *collocation) expansions(of *cycle) []float64 {
 	n, products := len(of.turns), make([]float64, len(of.durations))
 	width := n + len(of.problem.varied)
 	for i, duration := range of.durations {
-		jacobian := row(c.jacobians, i*(degree+1)+degree/2, n*width)
+		jacobian := vector.Row(c.jacobians, i*(degree+1)+degree/2, n*width)
 		for z := resolvedStiffness / 2.0; z < of.stiffness[i]; z *= math.Sqrt2 {
-			c.shifted.reset(1, shape{n, n, n, n})
-			shifted := c.shifted.at(0)
+			c.shifted.Reset(1, cyclic.Shape{Rows: n, Columns: n, Eliminated: n, Candidates: n})
+			shifted := c.shifted.At(0)
 			for j := range n {
-				floats.ScaleTo(shifted.row(j), -duration, row(jacobian, j, width)[:n])
-				shifted.row(j)[j] += z
+				floats.ScaleTo(shifted.Row(j), -duration, vector.Row(jacobian, j, width)[:n])
+				shifted.Row(j)[j] += z
 			}
-			if !shifted.eliminate() || !shifted.negative() {
+			if !shifted.Eliminate() || !shifted.Negative() {
 				break
 			}
 			products[i] = z

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A spike that slides over a fixed mesh changes the states so much that steps must be shorter than the spike is wide.
@@ -15,7 +17,7 @@ import (
 func slowness(s *solution, rates, scale []float64) []float64 {
 	weights, period := make([]float64, len(s.durations)), s.period()
 	for i := range weights {
-		within := row(rates, i, len(rates)/len(weights))
+		within := vector.Row(rates, i, len(rates)/len(weights))
 		for at := 0; at < len(within); at += len(scale) {
 			weights[i] += scaledNorm(within[at:], scale)
 		}
@@ -49,7 +51,7 @@ func (p *problem) slideAlong(direction []float64) {
 		first, change := delays[i], delays[(i+1)%count]-delays[i]
 		for k, share := range shares {
 			at := i*len(shares) + k
-			floats.ScaleTo(row(shift, at, n), (first+share*change)*p.speed, row(p.phase, at, n))
+			floats.ScaleTo(vector.Row(shift, at, n), (first+share*change)*p.speed, vector.Row(p.phase, at, n))
 		}
 		sliding[i] = change / duration
 		square += sliding[i] * change / period
@@ -64,7 +66,7 @@ func (p *problem) slideAlong(direction []float64) {
 	p.across(shift)
 	// The anchor is perpendicular to the direction, and otherwise keeps the states from shifting as the slide would.
 	p.anchor = shift
-	p.anchor[p.slideIndex()] = -dot(shift, direction) / slide
+	p.anchor[p.slideIndex()] = -vector.Dot(shift, direction) / slide
 	p.across(direction)
 }
 
@@ -75,8 +77,8 @@ func (p *problem) delays(tangent []float64) []float64 {
 	count, period := len(p.base.durations), p.base.period()
 	diagonal, beside, sides := make([]float64, count+1), make([]float64, count), make([]float64, 2*(count+1))
 	for i, duration := range p.base.durations {
-		flow := row(p.phase, i, p.slideIndex()/count)
-		mass, pull := dot(flow, flow)*p.speed*p.speed, -dot(row(tangent, i, len(flow)), flow)*p.speed
+		flow := vector.Row(p.phase, i, p.slideIndex()/count)
+		mass, pull := vector.Dot(flow, flow)*p.speed*p.speed, -vector.Dot(vector.Row(tangent, i, len(flow)), flow)*p.speed
 		spring := penalty / (duration * period)
 		diagonal[i] += mass/3 + spring
 		diagonal[i+1] += mass/3 + spring

@@ -22,10 +22,10 @@ func (v *survey) followOffshoots() {
 // visible leaves out the doublings at the end of a stable part that is too narrow to see, and keeps half of the work
 // for the families that runs find.
 func (v *survey) visible(o offshoot) bool {
-	const narrowest = 1e-4
+	const narrowest, mostWork = 1e-4, 0.5 // shares of the range and of the budget
 	members := o.parent.members
 	at := slices.IndexFunc(members, func(m member) bool { return m.cycle == o.member })
-	if at < 0 || v.spent() > 0.5 {
+	if at < 0 || v.spent() > mostWork {
 		return false
 	}
 	from, to := at, at
@@ -56,7 +56,7 @@ func (v *survey) branchOff(o offshoot) {
 	origin, start := o.member, o.Info.solution
 	if o.kind == PeriodDoubling {
 		start = v.scheme.doubled(start)
-		origin = &cycle{solution: v.scheme.doubled(origin.solution), low: origin.low, high: origin.high}
+		origin = &cycle{solution: origin.twice(), low: origin.low, high: origin.high}
 	}
 	p := v.problemOn(start, o.Info)
 	along := p.axis(0)
@@ -89,11 +89,15 @@ func (v *survey) branchOff(o offshoot) {
 // stepAcross returns the first cycle in a direction from a singular base, or nil. It goes as far as the critical
 // multiplier stays near 1, since close by the error of the next mesh could lead back to the known family.
 func (v *survey) stepAcross(p *problem, direction []float64) *point {
-	const longest, shortest, little = 0.3, 1e-4, 0.1
-	for h := longest; h > shortest; h /= 3 {
+	const (
+		longest, shortest, shrink = 0.3, 1e-4, 3
+		little                    = 0.1  // the distance of the multiplier from 1
+		leeway                    = 0.03 // by which the correction may always move the guess
+	)
+	for h := longest; h > shortest; h /= shrink {
 		guess := vector.Scaled(h, direction)
 		first := continuation.Correct[*cycle](p, guess, direction, tolerance)
-		if first != nil && floats.Distance(first.U, guess, 2) < max(h, 0.03) && first.Info.fromOne() < little {
+		if first != nil && floats.Distance(first.U, guess, 2) < max(h, leeway) && first.Info.fromOne() < little {
 			if first = v.checked(first); first != nil {
 				return first
 			}

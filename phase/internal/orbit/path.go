@@ -83,7 +83,7 @@ func approaches(p *vector.Path, x []float64, m vector.Metric, within float64) (f
 			for j, unit := range m.Unit {
 				offset[j], chord[j] = (from[j]-x[j]-wholeTurns(from[j]-x[j], m.Period, j))/unit, (to[j]-from[j])/unit
 			}
-			share := min(max(-dot(offset, chord)/max(dot(chord, chord), math.SmallestNonzeroFloat64), 0), 1)
+			share := min(max(-vector.Dot(offset, chord)/max(vector.Dot(chord, chord), math.SmallestNonzeroFloat64), 0), 1)
 			floats.AddScaled(offset, share, chord)
 			gap, time = floats.Norm(offset, math.Inf(1)), p.Times[i-1]+share*(p.Times[i]-p.Times[i-1])
 		}

@@ -3,6 +3,7 @@ package orbit
 import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // batchSize is the number of points in one call of compiled code: those of the coarsest mesh.
@@ -24,7 +25,7 @@ func (s *System) pointwise(inputs []int) *pointwise {
 		rates := s.model.Rates()
 		return field.CompileBatch(s.model, batchSize, append(rates, expr.JacobianOf(rates, s.model.Arguments()))...)
 	})
-	p.columns = indices(s.size)
+	p.columns = vector.Indices(s.size)
 	for _, input := range inputs {
 		p.columns = append(p.columns, s.size+input)
 	}
@@ -41,19 +42,19 @@ func (p *pointwise) linearize(rates, jacobians, states, inputs []float64) {
 	for first, total := 0, len(states)/n; first < total; first += batchSize {
 		count := min(batchSize, total-first)
 		for j := range n {
-			element := row(p.in, j, batchSize)[:count]
+			element := vector.Row(p.in, j, batchSize)[:count]
 			for k := range element {
 				element[k] = states[(first+k)*n+j]
 			}
 		}
 		p.out = batch.Append(p.out[:0], p.times, p.in)
 		for j := range n {
-			scatter(rates[first*n+j:], n, row(p.out, j, batchSize)[:count])
+			scatter(rates[first*n+j:], n, vector.Row(p.out, j, batchSize)[:count])
 			if jacobians == nil {
 				continue
 			}
 			for l, column := range p.columns {
-				scatter(jacobians[(first*n+j)*len(p.columns)+l:], n*len(p.columns), row(p.out, n+j*p.width+column, batchSize)[:count])
+				scatter(jacobians[(first*n+j)*len(p.columns)+l:], n*len(p.columns), vector.Row(p.out, n+j*p.width+column, batchSize)[:count])
 			}
 		}
 	}

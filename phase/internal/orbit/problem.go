@@ -16,6 +16,9 @@ const (
 	parameterWeight = 4   // for a share of a parameter's range
 )
 
+// mostGlobals is the most unknowns beside the states: the slide, the stretch and two parameters.
+const mostGlobals = 4
+
 // A problem is the boundary value problem for the cycles near a base solution. Its unknowns are the weighted changes
 // from the base: of the states, of the slide and the stretch of the mesh, and of the varied parameters. Its last
 // equations are the anchor, and Doedel's integral phase condition, which keeps the cycle from turning along itself.
@@ -47,12 +50,12 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 	}
 	for point := range len(base.states) / n {
 		root := math.Sqrt(base.durations[point/points]/period/float64(points)) / size
-		for j, unit := range row(p.units, point/points, n) {
+		for j, unit := range vector.Row(p.units, point/points, n) {
 			p.weights[point*n+j] = root / unit
 		}
 	}
 	floats.MulTo(p.phase[:len(rates)], rates, p.weights[:len(rates)])
-	p.speed = math.Sqrt(dot(p.phase, p.phase))
+	p.speed = math.Sqrt(vector.Dot(p.phase, p.phase))
 	floats.Scale(1/p.speed, p.phase)
 	p.weights[p.stretchIndex()] = stretchWeight
 	for i, parameter := range varied {
@@ -63,6 +66,7 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 	return p
 }
 
+// ownSizes is how many times its own size an element's unit may be.
 const ownSizes = 100
 
 // ownUnit returns a unit in which the tolerances are relative ones for element j in an interval, and not very tight.
@@ -115,7 +119,7 @@ func (p *problem) stretchAxis() []float64 { return p.axis(-1) }
 func (p *problem) decode(s *solution, u []float64) *solution {
 	at := p.stretchIndex()
 	s.turns, s.durations = p.base.turns, p.stretched(slices.Grow(s.durations[:0], len(p.base.durations)), u[at-1], u[at])
-	s.states, s.inputs = zeros(s.states, at-1), append(s.inputs[:0], p.base.inputs...)
+	s.states, s.inputs = vector.Zeros(s.states, at-1), append(s.inputs[:0], p.base.inputs...)
 	floats.Add(floats.DivTo(s.states, u[:at-1], p.weights[:at-1]), p.base.states)
 	for i, parameter := range p.varied {
 		s.inputs[parameter.Input] += u[at+1+i] / p.weights[at+1+i]
@@ -134,7 +138,7 @@ func (p *problem) Linearize(u, border []float64) continuation.Solver { return p.
 func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solver {
 	p.borders = slices.Grow(p.borders[:0], 2+len(borders))[:2+len(borders)]
 	for i, border := range append([][]float64{p.anchor, p.phase}, borders...) {
-		p.borders[i] = floats.MulTo(zeros(p.borders[i], len(u)), border, p.weights)
+		p.borders[i] = floats.MulTo(vector.Zeros(p.borders[i], len(u)), border, p.weights)
 	}
 	solve := p.scheme.linearize(p, p.decode(&p.current, u), p.borders)
 	if solve == nil {
@@ -176,5 +180,5 @@ func (p *problem) carry(direction, u []float64, next *problem, start float64) []
 // across makes a direction meet the phase condition, with the length 1.
 func (p *problem) across(direction []float64) {
 	floats.AddScaled(direction, -floats.Dot(direction, p.phase), p.phase)
-	floats.Scale(1/math.Sqrt(dot(direction, direction)), direction)
+	floats.Scale(1/math.Sqrt(vector.Dot(direction, direction)), direction)
 }

@@ -167,6 +167,7 @@ func scaleAt(x []float64, path *vector.Path, scale []float64) []float64 {
 // solve is Newton's method at fixed parameters. The check, and not the method, decides whether it has found a cycle.
 func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle {
 	const settled = 1e-5 // the last step, which noise keeps this large where the cycle is nearly neutral
+	const exact, jacobians, leastDamping = 1e-10, 8, 0.25
 	p := newProblem(s, start, 1, scale, nil)
 	residual := func(dst, u []float64) {
 		if nodes := float64(len(start.durations)); floats.Norm(u, math.Inf(1))*math.Sqrt(nodes) > reach || math.Abs(u[len(u)-1]) > stretchWeight {
@@ -177,7 +178,7 @@ func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle
 			s.retime(p, dst, u)
 		}
 	}
-	u, solver := p.origin(), newton.Solver{Tolerance: 1e-10, Jacobians: 8, MinDamping: 0.25}
+	u, solver := p.origin(), newton.Solver{Tolerance: exact, Jacobians: jacobians, MinDamping: leastDamping}
 	result := solver.Solve(s.ctx, newton.Problem{Residual: residual, Linear: &linear{problem: p}}, u)
 	found := &cycle{solution: p.decode(&solution{}, u), problem: p}
 	if !(result.Step < settled) || !s.verify(found) || p.bordered(u) == nil {
@@ -193,7 +194,7 @@ func (s *shooting) retime(p *problem, residual, u []float64) {
 	flow := s.rate(p.current.node(0), p.current.inputs)
 	floats.Div(flow, p.scale)
 	for range rounds {
-		short := dot(residual, flow) / dot(flow, flow) / p.current.period()
+		short := vector.Dot(residual, flow) / vector.Dot(flow, flow) / p.current.period()
 		if !(math.Abs(short) > level && math.Abs(short) < longest) {
 			return
 		}
@@ -218,9 +219,12 @@ func (l *linear) Solve(step, residual []float64) bool {
 	return finite.All(step) && l.solve(step)
 }
 
+// sameState is how near two states of a cycle are taken for one, in units of its scale.
+const sameState = 10 * meshTolerance
+
 // laps returns how often a cycle goes round the same orbit.
 func laps(s scheme, c *cycle, angles []float64) float64 {
-	const near, same = 0.02, 10 * meshTolerance
+	const near = 0.02
 	m, path, period := vector.Metric{Unit: c.problem.scale, Period: angles}, s.path(c.solution), c.period()
 	if path == nil {
 		return 1
@@ -232,7 +236,7 @@ func laps(s scheme, c *cycle, angles []float64) float64 {
 		if laps <= most || laps > float64(path.Len()) || math.Abs(laps*lap/period-1) > near {
 			continue
 		}
-		if x := s.sample(c.solution, []float64{path.Times[from] + period/laps}); x != nil && m.Within(x, path.At(from), same) {
+		if x := s.sample(c.solution, []float64{path.Times[from] + period/laps}); x != nil && m.Within(x, path.At(from), sameState) {
 			most = laps
 		}
 	}

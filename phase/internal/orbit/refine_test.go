@@ -42,7 +42,7 @@ func TestRefineAgreesWithKnownCycles(t *testing.T) {
 		{"relaxation", "equations: {dx/dt: y, dy/dt: 100*(1 - x^2)*y - x}", []float64{2, 0}, 162.8370711, 0},
 		{"reset", "equations: {dv/dt: 2 - v, dw/dt: -w}\nevents: [{when: v > 1, set: {v: 0, w: w/2 + 1}}]", []float64{0.3, 1}, math.Ln2, 0.25},
 		{"rotation", "equations: {da/dt: 2 - sin(a), dw/dt: cos(a) - w}", []float64{0, 0.3}, 2 * math.Pi / math.Sqrt(3), math.Exp(-2 * math.Pi / math.Sqrt(3))},
-		// Each quarter of this Glass network's cycle takes the logarithm of the golden ratio, and there are six.
+		// This Glass network's cycle has six parts, and each takes the logarithm of the golden ratio.
 		{"jumps", "equations: {dx/dt: -x - sign(z), dy/dt: -y - sign(x), dz/dt: -z - sign(y)}", []float64{0.3, -0.6, 0.1}, 6 * math.Log(math.Phi), math.Pow(math.Phi, -6)},
 		{"centre", "equations: {dx/dt: y, dy/dt: -4*x}", []float64{1, 0}, math.Pi, 1},
 		{"large", "equations: {g: 0.1*(1 - x^2 - y^2), dx/dt: g*x - y, dy/dt: g*y + x, dz/dt: x - (1 + arange(60)/10)*z}\ninitial: {z: zeros(60)}",

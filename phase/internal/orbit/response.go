@@ -65,7 +65,7 @@ type pullBack func(i int, z []float64) []float64
 // that falls on one of those times is neither lost nor counted twice.
 func (s *shooting) byTangents(c *Cycle, times []float64) (*vector.Path, pullBack) {
 	n, scale, in := s.sys.size, c.found.problem.scale, s.sys.tangents(s.accuracy.tangents, s.sys.size)
-	basis, path := diagonal(scale), &vector.Path{}
+	basis, path := vector.Diagonal(scale), &vector.Path{}
 	var links []*mat.Dense
 	renew := func() {
 		x := in.State(nil, 0)
@@ -123,11 +123,11 @@ func (s *shooting) periodicAdjoint(c *Cycle, path *vector.Path, back pullBack) (
 		}
 	}
 	f := floats.DivTo(make([]float64, n), s.rate(path.At(0), c.Inputs), scale)
-	g, z := vector.Scaled(1/dot(f, f), f), make([]float64, n)
+	g, z := vector.Scaled(1/vector.Dot(f, f), f), make([]float64, n)
 	krylov.Solve(z, func(dst, v []float64) {
 		sweep(v)
 		floats.SubTo(dst, v, floats.MulTo(dst, adjoints[0], scale))
-		floats.AddScaled(dst, dot(f, v), g)
+		floats.AddScaled(dst, vector.Dot(f, v), g)
 	}, g, accuracy, mostProducts)
 	sweep(z)
 	const periodic = 1e-5

@@ -20,7 +20,9 @@ type solution struct {
 func (s *solution) period() float64 { return floats.Sum(s.durations) }
 
 // interval returns the states in an interval.
-func (s *solution) interval(i int) []float64 { return row(s.states, i, len(s.states)/len(s.durations)) }
+func (s *solution) interval(i int) []float64 {
+	return vector.Row(s.states, i, len(s.states)/len(s.durations))
+}
 
 func (s *solution) node(i int) []float64 { return s.interval(i)[:len(s.turns)] }
 

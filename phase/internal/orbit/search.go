@@ -17,7 +17,7 @@ type lead struct {
 // searchValues spreads values over the range, with at least one between any two bifurcations that are not very close,
 // since what attracts changes only at those.
 func (v *survey) searchValues() (values []float64) {
-	const widest, narrowest, offCentre = 1.0 / 8, 2e-3, 0.47
+	const widest, narrowest = 1.0 / 8, 2e-3 // shares of the range
 	shares := []float64{0, 1}
 	for _, value := range v.Folds {
 		shares = append(shares, v.Vary.Share(value))

@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/cyclic"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -24,7 +25,7 @@ type shooting struct {
 	field    *field.Field
 	plain    *ode.Integrator
 	linked   map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
-	cyclic   cyclic
+	cyclic   cyclic.System
 	wanted   int // the number of leading multipliers of a large system
 }
 
@@ -60,8 +61,8 @@ func (s *shooting) residual(dst []float64, of *solution, units []float64) {
 			dst[0] = math.NaN()
 			return
 		}
-		out := s.plain.State(row(dst, i, n)[:0], 0)
-		for j, unit := range row(units, i, n) {
+		out := s.plain.State(vector.Row(dst, i, n)[:0], 0)
+		for j, unit := range vector.Row(units, i, n) {
 			out[j] = (of.end(i, j) - out[j]) / unit
 		}
 	}
@@ -95,22 +96,22 @@ func (s *shooting) withTangents(state, vectors []float64, inputs int) []float64 
 	x := make([]float64, n+rows*(count+inputs))
 	copy(x, state)
 	for j := range n {
-		copy(x[n+j*(count+inputs):], row(vectors, j, count))
+		copy(x[n+j*(count+inputs):], vector.Row(vectors, j, count))
 	}
 	return x
 }
 
 // link fills the cyclic system's links from the tangents of a basis.
 func (s *shooting) link(p *problem, of *solution) bool {
-	n, basis, inputs := len(p.scale), diagonal(p.scale), inputsOf(p.varied)
-	s.cyclic.reset(len(of.durations), 2+len(inputs), p.scale, p.units)
+	n, basis, inputs := len(p.scale), vector.Diagonal(p.scale), inputsOf(p.varied)
+	s.cyclic.Reset(len(of.durations), 2+len(inputs), p.scale, p.units)
 	for i, duration := range of.durations {
 		end, columns := s.variation(of, i, basis, inputs)
 		if end == nil {
 			return false
 		}
 		for j, rate := range s.rate(end, of.inputs) {
-			link, derivatives := s.cyclic.link(i, j), row(columns, j, n+len(inputs))
+			link, derivatives := s.cyclic.Link(i, j), vector.Row(columns, j, n+len(inputs))
 			floats.DivTo(link[:n], derivatives[:n], p.scale)
 			link[n+1] = rate * duration * p.slowness[i] // its nodes do not slide
 			copy(link[n+2:], derivatives[n:])
@@ -128,17 +129,17 @@ func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) cont
 		return nil
 	}
 	for b, border := range borders {
-		copy(s.cyclic.border(b), border)
+		copy(s.cyclic.Border(b), border)
 	}
-	if s.cyclic.leastSquares = false; len(p.varied) == 0 {
+	if s.cyclic.LeastSquares = false; len(p.varied) == 0 {
 		found := s.analyze(p, of)
-		s.cyclic.leastSquares = found != nil && found.neutral()
+		s.cyclic.LeastSquares = found != nil && found.neutral()
 	}
-	if !finite.All(s.cyclic.links) || !s.cyclic.factor() {
+	if !s.cyclic.Factor() {
 		return nil
 	}
 	return func(x []float64) bool {
-		s.cyclic.solve(x)
+		s.cyclic.Solve(x)
 		return finite.All(x)
 	}
 }
@@ -147,14 +148,14 @@ func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
 	if s.sys.size > mostDense {
 		return s.leadingMultipliers(of, p.scale)
 	}
-	return s.cyclic.multipliers(s.rates(of), indices(s.sys.size))
+	return s.cyclic.Multipliers(s.rates(of), vector.Indices(s.sys.size))
 }
 
 func (s *shooting) determinantSign() float64 {
 	if s.sys.size > mostDense {
 		return 0
 	}
-	return s.cyclic.determinantSign()
+	return s.cyclic.DeterminantSign()
 }
 
 func (s *shooting) analyze(p *problem, of *solution) *cycle {
@@ -162,7 +163,7 @@ func (s *shooting) analyze(p *problem, of *solution) *cycle {
 	if !ok {
 		return nil
 	}
-	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.gains)}
+	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.Gains)}
 }
 
 // remesh takes as many nodes as keep the growth of an error between two of them small. Errors grow across the flow

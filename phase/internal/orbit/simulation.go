@@ -21,6 +21,9 @@ type simulation struct {
 	doubt string
 }
 
+// leastMotion is that which the error of a rough run cannot cause, in widths of the region.
+const leastMotion = 100 * roughRtol
+
 var errEnough = errors.New("the stretch has its steps")
 
 // advance runs so many steps from x, and reports whether the run can go on.
@@ -55,9 +58,10 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 // cycleFrom returns the cycle on which the run from x settles, unless that is one of the known ones. It looks after
 // stretches of doubling length, and gives up on a run that takes long.
 func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point {
-	const shortest, patient, longest = 16, 128, 2048
-	near := 0.05 // how closely the run must repeat; one on a torus comes closer only by chance
-	const exactly = 1e-3
+	const shortest, patient, longest = 16, 128, 2048 // steps in a stretch
+	// How closely the run must repeat: ever more so after each false guess, as one on a torus does only by chance.
+	const roughly, exactly, tighten = 0.05, 1e-3, 10
+	near := roughly
 	failed := 0.0 // the period of the last guess
 	m.doubt = ""
 	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
@@ -79,14 +83,14 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 			if found.Info.growth(0) < 0 || m.staysOn(found.Info) {
 				return found
 			}
-			near = max(near/10, exactly)
+			near = max(near/tighten, exactly)
 		case back.gap < exactly && math.Abs(failed/guess.Period-1) < exactly:
 			m.doubt = fmt.Sprintf("repeats with the period %.4g but gives no family, as in a continuum of cycles", guess.Period)
 			return nil
 		case back.gap < exactly:
 			failed = guess.Period
 		case !m.hasten(x, guess.Path):
-			near /= 10
+			near /= tighten
 		}
 	}
 	if !m.sys.continuous && m.stretch.Len() >= longest && m.crawls() {
@@ -105,7 +109,7 @@ func (m *simulation) staysOn(c *cycle) bool {
 func (m *simulation) crawls() bool {
 	const straight = 0.9
 	way := vector.Metric{Unit: m.widths}.Distance(m.stretch.At(0), m.stretch.Last())
-	return way > 100*roughRtol && resetTimes(&m.stretch) == nil && way > straight*relativeSize(extentOf(&m.stretch), m.widths)
+	return way > leastMotion && resetTimes(&m.stretch) == nil && way > straight*relativeSize(extentOf(&m.stretch), m.widths)
 }
 
 // hasten moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
@@ -169,7 +173,7 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 		away--
 	}
 	returns := approaches(m.stretch.Part(0, away+1), x, metric, near)
-	if len(returns) == 0 || relativeSize(extent, m.widths) < 100*roughRtol {
+	if len(returns) == 0 || relativeSize(extent, m.widths) < leastMotion {
 		return guess, back
 	}
 	slices.Reverse(returns)
@@ -183,14 +187,15 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 // solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
 // continuum at this value, which is no family in the parameter.
 func (m *simulation) solve(guess Guess, turns []float64) *point {
+	const collapsed = 0.1 // a cycle of a lesser share of the guess's size is an equilibrium
 	start := m.scheme.solutionNear(guess, turns)
 	p := m.problemAt(start)
 	if p == nil {
 		return nil
 	}
 	found := continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance)
-	if found == nil || !m.measure(found.Info) || m.size(found.Info) < relativeSize(guess.Scale, m.widths)/10 {
-		return nil // it has collapsed onto an equilibrium
+	if found == nil || !m.measure(found.Info) || m.size(found.Info) < collapsed*relativeSize(guess.Scale, m.widths) {
+		return nil
 	}
 	if found = m.settle(found); found == nil {
 		return nil

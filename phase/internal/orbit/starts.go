@@ -59,13 +59,13 @@ func (v *survey) cycleAt(hopf Hopf) *cycle {
 // smallCycle returns a cycle beside a Hopf point, with the tangent that leads away from it, or nil. It is the first of
 // ever smaller ellipses that Newton's method changes little, so that no bifurcation lies between the two.
 func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
-	const largest, smallest, little = 0.01, 1e-7, 0.1 // the first two in widths of the region
+	const largest, smallest, shrink, little = 0.01, 1e-7, 4, 0.1 // the first two in widths of the region
 	re, im := t.eigenvector(hopf, inputs)
 	if re == nil {
 		return nil
 	}
 	durations := t.scheme.evenMesh(hopf.period())
-	for radius := largest; radius > smallest && t.ctx.Err() == nil; radius /= 4 {
+	for radius := largest; radius > smallest && t.ctx.Err() == nil; radius /= shrink {
 		var states, outward []float64
 		for _, time := range pointTimes(t.scheme, 0, durations) {
 			sin, cos := math.Sincos(2 * math.Pi * time / hopf.period())

@@ -106,6 +106,7 @@ func (s *System) Follow(ctx context.Context, study Study) (result *Result, err e
 		v.try(v.leads[0])
 	}
 	v.dropFragments()
+	v.warnOfLooseEnds()
 	for i, f := range v.families {
 		v.list(i, f)
 		for _, text := range f.warnings {
@@ -146,7 +147,7 @@ func (v *survey) coincide(a, b float64) bool {
 func (v *survey) reach(i int) {
 	const same = 1e-6
 	for k, hopf := range v.Hopfs {
-		if hopf.Value == v.Hopfs[i].Value || v.coincide(hopf.Value, v.Hopfs[i].Value) {
+		if v.coincide(hopf.Value, v.Hopfs[i].Value) {
 			v.reached[k] = v.reached[k] || math.Abs(hopf.period()/v.Hopfs[i].period()-1) < same
 		}
 	}
@@ -172,6 +173,15 @@ func (v *survey) dropFragments() {
 		}
 		if len(f.members) < 2 && !f.broken || f.broken && len(f.steps) > 0 && slices.ContainsFunc(v.families, covered) {
 			v.families = slices.DeleteFunc(v.families, func(other *family) bool { return other == f })
+		}
+	}
+}
+
+// warnOfLooseEnds names each junction with a family that was never found, and that so has no point.
+func (v *survey) warnOfLooseEnds() {
+	for _, tip := range v.junctions {
+		if !slices.ContainsFunc(v.Points, func(p Point) bool { return math.Abs(v.Vary.Share(p.Value)-v.share(tip)) < beyondTip }) {
+			v.warn(v.describe(tip, "ends on another, which was not found,"))
 		}
 	}
 }

@@ -1,11 +1,17 @@
 // Package orbit finds periodic orbits, stable or not, with their Floquet multipliers and phase responses, and follows
 // them as parameters change.
 //
-// A cycle is the solution of a boundary value problem on a mesh (problem.go), which one of two schemes discretises.
-// Collocation serves small smooth systems. Multiple shooting on the tangent system serves the rest: resets, jumps and
-// kinks, and large networks, for which it forms no matrix. Both reduce to one cyclic linear system (cyclic.go).
-// [System.Refine] solves one such problem, [System.Follow] follows families of them, and [System.Curve] follows a
-// bifurcation in two parameters.
+// A cycle is the solution of a boundary value problem on a mesh, which one of two schemes discretises. Collocation
+// serves small smooth systems. Multiple shooting on the tangent system serves the rest: resets, jumps and kinks, and
+// large networks, for which it forms no matrix. Both leave their linear algebra to package cyclic.
+//
+// The files form layers, from the bottom:
+//   - the problem and its schemes: scheme, problem, motion; collocation, gauss, mesh, multipliers, pointwise; shooting, matrixfree
+//   - one cycle, by [System.Refine] and [System.Response]: refine, response, stability
+//   - steps along any curve of cycles: tracker, measure, crossing, equilibria
+//   - one family: family, branchpoint, canard, ends
+//   - all families, by [System.Follow]: survey, starts, offshoots, search, simulation, merson
+//   - a bifurcation in two parameters, by [System.Curve]: curve, critical, homoclinic
 package orbit
 
 import (

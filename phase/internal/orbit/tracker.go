@@ -27,6 +27,9 @@ const (
 	mostSteps                            = 1500
 )
 
+// offCentre is the share at which a step or a gap is cut, since the middle of a symmetric one is singular.
+const offCentre = 0.47
+
 // nearEdge is how near to the edge of a range a curve must come, as a share of it.
 const nearEdge = 1e-5
 
@@ -98,7 +101,7 @@ func (t *tracker) restate(at *point, start float64, durations []float64) *point 
 
 // settle corrects a point on better meshes until one suits it, or returns nil.
 func (t *tracker) settle(at *point) *point {
-	const rounds = 5
+	const rounds, suits = 5, 4 * meshTolerance
 	for range rounds {
 		if at = t.adapt(at); at == nil {
 			return nil
@@ -106,7 +109,7 @@ func (t *tracker) settle(at *point) *point {
 		if at = continuation.Correct(at.Problem, at.U, at.Tangent, tolerance); at == nil {
 			return nil
 		}
-		if !slices.ContainsFunc(at.Info.errors, func(e float64) bool { return e > 4*meshTolerance }) {
+		if !slices.ContainsFunc(at.Info.errors, func(e float64) bool { return e > suits }) {
 			break
 		}
 	}
@@ -131,13 +134,14 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 		Accept:  t.accepts,
 		Outside: t.outside,
 	}
+	const long = 1e3 * meshTolerance
 	var last step
 	settings.Adapt = func(at *point) *point {
 		if t.prepare != nil {
 			at = t.prepare(at)
 		}
 		// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
-		if last.Length() < 1e3*meshTolerance {
+		if last.Length() < long {
 			return t.settle(at)
 		}
 		return t.adapt(at)

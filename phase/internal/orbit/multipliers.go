@@ -1,0 +1,76 @@
+package orbit
+
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/phase/internal/cyclic"
+	"github.com/dynsim/dynsim/phase/internal/vector"
+)
+
+func (c *collocation) analyze(p *problem, s *solution) *cycle {
+	found := &cycle{solution: s, problem: p}
+	found.stiffness = c.stiffness(found, degree/2)
+	found.errors, found.swings = c.errors(found)
+	found.expansions = c.expansions(found)
+	if c.noMultipliers {
+		return found
+	}
+	core, passive := c.partition(found)
+	if len(core) == 2 {
+		found.multipliers = []complex128{c.liouville(found, core...)}
+	} else if multipliers, ok := c.cyclic.Multipliers(c.rate, core); ok {
+		found.multipliers, found.byLinks = multipliers, len(multipliers) > 0
+	} else {
+		return nil
+	}
+	for _, j := range passive {
+		found.multipliers = append(found.multipliers, c.liouville(found, j))
+	}
+	cyclic.SortByModulus(found.multipliers)
+	return found
+}
+
+// partition parts the elements into a core, and passive ones that lie on no loop of feedback, such as the gate of an
+// outgoing synapse. Each of those has a multiplier of its own. Along a canard, rounding would couple it to the others.
+func (c *collocation) partition(of *cycle) (core, passive []int) {
+	n := len(of.turns)
+	width := n + len(of.problem.varied)
+	acts := func(from, on int) bool {
+		for at := on*width + from; at < len(c.jacobians) && from != on; at += n * width {
+			if c.jacobians[at] != 0 {
+				return true
+			}
+		}
+		return false
+	}
+	isPassive := func(j int) bool {
+		drives := slices.ContainsFunc(core, func(other int) bool { return acts(j, other) })
+		driven := slices.ContainsFunc(core, func(other int) bool { return acts(other, j) })
+		return of.turns[j] == 0 && !(drives && driven)
+	}
+	for core = vector.Indices(n); len(core) > 1; {
+		at := slices.IndexFunc(core, isPassive)
+		if at < 0 {
+			break
+		}
+		passive = append(passive, core[at])
+		core = slices.Delete(core, at, at+1)
+	}
+	return core, passive
+}
+
+// liouville returns the product of the multipliers that belong to some elements, from the integral of the Jacobian's
+// trace. In the plane that gives the only one, however stiff the system.
+func (c *collocation) liouville(of *cycle, elements ...int) complex128 {
+	n, integral := len(of.turns), 0.0
+	width := n + len(of.problem.varied)
+	for i, duration := range of.durations {
+		for k, weight := range gaussWeights {
+			jacobian := vector.Row(c.jacobians, i*(degree+1)+k, n*width)
+			for _, j := range elements {
+				integral += duration * weight * jacobian[j*width+j]
+			}
+		}
+	}
+	return complex(cyclic.BoundedExp(integral), 0)
+}
