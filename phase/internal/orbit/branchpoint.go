@@ -4,8 +4,9 @@ import (
 	"math"
 )
 
-// slopeNoise bounds the error that a mesh leaves in the parameter's part of a tangent.
-const slopeNoise = 1e-5
+// A mesh leaves about slopeNoise in the parameter's part of a tangent, and beside a canard some ten times that. The
+// sign of a clearSlope is beyond doubt.
+const slopeNoise, clearSlope = meshTolerance, 100 * meshTolerance
 
 // foldOrBranch names the passage of a multiplier through 1 within a step, or leaves it without a type. There are two
 // separate tests. The parameter turns back only at a fold, but that does not show where it all but stands. The
@@ -13,11 +14,11 @@ const slopeNoise = 1e-5
 // if two multipliers pass at once. Where both tests apply, they must agree.
 func (t *tracker) foldOrBranch(s step) Type {
 	turn, flip := 0.0, 0.0 // each is negative for a change of sign, and 0 if its test does not apply
-	if min(math.Abs(slope(s.From)), math.Abs(slope(s.To))) > slopeNoise {
-		turn = slope(s.From) * slope(s.To)
-	}
 	if s.From.Info.index().positive != s.To.Info.index().positive {
 		flip = t.orientation(s.From) * t.orientation(s.To)
+	}
+	if least := min(math.Abs(slope(s.From)), math.Abs(slope(s.To))); least > clearSlope || flip == 0 && least > slopeNoise {
+		turn = slope(s.From) * slope(s.To)
 	}
 	switch fold, branch := turn < 0 || flip > 0, turn > 0 || flip < 0; {
 	case fold == branch:

@@ -81,18 +81,22 @@ func (w *walk) leaveCanard() {
 // netChange returns the bifurcation that must lie on some steps, over which the number of unstable multipliers
 // changes. It has no type if that is undecided.
 func (t *tracker) netChange(steps []step) Type {
-	less, more := steps[0].From.Info, steps[len(steps)-1].To.Info
+	entry, exit := steps[0].From, steps[len(steps)-1].To
+	less, more := entry.Info, exit.Info
 	if less.index().unstable > more.index().unstable {
 		less, more = more, less
 	}
-	flips := func(s step) bool { return t.orientation(s.From) != t.orientation(s.To) }
-	switch {
-	case more.tooStiff() || more.index().unstable != less.index().unstable+1:
-		return ""
-	case more.index().positive == less.index().positive:
-		return PeriodDoubling
-	case slices.ContainsFunc(steps, flips):
+	if more.index().unstable != less.index().unstable+1 {
 		return ""
 	}
-	return Fold
+	// The sign of a multiplier from too stiff a mesh counts only if the parameter confirms it by turning back.
+	resolved, positive := !more.tooStiff(), more.index().positive != less.index().positive
+	flips := func(s step) bool { return t.orientation(s.From) != t.orientation(s.To) }
+	switch {
+	case !positive && resolved:
+		return PeriodDoubling
+	case positive && (resolved || slope(entry)*slope(exit) < 0) && !slices.ContainsFunc(steps, flips):
+		return Fold
+	}
+	return ""
 }

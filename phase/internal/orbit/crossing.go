@@ -120,6 +120,10 @@ func (t *tracker) classify(c crossing) Type {
 	if kind == Fold {
 		kind = t.foldOrBranch(c.within)
 	}
+	const moving = 0.02 // a lesser slope is that of a canard, whose multipliers have signs by chance if it is too stiff
+	if kind != Fold && c.Info.tooStiff() && math.Abs(slope(c.point)) < moving {
+		return ""
+	}
 	if off < critical || kind == BranchPoint && off < nearSingular {
 		return kind
 	}

@@ -19,7 +19,7 @@ type runner struct {
 // shareOfBudget returns the share of a study's work that so many evaluations of the rates take. Each counts by its
 // operations, and by the solver's own.
 func (s *System) shareOfBudget(evaluations int) float64 {
-	const overhead, budget, leastEvaluations = 500, 2e11, 2.5e5 // the last make some twenty-five steps for a large network
+	const overhead, budget, leastEvaluations = 500, 2e11, 4e5 // the last make some thirty steps for a large network
 	return float64(evaluations) / max(budget/(s.work+overhead), leastEvaluations)
 }
 
