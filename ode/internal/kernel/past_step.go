@@ -54,10 +54,12 @@ func DistinctLags(sys *model.System) float64 {
 	return float64(varying + len(distinct))
 }
 
-// Among ManyLags distinct ones each carries so little weight that error control copes with its kinks.
+// ManyLags is the number of distinct ones above which each carries so little weight that error control copes with its kinks.
+const ManyLags = 500
+
 // A jump is still worth a step of its own at a tight tolerance, unless they are tooManyLags. With over
 // fewLags, the kinks that follow from every spike would be too many as well.
-const fewLags, ManyLags, tooManyLags = 20, 500, 1e4
+const fewLags, tooManyLags = 20, 1e4
 
 // Lands reports whether steps with a tolerance are to land on the arrivals of a breakpoint of an order.
 func (p *Past) Lands(order, rtol float64) bool {
