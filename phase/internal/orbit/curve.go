@@ -65,11 +65,16 @@ func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
 		c.posed, c.prepare, c.admits = atFixedPeriod, c.retune, c.staysNear
 	} else {
 		c.posed = critically(kind, s.scheme(ctx, c.varied))
-		// Along a canard the multiplier moves so much faster than the parameters that only its order is a fair check.
-		const mostGrowth = 5
-		c.admits = func(s step) bool { return !(math.Abs(s.To.Info.leastGrowth(kind)) > mostGrowth) }
+		c.admits = c.staysCritical
 	}
 	return c
+}
+
+// staysCritical checks the multiplier at the end of a step. Along a canard that moves so much faster than the parameters
+// that only its order is a fair check. It also keeps the steps to a Bautin point short enough to interpolate.
+func (c *curve) staysCritical(s step) bool {
+	const mostGrowth, leastShrunk = 5, 0.8
+	return !(math.Abs(s.To.Info.leastGrowth(c.kind)) > mostGrowth) && c.size(s.To.Info) > leastShrunk*c.size(s.From.Info)
 }
 
 func (c *curve) endless() bool { return c.kind == Homoclinic || c.kind == SNIC }
