@@ -9,7 +9,7 @@ import numpy as np
 from .harness import Bench, Workloads
 from .stability import study
 
-NEWTON_STEPS, MODES = 12, 10
+NEWTON_STEPS, MODES, FIXED_POINTS = 12, 10, 27
 
 
 def write_network(bench: Bench, W: np.ndarray, bias: np.ndarray) -> None:
@@ -49,6 +49,7 @@ def jax_search(W: np.ndarray, bias: np.ndarray, count: int) -> Callable[[], np.n
     batched = jax.jit(jax.vmap(newton))
     vectors, values, _ = np.linalg.svd(W)
     draws = np.random.default_rng(0).uniform(-1, 1, (count, MODES)) * (values[:MODES] / values[0]) ** 2
+    draws *= np.random.default_rng(1).uniform(0, 2, (count, 1))  # saddles lie at every distance from the origin
     starts = n**0.5 * draws @ vectors[:, :MODES].T
     batched(starts)[0].block_until_ready()
 
@@ -72,11 +73,13 @@ def flip_flop(bench: Bench) -> None:
         write_network(bench, W, bias)
         ours = study(bench, "equilibria", "model.yaml")
         found = np.array([point["state"]["v"] for point in ours.answer["equilibria"]])
-        for count in (64, 128, 256, 512):
-            if len((search := jax_search(W, bias, count))()) >= len(found):
+        for count in (64, 128, 256, 512, 1024):
+            if len((search := jax_search(W, bias, count))()) >= FIXED_POINTS:
                 break
         peer = bench.warm(search)
-        bench.row(f"{len(found)} fixed points of {n} units", ours.cpu, {"jax": peer.cpu}, f"{count} starts in JAX")
+        bench.row(f"{len(found)} fixed points of {n} units", ours.cpu, {"jax": peer.cpu}, f"JAX finds {len(peer.answer)} from {count} starts")
+        if not len(found) == len(peer.answer) == FIXED_POINTS:
+            bench.fail(f"of the {FIXED_POINTS} fixed points, dynsim finds {len(found)} and JAX {len(peer.answer)}")
         bench.check("the fixed points", [np.abs(found - root).max(axis=1).min() for root in peer.answer], 0, 1e-8)
 
 

@@ -22,6 +22,9 @@ type forms struct {
 	graph   func() (*enclose.Graph, error)
 	network func() (*network.Network, error)
 	loop    func() (*network.Loop, error) // of a network whose every state decays by itself
+
+	certified sync.Once
+	stable    bool // globally
 }
 
 func newForms(sys *model.System) *forms {
@@ -66,10 +69,11 @@ func (f *forms) contracts() bool {
 
 // globallyStable reports whether the system is a network that a Lyapunov function proves to have one equilibrium.
 func (f *forms) globallyStable(ctx context.Context) bool {
-	net, err := f.network()
-	if err != nil {
-		return false
-	}
-	global, err := certificate.ProveGlobal(ctx, net)
-	return err == nil && global.Margin >= 1
+	f.certified.Do(func() {
+		if net, err := f.network(); err == nil {
+			global, err := certificate.ProveGlobal(ctx, net)
+			f.stable = err == nil && global.Margin >= 1
+		}
+	})
+	return f.stable
 }

@@ -209,13 +209,14 @@ func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 		return interval.Scale(side, rate.Over(box).Group(0)[0]).Hi < 0
 	}
 	// Bisect to four digits, on a scale that is logarithmic from tiniest to its reciprocal on both sides of 0.
+	const bisections = 22
 	bound := func(s float64) float64 { return tiniest * math.Sinh(s) }
 	hi := math.Asinh(1 / tiniest / tiniest)
 	lo := -hi
 	if !holds(bound(hi)) || holds(bound(lo)) {
 		return math.Inf(1)
 	}
-	for range 22 {
+	for range bisections {
 		if mid := (lo + hi) / 2; holds(bound(mid)) {
 			hi = mid
 		} else {
@@ -227,11 +228,12 @@ func inward(rate *enclose.Tape, box interval.Box, i int, side float64) float64 {
 
 // withRoom leaves room around a range, and rounds its ends outward to two digits of its width.
 func withRoom(x interval.Interval) interval.Interval {
-	room := x.Width() / 10
+	const share, pointLike = 10, 1e-3 // the room is a tenth of the width, unless that is negligible beside the values
+	room := x.Width() / share
 	switch {
 	case x.Mag() < 10*tiniest:
 		room = 1
-	case room < 1e-3*x.Mag():
+	case room < pointLike*x.Mag():
 		room = x.Mag()
 	}
 	digits := int(math.Floor(math.Log10(room)))
@@ -276,7 +278,7 @@ func (f *Field) choose(ctx context.Context, known interval.Box) interval.Box {
 // tinySizes returns the size of each element that is written in far too large a unit, and 0 for the others. Such an
 // element is tiny, but not 0, both at the start and at the equilibrium near it, and is tiny at the other equilibria.
 func (f *Field) tinySizes(ctx context.Context, others [][]float64) []float64 {
-	const tiny = 1e-5
+	const tiny, nearlyZero = 1e-5, 1e-3 // the second is a share of the element's size
 	initial, sizes, nearby := f.sys.Initial(), make([]float64, f.size), f.Clone()
 	for i, v := range initial {
 		if v != 0 && math.Abs(v) < tiny {
@@ -291,7 +293,7 @@ func (f *Field) tinySizes(ctx context.Context, others [][]float64) []float64 {
 		for _, x := range append(others, root) {
 			sizes[i] = max(sizes[i], math.Abs(x[i]))
 		}
-		if sizes[i] >= tiny || min(start, math.Abs(root[i])) < 1e-3*sizes[i] {
+		if sizes[i] >= tiny || min(start, math.Abs(root[i])) < nearlyZero*sizes[i] {
 			sizes[i] = 0
 		}
 	}

@@ -124,7 +124,7 @@ func (m *multistart) explore(ctx context.Context, starts int) {
 	m.prepare.Do(func() { m.setUp(ctx, false) })
 	for round := 0; ctx.Err() == nil; round++ {
 		left := cmp.Or(starts, maxStarts) - (m.count - before)
-		if left <= 0 || starts == 0 && m.seenEnough() {
+		if left <= 0 || starts == 0 && m.seenEnough(ctx) {
 			return
 		}
 		if m.runner != nil && round&(round-1) == 0 { // ever more rarely, as runs find less that is new
@@ -138,7 +138,10 @@ func (m *multistart) explore(ctx context.Context, starts int) {
 	}
 }
 
-func (m *multistart) seenEnough() bool {
+func (m *multistart) seenEnough(ctx context.Context) bool {
+	if unanimous := len(m.known) == 1 && m.known[0].visits == m.count; unanimous && m.count > startsAtOnce && m.forms.globallyStable(ctx) {
+		return true
+	}
 	rare := slices.ContainsFunc(m.known, func(v visited) bool { return v.visits < fewestVisits })
 	if len(m.members) > 0 { // each start may reach another member of a set
 		rare = m.count < 4*fewestStarts

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,9 @@ func lyapunovCommand() *cobra.Command {
 		a, err := lyapunov.Analyze(j.ctx, j.system, &settings)
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(j.system.Events, func(e model.Event) bool { return e.Stop }) {
+			j.warn("these results are about the flow alone; an event may stop a run before it nears an equilibrium")
 		}
 		j.tellDescent(a.Energy)
 		if !a.Global.Proven {

@@ -138,7 +138,7 @@ func (p *Prover) Image() interval.Box {
 type Root struct{ Tight, Alone interval.Box }
 
 // Isolate tries to settle a small box, by growing it and applying Krawczyk's test until that passes. Every root
-// of the box stays within the itevalues. If it succeeds, the box holds no root but the one found, which is nil if it
+// of the box stays within the iterates. If it succeeds, the box holds no root but the one found, which is nil if it
 // holds none at all.
 func (p *Prover) Isolate(box interval.Box) (found *Root, settled bool) {
 	const (

@@ -89,10 +89,11 @@ func (phi *Activation) Enclose(u interval.Interval) (value, slope interval.Inter
 
 // Over encloses the values over u, and subdivides it to come close to their true range.
 func (phi *Activation) Over(u interval.Interval) interval.Interval {
+	const tolerance = 0.03 // it only sets where a search starts
 	if u.IsEmpty() || !phi.repeatsArgument() {
 		return phi.Value(u)
 	}
-	return refine(u, func(u interval.Interval) interval.Interval {
+	return refine(u, tolerance, func(u interval.Interval) interval.Interval {
 		value, slope := phi.Enclose(u)
 		if !slope.Defined() {
 			return value
@@ -109,7 +110,8 @@ func (phi *Activation) Over(u interval.Interval) interval.Interval {
 
 // Slopes encloses the secant slopes between the points of u, and subdivides it to come close to their true range.
 func (phi *Activation) Slopes(u interval.Interval) interval.Interval {
-	return refine(u, func(u interval.Interval) interval.Interval {
+	const tolerance = 1e-3 // a margin in gain loses as much
+	return refine(u, tolerance, func(u interval.Interval) interval.Interval {
 		_, slope := phi.Enclose(u)
 		return slope
 	})
@@ -147,11 +149,9 @@ func (phi *Activation) signsOfSlope() (signs interval.Interval) {
 }
 
 // refine bounds a function over u by branch and bound (the Moore-Skelboe algorithm), given its enclosure.
-func refine(u interval.Interval, enclosure func(interval.Interval) interval.Interval) interval.Interval {
-	const (
-		maxPieces = 400
-		tolerance = 1e-3 // of the range
-	)
+// The tolerance is a share of the range.
+func refine(u interval.Interval, tolerance float64, enclosure func(interval.Interval) interval.Interval) interval.Interval {
+	const maxPieces = 400
 	type piece struct{ u, y interval.Interval }
 	pieces, seen := []piece{{u, enclosure(u)}}, interval.Empty()
 	for {

@@ -27,13 +27,15 @@ func (a *assembler) weights(x scalar) (row, pooled interval.Box) {
 		weight = interval.Mul(x.factor, weight)
 		if leaf.pool && !leaf.unit {
 			if _, met := a.poolPlaces[leaf]; !met {
-				a.poolPlaces[leaf], a.pools, pooled = len(pooled), append(a.pools, leaf), append(pooled, interval.Point(0))
+				a.poolPlaces[leaf] = len(pooled)
+				a.pools, pooled = append(a.pools, leaf), append(pooled, interval.Point(0))
 			}
 			pooled[a.poolPlaces[leaf]] = interval.Add(pooled[a.poolPlaces[leaf]], weight)
 			return
 		}
 		if leaf.column < 0 {
-			leaf.column, a.units, row = len(row), append(a.units, leaf), append(row, interval.Point(0))
+			leaf.column = len(row)
+			a.units, row = append(a.units, leaf), append(row, interval.Point(0))
 		}
 		row[leaf.column] = interval.Add(row[leaf.column], weight)
 	})
@@ -46,7 +48,8 @@ func (r *reader) assemble() (*Network, error) {
 	rows, pooled := make([]interval.Box, n), make([]interval.Box, n)
 	for i, rate := range r.rates {
 		rows[i], pooled[i] = a.weights(rate)
-		if net.Constant = append(net.Constant, rate.offset); max(len(a.units), len(a.pools)) > MaxSize {
+		net.Constant = append(net.Constant, rate.offset)
+		if max(len(a.units), len(a.pools)) > MaxSize {
 			return nil, errTooLarge
 		}
 	}
@@ -56,7 +59,8 @@ func (r *reader) assemble() (*Network, error) {
 			return nil, errTooLarge
 		}
 	}
-	if slices.ContainsFunc(slices.Concat(rows, pooled, []interval.Box{net.Constant}), func(row interval.Box) bool { return !row.Bounded() }) {
+	coefficients := slices.Concat(rows, pooled, []interval.Box{net.Constant})
+	if slices.ContainsFunc(coefficients, func(row interval.Box) bool { return !row.Bounded() }) {
 		return nil, errors.New("a coefficient of the rates is not finite")
 	}
 	m := max(len(a.units), 1)

@@ -113,7 +113,8 @@ func (r *relaxation) branch(box []span, open, small *[][]span) {
 	default:
 		u, other := box[j], slices.Clone(box)
 		k := u.cut()
-		box[j], other[j] = span{u.lo, u.strips[k].start, u.strips[:k], u.finer}, span{u.strips[k].start, u.hi, u.strips[k:], u.finer}
+		box[j] = span{u.lo, u.strips[k].start, u.strips[:k], u.finer}
+		other[j] = span{u.strips[k].start, u.hi, u.strips[k:], u.finer}
 		*open = append(*open, box, other)
 	}
 }
@@ -162,7 +163,8 @@ func (s *Search) Run(ctx context.Context, budget, most int) (candidates []interv
 				}
 				box, before := stack[len(stack)-1], len(found[i])
 				stack = stack[:len(stack)-1]
-				if r.branch(box, &stack, &found[i]); len(found[i]) > before && kept.Add(1) > int64(most) {
+				r.branch(box, &stack, &found[i])
+				if len(found[i]) > before && kept.Add(1) > int64(most) {
 					return errUnfinished
 				}
 			}

@@ -75,7 +75,8 @@ func sum(parts ...scalar) scalar {
 			q.argument = q
 		}
 	}
-	if q.markPools(); q.argument.column < 0 {
+	q.markPools()
+	if q.argument.column < 0 {
 		q.keepWhole() // no leak term can be part of it, as one is of -v + tanh(v)
 	}
 	return scalar{q, interval.Point(1), offset}
