@@ -206,6 +206,9 @@ func (c *catalogue) points(ctx context.Context) []Point {
 			points[i], f = c.switches.project(ctx, c.field, p), c.switches.original
 		}
 	}
+	if c.switches != nil {
+		points = f.withoutTwins(points)
+	}
 	if f.periods != nil {
 		points = f.withoutRepeats(points, c.region)
 	}

@@ -110,3 +110,10 @@ func TestADelayUnsettlesARestAtItsCriticalValue(t *testing.T) {
 		t.Errorf("got %s; %s", described(r), r.Reason)
 	}
 }
+
+func TestARestOnACornerOfATableIsListedOnce(t *testing.T) {
+	sys := seeded(1, "n: 1", "v': -v + 0.9*interp(sum(v), [-1, 0, 1], [-1, 0, 0.5])", "")
+	if r := must(Find(t.Context(), sys, nil)); len(r.Points) != 1 {
+		t.Errorf("got %+v", r.Points)
+	}
+}

@@ -300,3 +300,15 @@ func combine(basis mat.Matrix, weights []complex128) []complex128 {
 	}
 	return v
 }
+
+// withoutTwins drops each unproven point that repeats an earlier one, from which it differed only in its switches.
+func (f *Field) withoutTwins(points []Point) []Point {
+	kept := []Point{}
+	for _, p := range points {
+		isTwin := func(q Point) bool { return f.distance(p.State, q.State) < same }
+		if p.Proven || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}

@@ -36,7 +36,7 @@ type escapeSearch struct {
 func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radius float64, others [][]float64, middle []float64) []float64 {
 	const mostOthers, randomRays, widest = 6, 4, 10
 	e := &escapeSearch{simulator: r, centre: p.State, inner: radius, slow: r.timescale(p.State), distance: widest * floats.Norm(r.scale, 2)}
-	if p.Stability == equilibrium.Stable {
+	if p.Stability == equilibrium.Stable && len(p.Eigenvalues) > 0 { // a rest on switches may have none
 		e.slow = -1 / real(p.Eigenvalues[0])
 	}
 	others = slices.DeleteFunc(slices.Clone(others), func(x []float64) bool { return r.same(x, p.State) })

@@ -186,3 +186,10 @@ func TestActivationsThatRepeatTheirArgumentGetAMargin(t *testing.T) {
 		}
 	}
 }
+
+func TestARestOnASwitchIsAnalysed(t *testing.T) {
+	a, err := Analyze(t.Context(), typed(t, 0, 1, "I: 0.5", "-v + I - sign(v)"), nil)
+	if err != nil || len(a.Regions) != 1 || a.Regions[0].Escape != nil || a.Global.Counterexample != nil {
+		t.Errorf("got %+v, %v", a, err)
+	}
+}

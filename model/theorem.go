@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -57,14 +58,22 @@ func (t Theorem) Holds() bool {
 }
 
 // Theorems returns those of the system's family. Any about the energy are left out if the user gave another.
-// A system that depends on time, or has noise or delays, has none.
+// A system that depends on time, or has noise or delays, has none. Nor has one that redefines a built-in function.
 func (s *System) Theorems() []Theorem {
 	family, ok := s.Family.(Provable)
-	if !ok || s.source == nil || s.Noisy() || !s.Autonomous() || len(s.Delays) > 0 {
+	if !ok || s.source == nil || s.Noisy() || !s.Autonomous() || len(s.Delays) > 0 || s.source.hidesBuiltin() {
 		return nil
 	}
 	derived := s.Energy != nil && s.written[s.Energy] == nil || slices.ContainsFunc(s.Rates(), func(rate *expr.Node) bool { return s.written[rate] == nil })
 	return slices.DeleteFunc(family.Theorems(s), func(t Theorem) bool {
 		return derived || t.Conclusion != Contracts && !s.source.Energy.IsZero()
+	})
+}
+
+// hidesBuiltin reports whether the spec gives its own meaning to a name that a family's equations may use.
+func (spec *Spec) hidesBuiltin() bool {
+	return Find(spec.Parameters, "pi") != nil || slices.ContainsFunc(spec.functions(), func(d Def) bool {
+		call := parseHeading(d).name + "("
+		return slices.ContainsFunc(expr.Manual(), func(signature string) bool { return strings.HasPrefix(signature, call) })
 	})
 }

@@ -21,3 +21,10 @@ func TestProofsFollowTheValuesOfOpenInputs(t *testing.T) {
 		}
 	}
 }
+
+func TestAFamilyWhoseActivationIsRedefinedHasNoTheorem(t *testing.T) {
+	spec := model.Spec{Family: additive.Family{}, Parameters: model.Defs("W: 0.1*eye(4)"), Equations: model.Defs("tanh(u): 30*atan(u)")}
+	if r := must(Find(t.Context(), must(spec.Build()), nil)); !r.Complete || len(r.Points) != 81 {
+		t.Errorf("%d equilibria; %s", len(r.Points), r.Reason)
+	}
+}
