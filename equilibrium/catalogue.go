@@ -201,12 +201,12 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	if ctx.Err() != nil {
 		return nil
 	}
-	for i, p := range points {
-		if c.switches != nil {
-			points[i], f = c.switches.project(ctx, c.field, p), c.switches.original
+	if s := c.switches; s != nil {
+		points = slices.DeleteFunc(points, func(p Point) bool { return p.Isolated && !s.sidesOppose(c.field, p.State) })
+		for i, p := range points {
+			points[i] = s.project(ctx, c.field, p)
 		}
-	}
-	if c.switches != nil {
+		f = s.original
 		points = f.withoutTwins(points)
 	}
 	if f.periods != nil {

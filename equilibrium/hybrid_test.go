@@ -117,3 +117,14 @@ func TestARestOnACornerOfATableIsListedOnce(t *testing.T) {
 		t.Errorf("got %+v", r.Points)
 	}
 }
+
+func TestASwitchAtWhichTheRatesDoNotTurnIsNoRest(t *testing.T) {
+	for equations, want := range map[string]int{
+		"v': -v + 0.3*atan2(v, -1)":                          3,
+		"v': -v + 1 - 8*(v > 0)*(1 - (v > 0)) + 0.1*(v > 0)": 1,
+	} {
+		if r := must(Find(t.Context(), seeded(1, "n: 1", equations, ""), nil)); len(r.Points) != want {
+			t.Errorf("%s: got %+v", equations, r.Points)
+		}
+	}
+}

@@ -187,6 +187,39 @@ func (s *switches) narrow(box interval.Box) bool {
 	return true
 }
 
+// undecided returns the places of the switches that an extended state lies on.
+func (s *switches) undecided(z []float64) (places []int) {
+	for i := s.original.size; i < len(z); i++ {
+		if 0 < z[i] && z[i] < 1 {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// sidesOppose reports whether each rate has both signs, or is 0, on the sides of the switches that z lies on. Where a
+// switch enters the rates twice, as in if(c, a, b)/if(c, b, a), they may vanish at a value of it that no run takes.
+func (s *switches) sidesOppose(extended *Field, z []float64) bool {
+	const mostSwitches = 12 // the sides double with each
+	places := s.undecided(z)
+	if len(places) == 0 || len(places) > mostSwitches {
+		return true
+	}
+	var rates interval.Box
+	side := slices.Clone(z)
+	for bits := range 1 << len(places) {
+		for k, i := range places {
+			side[i] = float64(bits >> k & 1)
+		}
+		here := interval.At(extended.rateAt(side)[:s.original.size])
+		if rates == nil {
+			rates = here
+		}
+		rates = rates.Hull(here)
+	}
+	return !rates.Grown(fine, extended.rateSizes(z, coarse)).ExcludesZero()
+}
+
 // project turns an equilibrium of the extended field into one of the original.
 func (s *switches) project(ctx context.Context, extended *Field, p Point) Point {
 	f := s.original
@@ -219,12 +252,7 @@ func (s *switches) classifySliding(p *Point, extended *Field, z []float64) {
 	n := s.original.size
 	var jacobian mat.Dense
 	extended.Jacobian(&jacobian, z)
-	var sliding []int
-	for i := n; i < len(z); i++ {
-		if 0 < z[i] && z[i] < 1 {
-			sliding = append(sliding, i)
-		}
-	}
+	sliding := s.undecided(z)
 	k := len(sliding)
 	if k == 0 || k > n {
 		return
@@ -301,12 +329,12 @@ func combine(basis mat.Matrix, weights []complex128) []complex128 {
 	return v
 }
 
-// withoutTwins drops each unproven point that repeats an earlier one, from which it differed only in its switches.
+// withoutTwins drops each point that repeats an earlier one, from which it differed only in its switches.
 func (f *Field) withoutTwins(points []Point) []Point {
 	kept := []Point{}
 	for _, p := range points {
 		isTwin := func(q Point) bool { return f.distance(p.State, q.State) < same }
-		if p.Proven || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
+		if p.Proven && !p.Sliding || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
 			kept = append(kept, p)
 		}
 	}
