@@ -35,14 +35,25 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// expect waits until the page is at rest and an expression holds.
+// expect waits until the page is at rest and an expression holds. An error may only mean that a page is still loading.
 func (p *tab) expect(expression string) {
 	p.Helper()
-	check := fmt.Sprintf(`() => { %s return document.body.ariaBusy === "false" && Boolean(%s) }`, helpers, expression)
-	if _, err := chromedp.Run(p.ctx, chromedp.PollFunction[bool](check, chromedp.WithPollingInterval(20*time.Millisecond))); err != nil {
-		text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("location.hash + document.body.innerText"))
-		p.Fatalf("%s: %v, on the page %q", expression, err, text)
+	check := fmt.Sprintf(`{ %s !window.leaving && document.body.ariaBusy === "false" && Boolean(%s) }`, helpers, expression)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool](check))
+		if holds {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.Fatalf("%s: %v, on the page %q", expression, err, p.text("location.hash + document.body.innerText"))
+		}
 	}
+}
+
+// leave goes to a new page, and keeps expect from taking the old one for it.
+func (p *tab) leave(to chromedp.Action[chromedp.Void]) {
+	p.run("window.leaving = true")
+	p.do(to)
 }
 
 // at returns the pixel that lies a share of the way across an element and down it.

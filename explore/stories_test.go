@@ -150,7 +150,7 @@ func paintingCues(p *tab) {
 	p.expect(`says("#command", "v=[1,1,0,")`)
 	p.keys("[type=range][name=shown]", kb.ArrowLeft)
 	p.expect(`says("#outcome", "pattern 1, with every neuron right") && says("#restore", "my cue") && location.hash.includes("shelved")`)
-	p.do(chromedp.Reload())
+	p.leave(chromedp.Reload())
 	p.expect(`says("#outcome", "pattern 1")`)
 	p.press("#restore")
 	p.expect(`says("#outcome", "pattern 3") && says("#command", "v=[1,1,0,")`)
@@ -176,12 +176,12 @@ func reloading(p *tab) {
 	p.click(area, 0.2, 0.3, chromedp.ClickCount(2))
 	p.expect(`count("#runs g") == 2 && location.hash.includes("set=gain:2&window=") && location.hash.includes("runs=initial~")`)
 	before := p.text(view)
-	p.do(chromedp.Reload())
+	p.leave(chromedp.Reload())
 	p.expect(fmt.Sprintf(`%s == %q`, view, before))
 	p.keys("#duration", "-3\r")
 	p.expect(`one("#duration").value == 30`)
 
-	p.do(chromedp.Navigate(p.url + "/?typed#set=gain:3;gone:1&window=1;x&runs=initial~v[0]:0.5;v[1]:0.1/backward"))
+	p.leave(chromedp.Navigate(p.url + "/?typed#set=gain:3;gone:1&window=1;x&runs=initial~v[0]:0.5;v[1]:0.1/backward"))
 	p.expect(`number("gain") == 3 && says("#notice", "window") && count("#runs g") == 2 && !says("#view-error", "")`)
 	p.press("#keys")
 	p.expect(`says("#help", "Delete")`)
@@ -225,7 +225,7 @@ func keepingColours(p *tab) {
 	p.expect(fmt.Sprintf(`says("#fates", "100%%") && colour("(0.") == %q`, orange))
 	p.set("gain", "2")
 	p.expect(fmt.Sprintf(`says("#fates", "(0.74, 0.74), 100%%") && colour("(0.") == %q && location.hash.includes("gain:2")`, orange))
-	p.do(chromedp.Reload())
+	p.leave(chromedp.Reload())
 	p.expect(fmt.Sprintf(`colour("(0.") == %q`, orange))
 }
 
@@ -305,7 +305,7 @@ func pickingInTheDiagram(p *tab) {
 	p.click(frame, 0.3, 0.5-0.7071/1.5538/2.4)
 	p.expect(`says("#pointed", "unstable cycle, period 6.283") && Math.abs(number("mu") + 0.75) < 0.1 && location.hash.includes("/6.283")`)
 	p.expect(`Math.abs(box("#runs g:last-child .run").width - box("#orbits .unstable-cycle").width) < 3`)
-	p.do(chromedp.Reload())
+	p.leave(chromedp.Reload())
 	p.expect(ready + `count(".crossing") == 5 && count("#runs g") == 2`)
 }
 
