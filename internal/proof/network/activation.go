@@ -80,7 +80,7 @@ func (phi *Activation) Enclose(u interval.Interval) (value, slope interval.Inter
 	if slope.IsEmpty() {
 		return value, interval.Unknown()
 	}
-	if !u.Bounded() && u.Mig() > 0 && !(value.Bounded() && slope.Bounded()) {
+	if halfLine, bounded := !u.Bounded() && u.Mig() > 0, value.Bounded() && slope.Bounded(); halfLine && !bounded {
 		far := phi.tails.Over(u)
 		value, slope = interval.Intersect(value, interval.New(far[0].Lo, far[0].Hi)), interval.Intersect(slope, far[1])
 	}
