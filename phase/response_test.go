@@ -35,6 +35,9 @@ func TestResponsesWithClosedForms(t *testing.T) {
 		"sheared": {sheared, ofSheared},
 		"large":   {strings.NewReplacer("*x}", "*x, dz/dt: x - (1 + arange(50))*z}", "0.5}", "0.5, z: zeros(50)}").Replace(sheared), ofSheared},
 		"reset":   {leaky, func(phase float64) float64 { return math.Pow(3, phase) / 1.5 }},
+		"quadratic": {"equations: {dv/dt: v^2 + 0.25}\nevents: [{when: v > 100, set: {v: -100}}]", func(phase float64) float64 {
+			return 4 * math.Pow(math.Cos((2*phase-1)*math.Atan(200)), 2)
+		}},
 		"angle": {"equations: {da/dt: 1 - cos(a) + (1 + cos(a))/4}", func(phase float64) float64 {
 			angle := 2 * math.Atan(-0.5/math.Tan(math.Pi*phase))
 			return 1 / (1 - math.Cos(angle) + (1+math.Cos(angle))/4)
@@ -49,6 +52,24 @@ func TestResponsesWithClosedForms(t *testing.T) {
 				t.Fatalf("%s: the response at %g is %g, want %g", name, at, got, c.want(at))
 			}
 		}
+	}
+}
+
+// The values are the shifts of a later spike after kicks of ±0.001 mV, in runs by SciPy's DOP853.
+func TestTheResponseOfHodgkinAndHuxley(t *testing.T) {
+	t.Parallel()
+	_, r, err := responseOf(t, `
+equations:
+  dV/dt: 10 - 120*m^3*h*(V - 50) - 36*n^4*(V + 77) - 0.3*(V + 54.4)
+  dn/dt: 0.01*(V + 55)/(1 - exp(-(V + 55)/10))*(1 - n) - 0.125*exp(-(V + 65)/80)*n
+  dm/dt: 0.1*(V + 40)/(1 - exp(-(V + 40)/10))*(1 - m) - 4*exp(-(V + 65)/18)*m
+  dh/dt: 0.07*exp(-(V + 65)/20)*(1 - h) - h/(1 + exp(-(V + 35)/10))
+initial: {V: -65, n: 0.32, m: 0.05, h: 0.6}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for quarter, want := range map[int]float64{1: -0.0106597, 2: -0.1919000, 3: 0.4707554} {
+		near(t, "the response", r.Advances.At(quarter*len(r.Phases)/4, 0), want, 1e-6)
 	}
 }
 

@@ -46,7 +46,7 @@ func (c *collocation) partition(of *cycle) (core, passive []int) {
 	isPassive := func(j int) bool {
 		drives := slices.ContainsFunc(core, func(other int) bool { return acts(j, other) })
 		driven := slices.ContainsFunc(core, func(other int) bool { return acts(other, j) })
-		return of.turns[j] == 0 && !(drives && driven)
+		return of.turns[j] == 0 && (!drives || !driven)
 	}
 	for core = vector.Indices(n); len(core) > 1; {
 		at := slices.IndexFunc(core, isPassive)
