@@ -80,7 +80,6 @@ func chord(s step) []float64 { return unit(vector.Difference(s.To.U, s.From.U)) 
 
 // rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
 func rootWidth(s step, rank int) float64 {
-	const gentle = 100
 	return tolerance / max(steepness(s, rank)/gentle, 1)
 }
 
@@ -120,8 +119,10 @@ func (t *tracker) classify(c crossing) Type {
 	if kind == Fold {
 		kind = t.foldOrBranch(c.within)
 	}
-	const moving = 0.02 // a lesser slope is that of a canard, whose multipliers have signs by chance if it is too stiff
-	if kind != Fold && c.Info.tooStiff() && math.Abs(slope(c.point)) < moving {
+	// On too stiff a mesh, the multipliers of a canard have their signs by chance.
+	const moving = 0.02 // a lesser slope is that of a canard
+	onCanard := math.Abs(slope(c.point)) < moving || steepness(c.within, c.rank) > gentle
+	if kind != Fold && onCanard && c.Info.tooStiff() {
 		return ""
 	}
 	if off < critical || kind == BranchPoint && off < nearSingular {
@@ -174,6 +175,9 @@ func (t *tracker) interpolate(c crossing) *cycle {
 	}
 	return exact
 }
+
+// gentle bounds the steepness away from canards.
+const gentle = 100
 
 // steepness returns how fast the growth of a multiplier changes along a step.
 func steepness(s step, rank int) float64 {
