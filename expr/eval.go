@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 // Eval computes nodes directly in Go, from the flat elements of their
 // variables. It is the reference that compiled code is tested against, and
@@ -72,12 +76,24 @@ var floats = algebra[float64]{
 }
 
 func compute(n *Node, args [][]float64) []float64 {
-	if n.Op != OpCall {
+	if n.Op != OpCall && !isMatrixProduct(n) {
 		return evaluate(n, args, floats)
 	}
 	out := allocate[float64](n.Shape)
-	n.Routine.Run(out, args)
+	if n.Op == OpCall {
+		n.Routine.Run(out, args)
+	} else {
+		rows, inner, columns := n.Shape[0], n.Args[1].Shape[0], n.Shape[1]
+		mat.NewDense(rows, columns, out).Mul(mat.NewDense(rows, inner, args[0]), mat.NewDense(inner, columns, args[1]))
+	}
 	return out
+}
+
+// isMatrixProduct recognises what [MatMul] makes of two matrices, if it is large enough for gonum to be faster.
+func isMatrixProduct(n *Node) bool {
+	const large = 1 << 20
+	return n.Op == OpDot && n.Axis == 1 && len(n.Shape) == 2 && len(n.Args[1].Shape) == 2 && n.Args[1].Shape[1] == n.Shape[1] &&
+		n.Args[0].Shape.Equal(Shape{n.Shape[0], n.Args[1].Shape[0], 1}) && n.Operations() >= large
 }
 
 // evaluate defines every array operation, for any kind of element.

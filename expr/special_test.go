@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -29,5 +30,14 @@ func TestSpecialFunctionsAndTheirSlopes(t *testing.T) {
 				t.Fatalf("%s at %v: got %v, want %v with slope %v", text, x, got, want(x), slope)
 			}
 		}
+	}
+}
+
+func TestALargeMatrixProduct(t *testing.T) {
+	a, b := Var("a", Shape{100, 200}), Var("b", Shape{200, 60})
+	ramp := map[*Node][]float64{a: Positions(a.Shape).Data, b: slices.Repeat([]float64{1, 2}, 6000)}
+	// Row 1 of a holds 200 to 399, and the odd columns of b hold 2.
+	if got := Eval(ramp, MatMul(a, b))[0].Row(1).Data[59]; got != 200*599 {
+		t.Errorf("got %v", got)
 	}
 }

@@ -56,7 +56,7 @@ func TestFalseClaimsFail(t *testing.T) {
 }
 
 // claims requires Starlark expressions over the JSON result r to hold. They may use the functions in testdata/claims.star.
-func (o outcome) claims(claims ...string) outcome {
+func (o outcome) claims(claims ...string) {
 	o.t.Helper()
 	for _, claim := range claims {
 		if holds, err := o.evaluate(claim); err != nil {
@@ -65,7 +65,6 @@ func (o outcome) claims(claims ...string) outcome {
 			o.t.Errorf("%s does not hold in %.2000s", claim, o.stdout)
 		}
 	}
-	return o
 }
 
 var claimFunctions = must(starlark.ExecFileOptions(&syntax.FileOptions{Recursion: true}, &starlark.Thread{},
