@@ -61,7 +61,7 @@ func TestSnippetsRun(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("needs bash")
 	}
-	block := regexp.MustCompile("(?ms)^```(sh|yaml)\n((?:# (\\S+\\.yaml)\n)?.*?)^```$")
+	block := regexp.MustCompile("(?ms)^```(sh|yaml)\n((?:# (\\S+\\.yaml)\\b)?.*?)^```$")
 	eachPage(t, func(t *testing.T, _, text string) {
 		t.Parallel()
 		folder := t.TempDir()
