@@ -1,7 +1,6 @@
 package phase_test
 
 import (
-	"math"
 	"strings"
 	"testing"
 
@@ -35,7 +34,8 @@ func TestCyclesThatPassCloseToSaddles(t *testing.T) {
 	t.Parallel()
 	b := fromInitial(t, system(t, eight, "m = -1e-6", "x = 0.5"))
 	requireKinds(t, b, phase.LimitCycle)
-	near(t, "the period", b.Attractors[0].Period, math.Log(16/1e-6), 1e-4) // that of the well just below its rim
+	// The cycle is the level H = m, whose period is the elliptic integral π√2 / AGM(√(1 - s), √(1 + s)) with s = √(1 + 4m).
+	near(t, "the period", b.Attractors[0].Period, 16.5881092213, 1e-6)
 
 	// The prey of Rosenzweig and MacArthur's model all but dies out in each turn.
 	b = fromInitial(t, system(t, "x' = x*(1 - x/30) - x*y/(1 + x); y' = y*(x/(1 + x) - 0.3)", "", "x = 1; y = 1"))
