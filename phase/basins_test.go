@@ -117,6 +117,7 @@ func TestKinds(t *testing.T) {
 		"torus":           {system(t, twoClocks, "w = sqrt(2)", "x = 0.1; u = 2"), phase.Torus, 0},
 		"ghost":           {system(t, "x' = (x^2 + 1e-10)*(1 - x)", "", "x = -1"), phase.FixedPoint, 0},
 		"very stiff":      {system(t, "x' = -1e13*x; y' = 1 - y", "", "x = 1; y = -2"), phase.FixedPoint, 0},
+		"plateaus":        {system(t, "x' = (0.3 - x)*exp(-(x - 0.3)^2) + (0.7 - x)*exp(-(x - 0.7)^2); y' = -y*exp(-y^2)", "", "x = 6; y = 9"), phase.FixedPoint, 0},
 		"cubic":           {system(t, "x' = -x^3; y' = -y", "", "x = 1; y = 1"), phase.FixedPoint, 0},
 		"slow units":      {system(t, "x' = 1e-7*y; y' = 1e-7*((1 - x^2)*y - x)", "", "x = 1"), phase.LimitCycle, 6.6632868593e7},
 		"forty states":    {system(t, "q = 1 - x^2 - y^2; x' = q*x - y; y' = q*y + x; v' = x - linspace(0.1, 4, 38)*v", "", "x = 2; v = zeros(38)"), phase.LimitCycle, 2 * math.Pi},
@@ -131,6 +132,9 @@ func TestKinds(t *testing.T) {
 				near(t, "the exponent", a.Exponent, 0.9056, 0.03)
 			case "ghost":
 				near(t, "the state", a.State[0], 1, 1e-12)
+			case "plateaus":
+				near(t, "x", a.State[0], 0.5, 1e-9)
+				near(t, "y", a.State[1], 0, 1e-9)
 			case "forty states":
 				near(t, "the multiplier", real(a.Floquet[1]), math.Exp(-0.2*math.Pi), 1e-5)
 			}

@@ -73,8 +73,9 @@ func (c *classifier) trace(x []float64, steps int, stop func(x []float64) bool) 
 // and a slow passage costs little.
 func (c *classifier) fate(x []float64) (Label, Doubt) {
 	began, underflowed := c.spent(), make([]bool, len(x))
+	run := crawl{classifier: c, began: began, limit: c.allowance}
 	for steps := shortestStretch; ; steps = min(2*steps, c.longest) {
-		p, label, err := c.stretch(x, steps, steps > shortestStretch && c.flow.Delayed())
+		p, label, err := run.extend(x, steps)
 		x = p.Last()
 		switch {
 		case regrows(p, underflowed):
@@ -84,7 +85,7 @@ func (c *classifier) fate(x []float64) (Label, Doubt) {
 		case err != nil:
 			return failed(c.flow, x, err)
 		}
-		final := steps == c.longest || 2*(c.spent()-began) > c.allowance
+		final := steps == c.longest || 2*(c.spent()-began) > run.limit
 		if final && c.drifts(p) {
 			return Diverged, ""
 		}

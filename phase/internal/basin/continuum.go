@@ -43,21 +43,24 @@ func (r *rests) project(x []float64, reach, fastest float64) []float64 {
 
 // balances reports whether each rate at x is small beside its own change across the region. In a very stiff system, a
 // run that is well on its way is slow beside the fastest rate too.
-func (r *rests) balances(x []float64) bool {
+func (r *rests) balances(x []float64) bool { return r.flow.Norm(r.imbalance(x)) == 0 }
+
+// imbalance returns the rates at x, with 0 for those that balance.
+func (r *rests) imbalance(x []float64) []float64 {
 	const share = 1e-4
 	rate, generic, diagonal := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 	r.rate(rate, x)
 	if r.flow.Norm(rate) == 0 {
-		return true
+		return rate
 	}
 	r.slope(generic, x, r.generic)
 	r.slope(diagonal, x, r.flow.Unit) // a second direction, as the terms of a slope may cancel along one
 	for i, v := range rate {
-		if !(math.Abs(v) <= share*max(math.Abs(generic[i]), math.Abs(diagonal[i]))) {
-			return false
+		if math.Abs(v) <= share*max(math.Abs(generic[i]), math.Abs(diagonal[i])) {
+			rate[i] = 0
 		}
 	}
-	return true
+	return rate
 }
 
 // onContinuum returns the rest beside x if there are others a stride away, or else nil. The projection of a generic step
