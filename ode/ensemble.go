@@ -43,6 +43,8 @@ type Batch struct {
 	// outcome's ends the run. A run that has failed or stopped gets no further look.
 	Look      func(*Outcome) (until float64)
 	FirstLook float64
+	// Horizon, with Look, is how long runs are expected to last. It tells a stiff run that the implicit method is worth while.
+	Horizon float64
 	// MaxSteps is like [Integrator.MaxSteps].
 	MaxSteps int
 	// Progress, if set, gets the share of the batch that is done, several times a second and from one goroutine at a time.
@@ -209,6 +211,9 @@ func (w *worker) use(ctx context.Context, p *plan) {
 	w.in = p.integrator()
 	w.in.driver.Begin(ctx)
 	w.in.driver.OnWarning, w.in.driver.MaxSteps = w.OnWarning, w.MaxSteps
+	if w.Look != nil {
+		w.in.driver.End = w.in.direction*w.in.start + w.Horizon
+	}
 	if w.OnEvent != nil {
 		w.in.OnEvent = func(lane int, e Event) error { return w.OnEvent(w.runs[lane], e) }
 	}
@@ -260,10 +265,11 @@ func (w *worker) deliver(i int) error {
 
 func (w *worker) outcomeOf(i int) *Outcome {
 	in, l, o := w.in, &w.in.driver.Lanes[i], &w.outcome
-	*o = Outcome{
-		Run: w.runs[i], Slot: w.firstSlot + i, T: in.Time(i), Final: in.driver.Read(o.Final[:0], i, in.program.X...), Measures: in.Measures(o.Measures[:0], i),
-		Firings: l.Firings, Stopped: in.Stopped(i), Failure: in.failure(i), Warnings: l.Warnings, Counts: Counts(l.Counts),
-	}
+	// Field by field, as copying a whole outcome shows in the time of short runs.
+	o.Run, o.Slot, o.T, o.Counts = w.runs[i], w.firstSlot+i, in.Time(i), Counts(l.Counts)
+	o.Final, o.Measures = in.driver.Read(o.Final[:0], i, in.program.X...), in.Measures(o.Measures[:0], i)
+	o.Firings, o.Warnings = l.Firings, l.Warnings
+	o.Stopped, o.Failure, o.Moved = in.Stopped(i), in.failure(i), false
 	return o
 }
 

@@ -43,7 +43,6 @@ type Driver struct {
 
 	p       *kernel.Program
 	origin  float64 // the time of the start
-	repeats int     // of a step kernel between two looks at the lanes, if there are several
 	carried kernel.Variables
 	inGo    func(x []float64, index float64, steps int) // takes strides without a kernel, if that is faster
 
@@ -52,7 +51,7 @@ type Driver struct {
 
 // New returns a driver with idle lanes, for runs that start at a time.
 func New(p *kernel.Program, origin float64) *Driver {
-	d := &Driver{p: p, origin: origin, Looseness: 1, End: math.Inf(-1), repeats: 4, carried: slices.Clone(p.X)}
+	d := &Driver{p: p, origin: origin, Looseness: 1, End: math.Inf(-1), carried: slices.Clone(p.X)}
 	d.values, d.ctx, d.Lanes = p.Engine.NewMachine(), context.Background(), make([]Lane, p.Lanes)
 	for _, m := range p.Measures {
 		d.carried = append(d.carried, m.Value, m.Duration)

@@ -50,6 +50,17 @@ func (m *machine) execute(k kernel.Kernel, repeats int) {
 func (m *machine) get(v kernel.Variable, i int) float64    { return m.values.Scalar(v.Slot, i) }
 func (m *machine) put(v kernel.Variable, i int, x float64) { m.values.SetScalar(v.Slot, i, x) }
 
+// countSet returns in how many of the lanes a scalar is not 0.
+func (m *machine) countSet(v kernel.Variable, lanes int) (count int) {
+	values, _ := m.values.Elements(v.Slot, 0)
+	for _, x := range values[:lanes] {
+		if x != 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func flag(holds bool) float64 {
 	if holds {
 		return 1

@@ -38,35 +38,42 @@ func (d *Driver) launch(i int, once bool) {
 // stepLaunched runs the kernel of each mode in use, and takes back the lanes that wait.
 func (d *Driver) stepLaunched() {
 	var inUse [kernel.Modes]bool
-	d.eachLane(func(_ int, l *Lane) { inUse[l.mode] = inUse[l.mode] || l.stepping })
-	for m, k := range d.p.Step {
-		if inUse[m] && d.p.Strides() {
-			d.execute(k, 1)
-		} else if inUse[m] {
-			d.repeat(k, d.repeats)
+	launched := 0
+	d.eachLane(func(_ int, l *Lane) {
+		if l.stepping {
+			inUse[l.mode], launched = true, launched+1
 		}
-	}
-	tried, waiting := 0, 0
+	})
+	d.runSteps(inUse, launched)
 	d.eachLane(func(i int, l *Lane) {
 		if !l.stepping {
 			return
 		}
-		before := l.tried()
-		moved := d.count(i, l)
-		tried += l.tried() - before
-		if d.get(d.p.Active, i) == 0 {
-			waiting++
+		if moved := d.count(i, l); d.get(d.p.Active, i) == 0 {
 			d.takeBack(i, l, moved)
 		}
 	})
-	d.repeats = bestRepeats(float64(tried) / float64(max(waiting, 1)))
 }
 
-// bestRepeats returns the steps of a round for lanes that come to wait once in so many. A lane then idles
-// for half a round, and each round costs as much as a few steps; the square root makes the sum least.
-func bestRepeats(stepsPerWait float64) int {
-	const roundCost, most = 3, 32
-	return 1 + int(min(math.Sqrt(2*roundCost*stepsPerWait), math.Ceil(stepsPerWait), most))
+// runSteps repeats the kernels until the steps that waiting lanes would miss cost as much as a round, which
+// makes the sum of the two least.
+func (d *Driver) runSteps(inUse [kernel.Modes]bool, launched int) {
+	const roundCost, most = 2, 64 // in steps
+	for taken, missed := 0, 0; taken < most && missed < roundCost*launched; {
+		burst := 1 + taken/4
+		for m, k := range d.p.Step {
+			if inUse[m] && d.p.Strides() {
+				d.execute(k, 1)
+			} else if inUse[m] {
+				d.repeat(k, burst)
+			}
+		}
+		active := d.countSet(d.p.Active, len(d.Lanes))
+		if active == 0 || d.p.Strides() || len(d.Lanes) == 1 {
+			return
+		}
+		taken, missed = taken+burst, missed+burst*(launched-active)
+	}
 }
 
 // count brings a lane's time and counts up to date, and reports whether it took a step.

@@ -110,7 +110,7 @@ func (s *Search) advanceRuns(ctx context.Context, runs []*run, work float64) err
 			}
 			r.label, r.doubt, r.still = e.label, e.doubt, e.still
 			if r.laneWork == 0 && e.label >= Diverged {
-				r.arrival = e.arrival
+				r.arrival, r.duration = e.arrival, e.duration
 			}
 			r.work, r.laneWork = r.work+e.work, r.laneWork+e.work
 		})
@@ -127,11 +127,11 @@ func (c *classifier) timeScale(runs []*run) float64 {
 	return shortest
 }
 
-// learnFrom sets the pace, the patience and the time of the first look by a batch that has been decided.
+// learnFrom sets the pace, the patience, the horizon and the time of the first look by a batch that has been decided.
 func (s *Search) learnFrom(runs []*run) {
 	const margin = 2 // for runs that are slower than any seen
 	s.hits = append(s.hits, make([]int, len(s.known.attractors)-len(s.hits))...)
-	var arrivals []float64
+	var arrivals, durations []float64
 	s.Pace = 0
 	for _, r := range runs {
 		if r.label == Undecided {
@@ -154,8 +154,11 @@ func (s *Search) learnFrom(runs []*run) {
 			}
 		}
 		if r.arrival > 0 {
-			arrivals = append(arrivals, r.arrival)
+			arrivals, durations = append(arrivals, r.arrival), append(durations, r.duration)
 		}
+	}
+	if slices.Sort(durations); len(durations) > 0 {
+		s.horizon = durations[len(durations)*7/8]
 	}
 	// Most runs are to be in a trap at the first look. They are seen no sooner, so if nearly all are, that was too late.
 	if slices.Sort(arrivals); len(arrivals) > 0 && arrivals[len(arrivals)*7/8] > s.firstLook {

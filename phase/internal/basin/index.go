@@ -88,8 +88,8 @@ func (n *index) find(x []float64) Label {
 		}
 		n = near
 	}
-	for _, b := range n.balls {
-		if b.trap.metric.Within(x, b.centre, b.trap.radius) {
+	for i := range n.balls {
+		if b := &n.balls[i]; b.trap.metric.Within(x, b.centre, b.trap.radius) {
 			return b.label
 		}
 	}

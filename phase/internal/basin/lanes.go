@@ -21,8 +21,8 @@ type ending struct {
 	// state is valid only during the call that gets it.
 	state []float64
 	work  float64
-	// arrival is the time at which it was first seen in the trap that caught it.
-	arrival float64
+	// arrival is the time at which it was first seen in the trap that caught it, and duration that at which it ended.
+	arrival, duration float64
 }
 
 // A lane is what is remembered of a run between looks.
@@ -54,7 +54,7 @@ func (s *Search) advance(ctx context.Context, count int, limit float64, start fu
 	}
 	lanes := make([]lane, ensemble.Slots(0))
 	return ensemble.Run(ctx, ode.Batch{
-		Count: count, Start: start, FirstLook: s.firstLook, MaxSteps: 2 * s.flow.Cost.LaneSteps(limit),
+		Count: count, Start: start, FirstLook: s.firstLook, Horizon: s.horizon, MaxSteps: 2 * s.flow.Cost.LaneSteps(limit),
 		Inputs: func(_ int, values []float64) { copy(values, s.flow.Inputs) },
 		Look:   func(o *ode.Outcome) float64 { return a.look(&lanes[o.Slot], o) },
 		Done: func(o *ode.Outcome) error {
@@ -107,8 +107,9 @@ func (a *advance) stops(l *lane, x []float64) bool {
 
 // finish completes the ending of a run.
 func (a *advance) finish(l *lane, o *ode.Outcome) {
-	l.state, l.work = o.Final, a.flow.Cost.OfLane(o.Counts)
+	l.state, l.work, l.duration = o.Final, a.flow.Cost.OfLane(o.Counts), o.T
 	switch {
+	case l.label >= 0 && l.streak > 0: // caught at its last look
 	case o.Failure != nil && o.Failure.Cause != ode.NoProgress:
 		l.label, l.doubt = failed(a.flow, o.Final, o.Failure)
 	case !a.reach.Within(o.Final, a.flow.Region.Min, 1):

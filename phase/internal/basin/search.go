@@ -33,7 +33,8 @@ type Search struct {
 	budget            float64       // what is left of it
 	// firstLook is when a run in an ensemble is first looked at, and patience the work that it is given.
 	firstLook, patience float64
-	hits                []int // of each attractor, among the starts that were decided
+	horizon             float64 // the time by which most such runs have ended
+	hits                []int   // of each attractor, among the starts that were decided
 	decided             int
 }
 
