@@ -75,10 +75,20 @@ func (m *Machine) Append(dst []float64, s Slot, lane int) []float64 {
 }
 
 // Scalar returns a scalar variable.
-func (m *Machine) Scalar(s Slot, lane int) float64 { return m.variable(s)[lane] }
+func (m *Machine) Scalar(s Slot, lane int) float64 {
+	if memory, i := m.memory[simd.Variables], int(s.buffer.Start)+lane; i < len(memory) {
+		return memory[i]
+	}
+	return 0
+}
 
 // SetScalar sets a scalar variable.
-func (m *Machine) SetScalar(s Slot, lane int, x float64) { m.variable(s)[lane] = x }
+func (m *Machine) SetScalar(s Slot, lane int, x float64) {
+	if len(m.memory[simd.Variables]) < s.end {
+		m.reserve(simd.Variables, s.end)
+	}
+	m.memory[simd.Variables][int(s.buffer.Start)+lane] = x
+}
 
 // Run repeats a kernel up to rounds times, and returns how often it did. It ends
 // after the round in which any element of stop, in any lane, is not 0 (or NaN).
