@@ -21,7 +21,7 @@ type ending struct {
 	// state is valid only during the call that gets it.
 	state []float64
 	work  float64
-	// arrival is the time at which it was first seen in the trap that caught it, and duration that at which it ended.
+	// arrival is the time at which it was first seen where it was caught or stopped, and duration that at which it ended.
 	arrival, duration float64
 }
 
@@ -32,6 +32,8 @@ type lane struct {
 	looked   bool
 	last     []float64
 	lastMove float64
+	// lastMoved is the time of the last look that found it further on than its errors.
+	lastMoved float64
 	// The interval to the last look, the steps up to it, and the steps up to the start of the latest streak.
 	interval          float64
 	steps, entrySteps int
@@ -79,7 +81,7 @@ func (a *advance) look(l *lane, o *ode.Outcome) float64 {
 	if l.label != Pending || !a.reach.Within(x, a.flow.Region.Min, 1) {
 		return 0
 	}
-	if l.still = a.stops(l, x); l.still || a.flow.Cost.OfLane(o.Counts) > a.limit {
+	if l.still = a.stops(l, o.T, x); l.still || a.flow.Cost.OfLane(o.Counts) > a.limit {
 		return 0
 	}
 	if !l.looked {
@@ -93,7 +95,7 @@ func (a *advance) look(l *lane, o *ode.Outcome) float64 {
 
 // stops reports whether a run has moved no further than its errors since the last look, and is not speeding up. One with
 // an element that has underflowed can no longer be trusted in a lane.
-func (a *advance) stops(l *lane, x []float64) bool {
+func (a *advance) stops(l *lane, t float64, x []float64) bool {
 	const errorSteps, atOrigin = 10, 1e-9
 	before := l.lastMove
 	l.lastMove = flow.Far
@@ -101,7 +103,11 @@ func (a *advance) stops(l *lane, x []float64) bool {
 		l.lastMove = a.flow.Distance(x, l.last)
 	}
 	l.last = append(l.last[:0], x...)
-	slowed := l.lastMove <= before && before <= errorSteps*float64(a.tolerance)*min(a.flow.Norm(x), 1)+atOrigin
+	noise := errorSteps*float64(a.tolerance)*min(a.flow.Norm(x), 1) + atOrigin
+	if l.lastMove > noise {
+		l.lastMoved = t
+	}
+	slowed := l.lastMove <= before && before <= noise
 	return l.looked && slowed || l.streak == 0 && slices.ContainsFunc(x, underflows)
 }
 
@@ -121,7 +127,7 @@ func (a *advance) finish(l *lane, o *ode.Outcome) {
 	case l.still:
 		r := a.rests.Get().(*rests)
 		r.work = 0
-		l.label, l.arrival = a.known.continuumAt(r, o.Final), o.T
+		l.label, l.arrival = a.known.continuumAt(r, o.Final), l.lastMoved
 		l.work += r.work
 		a.rests.Put(r)
 	}
