@@ -60,7 +60,7 @@ func (d *Driver) stepLaunched() {
 func (d *Driver) runSteps(inUse [kernel.Modes]bool, launched int) {
 	const roundCost, most = 2, 64 // in steps
 	for taken, missed := 0, 0; taken < most && missed < roundCost*launched; {
-		burst := 1 + taken/4
+		burst := 1 + taken/8 // long runs need few looks
 		for m, k := range d.p.Step {
 			if inUse[m] && d.p.Strides() {
 				d.execute(k, 1)
