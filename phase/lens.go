@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,7 +18,7 @@ type Lens struct {
 	Names []string
 	// Note says what kind of view it is, for a caption.
 	Note string
-	// Project returns new coordinates for a flat state. It serves one goroutine, and panics at a wrong length.
+	// Project returns new coordinates for a flat state. Goroutines may call it at once. It panics at a wrong length.
 	Project func(x []float64) []float64
 }
 
@@ -40,7 +41,12 @@ func (f *Flow) Lens(axes ...model.Quantity) (*Lens, error) {
 	if err != nil {
 		return nil, err
 	}
-	lens.Project = func(x []float64) []float64 { return compiled.Append(nil, f.System.Start, x) }
+	var mutex sync.Mutex
+	lens.Project = func(x []float64) []float64 {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return compiled.Append(nil, f.System.Start, x)
+	}
 	return lens, nil
 }
 
