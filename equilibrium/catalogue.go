@@ -177,6 +177,7 @@ func (c *catalogue) vanishes(x []float64) bool {
 // points classifies all that was found, and sorts it by state.
 func (c *catalogue) points(ctx context.Context) []Point {
 	f := c.field
+	f.listing = len(c.roots)+len(c.unproven) > 1
 	points := []Point{}
 	for _, r := range c.roots {
 		x := roundest(r.Tight, r.Tight.Mid())

@@ -41,7 +41,9 @@ func (f *Field) classifyDense(x []float64) Point {
 	slopes := interval.At(j.RawMatrix().Data)
 	for _, y := range f.around(x, adjacent) {
 		if f.Jacobian(&j, y); finite.All(j.RawMatrix().Data) { // x may be at the edge of a domain
-			slopes = slopes.Hull(interval.At(j.RawMatrix().Data))
+			for i, slope := range j.RawMatrix().Data {
+				slopes[i] = interval.Hull(slopes[i], interval.Point(slope))
+			}
 		}
 	}
 	p := f.classify(x, slopes, adjacent)
@@ -87,7 +89,14 @@ func (f *Field) classify(x []float64, slopes interval.Box, distance float64) Poi
 	p := Point{State: slices.Clone(x), Isolated: true, Stability: Undecided, Kind: NonSmooth}
 	var j mat.Dense
 	f.Jacobian(&j, x)
-	switch errs := p.setSpectrum(&j, slopes, 0); {
+	var errs []float64
+	if f.listing && f.size > ManyStates {
+		errs = p.setPlainSpectrum(&j, slopes)
+	}
+	if errs == nil {
+		errs = p.setSpectrum(&j, slopes, 0)
+	}
+	switch {
 	case errs == nil || f.onJump(x):
 	case f.onKink(x, slopes, distance):
 		p.Stability = stabilityAtKink(slopes, f.size)
@@ -135,6 +144,30 @@ func (p *Point) setSpectrum(a *mat.Dense, slopes interval.Box, floor float64) (e
 		errs = append(errs, max(estimate, floor))
 	}
 	return errs
+}
+
+// setPlainSpectrum is setSpectrum with the leading eigenvectors alone. It declines where an eigenvalue's error could
+// change the kind of the point, since the sharp estimate of that needs its left and right vectors.
+func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []float64) {
+	entries := a.RawMatrix().Data
+	if !finite.All(entries) || !slopes.Bounded() {
+		return nil
+	}
+	values, vectors, ok := krylov.Spectrum(a, LeadingVectors)
+	if !ok {
+		return nil
+	}
+	crude := defectiveError(entries, spreadOf(a, slopes), len(values))
+	var neutral bool
+	var fastestTurn float64
+	for _, v := range values {
+		neutral, fastestTurn = neutral || math.Abs(real(v)) <= crude, max(fastestTurn, imag(v))
+	}
+	if neutral || fastestTurn > 0 && fastestTurn <= crude {
+		return nil
+	}
+	p.Eigenvalues, p.Eigenvectors = values, vectors
+	return slices.Repeat([]float64{crude}, len(values))
 }
 
 func column(m *mat.CDense, j int) []complex128 {

@@ -14,6 +14,15 @@ func (f *Field) factorisationCost() float64 {
 	return n*n*n + n*f.evaluationCost()/4
 }
 
+// shortestStepCost is what a singular Jacobian adds to a factorisation, for its singular value decomposition.
+func (f *Field) shortestStepCost() float64 {
+	const perCube = 30
+	if f.size > MaxDense {
+		return 0
+	}
+	return perCube * math.Pow(float64(f.size), 3)
+}
+
 func (f *Field) classificationCost() float64 {
 	const perCube, products = 60, 200
 	return perCube*math.Pow(float64(min(f.size, MaxDense)), 3) + products*f.evaluationCost()

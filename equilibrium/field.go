@@ -19,6 +19,13 @@ import (
 // Jacobian's products with vectors.
 const MaxDense = 200
 
+// In a list of several points with more than ManyStates states, each may have only its first LeadingVectors
+// eigenvectors. All of them would take most of the time, and megabytes for each point.
+const (
+	ManyStates     = 40
+	LeadingVectors = 6
+)
+
 // Field is the compiled rate of an autonomous system, with its derivatives. It serves one goroutine; [Field.Clone]
 // makes another without compiling again. Its methods panic on a slice that does not have the length of the state.
 type Field struct {
@@ -34,12 +41,14 @@ type Field struct {
 	beyond    *field.Function      // nil without thresholds
 	size      int
 	piecewise bool
+	listing   bool      // it classifies the points of a list
 	periods   []float64 // of the angles that wrap, once a region is known
 	work      float64   // of one evaluation
 
 	solver     newton.Solver
 	linear     linearSolver
 	operations float64 // spent on Newton's method so far
+	factorised int     // Jacobians so far
 }
 
 // NewField compiles sys, with its inputs at their defaults. It refuses a system that depends on time or has noise.

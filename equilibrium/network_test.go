@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -224,5 +225,22 @@ func TestARegionWithoutTheOnlyEquilibriumIsProvenEmpty(t *testing.T) {
 	r := must(Find(t.Context(), seeded(1, "n: 50; W: 0.5*normal(n, n)/sqrt(n)", "v': -v + W @ tanh(v) + 3", "v: [-1, 1]"), nil))
 	if !r.Complete || len(r.Points) != 0 {
 		t.Errorf("%d equilibria; %s", len(r.Points), r.Reason)
+	}
+}
+
+func TestAListClassifiesItsPointsAsClassifyDoes(t *testing.T) {
+	sys := seeded(1, "n: 48; u: sign(normal(n)); W: 2*u[:, None]*u/n + 0.3*normal(n, n)/sqrt(n)", "v': -v + W @ tanh(v)", "")
+	result, f := must(Find(t.Context(), sys, nil)), must(NewField(sys))
+	if len(result.Points) != 3 {
+		t.Fatalf("%d equilibria, not two memories and a saddle", len(result.Points))
+	}
+	for _, p := range result.Points {
+		want := f.Classify(t.Context(), p.State)
+		if p.Describe() != want.Describe() || !cmplxs.EqualApprox(p.Eigenvalues, want.Eigenvalues, 1e-10) {
+			t.Errorf("a %s with %v, not a %s with %v", p.Describe(), p.Eigenvalues, want.Describe(), want.Eigenvalues)
+		}
+		if len(p.Eigenvectors) != LeadingVectors || len(want.Eigenvectors) != len(p.State) {
+			t.Errorf("%d eigenvectors in the list, and %d alone", len(p.Eigenvectors), len(want.Eigenvectors))
+		}
 	}
 }

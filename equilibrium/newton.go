@@ -115,6 +115,7 @@ func (l *linearSolver) Linearize(x []float64) bool {
 
 func (l *linearSolver) factorise() bool {
 	l.factorisations--
+	l.field.factorised++
 	l.field.operations += l.field.factorisationCost()
 	return l.factorisations >= 0 && l.dense.Linearize(l.at)
 }

@@ -10,7 +10,8 @@ type Point struct {
 	Error  []float64
 	// Eigenvalues of the Jacobian fall by real part, and Eigenvectors[k], of length 1, belongs to Eigenvalues[k].
 	// For more than [MaxDense] states they are the leading ones only, and with delays the rightmost characteristic
-	// roots. On a switch they are those of the flow along it.
+	// roots. On a switch they are those of the flow along it. In a list, the vectors may end after [LeadingVectors];
+	// [Near] and [Field.Classify] give one for each eigenvalue.
 	Eigenvalues  []complex128
 	Eigenvectors [][]complex128
 	Stability    Stability

@@ -72,7 +72,7 @@ func (d *descent) step() bool {
 	const memory, sufficient, shortest = 8, 1e-4, 1e-8
 	direction, x := d.direction(), make([]float64, len(d.x))
 	slope := floats.Dot(direction, d.here[1:])
-	var there []float64
+	there := make([]float64, len(d.here))
 	for length := 1.0; ; length /= 3 {
 		if length < shortest {
 			return false

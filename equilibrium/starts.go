@@ -24,8 +24,12 @@ const (
 	fewestStarts, fewestVisits = 192, 4
 	// searchOperations is its budget, about twenty seconds of one core, including the eigenvalues of what it finds.
 	searchOperations = 1e11
-	maxStarts        = 50_000
-	maxSlowPoints    = 20
+	// A set of equilibria rules out a full list, and each start may reach another member. The search then only takes
+	// a sample, within these bounds.
+	sampleOperations, sampleStarts = searchOperations / 20, 4 * fewestStarts
+
+	maxStarts     = 50_000
+	maxSlowPoints = 20
 )
 
 // A multistart searches for equilibria and slow points from many starts.
@@ -142,10 +146,10 @@ func (m *multistart) seenEnough(ctx context.Context) bool {
 	if unanimous := len(m.known) == 1 && m.known[0].visits == m.count; unanimous && m.count > startsAtOnce && m.forms.globallyStable(ctx) {
 		return true
 	}
-	rare := slices.ContainsFunc(m.known, func(v visited) bool { return v.visits < fewestVisits })
-	if len(m.members) > 0 { // each start may reach another member of a set
-		rare = m.count < 4*fewestStarts
+	if len(m.members) > 0 {
+		return m.count >= sampleStarts || m.count > startsAtOnce && m.spent > sampleOperations
 	}
+	rare := slices.ContainsFunc(m.known, func(v visited) bool { return v.visits < fewestVisits })
 	return m.spent > searchOperations || m.count >= fewestStarts && !rare
 }
 
@@ -225,7 +229,11 @@ func (m *multistart) record(ctx context.Context, o outcome) {
 		return
 	}
 	before := len(m.roots) + len(m.unproven)
-	if m.add(ctx, o.x); len(m.roots)+len(m.unproven) > before {
+	operations, factorised := f.operations, f.factorised
+	if m.add(ctx, o.x) == member { // its dimension took many steps with singular Jacobians
+		m.spent += f.operations - operations + float64(f.factorised-factorised)*f.shortestStepCost()
+	}
+	if len(m.roots)+len(m.unproven) > before {
 		m.known, m.spent = append(m.known, visited{o.x, 1}), m.spent+f.classificationCost()
 	}
 }

@@ -172,7 +172,6 @@ func (j *job) nameRegion(r equilibrium.Region) string {
 
 // equilibria returns points as JSON.
 func (j *job) equilibria(points []equilibrium.Point) []object {
-	const manyStates, fewVectors = 40, 6
 	objects := make([]object, len(points))
 	for i, p := range points {
 		var unstable any
@@ -180,8 +179,8 @@ func (j *job) equilibria(points []equilibrium.Point) []object {
 			unstable = count
 		}
 		vectors := p.Eigenvectors
-		if len(p.State) > manyStates && len(points) > 1 { // all of them would be megabytes for each point
-			vectors = vectors[:min(len(vectors), fewVectors)]
+		if len(p.State) > equilibrium.ManyStates && len(points) > 1 {
+			vectors = vectors[:min(len(vectors), equilibrium.LeadingVectors)]
 		}
 		objects[i] = object{
 			{"state", j.state(p.State)}, {"stability", p.Stability}, {"kind", p.Kind}, {"isolated", p.Isolated}, {"proven", p.Proven},

@@ -21,6 +21,8 @@ type arnoldi struct {
 	apply   Operator
 	basis   [][]float64
 	columns [][]float64
+	// onePass lets the basis lose some orthogonality, which does GMRES no harm (Paige, Rozložník and Strakoš 2006).
+	onePass bool
 }
 
 // push orthonormalises w against the basis and appends it. It returns the coordinates of w, whose last is 0 if w was
@@ -33,6 +35,10 @@ func (a *arnoldi) push(w []float64) []float64 {
 			c := floats.Dot(v, w)
 			floats.AddScaled(w, -c, v)
 			h[i] += c
+		}
+		const nearlyInSpan = 1e-4 // which takes the second pass to decide
+		if a.onePass && math.Sqrt(floats.Dot(w, w)) > nearlyInSpan*before {
+			break
 		}
 	}
 	if after := floats.Norm(w, 2); after > 1e-13*before {
@@ -55,7 +61,7 @@ func (a *arnoldi) extend() []float64 {
 // Solve sets x to an approximate solution of A x = b by GMRES. It stops when the residual has fallen by the factor
 // tolerance, or after the given number of products, and reports whether it was the first.
 func Solve(x []float64, apply Operator, b []float64, tolerance float64, products int) (converged bool) {
-	a := arnoldi{apply: apply}
+	a := arnoldi{apply: apply, onePass: true}
 	g := a.push(slices.Clone(b))
 	target := tolerance * g[0]
 	var cos, sin []float64

@@ -1,0 +1,149 @@
+package krylov
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/gonum"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Spectrum returns all eigenvalues of a finite matrix, by falling real part, and the unit eigenvectors of the first
+// count. It takes a fraction of the time of [Eigen], which serves where it fails: as a rule because one of those
+// eigenvalues is repeated, so that inverse iteration would find the same vector twice.
+func Spectrum(a *mat.Dense, count int) (values []complex128, vectors [][]complex128, ok bool) {
+	const distinct = 1e-9 // of the norm, and far more than the error of a shift
+	const tries = 3       // a start may be nearly orthogonal to the left eigenvector
+	h, random := reduce(a), rand.New(rand.NewPCG(1, 1))
+	if values = h.eigenvalues(); values == nil {
+		return nil, nil, false
+	}
+	for k, value := range values[:min(count, len(values))] {
+		repeats := func(other complex128) bool { return cmplx.Abs(other-value) <= distinct*h.norm }
+		if slices.ContainsFunc(values[:k], repeats) {
+			return nil, nil, false
+		}
+		var vector []complex128
+		if k > 0 && value == cmplx.Conj(values[k-1]) {
+			for _, z := range vectors[k-1] {
+				vector = append(vector, cmplx.Conj(z))
+			}
+		}
+		for try := 0; vector == nil || !isEigenpair(a, value, vector); try++ {
+			if try == tries {
+				return nil, nil, false
+			}
+			vector = h.restore(h.inverseIteration(value, random))
+		}
+		vectors = append(vectors, vector)
+	}
+	return values, vectors, true
+}
+
+func parts(v []complex128) (re, im []float64) {
+	return cmplxs.Real(make([]float64, len(v)), v), cmplxs.Imag(make([]float64, len(v)), v)
+}
+
+func isEigenpair(a *mat.Dense, value complex128, vector []complex128) bool {
+	const rounding = 1e-12
+	re, im := parts(vector)
+	residual := make([]complex128, len(vector))
+	for i, z := range vector {
+		residual[i] = complex(floats.Dot(a.RawRowView(i), re), floats.Dot(a.RawRowView(i), im)) - value*z
+	}
+	return cmplxs.Norm(residual, 2) <= rounding*mat.Norm(a, math.Inf(1))
+}
+
+// A hessenberg is a balanced matrix in upper Hessenberg form, with the reflectors below it as LAPACK keeps them.
+type hessenberg struct {
+	gonum.Implementation
+	n, low, high          int
+	entries, balance, tau []float64
+	norm                  float64
+}
+
+func reduce(a *mat.Dense) *hessenberg {
+	n, _ := a.Dims()
+	h := &hessenberg{n: n, entries: mat.DenseCopyOf(a).RawMatrix().Data, balance: make([]float64, n), tau: make([]float64, n-1)}
+	h.low, h.high = h.Dgebal(lapack.PermuteScale, n, h.entries, n, h.balance)
+	h.norm = h.Dlange(lapack.MaxRowSum, n, n, h.entries, n, nil)
+	h.Dgehd2(n, h.low, h.high, h.entries, n, h.tau, make([]float64, n))
+	return h
+}
+
+// eigenvalues uses the double-shift QR algorithm, since the blocked one gains only on far larger matrices.
+func (h *hessenberg) eigenvalues() (sorted []complex128) {
+	n := h.n
+	re, im := make([]float64, n), make([]float64, n)
+	if h.Dlahqr(false, false, n, 0, n-1, slices.Clone(h.entries), n, re, im, 0, 0, nil, 1) != 0 {
+		return nil
+	}
+	values := cmplxs.Complex(make([]complex128, n), re, im)
+	for _, k := range Order(values) {
+		sorted = append(sorted, values[k])
+	}
+	return sorted
+}
+
+// inverseIteration returns an eigenvector of the Hessenberg matrix. One step is enough, with a shift that is right to
+// rounding (Peters and Wilkinson 1971). It eliminates by columns from the last row up, so that it keeps only two.
+func (h *hessenberg) inverseIteration(shift complex128, random *rand.Rand) []complex128 {
+	n := h.n
+	load := func(dst []complex128, j int) {
+		for i := range min(j+2, n) {
+			dst[i] = complex(h.entries[i*n+j], 0)
+		}
+		dst[j] -= shift
+	}
+	x, factors, swapped := make([]complex128, n), make([]complex128, n), make([]bool, n)
+	for i := range x {
+		x[i] = complex(h.norm*random.NormFloat64(), 0)
+	}
+	left, right := make([]complex128, n), make([]complex128, n)
+	load(right, n-1)
+	for j := n - 1; j > 0; j-- {
+		load(left, j-1)
+		if swapped[j] = cmplx.Abs(left[j]) > cmplx.Abs(right[j]); swapped[j] {
+			left, right = right, left
+		}
+		pivot := h.nonzero(right[j])
+		factors[j], x[j] = left[j]/pivot, x[j]/pivot
+		cmplxs.AddScaled(left[:j], -factors[j], right[:j])
+		cmplxs.AddScaled(x[:j], -x[j], right[:j])
+		left, right = right, left
+	}
+	x[0] /= h.nonzero(right[0])
+	for j := 1; j < n; j++ {
+		if x[j] -= factors[j] * x[j-1]; swapped[j] {
+			x[j], x[j-1] = x[j-1], x[j]
+		}
+	}
+	return x
+}
+
+// nonzero replaces a pivot that is lost in rounding.
+func (h *hessenberg) nonzero(pivot complex128) complex128 {
+	if least := 0x1p-52 * h.norm; cmplx.Abs(pivot) < least {
+		return complex(least, 0)
+	}
+	return pivot
+}
+
+// restore undoes the reduction on a vector, and gives it length 1 with its largest element positive.
+func (h *hessenberg) restore(v []complex128) []complex128 {
+	re, im := parts(v)
+	for _, part := range [][]float64{re, im} {
+		h.Dormhr(blas.Left, blas.NoTrans, h.n, 1, h.low, h.high, h.entries, h.n, h.tau, part, 1, make([]float64, 1), 1)
+		h.Dgebak(lapack.PermuteScale, lapack.EVRight, h.n, h.low, h.high, h.balance, 1, part, 1)
+	}
+	cmplxs.Complex(v, re, im)
+	cmplxs.Scale(1/cmplxs.MaxAbs(v), v)
+	cmplxs.ScaleReal(1/cmplxs.Norm(v, 2), v)
+	return v
+}
