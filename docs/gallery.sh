@@ -25,7 +25,7 @@ draw gallery-lecar-hopf bifurcations bifurcations morris-lecar-hopf --vary I=0:3
 draw bifurcations-snic bifurcations bifurcations morris-lecar-snic --vary I=-20:150
 draw gallery-lecar-homoclinic bifurcations bifurcations morris-lecar-homoclinic --vary I=-20:60
 draw bifurcations-plane bifurcations bifurcations wilson-cowan-inputs --vary P=-8:8 --vary Q=-12:0
-draw gallery-chaos phase phase chaotic-network --axes pca
+draw gallery-chaos phase phase chaotic-network
 draw hopfield-recall recall simulate hopfield
 draw hopfield-energy energy simulate hopfield
 draw learning-backprop fit simulate backprop

@@ -127,8 +127,11 @@ func exporting(p *tab) {
 		p.Error(err)
 	}
 	p.keys("[type=number][name=r]", "2") // not yet entered
+	// The button confirms only briefly, which may be over before the page is at rest.
+	p.run(`{ const button = document.querySelector("#copy");
+		new MutationObserver(() => window.confirmed ||= button.textContent == "Copied").observe(button, {childList: true}) }`)
 	p.press("#copy")
-	p.expect(`says("#copy", "Copied")`)
+	p.expect("window.confirmed")
 	copied := must(chromedp.Run(p.ctx, chromedp.Evaluate[string]("navigator.clipboard.readText()", chromedp.EvalAwaitPromise)))
 	if !strings.HasPrefix(copied, "dynsim phase ") || !strings.HasSuffix(copied, " --set r=2 --axes x,y --window -3:3,-2:2 --basins") {
 		p.Errorf("copied %q", copied)
