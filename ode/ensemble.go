@@ -182,9 +182,7 @@ func (w *worker) work(ctx context.Context) error {
 	if w.Start != nil {
 		w.start.State = make([]float64, w.plan.sys.Size())
 	}
-	if w.Inputs != nil {
-		w.start.Inputs = make([]float64, len(w.plan.defaults))
-	}
+	w.start.Inputs = slices.Clone(w.plan.defaults)
 	for filled := true; filled && w.in.driver.Err() == nil; {
 		filled = false
 		for i := range w.runs {

@@ -186,3 +186,10 @@ func TestALookEndsEachRunInItsOwnTime(t *testing.T) {
 		near(t, "x", o.Final[0], math.Exp(-0.5), 1e-8)
 	}
 }
+
+func TestABatchWithoutInputsTakesTheirDefaults(t *testing.T) {
+	sys := must(system("parameters: {a: 2}|equations: {x': -a*x}|initial: {x: 1}|time: 1").Free("a"))
+	for _, o := range outcomes(t, must(NewEnsemble(sys, nil, 3)), Batch{Count: 3}) {
+		near(t, "x", o.Final[0], math.Exp(-2), 1e-7)
+	}
+}
