@@ -107,7 +107,7 @@ func (c *check) halve(reliable float64) string {
 			run, remedy = run[:past+1], "try dt = %g"
 		}
 	}
-	parts, order := partsOf(in.sys), float64(in.program.Method.Order)
+	parts, order := partsOf(in.sys, c.options.From.Inputs), float64(in.program.Method.Order)
 	errorOf := func(gap shadow.Estimate) float64 { return gap.Error / (1 - math.Exp2(-order)) }
 	halved := c.rerun(run, in.Dt/2)
 	gap := shadow.Compare(parts, run, halved)

@@ -42,7 +42,7 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 	times := graph.Map(exact, func(p shadow.Checkpoint) float64 { return p.T })
 	dt, until = c.Dt, c.end
 	for exact != nil && math.Abs(span)/dt <= 4*budget && ctx.Err() == nil {
-		e := shadow.Compare(partsOf(inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times))
+		e := shadow.Compare(partsOf(inputs, from.Inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times))
 		if e.Error <= shadow.Reliable {
 			break
 		} else if dt == c.Dt {

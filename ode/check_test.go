@@ -195,3 +195,11 @@ func TestRandomRunsAreRightForAsLongAsTheySay(t *testing.T) {
 		}
 	}
 }
+
+// With its default k, x is an angle whose turn is so long that it would hide any error.
+func TestTheCheckTakesAnglesFromTheInputsOfTheRun(t *testing.T) {
+	sys := must(system("parameters: {k: 1e-4}|equations: {x': 2 + sin(k*x)}|initial: {x: 1}|time: 50|solver: {method: rk4, dt: 0.5}").Free("k"))
+	near(t, "by default", solve(t, sys, &Options{CheckStep: true}).ReliableUntil, 50, 0)
+	near(t, "by WithInputs", solve(t, sys.WithInputs(3), &Options{CheckStep: true}).ReliableUntil, 0, 0)
+	near(t, "by Start", solve(t, sys, &Options{CheckStep: true, From: Start{Inputs: []float64{3}}}).ReliableUntil, 0, 0)
+}

@@ -14,7 +14,7 @@ import (
 // estimateError follows the run that an integrator has made and recorded with a shadow run.
 // The integrator's state is lost.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
-	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys), HasMemory: len(in.sys.Delays) > 0}
+	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys, from.Inputs), HasMemory: len(in.sys.Delays) > 0}
 	problem.Autonomous = in.sys.Autonomous()
 	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
@@ -71,10 +71,22 @@ func (in *Integrator) peaks() []float64 {
 	return graph.Map(in.sys.Split(peaks), func(a expr.Array) float64 { return slices.Max(a.Data) }) // rolled states keep one for each element
 }
 
-// partsOf describes the states of a system.
-func partsOf(sys *model.System) []shadow.Part {
+// anglesOf returns [model.System.Angles] at a run's inputs, which are nil for the defaults.
+func anglesOf(sys *model.System, inputs []float64) []float64 {
+	if inputs != nil {
+		sys = sys.WithInputs(inputs...)
+	}
+	if len(sys.Inputs) > 0 { // an entry for each of their values would push the programs out of the cache
+		return sys.Angles()
+	}
 	type anglesKey struct{}
 	periods, _ := model.Cached(sys, anglesKey{}, func() ([]float64, error) { return sys.Angles(), nil })
+	return periods
+}
+
+// partsOf describes the states of a system in a run with these inputs.
+func partsOf(sys *model.System, inputs []float64) []shadow.Part {
+	periods := anglesOf(sys, inputs)
 	parts := make([]shadow.Part, len(sys.States))
 	for i, state := range sys.States {
 		size := state.Var.Shape.Size()
