@@ -66,7 +66,7 @@ func equilibriaCommand() *cobra.Command {
 
 // loadStates reads flat states. The last axes of an array may have the shape of the one state, as in trials by time by units.
 func (j *job) loadStates(path string) (*mat.Dense, error) {
-	j.inputs = append(j.inputs, path)
+	j.loads(path)
 	array, err := data.Load(path)
 	if err != nil {
 		return nil, inFile(path, err)

@@ -260,3 +260,9 @@ func (j *job) picture(name string, draw func() *figure.Figure) {
 		return err
 	})
 }
+
+// loads protects the file of a path for [data.Load], which may name a part of it, from being replaced.
+func (j *job) loads(path string) {
+	file, _, _ := strings.Cut(path, expr.PartSeparator)
+	j.inputs = append(j.inputs, file)
+}

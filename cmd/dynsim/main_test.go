@@ -132,3 +132,21 @@ func TestExampleNeverReplacesAUsersFile(t *testing.T) {
 		t.Errorf("the file now holds %q", kept)
 	}
 }
+
+func TestAFileIsKeptWhenOnlyAPartOfItIsRead(t *testing.T) {
+	const starts = "x,other\n1,5\n2,6\n"
+	for _, command := range []string{
+		"sweep model.yaml --starts equilibria.csv::x --final equilibria.csv",
+		"equilibria model.yaml --out . --from equilibria.csv::x",
+	} {
+		t.Chdir(t.TempDir())
+		for name, text := range map[string]string{"model.yaml": decay, "equilibria.csv": starts} {
+			if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if kept := dynsim(t, strings.Fields(command)...).exits(2, "input").file("equilibria.csv"); kept != starts {
+			t.Errorf("after %s the file holds %q", command, kept)
+		}
+	}
+}

@@ -39,7 +39,7 @@ func predict(j *job, path, folder string) error {
 	if path == "" {
 		return badInput("predict needs the new inputs; name their file with --rows")
 	}
-	j.inputs = append(j.inputs, path)
+	j.loads(path)
 	if task != nil {
 		return predictART(j, task, path, cmp.Or(folder, filepath.Clean(j.flags.out)))
 	}

@@ -55,7 +55,7 @@ func (f *studyFlags) plan(j *job, statesOnly bool) (plan *sweep.Plan, err error)
 		f.study.Vary = append(f.study.Vary, axis)
 	}
 	if f.starts != "" {
-		j.inputs = append(j.inputs, f.starts)
+		j.loads(f.starts)
 		if f.study.Starts, err = sweep.LoadStarts(f.starts, j.system); err != nil {
 			return nil, err
 		}
