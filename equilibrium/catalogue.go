@@ -182,11 +182,10 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	for _, r := range c.roots {
 		x := roundest(r.Tight, r.Tight.Mid())
 		if !c.vanishes(x) {
-			x = r.Tight.Mid()
-		}
-		if !c.vanishes(x) {
-			c.doubt = fmt.Sprintf("the rates are not 0 at %.6g, where an equilibrium was expected", x)
-			continue
+			if x = r.Tight.Mid(); !c.vanishes(x) {
+				c.doubt = fmt.Sprintf("the rates are not 0 at %.6g, where an equilibrium was expected", x)
+				continue
+			}
 		}
 		p := c.classify(ctx, x, r.Tight, krawczyk.Finest)
 		p.Proven = true

@@ -65,12 +65,15 @@ func (v *view) figure(ctx context.Context) (*figure.Figure, error) {
 		return nil, err
 	}
 	v.hideLayers(p)
-	b, panel := &phase.Basins{}, figure.Portrait(p)
+	b := &phase.Basins{}
+	var panel *figure.Panel
 	if v.Layers["basins"] {
 		if b, _, err = v.basins(ctx, cmp.Or(v.Cells, mostCells)); err != nil {
 			return nil, err
 		}
 		panel = figure.PortraitOver(b, p)
+	} else {
+		panel = figure.Portrait(p)
 	}
 	if p.Rate != nil {
 		panel.Y.Min, panel.Y.Max = v.plane.Min[1], v.plane.Max[1]

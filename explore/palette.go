@@ -31,12 +31,13 @@ func (v *view) colours(attractors []phase.Attractor) ([]phase.Label, palette) {
 		distance          float64
 	}
 	var pairs []pair
+	region := v.flow.View(v.plane.X, v.plane.Y)
 	variant, extents := crc32.ChecksumIEEE([]byte(v.key)), make([][4]float64, len(attractors))
 	for i, a := range attractors {
 		low, high := a.Orbit.Range()
 		extents[i] = [4]float64{low[v.plane.X], low[v.plane.Y], high[v.plane.X], high[v.plane.Y]}
 		for colour, old := range v.Palette {
-			if distance := v.distance(extents[i], old.Extent); old.Variant != variant || distance < coincide {
+			if distance := distanceIn(region, extents[i], old.Extent); old.Variant != variant || distance < coincide {
 				pairs = append(pairs, pair{i, colour, distance})
 			}
 		}
@@ -58,9 +59,8 @@ func (v *view) colours(attractors []phase.Attractor) ([]phase.Label, palette) {
 	return colours, next[:min(len(next), mostColours)]
 }
 
-// distance compares two extents, in widths of the region.
-func (v *view) distance(a, b [4]float64) (distance float64) {
-	region := v.flow.View(v.plane.X, v.plane.Y)
+// distanceIn compares two extents, in widths of a region.
+func distanceIn(region phase.View, a, b [4]float64) (distance float64) {
 	for i := range a {
 		distance = max(distance, math.Abs(a[i]-b[i])/(region.Max[i%2]-region.Min[i%2]))
 	}

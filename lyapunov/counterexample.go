@@ -46,8 +46,8 @@ func hasGradient(f *expr.Node) bool {
 // energyRate returns the rate of the energy, and the sum of the sizes of its terms.
 func energyRate(sys *model.System) (rate, size *expr.Node) {
 	rate, size = expr.Number(0), expr.Number(0)
-	for _, state := range sys.States {
-		terms := expr.Mul(expr.Grad(sys.Energy, state.Var), state.Rate)
+	for i, gradient := range expr.Gradients(sys.Energy, sys.Vars()...) {
+		terms := expr.Mul(gradient, sys.States[i].Rate)
 		rate, size = expr.Add(rate, expr.Sum(terms)), expr.Add(size, expr.Sum(expr.Apply("abs", terms)))
 	}
 	return rate, size

@@ -109,10 +109,7 @@ func (w *Watch) span(t float64) float64 { return max(w.system.End, t) - w.system
 // a run can overshoot the edge of the region in which the energy falls.
 func (w *Watch) rateError(t float64, x []float64) (total float64) {
 	defer expr.Catch(new(error)) // a rate that has no gradient gets no allowance
-	var gradients []*expr.Node
-	for _, v := range w.system.Vars() {
-		gradients = append(gradients, expr.Grad(w.rate, v))
-	}
+	gradients := expr.Gradients(w.rate, w.system.Vars()...)
 	for i, slope := range w.system.Eval(t, x, expr.Flatten(gradients...))[0].Data {
 		if e := math.Abs(slope) * margin * (w.settings.Atol + w.settings.Rtol*math.Abs(x[i])); e <= math.MaxFloat64 {
 			total += e

@@ -30,6 +30,9 @@ const (
 
 // solverForDelays returns the solver for a run, which is that of its options unless even steps suit it better.
 func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.Solver {
+	if len(sys.Delays) == 0 { // with noise, configuring takes trial runs
+		return o.Solver
+	}
 	c, err := configure(sys, &o.Settings)
 	if err != nil || !c.evenSteps || o.From.check(sys) != nil || startsWithJump(sys, c.start, o.From) {
 		return o.Solver

@@ -119,8 +119,8 @@ func (s Start) check(sys *model.System) error {
 	if s.State != nil && len(s.State) != sys.Size() {
 		return invalid("Start.State has %d values, and the system's flat state has %d", len(s.State), sys.Size())
 	}
-	if size := len(sys.Defaults()); s.Inputs != nil && len(s.Inputs) != size {
-		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), size)
+	if s.Inputs != nil && len(s.Inputs) != len(sys.Defaults()) {
+		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), len(sys.Defaults()))
 	}
 	return nil
 }
