@@ -114,6 +114,5 @@ func (c *config) suitsExtrapolation(sys *model.System) bool {
 		return false
 	}
 	rolled, _ := sys.Rolled()
-	calls := slices.ContainsFunc(expr.Order(sys.Rates()...), func(n *expr.Node) bool { return n.Op == expr.OpCall })
-	return rolled == sys && !calls && expr.Work(sys.Rates()...) < mostWork
+	return rolled == sys && !graph.Calls(sys.Rates()...) && expr.Work(sys.Rates()...) < mostWork
 }

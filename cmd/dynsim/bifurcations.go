@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -152,12 +151,7 @@ type tableRow struct {
 }
 
 func (j *job) writeRows(name string, rows []tableRow, columns ...[]string) error {
-	return j.table(name, slices.Concat(columns...), func(w *data.Writer) (err error) {
-		for i := 0; i < len(rows) && err == nil; i++ {
-			err = w.WriteRow(rows[i].values, rows[i].text...)
-		}
-		return err
-	})
+	return j.tableWithText(name, slices.Concat(columns...), len(rows), func(i int) ([]float64, []string) { return rows[i].values, rows[i].text })
 }
 
 func (j *job) diagramTables(d *phase.Diagram, labels []string) error {

@@ -78,7 +78,7 @@ func Levels(values *mat.Dense) []float64 {
 	const count = 12
 	var samples, levels []float64
 	for i, all := 0, values.RawMatrix().Data; i < len(all); i += 1 + len(all)/5000 {
-		if all[i]-all[i] == 0 {
+		if finite.Is(all[i]) {
 			samples = append(samples, all[i])
 		}
 	}

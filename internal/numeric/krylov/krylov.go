@@ -11,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Operator sets dst to a matrix times v.
@@ -149,7 +151,7 @@ func (a *arnoldi) ritz(k int, ordered func([]complex128) []int) (pairs []Pair, c
 		}
 	}
 	var eigen mat.Eigen
-	if sum := mat.Sum(h); sum-sum != 0 || !Eigen(&eigen, h, mat.EigenRight) {
+	if !finite.Is(mat.Sum(h)) || !Eigen(&eigen, h, mat.EigenRight) {
 		return nil, false
 	}
 	var vectors mat.CDense

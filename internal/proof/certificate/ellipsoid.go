@@ -142,11 +142,7 @@ func (q *Quadratic) Prove(ctx context.Context, centre []float64) *Ellipsoid {
 
 // residual encloses P times the rates at the centre.
 func (s *sectorSearch) residual(centre []float64) interval.Box {
-	outputs := make(interval.Box, len(s.inputs))
-	for i, phi := range s.net.Phi {
-		outputs[i] = phi.Value(s.inputs[i])
-	}
-	rates, driven := s.net.A.MulVec(interval.At(centre)), s.net.B.MulVec(outputs)
+	rates, driven := s.net.A.MulVec(interval.At(centre)), s.net.B.MulVec(s.net.Outputs(s.inputs))
 	for k := range rates {
 		rates[k] = interval.Add(interval.Add(rates[k], driven[k]), s.net.Constant[k])
 	}

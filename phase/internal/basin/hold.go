@@ -11,7 +11,7 @@ import (
 // A Hold is what was seen of many runs from a chaotic set. A transient lets them go at a steady rate (Yorke and Yorke,
 // 1979), so it shows once their times together exceed its lifetime, however much longer that is than any one run.
 type Hold struct {
-	Runs, Escapes int
+	Escapes int
 	// Time is how long they stayed, together.
 	Time float64
 }
@@ -63,7 +63,6 @@ func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 			return nil
 		},
 	})
-	a.Hold.Runs = len(records)
 	for _, r := range records {
 		a.Hold.Time += r.seen
 	}

@@ -60,7 +60,7 @@ func (s *search) follow(from seed) {
 	c := &curve{equilibria: s.equilibria(s.ctx, from.subspace), seed: from.position, copies: from.copies}
 	u, direction := c.reduce(from.position), along(c.dimension, c.dimension+1)
 	if from.origin != nil {
-		direction = normalised(vector.Difference(u, c.reduce(from.origin)))
+		direction = vector.Normalised(vector.Difference(u, c.reduce(from.origin)))
 	}
 	start := continuation.Describe(c.equilibria, u, direction)
 	if start == nil || s.n > MaxDense && start.Info.truncated && from.copies > 1 {

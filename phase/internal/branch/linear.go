@@ -79,7 +79,7 @@ func anyDirections(n, count int) [][]float64 {
 		for range n {
 			directions[k] = append(directions[k], random.NormFloat64())
 		}
-		directions[k] = normalised(directions[k])
+		directions[k] = vector.Normalised(directions[k])
 	}
 	return directions
 }
@@ -188,7 +188,7 @@ func (l *linearisation) eigenvectors(lambda complex128, dimension int) (vectors 
 		for k := range dimension {
 			vectors = append(vectors, solve.nullVector(l.n, k)[:l.n])
 			re, _ := vector.Parts(vectors[k])
-			b.right = append(b.right, normalised(orthogonal(re, b.right...)))
+			b.right = append(b.right, vector.Normalised(orthogonal(re, b.right...)))
 		}
 	}
 	b.left = b.right

@@ -141,7 +141,7 @@ func (l *linearisation) aligned(lambda complex128, b borders) borders {
 		solve := inParts(l.n+len(b.left), continuation.Dense(m))
 		for k := range b.left {
 			re, _ := vector.Parts(solve.nullVector(l.n, k)[:l.n])
-			vectors = append(vectors, normalised(re))
+			vectors = append(vectors, vector.Normalised(re))
 		}
 		return vectors
 	}

@@ -125,5 +125,3 @@ func orthogonal(v []float64, basis ...[]float64) []float64 {
 	}
 	return v
 }
-
-func normalised(v []float64) []float64 { return vector.Scaled(1/floats.Norm(v, 2), v) }

@@ -45,7 +45,7 @@ func (s *search) branchOff(origin, direction []float64, unstable int) *seed {
 // switchBranches seeds the other branches through a branch point whose kernel has the given orthonormal basis. It tells
 // the type of a simple one from the sides that they lie on.
 func (s *search) switchBranches(c *curve, e event, kernel [][]float64) (kind, criticality string) {
-	tangent := normalised(c.expand(e.To.Tangent))
+	tangent := vector.Normalised(c.expand(e.To.Tangent))
 	directions := axialDirections(kernel)
 	if turns(e.step) { // the known branch is the one that leaves along the kernel
 		s.branchOff(e.position, tangent, e.first)
@@ -106,7 +106,7 @@ func axialDirections(kernel [][]float64) (directions [][]float64) {
 		if len(directions) == most || floats.Norm(direction, 2) < near {
 			return
 		}
-		direction = normalised(direction)
+		direction = vector.Normalised(direction)
 		shape := make([]float64, n)
 		for i := range shape {
 			shape[i] = math.Abs(direction[i])

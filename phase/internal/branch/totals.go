@@ -11,6 +11,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // WithTotalsHeld returns a system in which each conserved weighted sum of the state decays to its initial value, and
@@ -61,7 +62,7 @@ func (f *Family) totals() (basis [][]float64, speed float64) {
 		}
 		if rates := f.rate(position); finite.All(rates) && floats.Norm(rates, 2) > 0 {
 			speed = max(speed, floats.Norm(rates, math.Inf(1)))
-			samples.SetRow(k, normalised(rates))
+			samples.SetRow(k, vector.Normalised(rates))
 		}
 	}
 	for i := range sizes { // a slow state is not a conserved one
@@ -80,7 +81,7 @@ func (f *Family) totals() (basis [][]float64, speed float64) {
 	for k := svd.Rank(rounding); k < f.n; k++ {
 		total := mat.Col(nil, k, &vectors)
 		floats.Div(total, sizes)
-		basis = append(basis, normalised(orthogonal(total, basis...)))
+		basis = append(basis, vector.Normalised(orthogonal(total, basis...)))
 	}
 	return slices.Clip(basis), speed
 }

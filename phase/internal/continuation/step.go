@@ -14,11 +14,8 @@ type Step[I any] struct{ From, To *Point[I] }
 // Length returns the length of the chord.
 func (s Step[I]) Length() float64 { return floats.Distance(s.From.U, s.To.U, 2) }
 
-func (s Step[I]) chord() []float64 {
-	chord := vector.Moved(s.To.U, -1, s.From.U)
-	floats.Scale(1/floats.Norm(chord, 2), chord)
-	return chord
-}
+// Chord returns the direction from the step's start to its end, with length 1.
+func (s Step[I]) Chord() []float64 { return vector.Normalised(vector.Difference(s.To.U, s.From.U)) }
 
 // Interpolate returns the point of Hermite's cubic at a share of the step.
 func (s Step[I]) Interpolate(share float64) []float64 {
@@ -32,7 +29,7 @@ func (s Step[I]) Interpolate(share float64) []float64 {
 func (s Step[I]) At(share float64) *Point[I] { return s.at(share, Tight) }
 
 func (s Step[I]) at(share, tolerance float64) *Point[I] {
-	return Correct(s.To.Problem, s.Interpolate(share), s.chord(), tolerance)
+	return Correct(s.To.Problem, s.Interpolate(share), s.Chord(), tolerance)
 }
 
 // inside is At, but refuses a solution of another curve, which is near where two cross.
@@ -117,7 +114,7 @@ func (s Step[I]) Passes(u []float64) bool {
 	if length == 0 || floats.Distance(s.From.U, u, 2)+floats.Distance(u, s.To.U, 2) > detour*length+same {
 		return false
 	}
-	chord := s.chord()
+	chord := s.Chord()
 	guess := s.Interpolate(floats.Dot(vector.Moved(u, -1, s.From.U), chord) / length)
 	floats.AddScaled(guess, floats.Dot(vector.Moved(u, -1, guess), chord), chord)
 	on := Solve(s.To.Problem, guess, chord, Tight)

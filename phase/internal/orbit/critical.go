@@ -52,13 +52,13 @@ func foldCondition(p *problem) func(u []float64) float64 {
 	}
 	rows := arbitrary(2 * count)
 	solve := p.bordered(p.origin(), rows[:count], rows[count:])
-	null, other := unit(solveFor(solve, 0)), unit(solveFor(solve, 1))
+	null, other := vector.Normalised(solveFor(solve, 0)), vector.Normalised(solveFor(solve, 1))
 	if floats.Norm(parameters(null), 2) > floats.Norm(parameters(other), 2) {
 		null, other = other, null
 	}
 	along := p.origin()
-	copy(parameters(along), unit(parameters(other)))
-	null = unit(vector.Moved(null, -floats.Dot(null, along)/floats.Dot(other, along), other))
+	copy(parameters(along), vector.Normalised(parameters(other)))
+	null = vector.Normalised(vector.Moved(null, -floats.Dot(null, along)/floats.Dot(other, along), other))
 	return func(u []float64) float64 {
 		change := parameters(solveFor(p.bordered(u, null, along), 0))
 		return change[0]*parameters(along)[1] - change[1]*parameters(along)[0]

@@ -28,7 +28,7 @@ func (t *tracker) crossings(s step) (found []crossing) {
 	parts := []step{s}
 	for i := 0; i < len(parts); i++ {
 		for part := parts[i]; len(parts) < mostParts && tangled(part) && part.Length() > narrowest; part = parts[i] {
-			middle := continuation.Correct(part.To.Problem, part.Interpolate(offCentre), chord(part), tolerance/10)
+			middle := continuation.Correct(part.To.Problem, part.Interpolate(offCentre), part.Chord(), tolerance/10)
 			if middle == nil {
 				break
 			}
@@ -69,14 +69,12 @@ func countedCrossings(s step) (found []crossing) {
 	})
 	for i := 1; i < len(found); i++ { // so that each has a step of its own
 		guess := vector.Between(found[i-1].U, found[i].U, 0.5)
-		if middle := continuation.Correct(s.To.Problem, guess, chord(s), tolerance/10); middle != nil {
+		if middle := continuation.Correct(s.To.Problem, guess, s.Chord(), tolerance/10); middle != nil {
 			found[i-1].within.To, found[i].within.From = middle, middle
 		}
 	}
 	return found
 }
-
-func chord(s step) []float64 { return unit(vector.Difference(s.To.U, s.From.U)) }
 
 // rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
 func rootWidth(s step, rank int) float64 {
@@ -139,7 +137,7 @@ func (t *tracker) interpolate(c crossing) *cycle {
 		mostGrowth        = 0.01       // between two of them
 		reach             = 10         // how far the root may lie from the first, in spacings
 	)
-	centre := &point{Problem: c.Problem, U: c.U, Tangent: chord(c.within), Info: c.Info}
+	centre := &point{Problem: c.Problem, U: c.U, Tangent: c.within.Chord(), Info: c.Info}
 	if durations := t.scheme.finer(c.Info); durations != nil {
 		centre = t.restate(centre, 0, durations)
 	} else if c.kind != BranchPoint {

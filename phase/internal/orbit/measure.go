@@ -34,12 +34,7 @@ func Scale(extent, widths []float64) []float64 {
 	return scale
 }
 
-func relativeSize(extent, widths []float64) (size float64) {
-	for j, width := range widths {
-		size = max(size, extent[j]/width)
-	}
-	return size
-}
+func relativeSize(extent, widths []float64) float64 { return vector.Metric{Unit: widths}.Norm(extent) }
 
 // measure gives a cycle its bounds, once, and reports whether it has any.
 func (t *tracker) measure(c *cycle) bool {

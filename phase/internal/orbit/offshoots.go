@@ -61,12 +61,12 @@ func (v *survey) branchOff(o offshoot) {
 	p := v.problemOn(start, o.Info)
 	along := p.axis(0)
 	if o.kind == BranchPoint {
-		along = o.Info.problem.carry(chord(o.within), o.U, p, 0)
+		along = o.Info.problem.carry(o.within.Chord(), o.U, p, 0)
 	}
 	if along == nil {
 		return
 	}
-	across := unit(nullVector(p, p.origin(), along))
+	across := vector.Normalised(nullVector(p, p.origin(), along))
 	p.slideAlong(across)
 	first := v.stepAcross(p, across)
 	if first == nil {

@@ -80,7 +80,7 @@ func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
 		}
 		normal := p.origin()
 		floats.MulTo(normal[:len(outward)], outward, p.weights[:len(outward)])
-		first := continuation.Correct(t.posed(p), p.origin(), unit(normal), tolerance)
+		first := continuation.Correct(t.posed(p), p.origin(), vector.Normalised(normal), tolerance)
 		if first != nil && floats.Norm(first.U, 2) < little && first.Info.fromOne() < little {
 			return t.checked(first)
 		}
@@ -95,8 +95,6 @@ func (t *tracker) checked(at *point) *point {
 	}
 	return t.settle(at)
 }
-
-func unit(v []float64) []float64 { return vector.Scaled(1/floats.Norm(v, 2), v) }
 
 // arbitrary returns a fixed vector that no symmetry of a system shares.
 func arbitrary(length int) []float64 {

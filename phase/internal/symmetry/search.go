@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // rounding is the share of its size by which a rate may change when a sum is taken in another order.
@@ -34,7 +36,7 @@ func (g *Group) ratesOn(p Pattern, round int) []float64 {
 	g.evaluations++
 	g.rate(rates, x, round)
 	for i, rate := range rates {
-		if math.IsNaN(rate - rate) {
+		if !finite.Is(rate) {
 			rates[i] = 0
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // A Rate sets dst to the rates at a state, for the values of the parameters that it picks for a numbered trial.
@@ -82,7 +84,7 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 			}
 		}
 		rate(rates, x, len(g.witnesses))
-		if slices.ContainsFunc(rates, func(r float64) bool { return math.IsNaN(r - r) }) {
+		if !finite.All(rates) {
 			continue
 		}
 		g.witnesses, g.rates = append(g.witnesses, x), append(g.rates, rates)

@@ -11,6 +11,9 @@ func Moved(x []float64, s float64, v []float64) []float64 {
 // Scaled returns s*v.
 func Scaled(s float64, v []float64) []float64 { return floats.ScaleTo(make([]float64, len(v)), s, v) }
 
+// Normalised returns v with length 1.
+func Normalised(v []float64) []float64 { return Scaled(1/floats.Norm(v, 2), v) }
+
 // Difference returns x - y.
 func Difference(x, y []float64) []float64 { return Moved(x, -1, y) }
 
