@@ -2,8 +2,6 @@ package figure
 
 import (
 	"image"
-	imagedraw "image/draw"
-	"image/png"
 	"io"
 	"math"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
@@ -141,60 +138,4 @@ func outline(face font.Face, at vg.Point, s string) vg.Path {
 		at.X += face.Width(string(r))
 	}
 	return path
-}
-
-// A pngPage is vgimg's canvas, steered around its slow paths.
-type pngPage struct {
-	*vgimg.Canvas
-	lettering
-	dashed bool
-}
-
-func newPNGPage(width, height vg.Length) *pngPage {
-	return &pngPage{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
-}
-
-// FillString draws a box for a letter that the font lacks, where vgimg would leave no trace of it.
-func (p *pngPage) FillString(face font.Face, at vg.Point, s string) {
-	if p.covers(face, s) {
-		p.Canvas.FillString(face, at, s)
-	} else {
-		p.Fill(outline(face, at, s))
-	}
-}
-
-func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {
-	p.dashed = len(pattern) > 0
-	p.Canvas.SetLineDash(pattern, offset)
-}
-
-// Stroke draws a long line in short pieces: the rasteriser's time grows with the square of a path's length.
-func (p *pngPage) Stroke(path vg.Path) {
-	piece := 32
-	if p.dashed {
-		piece = 512 // each piece starts the pattern again
-	}
-	path = slices.Clone(path)
-	for len(path) > piece && path[piece-2].Type == vg.LineComp {
-		p.Canvas.Stroke(path[:piece])
-		path = path[piece-2:]
-		path[0].Type = vg.MoveComp
-	}
-	p.Canvas.Stroke(path)
-}
-
-// DrawImage copies an image that is already at the page's resolution, where vgimg would resample it.
-func (p *pngPage) DrawImage(box vg.Rectangle, picture image.Image) {
-	dots := func(l vg.Length) int { return int(math.Round(float64(l / pixel))) }
-	size := picture.Bounds().Size()
-	if size != image.Pt(dots(box.Size().X), dots(box.Size().Y)) {
-		p.Canvas.DrawImage(box, picture)
-		return
-	}
-	corner := image.Pt(dots(box.Min.X), p.Image().Bounds().Dy()-dots(box.Max.Y))
-	imagedraw.Draw(p.Image(), image.Rectangle{Min: corner, Max: corner.Add(size)}, picture, picture.Bounds().Min, imagedraw.Over)
-}
-
-func (p *pngPage) encode(w io.Writer) error {
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, p.Image())
 }

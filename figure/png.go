@@ -1,0 +1,129 @@
+package figure
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"image"
+	imagedraw "image/draw"
+	"io"
+	"math"
+	"slices"
+
+	"git.sr.ht/~sbinet/gg"
+	"github.com/klauspost/compress/zlib"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/vgimg"
+)
+
+// A pngPage is vgimg's canvas, steered around its slow paths.
+type pngPage struct {
+	*vgimg.Canvas
+	lettering
+	pixels *image.RGBA
+	dashed bool
+}
+
+// dots rounds a length to pixels.
+func dots(l vg.Length) int { return int(math.Round(float64(l / pixel))) }
+
+// newPNGPage makes the context as vgimg would, but without a second copy of the pixels.
+func newPNGPage(width, height vg.Length) *pngPage {
+	pixels := image.NewRGBA(image.Rect(0, 0, dots(width), dots(height)))
+	context := gg.NewContextForRGBA(pixels)
+	context.SetLineCapButt()
+	context.InvertY()
+	return &pngPage{Canvas: vgimg.NewWith(vgimg.UseImageWithContext(pixels, context), vgimg.UseDPI(dpi)), pixels: pixels}
+}
+
+// FillString draws a box for a letter that the font lacks, where vgimg would leave no trace of it.
+func (p *pngPage) FillString(face font.Face, at vg.Point, s string) {
+	if p.covers(face, s) {
+		p.Canvas.FillString(face, at, s)
+	} else {
+		p.Fill(outline(face, at, s))
+	}
+}
+
+func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {
+	p.dashed = len(pattern) > 0
+	p.Canvas.SetLineDash(pattern, offset)
+}
+
+// Stroke draws a long line in short pieces: the rasteriser's time grows with the square of a path's length.
+func (p *pngPage) Stroke(path vg.Path) {
+	piece := 32
+	if p.dashed {
+		piece = 512 // each piece starts the pattern again
+	}
+	path = slices.Clone(path)
+	for len(path) > piece && path[piece-2].Type == vg.LineComp {
+		p.Canvas.Stroke(path[:piece])
+		path = path[piece-2:]
+		path[0].Type = vg.MoveComp
+	}
+	p.Canvas.Stroke(path)
+}
+
+// DrawImage copies an image that is already at the page's resolution, where vgimg would resample it.
+func (p *pngPage) DrawImage(box vg.Rectangle, picture image.Image) {
+	size := picture.Bounds().Size()
+	if size != image.Pt(dots(box.Size().X), dots(box.Size().Y)) {
+		p.Canvas.DrawImage(box, picture)
+		return
+	}
+	corner := image.Pt(dots(box.Min.X), p.pixels.Rect.Dy()-dots(box.Max.Y))
+	imagedraw.Draw(p.pixels, image.Rectangle{Min: corner, Max: corner.Add(size)}, picture, picture.Bounds().Min, imagedraw.Over)
+}
+
+// encode writes the page as a PNG (ISO/IEC 15948) with unfiltered rows. Package png tries five filters on each
+// row, which takes longer than drawing the figure, and gains little on flat colours.
+func (p *pngPage) encode(w io.Writer) error {
+	const (
+		signature       = "\x89PNG\r\n\x1a\n"
+		bits, truecolor = 8, 2
+	)
+	size := p.pixels.Rect.Size()
+	if size.X == 0 || size.Y == 0 {
+		return errors.New("a figure's Width and Height must be at least a pixel")
+	}
+	rows, err := compressRows(p.pixels)
+	if err != nil {
+		return err
+	}
+	header := binary.BigEndian.AppendUint32(nil, uint32(size.X))
+	header = binary.BigEndian.AppendUint32(header, uint32(size.Y))
+	header = append(header, bits, truecolor, 0, 0, 0) // deflated, with a filter type for each row, and not interlaced
+	_, err = w.Write(slices.Concat([]byte(signature), chunk("IHDR", header), chunk("IDAT", rows), chunk("IEND", nil)))
+	return err
+}
+
+// compressRows returns the data of a PNG for an opaque picture.
+func compressRows(picture *image.RGBA) ([]byte, error) {
+	const level = 4 // the quickest at which files are about as small as with package png
+	var compressed bytes.Buffer
+	z, err := zlib.NewWriterLevel(&compressed, level)
+	if err != nil {
+		return nil, err
+	}
+	row := make([]byte, 1+3*picture.Rect.Dx()) // its first byte stays 0, for no filter
+	for rgba := range slices.Chunk(picture.Pix, picture.Stride) {
+		for rgb := row[1:]; len(rgb) >= 3 && len(rgba) >= 4; rgb, rgba = rgb[3:], rgba[4:] {
+			rgb[0], rgb[1], rgb[2] = rgba[0], rgba[1], rgba[2]
+		}
+		if _, err := z.Write(row); err != nil {
+			return nil, err
+		}
+	}
+	err = z.Close()
+	return compressed.Bytes(), err
+}
+
+// chunk frames a part of a PNG file with its length, its kind and its checksum.
+func chunk(kind string, data []byte) []byte {
+	length := binary.BigEndian.AppendUint32(nil, uint32(len(data)))
+	framed := slices.Concat(length, []byte(kind), data)
+	return binary.BigEndian.AppendUint32(framed, crc32.ChecksumIEEE(framed[len(length):]))
+}
