@@ -95,11 +95,11 @@ func widen(low, high, pad float64) (float64, float64) {
 
 // apply settles the range, ticks and style of a gonum axis that is about length long, with a tick every spacing.
 func (a *Axis) apply(to *plot.Axis, length, spacing vg.Length) {
-	to.Label.TextStyle.Font, to.Label.TextStyle.Color = textStyle(labelSize).Font, Ink
-	to.Tick.Label.Font, to.Tick.Label.Color = textStyle(tickSize).Font, Ink
+	to.Label.TextStyle.Font, to.Label.TextStyle.Color = textStyle(labelSize).Font, black
+	to.Tick.Label.Font, to.Tick.Label.Color = textStyle(tickSize).Font, black
 	to.Label.Text = fit(a.Label, to.Label.TextStyle, length)
 	to.Label.Padding, to.Padding, to.Tick.Length = 4, 0, 4
-	to.Color, to.Tick.Color = Ink, Ink
+	to.Color, to.Tick.Color = black, black
 	to.Width, to.Tick.Width = 2*pixel, 2*pixel
 	to.Min, to.Max = a.limits()
 	if a.Log {

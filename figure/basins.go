@@ -18,10 +18,10 @@ import (
 func attractorColour(label phase.Label) color.RGBA {
 	const hues = 6
 	if label < 0 {
-		return Grey
+		return grey
 	}
 	hue, round := Colour(int(label)%hues), int(label)/hues
-	return Blend(hue, []color.RGBA{Paper, Ink}[round%2], math.Mod(0.5*float64((round+1)/2), 0.66))
+	return blend(hue, []color.RGBA{white, black}[round%2], math.Mod(0.5*float64((round+1)/2), 0.66))
 }
 
 // BasinColour returns the colour in which the starts with a label are painted.
@@ -32,7 +32,7 @@ func BasinColour(label phase.Label) color.RGBA {
 	case label < 0:
 		return rgb(0xc2c2c2)
 	}
-	return Blend(Paper, attractorColour(label), 0.42)
+	return blend(white, attractorColour(label), 0.42)
 }
 
 // reached returns the labels of the attractors that have a basin.
@@ -45,24 +45,26 @@ func reached(b *phase.Basins) (labels []phase.Label) {
 	return labels
 }
 
-// fates returns the labels that some start has, but only the commonest attractors if there are many.
-func fates(b *phase.Basins, most int) (labels []phase.Label, words []string, shares []float64) {
-	labels = reached(b)
+// A fate is what becomes of a share of the starts.
+type fate struct {
+	label phase.Label
+	name  string
+	share float64
+}
+
+// fates returns those that some start has, but only the commonest attractors if there are many.
+func fates(b *phase.Basins, most int) (all []fate) {
+	labels := reached(b)
 	if len(labels) > most {
 		slices.SortStableFunc(labels, func(i, j phase.Label) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
 		labels = labels[:most]
 		slices.Sort(labels)
 	}
 	for _, i := range labels {
-		words, shares = append(words, b.Attractors[i].Name), append(shares, b.Attractors[i].Fraction)
+		all = append(all, fate{i, b.Attractors[i].Name, b.Attractors[i].Fraction})
 	}
-	if b.Diverged > 0 {
-		labels, words, shares = append(labels, phase.Diverged), append(words, "diverged"), append(shares, b.Diverged)
-	}
-	if b.Undecided > 0 {
-		labels, words, shares = append(labels, phase.Undecided), append(words, "undecided"), append(shares, b.Undecided)
-	}
-	return labels, words, shares
+	all = append(all, fate{phase.Diverged, "diverged", b.Diverged}, fate{phase.Undecided, "undecided", b.Undecided})
+	return slices.DeleteFunc(all, func(f fate) bool { return !(f.share > 0) })
 }
 
 // Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes, and panics for other starts.
@@ -78,13 +80,13 @@ func Basins(axes [2]string, b *phase.Basins, portrait *phase.Portrait) *Panel {
 	if portrait != nil {
 		shade := color.NRGBA{A: 70}
 		p.lines("", portrait.Streamlines, draw.LineStyle{Color: shade, Width: 0.5})
-		p.arrows(portrait.Streamlines, 1, 2.6, Blend(Grey, Ink, 0.2))
+		p.arrows(portrait.Streamlines, 1, 2.6, blend(grey, black, 0.2))
 	}
 	for i, a := range b.Attractors {
 		if a.Kind == phase.Continuum && portrait != nil {
 			continue
 		}
-		p.attractor("", a, Blend(attractorColour(phase.Label(i)), Ink, 0.35), grid.Place)
+		p.attractor("", a, blend(attractorColour(phase.Label(i)), black, 0.35), grid.Place)
 	}
 	if portrait != nil {
 		p.thresholds(portrait)
@@ -96,29 +98,25 @@ func Basins(axes [2]string, b *phase.Basins, portrait *phase.Portrait) *Panel {
 // PortraitOver draws a whole portrait over the basins of a [phase.Grid] of the same view.
 func PortraitOver(b *phase.Basins, portrait *phase.Portrait) *Panel {
 	p := Portrait(portrait)
-	lines := p.layers
-	p.layers = nil
-	p.paint(b, 0.5)
-	p.layers = append(p.layers, lines...)
+	p.beneath(func() { p.paint(b, 0.5) })
 	return p
 }
 
 // paint fills the panel with the labels of a grid, a fraction of the way to white, and lists them in the legend.
 func (p *Panel) paint(b *phase.Basins, pale float64) {
 	grid := b.Starts.(phase.Grid)
-	colour := func(label phase.Label) color.RGBA { return Blend(BasinColour(label), Paper, pale) }
+	colour := func(label phase.Label) color.RGBA { return blend(BasinColour(label), white, pale) }
 	p.Add(layerFunc(func(c draw.Canvas, _ *plot.Plot) {
 		drawCells(c, c.Rectangle, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
 			return colour(b.Labels[row*grid.Columns+column])
 		})
 	}))
 	const most = 16
-	labels, words, shares := fates(b, most)
-	for k, label := range labels {
-		p.Swatch(fmt.Sprintf("%s: %.3g%%", words[k], 100*shares[k]), colour(label))
+	for _, f := range fates(b, most) {
+		p.swatch(fmt.Sprintf("%s: %.3g%%", f.name, 100*f.share), colour(f.label))
 	}
 	if more := len(reached(b)) - most; more > 0 {
-		p.Key(fmt.Sprintf("and %d more", more), func(*draw.Canvas) {})
+		p.addKey(fmt.Sprintf("and %d more", more), func(*draw.Canvas) {})
 	}
 }
 
@@ -129,22 +127,22 @@ func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place
 		for _, member := range a.Equilibrium.Members {
 			lines[0] = append(lines[0], place(member))
 		}
-		p.marks(label, lines[0], draw.GlyphStyle{Color: ink, Radius: 2.5, Shape: draw.CircleGlyph{}})
+		p.marks(label, lines[0], disc(ink, 2.5))
 	case phase.FixedPoint:
-		p.marks(label, lines[0], draw.GlyphStyle{Color: ink, Radius: 4.5, Shape: draw.CircleGlyph{}})
+		p.marks(label, lines[0], disc(ink, 4.5))
 	case phase.LimitCycle:
 		p.lines(label, lines, draw.LineStyle{Color: ink, Width: 2.2})
 		p.arrows(lines, 1, 5.5, ink)
 	default:
 		tangle := ink
 		if a.Strobe != nil {
-			tangle = Blend(ink, Paper, 0.7)
+			tangle = blend(ink, white, 0.7)
 		}
 		p.lines("", lines, draw.LineStyle{Color: tangle, Width: 0.35})
 		p.lines(label, []phase.Line{nil}, draw.LineStyle{Color: ink, Width: lineWidth})
 	}
 	if a.Strobe != nil {
-		style := draw.GlyphStyle{Color: Blend(ink, Ink, 0.4), Radius: 0.8, Shape: draw.CircleGlyph{}}
+		style := disc(blend(ink, black, 0.4), 0.8)
 		if a.Kind == phase.LimitCycle {
 			style.Radius = 4.5
 		}
@@ -155,7 +153,7 @@ func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place
 // Attractors adds those of some basins to a panel of a view, under their names.
 func (p *Panel) Attractors(b *phase.Basins, view phase.View) {
 	for _, label := range reached(b) {
-		p.attractor(b.Attractors[label].Name, b.Attractors[label], Blend(attractorColour(label), Ink, 0.35), view.Place)
+		p.attractor(b.Attractors[label].Name, b.Attractors[label], blend(attractorColour(label), black, 0.35), view.Place)
 	}
 }
 
@@ -168,7 +166,7 @@ func Courses(b *phase.Basins, element int, name string) *Panel {
 		var line phase.Line
 		for i, t := range a.Orbit.Times[:min(a.Orbit.Len(), mostSteps)] {
 			if i > 0 && t == a.Orbit.Times[i-1] {
-				line = append(line, [2]float64{math.NaN(), math.NaN()})
+				line = append(line, nowhere)
 			}
 			line = append(line, [2]float64{t - a.Orbit.Times[0], a.Orbit.At(i)[element]})
 		}
@@ -184,33 +182,35 @@ func Courses(b *phase.Basins, element int, name string) *Panel {
 // Fractions draws the share of the starts that meets each fate, with its error.
 func Fractions(b *phase.Basins) *Panel {
 	const most = 14
-	labels, words, shares := fates(b, most)
+	bars := fates(b, most)
 	p := NewPanel("share of the starts, %", "")
 	if len(b.Attractors) > most {
 		p.Title = fmt.Sprintf("the %d largest of %d basins", most, len(b.Attractors))
 	}
-	slices.Reverse(words)
-	p.Y = Axis{Min: -0.6, Max: float64(len(labels)) - 0.4, Names: words}
-	for k, label := range labels {
-		y, end, spread := float64(len(labels)-1-k), 100*shares[k], 0.0
+	p.Y = Axis{Min: -0.6, Max: float64(len(bars)) - 0.4, Names: make([]string, len(bars))}
+	for k, f := range bars {
+		row, label := len(bars)-1-k, f.label
+		p.Y.Names[row] = f.name
+		y, end, spread := float64(row), 100*f.share, 0.0
 		if label >= 0 {
 			spread = 100 * b.Attractors[label].Error
 		}
-		p.X.Max = max(p.X.Max, 1.04*(end+spread))
+		p.X.Max = max(p.X.Max, (1+axisPadding)*(end+spread))
 		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 			place := placer(c, axes)
 			from, _ := place(0, y-0.35)
 			to, _ := place(end, y+0.35)
-			c.SetColor(Blend(BasinColour(label), attractorColour(label), 0.5))
+			c.SetColor(blend(BasinColour(label), attractorColour(label), 0.5))
 			c.Fill(vg.Rectangle{Min: from, Max: to}.Path())
 		}))
-		p.lines("", []phase.Line{{{end - spread, y}, {end + spread, y}}}, draw.LineStyle{Color: Ink, Width: lineWidth})
+		p.lines("", []phase.Line{{{end - spread, y}, {end + spread, y}}}, draw.LineStyle{Color: black, Width: lineWidth})
 	}
 	return p
 }
 
 // Section draws the points of a Poincaré section of each attractor, through a lens of two axes.
 func Section(b *phase.Basins, lens *phase.Lens, sections []*phase.Path) *Panel {
+	const crowd = 100 // points, which would hide each other at full size
 	p := NewPanel(lens.Names[0], lens.Names[1])
 	p.Aspect = 1
 	for i, section := range sections {
@@ -218,11 +218,16 @@ func Section(b *phase.Basins, lens *phase.Lens, sections []*phase.Path) *Panel {
 			continue
 		}
 		style := Dot(attractorColour(phase.Label(i)))
-		p.Key(b.Attractors[i].Name, func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
-		if section.Len() > 100 {
+		p.addKey(b.Attractors[i].Name, func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
+		if section.Len() > crowd {
 			style.Radius = 1
 		}
-		p.marks("", slices.Concat(section.Lines(func(x []float64) [2]float64 { return [2]float64(lens.Project(x)) })...), style)
+		p.marks("", slices.Concat(section.Lines(onPlane(lens))...), style)
 	}
 	return p
+}
+
+// onPlane returns the projection of a lens that has two axes.
+func onPlane(lens *phase.Lens) func([]float64) [2]float64 {
+	return func(x []float64) [2]float64 { return [2]float64(lens.Project(x)) }
 }

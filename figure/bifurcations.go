@@ -25,7 +25,7 @@ func Bifurcations(d *phase.Diagram, element int, name string) *Panel {
 	for _, b := range d.Branches {
 		equilibria[b.Stable] = append(equilibria[b.Stable], copies(d, b, element)...)
 	}
-	p.byStability("equilibria", equilibria, draw.LineStyle{Color: Ink, Width: 2})
+	p.byStability("equilibria", equilibria, draw.LineStyle{Color: black, Width: 2})
 	p.byStability("cycles", cycles, draw.LineStyle{Color: Colour(0), Width: 2})
 	var marks []mark
 	for _, point := range d.Points {
@@ -155,7 +155,7 @@ func (p *Panel) byStability(what string, lines map[bool][]phase.Line, solid draw
 	dashed := draw.LineStyle{Color: solid.Color, Width: 0.6 * solid.Width, Dashes: Dashed}
 	p.lines("stable "+what, []phase.Line{nil}[:min(len(lines[true]), 1)], solid)
 	if len(distinct)+len(lines[true]) > thicket {
-		solid.Width, dashed.Width, dashed.Color = 0.4*solid.Width, 0.4*dashed.Width, Blend(Grey, Paper, 0.3)
+		solid.Width, dashed.Width, dashed.Color = 0.4*solid.Width, 0.4*dashed.Width, blend(grey, white, 0.3)
 	}
 	p.lines("unstable "+what, distinct, dashed)
 	p.lines("", lines[true], solid)

@@ -37,25 +37,25 @@ func BifurcationCurves(plane *phase.ParameterPlane) *Panel {
 func regimeColour(r phase.Regime) color.RGBA {
 	const tint, most = 0.17, 4
 	if r.Equilibria+r.Cycles == 0 {
-		return Blend(Paper, Grey, tint)
+		return blend(white, grey, tint)
 	} else if r.Cycles == 0 {
-		return Blend(Paper, Colour(0), tint*(min(r.Equilibria, most)-0.75))
+		return blend(white, Colour(0), tint*(min(r.Equilibria, most)-0.75))
 	}
-	return Blend(Paper, Colour([]int{4, 3, 2}[int(min(r.Equilibria, 2))]), tint*(min(r.Cycles, most)+0.5))
+	return blend(white, Colour([]int{4, 3, 2}[int(min(r.Equilibria, 2))]), tint*(min(r.Cycles, most)+0.5))
 }
 
 func (p *Panel) shadeRegimes(plane *phase.ParameterPlane) {
 	const cells, roomForText = 300, 0.05
 	x, y := plane.Parameters[0], plane.Parameters[1]
-	p.Cells(Box{x.From, x.To, y.From, y.To}, cells, cells, func(row, column int) color.RGBA {
+	p.cells(rectangle{x.From, x.To, y.From, y.To}, cells, cells, func(row, column int) color.RGBA {
 		k := plane.RegimeAt(x.From+(x.To-x.From)*(float64(column)+0.5)/cells, y.From+(y.To-y.From)*(float64(row)+0.5)/cells)
 		if k < 0 {
-			return Paper
+			return white
 		}
 		return regimeColour(plane.Regimes[k])
 	})
 	for _, regime := range plane.Regimes {
-		p.Swatch(regime.String(), regimeColour(regime))
+		p.swatch(regime.String(), regimeColour(regime))
 		if regime.Room < roomForText {
 			continue
 		}

@@ -27,7 +27,7 @@ func Boxes(title string, clusters []data.Cluster) *Figure {
 	style := func(j int) (label string, ink color.RGBA) {
 		switch c := clusters[j]; {
 		case c.Low == nil:
-			return "no category", Grey
+			return "no category", grey
 		case c.Class == "":
 			return "", Colour(j)
 		case len(classes) <= len(palette): // otherwise the colours repeat, so a legend would mislead

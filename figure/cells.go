@@ -5,18 +5,19 @@ import (
 	"image/color"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// A Box is a rectangle in the coordinates of the data.
-type Box struct{ Left, Right, Bottom, Top float64 }
+// A rectangle is a rectangle in the coordinates of the data.
+type rectangle struct{ Left, Right, Bottom, Top float64 }
 
-// Cells tiles the box with a grid of colours, whose row 0 is at the bottom.
+// cells tiles the box with a grid of colours, whose row 0 is at the bottom.
 // The cells are evenly spaced on the page, also along a log axis.
-func (p *Panel) Cells(box Box, rows, columns int, colour func(row, column int) color.RGBA) {
+func (p *Panel) cells(box rectangle, rows, columns int, colour func(row, column int) color.RGBA) {
 	p.include([]float64{box.Left, box.Right}, []float64{box.Bottom, box.Top})
 	p.X.tight, p.Y.tight = true, true
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
@@ -69,9 +70,9 @@ func cellsUnder(low, high, first, last vg.Length, count int) (from, to vg.Length
 	return from, to, cells
 }
 
-// Heat tiles the box with the values, row 0 at the bottom, and adds a labelled
+// heat tiles the box with the values, row 0 at the bottom, and adds a labelled
 // colour bar. Values of both signs get a scale that is white at 0.
-func (p *Panel) Heat(label string, values mat.Matrix, box Box) {
+func (p *Panel) heat(label string, values mat.Matrix, box rectangle) {
 	rows, columns := values.Dims()
 	var span extent
 	for i := range rows {
@@ -79,13 +80,13 @@ func (p *Panel) Heat(label string, values mat.Matrix, box Box) {
 			span.add(values.At(i, j))
 		}
 	}
-	bar := &colourBar{label: label, ramp: Sequential}
+	bar := &colourBar{label: label, ramp: viridis}
 	if reach := max(-span.low, span.high); min(-span.low, span.high) > reach/10 {
-		bar.ramp, span.low, span.high = Diverging, -reach, reach
+		bar.ramp, span.low, span.high = diverging, -reach, reach
 	}
 	bar.low, bar.high = widen(span.low, span.high, 0)
 	p.bar = bar
-	p.Cells(box, rows, columns, func(row, column int) color.RGBA {
+	p.cells(box, rows, columns, func(row, column int) color.RGBA {
 		return bar.ramp.At((values.At(row, column) - bar.low) / (bar.high - bar.low))
 	})
 }
@@ -96,10 +97,10 @@ type Image struct {
 	Values mat.Matrix
 }
 
-// Images returns a grid of pictures with the given number of columns, or with 0
+// imageGrid returns a grid of pictures with the given number of columns, or with 0
 // as many as suit a slide. They share one scale, from white for the lowest value
 // to black for the highest. An image without values leaves its cell empty.
-func Images(title string, columns int, images ...Image) *Figure {
+func imageGrid(title string, columns int, images ...Image) *Figure {
 	if columns <= 0 {
 		columns = max(min(len(images), int(math.Ceil(math.Sqrt(2*float64(len(images)))))), 1)
 	}
@@ -115,8 +116,8 @@ func Images(title string, columns int, images ...Image) *Figure {
 			span.add(mat.Row(nil, row, picture.Values)...)
 		}
 		p := &Panel{Title: picture.Title, Bare: true, Aspect: min(float64(width)/float64(height), 8)}
-		p.Cells(Box{Right: 1, Bottom: 1}, height, width, func(row, column int) color.RGBA {
-			return Greys.At((picture.Values.At(row, column) - low) / (high - low))
+		p.cells(rectangle{Right: 1, Bottom: 1}, height, width, func(row, column int) color.RGBA {
+			return greys.At((picture.Values.At(row, column) - low) / (high - low))
 		})
 		f.Panels[i] = p
 	}
@@ -125,4 +126,20 @@ func Images(title string, columns int, images ...Image) *Figure {
 	side := min(slideWidth/vg.Length(columns), 2.5*vg.Inch)
 	f.Height = vg.Length(rows)*(side+labelSize) + 2*titleSize
 	return f
+}
+
+// fixedGrid fixes the axes a little beyond what the panel holds so far, and returns n positions along each.
+func (p *Panel) fixedGrid(n int) (x, y []float64) {
+	const beyond = 0.15 // of the range
+	along := func(a *Axis) []float64 {
+		a.Min, a.Max = widen(a.data.low, a.data.high, beyond)
+		return floats.Span(make([]float64, n), a.Min, a.Max)
+	}
+	return along(&p.X), along(&p.Y)
+}
+
+// regions paints the surroundings of each point x[j], y[i] of a grid.
+func (p *Panel) regions(x, y []float64, colour func(i, j int) color.RGBA) {
+	dx, dy := (x[1]-x[0])/2, (y[1]-y[0])/2
+	p.cells(rectangle{x[0] - dx, x[len(x)-1] + dx, y[0] - dy, y[len(y)-1] + dy}, len(y), len(x), colour)
 }

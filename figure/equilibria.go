@@ -13,22 +13,22 @@ var stabilities = []equilibrium.Stability{
 	equilibrium.Stable, equilibrium.Saddle, equilibrium.Unstable, equilibrium.NonHyperbolic, equilibrium.Undecided,
 }
 
-// Mark returns the textbook's marker for an equilibrium: filled if stable, hollow if unstable, half filled for a saddle.
-func Mark(stability equilibrium.Stability) draw.GlyphStyle {
+// stabilityMark returns the textbook's marker for an equilibrium: filled if stable, hollow if unstable, half filled for a saddle.
+func stabilityMark(stability equilibrium.Stability) draw.GlyphStyle {
 	switch stability {
 	case equilibrium.Stable:
-		return draw.GlyphStyle{Color: Ink, Radius: 4.5, Shape: draw.CircleGlyph{}}
+		return disc(black, 4.5)
 	case equilibrium.Unstable:
-		return Ring(Ink)
+		return Ring(black)
 	case equilibrium.Saddle:
-		return draw.GlyphStyle{Color: Ink, Radius: 4.5, Shape: halfGlyph{}}
+		return draw.GlyphStyle{Color: black, Radius: 4.5, Shape: halfGlyph{}}
 	case equilibrium.NonHyperbolic:
 		return draw.GlyphStyle{Color: Colour(3), Radius: 5, Shape: draw.BoxGlyph{}}
 	}
-	return draw.GlyphStyle{Color: Grey, Radius: 5.5, Shape: draw.PyramidGlyph{}}
+	return draw.GlyphStyle{Color: grey, Radius: 5.5, Shape: draw.PyramidGlyph{}}
 }
 
-var setMark = draw.GlyphStyle{Color: Colour(3), Radius: 2.5, Shape: draw.CircleGlyph{}}
+var setMark = disc(Colour(3), 2.5)
 
 type halfGlyph struct{}
 
@@ -45,16 +45,14 @@ func (halfGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 // Equilibria marks points by their stability, at the elements x and y of their states. A y below 0 puts them at 0.
 func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
 	mark := func(label string, style draw.GlyphStyle, states [][]float64) {
-		xs, ys := make([]float64, len(states)), make([]float64, len(states))
+		places := make([][2]float64, len(states))
 		for i, state := range states {
-			xs[i] = state[x]
+			places[i][0] = state[x]
 			if y >= 0 {
-				ys[i] = state[y]
+				places[i][1] = state[y]
 			}
 		}
-		if len(states) > 0 {
-			p.Points(label, xs, ys, style)
-		}
+		p.marks(label, places, style)
 	}
 	isolated := map[equilibrium.Stability][][]float64{}
 	for _, point := range points {
@@ -65,7 +63,7 @@ func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
 		}
 	}
 	for _, stability := range stabilities {
-		mark(string(stability), Mark(stability), isolated[stability])
+		mark(string(stability), stabilityMark(stability), isolated[stability])
 	}
 }
 
@@ -91,5 +89,5 @@ func (p *Panel) imaginaryAxis(eigenvalues []complex128) {
 	for _, v := range eigenvalues {
 		reach = max(reach, math.Abs(real(v))/2, math.Abs(imag(v)))
 	}
-	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: Grey, Width: 1})
+	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: grey, Width: 1})
 }

@@ -55,9 +55,9 @@ func classesOf(r *equilibrium.Result) (sorted []*pointClass) {
 		case !p.Isolated:
 			add(sets, "set of equilibria", setMark, p.Members, p.Eigenvalues)
 		case p.Attracts():
-			add(0, "stable", Mark(equilibrium.Stable), states, p.Eigenvalues)
+			add(0, "stable", stabilityMark(equilibrium.Stable), states, p.Eigenvalues)
 		case count == 0 || !known && count < many:
-			add(undecided, "other", Mark(equilibrium.Undecided), states, p.Eigenvalues)
+			add(undecided, "other", stabilityMark(equilibrium.Undecided), states, p.Eigenvalues)
 		default:
 			count = min(count, many)
 			label := fmt.Sprintf("%d unstable", count)
@@ -122,7 +122,7 @@ func inComponents(pca *phase.Projection, axis int, runs []*mat.Dense, classes []
 		return label
 	}
 	for _, run := range runs {
-		p.Line(key("runs"), pca.Along(axis, settled(run)), pca.Along(axis+1, settled(run)), draw.LineStyle{Color: Grey, Width: 0.6})
+		p.Line(key("runs"), pca.Along(axis, settled(run)), pca.Along(axis+1, settled(run)), draw.LineStyle{Color: grey, Width: 0.6})
 	}
 	for _, c := range classes {
 		p.Points(key(c.label), pca.Along(axis, rowsOf(c.states)), pca.Along(axis+1, rowsOf(c.states)), c.style)
@@ -168,6 +168,6 @@ func growthRates(classes []*pointClass) *Panel {
 		}
 		p.Points("", x, y, c.small())
 	}
-	p.Line("", []float64{0, column + 1}, []float64{0, 0}, draw.LineStyle{Color: Grey, Width: 1})
+	p.Line("", []float64{0, column + 1}, []float64{0, 0}, draw.LineStyle{Color: grey, Width: 1})
 	return p
 }

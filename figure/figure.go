@@ -14,6 +14,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
@@ -157,14 +159,22 @@ func drawAligned(panels []*Panel, cells []draw.Canvas) {
 	}
 }
 
-// drawHeading centres a line of text at the top of c and returns the space below it.
-func drawHeading(c draw.Canvas, heading string, size vg.Length) draw.Canvas {
-	if heading == "" {
-		return c
+// Tall returns a figure of one panel on a page that suits a square picture with its legend.
+func Tall(title string, panel *Panel) *Figure {
+	return &Figure{Title: title, Panels: []*Panel{panel}, Height: 6 * vg.Inch}
+}
+
+func newPage(format string, width, height vg.Length) (page, bool) {
+	switch format {
+	case "png":
+		return newPNGPage(width, height), true
+	case "svg":
+		c := vgsvg.New(width, height)
+		c.SetColor(white)
+		c.Fill(vg.Rectangle{Max: vg.Point{X: width, Y: height}}.Path())
+		return svgPage{c}, true
+	case "pdf":
+		return &pdfPage{Canvas: vgpdf.New(width, height)}, true
 	}
-	style := textStyle(size)
-	style.XAlign, style.YAlign = draw.XCenter, draw.YTop
-	c.FillText(style, vg.Point{X: c.Center().X, Y: c.Max.Y + size/5}, fit(heading, style, c.Size().X))
-	c.Max.Y -= size * 1.5
-	return c
+	return nil, false
 }

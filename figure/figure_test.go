@@ -81,9 +81,9 @@ func TestEveryKindOfPictureShowsItsData(t *testing.T) {
 		"series":     {New("Two panels", TimeSeries("", x), TimeSeries("state", x, y)), Colour(1)},
 		"trajectory": {New("A spiral", Trajectory("x", y.Name, x.Values, y.Values)), Colour(0)},
 		"energy":     {New("Energy", Energy(x, Series{"rise", x.T[100:101], x.Values[100:101]})), Colour(0)},
-		"heat":       {New("A wave", HeatMap("v", wave, 0, 20)), Diverging[0]},
+		"heat":       {New("A wave", HeatMap("v", wave, 0, 20)), diverging[0]},
 		"raster":     {New("Spikes", Raster("neuron", 10, 0, 20, spikes)), Colour(0)},
-		"images":     {Images("Patterns", 0, cross, cross, Image{}, cross), Greys[0]},
+		"images":     {imageGrid("Patterns", 0, cross, cross, Image{}, cross), greys[0]},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if box := inked(t, c.figure, c.ink); box.Dx() < 500 || box.Dy() < 150 {
@@ -190,7 +190,7 @@ func TestPDFImagesAreUpright(t *testing.T) {
 		t.Skip("needs pdftoppm")
 	}
 	command := exec.Command(viewer, "-png", "-r", "20", "-")
-	command.Stdin = bytes.NewReader(render(t, Images("", 1, Image{Values: mat.NewDense(2, 1, []float64{1, 0})}), "pdf"))
+	command.Stdin = bytes.NewReader(render(t, imageGrid("", 1, Image{Values: mat.NewDense(2, 1, []float64{1, 0})}), "pdf"))
 	out, err := command.Output()
 	if err != nil {
 		t.Fatal(err)

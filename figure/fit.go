@@ -82,7 +82,7 @@ func decisions(network Predictor, fits []data.Fit) (*Panel, error) {
 		p.Points("class "+name, nil, nil, Dot(Colour(k)))
 	}
 	for _, f := range fits[1:] {
-		p.Points(f.Name, nil, nil, Ring(Ink))
+		p.Points(f.Name, nil, nil, Ring(black))
 	}
 	x, y := p.fixedGrid(size)
 	grid := mat.NewDense(size*size, 2, nil)
@@ -93,10 +93,8 @@ func decisions(network Predictor, fits []data.Fit) (*Panel, error) {
 	if err != nil {
 		return nil, err
 	}
-	points := p.layers
-	p.layers = nil
-	p.regions(x, y, func(i, j int) color.RGBA { return Colour(slices.Index(classes, predicted[i*size+j])) })
-	p.layers = append(p.layers, points...)
+	colour := func(i, j int) color.RGBA { return pale(Colour(slices.Index(classes, predicted[i*size+j]))) }
+	p.beneath(func() { p.regions(x, y, colour) })
 	return p, nil
 }
 
@@ -107,8 +105,8 @@ func confusion(f data.Fit) *Panel {
 	p.X.Names, p.Y.Names, p.Aspect = f.Classes, f.Classes, 1
 	most := mat.Max(counts)
 	p.Title = f.Name + " rows"
-	p.Cells(Box{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5}, n, n, func(i, j int) color.RGBA {
-		return Blend(Paper, Colour(0), 0.6*math.Sqrt(counts.At(i, j)/most)) // the root lets a few errors show
+	p.cells(rectangle{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5}, n, n, func(i, j int) color.RGBA {
+		return blend(white, Colour(0), 0.6*math.Sqrt(counts.At(i, j)/most)) // the root lets a few errors show
 	})
 	if n <= mostCounted {
 		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { writeCounts(c, axes, counts) }))
@@ -148,7 +146,7 @@ func forecast(fits []data.Fit) *Panel {
 	p, first := NewPanel("row", "sample"), 0
 	for i, f := range fits {
 		x := counting(first, f.Inputs.RawMatrix().Rows)
-		p.Line("truth", x, mat.Col(nil, 0, f.Targets), draw.LineStyle{Color: Blend(Paper, Grey, 0.6), Width: 2 * lineWidth})
+		p.Line("truth", x, mat.Col(nil, 0, f.Targets), draw.LineStyle{Color: blend(white, grey, 0.6), Width: 2 * lineWidth})
 		p.Line("predicted, "+f.Name, x, mat.Col(nil, 0, f.Outputs), draw.LineStyle{Color: Colour(i), Width: lineWidth / 1.5})
 		first += len(x)
 	}
@@ -191,18 +189,10 @@ func probabilities(f data.Fit) *Panel {
 	if len(names)*units <= mostNamed {
 		p.X.Names = names
 	}
-	ring := Ring(Ink)
+	ring := Ring(black)
 	ring.Radius *= 1.7
 	p.Y.data.add(0)
 	p.Points("data", counting(0, len(names)), shares, ring)
 	p.Points("machine", counting(0, len(names)), learned, Dot(Colour(0)))
 	return p
-}
-
-func counting(first, n int) []float64 {
-	numbers := make([]float64, n)
-	for i := range numbers {
-		numbers[i] = float64(first + i)
-	}
-	return numbers
 }

@@ -24,17 +24,17 @@ type key struct {
 
 func (k key) Thumbnail(c *draw.Canvas) { k.sample(c) }
 
-// Key adds a line to the legend, unless the label is empty or already there.
+// addKey adds a line to the legend, unless the label is empty or already there.
 // sample draws the small picture beside the label, as a [plot.Thumbnailer] does.
-func (p *Panel) Key(label string, sample func(c *draw.Canvas)) {
+func (p *Panel) addKey(label string, sample func(c *draw.Canvas)) {
 	if label != "" && !slices.ContainsFunc(p.keys, func(k key) bool { return k.label == label }) {
 		p.keys = append(p.keys, key{label, sample})
 	}
 }
 
-// Swatch adds a patch of colour to the legend.
-func (p *Panel) Swatch(label string, fill color.Color) {
-	p.Key(label, func(c *draw.Canvas) {
+// swatch adds a patch of colour to the legend.
+func (p *Panel) swatch(label string, fill color.Color) {
+	p.addKey(label, func(c *draw.Canvas) {
 		c.SetColor(fill)
 		c.Fill(draw.Crop(*c, 0, 0, 2, -2).Path())
 	})
@@ -43,7 +43,7 @@ func (p *Panel) Swatch(label string, fill color.Color) {
 // A colourBar explains the colours of a heat map.
 type colourBar struct {
 	label     string
-	ramp      Ramp
+	ramp      ramp
 	low, high float64
 }
 
@@ -68,7 +68,7 @@ func (b *colourBar) draw(c draw.Canvas) {
 	style.YAlign = draw.YCenter
 	for _, tick := range b.ticks() {
 		y := c.Y((tick.Value - b.low) / (b.high - b.low))
-		c.StrokeLine2(draw.LineStyle{Color: Ink, Width: pixel}, strip.Max.X, y, strip.Max.X+3, y)
+		c.StrokeLine2(draw.LineStyle{Color: black, Width: pixel}, strip.Max.X, y, strip.Max.X+3, y)
 		c.FillText(style, vg.Point{X: strip.Max.X + gap, Y: y + tickSize/5}, tick.Label)
 	}
 	style = textStyle(labelSize)

@@ -3,12 +3,15 @@ package figure
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -17,7 +20,7 @@ import (
 // points that share a column of pixels are reduced to their extremes.
 func (p *Panel) Line(label string, x, y []float64, style draw.LineStyle) {
 	p.include(x, y)
-	p.Key(label, func(c *draw.Canvas) { c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) })
+	p.addKey(label, func(c *draw.Canvas) { c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) })
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 		place := placer(c, axes)
 		var run envelope
@@ -35,7 +38,7 @@ func (p *Panel) Line(label string, x, y []float64, style draw.LineStyle) {
 // Points marks each point (x[i], y[i]) that lies within the axes. A label puts the marker in the legend.
 func (p *Panel) Points(label string, x, y []float64, style draw.GlyphStyle) {
 	p.include(x, y)
-	p.Key(label, func(c *draw.Canvas) { c.DrawGlyph(style, c.Center()) })
+	p.addKey(label, func(c *draw.Canvas) { c.DrawGlyph(style, c.Center()) })
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 		place := placer(c, axes)
 		drawn := map[[2]int]bool{} // a second marker on one pixel adds nothing
@@ -69,9 +72,7 @@ func (p *Panel) ErrorBars(x, y, errors []float64, colour color.Color) {
 	}))
 }
 
-// Arrow draws an arrowhead at (x, y) that points along (dx, dy).
-func (p *Panel) Arrow(x, y, dx, dy float64, fill color.Color) { p.arrow(x, y, dx, dy, 4, fill) }
-
+// arrow draws an arrowhead at (x, y) that points along (dx, dy).
 func (p *Panel) arrow(x, y, dx, dy float64, size vg.Length, fill color.Color) {
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 		place := placer(c, axes)
@@ -123,49 +124,83 @@ func placer(c draw.Canvas, axes *plot.Plot) func(x, y float64) (vg.Point, bool) 
 	}
 }
 
-// An envelope collects a line, keeping of each stay in one column of pixels
-// only the first, lowest, highest and last points.
-type envelope struct {
-	kept            []vg.Point
-	column          float64
-	low, high, last vg.Point
-	highFirst       bool
+func counting(first, n int) []float64 {
+	numbers := make([]float64, n)
+	for i := range numbers {
+		numbers[i] = float64(first + i)
+	}
+	return numbers
 }
 
-func (e *envelope) add(at vg.Point) {
-	column := math.Floor(float64(at.X / pixel))
-	switch {
-	case len(e.kept) == 0 || column != e.column:
-		e.closeColumn()
-		e.kept = append(e.kept, at)
-		e.column, e.low, e.high = column, at, at
-	case at.Y < e.low.Y:
-		e.low, e.highFirst = at, true
-	case at.Y > e.high.Y:
-		e.high, e.highFirst = at, false
-	}
-	e.last = at
+// Contour draws the lines on which values cross a level. Entry (i, j) is at x[j], y[i].
+func (p *Panel) Contour(label string, x, y []float64, values *mat.Dense, level float64, style draw.LineStyle) {
+	p.lines(label, contour.Lines(x, y, values, level), style)
 }
 
-func (e *envelope) closeColumn() {
-	if len(e.kept) == 0 {
-		return
+// Contours draws about a dozen level lines. They are spaced by area, so that shallow wells show beside steep walls.
+func (p *Panel) Contours(label string, x, y []float64, values *mat.Dense) {
+	for _, level := range contour.Levels(values) {
+		p.Contour(label, x, y, values, level, draw.LineStyle{Color: grey, Width: 0.6})
 	}
-	points := [...]vg.Point{e.low, e.high, e.last}
-	if e.highFirst {
-		points[0], points[1] = e.high, e.low
+}
+
+// lines draws polylines in one style, under one label.
+func (p *Panel) lines(label string, lines [][][2]float64, style draw.LineStyle) {
+	var points [][2]float64
+	for _, line := range lines {
+		points = append(points, line...)
+		points = append(points, nowhere)
 	}
-	for _, at := range points {
-		if math.Abs(float64(at.Y-e.kept[len(e.kept)-1].Y)) > float64(pixel)/2 {
-			e.kept = append(e.kept, at)
+	if points != nil {
+		x, y := coordinates(points)
+		p.Line(label, x, y, style)
+	}
+}
+
+// marks is Points for pairs. Without any, it leaves the label out of the legend.
+func (p *Panel) marks(label string, points [][2]float64, style draw.GlyphStyle) {
+	if len(points) > 0 {
+		x, y := coordinates(points)
+		p.Points(label, x, y, style)
+	}
+}
+
+// nowhere is a point that leaves a gap in a line.
+var nowhere = [2]float64{math.NaN(), math.NaN()}
+
+func coordinates(points [][2]float64) (x, y []float64) {
+	x, y = make([]float64, len(points)), make([]float64, len(points))
+	for i, at := range points {
+		x[i], y[i] = at[0], at[1]
+	}
+	return x, y
+}
+
+// arrows puts a head on each line that shows enough of itself: halfway along, but no further from its start than a
+// number of panel widths, or from its end if that is negative.
+func (p *Panel) arrows(lines [][][2]float64, reach float64, size vg.Length, fill color.Color) {
+	const shortest = 0.07 // in panel widths
+	left, right := p.X.limits()
+	bottom, top := p.Y.limits()
+	for _, line := range lines {
+		along := make([]float64, max(len(line), 1))
+		for i := 1; i < len(line); i++ {
+			along[i] = along[i-1]
+			if at := line[i]; at[0] >= left && at[0] <= right && at[1] >= bottom && at[1] <= top {
+				along[i] += math.Hypot((at[0]-line[i-1][0])/(right-left), (at[1]-line[i-1][1])/(top-bottom))
+			}
 		}
+		length := along[len(along)-1]
+		if !(length > shortest) || !finite.Is(length) {
+			continue
+		}
+		where := min(length/2, math.Abs(reach))
+		if reach < 0 {
+			where = length - where
+		}
+		i, _ := slices.BinarySearch(along, where)
+		dx, dy := line[i][0]-line[i-1][0], line[i][1]-line[i-1][1]
+		back := (along[i] - where) / (along[i] - along[i-1])
+		p.arrow(line[i][0]-back*dx, line[i][1]-back*dy, dx, dy, size, fill)
 	}
-}
-
-// take returns the line so far and starts a new one.
-func (e *envelope) take() []vg.Point {
-	e.closeColumn()
-	line := e.kept
-	e.kept = nil
-	return line
 }

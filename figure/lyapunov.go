@@ -6,58 +6,35 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/dynsim/dynsim/internal/numeric/contour"
 	"github.com/dynsim/dynsim/lyapunov"
 )
-
-// Contour draws the lines on which values cross a level. Entry (i, j) is at x[j], y[i].
-func (p *Panel) Contour(label string, x, y []float64, values *mat.Dense, level float64, style draw.LineStyle) {
-	var xs, ys []float64
-	for _, line := range contour.Lines(x, y, values, level) {
-		for _, point := range append(line, [2]float64{math.NaN(), math.NaN()}) {
-			xs, ys = append(xs, point[0]), append(ys, point[1])
-		}
-	}
-	if xs != nil {
-		p.Line(label, xs, ys, style)
-	}
-}
-
-// Contours draws about a dozen level lines. They are spaced by area, so that shallow wells show beside steep walls.
-func (p *Panel) Contours(label string, x, y []float64, values *mat.Dense) {
-	for _, level := range contour.Levels(values) {
-		p.Contour(label, x, y, values, level, draw.LineStyle{Color: Grey, Width: 0.6})
-	}
-}
 
 // Lyapunov draws an analysis in the plane: the contours of V over the flow, where V rises, the proven regions of
 // attraction, and the equilibria.
 func Lyapunov(xLabel, yLabel string, a *lyapunov.Analysis, s *lyapunov.Survey) *Panel {
 	p, size := NewPanel(xLabel, yLabel), len(s.X)
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max, p.Aspect = s.X[0], s.X[size-1], s.Y[0], s.Y[size-1], 1
-	attracted, rising := Blend(Paper, Colour(0), 0.25), Blend(Paper, Colour(1), 0.25)
-	dx, dy := (s.X[1]-s.X[0])/2, (s.Y[1]-s.Y[0])/2
-	p.Cells(Box{p.X.Min - dx, p.X.Max + dx, p.Y.Min - dy, p.Y.Max + dy}, size, size, func(i, j int) color.RGBA {
+	attracted, rising := blend(white, Colour(0), 0.25), blend(white, Colour(1), 0.25)
+	p.regions(s.X, s.Y, func(i, j int) color.RGBA {
 		switch {
 		case s.Outside.At(i, j) < 0:
 			return attracted
 		case s.Rate != nil && s.Rate.At(i, j) > 0:
 			return rising
 		}
-		return Paper
+		return white
 	})
 	p.directions(s)
 	if s.V != nil {
 		p.Contours("contours of V", s.X, s.Y, s.V)
 		if slices.ContainsFunc(s.Rate.RawMatrix().Data, func(rate float64) bool { return rate > 0 }) {
-			p.Swatch("V rises", rising)
+			p.swatch("V rises", rising)
 		}
 	}
 	if slices.ContainsFunc(a.Regions, func(r lyapunov.Attraction) bool { return r.Proven }) {
-		p.Swatch("proven to be attracted", attracted)
+		p.swatch("proven to be attracted", attracted)
 		p.Contour("", s.X, s.Y, s.Outside, 0, Stroke(0))
 	}
 	p.Equilibria(a.Equilibria.Points, 0, 1)
@@ -71,7 +48,7 @@ func Lyapunov(xLabel, yLabel string, a *lyapunov.Analysis, s *lyapunov.Survey) *
 // directions draws arrows of one length along the flow.
 func (p *Panel) directions(s *lyapunov.Survey) {
 	const count = 17
-	size, shade := len(s.X), Blend(Grey, Ink, 0.3)
+	size, shade := len(s.X), blend(grey, black, 0.3)
 	width, height := p.X.Max-p.X.Min, p.Y.Max-p.Y.Min
 	var xs, ys []float64
 	for k := range count * count {
@@ -103,7 +80,7 @@ func Convergence(title string, s *lyapunov.Spectrum) *Figure {
 		ends := []float64{s.Times[from], s.Time, math.NaN(), s.Times[from], s.Time}
 		low, high := s.Exponents[k]-s.Errors[k], s.Exponents[k]+s.Errors[k]
 		p.Line(fmt.Sprintf("%.4g", s.Exponents[k]), s.Times[from:], history[from:], Stroke(k))
-		p.Line(fmt.Sprintf("± %.2g", s.Errors[k]), ends, []float64{low, low, math.NaN(), high, high}, draw.LineStyle{Color: Grey, Width: 0.8, Dashes: Dashed})
+		p.Line(fmt.Sprintf("± %.2g", s.Errors[k]), ends, []float64{low, low, math.NaN(), high, high}, draw.LineStyle{Color: grey, Width: 0.8, Dashes: Dashed})
 		f.Panels = append(f.Panels, p)
 	}
 	return f

@@ -5,9 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/equilibrium"
@@ -18,180 +15,73 @@ import (
 func Overview(o *phase.Overview, lens *phase.Lens) *Panel {
 	p := NewPanel(lens.Names[0], lens.Names[1])
 	p.Aspect = 1
-	place, shows := func(x []float64) [2]float64 { return [2]float64(lens.Project(x)) }, func([]float64) bool { return true }
+	place, shows := onPlane(lens), func([]float64) bool { return true }
 	if len(lens.Names) == 3 {
 		b := newCube(o, lens)
-		p.Bare, p.X.Min, p.X.Max, p.Y.Min, p.Y.Max, p.Aspect = true, -0.9, 0.8, -0.8, 0.7, 1.7/1.5
 		b.draw(p)
-		place, shows = func(x []float64) [2]float64 { return b.place(lens.Project(x)) }, func(x []float64) bool { return b.holds(lens.Project(x)) }
+		place = func(x []float64) [2]float64 { return b.place(lens.Project(x)) }
+		shows = func(x []float64) bool { return b.holds(lens.Project(x)) }
 	}
-	var lines []phase.Line
+	p.transients(o, func(x []float64) [2]float64 {
+		if !shows(x) {
+			return nowhere
+		}
+		return place(x)
+	})
+	p.commonestAttractors(o.Basins, place)
+	hidden := func(e equilibrium.Point) bool { return !shows(e.State) || isNeedless(e, o, place) }
+	p.kinds(slices.DeleteFunc(slices.Clone(o.Equilibria), hidden), func(x []float64) phase.Line { return phase.Line{place(x)} })
+	return p
+}
+
+// transients draws the runs of an overview, in the colours of their attractors if there are several.
+func (p *Panel) transients(o *phase.Overview, place func([]float64) [2]float64) {
+	var openings []phase.Line
 	for i, run := range o.Runs {
 		if k := o.Labels[i]; k >= 0 && (o.Attractors[k].Kind == phase.Chaotic || o.Attractors[k].Kind == phase.Torus) {
 			continue // it would only blur the attractor
 		}
-		own := run.Lines(func(x []float64) [2]float64 {
-			if !shows(x) {
-				return [2]float64{math.NaN(), math.NaN()}
-			}
-			return place(x)
-		})
-		shade := Blend(Grey, Paper, 0.2)
+		shade := blend(grey, white, 0.2)
 		if len(o.Attractors) > 1 {
-			shade = Blend(attractorColour(o.Labels[i]), Paper, 0.45)
+			shade = blend(attractorColour(o.Labels[i]), white, 0.45)
 		}
-		p.lines("", own, draw.LineStyle{Color: shade, Width: 0.7})
-		lines = append(lines, own[0])
+		lines := run.Lines(place)
+		p.lines("", lines, draw.LineStyle{Color: shade, Width: 0.7})
+		openings = append(openings, lines[0])
 	}
-	if len(lines) > 0 {
-		p.lines("runs", []phase.Line{nil}, draw.LineStyle{Color: Grey, Width: 0.7})
+	if len(openings) > 0 {
+		p.lines("runs", []phase.Line{nil}, draw.LineStyle{Color: grey, Width: 0.7})
 	}
-	p.arrows(lines, 0.25, 3, Grey)
+	p.arrows(openings, 0.25, 3, grey)
+}
+
+// commonestAttractors draws those in colour and under their names, and the others in grey.
+func (p *Panel) commonestAttractors(b *phase.Basins, place func([]float64) [2]float64) {
 	const most = 12
-	labels, words, _ := fates(o.Basins, most)
+	commonest := fates(b, most)
 	var others phase.Line
-	for i, a := range o.Attractors {
-		if k := slices.Index(labels, phase.Label(i)); k >= 0 {
-			p.attractor(words[k], a, attractorColour(phase.Label(i)), place)
-		} else if a.Orbit.Len() > 1 {
-			p.attractor("", a, Grey, place)
-		} else {
+	for i, a := range b.Attractors {
+		switch label := phase.Label(i); {
+		case slices.ContainsFunc(commonest, func(f fate) bool { return f.label == label }):
+			p.attractor(a.Name, a, attractorColour(label), place)
+		case a.Orbit.Len() > 1:
+			p.attractor("", a, grey, place)
+		default:
 			others = append(others, place(a.State))
 		}
 	}
-	p.marks(fmt.Sprintf("%d more", len(others)), others, draw.GlyphStyle{Color: Grey, Radius: 2.5, Shape: draw.CircleGlyph{}})
-	p.kinds(slices.DeleteFunc(slices.Clone(o.Equilibria), func(e equilibrium.Point) bool {
-		return !shows(e.State) || len(o.Equilibria) > 40 && e.Stability != equilibrium.Stable || slices.ContainsFunc(o.Attractors, func(a phase.Attractor) bool {
-			at, there := place(a.State), place(e.State)
-			return e.Stability == equilibrium.Stable && math.Hypot(at[0]-there[0], at[1]-there[1]) < 1e-7
-		})
-	}), func(x []float64) phase.Line { return phase.Line{place(x)} })
-	return p
+	p.marks(fmt.Sprintf("%d more", len(others)), others, disc(grey, 2.5))
 }
 
-// A cube is a box of three axes, seen from above one corner.
-type cube struct {
-	names     []string
-	low, high [3]float64
-	// The edge k of the cube shows the axis[k] of the lens, which runs backward if it is flipped.
-	axis    [3]int
-	flipped [3]bool
-}
-
-// newCube fits the attractors closely if one is more than a point, and otherwise the runs too. Of its four corners
-// it shows the one from which they look the largest.
-func newCube(o *phase.Overview, lens *phase.Lens) *cube {
-	var extents [3]extent
-	var points [][]float64
-	paths := slices.Clone(o.Runs)
-	if slices.ContainsFunc(o.Attractors, func(a phase.Attractor) bool { return a.Orbit.Len() > 1 }) {
-		paths = nil
+// isNeedless reports whether an equilibrium is drawn as an attractor already, or is one of a crowd that are not stable.
+func isNeedless(e equilibrium.Point, o *phase.Overview, place func([]float64) [2]float64) bool {
+	const crowd, coincide = 40, 1e-7
+	if e.Stability != equilibrium.Stable {
+		return len(o.Equilibria) > crowd
 	}
-	for _, a := range o.Attractors {
-		paths = append(paths, a.Orbit)
-	}
-	for _, path := range paths {
-		for i := range path.Len() {
-			points = append(points, lens.Project(path.At(i)))
-			for k, v := range points[len(points)-1] {
-				extents[k].add(v)
-			}
-		}
-	}
-	b := cube{names: lens.Names, axis: [3]int{0, 1, 2}}
-	for k, e := range extents {
-		b.low[k], b.high[k] = widen(e.low, e.high, 0.08)
-	}
-	best, largest := b, 0.0
-	for range 4 {
-		xs, ys := make([]float64, len(points)), make([]float64, len(points))
-		for i, point := range points {
-			at := b.place(point)
-			xs[i], ys[i] = at[0], at[1]
-		}
-		wide, high := stat.Variance(xs, nil), stat.Variance(ys, nil)
-		if size := wide * (wide*high - math.Pow(stat.Covariance(xs, ys, nil), 2)); size > 1.3*largest {
-			best, largest = b, size
-		}
-		b.axis, b.flipped = [3]int{b.axis[1], b.axis[0], 2}, [3]bool{b.flipped[1], !b.flipped[0], false}
-	}
-	return &best
-}
-
-// along returns where a value lies on an edge, from 0 to 1.
-func (b *cube) along(edge int, value float64) float64 {
-	k := b.axis[edge]
-	if b.flipped[edge] {
-		return (b.high[k] - value) / (b.high[k] - b.low[k])
-	}
-	return (value - b.low[k]) / (b.high[k] - b.low[k])
-}
-
-func (b *cube) holds(at []float64) bool {
-	for k, v := range at {
-		if !(v >= b.low[k] && v <= b.high[k]) {
-			return false
-		}
-	}
-	return true
-}
-
-func (b *cube) place(at []float64) [2]float64 {
-	var u [3]float64
-	for edge, k := range b.axis {
-		u[edge] = b.along(edge, at[k])
-	}
-	return onPage(u)
-}
-
-// onPage projects a point of the unit cube. The corner nearest the eye is (1, 0, 1).
-func onPage(u [3]float64) [2]float64 {
-	const turn, tilt = 0.5, 0.38
-	x, y, z := u[0]-0.5, u[1]-0.5, 0.85*(u[2]-0.5)
-	depth := y*math.Cos(turn) - x*math.Sin(turn)
-	return [2]float64{x*math.Cos(turn) + y*math.Sin(turn), z*math.Cos(tilt) + depth*math.Sin(tilt)}
-}
-
-// draw adds the floor and the two back walls, with ticks along three outer edges.
-func (b *cube) draw(p *Panel) {
-	walls := [3]float64{0, 1, 0}
-	edges := [3][3]float64{{0, 0, 0}, {1, 0, 0}, {0, 0, 0}}
-	outward := [3]vg.Point{{X: -0.35, Y: -0.94}, {X: 0.9, Y: -0.55}, {X: -1}}
-	for k, edge := range edges {
-		ticks := roundTicks(b.low[b.axis[k]], b.high[b.axis[k]], 4, false)
-		marks := []float64{0, 1}
-		for _, tick := range ticks {
-			edge[k] = b.along(k, tick.Value)
-			marks = append(marks, edge[k])
-			p.note(onPage(edge), outward[k].Scale(14), tick.Label, tickSize, 0)
-		}
-		for n, at := range marks {
-			i, j := (k+1)%3, (k+2)%3
-			var corner [3]float64
-			corner[k], corner[i], corner[j] = at, walls[i], walls[j]
-			one, other := corner, corner
-			one[i], other[j] = 1-walls[i], 1-walls[j]
-			style := draw.LineStyle{Color: Faint, Width: 0.6}
-			if n < 2 {
-				style.Color = Blend(Grey, Paper, 0.4)
-			}
-			p.lines("", []phase.Line{{onPage(one), onPage(corner), onPage(other)}}, style)
-		}
-		from, to := edge, edge
-		from[k], to[k], edge[k] = 0, 1, 0.5
-		start, end := onPage(from), onPage(to)
-		p.lines("", []phase.Line{{start, end}}, draw.LineStyle{Color: Ink, Width: 2 * pixel})
-		p.note(onPage(edge), outward[k].Scale(38), b.names[b.axis[k]], labelSize, math.Atan2(end[1]-start[1], end[0]-start[0]))
-	}
-}
-
-// note centres a text at an offset from a point.
-func (p *Panel) note(at [2]float64, offset vg.Point, text string, size vg.Length, rotation float64) {
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		style := textStyle(size)
-		style.XAlign, style.YAlign, style.Rotation = draw.XCenter, draw.YCenter, rotation
-		if point, ok := placer(c, axes)(at[0], at[1]); ok {
-			c.FillText(style, point.Add(offset).Add(vg.Point{Y: size / 5}), fit(text, style, c.Size().X*0.4))
-		}
-	}))
+	at := place(e.State)
+	return slices.ContainsFunc(o.Attractors, func(a phase.Attractor) bool {
+		there := place(a.State)
+		return math.Hypot(at[0]-there[0], at[1]-there[1]) < coincide
+	})
 }

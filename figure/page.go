@@ -51,21 +51,6 @@ func (l *lettering) covers(face font.Face, s string) bool {
 	return covered
 }
 
-func newPage(format string, width, height vg.Length) (page, bool) {
-	switch format {
-	case "png":
-		return newPNGPage(width, height), true
-	case "svg":
-		c := vgsvg.New(width, height)
-		c.SetColor(Paper)
-		c.Fill(vg.Rectangle{Max: vg.Point{X: width, Y: height}}.Path())
-		return svgPage{c}, true
-	case "pdf":
-		return &pdfPage{Canvas: vgpdf.New(width, height)}, true
-	}
-	return nil, false
-}
-
 type svgPage struct{ *vgsvg.Canvas }
 
 // The viewer of an SVG file finds a font for any letter.

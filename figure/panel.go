@@ -43,6 +43,14 @@ func (p *Panel) Add(layer plot.Plotter) {
 	p.layers = append(p.layers, layer)
 }
 
+// beneath puts what a function adds to the panel under all that it already holds.
+func (p *Panel) beneath(add func()) {
+	over := p.layers
+	p.layers = nil
+	add()
+	p.layers = append(p.layers, over...)
+}
+
 // Plot draws the panel's data on other axes, which makes a panel a [plot.Plotter]. See also [Panel.AddTo].
 func (p *Panel) Plot(c draw.Canvas, axes *plot.Plot) {
 	c = adapted(c)
@@ -154,7 +162,7 @@ func (p *Panel) draw(cell draw.Canvas, f frame, left, right vg.Length) {
 }
 
 func drawGrid(c draw.Canvas, axes *plot.Plot) {
-	style := draw.LineStyle{Color: Faint, Width: pixel}
+	style := draw.LineStyle{Color: lightGrey, Width: pixel}
 	x, y := axes.Transforms(&c)
 	for _, tick := range axes.X.Tick.Marker.Ticks(axes.X.Min, axes.X.Max) {
 		c.StrokeLine2(style, x(tick.Value), c.Min.Y, x(tick.Value), c.Max.Y)

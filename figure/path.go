@@ -47,13 +47,10 @@ func (p *path) add(x, y float64) {
 }
 
 // points returns the path, with a gap where it was cut.
-func (p *path) points() (x, y []float64) {
+func (p *path) points() [][2]float64 {
 	var gap [][2]float64
 	if p.cut {
-		gap = [][2]float64{{math.NaN(), math.NaN()}}
+		gap = [][2]float64{nowhere}
 	}
-	for _, at := range slices.Concat(p.head, gap, p.older, p.tail, [][2]float64{p.last}) {
-		x, y = append(x, at[0]), append(y, at[1])
-	}
-	return x, y
+	return slices.Concat(p.head, gap, p.older, p.tail, [][2]float64{p.last})
 }

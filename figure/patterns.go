@@ -29,7 +29,7 @@ func Recall(title string, memory Memory, cue, final []float64) *Figure {
 		outcome = "nothing recalled"
 	}
 	_, stored := memory.Pictures()
-	return Images(title, 3,
+	return imageGrid(title, 3,
 		Image{"cue", memory.Picture(cue)},
 		Image{outcome, memory.Picture(activity)},
 		Image{fmt.Sprintf("stored pattern %d", nearest), stored[nearest]})
@@ -37,8 +37,12 @@ func Recall(title string, memory Memory, cue, final []float64) *Figure {
 
 // Patterns draws the first few dozen patterns of a network.
 func Patterns(title string, network Patterned) *Figure {
-	const most, mostInOneRow = 32, 6
 	titles, pictures := network.Pictures()
+	return firstPatterns(title, titles, pictures)
+}
+
+func firstPatterns(title string, titles []string, pictures []*mat.Dense) *Figure {
+	const most, mostInOneRow = 32, 6
 	images := make([]Image, min(len(pictures), most))
 	for i := range images {
 		images[i] = Image{titles[i], pictures[i]}
@@ -47,17 +51,17 @@ func Patterns(title string, network Patterned) *Figure {
 		title = fmt.Sprintf("%s (the first %d of %d)", title, most, len(pictures))
 	}
 	if len(images) <= mostInOneRow {
-		return Images(title, len(images), images...)
+		return imageGrid(title, len(images), images...)
 	}
-	return Images(title, 0, images...)
+	return imageGrid(title, 0, images...)
 }
 
 // Templates is [Patterns] for the weights of categories. If they are no pictures, it draws all as the rows of a heat map.
 func Templates(title string, network Patterned) *Figure {
 	title += ": templates"
-	_, pictures := network.Pictures()
+	titles, pictures := network.Pictures()
 	if len(pictures) == 0 || pictures[0].RawMatrix().Rows > 1 {
-		return Patterns(title, network)
+		return firstPatterns(title, titles, pictures)
 	}
 	_, inputs := pictures[0].Dims()
 	weights := mat.NewDense(len(pictures), inputs, nil)

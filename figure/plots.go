@@ -2,12 +2,9 @@ package figure
 
 import (
 	"image/color"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -51,33 +48,29 @@ func (s *Sketch) Figure(title string, t float64, state []float64) *Figure {
 		for _, q := range s.plot.Images {
 			images = append(images, Image{q.Name, value(q.Node)})
 		}
-		return Images(title, 0, images...)
+		return imageGrid(title, 0, images...)
 	}
 	p := NewPanel(s.plot.Axes[0], s.plot.Axes[1])
 	for i, q := range s.plot.Paths {
-		var xs, ys, lastX, lastY []float64
+		var lines [][][2]float64
+		var ends [][2]float64
 		for _, path := range s.paths[i] {
-			x, y := path.points()
-			xs, ys = append(append(xs, x...), math.NaN()), append(append(ys, y...), math.NaN())
-			lastX, lastY = append(lastX, path.last[0]), append(lastY, path.last[1])
+			lines, ends = append(lines, path.points()), append(ends, path.last)
 		}
-		p.Line(q.Name, xs, ys, Stroke(i))
-		p.Points("", lastX, lastY, draw.GlyphStyle{Color: Colour(i), Radius: 2.5, Shape: draw.CircleGlyph{}})
+		p.lines(q.Name, lines, Stroke(i))
+		p.marks("", ends, disc(Colour(i), 2.5))
 	}
 	for i, q := range s.plot.Lines {
 		pair := value(q.Node)
 		p.Line(q.Name, pair.RawRowView(0), pair.RawRowView(1), Stroke(len(s.paths)+i))
 	}
-	lines := len(p.layers)
-	for i, q := range s.plot.Points {
-		pair := value(q.Node)
-		p.Points(q.Name, pair.RawRowView(0), pair.RawRowView(1), dotFor(pair.RawMatrix().Cols, Colour(len(s.paths)+len(s.plot.Lines)+i)))
-	}
-	// Points go under the lines, and the functions under both.
-	over := slices.Concat(p.layers[lines:], p.layers[:lines])
-	p.layers = nil
-	s.drawFunctions(p, value)
-	p.layers = append(p.layers, over...)
+	p.beneath(func() {
+		for i, q := range s.plot.Points {
+			pair, colour := value(q.Node), Colour(len(s.paths)+len(s.plot.Lines)+i)
+			p.Points(q.Name, pair.RawRowView(0), pair.RawRowView(1), dotFor(pair.RawMatrix().Cols, colour))
+		}
+	})
+	p.beneath(func() { s.drawFunctions(p, value) })
 	return New(title, p)
 }
 
@@ -99,43 +92,14 @@ func (s *Sketch) drawFunctions(p *Panel, value func(*expr.Node) *mat.Dense) {
 		values := sample(f.Node)
 		p.regions(x, y, func(i, j int) color.RGBA {
 			if values.At(i, j) > 0 {
-				return Grey
+				return pale(grey)
 			}
-			return Paper
+			return white
 		})
-		p.Swatch(f.Name+" > 0", pale(Grey))
+		p.swatch(f.Name+" > 0", pale(grey))
 		p.Contour("", x, y, values, 0, boundaryStyle)
 	}
 	if f := s.plot.Contours; f.Node != nil {
 		p.Contours("contours of "+f.Name, x, y, sample(f.Node))
 	}
-}
-
-var boundaryStyle = draw.LineStyle{Color: Ink, Width: 1}
-
-// fixedGrid fixes the axes a little beyond what the panel holds so far, and returns n positions along each.
-func (p *Panel) fixedGrid(n int) (x, y []float64) {
-	const beyond = 0.15 // of the range
-	along := func(a *Axis) []float64 {
-		a.Min, a.Max = widen(a.data.low, a.data.high, beyond)
-		return floats.Span(make([]float64, n), a.Min, a.Max)
-	}
-	return along(&p.X), along(&p.Y)
-}
-
-// regions tints the surroundings of each point x[j], y[i] of a grid.
-func (p *Panel) regions(x, y []float64, colour func(i, j int) color.RGBA) {
-	dx, dy := (x[1]-x[0])/2, (y[1]-y[0])/2
-	p.Cells(Box{x[0] - dx, x[len(x)-1] + dx, y[0] - dy, y[len(y)-1] + dy}, len(y), len(x), func(i, j int) color.RGBA { return pale(colour(i, j)) })
-}
-
-func pale(c color.RGBA) color.RGBA { return Blend(Paper, c, 0.22) }
-
-// dotFor returns a marker that is the smaller the more points there are.
-func dotFor(points int, c color.Color) draw.GlyphStyle {
-	dot := Dot(c)
-	for more := 40; more < points && dot.Radius > 1.5; more *= 5 {
-		dot.Radius *= 0.7
-	}
-	return dot
 }

@@ -142,7 +142,7 @@ func (r *Recording) panel(g *group) *Panel {
 		values.Apply(func(_, j int, x float64) float64 { return wrap(x, r.period(g.elements[j])) }, values)
 		p := NewPanel("t", "element")
 		p.Y.Whole = true
-		p.Heat(g.name, values.T(), Box{Left: start, Right: end, Bottom: -0.5, Top: float64(g.size) - 0.5})
+		p.heat(g.name, values.T(), rectangle{Left: start, Right: end, Bottom: -0.5, Top: float64(g.size) - 0.5})
 		return p
 	}
 	series := make([]Series, len(g.traces))
@@ -164,7 +164,7 @@ func (r *Recording) Phase(title string) *Figure {
 	case r.size == 1:
 		p = r.againstRate(first.traces[0].Series(r.labels[0]))
 	default:
-		x, y := r.plane.points()
+		x, y := coordinates(r.plane.points())
 		x, y = wrapCurve(x, y, r.period(1))
 		y, x = wrapCurve(y, x, r.period(0))
 		p = Trajectory(r.labels[0], r.labels[1], x, y)

@@ -38,11 +38,11 @@ func Interaction(title string, in *phase.Interaction) *Figure {
 	h.Line("", in.Lags, in.H, Stroke(0))
 	drift.Line("", in.Lags, in.Drift, Stroke(1))
 	for _, lock := range in.Locks {
+		stability := equilibrium.Unstable
 		if lock.Stable {
-			drift.Points("stable", []float64{lock.Lag}, []float64{0}, Mark(equilibrium.Stable))
-		} else {
-			drift.Points("unstable", []float64{lock.Lag}, []float64{0}, Mark(equilibrium.Unstable))
+			stability = equilibrium.Stable
 		}
+		drift.marks(string(stability), phase.Line{{lock.Lag, 0}}, stabilityMark(stability))
 	}
 	return New(title, h, drift)
 }
@@ -55,5 +55,5 @@ func overPhases(x, y string) *Panel {
 }
 
 func zeroLine(p *Panel) {
-	p.Line("", []float64{0, 1}, []float64{0, 0}, draw.LineStyle{Color: Grey, Width: 0.8})
+	p.Line("", []float64{0, 1}, []float64{0, 0}, draw.LineStyle{Color: grey, Width: 0.8})
 }

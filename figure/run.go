@@ -37,7 +37,7 @@ func HeatMap(label string, values mat.Matrix, start, end float64) *Panel {
 	rows, _ := values.Dims()
 	p := NewPanel("t", "element")
 	p.Y.Whole = true
-	p.Heat(label, values, Box{Left: start, Right: end, Bottom: -0.5, Top: float64(rows) - 0.5})
+	p.heat(label, values, rectangle{Left: start, Right: end, Bottom: -0.5, Top: float64(rows) - 0.5})
 	return p
 }
 
@@ -57,10 +57,10 @@ func Trajectory(xLabel, yLabel string, x, y []float64) *Panel {
 	p.Line("", x, y, style)
 	for _, fraction := range []float64{0.15, 0.45, 0.75} {
 		if i, _ := slices.BinarySearch(travelled, fraction*min(travelled[last], 4)); i > 0 {
-			p.Arrow((x[i]+x[i-1])/2, (y[i]+y[i-1])/2, x[i]-x[i-1], y[i]-y[i-1], style.Color)
+			p.arrow((x[i]+x[i-1])/2, (y[i]+y[i-1])/2, x[i]-x[i-1], y[i]-y[i-1], 4, style.Color)
 		}
 	}
-	p.Points("start", x[:1], y[:1], Ring(Ink))
+	p.Points("start", x[:1], y[:1], Ring(black))
 	p.Points("end", x[last:], y[last:], Dot(Colour(1)))
 	return p
 }
@@ -100,7 +100,7 @@ func Raster(label string, rows int, start, end float64, trains ...Train) *Panel 
 	p.X.Min, p.X.Max = start, end
 	p.Y.Min, p.Y.Max, p.Y.Whole = -0.5, float64(rows)-0.5, true
 	for i, train := range trains {
-		p.Key(train.Name, func(c *draw.Canvas) { drawTick(*c, c.Center(), keyHeight/3, Colour(i)) })
+		p.addKey(train.Name, func(c *draw.Canvas) { drawTick(*c, c.Center(), keyHeight/3, Colour(i)) })
 		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { drawTrain(c, axes, train, rows, Colour(i)) }))
 	}
 	return p

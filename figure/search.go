@@ -2,43 +2,36 @@ package figure
 
 import (
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
-
-	"github.com/dynsim/dynsim/models/art"
 )
 
-// Search draws one presentation of an ART network: F1, F2, the mismatch, the resets and the resonance.
-func Search(title string, s *art.Search) *Figure {
-	const settled, latched = 0.995, 0.5 // the resonance after which nothing more is to be seen; a flip-flop that is set
-	rows := len(s.T)
-	for rows > 2 && s.Resonance[rows-2] > settled {
-		rows--
-	}
-	end := s.T[rows-1]
-	signal := func(name string, values []float64) Series { return Series{name, s.T[:rows], values[:rows]} }
-	layer := func(activity [][]float64) mat.Matrix {
-		return mat.NewDense(rows, len(activity[0]), slices.Concat(activity[:rows]...)).T()
-	}
-	f1 := HeatMap("x", layer(s.F1), 0, end)
-	f1.Y.Label = "F1 unit"
-	f2 := HeatMap("y", layer(s.F2), 0, end)
-	f2.Y.Label = "F2 node"
-	var when, which []float64
-	for node := range s.Latched[0] {
-		if i := slices.IndexFunc(s.Latched, func(z []float64) bool { return z[node] > latched }); i >= 0 {
-			when, which = append(when, s.T[i]), append(which, float64(node))
-		}
-	}
-	if len(when) > 0 {
+// A Presentation is the search of a resonant network for the category of one pattern. Its String says which, and how that ended.
+type Presentation interface {
+	fmt.Stringer
+	// Layers returns the activities of the features and of the categories, with a column for each of the times until the search is over.
+	Layers() (times []float64, features, categories mat.Matrix)
+	// Signals returns what steers the search, at those times and perhaps beyond.
+	Signals() (match, vigilance, mismatch, reset, resonance []float64)
+	// Rejected returns the categories that were reset, and when.
+	Rejected() (times, categories []float64)
+}
+
+// Search draws one presentation: F1, F2, the mismatch, the resets and the resonance.
+func Search(title string, s Presentation) *Figure {
+	times, features, categories := s.Layers()
+	end := times[len(times)-1]
+	f1, f2 := HeatMap("x", features, 0, end), HeatMap("y", categories, 0, end)
+	f1.Y.Label, f2.Y.Label = "F1 unit", "F2 node"
+	if when, which := s.Rejected(); len(when) > 0 {
 		f2.Points("reset", when, which, Ring(Colour(1)))
 	}
-	match := TimeSeries("match", signal("|x| / |I|", s.Match), signal("vigilance", s.Vigilance))
-	signals := TimeSeries("activity", signal("mismatch M", s.Mismatch), signal("reset r", s.Reset), signal("resonance q", s.Resonance))
-	f1.X.Label, f2.X.Label, match.X.Label, signals.X.Label = "", "", "", "t since the pattern came on"
-	f := New(fmt.Sprintf("%s: the search for %s (resets: %d, category: %d)", title, s.Name, s.Resets, s.Category), f1, f2, match, signals)
-	f.Height = 7.5 * vg.Inch
+	signal := func(name string, values []float64) Series { return Series{name, times, values[:len(times)]} }
+	match, vigilance, mismatch, reset, resonance := s.Signals()
+	test := TimeSeries("match", signal("|x| / |I|", match), signal("vigilance", vigilance))
+	nodes := TimeSeries("activity", signal("mismatch M", mismatch), signal("reset r", reset), signal("resonance q", resonance))
+	f := New(fmt.Sprintf("%s: %v", title, s), f1, f2, test, nodes)
+	nodes.X.Label, f.Height = "t since the pattern came on", 7.5*vg.Inch
 	return f
 }

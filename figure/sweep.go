@@ -2,13 +2,12 @@ package figure
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/sweep"
 )
@@ -54,9 +53,7 @@ func Sweep(title string, s *sweep.Summary) *Figure {
 // mostMarked is the most points of a curve that get a marker each.
 const mostMarked = 60
 
-func pooled(q sweep.Quantity) bool {
-	return slices.ContainsFunc(q.Cells, func(c sweep.Cell) bool { return c.Min != c.Max })
-}
+func smallDot(c color.Color) draw.GlyphStyle { return disc(c, 2) }
 
 func curvePanel(scale sweep.Scale, q sweep.Quantity) *Panel {
 	p := NewPanel(scale.Name, q.Name)
@@ -80,9 +77,7 @@ func sweepMeans(scales []sweep.Scale, q sweep.Quantity) *Panel {
 		}
 		p.ErrorBars(x, means, errors, Colour(k))
 		p.Line(label, x, means, Stroke(k))
-		small := Dot(Colour(k))
-		small.Radius /= 2
-		p.Points("", x, means, small)
+		p.Points("", x, means, smallDot(Colour(k)))
 	}
 	return p
 }
@@ -96,12 +91,10 @@ func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
 		}
 		x, mean, low, high = append(x, scale.Centres[i]), append(mean, c.Mean()), append(low, c.Min), append(high, c.Max)
 	}
-	label, small := "", Dot(Colour(0))
-	small.Radius /= 2
+	label, small := "", smallDot(Colour(0))
 	if pooled(q) {
-		faint := small
-		faint.Color, label = Blend(Colour(0), Paper, 0.6), "mean"
-		p.Points("extremes", slices.Concat(x, x), slices.Concat(low, high), faint)
+		label = "mean"
+		p.Points("extremes", slices.Concat(x, x), slices.Concat(low, high), smallDot(blend(Colour(0), white, 0.6)))
 	}
 	if scale.Sampled {
 		p.Points(label, x, mean, small)
@@ -114,45 +107,4 @@ func sweepCurve(scale sweep.Scale, q sweep.Quantity) *Panel {
 		p.Points("", x, mean, small)
 	}
 	return p
-}
-
-func mapPanel(across, up sweep.Scale, q sweep.Quantity) (p *Panel, box Box) {
-	p = &Panel{Title: q.Name}
-	p.X, box.Left, box.Right = mapAxis(across)
-	p.Y, box.Bottom, box.Top = mapAxis(up)
-	return p, box
-}
-
-func sweepMap(across, up sweep.Scale, q sweep.Quantity) *Panel {
-	p, box := mapPanel(across, up, q)
-	means := make([]float64, len(q.Cells))
-	for i, c := range q.Cells {
-		means[i] = c.Mean()
-	}
-	label := ""
-	if pooled(q) {
-		label = "mean"
-	}
-	if slices.ContainsFunc(means, math.IsNaN) {
-		label = strings.TrimSpace(label + " (grey: no value)")
-	}
-	p.Heat(label, mat.NewDense(len(up.Centres), len(across.Centres), means), box)
-	return p
-}
-
-// mapAxis returns the axis of a scale, and the outer edges of its first and last cells.
-func mapAxis(s sweep.Scale) (axis Axis, from, to float64) {
-	axis, last := Axis{Label: s.Name, Log: s.Log}, len(s.Centres)-1
-	switch {
-	case s.Listed: // they may be unevenly spaced
-		for _, value := range s.Centres {
-			axis.Names = append(axis.Names, strconv.FormatFloat(value, 'g', 6, 64))
-		}
-		return axis, -0.5, float64(last) + 0.5
-	case s.Log:
-		half := math.Sqrt(s.Centres[1] / s.Centres[0])
-		return axis, s.Centres[0] / half, s.Centres[last] * half
-	}
-	half := (s.Centres[1] - s.Centres[0]) / 2
-	return axis, s.Centres[0] - half, s.Centres[last] + half
 }

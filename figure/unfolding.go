@@ -40,7 +40,7 @@ func Unfolding(title string, inputs *mat.Dense, grid [2]int, stages ...Image) (*
 	for _, stage := range stages {
 		p := NewPanel(labels[0], labels[1])
 		p.Title, p.Aspect, p.Y.Whole = stage.Title, 1, columns == 1
-		p.Points("", dataX, dataY, dotFor(5*rows, Blend(Paper, Grey, 0.6)))
+		p.Points("", dataX, dataY, dotFor(5*rows, blend(white, grey, 0.6)))
 		x, y := flatten(stage.Values)
 		p.Line("", gridLines(x, grid), gridLines(y, grid), draw.LineStyle{Color: Colour(0), Width: lineWidth / 1.5})
 		p.Points("", x, y, dotFor(len(x), Colour(1)))

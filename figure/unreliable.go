@@ -10,7 +10,7 @@ import (
 // ShadeAfter shades each panel whose x axis is time, from t on, as not reliable. Give it
 // the ReliableUntil of a run that was not right to its end.
 func (f *Figure) ShadeAfter(t float64) {
-	shade := color.NRGBA{R: Grey.R, G: Grey.G, B: Grey.B, A: 0x60}
+	shade := color.NRGBA{R: grey.R, G: grey.G, B: grey.B, A: 0x60}
 	var label string // an axis without one shares that of the panel below
 	var top *Panel
 	for i := len(f.Panels) - 1; i >= 0; i-- {
@@ -30,6 +30,6 @@ func (f *Figure) ShadeAfter(t float64) {
 		}))
 	}
 	if top != nil {
-		top.Swatch("not reliable", shade)
+		top.swatch("not reliable", shade)
 	}
 }
