@@ -30,15 +30,15 @@ func (s *study) suspend(sys *model.System) error {
 func (s *study) drivePeriod(sys *model.System) *expr.Node {
 	const rounding = 1e-9
 	periodAt, middle := sys.DrivePeriods(), s.inputsAt(sys, generic, generic)
-	period, variables := expr.Number(periodAt(middle)), expr.Flatten(sys.Arguments()[len(sys.States):]...)
+	base := periodAt(middle)
+	period, variables := expr.Number(base), expr.Flatten(sys.Arguments()[len(sys.States):]...)
 	for _, p := range s.ranges {
 		powers := []float64{-1, 0, 1}
 		for _, share := range []float64{generic / 3, 1 - generic/4} {
 			inputs := slices.Clone(middle)
 			inputs[p.Input] = p.Value(share)
-			powers = slices.DeleteFunc(powers, func(power float64) bool {
-				return !(math.Abs(periodAt(middle)*math.Pow(inputs[p.Input]/middle[p.Input], power)/periodAt(inputs)-1) < rounding)
-			})
+			ratio, change := inputs[p.Input]/middle[p.Input], periodAt(inputs)/base
+			powers = slices.DeleteFunc(powers, func(power float64) bool { return !(math.Abs(math.Pow(ratio, power)/change-1) < rounding) })
 		}
 		if len(powers) == 0 {
 			return nil

@@ -71,7 +71,7 @@ func (r *Response) Interaction(ctx context.Context, couplings ...Coupling) (*Int
 	return found, nil
 }
 
-// averager returns H as a function of the lag in phases. It takes the midpoint rule, which converges faster than any
+// averager returns H as a function of the lag in phases, which computes each once. It takes the midpoint rule, which converges faster than any
 // power on a smooth cycle, and keeps a reset at phase 0 out of its intervals.
 func (r *Response) averager(couplings []Coupling) (h func(lag int) float64, err error) {
 	steady, pulsed, err := compileCouplings(r.sys, couplings)
@@ -83,12 +83,15 @@ func (r *Response) averager(couplings []Coupling) (h func(lag int) float64, err 
 		own, other = (own+rows)%rows, other%rows
 		return of.Append(value[:0], 0, r.states.RawRowView(own), r.states.RawRowView(other), r.advances.RawRowView(own))[0]
 	}
+	known := map[int]float64{}
 	return func(lag int) float64 {
-		mean := 0.0
-		for own := 1; own < rows; own += 2 {
-			mean += advance(steady, own, own+2*lag) / float64(len(r.Phases))
+		if _, ok := known[lag]; !ok {
+			known[lag] = advance(pulsed, -2*lag, 0) / r.Period
+			for own := 1; own < rows; own += 2 {
+				known[lag] += advance(steady, own, own+2*lag) / float64(len(r.Phases))
+			}
 		}
-		return mean + advance(pulsed, -2*lag, 0)/r.Period
+		return known[lag]
 	}, nil
 }
 

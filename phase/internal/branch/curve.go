@@ -89,7 +89,7 @@ func (f *Family) settings() continuation.Settings[*node] {
 		First: 3 * near, Longest: longest, Shortest: 1e-8, Bend: bend, Tolerance: continuation.Tight, Steps: 50_000, Loops: true,
 		Outside: exit(func(p *point) []float64 { return f.excesses(p.Info.position) }),
 	}
-	if f.n > MaxDense {
+	if f.n > MaxDense || f.delays != nil { // each spectrum is costly
 		s.Longest, s.Bend = 2*longest, 2*bend
 	}
 	return s
@@ -104,7 +104,7 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 	end := continuation.Follow(s.ctx, start, settings, func(st step) bool { return s.visit(c, w, st) && !s.spent() })
 	last := c.nodes[len(c.nodes)-1].position
 	switch {
-	case end == continuation.Left && w.previous.To != nil:
+	case end == continuation.Left && w.previous.To != nil && slices.Max(s.turns) > 0:
 		s.crossSeam(c, w.previous.To)
 	case end == continuation.Exhausted:
 		s.warn("a branch is too long to follow beyond %s = %.6g", s.name(), s.value(last))

@@ -85,9 +85,6 @@ type search struct {
 	curves []*curve
 }
 
-// mostWork keeps a diagram to some tens of seconds.
-const mostWork = 4e10
-
 // Diagram follows the equilibria of a family with one parameter.
 func (f *Family) Diagram(ctx context.Context) *Diagram {
 	s := f.search(ctx, nil)
@@ -128,7 +125,7 @@ func (s *search) symmetriesHold() bool {
 	return true
 }
 
-func (s *search) spent() bool { return s.work > mostWork || s.ctx.Err() != nil }
+func (s *search) spent() bool { return s.work > s.budget() || s.ctx.Err() != nil }
 
 func anySeed(seed) bool { return true }
 

@@ -66,7 +66,7 @@ func (f *Family) wrapped(x []float64) []float64 {
 // crossSeam seeds the rest of a curve that has left the box through the seam of an angle.
 func (s *search) crossSeam(c *curve, last *point) {
 	ahead := c.expand(last.Tangent)
-	if position := c.settle(vector.Moved(last.Info.position, near, ahead), ahead); position != nil && slices.Max(s.turns) > 0 {
+	if position := c.settle(vector.Moved(last.Info.position, near, ahead), ahead); position != nil {
 		s.admit([]candidate{{state: s.state(position), share: position[s.n]}})
 	}
 }

@@ -35,6 +35,8 @@ type Family struct {
 	unit      []float64
 	// work counts arithmetic, roughly.
 	work float64
+	// rootsNotStable is the number in the latest spectrum with delays.
+	rootsNotStable int
 
 	x    []float64
 	wide *mat.Dense
@@ -97,15 +99,24 @@ func (f *Family) derivative(position []float64, directions ...[]float64) []float
 			along[k][f.n+p.Input] = change * (p.To - p.From)
 		}
 	}
-	f.work += float64(f.n * (f.n + productOverhead))
+	f.work += f.productWork()
 	result := make([]float64, f.n)
 	f.field.Derivative(result, f.at(position), along...)
 	floats.Div(result, f.unit)
 	return result
 }
 
-// productOverhead is the arithmetic that a Krylov method adds to each element of a product.
-const productOverhead = 200
+// productWork is that of a product with the Jacobian, with what a Krylov method adds to each element.
+func (f *Family) productWork() float64 {
+	const overhead = 500
+	return float64(f.n * (f.n + overhead))
+}
+
+// budget keeps a diagram to some seconds, but gives a large network enough products for a few branches.
+func (f *Family) budget() float64 {
+	const work, products = 4e10, 1e5
+	return max(work, products*f.productWork())
+}
 
 func (f *Family) rate(position []float64) []float64 { return f.derivative(position) }
 

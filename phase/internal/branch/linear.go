@@ -84,10 +84,10 @@ func anyDirections(n, count int) [][]float64 {
 	return directions
 }
 
-// iterative returns a solver by GMRES.
+// iterative returns a solver by a Krylov method.
 func iterative(apply krylov.Operator, tolerance float64) continuation.Solver {
 	const mostProducts = 600
-	return func(x []float64) bool { return krylov.Solve(x, apply, slices.Clone(x), tolerance, mostProducts) }
+	return krylov.Recycling(apply, tolerance, mostProducts)
 }
 
 // characteristic returns Δ(λ) z.
@@ -113,7 +113,12 @@ type complexSolver func(b []complex128) []complex128
 func (l *linearisation) bordered(lambda complex128, b borders) complexSolver {
 	size := l.n + len(b.left)
 	if l.n <= MaxFactorised {
-		return inParts(size, continuation.Dense(l.borderedMatrix(lambda, b)))
+		m := l.borderedMatrix(lambda, b)
+		if lambda != 0 {
+			return inParts(size, continuation.Dense(m))
+		}
+		solve := continuation.Dense(m.Slice(0, size, 0, size)) // the parts are not coupled
+		return inParts(size, func(x []float64) bool { return solve != nil && solve(x[:size]) && solve(x[size:]) })
 	}
 	return inParts(size, iterative(func(dst, v []float64) {
 		z := cmplxs.Complex(make([]complex128, size), v[:size], v[size:])

@@ -150,7 +150,7 @@ func (p *Plane) extend(first *point) (nodes []*node, closed bool) {
 		if nodes = append(nodes, inside...); goesOn {
 			p.steps, nodes, last = append(p.steps, st), append(nodes, st.To.Info), st.To
 		}
-		return goesOn && p.family.work < mostWork
+		return goesOn && p.family.work < p.family.budget()
 	})
 	if c := last.Problem.(*locus); end == continuation.Left && c.kind == Hopf && last.U[len(last.U)-1] < same {
 		p.record(BogdanovTakens, last)

@@ -143,7 +143,7 @@ func (s *search) byRuns() (found []candidate) {
 	run.MaxSteps = steps
 	random := rand.New(rand.NewPCG(2, 2))
 	for _, share := range shares(values) {
-		limit := s.work + mostWork/4/values
+		limit := s.work + s.budget()/4/values
 		for k, restless := 0, 0; k < starts && restless < 2 && s.work < limit; k++ {
 			s.at(s.position(s.initial, share))
 			run.Reset(0, ode.Start{State: s.anyState(k, random), Inputs: s.inputs})

@@ -88,9 +88,10 @@ func (l *linearisation) spectrum(ctx context.Context) *spectrum {
 	return newSpectrum(values, noise*radius(values))
 }
 
+// characteristicRoots asks for one more root than were not stable last time, since those further left cost far more.
 func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
-	const noise, nodes = 1e-8, 20 // the nodes of a typical discretisation of the past
-	roots, ok := delay.Equation{Size: l.n, Terms: l.terms()}.Roots(ctx, Leading+2)
+	const noise, nodes = 1e-8, 15 // the nodes of a typical discretisation of the past
+	roots, ok := delay.Equation{Size: l.n, Terms: l.terms()}.Roots(ctx, l.rootsNotStable+1)
 	if l.work += 25*math.Pow(nodes*float64(min(l.n, Leading)), 3) + 1e3*float64(l.n*l.n); !ok {
 		return nil
 	}
@@ -99,7 +100,11 @@ func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
 		values = append(values, root.Value)
 	}
 	s := newSpectrum(values, noise*cmplx.Abs(values[0]))
-	s.truncated = s.notStable > Leading
+	if s.truncated = s.notStable > Leading; !s.truncated && s.notStable == len(values) && l.rootsNotStable < Leading {
+		l.rootsNotStable = Leading
+		return l.characteristicRoots(ctx)
+	}
+	l.rootsNotStable = min(s.notStable, Leading)
 	return s
 }
 

@@ -85,7 +85,8 @@ func rootWidth(s step, rank int) float64 {
 func tangled(s step) bool {
 	const near, leap = 2, 2 // in powers of e: a multiplier near the unit circle must be watched in small steps
 	from, to := s.From.Info, s.To.Info
-	for rank := range from.multipliers {
+	// A large system's lists differ in length, and what one leaves out is stable.
+	for rank := range max(min(len(from.multipliers), len(to.multipliers)), from.index().unstable, to.index().unstable) {
 		before, after := from.growth(rank), to.growth(rank)
 		if len(from.multipliers) > 1 && math.Abs(after-before) > leap && (before*after < 0 || min(math.Abs(before), math.Abs(after)) < near) {
 			return true

@@ -17,9 +17,6 @@ import (
 // one tangent vector. Most multipliers are near 0, so Krylov methods need few (Sánchez, Net, García-Archilla and Simó 2004).
 const mostProducts = 150
 
-// Arnoldi's method finds so many multipliers for a cycle that is reported, and at least so many along a family.
-const reportedMultipliers, fewestMultipliers = 6, 2
-
 // monodromy sets dst to the product with a vector. Both are in units of the scale.
 func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
 	_, image := s.variation(of, 0, floats.MulTo(dst, v, scale), nil)
@@ -31,7 +28,7 @@ func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
 	floats.DivTo(dst, image, scale)
 }
 
-// matrixFree is linearize by GMRES, which works on the weighted unknowns as they are of one size.
+// matrixFree is linearize by a Krylov method, which works on the weighted unknowns as they are of one size.
 func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) continuation.Solver {
 	const accuracy = 1e-4
 	n, inputs := len(p.scale), inputsOf(p.varied)
@@ -52,14 +49,16 @@ func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) con
 			dst[n+b] = floats.Dot(border, change)
 		}
 	}
+	solve := krylov.Recycling(apply, accuracy, mostProducts)
 	return func(x []float64) bool {
-		converged := krylov.Solve(x, apply, slices.Clone(x), accuracy, mostProducts)
+		converged := solve(x)
 		floats.Div(x, p.weights)
 		return converged && finite.All(x)
 	}
 }
 
-// leadingMultipliers are the largest eigenvalues of the monodromy matrix across the flow, by Arnoldi's method.
+// leadingMultipliers are the largest eigenvalues of the monodromy matrix across the flow, by Arnoldi's method: all
+// that are unstable, and at least the next.
 func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []complex128, ok bool) {
 	along := s.rate(of.node(0), of.inputs)
 	floats.Div(along, scale)
@@ -68,29 +67,22 @@ func (s *shooting) leadingMultipliers(of *solution, scale []float64) (values []c
 		s.monodromy(dst, v, of, scale)
 		floats.AddScaled(dst, -floats.Dot(dst, along), along)
 	}
-	// The last one must lie well inside the unit circle, or one that is left out might be unstable.
-	const inside, most = 0.7, 32
-	for ; ; s.wanted *= 2 {
-		pairs, converged := s.largest(across, len(scale))
-		if !converged || s.wanted >= most || cmplx.Abs(pairs[len(pairs)-1].Value) < inside {
-			for _, pair := range pairs {
-				values = append(values, pair.Value)
+	const most = 32
+	rough := func(p krylov.Pair) bool {
+		modulus := cmplx.Abs(p.Value)
+		return !(p.Residual < max(s.accuracy.multipliers*min(modulus, math.Abs(modulus-1)), s.accuracy.tangents/modulus))
+	}
+	for pairs := range krylov.TowardsLargest(s.ctx, across, len(scale), most, mostProducts) {
+		for _, pair := range pairs {
+			if rough(pair) {
+				break
 			}
-			return values, converged
+			values = append(values, pair.Value)
+			if len(values) >= s.accuracy.leading && imag(pair.Value) <= 0 && (cmplx.Abs(pair.Value) < 1-critical || len(values) >= most) {
+				return values, true
+			}
 		}
+		values = nil
 	}
-}
-
-// largest first tries a few products, along a family. Those mostly give the multipliers as exactly as the runs do, although tiny ones
-// then have few digits.
-func (s *shooting) largest(product krylov.Operator, size int) (pairs []krylov.Pair, converged bool) {
-	const productsEach = 4
-	if s.accuracy == economical {
-		pairs, _ = krylov.Largest(s.ctx, product, size, s.wanted, productsEach*s.wanted)
-	}
-	rough := func(p krylov.Pair) bool { return !(p.Residual*cmplx.Abs(p.Value) < s.accuracy.tangents) }
-	if pairs != nil && !slices.ContainsFunc(pairs, rough) {
-		return pairs, true
-	}
-	return krylov.Largest(s.ctx, product, size, s.wanted, mostProducts)
+	return nil, false
 }

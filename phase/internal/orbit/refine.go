@@ -64,18 +64,22 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, err error) 
 		guess.Inputs = s.model.Defaults()
 	}
 	shooter := s.shooting(ctx, precise)
-	shooter.wanted = reportedMultipliers
-	c = shooter.refine(guess)
+	var path *vector.Path
+	found := shooter.refine(guess)
+	if found != nil {
+		path = shooter.path(found.solution)
+	}
 	if guess.Work != nil {
 		*guess.Work += shooter.work
 	}
-	if c == nil || ctx.Err() != nil {
+	if path == nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), ErrNoCycle)
 	}
-	return c, nil
+	return &Cycle{Period: found.period(), Inputs: found.inputs, Path: path, Multipliers: found.multipliers, found: found}, nil
 }
 
-func (s *shooting) refine(guess Guess) *Cycle {
+// refine returns the cycle near a guess, with its least period, or nil.
+func (s *shooting) refine(guess Guess) *cycle {
 	start, scale := s.firstSolution(guess)
 	if start == nil {
 		return nil
@@ -88,11 +92,7 @@ func (s *shooting) refine(guess Guess) *Cycle {
 		guess.State, guess.Period, guess.Path = found.node(0), found.period()/laps, nil
 		return s.refine(guess)
 	}
-	path := s.path(found.solution)
-	if path == nil {
-		return nil
-	}
-	return &Cycle{Period: found.period(), Inputs: found.inputs, Path: path, Multipliers: found.multipliers, found: found}
+	return found
 }
 
 // firstSolution puts a guess on a mesh, or returns nil if its run does not come back.

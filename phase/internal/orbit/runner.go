@@ -1,6 +1,7 @@
 package orbit
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,12 +15,14 @@ import (
 type runner struct {
 	ctx  context.Context
 	work int
+	// mostSteps, unless it is 0, replaces mostRunSteps.
+	mostSteps int
 }
 
 // shareOfBudget returns the share of a study's work that so many evaluations of the rates take. Each counts by its
 // operations, and by the solver's own.
 func (s *System) shareOfBudget(evaluations int) float64 {
-	const overhead, budget, leastEvaluations = 500, 2e11, 4e5 // the last make some thirty steps for a large network
+	const overhead, budget, leastEvaluations = 500, 1e11, 2e5 // the last make some ten steps for a large network
 	return float64(evaluations) / max(budget/(s.work+overhead), leastEvaluations)
 }
 
@@ -31,7 +34,7 @@ func (r *runner) run(in *ode.Integrator, x, inputs []float64, visit func(), time
 	if !finite.All(x) || !finite.All(times) {
 		return false
 	}
-	in.MaxSteps = mostRunSteps
+	in.MaxSteps = cmp.Or(r.mostSteps, mostRunSteps)
 	in.Reset(0, ode.Start{State: x, Inputs: inputs})
 	defer func() { r.work += in.Counts(0).Evaluations }()
 	for _, t := range times {

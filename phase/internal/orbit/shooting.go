@@ -26,12 +26,11 @@ type shooting struct {
 	plain    *ode.Integrator
 	linked   map[int]*ode.Integrator // the tangent systems in use, by their number of columns for inputs
 	cyclic   cyclic.System
-	wanted   int // the number of leading multipliers of a large system
 }
 
 func (s *System) shooting(ctx context.Context, accuracy accuracy) *shooting {
 	return &shooting{
-		runner: runner{ctx: ctx}, sys: s, accuracy: accuracy, wanted: fewestMultipliers,
+		runner: runner{ctx: ctx}, sys: s, accuracy: accuracy,
 		field: s.field(), plain: s.integrator(accuracy.states), linked: map[int]*ode.Integrator{},
 	}
 }
@@ -194,13 +193,12 @@ func (s *shooting) forgoMultipliers() {}
 
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
+// solutionNear gives up on runs that take far more steps than their tolerance explains, as where rounding swamps a rate.
 func (s *shooting) solutionNear(guess Guess, _ []float64) *solution {
-	guess.Path = nil
-	start, scale := s.firstSolution(guess)
-	if start == nil {
-		return nil
-	}
-	if found := s.solve(start, scale, guess.Reach); found != nil {
+	const finerSteps = 100 // for each of the rough path
+	s.mostSteps, guess.Path = finerSteps*guess.Path.Len(), nil
+	defer func() { s.mostSteps = 0 }()
+	if found := s.refine(guess); found != nil {
 		return found.solution
 	}
 	return nil

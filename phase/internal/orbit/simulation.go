@@ -64,7 +64,7 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 	near := roughly
 	failed := 0.0 // the period of the last guess
 	m.doubt = ""
-	for steps := shortest; steps <= longest && m.advance(x, inputs, steps); steps *= 2 {
+	for steps := shortest; steps <= longest && m.spent() < 1 && m.advance(x, inputs, steps); steps *= 2 {
 		x = slices.Clone(m.stretch.Last())
 		if m.rests(x, inputs) || slices.ContainsFunc(known, m.follows) {
 			return nil

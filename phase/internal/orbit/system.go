@@ -34,10 +34,13 @@ const mostCollocated, mostDense = 16, 40
 type accuracy struct {
 	states, tangents float64
 	samples          float64 // in the path of one period
+	// A large system gets at least so many leading multipliers, right to this share of their distance from 0 and from the unit circle.
+	leading     int
+	multipliers float64
 }
 
 // A family of a large system takes the lesser one, which still leaves six digits for half the work.
-var precise, economical = accuracy{1e-11, 1e-9, 256}, accuracy{1e-9, 1e-7, 64}
+var precise, economical = accuracy{1e-11, 1e-9, 256, 6, 1e-7}, accuracy{1e-9, 1e-7, 64, 2, 1e-3}
 
 // roughRtol is the relative tolerance of the runs that look for a cycle.
 const roughRtol = 1e-5

@@ -140,8 +140,8 @@ func (t *tracker) follow(start *point, visit func(step) bool) continuation.End {
 		if t.prepare != nil {
 			at = t.prepare(at)
 		}
-		// A new mesh moves the point off the curve by about its tolerance, which only a long step can ignore.
-		if last.Length() < long {
+		// A new mesh that has errors moves the point off the curve by about those, which only a long step can ignore.
+		if last.Length() < long && at.Info.errors != nil {
 			return t.settle(at)
 		}
 		return t.adapt(at)
