@@ -9,6 +9,9 @@ import (
 // CheckStep makes the first and the last run of a study with a fixed step, and has them estimate
 // their error. It returns their warnings, which name a step that would do if this one is too large.
 func (p *Plan) CheckStep(ctx context.Context) ([]string, error) {
+	if _, own := p.sys.Family.(interface{ ChecksItself() }); own { // ode would make the runs, and not judge them
+		return nil, nil
+	}
 	if solver, err := ode.Resolve(p.sys); err != nil || solver.Rtol > 0 {
 		return nil, err
 	}

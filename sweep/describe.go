@@ -19,23 +19,23 @@ type Origin struct {
 	Model []string `json:"model"`
 	Seed  uint64   `json:"seed"`
 	// Data describes each file that the model loads, by the name that it uses.
-	Data map[string]Digest `json:"data,omitempty"`
+	Data map[string]digest `json:"data,omitempty"`
 }
 
-// Digest identifies an array, whatever format it was saved in.
-type Digest struct {
+// A digest identifies an array, whatever format it was saved in.
+type digest struct {
 	Shape []int `json:"shape"`
 	// SHA256 is that of the elements, row by row, as little-endian float64.
 	SHA256 string `json:"sha256"`
 }
 
-func digest(a expr.Array) Digest {
+func digestOf(a expr.Array) digest {
 	const blockValues = 1 << 10 // so that a large array is not held twice
 	hash := sha256.New()
 	for block := range slices.Chunk(a.Data, blockValues) {
 		_ = binary.Write(hash, binary.LittleEndian, block) // a hash takes all
 	}
-	return Digest{append([]int{}, a.Shape...), fmt.Sprintf("%x", hash.Sum(nil))}
+	return digest{append([]int{}, a.Shape...), fmt.Sprintf("%x", hash.Sum(nil))}
 }
 
 // OriginOf describes a system that was built from equations, with the data that it and some more expressions load.
@@ -45,7 +45,7 @@ func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
 	if err := modelfile.Write(&text, unlabelled); err != nil {
 		return Origin{}, err
 	}
-	o := Origin{Model: strings.Split(strings.TrimSpace(text.String()), "\n"), Seed: sys.Seed, Data: map[string]Digest{}}
+	o := Origin{Model: strings.Split(strings.TrimSpace(text.String()), "\n"), Seed: sys.Seed, Data: map[string]digest{}}
 	if sys.Spec.Load == nil {
 		return o, nil
 	}
@@ -53,7 +53,7 @@ func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
 	spec.Family, spec.Load = nil, func(name string) (expr.Array, error) {
 		array, err := sys.Spec.Load(name)
 		if _, known := o.Data[name]; !known {
-			o.Data[name] = digest(array)
+			o.Data[name] = digestOf(array)
 		}
 		return array, err
 	}
@@ -68,7 +68,7 @@ func OriginOf(sys *model.System, expressions ...string) (Origin, error) {
 type description struct {
 	Origin
 	Study
-	StartsDigest *Digest  `json:"starts,omitempty"`
+	StartsDigest *digest  `json:"starts,omitempty"`
 	Columns      []string `json:"columns"`
 }
 
@@ -95,8 +95,9 @@ func (p *Plan) Describe() (any, error) {
 		return nil, err
 	}
 	d := description{Origin: origin, Study: p.study, Columns: p.Columns()}
-	if starts := p.study.Starts; starts != nil {
-		d.StartsDigest = new(digest(*model.Of(starts).Array))
+	if p.study.Starts != nil {
+		starts := p.study.Starts.RawMatrix() // the plan's own copy, whose rows are contiguous
+		d.StartsDigest = new(digestOf(expr.Array{Shape: expr.Shape{starts.Rows, starts.Cols}, Data: starts.Data}))
 	}
 	return d, nil
 }

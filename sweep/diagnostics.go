@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -42,27 +41,13 @@ func (n *diagnostics) fail(run int, failure *ode.Failure) {
 	}
 }
 
-// OnWarning has each further one of [Plan.Warnings] told as it arises, one at a time. Call it before any run.
-func (p *Plan) OnWarning(tell func(string)) { p.diagnostics.onWarning = tell }
-
-// Warnings returns what a user should know of the study, and of the runs that this plan has made.
-func (p *Plan) Warnings() []string {
-	p.diagnostics.mutex.Lock()
-	defer p.diagnostics.mutex.Unlock()
-	return slices.Clone(p.diagnostics.warnings)
-}
-
-// explain returns why a run failed. It knows the place and the time if this plan made
+// cause returns why a run failed. It knows the place and the time if this process made
 // that run and no earlier one failed; otherwise it only words the status.
-func (p *Plan) explain(run int, status Status) error {
-	p.diagnostics.mutex.Lock()
-	defer p.diagnostics.mutex.Unlock()
-	cause := errors.New(status.String())
-	if p.diagnostics.first != nil && p.diagnostics.firstRun == run {
-		cause = p.diagnostics.first
+func (n *diagnostics) cause(run int, status Status) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.first != nil && n.firstRun == run {
+		return n.first
 	}
-	if p.runs == 1 {
-		return cause
-	}
-	return fmt.Errorf("%s: %w", p.name(run), cause)
+	return errors.New(status.String())
 }

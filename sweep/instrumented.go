@@ -8,15 +8,16 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-// instrumented is a system with what its measures add to it, and those that the solver takes along a run.
+// instrumented is a system with what its measures add to it, and what they want the solver to gather along a run.
 type instrumented struct {
 	sys       *model.System
 	running   []ode.Measure
 	integrals map[string]*expr.Node // the quadrature state of an expression, by its text
+	listeners []listener            // for each event
 }
 
 func instrument(sys *model.System) *instrumented {
-	return &instrumented{sys: sys, integrals: map[string]*expr.Node{}}
+	return &instrumented{sys: sys, integrals: map[string]*expr.Node{}, listeners: make([]listener, len(sys.Events))}
 }
 
 func (in *instrumented) compile(runs int) (*ode.Ensemble, error) {
@@ -27,6 +28,22 @@ func (in *instrumented) compile(runs int) (*ode.Ensemble, error) {
 func (in *instrumented) follow(kind ode.Reduction, of *expr.Node, transient float64) int {
 	in.running = append(in.running, ode.Measure{Kind: kind, Of: of, Transient: transient})
 	return len(in.running) - 1
+}
+
+// addEvent adds an event that sets nothing, and returns its position.
+func (in *instrumented) addEvent(name string, when *expr.Node, l listener) int {
+	in.sys = in.sys.Derive(func(s *model.System) { s.Events = append(s.Events, model.Event{Name: name, When: when}) })
+	in.listeners = append(in.listeners, l)
+	return len(in.listeners) - 1
+}
+
+// listen has the firings of some events recorded, and returns those events.
+func (in *instrumented) listen(events []int, keepTimes bool) []int {
+	for _, event := range events {
+		l := &in.listeners[event]
+		l.records, l.keepsTimes = true, l.keepsTimes || keepTimes
+	}
+	return events
 }
 
 // resolve makes adaptive steps follow an expression as they follow the rates, so that they neither
@@ -70,4 +87,44 @@ func isPolynomial(of *expr.Node, sys *model.System) bool {
 		}
 		return !n.Has(expr.Cheap) || n.Has(expr.Kink) || n.Func.Jump
 	})
+}
+
+func (in *instrumented) newTrains() trains {
+	all := make(trains, len(in.listeners))
+	for i, l := range in.listeners {
+		if l.records {
+			all[i] = make([]train, in.sys.Events[i].When.Shape.Size())
+		}
+	}
+	return all
+}
+
+// recordFiring takes a firing into the trains of its run, which begin at the time from.
+func (in *instrumented) recordFiring(all trains, e ode.Event, from float64) {
+	l := in.listeners[e.Index]
+	if l.armsPrevious {
+		all[e.Index-1][0].armed = true
+	}
+	if l.beginsRise {
+		all[l.rise][0].riseBegan = e.T
+	}
+	if !l.records {
+		return
+	}
+	t := &all[e.Index][e.Element]
+	counts := (t.armed || !l.needsArming) && e.T >= from
+	t.armed = false
+	if !counts {
+		return
+	}
+	if t.count == 0 {
+		t.first = e.T
+	}
+	t.count, t.last = t.count+1, e.T
+	if l.keepsTimes {
+		t.recent = appendBounded(t.recent, e.T)
+	}
+	if l.keepsTimes && l.needsArming {
+		t.riseTimes = appendBounded(t.riseTimes, e.T-t.riseBegan)
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
@@ -39,12 +37,9 @@ func (c *Cell) add(x float64) {
 	}
 }
 
-// results returns the columns of the measures, or without any those of the final state.
-func (p *Plan) results() (from, to int) {
-	if len(p.study.Measures) > 0 {
-		return p.measureAt, p.timeAt
-	}
-	return p.stateAt, p.measureAt
+func (p *Plan) hasMeans() bool {
+	from, to := p.results()
+	return p.repeat.count > 1 && !p.study.StatesOnly && from < to
 }
 
 // MeanColumns names the numbers in a row of [Plan.Averaged], and is nil if the study has no repeats or
@@ -52,7 +47,7 @@ func (p *Plan) results() (from, to int) {
 // final state, then has three: "max:v" for its mean over the repeats, "se:max:v" for the standard
 // error of that, and "n:max:v" for the number of repeats in which it has a value.
 func (p *Plan) MeanColumns() []string {
-	if p.repeat.count == 1 || p.study.StatesOnly {
+	if !p.hasMeans() {
 		return nil
 	}
 	all := p.Columns()
@@ -61,9 +56,6 @@ func (p *Plan) MeanColumns() []string {
 	for _, name := range all[from:to] {
 		columns = append(columns, name, "se:"+name, "n:"+name)
 	}
-	if from == to {
-		return nil
-	}
 	return columns
 }
 
@@ -71,7 +63,7 @@ func (p *Plan) MeanColumns() []string {
 // set of repeats. emit must not keep the row. Without such columns it emits nothing.
 func (p *Plan) Averaged(emit func(row []float64) error) chunks.Sink {
 	from, to := p.results()
-	cells, wanted := make([]Cell, to-from), p.MeanColumns() != nil
+	cells, wanted := make([]Cell, to-from), p.hasMeans()
 	var means []float64
 	return func(first int, rows []float64) error {
 		for run := first; wanted && len(rows) > 0; run, rows = run+1, rows[p.width:] {
@@ -92,19 +84,4 @@ func (p *Plan) Averaged(emit func(row []float64) error) chunks.Sink {
 		}
 		return nil
 	}
-}
-
-// Means returns the means and standard errors over the repeats of a table from [Run], as
-// [Plan.MeanColumns] describes them, or nil if there are none.
-func (t *Table) Means() *Table {
-	if t.plan == nil || t.plan.MeanColumns() == nil {
-		return nil
-	}
-	columns := t.plan.MeanColumns()
-	var values []float64
-	_ = t.plan.Averaged(func(row []float64) error {
-		values = append(values, row...)
-		return nil
-	})(0, t.RawMatrix().Data)
-	return &Table{Columns: columns, Dense: mat.NewDense(len(values)/len(columns), len(columns), values)}
 }

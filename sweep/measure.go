@@ -15,9 +15,10 @@ import (
 
 // observations are what the solver gathers of one run.
 type observations struct {
-	running, finals, inputs []float64
-	trains                  trains
-	end                     float64
+	running, finals []float64
+	inputs          []float64 // nil unless a measure reads them
+	trains          trains
+	end             float64
 }
 
 // A measureSet is a study's measures on one system: what the solver is to gather, and how each
@@ -27,31 +28,31 @@ type measureSet struct {
 	transient float64
 
 	*instrumented
-	exponent   *expr.Node
-	firstEvent int // the position of the model's own first one
-	finals     []*expr.Node
-	listeners  []listener // for each event of the instrumented system
-	rhythms    *rhythms   // nil unless the cycles of an expression are counted
-	values     []func(*observations) float64
+	exponent    *expr.Node
+	firstEvent  int // the position of the model's own first one
+	finals      []*expr.Node
+	rhythms     *rhythms // nil unless the cycles of an expression are counted
+	readsInputs bool
+	values      []func(*observations) float64
 }
 
 func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
 	if !(s.Transient >= 0 && s.Transient < sys.End-sys.Start) && s.Transient != 0 {
 		return nil, invalid("the transient is %g, but must lie between 0 and the length of a run, %g", s.Transient, sys.End-sys.Start)
 	}
-	set := &measureSet{model: sys, transient: s.Transient, instrumented: instrument(sys)}
+	set, extended := &measureSet{model: sys, transient: s.Transient}, sys
 	for i, m := range s.Measures {
 		if slices.Contains(s.Measures[:i], m) {
 			return nil, invalid("%.60q is measured twice; remove one", m)
 		}
 		if m.Kind == Exponent { // first, so that the states of other measures have no part in it
 			var err error
-			if set.sys, set.exponent, err = lyapunov.WithLargestExponent(sys, s.Transient); err != nil {
+			if extended, set.exponent, err = lyapunov.WithLargestExponent(sys, s.Transient); err != nil {
 				return nil, fmt.Errorf("the measure %.60q: %w", m, err)
 			}
 		}
 	}
-	set.listeners, set.firstEvent = make([]listener, len(set.sys.Events)), len(set.sys.Events)-len(sys.Events)
+	set.instrumented, set.firstEvent = instrument(extended), len(extended.Events)-len(sys.Events)
 	for _, m := range s.Measures {
 		value, err := set.add(m)
 		if err != nil {
@@ -102,6 +103,7 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 		if drive(set.model.Defaults()) == 0 {
 			return nil, invalid("the model has no periodic drive to lock to; give it one, such as A*sin(2*pi*t/T)")
 		}
+		set.readsInputs = true
 		return func(o *observations) float64 {
 			period := drive(o.inputs)
 			return o.trains.mean(event, func(t *train) float64 { return t.locking(o.end, period) })
@@ -110,16 +112,15 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 	return nil, invalid("write %s", MeasureForms)
 }
 
-func (set *measureSet) along(kind ode.Reduction, of *expr.Node) func(*observations) float64 {
-	i := set.follow(kind, of, set.transient)
+func (set *measureSet) along(kind ode.Reduction, of *expr.Node, transient float64) func(*observations) float64 {
+	i := set.follow(kind, of, transient)
 	return func(o *observations) float64 { return o.running[i] }
 }
 
 // final leaves an expression with delayed values to the solver, which alone knows the past.
 func (set *measureSet) final(of *expr.Node) func(*observations) float64 {
 	if slices.ContainsFunc(set.model.Delays, func(d expr.Delay) bool { return of.DependsOn(d.Var) }) {
-		i := set.follow(ode.Last, of, 0)
-		return func(o *observations) float64 { return o.running[i] }
+		return set.along(ode.Last, of, 0)
 	}
 	return set.atEnd(of)
 }
@@ -136,10 +137,11 @@ func (set *measureSet) deviation(of *expr.Node) func(*observations) float64 {
 	for _, delay := range set.model.Delays {
 		present[delay.Var] = delay.Of
 	}
-	if origin := set.model.Eval(set.model.Start, set.model.Initial(), expr.Substitute(present, of)...)[0].Data[0]; finite.Is(origin) {
+	atStart := set.model.Eval(set.model.Start, set.model.Initial(), expr.Substitute(present, of)...)
+	if origin := atStart[0].Data[0]; finite.Is(origin) {
 		of = expr.Sub(of, expr.Number(origin))
 	}
-	first, second := set.along(ode.Mean, of), set.along(ode.Mean, expr.Mul(of, of))
+	first, second := set.along(ode.Mean, of, set.transient), set.along(ode.Mean, expr.Mul(of, of), set.transient)
 	return func(o *observations) float64 { return math.Sqrt(max(second(o)-first(o)*first(o), 0)) }
 }
 
@@ -169,7 +171,7 @@ func (set *measureSet) resolved(m Measure) *expr.Node {
 // the integral has Filippov's share of each side, and samples of the expression would see only one.
 func (set *measureSet) mean(m Measure) func(*observations) float64 {
 	of := set.resolved(m)
-	sampled, integral := set.along(ode.Mean, of), set.integrals[m.Of]
+	sampled, integral := set.along(ode.Mean, of, set.transient), set.integrals[m.Of]
 	if integral == nil || !slices.ContainsFunc(expr.Order(of), func(n *expr.Node) bool { return n.Func != nil && n.Func.Jump }) {
 		return sampled
 	}
@@ -192,7 +194,7 @@ func (set *measureSet) extreme(kind ode.Reduction, m Measure) func(*observations
 		}
 		set.resolve("the slope of "+m.Of, expr.Tangent(flow, of)[0], set.transient)
 	}
-	return set.along(kind, of)
+	return set.along(kind, of, set.transient)
 }
 
 // events returns the model's events of the measure's name, or without a name all of them.
@@ -228,14 +230,6 @@ func (m Measure) hasExpression(sys *model.System) bool {
 	return m.Of != "" && m.Kind != Count && m.Kind != Time
 }
 
-func (set *measureSet) listen(events []int, keepTimes bool) []int {
-	for _, event := range events {
-		l := &set.listeners[event]
-		l.records, l.keepsTimes = true, l.keepsTimes || keepTimes
-	}
-	return events
-}
-
 // cyclic gives an angle as its sine, which rises once in each turn.
 func (set *measureSet) cyclic(m Measure) *expr.Node {
 	for i, period := range set.model.Angles() {
@@ -248,14 +242,22 @@ func (set *measureSet) cyclic(m Measure) *expr.Node {
 
 // cycles returns the event that marks the cycles of a measure: one of the model's, or the rise of an expression.
 func (set *measureSet) cycles(m Measure, keepTimes bool) int {
-	var events []int
-	if _, err := set.model.Expression(m.Of); m.hasExpression(set.model) && (err == nil || m.Kind == Period || len(set.model.Events) == 0) {
-		events = []int{set.rise(m.Of, set.cyclic(m))}
-		if m.Kind == Period {
-			set.timeRises(events[0])
+	_, err := set.model.Expression(m.Of)
+	mayBeMisspeltEvent := err != nil && m.Kind != Period && len(set.model.Events) > 0
+	if !m.hasExpression(set.model) || mayBeMisspeltEvent {
+		events := set.events(m)
+		if len(events) > 1 {
+			panic(invalid("it needs one event, and the model has %d; name it, as in %s:%s", len(events), m.Kind, set.model.Events[0].Name))
 		}
-	} else if events = set.events(m); len(events) > 1 {
-		panic(invalid("it needs one event, and the model has %d; name it, as in %s:%s", len(events), m.Kind, set.model.Events[0].Name))
+		return set.listen(events, keepTimes)[0]
 	}
-	return set.listen(events, keepTimes)[0]
+	if set.rhythms == nil {
+		set.rhythms = newRhythms(set.model, set.transient)
+	}
+	of := set.cyclic(m)
+	rise := set.rhythms.rise(set.instrumented, m.Of, of)
+	if m.Kind == Period {
+		set.rhythms.timeRises(set.instrumented, rise)
+	}
+	return set.listen([]int{rise}, keepTimes)[0]
 }

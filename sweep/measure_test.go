@@ -19,7 +19,7 @@ func measured(t *testing.T, text string, transient, tolerance float64, want map[
 		kind, of, _ := strings.Cut(name, ":")
 		table := run(t, text, sweep.Study{Transient: transient, Measures: measures{{Kind: sweep.Kind(kind), Of: of}}})
 		near(t, table, name, tolerance, value)
-		if status := table.Column("status")[0]; status >= float64(sweep.BlowUp) {
+		if status := table.Column("status")[0]; status > float64(sweep.Stopped) {
 			t.Errorf("%s: the run ends with %v", name, sweep.Status(status))
 		}
 	}

@@ -2,8 +2,11 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -14,24 +17,14 @@ import (
 // Plan is a study that has been checked against a system, and is ready to compute any of its rows.
 // Goroutines may share one.
 type Plan struct {
-	sys   *model.System
-	study Study
-	design
-
-	shapes     []expr.Shape // the largest that each state takes
-	perVariant int          // the runs that share one build of the model
-	only       *variant     // nil if there are several
-	grain      int
-
-	// Where the parts of a row begin. The varied values come first.
-	stateAt, measureAt, timeAt, width int
-
-	diagnostics diagnostics
+	layout
+	only  *variant // nil if there are several
+	grain int
 }
 
 // NewPlan checks a study, which may be nil. A fault in it is an [*expr.Error].
 func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
-	p = &Plan{sys: sys, study: cmp.Or(study, &Study{}).clone()}
+	p = &Plan{layout: layout{sys: sys, study: cmp.Or(study, &Study{}).clone()}}
 	if sys.Start == sys.End {
 		return nil, invalid("the system has no time to run for; set the Time of its Spec")
 	}
@@ -44,7 +37,7 @@ func NewPlan(sys *model.System, study *Study) (p *Plan, err error) {
 	if p.design, err = newDesign(&p.study, sys.Seed); err != nil {
 		return nil, err
 	}
-	if err := p.bind(); err != nil {
+	if err := p.bind(sys, &p.study); err != nil {
 		return nil, err
 	}
 	_, last := p.locate(p.runs - 1)
@@ -112,39 +105,6 @@ func (p *Plan) adviseOn(v *variant) {
 	}
 }
 
-func (p *Plan) widen(sys *model.System) error {
-	if len(sys.States) != len(p.sys.States) {
-		return invalid("the varied values change which states the model has, so the runs do not fit one table")
-	}
-	for i, state := range sys.States {
-		if len(p.shapes) == i {
-			p.shapes = append(p.shapes, slices.Clone(state.Var.Shape))
-		}
-		if len(state.Var.Shape) != len(p.shapes[i]) {
-			return invalid("the varied values change how many axes %s has, so the runs do not fit one table", state.Name)
-		}
-		for k, length := range state.Var.Shape {
-			p.shapes[i][k] = max(p.shapes[i][k], length)
-		}
-	}
-	return nil
-}
-
-func (p *Plan) layOut() {
-	if !p.study.StatesOnly {
-		p.stateAt = len(p.columns)
-	}
-	p.measureAt = p.stateAt
-	for _, shape := range p.shapes {
-		p.measureAt += shape.Size()
-	}
-	p.timeAt = p.measureAt + len(p.study.Measures)
-	p.width = p.timeAt
-	if !p.study.StatesOnly {
-		p.width += 2 // the time and the status
-	}
-}
-
 // Columns names the numbers of a row:
 //
 //   - each varied value, as "tau" or "initial:v";
@@ -175,25 +135,46 @@ func (p *Plan) Columns() []string {
 	return columns
 }
 
-func (p *Plan) columnName(a *axis) string {
-	switch {
-	case a.state:
-		return "initial:" + a.Name
-	case a.index:
-		return p.unused(a.Name)
-	}
-	return a.Name
-}
-
-// unused keeps the name of a column apart from the model's own.
-func (p *Plan) unused(name string) string {
-	for p.sys.Lookup(name) != nil {
-		name += "_"
-	}
-	return name
-}
-
 // Work returns the rows as work for package chunks.
 func (p *Plan) Work() chunks.Work {
 	return chunks.Work{Rows: p.runs, Width: p.width, Grain: p.grain, Compute: p.compute, Warnings: p.Warnings}
+}
+
+// OnWarning has each further one of [Plan.Warnings] told as it arises, one at a time. Call it before any run.
+func (p *Plan) OnWarning(tell func(string)) { p.diagnostics.onWarning = tell }
+
+// Warnings returns what a user should know of the study, and of the runs that this plan has made.
+func (p *Plan) Warnings() []string {
+	p.diagnostics.mutex.Lock()
+	defer p.diagnostics.mutex.Unlock()
+	return slices.Clone(p.diagnostics.warnings)
+}
+
+// compute fills the rows of the runs from first on.
+func (p *Plan) compute(ctx context.Context, first int, rows []float64) error {
+	count := len(rows) / p.width
+	if first < 0 || first+count > p.runs || len(rows)%p.width != 0 {
+		return invalid("%d numbers from row %d on are not whole rows of a table of %d by %d", len(rows), first, p.runs, p.width)
+	}
+	if p.only != nil {
+		return (&batch{variant: p.only, first: first, rows: rows, stream: first}).run(ctx, count)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, b := range p.batches(first, rows) {
+		group.Go(func() (err error) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			b := *b // so that its compiled program goes when it is done
+			if b.variant, err = p.variantOf(b.members[0]); err != nil {
+				return err
+			}
+			if err := b.compile(); err != nil {
+				return err
+			}
+			return b.run(ctx, len(b.members))
+		})
+	}
+	return group.Wait()
 }

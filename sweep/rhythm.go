@@ -12,7 +12,9 @@ import (
 // rises through an upper level, having been under a lower one since the last. So ripples and noise
 // add none. The levels are shares of the range, which a first pass over the runs finds.
 type rhythms struct {
+	model      *model.System
 	firstPass  *instrumented
+	latterHalf float64 // of the time that is measured, which a slow start does not reach
 	texts      []string
 	rises      []int        // the event of each
 	aboveLower []*expr.Node // the condition of each that it is above the lower level
@@ -33,42 +35,38 @@ const (
 	roundingError = 1e-14
 )
 
-// rise returns the event that begins each cycle of an expression.
-func (set *measureSet) rise(text string, of *expr.Node) int {
-	if set.rhythms == nil {
-		solver, _ := ode.Resolve(set.model) // an error comes again from the ensemble
-		set.rhythms = &rhythms{firstPass: instrument(set.model), relative: max(solver.Rtol, roundingError), absolute: set.model.Solver.Atol}
+func newRhythms(sys *model.System, transient float64) *rhythms {
+	solver, _ := ode.Resolve(sys) // an error comes again from the ensemble
+	return &rhythms{
+		model: sys, firstPass: instrument(sys), latterHalf: (transient + sys.End - sys.Start) / 2,
+		relative: max(solver.Rtol, roundingError), absolute: sys.Solver.Atol,
 	}
-	r := set.rhythms
+}
+
+// rise returns the event of the second pass that begins each cycle of an expression.
+func (r *rhythms) rise(second *instrumented, text string, of *expr.Node) int {
 	if i := slices.Index(r.texts, text); i >= 0 {
 		return r.rises[i]
 	}
-	latterHalf := (set.transient + set.model.End - set.model.Start) / 2 // which a slow start does not reach
-	r.firstPass.resolve(text, of, latterHalf)
-	r.firstPass.follow(ode.Min, of, latterHalf)
-	r.firstPass.follow(ode.Max, of, latterHalf)
-	r.firstPass.follow(ode.Max, errorScale(of, set.model), 0)
+	r.firstPass.resolve(text, of, r.latterHalf)
+	r.firstPass.follow(ode.Min, of, r.latterHalf)
+	r.firstPass.follow(ode.Max, of, r.latterHalf)
+	r.firstPass.follow(ode.Max, errorScale(of, r.model), 0)
 
 	levels := model.Input{Name: "the levels of " + text, Var: expr.Var("levels", expr.Shape{levelsPerRhythm}), Default: make([]float64, levelsPerRhythm)}
-	rises := model.Event{Name: "the rise of " + text, When: expr.Less(expr.At(levels.Var, 0), of)}
-	falls := model.Event{Name: "the fall of " + text, When: expr.Less(of, expr.At(levels.Var, 1))}
-	set.sys = set.sys.Derive(func(s *model.System) {
-		s.Inputs = append(s.Inputs, levels)
-		s.Events = append(s.Events, rises, falls)
-	})
-	rise := len(set.listeners)
-	set.listeners = append(set.listeners, listener{needsArming: true}, listener{armsPrevious: true})
+	second.sys = second.sys.Derive(func(s *model.System) { s.Inputs = append(s.Inputs, levels) })
+	upper, lower := expr.At(levels.Var, 0), expr.At(levels.Var, 1)
+	rise := second.addEvent("the rise of "+text, expr.Less(upper, of), listener{needsArming: true})
+	second.addEvent("the fall of "+text, expr.Less(of, lower), listener{armsPrevious: true})
 	r.texts, r.rises = append(r.texts, text), append(r.rises, rise)
-	r.aboveLower = append(r.aboveLower, expr.Less(expr.At(levels.Var, 1), of))
+	r.aboveLower = append(r.aboveLower, expr.Less(lower, of))
 	return rise
 }
 
 // timeRises has each cycle of an expression note how long it takes from the lower level to the upper.
-func (set *measureSet) timeRises(rise int) {
-	i := slices.Index(set.rhythms.rises, rise)
-	leaves := model.Event{Name: "the start of the rise of " + set.rhythms.texts[i], When: set.rhythms.aboveLower[i]}
-	set.sys = set.sys.Derive(func(s *model.System) { s.Events = append(s.Events, leaves) })
-	set.listeners = append(set.listeners, listener{beginsRise: true, rise: rise})
+func (r *rhythms) timeRises(second *instrumented, rise int) {
+	i := slices.Index(r.rises, rise)
+	second.addEvent("the start of the rise of "+r.texts[i], r.aboveLower[i], listener{beginsRise: true, rise: rise})
 }
 
 // errorScale returns how far an expression moves if it and each state change by their own size, to
@@ -88,7 +86,8 @@ func (r *rhythms) levels(dst []float64, first *ode.Outcome) {
 		upper, lower := outOfReach, -outOfReach
 		if first.Failure == nil {
 			found := first.Measures[i*rangePerRhythm:]
-			if low, width, size := found[0], found[1]-found[0], found[2]; width > restingErrors*(r.relative*size+r.absolute) {
+			low, width, size := found[0], found[1]-found[0], found[2]
+			if width > restingErrors*(r.relative*size+r.absolute) {
 				upper, lower = low+upperLevel*width, low+lowerLevel*width
 			}
 		}

@@ -49,8 +49,6 @@ func LoadStarts(path string, sys *model.System) (*mat.Dense, error) {
 	return mat.NewDense(len(a.Data)/size, size, a.Data), nil
 }
 
-const misfitStart = "a start has %d values, but the model's state has %d; give a row for each start, with the states in the order of their equations"
-
 // columnsOfStates finds each element of the flat state in a header, in another letter case if need be, or gives it -1.
 func columnsOfStates(header []string, sys *model.System) []int {
 	exact, loose := map[string]int{}, map[string]int{}

@@ -6,15 +6,11 @@
 package sweep
 
 import (
-	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/memory"
-	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode"
 )
 
 // MaxRuns is the most runs in one study.
@@ -109,65 +105,6 @@ func (m Measure) String() string {
 		return string(m.Kind)
 	}
 	return string(m.Kind) + ":" + m.Of
-}
-
-// Status says how a run ended. The numbers are stored in tables, so they never change.
-type Status int
-
-// The values of a [Status]. Those from BlowUp on are failures.
-const (
-	OK Status = iota
-	Stopped
-	BlowUp
-	NotANumber
-	VanishingStep
-	NoProgress
-	PileUp
-)
-
-var statusOfCause = map[ode.Cause]Status{
-	ode.BlowUp: BlowUp, ode.NotANumber: NotANumber, ode.VanishingStep: VanishingStep, ode.NoProgress: NoProgress, ode.PileUp: PileUp,
-}
-
-var statusNames = [...]string{"ok", "stopped", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}
-
-func (s Status) String() string {
-	if s < 0 || int(s) >= len(statusNames) {
-		return "unknown"
-	}
-	return statusNames[s]
-}
-
-// Table is the result of a study, with a row for each run. See [Plan.Columns]. Goroutines may read one at once.
-type Table struct {
-	Columns []string
-	*mat.Dense
-
-	plan *Plan
-}
-
-// Column returns the column of a name, or nil.
-func (t *Table) Column(name string) []float64 {
-	if j := slices.Index(t.Columns, name); j >= 0 {
-		return mat.Col(nil, j, t)
-	}
-	return nil
-}
-
-// Run makes all runs of a study, which may be nil. A run that fails is marked in its row, and is no error.
-func Run(ctx context.Context, sys *model.System, study *Study) (*Table, error) {
-	p, err := NewPlan(sys, study)
-	if err != nil {
-		return nil, err
-	}
-	if p.runs > expr.MaxSize/p.width || memory.Check(p.runs*p.width) != nil {
-		return nil, invalid("a table of %d runs is too large to keep in memory; stream the Work of a Plan", p.runs)
-	}
-	rows := make([]float64, p.runs*p.width)
-	if err := p.compute(ctx, 0, rows); err != nil {
-		return nil, err
-	}
-	return &Table{p.Columns(), mat.NewDense(p.runs, p.width, rows), p}, nil
 }
 
 func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }

@@ -1,9 +1,9 @@
 package sweep
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"sort"
 )
 
 const (
@@ -88,7 +88,7 @@ func (s *Summary) Add(first int, rows []float64) {
 			q.Cells[cell].add(rows[q.column])
 		}
 		failed := 0.0
-		if Status(rows[s.width-1]) >= BlowUp {
+		if Status(rows[s.width-1]).failed() {
 			failed = 1
 		}
 		s.Failed.Cells[cell].add(failed)
@@ -137,7 +137,7 @@ func gridScale(a *axis, bins int) Scale {
 	centre := func(rank float64) float64 { return a.rising().at(rank, float64(a.count-1)) }
 	if a.listed {
 		sorted := slices.Sorted(slices.Values(a.Values))
-		rank = func(i int) int { at, _ := slices.BinarySearchFunc(sorted, a.Values[i], cmp.Compare); return at }
+		rank = func(i int) int { return sort.SearchFloat64s(sorted, a.Values[i]) }
 		centre = func(rank float64) float64 { return sorted[int(rank)] }
 	}
 	for i := range s.Centres {

@@ -20,6 +20,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/sweep"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
@@ -160,7 +161,7 @@ func TestAFailedRunIsMarkedAndTheOthersGoOn(t *testing.T) {
 	table := run(t, "equations: {dx/dt: x^2}\nevents: [{name: calm, when: x > -0.5, stop: true}]\ntime: 2", sweep.Study{Starts: mat.NewDense(3, 1, []float64{0.25, 1, -1})})
 	near(t, table, "x", 1e-7, 0.5, math.NaN(), -0.5)
 	near(t, table, "t", 1e-3, 2, 1, 1)
-	near(t, table, "status", 0, float64(sweep.OK), float64(sweep.BlowUp), float64(sweep.Stopped))
+	near(t, table, "status", 0, float64(sweep.OK), float64(sweep.Failed(ode.BlowUp)), float64(sweep.Stopped))
 }
 
 func TestRowsDependNeitherOnChunksNorOnCores(t *testing.T) {
@@ -289,4 +290,15 @@ func TestAGoFunctionIsSwept(t *testing.T) {
 	}))
 	near(t, table, "period:x[0]", 1e-6, 2*math.Pi, math.Pi)
 	near(t, table, "max:abs(x[1])", 1e-6, 3, 3)
+}
+
+func TestStatusesKeepTheirStoredNumbersAndWords(t *testing.T) {
+	statuses := []sweep.Status{sweep.OK, sweep.Stopped}
+	for _, cause := range []ode.Cause{ode.BlowUp, ode.NotANumber, ode.VanishingStep, ode.NoProgress, ode.PileUp} {
+		statuses = append(statuses, sweep.Failed(cause))
+	}
+	const want = "[0 1 2 3 4 5 6] [ok stopped blow-up not-a-number vanishing-step no-progress pile-up]"
+	if got := fmt.Sprintf("%d %[1]v", statuses); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }

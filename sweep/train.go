@@ -3,8 +3,6 @@ package sweep
 import (
 	"math"
 	"slices"
-
-	"github.com/dynsim/dynsim/ode"
 )
 
 // A listener says what the measures want of an event.
@@ -32,46 +30,6 @@ const keptTimes = 512
 
 // trains hold those of one run, for each element of each event that is recorded.
 type trains [][]train
-
-func (set *measureSet) newTrains() trains {
-	all := make(trains, len(set.listeners))
-	for i, l := range set.listeners {
-		if l.records {
-			all[i] = make([]train, set.sys.Events[i].When.Shape.Size())
-		}
-	}
-	return all
-}
-
-// recordFiring takes a firing into the trains of its run.
-func (set *measureSet) recordFiring(all trains, e ode.Event) {
-	l := set.listeners[e.Index]
-	if l.armsPrevious {
-		all[e.Index-1][0].armed = true
-	}
-	if l.beginsRise {
-		all[l.rise][0].riseBegan = e.T
-	}
-	if !l.records {
-		return
-	}
-	t := &all[e.Index][e.Element]
-	counts := (t.armed || !l.needsArming) && e.T >= set.model.Start+set.transient
-	t.armed = false
-	if !counts {
-		return
-	}
-	if t.count == 0 {
-		t.first = e.T
-	}
-	t.count, t.last = t.count+1, e.T
-	if l.keepsTimes {
-		t.recent = appendBounded(t.recent, e.T)
-	}
-	if l.keepsTimes && l.needsArming {
-		t.riseTimes = appendBounded(t.riseTimes, e.T-t.riseBegan)
-	}
-}
 
 func appendBounded(times []float64, t float64) []float64 {
 	if len(times) == 2*keptTimes {

@@ -12,7 +12,7 @@ import (
 
 // A variant is one build of the model, for the runs that agree on the rebuilt axes.
 type variant struct {
-	*Plan
+	*layout
 	sys      *model.System
 	measures *measureSet
 	defaults []float64 // of the inputs
@@ -30,16 +30,16 @@ type binding struct {
 	from, to int
 }
 
-func (p *Plan) newVariant(value func(*axis) float64) (v *variant, err error) {
-	v = &variant{Plan: p}
-	if v.sys, err = p.systemAt(value); err != nil {
+func (l *layout) newVariant(value func(*axis) float64) (v *variant, err error) {
+	v = &variant{layout: l}
+	if v.sys, err = l.systemAt(l.sys, value); err != nil {
 		return nil, err
 	}
-	if starts := p.study.Starts; starts != nil && starts.RawMatrix().Cols != v.sys.Size() {
+	if starts := l.study.Starts; starts != nil && starts.RawMatrix().Cols != v.sys.Size() {
 		return nil, invalid(misfitStart, starts.RawMatrix().Cols, v.sys.Size())
 	}
 	for _, input := range v.sys.Inputs {
-		for _, a := range p.axes {
+		for _, a := range l.axes {
 			if a.name != input.Name {
 				continue
 			}
@@ -51,12 +51,12 @@ func (p *Plan) newVariant(value func(*axis) float64) (v *variant, err error) {
 		}
 		v.defaults = append(v.defaults, input.Default...)
 	}
-	v.measures, err = newMeasureSet(v.sys, &p.study)
+	v.measures, err = newMeasureSet(v.sys, &l.study)
 	return v, err
 }
 
-func (p *Plan) variantOf(run int) (*variant, error) {
-	return p.newVariant(func(a *axis) float64 { return a.in(run) })
+func (l *layout) variantOf(run int) (*variant, error) {
+	return l.newVariant(func(a *axis) float64 { return a.in(run) })
 }
 
 // inputsOf writes the flat inputs of a run.
@@ -91,13 +91,13 @@ func (v *variant) compile() (err error) {
 }
 
 // finalsOf computes the graphs that the measures read at the end of a run.
-func (v *variant) finalsOf(o *ode.Outcome, inputs []float64) []float64 {
+func (v *variant) finalsOf(o *ode.Outcome, run int) []float64 {
 	if v.measures.finals == nil {
 		return nil
 	}
 	function := v.finals.Get().(*field.Function)
 	defer v.finals.Put(function)
-	copy(function.Inputs, inputs)
+	v.inputsOf(run, function.Inputs)
 	function.Run = float64(o.Run)
 	return function.Append(nil, o.T, o.Final)
 }
@@ -124,3 +124,11 @@ func (v *variant) placeStates() error {
 	}
 	return nil
 }
+
+func fill(values []float64, value float64) {
+	for i := range values {
+		values[i] = value
+	}
+}
+
+const misfitStart = "a start has %d values, but the model's state has %d; give a row for each start, with the states in the order of their equations"

@@ -18,27 +18,32 @@ import (
 // equations, the model is built anew.
 
 // bind finds each axis in the system, and decides whether it needs a rebuild.
-func (p *Plan) bind() error {
-	for i, a := range p.axes {
-		if err := a.parseName(p.sys); err != nil {
+func (d *design) bind(sys *model.System, study *Study) error {
+	for i, a := range d.axes {
+		if err := a.parseName(sys); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(p.axes[:i], a.overlaps) {
+		if slices.ContainsFunc(d.axes[:i], a.overlaps) {
 			return invalid("%s is varied twice; remove one of its ranges", a.Name)
 		}
-		if a.state && p.study.Starts != nil {
+		if a.state && study.Starts != nil {
 			return invalid("%s cannot be varied, since the starts give every initial value", a.Name)
 		}
-		decide := a.decideRebuild
-		if a.Name == "seed" && p.sys.Lookup(a.Name) == nil {
-			decide = func(*model.System) error { return a.bindSeed(p.study.Redraw) }
+		var err error
+		if a.Name == "seed" && sys.Lookup(a.Name) == nil {
+			err = a.bindSeed(study.Redraw)
+		} else {
+			err = a.decideRebuild(sys)
 		}
-		if err := decide(p.sys); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	for _, a := range p.axes {
-		a.rebuilt = a.rebuilt || slices.ContainsFunc(p.axes, func(b *axis) bool { return b.rebuilt && b.name == a.name })
+	for _, a := range d.axes {
+		a.rebuilt = a.rebuilt || slices.ContainsFunc(d.axes, func(b *axis) bool { return b.rebuilt && b.name == a.name })
+	}
+	for _, a := range d.columns {
+		a.rebuilds = a.rebuilds || a.rebuilt
 	}
 	return nil
 }
@@ -164,10 +169,10 @@ func sameBesides(name string, a, b model.Spec) bool {
 }
 
 // systemAt returns the system with the rebuilt axes at given values, and the others as its inputs.
-func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error) {
-	sys = p.sys
+func (d *design) systemAt(sys *model.System, value func(*axis) float64) (_ *model.System, err error) {
 	var free []string
-	for _, a := range slices.SortedStableFunc(slices.Values(p.columns), func(a, b *axis) int { return cmp.Compare(a.rank(), b.rank()) }) {
+	byRank := func(a, b *axis) int { return cmp.Compare(a.rank(), b.rank()) }
+	for _, a := range slices.SortedStableFunc(slices.Values(d.columns), byRank) {
 		switch {
 		case a.rebuilt:
 			sys, err = a.set(sys, value(a))
@@ -185,7 +190,7 @@ func (p *Plan) systemAt(value func(*axis) float64) (sys *model.System, err error
 	if free == nil {
 		return sys, nil
 	}
-	if err := p.checkElements(sys, free); err != nil {
+	if err := d.checkElements(sys, free); err != nil {
 		return nil, err
 	}
 	return sys.Free(free...)
@@ -210,8 +215,8 @@ func (a *axis) rank() (rank int) {
 }
 
 // checkElements refuses to vary one element of an array whose others would have to follow an input.
-func (p *Plan) checkElements(sys *model.System, free []string) error {
-	for _, a := range p.axes {
+func (d *design) checkElements(sys *model.System, free []string) error {
+	for _, a := range d.axes {
 		if a.element == nil {
 			continue
 		}

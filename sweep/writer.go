@@ -1,17 +1,19 @@
 package sweep
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // Writer streams the rows of a plan to a file, and counts how the runs ended. It serves one goroutine.
 type Writer struct {
 	// Counts holds the number of runs that ended with each [Status].
-	// A table of states alone has no status, so there every failure counts as NotANumber.
+	// A table of states alone has no status, so there every failure counts as one for [ode.NotANumber].
 	Counts [len(statusNames)]int
 
 	plan  *Plan
@@ -45,10 +47,10 @@ func (w *Writer) Add(first int, rows []float64) (err error) {
 		if !w.plan.study.StatesOnly {
 			status = Status(rows[width-1])
 		} else if math.IsNaN(rows[0]) {
-			status = NotANumber
+			status = Failed(ode.NotANumber)
 		}
 		w.Counts[status]++
-		if status >= BlowUp && w.firstStatus == OK {
+		if status.failed() && w.firstStatus == OK {
 			w.firstFailed, w.firstStatus = run, status
 		}
 		if w.words {
@@ -65,10 +67,14 @@ func (w *Writer) Failures() (count int, first error) {
 	if w.firstStatus == OK {
 		return 0, nil
 	}
-	for _, n := range w.Counts[BlowUp:] {
+	for _, n := range w.Counts[Stopped+1:] {
 		count += n
 	}
-	return count, w.plan.explain(w.firstFailed, w.firstStatus)
+	first = w.plan.diagnostics.cause(w.firstFailed, w.firstStatus)
+	if w.plan.runs > 1 {
+		first = fmt.Errorf("%s: %w", w.plan.name(w.firstFailed), first)
+	}
+	return count, first
 }
 
 // Commit completes the file and gives it its name.

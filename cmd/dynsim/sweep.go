@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -111,28 +112,34 @@ func (s *sweeper) tablePath(work chunks.Work) (string, error) {
 
 // merge turns a finished store into the table and, without --final, the means, the picture and the manifest.
 func (s *sweeper) merge(store *chunks.Store, path string) error {
+	if s.final != "" {
+		return s.write(path, func(table chunks.Sink) error { return store.Merge(s.ctx, table) })
+	}
 	var summary *sweep.Summary
-	if s.final == "" && !s.flags.noPlots {
+	if !s.flags.noPlots {
 		summary = s.plan.NewSummary()
 	}
-	err := s.write(path, func(sink chunks.Sink) error {
-		return store.Merge(s.ctx, func(first int, rows []float64) error {
-			if summary != nil {
-				summary.Add(first, rows)
-			}
-			return sink(first, rows)
+	writeWith := func(emitMeans func(row []float64) error) error {
+		average := s.plan.Averaged(emitMeans)
+		return s.write(path, func(table chunks.Sink) error {
+			return store.Merge(s.ctx, func(first int, rows []float64) error {
+				if summary != nil {
+					summary.Add(first, rows)
+				}
+				return cmp.Or(table(first, rows), average(first, rows))
+			})
 		})
-	})
-	if err != nil || s.final != "" {
-		return err
 	}
-	if columns := s.plan.MeanColumns(); columns != nil {
-		err := s.table("sweep-means"+filepath.Ext(path), columns, func(w *data.Writer) error {
-			return store.Merge(s.ctx, s.plan.Averaged(func(row []float64) error { return w.WriteRow(row) }))
+	var err error
+	if columns := s.plan.MeanColumns(); columns == nil {
+		err = writeWith(nil)
+	} else {
+		err = s.table("sweep-means"+filepath.Ext(path), columns, func(w *data.Writer) error {
+			return writeWith(func(row []float64) error { return w.WriteRow(row) })
 		})
-		if err != nil {
-			return err
-		}
+	}
+	if err != nil {
+		return err
 	}
 	s.picture("sweep", func() *figure.Figure { return figure.Sweep(s.title(), summary) })
 	return s.manifest("sweep.json", store)

@@ -15,14 +15,7 @@ import (
 	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
-// The reasons for which a [Store] refuses to go on.
-var (
-	ErrOtherStudy = errors.New("holds an unfinished study that is not this one")
-	ErrBusy       = errors.New("is in use by another process")
-	ErrIncomplete = errors.New("rows are missing")
-)
-
-const folderSuffix, manifestName, lockName = ".chunks", "manifest.json", "lock"
+const manifestName, lockName = "manifest.json", "lock"
 
 // Store is a folder with the finished chunks of one piece of work. A chunk appears
 // whole or not at all, and carries its study's name and a checksum. So nothing
@@ -54,7 +47,7 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 		return nil, err
 	}
 	o := cmp.Or(options, &Options{})
-	s = &Store{folder: path + folderSuffix, work: work}
+	s = &Store{folder: Folder(path), work: work}
 	if s.manifest, err = encode(manifest{version(), identity{format, work.Rows, work.Width, study}, o.Source}); err != nil {
 		return nil, err
 	}
@@ -74,18 +67,18 @@ func Open(path string, work Work, study any, options *Options) (s *Store, err er
 }
 
 // Folder returns that of the store at path.
-func Folder(path string) string { return path + folderSuffix }
+func Folder(path string) string { return path + ".chunks" }
 
 // Exists reports whether there is a store for [Open] to reopen.
 func Exists(path string) bool {
-	_, err := os.Stat(filepath.Join(path+folderSuffix, manifestName))
+	_, err := os.Stat(filepath.Join(Folder(path), manifestName))
 	return err == nil
 }
 
 // Study reads into a value, as [json.Unmarshal] does, the study that the store at path was opened
 // with. It reports false if there is no store.
 func Study(path string, study any) (found bool, err error) {
-	content, err := os.ReadFile(filepath.Join(path+folderSuffix, manifestName))
+	content, err := os.ReadFile(filepath.Join(Folder(path), manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
@@ -101,27 +94,31 @@ func (s *Store) claim(restart bool) error {
 		return err
 	}
 	s.id, s.version = ours.id(), ours.Dynsim
+	if restart {
+		return s.beginAnew()
+	}
 	content, err := os.ReadFile(s.Path(manifestName))
-	if errors.Is(err, fs.ErrNotExist) && !restart {
+	if errors.Is(err, fs.ErrNotExist) {
 		return s.write(manifestName, s.manifest)
+	} else if err != nil {
+		return err
 	}
-	if !restart {
-		if err != nil {
-			return err
-		}
-		stored, err := decode(content)
-		if err != nil || stored.Format == 0 {
-			return fmt.Errorf("%s %w: its manifest cannot be read", s.folder, ErrOtherStudy)
-		}
-		difference := stored.difference(ours.identity)
-		if difference == "" {
-			s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
-			return nil
-		}
-		if names, err := s.files(); err != nil || slices.ContainsFunc(names, storeFile.MatchString) || s.lock.change(false) != nil {
-			return fmt.Errorf("%s %w: %s", s.folder, ErrOtherStudy, difference)
-		}
+	stored, err := decode(content)
+	if err != nil || stored.Format == 0 {
+		return fmt.Errorf("%s %w: its manifest cannot be read", s.folder, ErrOtherStudy)
 	}
+	difference := stored.difference(ours.identity)
+	if difference == "" {
+		s.manifest, s.id, s.version = content, stored.id(), stored.Dynsim
+		return nil
+	}
+	if names, err := s.files(); err != nil || slices.ContainsFunc(names, storeFile.MatchString) || s.lock.change(false) != nil {
+		return fmt.Errorf("%s %w: %s", s.folder, ErrOtherStudy, difference)
+	}
+	return s.beginAnew()
+}
+
+func (s *Store) beginAnew() error {
 	if err := s.removeFiles(anyFile); err != nil {
 		return err
 	}

@@ -129,3 +129,11 @@ func call(ctx context.Context, name string, arguments ...string) (string, error)
 	}
 	return string(output), err
 }
+
+// job is a submitted array.
+type job struct {
+	ID      string `json:"id"`
+	Cluster string `json:"cluster,omitempty"`
+	Script  string `json:"script,omitempty"`
+	Shards  int    `json:"shards"`
+}

@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,30 +22,8 @@ import (
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
-// ErrRefused marks a request that this machine or its cluster does not take.
-var ErrRefused = errors.New("cannot submit")
-
-// maxShards is the largest MaxArraySize that a cluster can have.
-const maxShards = 4_000_001
-
 // jobName is the file in which a store remembers its latest job.
 const jobName = "job.json"
-
-// Array is a request for a task for each shard that lacks rows.
-type Array struct {
-	// Command is run in the current folder, with "--shard=I/N" appended, where N is Shards and I
-	// counts from 0. It must open the same store as Shared, and compute that shard.
-	Command []string
-	Shards  int
-	// Options are passed on to sbatch.
-	Options []string
-	// Detach returns as soon as the tasks are in the queue.
-	Detach bool
-	// Progress, if set, is told now and then how many rows are missing.
-	Progress func(missing int)
-	// Held, if set, is told each new [Status.Reason] while Run waits.
-	Held func(job, reason string)
-}
 
 // Status is how the work on a store stands.
 type Status struct {
@@ -59,20 +36,6 @@ type Status struct {
 	Missing int
 	// Failures word the tasks that ended without finishing their shards.
 	Failures []string
-}
-
-// Check returns an [ErrRefused] if it is plain that the array cannot be submitted.
-func (a Array) Check() error {
-	if _, err := exec.LookPath("sbatch"); err != nil {
-		return fmt.Errorf("%w: sbatch was not found, so this machine does not reach a Slurm cluster", ErrRefused)
-	}
-	if a.Shards < 1 || a.Shards > maxShards {
-		return fmt.Errorf("%w %d tasks: an array has from 1 to %d", ErrRefused, a.Shards, maxShards)
-	}
-	if i := slices.IndexFunc(a.Options, ownOption); i >= 0 {
-		return fmt.Errorf("%w with the option %.40q, since dynsim decides that itself", ErrRefused, a.Options[i])
-	}
-	return nil
 }
 
 // Run submits what a Shared store lacks, unless its job is still in the queue, and waits

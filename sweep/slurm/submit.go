@@ -2,8 +2,10 @@ package slurm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +14,42 @@ import (
 
 	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
+
+// ErrRefused marks a request that this machine or its cluster does not take.
+var ErrRefused = errors.New("cannot submit")
+
+// maxShards is the largest MaxArraySize that a cluster can have.
+const maxShards = 4_000_001
+
+// Array is a request for a task for each shard that lacks rows.
+type Array struct {
+	// Command is run in the current folder, with "--shard=I/N" appended, where N is Shards and I
+	// counts from 0. It must open the same store as Shared, and compute that shard.
+	Command []string
+	Shards  int
+	// Options are passed on to sbatch.
+	Options []string
+	// Detach returns as soon as the tasks are in the queue.
+	Detach bool
+	// Progress, if set, is told now and then how many rows are missing.
+	Progress func(missing int)
+	// Held, if set, is told each new [Status.Reason] while Run waits.
+	Held func(job, reason string)
+}
+
+// Check returns an [ErrRefused] if it is plain that the array cannot be submitted.
+func (a Array) Check() error {
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return fmt.Errorf("%w: sbatch was not found, so this machine does not reach a Slurm cluster", ErrRefused)
+	}
+	if a.Shards < 1 || a.Shards > maxShards {
+		return fmt.Errorf("%w %d tasks: an array has from 1 to %d", ErrRefused, a.Shards, maxShards)
+	}
+	if i := slices.IndexFunc(a.Options, ownOption); i >= 0 {
+		return fmt.Errorf("%w with the option %.40q, since dynsim decides that itself", ErrRefused, a.Options[i])
+	}
+	return nil
+}
 
 // script is the same for every job. Paths and names reach it as arguments, so no shell ever reads
 // them. It opens its own log, since sbatch would take a % or \ in the log's path for a pattern.
@@ -23,14 +61,6 @@ shards=$3
 shift 3
 exec "$@" --shard="$SLURM_ARRAY_TASK_ID/$shards"
 `
-
-// job is a submitted array.
-type job struct {
-	ID      string `json:"id"`
-	Cluster string `json:"cluster,omitempty"`
-	Script  string `json:"script,omitempty"`
-	Shards  int    `json:"shards"`
-}
 
 // ownOption reports whether an option of sbatch would change how the tasks are numbered, started or awaited.
 func ownOption(option string) bool {

@@ -80,3 +80,26 @@ func (p *Plan) sharedLabel(ctx context.Context, starts []int) (phase.Label, erro
 	}
 	return labels[0], nil
 }
+
+// Work returns the labelling of the starts, for a [chunks.Store].
+func (p *Plan) Work() chunks.Work {
+	const grain = 256 // starts, which fill the lanes of a few cores
+	offset := offsetOf(p.Census.Known())
+	return chunks.Work{Rows: p.Study.Starts.Len(), Width: 1, Grain: grain, Compute: func(ctx context.Context, first int, rows []float64) error {
+		labels := make([]phase.Label, len(rows))
+		err := p.Census.Label(ctx, first, labels)
+		for i, label := range labels {
+			rows[i] = float64(label) + offset
+		}
+		return err
+	}}
+}
+
+// Merge reads the labels of a complete store, follows the pending starts, and counts each attractor once.
+func (p *Plan) Merge(ctx context.Context, store *chunks.Store) (*phase.Basins, error) {
+	labels, err := p.read(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	return p.Census.Merge(ctx, labels)
+}

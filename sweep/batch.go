@@ -3,44 +3,12 @@ package sweep
 import (
 	"context"
 	"math"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
-
-// compute fills the rows of the runs from first on.
-func (p *Plan) compute(ctx context.Context, first int, rows []float64) error {
-	count := len(rows) / p.width
-	if first < 0 || first+count > p.runs || len(rows)%p.width != 0 {
-		return invalid("%d numbers from row %d on are not whole rows of a table of %d by %d", len(rows), first, p.runs, p.width)
-	}
-	if p.only != nil {
-		return (&batch{variant: p.only, first: first, rows: rows, stream: first}).run(ctx, count)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, b := range p.batches(first, rows) {
-		group.Go(func() (err error) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			b := *b // so that its compiled program goes when it is done
-			if b.variant, err = p.variantOf(b.members[0]); err != nil {
-				return err
-			}
-			if err := b.compile(); err != nil {
-				return err
-			}
-			return b.run(ctx, len(b.members))
-		})
-	}
-	return group.Wait()
-}
 
 // A batch is the runs of one variant within a range of rows. The ensemble knows a run by its
 // stream, which picks its noise. Streams are numbered variant by variant, so a batch's are consecutive.
@@ -55,13 +23,13 @@ type batch struct {
 	levels []float64 // of the rhythms, for each member
 }
 
-func (p *Plan) batches(first int, rows []float64) (batches []*batch) {
+func (l *layout) batches(first int, rows []float64) (batches []*batch) {
 	byVariant := map[int]*batch{}
-	for run := first; run < first+len(rows)/p.width; run++ {
-		variant, within := p.locate(run)
+	for run := first; run < first+len(rows)/l.width; run++ {
+		variant, within := l.locate(run)
 		b := byVariant[variant]
 		if b == nil {
-			b = &batch{first: first, rows: rows, stream: variant*p.perVariant + within}
+			b = &batch{first: first, rows: rows, stream: variant*l.perVariant + within}
 			byVariant[variant], batches = b, append(batches, b)
 		}
 		b.members = append(b.members, run)
@@ -86,7 +54,8 @@ func (b *batch) run(ctx context.Context, count int) error {
 	}
 	job := b.job(count, b.measures.sys)
 	job.Done = b.record
-	if report, told := chunks.Reporter(ctx), 0.0; report != nil {
+	if report := chunks.Reporter(ctx); report != nil {
+		told := 0.0
 		job.Progress = func(share float64) {
 			report((share - told) * float64(count))
 			told = share
@@ -96,7 +65,7 @@ func (b *batch) run(ctx context.Context, count int) error {
 	if slices.ContainsFunc(b.measures.listeners, func(l listener) bool { return l.records }) {
 		b.trains = make([]trains, count)
 		job.OnEvent = func(stream int, e ode.Event) error {
-			b.measures.recordFiring(b.trainsOf(stream), e)
+			b.measures.recordFiring(b.trainsOf(stream), e, b.sys.Start+b.study.Transient)
 			return nil
 		}
 	}
@@ -158,7 +127,7 @@ func (b *batch) record(o *ode.Outcome) error {
 	if o.Failure == nil {
 		b.recordResults(row, o)
 	} else {
-		status = statusOfCause[o.Failure.Cause]
+		status = Failed(o.Failure.Cause)
 		fill(row[b.stateAt:b.timeAt], math.NaN())
 		b.diagnostics.fail(run, o.Failure)
 	}
@@ -188,19 +157,16 @@ func (b *batch) recordResults(row []float64, o *ode.Outcome) {
 	if len(measures) == 0 {
 		return
 	}
-	seen := &observations{running: o.Measures, inputs: make([]float64, len(b.defaults)), end: o.T}
+	run := b.runOf(o.Run)
+	seen := &observations{running: o.Measures, finals: b.finalsOf(o, run), end: o.T}
 	if b.trains != nil {
 		seen.trains = b.trainsOf(o.Run)
 	}
-	b.inputsOf(b.runOf(o.Run), seen.inputs)
-	seen.finals = b.finalsOf(o, seen.inputs)
+	if b.measures.readsInputs {
+		seen.inputs = make([]float64, len(b.defaults))
+		b.inputsOf(run, seen.inputs)
+	}
 	for i, value := range b.measures.values {
 		measures[i] = value(seen)
-	}
-}
-
-func fill(values []float64, value float64) {
-	for i := range values {
-		values[i] = value
 	}
 }
