@@ -56,8 +56,8 @@ func decodeNPZ(file string, content []byte, name string) (expr.Array, error) {
 	if err != nil {
 		return expr.Array{}, err
 	}
-	if member.UncompressedSize64 > MaxFileBytes {
-		return fail(pos, "%.60s unpacks to more than the limit of %d MiB", member.Name, MaxFileBytes>>20)
+	if member.UncompressedSize64 > maxFileBytes {
+		return fail(pos, "%.60s unpacks to more than the limit of %d MiB", member.Name, maxFileBytes>>20)
 	}
 	source, err := member.Open()
 	if err != nil {

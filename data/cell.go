@@ -137,3 +137,7 @@ func isNumber(c cell) bool {
 func isValue(c cell) bool {
 	return numberLike().MatchString(c.text) || missing().MatchString(c.text) || isNumber(c)
 }
+
+const digits = "0123456789"
+
+func allDigits(s string) bool { return s != "" && strings.TrimLeft(s, digits) == "" }

@@ -36,11 +36,7 @@ type Columns struct {
 
 // LoadExamples reads a text table with a header, whose target column may hold class names.
 func LoadExamples(path string, columns Columns) (*Examples, error) {
-	content, err := input.Read(path, MaxFileBytes)
-	if err != nil {
-		return nil, err
-	}
-	text, err := input.Text(path, content)
+	text, err := input.ReadText(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -110,12 +106,6 @@ func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
 		return nil, expr.Errorf(expr.Pos{File: t.file}, "the table has no column beside the target; add the inputs")
 	}
 	return inputs, nil
-}
-
-// A word is a cell of the target column.
-type word struct {
-	text string
-	pos  expr.Pos
 }
 
 // readTargets takes the column for numbers if its first cell is one, and otherwise for the names of classes.

@@ -101,20 +101,11 @@ func risesByWholeNumbers(cells []cell) bool {
 	return true
 }
 
-// spellings notes how the numbers of one column are written.
-type spellings struct{ whole, decimal bool }
-
-func (s *spellings) add(text string) {
-	isDecimal := strings.ContainsAny(text, ".,eE")
-	s.whole, s.decimal = s.whole || !isDecimal, s.decimal || isDecimal
-}
-
 // mayStartWithColumnNumbers reports whether the first row may be the 0, 1, 2, ... that pandas puts over unnamed columns.
 // pandas writes a column all in whole numbers, or all with decimal points.
 func (t *table) mayStartWithColumnNumbers() bool {
 	width := t.to - t.from
-	if t.header.cells != nil || t.labelled || t.rows < 2 || !countsFrom(0, t.first.cells[t.from:t.to]) ||
-		slices.ContainsFunc(t.below, func(s spellings) bool { return s.whole && s.decimal }) {
+	if t.below == nil || t.rows < 2 || slices.ContainsFunc(t.below, func(s spellings) bool { return s.whole && s.decimal }) {
 		return false
 	}
 	if slices.ContainsFunc(t.below, func(s spellings) bool { return s.decimal }) {

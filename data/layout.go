@@ -13,30 +13,6 @@ const (
 	sampleBytes = 1 << 16
 )
 
-// A row is a line of a table that holds something.
-type row struct {
-	number int
-	line   string
-	cells  []cell
-}
-
-// filled returns the range of cells from the first to the last that is not empty.
-func (r row) filled() (from, to int) {
-	to = len(r.cells)
-	for to > 0 && r.cells[to-1].text == "" {
-		to--
-	}
-	for from < to && r.cells[from].text == "" {
-		from++
-	}
-	return from, to
-}
-
-func (r row) content() []cell {
-	from, to := r.filled()
-	return r.cells[from:to]
-}
-
 // isComment also passes over blank rows, and rules such as ----- under a header.
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
@@ -98,15 +74,6 @@ func findSeparator(rows []row) rune {
 }
 
 func isNumberOrGap(c cell) bool { return c.text == "" || isNumber(c) || missing().MatchString(c.text) }
-
-func count(cells []cell, test func(cell) bool) (n int) {
-	for _, c := range cells {
-		if test(c) {
-			n++
-		}
-	}
-	return n
-}
 
 // isLabelled reports whether the rows start with names: none starts with a number, and several go on with one.
 func isLabelled(rows []row) bool {

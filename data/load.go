@@ -5,17 +5,10 @@ package data
 import (
 	"bytes"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
-)
-
-// Limits on what [Load] accepts.
-const (
-	MaxFileBytes = 2 << 30
-	MaxElements  = expr.MaxSize
 )
 
 // Load reads an array, telling the format from the contents:
@@ -30,9 +23,6 @@ const (
 // Every value is finite. Errors are of type [*expr.Error].
 func Load(path string) (expr.Array, error) { return LoadColumns(path, nil) }
 
-// A Picker chooses columns by their positions in a table's header, or returns nil for all of them.
-type Picker func(header []string) ([]int, error)
-
 // LoadColumns is like [Load], but of a table with a header it reads only the columns that
 // are picked, in that order. The others may hold text or gaps.
 func LoadColumns(path string, pick Picker) (expr.Array, error) {
@@ -43,7 +33,7 @@ func LoadColumns(path string, pick Picker) (expr.Array, error) {
 			return decodeNPY(path, f, length)
 		}
 	}
-	content, err := input.Read(path, MaxFileBytes)
+	content, err := input.Read(path, maxFileBytes)
 	if err != nil {
 		return expr.Array{}, err
 	}
@@ -70,18 +60,6 @@ func decodeColumn(file string, content []byte, name string) (expr.Array, error) 
 		return fail(expr.Pos{File: file}, "the file has no named arrays or columns, so it has no %.60q; leave out the name", name)
 	}
 	return array, err
-}
-
-// findColumn returns the position of a name in a file's header. Letter case counts only where it tells two columns apart.
-func findColumn(file string, header []string, name string) (int, error) {
-	for _, matches := range []func(string) bool{func(h string) bool { return h == name }, func(h string) bool { return strings.EqualFold(h, name) }} {
-		if i := slices.IndexFunc(header, matches); i >= 0 && slices.ContainsFunc(header[i+1:], matches) {
-			return 0, expr.Errorf(expr.Pos{File: file}, "several columns are called %.60q; rename one", name)
-		} else if i >= 0 {
-			return i, nil
-		}
-	}
-	return 0, expr.Errorf(expr.Pos{File: file}, "the table has no column %.60q; %s", name, expr.Suggest(name, header))
 }
 
 // otherFormats are files that people try to load, by their first bytes, with what to do instead.
@@ -120,11 +98,3 @@ func decode(file string, content []byte, pick Picker) (expr.Array, error) {
 	}
 	return decodeTable(file, text, pick)
 }
-
-func fail(pos expr.Pos, format string, args ...any) (expr.Array, error) {
-	return expr.Array{}, expr.Errorf(pos, format, args...)
-}
-
-const digits = "0123456789"
-
-func allDigits(s string) bool { return s != "" && strings.TrimLeft(s, digits) == "" }

@@ -73,8 +73,8 @@ func (m *market) readSize(fields []string) (problem string) {
 		return "this line must give the numbers of rows and columns, which are equal for a symmetric matrix, and with coordinates that of the entries"
 	}
 	rows, columns := sizes[0], sizes[1]
-	if rows > MaxElements/columns {
-		return "the matrix passes the limit of " + strconv.Itoa(MaxElements) + " elements, its zeros included"
+	if rows > expr.MaxSize/columns {
+		return "the matrix passes the limit of " + strconv.Itoa(expr.MaxSize) + " elements, its zeros included"
 	}
 	if err := memory.Check(rows * columns); err != nil {
 		return err.Error()

@@ -53,7 +53,7 @@ func decodeNPY(file string, source io.Reader, length int) (expr.Array, error) {
 // openNPY returns a regular file within the limit that begins as a .npy file does, with its length, or else nil.
 func openNPY(path string) (*os.File, int) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileBytes {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 		return nil, 0
 	}
 	f, err := os.Open(path)

@@ -49,8 +49,8 @@ func (p packing) unpack(pos expr.Pos, source io.Reader, length int) (expr.Array,
 		if n < 1 {
 			return fail(pos, "the array is empty")
 		}
-		if n > MaxElements/count || len(p.shape) > expr.MaxRank {
-			return fail(pos, "the array is larger than the limit of %d elements and %d axes", MaxElements, expr.MaxRank)
+		if n > expr.MaxSize/count || len(p.shape) > expr.MaxRank {
+			return fail(pos, "the array is larger than the limit of %d elements and %d axes", expr.MaxSize, expr.MaxRank)
 		}
 		count *= n
 	}

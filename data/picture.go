@@ -76,8 +76,8 @@ func decodeGrid(file, text string) (expr.Array, error) {
 			}
 			continue
 		}
-		if len(values)+len(line) > MaxElements {
-			return fail(pos, "the grids are larger than the limit of %d elements", MaxElements)
+		if len(values)+len(line) > expr.MaxSize {
+			return fail(pos, "the grids are larger than the limit of %d elements", expr.MaxSize)
 		}
 		start := len(values)
 		for i, r := range []rune(line) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
-	"github.com/dynsim/dynsim/modelfile"
 )
 
 // A watcher keeps the last good edition of a model. It looks at the files whenever a page asks, so it needs no
@@ -99,8 +98,7 @@ func (w *watcher) excerpt(err error) (int, string) {
 	if !placed || w.stamps[fault.Pos.File] == (stamp{}) {
 		return 0, ""
 	}
-	content, _ := input.Read(fault.Pos.File, modelfile.MaxFileBytes) // without its text, a file has no lines to show
-	text, _ := input.Text(fault.Pos.File, content)
+	text, _ := input.ReadText(fault.Pos.File, input.MaxModelBytes) // without its text, a file has no lines to show
 	for number, line := range input.Lines(text) {
 		if number == fault.Pos.Line {
 			return number, line[:min(len(line), longest)]

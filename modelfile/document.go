@@ -1,8 +1,6 @@
 package modelfile
 
 import (
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -18,7 +16,7 @@ import (
 // Limits on what aliases may repeat, in values and in bytes of text.
 const (
 	maxAliasValues = 1 << 20
-	maxAliasBytes  = MaxFileBytes
+	maxAliasBytes  = input.MaxModelBytes
 )
 
 // A document reads YAML nodes. Every scalar is taken as text, so that 010 is ten and "on" is a name.
@@ -29,49 +27,6 @@ type document struct {
 	lineStarts []int
 	// What aliases have repeated so far.
 	aliasValues, aliasBytes int
-}
-
-var (
-	leadingTabs = input.Pattern(`(?m)^\t+`)
-	// A model pasted from a page may bring no-break spaces and Markdown's fences with it.
-	fence = input.Pattern("(?m)^```\\w*$")
-	// The versions of YAML differ in the types of scalars, which are all text here. The parser knows only 1.1.
-	version = input.Pattern(`(?m)^(%YAML +1\.)\d`)
-)
-
-// parseDocument returns the root node of the one document in text.
-func parseDocument(file, text string) (*document, *yaml.Node) {
-	text = fence().ReplaceAllString(strings.ReplaceAll(text, "\u00a0", " "), "")
-	if strings.Contains(text, "%YAML") {
-		text = version().ReplaceAllString(text, "${1}1")
-	}
-	if !strings.Contains("\n"+text, "\n ") {
-		// YAML forbids indenting with tabs, but without spaces beside them their meaning is plain.
-		text = leadingTabs().ReplaceAllStringFunc(text, func(tabs string) string { return strings.Repeat(" ", len(tabs)) })
-	}
-	d := &document{file: file, source: []rune(text), lineStarts: []int{0}}
-	for i, r := range d.source {
-		if r == '\n' {
-			d.lineStarts = append(d.lineStarts, i+1)
-		}
-	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var node yaml.Node
-		switch err := decoder.Decode(&node); {
-		case errors.Is(err, io.EOF) && root == nil:
-			fail(expr.Pos{File: file}, "the file is empty; \"dynsim example\" lists models to start from")
-		case errors.Is(err, io.EOF):
-			return d, root
-		case err != nil:
-			d.syntaxError(err)
-		case len(node.Content) == 0 || isEmpty(node.Content[0]):
-		case root != nil:
-			fail(d.pos(node.Content[0]), "a second YAML document starts here; remove the --- above, or give each model a file")
-		default:
-			root = node.Content[0]
-		}
-	}
 }
 
 func fail(pos expr.Pos, format string, args ...any) { panic(expr.Errorf(pos, format, args...)) }
@@ -237,4 +192,8 @@ func (d *document) expression(n *yaml.Node) model.Value {
 	}
 	line, _ := slices.BinarySearch(d.lineStarts, start+1)
 	return model.Value{Pos: expr.Pos{File: d.file, Line: line, Column: start - d.lineStarts[line-1] + 1}, Text: string(d.source[start:at])}
+}
+
+func (d *document) word(e entry) string {
+	return strings.ToLower(strings.TrimSpace(d.text(e.value, e.key)))
 }

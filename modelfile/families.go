@@ -1,6 +1,11 @@
 package modelfile
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/additive"
 	"github.com/dynsim/dynsim/models/art"
@@ -63,4 +68,22 @@ func artFamily(o *options) art.Family {
 		Coding: word(o, "coding", art.Codings...), Scaling: word(o, "scaling", art.Scalings...),
 		Algorithm: word(o, "algorithm", art.Algorithms...), Rest: word(o, "rest", art.Rests...),
 	}
+}
+
+func (d *document) family(name entry, given *entry) model.Family {
+	build := families[d.word(name)]
+	if build == nil {
+		fail(d.pos(name.value), "unknown model %.60q; a title goes under name, and model takes a built-in family: %s", d.word(name), expr.Suggest(d.word(name), slices.Collect(maps.Keys(families))))
+	}
+	o := &options{document: d, choices: map[string][]string{}}
+	if given != nil {
+		o.given = d.entries(given.value, given.key)
+	}
+	family := build(o)
+	for _, e := range o.given {
+		if _, known := o.choices[strings.ToLower(e.key)]; !known {
+			fail(e.pos, "%s has no option %.60q (numbers go under parameters); %s", d.word(name), e.key, expr.Suggest(e.key, slices.Collect(maps.Keys(o.choices))))
+		}
+	}
+	return family
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/dynsim/dynsim/modelfile/internal/xpp"
 )
 
-// MaxFileBytes limits a model file. Large arrays belong in data files.
-const MaxFileBytes = 16 << 20
-
 // File is a model file as read. Goroutines may share one, and build its Spec at once.
 type File struct {
 	// Spec is the model. Its Load reads each data file once, relative to the model file, and its arrays must not be changed.
@@ -33,7 +30,7 @@ type File struct {
 
 // Read reads the model file at path. A fault in it is an [*expr.Error].
 func Read(path string) (*File, error) {
-	content, err := input.Read(path, MaxFileBytes)
+	content, err := input.Read(path, input.MaxModelBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -83,11 +80,7 @@ func (f *File) resolve(name string) string {
 
 func (f *File) readText(name string) (path, text string, err error) {
 	path = f.resolve(name)
-	content, err := input.Read(path, MaxFileBytes)
-	if err != nil {
-		return "", "", err
-	}
-	text, err = input.Text(path, content)
+	text, err = input.ReadText(path, input.MaxModelBytes)
 	return path, text, err
 }
 

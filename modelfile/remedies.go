@@ -2,7 +2,6 @@ package modelfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -34,66 +33,6 @@ var (
 	// As an expression, MATLAB's row [1 -2] would be [-1].
 	spacedNumbers = input.Pattern(`^[-+−]?[\d.]+([eE][-+]?\d+)?([\s;]+[-+−]?[\d.]+([eE][-+]?\d+)?)+$`)
 )
-
-// syntaxHints are for a line that YAML rejects.
-var syntaxHints = []hint{
-	{`^ *\t`, "indent with spaces alone"},
-	{`^[^:]*=`, "write name: value, not name = value"},
-	{`^[^:]*:[^\s:][^:]*$`, "put a space after the colon"},
-	{`^[^:]*$`, "write name: value, or indent further a line that goes on from the one above"},
-	{`:\s+- `, "remove the space after the leading minus"},
-	{`:\s+\|.*\|`, "write abs(x), not |x|"},
-	{`\?.*: `, "write if(condition, a, b), not condition ? a : b"},
-	{`\]\s*\[`, "put a comma between rows"},
-	{`:\s+[\[*&!|>@%"']|\{.*[\[(]|\[.*: `, "check the brackets, and put single quotes round an expression that starts with one or with a symbol"},
-	{`: .*: `, "give each name: value a line of its own, and put quotes round text that holds a colon"},
-	{``, "check the indentation, colons and brackets here and on the line above"},
-}
-
-func (d *document) syntaxError(err error) {
-	cause, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		fail(expr.Pos{File: d.file}, "%v", err)
-	}
-	mark := cause.Mark
-	switch context := cause.ContextMsg; {
-	case strings.Contains(cause.Message, "max depth"):
-		fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "lists nest deeper than the limit of %d", expr.MaxRank)
-	case strings.Contains(context, "simple key") || strings.Contains(context, "quoted"):
-		mark = cause.ContextMark // the scanner noticed only later
-	case strings.Contains(context, "flow") && cause.ContextMark.Line > 0 && cause.ContextMark.Line < mark.Line && outsideBrackets().MatchString(d.line(mark.Line)):
-		fail(d.openBracket(cause.ContextMark, mark.Line), "this bracket is still open on line %d; close it, and put commas between its items", mark.Line)
-	case strings.Contains(cause.Message, "mapping values") && strings.Count(d.line(mark.Line), ":") == 1 && lacksColon().MatchString(d.line(mark.Line-1)):
-		fail(expr.Pos{File: d.file, Line: mark.Line - 1, Column: 1}, "this line has no colon with a space after it; write name: value, or end a heading with a colon")
-	}
-	fail(expr.Pos{File: d.file, Line: mark.Line, Column: mark.Column}, "this is not valid YAML (%s); %s", cause.Message, firstHint(syntaxHints, d.line(mark.Line)))
-}
-
-var (
-	lacksColon      = input.Pattern(`^\s*[^\s:#]([^:]|:\S)*$`)
-	outsideBrackets = input.Pattern(`^\s*- |^[^\]}]*$`)
-	openRow         = input.Pattern(`\[\s*[^\s\[\]#][^\[\]]*\n\s*\[`)
-)
-
-// openBracket returns the place of a row that is not closed before the next begins, or else that of the whole list.
-func (d *document) openBracket(list yaml.Mark, end int) expr.Pos {
-	for line := list.Line; line < end; line++ {
-		if row := openRow().FindStringIndex(d.line(line) + "\n" + d.line(line+1)); row != nil {
-			return expr.Pos{File: d.file, Line: line, Column: row[0] + 1}
-		}
-	}
-	return expr.Pos{File: d.file, Line: list.Line, Column: list.Column}
-}
-
-// line returns the start of a line, or nothing if there is none of that number.
-func (d *document) line(number int) string {
-	if number < 1 || number > len(d.lineStarts) {
-		return ""
-	}
-	start := d.lineStarts[number-1]
-	line, _, _ := strings.Cut(string(d.source[start:min(start+1000, len(d.source))]), "\n")
-	return line
-}
 
 // keyHints are for an unknown key at the top of a file.
 var keyHints = []hint{

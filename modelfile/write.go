@@ -148,3 +148,24 @@ func solverNode(s model.Solver) *yaml.Node {
 	}
 	return n
 }
+
+func plotsNode(plots []model.PlotSpec) *yaml.Node {
+	all := mapping(0)
+	for _, p := range plots {
+		n := mapping(0)
+		if p.Axes != [2]string{} {
+			put(n, "axes", list(2, func(i int) *yaml.Node { return text(p.Axes[i]) }))
+		}
+		put(n, "paths", definitions(p.Paths, 0))
+		put(n, "lines", definitions(p.Lines, 0))
+		put(n, "points", definitions(p.Points, 0))
+		put(n, "images", definitions(p.Images, 0))
+		put(n, "contours", valueNode(p.Contours))
+		put(n, "boundary", valueNode(p.Boundary))
+		put(n, "spectrum", definitions(p.Spectra, 0))
+		put(n, "autocorrelation", definitions(p.Autocorrelations, 0))
+		put(n, "transient", valueNode(p.Transient))
+		put(all, p.Name, n)
+	}
+	return all
+}

@@ -99,10 +99,6 @@ func (d *document) labels(e entry) map[string]string {
 	return labels
 }
 
-func (d *document) word(e entry) string {
-	return strings.ToLower(strings.TrimSpace(d.text(e.value, e.key)))
-}
-
 func (d *document) method(e entry) string {
 	name := d.word(e)
 	if name != "" && !slices.Contains(ode.Methods(), ode.Override(model.Solver{}, model.Solver{Method: name}).Method) {

@@ -17,6 +17,9 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
+// MaxModelBytes limits a model file, and each file that it includes. Large arrays belong in data files.
+const MaxModelBytes = 16 << 20
+
 // Read returns the contents of a file of at most limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
 	pos := expr.Pos{File: path}
@@ -53,6 +56,15 @@ func Text(file string, content []byte) (string, error) {
 		return "", expr.Errorf(expr.Pos{File: file}, "this is not text in a known encoding; save it as UTF-8")
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// ReadText is [Read] and then [Text].
+func ReadText(path string, limit int64) (string, error) {
+	content, err := Read(path, limit)
+	if err != nil {
+		return "", err
+	}
+	return Text(path, content)
 }
 
 // Lines yields each line of text, without its ending, and its number from 1.

@@ -3,7 +3,6 @@ package xpp
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -24,23 +23,6 @@ func (f *file) printIndex(n *node, in scope) phrase {
 		return p
 	}
 	return atom("%s(%s)", f.helper(&f.spec.Equations, "truncate(x)", "sign(x)*floor(abs(x))", n.pos), p)
-}
-
-func whole(value int) phrase {
-	if value < 0 {
-		return phrase{strconv.Itoa(value), signLevel}
-	}
-	return atom("%d", value)
-}
-
-func plus(p phrase, offset int) phrase {
-	switch {
-	case offset < 0:
-		return binary(p, "-", whole(-offset))
-	case offset > 0:
-		return binary(p, "+", whole(offset))
-	}
-	return p
 }
 
 func (f *file) printSum(n *node, in scope) phrase {

@@ -8,18 +8,10 @@ import (
 	"github.com/dynsim/dynsim/internal/files/input"
 )
 
-// An item is one name=value of a list that commas or spaces divide.
-type item struct {
-	name      string
-	pos       expr.Pos
-	value     line
-	spaced    bool   // there is a space beside its =
-	commented bool   // it follows a #, which does not stop XPP from reading it
-	gap       string // the spaces, tabs and comma before it
-}
-
 var (
 	listItem      = input.Pattern(`^([^\s,=#%]+)(?:(\s*=\s*)([^\s,#%]*))?|^.`)
+	wholeName     = input.Pattern(`^` + namePattern + `$`)
+	valueLine     = input.Pattern(`^(!?)\s*(` + namePattern + `)\s*=`)
 	leadingNumber = input.Pattern(`^[-+]?` + numberPattern)
 )
 
@@ -77,14 +69,6 @@ func (f *file) parameterLine(l line) {
 		s.formula = f.leadingNumber(it.name, it.value)
 		f.define(s)
 	}
-}
-
-// A start is an initial value, which may come before its equation.
-type start struct {
-	item
-	formula *node // or nil, if the value is to be read as a number
-	ownLine bool  // it is written x(0)=...
-	ofArray bool  // it is written x[a..b](0)=...
 }
 
 func (f *file) initLine(l line) {

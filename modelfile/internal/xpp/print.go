@@ -1,46 +1,12 @@
 package xpp
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
 )
-
-// A phrase is text in dynsim's language, with how tightly its outermost operator binds.
-type phrase struct {
-	text  string
-	level int
-}
-
-// dynsim's levels.
-const (
-	orLevel = iota
-	andLevel
-	notLevel
-	comparisonLevel
-	sumLevel
-	productLevel
-	signLevel
-	powerLevel
-	atomLevel
-)
-
-func atom(format string, args ...any) phrase {
-	return phrase{fmt.Sprintf(format, args...), atomLevel}
-}
-
-// at brackets the phrase if it binds more loosely than level.
-func (p phrase) at(level int) string {
-	if p.level < level {
-		return "(" + p.text + ")"
-	}
-	return p.text
-}
-
-func (p phrase) String() string { return p.text }
 
 // A scope is what a formula is printed in.
 type scope struct {
@@ -50,24 +16,6 @@ type scope struct {
 	counter     string            // what makes a random number new; empty if it is drawn once
 	lanes       string            // in a table or a sum, a vector with an element for each evaluation
 	from, count int               // the range of the sum, if it is written in numbers
-}
-
-var operators = map[string]phrase{
-	"|": {" or ", orLevel}, "&": {" and ", andLevel},
-	"+": {" + ", sumLevel}, "-": {" - ", sumLevel}, "*": {"*", productLevel}, "/": {"/", productLevel},
-	"^": {"^", powerLevel}, "**": {"^", powerLevel},
-}
-
-func binary(a phrase, operator string, b phrase) phrase {
-	op, ok := operators[operator]
-	if !ok {
-		op = phrase{" " + operator + " ", comparisonLevel}
-	}
-	left := op.level
-	if op.level == comparisonLevel || op.level == powerLevel {
-		left++ // these do not group to the left in dynsim
-	}
-	return phrase{a.at(left) + op.text + b.at(op.level+1), op.level}
 }
 
 func (f *file) print(n *node, in scope) (p phrase) {
@@ -191,14 +139,6 @@ func mayBeNegative(formula *node) (may bool) {
 		may = may || n.kind != numberNode && !slices.Contains([]string{"pi", "+", "*", "/"}, n.key())
 	})
 	return may
-}
-
-func call(name string, args []phrase) phrase {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = arg.text
-	}
-	return atom("%s(%s)", name, strings.Join(texts, ", "))
 }
 
 // apply calls a function or table. It writes the function out if the scope changes its meaning.

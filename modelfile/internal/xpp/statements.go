@@ -8,66 +8,15 @@ import (
 	"github.com/dynsim/dynsim/internal/files/input"
 )
 
-type role int
-
-const (
-	parameter role = iota
-	derived        // !name=
-	state
-	fixed
-	auxiliary
-	wiener
-	function
-	table
-	special
-)
-
-// A symbol is something that the file names.
-type symbol struct {
-	role      role
-	name      string // as the file spells it, and later as the model does
-	key       string // the file's name in lower case
-	pos       expr.Pos
-	formula   *node // the value, rate or body
-	start     *node // of a state, if given
-	past      *node // of a state, for delays
-	arguments []string
-	index     int  // among the symbols that shift counts with it
-	moving    bool // a parameter that an event sets, or one derived from such
-	grid      grid
-	uses      map[string]bool // see file.uses
-}
-
-func (s *symbol) isConstant() bool {
-	return s.role == parameter || s.role == derived || s.role == wiener
-}
-
-// A global is an event.
-type global struct {
-	pos       expr.Pos
-	sign      string
-	condition *node
-	targets   []*node
-	values    []*node
-}
-
 var (
 	rateLine     = input.Pattern(`^(?:(` + namePattern + `)\s*'|[dD](` + namePattern + `)\s*/\s*[dD][tT])\s*=`)
 	startLine    = input.Pattern(`^(` + namePattern + `)\s*\(\s*0\s*\)\s*=`)
 	mapLine      = input.Pattern(`^` + namePattern + `\s*\(\s*[tT]\s*\+\s*1\s*\)\s*=`)
 	functionLine = input.Pattern(`^(` + namePattern + `)\s*\(([^()]*)\)\s*=`)
-	valueLine    = input.Pattern(`^(!?)\s*(` + namePattern + `)\s*=`)
 	keywordLine  = input.Pattern(`^(\pL+)\s+`)
-	tableLine    = input.Pattern(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
 	globalLine   = input.Pattern(`^([-+]?[01])\b\s*(?:\{([^{}]*)\}|([^{}]*))\s*\{([^{}]*)\}[\s;]*$`)
-	integral     = input.Pattern(`(?i)\bint\s*[\[{]`)
 	algebraic    = input.Pattern(`^0\s*=`)
-	wholeName    = input.Pattern(`^` + namePattern + `$`)
 )
-
-func refuse(pos expr.Pos, what string) {
-	fail(pos, "%s are not supported: dynsim solves ordinary, delay and stochastic differential equations; run this file in XPPAUT", what)
-}
 
 // statement reads one line of the file.
 func (f *file) statement(whole line) {
@@ -191,25 +140,4 @@ func (f *file) globalLine(l line) {
 		g.values = append(g.values, parse(action.from(len(target[0]))))
 	}
 	f.globals = append(f.globals, g)
-}
-
-// define adds a symbol that formulas can name.
-func (f *file) define(s *symbol) {
-	key := strings.ToLower(s.name)
-	if key == "t" || key == "pi" {
-		fail(s.pos, "%s is reserved; choose another name", s.name)
-	}
-	if first := f.named[key]; first != nil {
-		fail(s.pos, "%s is already defined on line %d, and XPP ignores letter case; remove or rename one of them", s.name, first.pos.Line)
-	}
-	f.named[key] = s
-	f.add(s)
-}
-
-func (f *file) add(s *symbol) {
-	s.key, s.index = strings.ToLower(s.name), len(f.byRole[s.role])
-	if s.isConstant() {
-		s.index, f.constants = len(f.constants), append(f.constants, s)
-	}
-	f.symbols, f.byRole[s.role] = append(f.symbols, s), append(f.byRole[s.role], s)
 }

@@ -9,15 +9,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// A grid is where a table has its values.
-type grid struct {
-	count     int
-	low, high float64
-	values    []float64 // from a file
-	joined    byte      // the first letter of a file of steps (i) or cubic pieces (s), and otherwise 0
-	name      string    // of the vector of values in the model
-}
-
 const maxTablePoints = 1 << 24
 
 var formulaTable = input.Pattern(`^%\s*(\S+)\s+(\S+)\s+(\S+)\s+`)

@@ -205,14 +205,6 @@ func (f *file) actions(g global, in scope) (set []model.Def, stop bool) {
 	return set, stop
 }
 
-func overwritten(defs []model.Def, d model.Def) []model.Def {
-	if old := model.Find(defs, d.Name); old != nil {
-		*old = d
-		return defs
-	}
-	return append(defs, d)
-}
-
 // setAtStart handles "global 0 t {...}", XPP's way to compute initial values.
 func (f *file) setAtStart(g global) {
 	if f.initial == nil {

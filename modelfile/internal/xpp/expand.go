@@ -5,41 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
 )
-
-// Limits on a file with its arrays, includes and functions written out. XPP itself stops at 5000 equations.
-const (
-	maxLines    = 100_000
-	maxCode     = 8 << 20  // of statements, known before any is parsed
-	maxBytes    = 32 << 20 // of all that is read and printed
-	maxIncludes = 100
-)
-
-// A line is one statement, or the rest of one.
-type line struct {
-	text     string
-	pos      expr.Pos
-	inArray  bool // it is one element of x[a..b], or of a block
-	step     int  // from one element of x[a..b] to the next, and 0 for other lines
-	indented bool
-}
-
-// from returns the line from a byte offset on, trimmed.
-func (l line) from(offset int) line {
-	rest := strings.TrimLeft(l.text[min(offset, len(l.text)):], " \t")
-	l.pos.Column += utf8.RuneCountInString(l.text[:len(l.text)-len(rest)])
-	l.text = strings.TrimRight(rest, " \t")
-	return l
-}
-
-func (l line) upTo(offset int) line {
-	l.text = strings.TrimRight(l.text[:offset], " \t")
-	return l
-}
 
 var (
 	includeLine   = input.Pattern(`^#include\s+"?([^"\s]+)"?$`)
@@ -47,6 +16,8 @@ var (
 	arrayRange    = input.Pattern(`\[\s*(?:j\s*=)?\s*(-?\d+)\s*\.\.\.?\s*(-?\d+)\s*\]`)
 	subscript     = input.Pattern(`\[[^\]]*\]?`)
 	subscriptForm = input.Pattern(`^\[(?:(-?\d{1,9})|j(?:([-+*])(\d{1,9}))?)\]$`)
+	tableLine     = input.Pattern(`(?i)^t\pL*\s+(` + namePattern + `)\s+`)
+	integral      = input.Pattern(`(?i)\bint\s*[\[{]`)
 	typeset       = strings.NewReplacer("−", "-", "\u00a0", " ", "’", "'", "′", "'", "\x1a", "", "\f", "")
 )
 
@@ -86,21 +57,6 @@ func (f *file) logicalLines(name, text string) (lines []line) {
 		}
 	}
 	return lines
-}
-
-// spend counts text against the limit, so that no small file expands without end.
-func (f *file) spend(pos expr.Pos, bytes int) {
-	f.bytes += bytes
-	if f.bytes > maxBytes {
-		fail(pos, "the model expands past the limit of %d MiB of formulas; write it in YAML, with arrays", maxBytes>>20)
-	}
-}
-
-func (f *file) spendCode(pos expr.Pos, bytes int) {
-	f.code += bytes
-	if f.code > maxCode {
-		fail(pos, "the statements expand past the limit of %d MiB; write the model in YAML, with arrays", maxCode>>20)
-	}
 }
 
 // expandArrays writes out x[a..b] and the blocks between %[a..b] and %. Other lines that start with % are comments.
