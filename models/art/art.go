@@ -17,63 +17,6 @@ import (
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
-// The options of a [Family]. The first value of each is its default.
-type (
-	// A Coding turns features in [0, 1] into the input of F1.
-	Coding string
-	// A Scaling brings raw features into [0, 1].
-	Scaling string
-	// An Algorithm is how the results are computed.
-	Algorithm string
-	// A Competition is how many nodes of F2 are active at once.
-	Competition string
-	// A Rest says what becomes of the time after a presentation has settled.
-	Rest string
-)
-
-// The values of the options.
-const (
-	Plain       Coding = "none"
-	Complement  Coding = "complement"  // u, and then 1 - u
-	Thermometer Coding = "thermometer" // levels bits for each feature, the first round(levels*u) set
-
-	Unscaled Scaling = "none"
-	MinMax   Scaling = "minmax" // each feature by its least and greatest value in the patterns
-
-	Equations Algorithm = "ode"
-	Discrete  Algorithm = "discrete"
-
-	Winner      Competition = "winner"
-	Distributed Competition = "distributed" // graded activity, for recall from given templates
-
-	Skip      Rest = "skip"
-	Integrate Rest = "integrate"
-)
-
-// All values of each option.
-var (
-	Codings      = []Coding{Plain, Complement, Thermometer}
-	Scalings     = []Scaling{Unscaled, MinMax}
-	Algorithms   = []Algorithm{Equations, Discrete}
-	Competitions = []Competition{Winner, Distributed}
-	Rests        = []Rest{Skip, Integrate}
-)
-
-// Family is ART as a model file names it. Its parameters are the fields of [Network].
-type Family struct {
-	// Map makes it ARTMAP, which learns labels.
-	Map       bool
-	Coding    Coding
-	Scaling   Scaling
-	Algorithm Algorithm
-	F2        Competition
-	Rest      Rest
-}
-
-// ChecksItself tells [ode.Options.CheckStep] to leave these runs alone. A shorter step moves the
-// corners of their ramps and no result, and the discrete algorithm is their check.
-func (Family) ChecksItself() {}
-
 // maxPresentations bounds the epochs times the patterns, as each has a result.
 const maxPresentations = 100_000_000
 
@@ -120,14 +63,6 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 	return nil
 }
 
-// A draft is a spec on its way to an ART model, and the sizes that are known by then.
-type draft struct {
-	family.Draft
-	Family
-	patterns, tests  int // rows
-	features, inputs int // columns, before and after coding
-}
-
 func (d *draft) checkOptions() {
 	family.Choice(d.Draft, "coding", d.Coding, Codings)
 	family.Choice(d.Draft, "scaling", d.Scaling, Scalings)
@@ -146,12 +81,6 @@ func (d *draft) checkOptions() {
 			d.Fail(state, "%s starts from the parameter templates; give that, and no initial value", state)
 		}
 	}
-}
-
-// define adds a parameter that the user may not replace.
-func (d *draft) define(name, text string) {
-	d.Reserve(name)
-	d.Default(name + ": " + text)
 }
 
 func (d *draft) checkSettings() {

@@ -11,30 +11,6 @@ import (
 // The size of F2 and the tolerances of the flow depend on the data. A pilot run of the
 // discrete algorithm finds them; none of its categories or templates reaches the equations.
 
-// margins are the smallest differences in a run, which the equations must be able to resolve.
-type margins struct {
-	choice    float64 // between a winner and a node that it does not tie with, for each step in their index
-	shortfall float64 // of a node that is reset, in summed activity
-	size      float64 // of the faintest pattern
-}
-
-// note takes in a search that wanted some overlap, and ended at a winner or at -1.
-func (m *margins) note(c *comparison, winner int, needed float64) {
-	best := 0.0
-	m.size = min(m.size, c.size)
-	if winner >= 0 {
-		best = c.choices[winner]
-	}
-	for j, choice := range c.choices {
-		if lead := math.Abs(choice - best); winner >= 0 && lead > best*rounding {
-			m.choice = min(m.choice, lead/math.Abs(float64(j-winner)))
-		}
-		if choice*(1+rounding) >= best && c.overlaps[j] < needed {
-			m.shortfall = min(m.shortfall, needed-c.overlaps[j])
-		}
-	}
-}
-
 // pilotRun returns how many nodes the task commits, and its margins.
 func (t *Task) pilotRun() (committed int, m margins) {
 	learner := t.learner()

@@ -40,21 +40,12 @@ const (
 	NoVigilance = 1e-300
 )
 
-// A comparison holds a pattern's size, and its overlap and choice for each committed node and then a blank one if any is left.
-type comparison struct {
-	size              float64
-	overlaps, choices []float64
-}
-
 // A Response is what a network makes of one pattern.
 type Response struct {
 	// Category is the node that resonated, or -1 if none did.
 	Category int
 	Resets   int
 }
-
-// rounding is the relative difference below which two choices tie, or a match equals the vigilance.
-const rounding = 1e-13
 
 // Err describes the first pattern that could not be learned, or is nil.
 func (l *Learner) Err() error { return l.err }

@@ -58,9 +58,6 @@ const mapField = `
 	drho/dt: P*Q*Q_b*(1 - K)*relu(sum(x)/max(sum(I), delta) + eps - rho) - 2*(1 - P)*(rho - vigilance)
 	dW/dt: -(L/2)[:, None] * relu(W - s_b)`
 
-// onset is about when learning starts in a presentation without a reset.
-const onset = 63
-
 func filled(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
 func (d *draft) writeEquations(task *Task) {

@@ -62,9 +62,6 @@ func (t *Task) Predict(saved Saved, rows expr.Array) ([]Prediction, error) {
 	return predictions, nil
 }
 
-// HasClassNames reports whether the labels stand for the words of a table.
-func (t *Task) HasClassNames() bool { return t.Map && t.Table != nil && t.Table.Classes != nil }
-
 func (t *Task) prediction(category int, nodeLabels []float64) Prediction {
 	if category < 0 || !t.Map {
 		return Prediction{Category: category, Label: math.NaN()}
@@ -86,4 +83,18 @@ func (r *Result) Predictions() (labels []float64) {
 		labels = append(labels, prediction.Label)
 	}
 	return labels
+}
+
+// Accuracy returns the share of the test patterns whose label was predicted, or NaN without test labels.
+func (r *Result) Accuracy() float64 {
+	if len(r.Labels) <= r.Patterns {
+		return math.NaN()
+	}
+	right := 0.0
+	for i, label := range r.Predictions() {
+		if label == r.Labels[r.Patterns+i] {
+			right++
+		}
+	}
+	return right / float64(len(r.Testing()))
 }

@@ -2,14 +2,9 @@ package art
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode"
 )
 
 // Result is what a network made of its task.
@@ -39,36 +34,6 @@ type Agreement struct {
 	Differing int
 	// TemplateError is the largest difference in a template.
 	TemplateError float64
-}
-
-// Run shows an ART system its patterns, by the algorithm that its family names. The
-// options, which may be nil, are those of [ode.Solve]; the discrete algorithm uses only Progress.
-func Run(ctx context.Context, system *model.System, options *ode.Options) (*Result, error) {
-	var o ode.Options
-	if options != nil {
-		o = *options
-	}
-	task := TaskOf(system)
-	if task == nil {
-		return nil, expr.Errorf(expr.Pos{}, "this system is no ART model; build it with art.Network")
-	}
-	if task.Algorithm == Discrete {
-		result, err := task.discrete(ctx, task.Presentations(), o.Progress)
-		if err == nil {
-			result.review()
-		}
-		return result, err
-	}
-	observer := Observe(system, &o)
-	end, err := ode.Solve(ctx, system, &o)
-	if err != nil {
-		return nil, err
-	}
-	result, err := observer.Result(ctx, end)
-	if err == nil {
-		result.Warnings = append(end.Warnings, result.Warnings...)
-	}
-	return result, err
 }
 
 // discrete makes the first presentations by the discrete algorithm.
@@ -146,18 +111,4 @@ func (r *Result) StableAfter() int {
 		return 0
 	}
 	return epochs
-}
-
-// Accuracy returns the share of the test patterns whose label was predicted, or NaN without test labels.
-func (r *Result) Accuracy() float64 {
-	if len(r.Labels) <= r.Patterns {
-		return math.NaN()
-	}
-	right := 0.0
-	for i, label := range r.Predictions() {
-		if label == r.Labels[r.Patterns+i] {
-			right++
-		}
-	}
-	return right / float64(len(r.Testing()))
 }

@@ -29,7 +29,7 @@ func (r *Result) compare(want *Result) {
 		if first == "" {
 			first = fmt.Sprintf("by %.2g in a template", a.TemplateError)
 		}
-		r.warn("the equations differ from the discrete algorithm, %s; noise, a changed solver or time constant, or a near tie (within eta or delta) can cause that, and the option algorithm: discrete is exact", first)
+		r.warn("the equations differ from the discrete algorithm, %s; noise, a changed solver or time constant, or a near tie (within eta or delta) can cause that, so for exact results set the algorithm to discrete", first)
 	}
 }
 
@@ -68,7 +68,7 @@ func (r *Result) review() {
 		r.warn("%s got category -1: %s", who, cause)
 	}
 	if len(r.Responses) < r.Presentations() {
-		r.warn("the time ended after %d of %d presentations; leave time out to show them all", len(r.Responses), r.Presentations())
+		r.warn("the time ended after %d of %d presentations; keep the default time to show them all", len(r.Responses), r.Presentations())
 	}
 	if given := r.value("patterns"); len(given.Shape) == 1 && r.Patterns == 1 && len(given.Data) > 1 {
 		r.warn("patterns is a flat list, and was taken as one pattern; for one feature of many patterns, write reshape(..., -1, 1)")
@@ -84,15 +84,15 @@ func (r *Result) failure(k int, response Response) string {
 	case response.Category >= 0:
 		return ""
 	case slices.Max(r.inputs.RawRowView(r.Row(k))) == 0:
-		return "a pattern of zeros is no input; the option coding: complement makes it one"
+		return "a pattern of zeros is no input; set the coding to complement, which makes it one"
 	case k >= r.Learned():
 		return ""
 	case response.Resets > 0 && response.Resets == r.start.Nodes:
 		return fmt.Sprintf("every node was reset, and none is left; raise nodes from %d or leave it out, or lower the vigilance", r.start.Nodes)
 	case r.Map && response.Resets > 0:
-		return "it matches the template of a node with another label in full; look for equal patterns with different labels, and use coding: complement"
+		return "it matches the template of a node with another label in full; look for equal patterns with different labels, and set the coding to complement"
 	}
-	return "no node resonated in time; leave t_on and the solver at their defaults"
+	return "no node resonated in time; keep the defaults of t_on and of the solver"
 }
 
 func (t *Task) clipped() (count int) {

@@ -157,3 +157,9 @@ func (t *Task) present(l *Learner, k int) Response {
 		return l.Learn(t.inputs.RawRowView(row))
 	}
 }
+
+// onset is about when learning starts in a presentation without a reset.
+const onset = 63
+
+// HasClassNames reports whether the labels stand for the words of a table.
+func (t *Task) HasClassNames() bool { return t.Map && t.Table != nil && t.Table.Classes != nil }

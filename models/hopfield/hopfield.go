@@ -102,13 +102,16 @@ func patterns(d family.Draft, n int, phi family.Facts) (neurons int, written enc
 	d.Reserve("X")
 	d.Default("X: " + written.bipolar(fmt.Sprintf("reshape(patterns, %d, %d)", count, neurons)))
 	output := "y"
-	if phi.Low == 0 && phi.High == 1 {
+	if isUnipolar(phi) {
 		output = encoding{off: 0, on: 1}.bipolar("y")
 	}
 	d.Equations = append(d.Equations, model.Define("overlap", fmt.Sprintf("X @ %s / %d", output, neurons)))
 	d.CheckWidth(neurons)
 	return neurons, written
 }
+
+// isUnipolar reports whether outputs lie between 0 and 1, and so are rescaled to compare with patterns.
+func isUnipolar(phi family.Facts) bool { return phi.Low == 0 && phi.High == 1 }
 
 // An encoding is the two values that stand for -1 and 1. The zero encoding leaves values as they are.
 type encoding struct{ off, on float64 }
@@ -162,10 +165,13 @@ func (e encoding) bipolar(text string) string {
 	return fmt.Sprintf("(2*(%s - %g)/%g - 1)", text, e.off, e.on-e.off)
 }
 
+// dualPatterns is X_dual in the projection rule.
+const dualPatterns = "pinv(X).T"
+
 // store returns the expressions for W @ y and for W.
 func (f Family) store(d family.Draft, n int) (drive, weights string) {
 	if family.Choice(d, "storage", f.Storage, Storages) == Projection {
-		d.Default("X_dual: pinv(X).T")
+		d.Default("X_dual: " + dualPatterns)
 		return "(X @ y) @ X_dual", "(X_dual.T @ X)"
 	}
 	x, weights := d.Value("X"), fmt.Sprintf("(X.T @ X * (1 - eye(%d)) / %[1]d)", n)

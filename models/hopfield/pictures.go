@@ -41,7 +41,7 @@ func (m *Memory) Pictures() (titles []string, pictures []*mat.Dense) {
 // Activity returns the graph of the neurons' outputs, scaled to ±1 as for the overlaps.
 func (m *Memory) Activity() *expr.Node {
 	outputs := m.system.Lookup("y")
-	if phi := family.FactsOf(m.system.Family.(Family).Activation); phi.Low == 0 && phi.High == 1 {
+	if isUnipolar(family.FactsOf(m.system.Family.(Family).Activation)) {
 		return expr.Sub(expr.Scale(2, outputs), expr.Number(1))
 	}
 	return outputs

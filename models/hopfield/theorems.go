@@ -14,7 +14,7 @@ func (f Family) Theorems(sys *model.System) []model.Theorem {
 		return network.Theorems(sys)
 	}
 	symmetric := model.Hypothesis{Claim: "the weights are symmetric", Holds: true, Detail: "by their rule of storage"}
-	if dual := model.Find(sys.Spec.Parameters, "X_dual"); dual != nil && dual.Value.Text != "pinv(X).T" {
+	if dual := model.Find(sys.Spec.Parameters, "X_dual"); dual != nil && dual.Value.Text != dualPatterns {
 		symmetric.Holds, symmetric.Detail = false, "X_dual is not that of the rule of storage"
 	}
 	return []model.Theorem{network.EnergyTheorem(sys, symmetric)}

@@ -94,7 +94,7 @@ func unlabelled(d family.Draft) table {
 	x := tableOf(d, "inputs")
 	d.Default("eta: 1; x_train: " + x.text)
 	positiveNumbers(d, "eta")
-	allowForJumps(d, d.Number("mean("+inputSpread+")"))
+	allowForJumps(d, meanSpread(d))
 	return x
 }
 
@@ -128,7 +128,7 @@ func distances(units string) string {
 // The solver ends a step where two scores come within its tolerance. Dividing them by score_unit changes no
 // winner, and gives them the units of w and the small share that one row has in the flow.
 func compete(d family.Draft, shown, score, spread string) {
-	size := cmp.Or(d.Number("mean("+inputSpread+")"), 1)
+	size := cmp.Or(meanSpread(d), 1)
 	d.Define(model.Define("score_unit", size*d.Number("len(x_train)")))
 	d.Write(fmt.Sprintf(`
 		distance(x): %[4]s

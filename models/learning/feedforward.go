@@ -122,3 +122,28 @@ func startLayer(d family.Draft, sizes []int, k int, standard bool) {
 	start(d, fmt.Sprint("W", k), weights, units, fanIn)
 	start(d, fmt.Sprint("b", k), biases, units)
 }
+
+// standardise reports whether the network learns in standard units, and if so defines them.
+func (f Feedforward) standardise(d family.Draft, hidden bool) bool {
+	freeTargets := f.Output == additive.Linear && family.Choice(d, "loss", f.Loss, Losses) == Squared
+	switch family.Choice(d, "scaling", f.Scaling, Scalings) {
+	case Unscaled:
+		return false
+	case AutoScaled:
+		awkward := farFromOne(d, "x_train", inputSpread) || freeTargets && farFromOne(d, "d_train", targetSpread)
+		if !hidden || !awkward || eulerStep(d) > 0 {
+			return false
+		}
+	}
+	d.Default("x_train_mean: " + inputMean)
+	d.Define(model.Define("x_train_spread", spreadOrOne(inputSpread, "x_train, axis=0")))
+	switch {
+	case !hidden: // a lone layer takes the same path in any unit of the targets
+	case freeTargets:
+		d.Default("d_train_mean: " + targetMean)
+		d.Define(model.Define("d_train_spread", spreadOrOne(targetSpread, "d_train")))
+	default:
+		d.Default("d_train_mean: 0; d_train_spread: 1")
+	}
+	return true
+}

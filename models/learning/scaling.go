@@ -3,8 +3,6 @@ package learning
 import (
 	"fmt"
 
-	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/models/additive"
 	"github.com/dynsim/dynsim/models/internal/family"
 )
 
@@ -34,31 +32,6 @@ const (
 	targetMean   = "mean(d_train, axis=0)"
 	targetSpread = "sqrt(mean((d_train - " + targetMean + ")^2))"
 )
-
-// standardise reports whether the network learns in standard units, and if so defines them.
-func (f Feedforward) standardise(d family.Draft, hidden bool) bool {
-	freeTargets := f.Output == additive.Linear && family.Choice(d, "loss", f.Loss, Losses) == Squared
-	switch family.Choice(d, "scaling", f.Scaling, Scalings) {
-	case Unscaled:
-		return false
-	case AutoScaled:
-		awkward := farFromOne(d, "x_train", inputSpread) || freeTargets && farFromOne(d, "d_train", targetSpread)
-		if !hidden || !awkward || eulerStep(d) > 0 {
-			return false
-		}
-	}
-	d.Default("x_train_mean: " + inputMean)
-	d.Define(model.Define("x_train_spread", spreadOrOne(inputSpread, "x_train, axis=0")))
-	switch {
-	case !hidden: // a lone layer takes the same path in any unit of the targets
-	case freeTargets:
-		d.Default("d_train_mean: " + targetMean)
-		d.Define(model.Define("d_train_spread", spreadOrOne(targetSpread, "d_train")))
-	default:
-		d.Default("d_train_mean: 0; d_train_spread: 1")
-	}
-	return true
-}
 
 func farFromOne(d family.Draft, table, spread string) bool {
 	const large, small = 10, 0.05 // beyond these the plain flow is hundreds of times stiffer
@@ -99,3 +72,5 @@ func smallestWeight(d family.Draft, standard bool) float64 {
 	}
 	return size
 }
+
+func meanSpread(d family.Draft) float64 { return d.Number("mean(" + inputSpread + ")") }
