@@ -87,8 +87,8 @@ func (v *view) orbits(attractors []phase.Attractor) drawing {
 	return d
 }
 
-// A painting is basins as the page draws them.
-type painting struct {
+// A basinMap is basins as the page draws them.
+type basinMap struct {
 	Cells   int           `json:"cells"`
 	Window  [2][2]float64 `json:"window"`
 	PNG     []byte        `json:"png"`
@@ -103,7 +103,7 @@ type fate struct {
 	Share  float64 `json:"share"`
 }
 
-func (v *view) painting(ctx context.Context, cells int) (*painting, error) {
+func (v *view) basinMap(ctx context.Context, cells int) (*basinMap, error) {
 	b, colours, err := v.basins(ctx, cells)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (v *view) painting(ctx context.Context, cells int) (*painting, error) {
 	}
 	var encoded bytes.Buffer
 	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture)
-	p := &painting{Cells: cells, Window: [2][2]float64{grid.Min, grid.Max}, PNG: encoded.Bytes(), Lines: v.orbits(b.Attractors), Palette: colours}
+	p := &basinMap{Cells: cells, Window: [2][2]float64{grid.Min, grid.Max}, PNG: encoded.Bytes(), Lines: v.orbits(b.Attractors), Palette: colours}
 	add := func(label phase.Label, name string, share float64) {
 		if c := figure.BasinColour(label); share > 0 {
 			p.Fates = append(p.Fates, fate{name, fmt.Sprintf("rgb(%d %d %d)", c.R, c.G, c.B), share})

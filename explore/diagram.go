@@ -3,7 +3,6 @@ package explore
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -31,10 +30,10 @@ type branch struct {
 	Max     numbers `json:"max"`
 }
 
-// sendDiagram answers with the bifurcation diagram along a slider, at the values of the others.
-func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
+// diagram returns the bifurcation diagram along a slider, at the values of the others.
+func (v *view) diagram(ctx context.Context) (*diagram, error) {
 	if !slices.ContainsFunc(v.sliders, func(s slider) bool { return s.Name == v.Vary.Name }) {
-		return fmt.Errorf("%.60q has no slider", v.Vary.Name)
+		return nil, fmt.Errorf("%.60q has no slider", v.Vary.Name)
 	}
 	var notes []string
 	if omitted := phase.Omitted(v.whole); omitted != nil {
@@ -42,7 +41,7 @@ func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
 	}
 	found, err := phase.Bifurcations(ctx, v.flow.System, v.Vary.Name, v.Vary.From, v.Vary.To)
 	if err != nil {
-		return fmt.Errorf("%s%w", strings.Join(append(notes, ""), ". "), err)
+		return nil, fmt.Errorf("%s%w", strings.Join(append(notes, ""), ". "), err)
 	}
 	d, stability := &diagram{Size: v.system.Size()}, map[bool]string{true: "stable", false: "unstable"}
 	for _, b := range found.Branches {
@@ -66,5 +65,5 @@ func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
 		notes = append(notes, "one branch stands for all that a symmetry makes equivalent")
 	}
 	d.Note = strings.Join(append(notes, found.Warnings...), "; ")
-	return send(w, update{Diagram: d})
+	return d, nil
 }

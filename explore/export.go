@@ -89,7 +89,8 @@ func (v *view) figure(ctx context.Context) (*figure.Figure, error) {
 	if v.projected() && v.Layers["cycles"] {
 		panel.Attractors(b, v.plane)
 	}
-	if panel.Title = strings.Join(v.caveats(), "; "); v.projected() {
+	panel.Title = strings.Join(v.caveats(), "; ")
+	if v.projected() {
 		panel.Title = "flow and nullclines: " + panel.Title
 	}
 	return figure.Tall(v.title(), panel), nil

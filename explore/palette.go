@@ -9,19 +9,6 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-const mostColours = 64
-
-// A palette says which attractor had each colour, so that it keeps it when the window or a slider moves. The page hands
-// the last one back.
-type palette []swatch
-
-type swatch struct {
-	// Extent is the least x and y of the attractor, and then the greatest.
-	Extent [4]float64 `json:"extent"`
-	// Variant is a checksum of the system in which it was seen, or 0.
-	Variant uint32 `json:"variant"`
-}
-
 // colours returns the colour of each attractor, and the palette with them in it. The closest pairs of an old and a new
 // attractor match first. In an unchanged system they must coincide.
 func (v *view) colours(attractors []phase.Attractor) ([]phase.Label, palette) {

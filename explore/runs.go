@@ -16,14 +16,6 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-// A start is the initial state, with other values for the elements that it names.
-type start struct {
-	At       map[string]float64
-	Backward bool
-	// Duration is 0 for that of the view.
-	Duration float64
-}
-
 // A run is one of the whole model, with its noise, events and input, thinned to what a screen can show.
 type run struct {
 	// Line and Jumps are its picture in the plane, and the resets in that.
@@ -66,9 +58,10 @@ func (v *view) runs(ctx context.Context) ([]*run, error) {
 		if err != nil {
 			return nil, err
 		}
-		if runs[i] = r; !last {
+		if !last {
 			r.Times, r.Path = nil, [2]numbers{}
 		}
+		runs[i] = r
 	}
 	return runs, nil
 }
@@ -100,7 +93,8 @@ func (v *view) trace(ctx context.Context, s start, number int, charted bool) (*r
 		return nil, err
 	}
 	energy := tr.fill(r)
-	if r.Backward = s.Backward; charted {
+	r.Backward = s.Backward
+	if charted {
 		for k, name := range v.Axes[:min(2, sys.Size())] {
 			r.Charts = append(r.Charts, chart{sys.Caption(name), []series{{Values: r.Path[k]}}})
 		}
@@ -208,10 +202,21 @@ func watchEnergy(sys *model.System, o *ode.Options) (title func() string, err er
 	watch, err := lyapunov.NewWatch(sys, &lyapunov.WatchSettings{Rtol: solver.Rtol, Atol: solver.Atol})
 	onStep := o.OnStep
 	o.OnStep = func(row *ode.Row) error {
-		if watch.Step(row.T, row.State); onStep == nil {
+		watch.Step(row.T, row.State)
+		if onStep == nil {
 			return nil
 		}
 		return onStep(row)
 	}
 	return func() string { return "energy: " + verdicts[watch.Course().Trend] }, err
+}
+
+// fill gives a run its lines and its path, and returns the energy along that.
+func (tr *tracer) fill(r *run) (energy numbers) {
+	r.Line, r.Jumps = slices.Clip(tr.curve.line), tr.curve.jumps
+	for _, s := range tr.samples.kept() {
+		r.Times, energy = append(r.Times, s.t), append(energy, s.energy)
+		r.Path[0], r.Path[1] = append(r.Path[0], s.at[0]), append(r.Path[1], s.at[1])
+	}
+	return energy
 }

@@ -33,11 +33,8 @@ type slider struct {
 	Via string `json:"via"`
 }
 
-func slidersOf(sys *model.System) []slider {
-	var sliders []slider
-	if sys.Spec == nil {
-		return nil
-	}
+// candidates returns the scalar parameters that are constant, and in more than a plane the scalar states.
+func candidates(sys *model.System) (sliders []slider) {
 	for _, p := range sys.Parameters {
 		if len(p.Node.Shape) == 0 && !p.Node.DependsOn(sys.Time) && !p.Node.DependsOn(sys.Run) {
 			sliders = append(sliders, slider{Name: p.Name})
@@ -51,11 +48,19 @@ func slidersOf(sys *model.System) []slider {
 			sliders = append(sliders, s)
 		}
 	}
-	sliders = withValues(sliders[:min(len(sliders), mostSliders)], sys)
+	return sliders[:min(len(sliders), mostSliders)]
+}
+
+func slidersOf(sys *model.System) []slider {
+	if sys.Spec == nil {
+		return nil
+	}
+	sliders := withValues(candidates(sys), sys)
 	var parameters []*slider
 	for i := range sliders {
 		s := &sliders[i]
-		if s.Given = s.Value; s.Step == 0 {
+		s.Given = s.Value
+		if s.Step == 0 {
 			*s = s.withRoundRange()
 		}
 		if s.State {

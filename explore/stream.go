@@ -23,7 +23,7 @@ type update struct {
 	Scene    *scene    `json:"scene,omitzero"`
 	Portrait *portrait `json:"portrait,omitzero"`
 	Runs     []*run    `json:"runs,omitzero"`
-	Basins   *painting `json:"basins,omitzero"`
+	Basins   *basinMap `json:"basins,omitzero"`
 	Diagram  *diagram  `json:"diagram,omitzero"`
 	Error    string    `json:"error,omitzero"`
 }
@@ -61,7 +61,7 @@ func stream(ctx context.Context, w http.ResponseWriter, v *view) error {
 	}
 	for cells := fewestCells; ; cells *= 2 {
 		began := time.Now()
-		b, err := v.painting(ctx, cells)
+		b, err := v.basinMap(ctx, cells)
 		if err == nil {
 			err = emit(update{Basins: b})
 		}
@@ -91,4 +91,12 @@ func (v *view) sendPortrait(ctx context.Context, emit func(update) error) error 
 		return err
 	}
 	return emit(update{Portrait: drawn(p)})
+}
+
+func sendDiagram(ctx context.Context, w http.ResponseWriter, v *view) error {
+	d, err := v.diagram(ctx)
+	if err != nil {
+		return err
+	}
+	return send(w, update{Diagram: d})
 }

@@ -3,7 +3,6 @@ package explore
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/dynsim/dynsim/ode"
 )
@@ -67,14 +66,4 @@ func (tr *tracer) bisect(row *ode.Row, from, to float64, a, b point, depth int) 
 		return
 	}
 	tr.curve.lineTo(b)
-}
-
-// fill gives a run its lines and its path, and returns the energy along that.
-func (tr *tracer) fill(r *run) (energy numbers) {
-	r.Line, r.Jumps = slices.Clip(tr.curve.line), tr.curve.jumps
-	for _, s := range tr.samples.kept() {
-		r.Times, energy = append(r.Times, s.t), append(energy, s.energy)
-		r.Path[0], r.Path[1] = append(r.Path[0], s.at[0]), append(r.Path[1], s.at[1])
-	}
-	return energy
 }

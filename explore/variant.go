@@ -21,26 +21,26 @@ type edition struct {
 	id      string // differs between edits, and between processes
 	sliders []slider
 	latest  atomic.Pointer[variant]
-	opened  atomic.Pointer[opening]
+	freed   atomic.Pointer[freedSystem]
 }
 
-// An opening is the system to which the values of some sliders are given.
-type opening struct {
+// A freedSystem is the one to which the values of some sliders are given.
+type freedSystem struct {
 	names  []string
 	system *model.System
 }
 
-// open leaves those values free where it can, so that a drag compiles only once. It does not if a value might switch
+// free leaves those values free where it can, so that a drag compiles only once. It does not if a value might switch
 // off an input, noise or a delay, which changes what is drawn.
-func (e *edition) open(names []string) *model.System {
-	if o := e.opened.Load(); o != nil && slices.Equal(o.names, names) {
+func (e *edition) free(names []string) *model.System {
+	if o := e.freed.Load(); o != nil && slices.Equal(o.names, names) {
 		return o.system
 	}
 	sys, err := e.System.Free(names...)
 	if err != nil || sys.RequireAutonomous("") != nil {
 		sys = e.System
 	}
-	e.opened.Store(&opening{names, sys})
+	e.freed.Store(&freedSystem{names, sys})
 	return sys
 }
 
@@ -50,6 +50,7 @@ type variant struct {
 	// whole has the values of the sliders, and system is what runs follow: the same, unless it is held.
 	whole, system *model.System
 	elements      []string
+	periods       []float64 // of the elements of system that are angles, or nil
 	// flow is that of the system at its start, without noise. Basins are those of settling, which keeps a periodic drive.
 	flow, settling *phase.Flow
 	equilibria     atomic.Pointer[[]equilibrium.Point]
@@ -73,10 +74,12 @@ func (e *edition) variant(ctx context.Context, asked request) (v *variant, err e
 	if asked.Hold {
 		v.system = held(v.whole, v.axes(asked.Axes))
 	}
-	if v.flow, err = e.latest.Load().flowOf(ctx, v.system); err != nil {
+	v.periods = v.system.Angles()
+	if v.flow, err = v.flowAfter(ctx, e.latest.Load()); err != nil {
 		return nil, inView(asked.Changes, err)
 	}
-	if v.settling = v.flow; v.system.DrivePeriod() > 0 {
+	v.settling = v.flow
+	if v.system.DrivePeriod() > 0 {
 		if v.settling, err = phase.Compile(ctx, v.system.Derive(removeNoise)); err != nil {
 			return nil, inView(asked.Changes, err)
 		}
@@ -87,13 +90,14 @@ func (e *edition) variant(ctx context.Context, asked request) (v *variant, err e
 	return v, ctx.Err()
 }
 
-// flowOf returns the flow of a system at its start. That is the flow of an earlier variant, which may be nil, with other
+// flowAfter returns the flow of the system at its start. That is the flow of an earlier variant, which may be nil, with other
 // inputs if these are all that differs, and neither the region nor an angle can follow them.
-func (v *variant) flowOf(ctx context.Context, sys *model.System) (*phase.Flow, error) {
-	sameGraphs := v != nil && len(sys.Inputs) > 0 && slices.Equal(v.flow.System.Arguments(), sys.Arguments()) &&
-		slices.Equal(v.flow.System.Rates(), sys.Rates())
-	if sameGraphs && v.flow.Region.Source == equilibrium.Given && sys.Angles() == nil && v.system.Angles() == nil {
-		return v.flow.With(sys.Defaults()...), nil
+func (v *variant) flowAfter(ctx context.Context, earlier *variant) (*phase.Flow, error) {
+	sys := v.system
+	sameGraphs := earlier != nil && len(sys.Inputs) > 0 && slices.Equal(earlier.flow.System.Arguments(), sys.Arguments()) &&
+		slices.Equal(earlier.flow.System.Rates(), sys.Rates())
+	if sameGraphs && earlier.flow.Region.Source == equilibrium.Given && v.periods == nil && earlier.periods == nil {
+		return earlier.flow.With(sys.Defaults()...), nil
 	}
 	return phase.Compile(ctx, sys.Frozen(sys.Start))
 }
@@ -114,8 +118,9 @@ func (e *edition) changed(changes map[string]float64) (sys *model.System, err er
 		}
 		defs = append(defs, model.Define(name, changes[name]))
 	}
-	if sys = e.System; defs != nil {
-		if sys, err = e.open(names).With(defs...); err != nil {
+	sys = e.System
+	if defs != nil {
+		if sys, err = e.free(names).With(defs...); err != nil {
 			return nil, inView(changes, err)
 		}
 	}

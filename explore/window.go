@@ -16,9 +16,12 @@ import (
 // margin is the room around what a window is fitted to, as a share of its width.
 const margin = 0.25
 
-// fitWindow improves on a region that is only a guess, with the run from the initial state and the equilibria.
+// fitWindow chooses one if the page has not. It improves on a region that is only a guess, with the run from the initial state and the equilibria.
 func (v *view) fitWindow(ctx context.Context) error {
 	const still = 1e-4 // the share of the region below which an element gives no scale
+	if v.Window != nil || v.recalling() {
+		return nil
+	}
 	if v.system.Size() == 1 {
 		return v.fitRates(ctx)
 	}
@@ -73,7 +76,8 @@ func (v *view) fitRates(ctx context.Context) error {
 	}
 	slices.Sort(rates)
 	low, high := stat.Quantile(tail, stat.Empirical, rates, nil), stat.Quantile(1-tail, stat.Empirical, rates, nil)
-	if v.plane.Min[1], v.plane.Max[1] = -1, 1; low != 0 || high != 0 {
+	v.plane.Min[1], v.plane.Max[1] = -1, 1
+	if low != 0 || high != 0 {
 		v.plane.Min[1], v.plane.Max[1] = padded(min(low, 0), max(high, 0))
 	}
 	return nil

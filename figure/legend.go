@@ -16,6 +16,12 @@ const (
 	barWidth  vg.Length = 11
 )
 
+// A legend stands to the right of a panel.
+type legend struct {
+	keys []key
+	bar  *colourBar
+}
+
 // A key is one line of a legend.
 type key struct {
 	label  string
@@ -26,15 +32,15 @@ func (k key) Thumbnail(c *draw.Canvas) { k.sample(c) }
 
 // addKey adds a line to the legend, unless the label is empty or already there.
 // sample draws the small picture beside the label, as a [plot.Thumbnailer] does.
-func (p *Panel) addKey(label string, sample func(c *draw.Canvas)) {
-	if label != "" && !slices.ContainsFunc(p.keys, func(k key) bool { return k.label == label }) {
-		p.keys = append(p.keys, key{label, sample})
+func (l *legend) addKey(label string, sample func(c *draw.Canvas)) {
+	if label != "" && !slices.ContainsFunc(l.keys, func(k key) bool { return k.label == label }) {
+		l.keys = append(l.keys, key{label, sample})
 	}
 }
 
 // swatch adds a patch of colour to the legend.
-func (p *Panel) swatch(label string, fill color.Color) {
-	p.addKey(label, func(c *draw.Canvas) {
+func (l *legend) swatch(label string, fill color.Color) {
+	l.addKey(label, func(c *draw.Canvas) {
 		c.SetColor(fill)
 		c.Fill(draw.Crop(*c, 0, 0, 2, -2).Path())
 	})
@@ -82,33 +88,33 @@ func keyLabel(label string, cell draw.Canvas) string {
 	return fit(label, textStyle(tickSize), cell.Size().X*share)
 }
 
-func (p *Panel) legendWidth(cell draw.Canvas) vg.Length {
+func (l *legend) legendWidth(cell draw.Canvas) vg.Length {
 	var width vg.Length
-	for _, k := range p.shownKeys(cell) {
+	for _, k := range l.shownKeys(cell) {
 		width = max(width, margin+keyWidth+gap+textStyle(tickSize).Width(keyLabel(k.label, cell)))
 	}
-	return p.bar.width() + width
+	return l.bar.width() + width
 }
 
 // shownKeys returns the keys that fit the cell's height; the last then counts those that do not.
-func (p *Panel) shownKeys(cell draw.Canvas) []key {
+func (l *legend) shownKeys(cell draw.Canvas) []key {
 	room := max(int(cell.Size().Y/keyHeight)-1, 2)
-	if len(p.keys) <= room {
-		return p.keys
+	if len(l.keys) <= room {
+		return l.keys
 	}
-	rest := key{fmt.Sprintf("%d more", len(p.keys)-room+1), func(*draw.Canvas) {}}
-	return append(slices.Clone(p.keys[:room-1]), rest)
+	rest := key{fmt.Sprintf("%d more", len(l.keys)-room+1), func(*draw.Canvas) {}}
+	return append(slices.Clone(l.keys[:room-1]), rest)
 }
 
-func (p *Panel) drawLegend(area, cell draw.Canvas) {
-	c := draw.Crop(area, area.Size().X, p.legendWidth(cell), 0, 0)
-	if p.bar != nil {
-		p.bar.draw(c)
+func (l *legend) drawLegend(area, cell draw.Canvas) {
+	c := draw.Crop(area, area.Size().X, l.legendWidth(cell), 0, 0)
+	if l.bar != nil {
+		l.bar.draw(c)
 	}
 	style := textStyle(tickSize)
 	style.YAlign = draw.YCenter
-	corner := vg.Point{X: c.Min.X + p.bar.width() + margin, Y: c.Max.Y}
-	for _, k := range p.shownKeys(cell) {
+	corner := vg.Point{X: c.Min.X + l.bar.width() + margin, Y: c.Max.Y}
+	for _, k := range l.shownKeys(cell) {
 		corner.Y -= keyHeight
 		box := draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: keyWidth, Y: keyHeight})}}
 		k.sample(&box)

@@ -24,8 +24,7 @@ type Panel struct {
 	NoGrid bool
 
 	layers []plot.Plotter
-	keys   []key
-	bar    *colourBar
+	legend
 }
 
 // NewPanel returns an empty panel with labelled axes.
