@@ -212,6 +212,15 @@ func (j *job) warnNow(warnings ...string) {
 	j.warnAll(warnings)
 }
 
+// progress returns a function that is told the fraction of the work that is
+// done, from any goroutine. On a terminal, long work then shows a bar with the
+// time left, until the job ends or starts another.
+func (j *job) progress(label string) func(fraction float64) {
+	j.bar.remove()
+	j.bar = newProgressBar(j.stderr, label)
+	return j.bar.set
+}
+
 // requireTime refuses a model that does not say how long to run.
 func (j *job) requireTime() error {
 	if j.system.Start == j.system.End {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
-	"github.com/dynsim/dynsim/model"
 )
 
 // An object is a JSON object whose keys keep their order.
@@ -26,28 +25,6 @@ func (o *object) set(key string, value any) {
 		return
 	}
 	*o = append(*o, field{key, value})
-}
-
-// state returns a flat state as JSON: a number or nested list under the name of each state.
-func (j *job) state(x []float64) object {
-	var state object
-	for i, part := range j.system.Split(x) {
-		state = append(state, field{j.system.States[i].Name, part})
-	}
-	return state
-}
-
-// values returns the quantities at time t and the flat state x, each an expr.Array under its name.
-func (j *job) values(t float64, x []float64, quantities []model.Quantity) object {
-	nodes := make([]*expr.Node, len(quantities))
-	for i, q := range quantities {
-		nodes[i] = q.Node
-	}
-	var values object
-	for i, value := range j.system.Eval(t, x, nodes...) {
-		values = append(values, field{quantities[i].Name, value})
-	}
-	return values
 }
 
 func printJSON(out io.Writer, o object) error {

@@ -101,3 +101,11 @@ func version() string {
 	}
 	return "(devel)"
 }
+
+// inFile gives a place to an error that has none.
+func inFile(path string, err error) error {
+	if fault, ok := errors.AsType[*expr.Error](err); ok && fault.Pos == (expr.Pos{}) {
+		fault.Pos.File = path
+	}
+	return err
+}

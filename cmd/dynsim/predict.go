@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,14 +68,6 @@ func predict(j *job, path, folder string) error {
 	}
 	j.say("%s: applied the weights in %s to %s", j.title(), folder, count(outputs.RawMatrix().Rows, "row"))
 	return j.tellPredictions(network, outputs)
-}
-
-// inFile gives a place to an error that has none.
-func inFile(path string, err error) error {
-	if fault, ok := errors.AsType[*expr.Error](err); ok && fault.Pos == (expr.Pos{}) {
-		fault.Pos.File = path
-	}
-	return err
 }
 
 // outputNames says what each kind of network gives.

@@ -126,3 +126,15 @@ func TestClassNamesGoFromTrainingToPredictions(t *testing.T) {
 	}
 	dynsim(t, "simulate", "open.yaml").exits(2, "first.csv:2:1", "name it as the target")
 }
+
+func TestPredictKeepsAFileOfWhichItReadsAColumn(t *testing.T) {
+	const rows = "x,note\n0.25,1\n0.75,2\n"
+	inFolderWith(t, map[string]string{
+		"line.yaml": "model: feedforward\nparameters: {inputs: [0, 1], targets: [1, 3]}\ntime: 1\n", "predictions.csv": rows,
+	})
+	dynsim(t, "simulate", "line.yaml", "--out", ".", "--no-plots").exits(0)
+	refused := dynsim(t, "predict", "line.yaml", "--out", ".", "--rows", "predictions.csv::x").exits(2, "predictions.csv", "input")
+	if kept := refused.file("predictions.csv"); kept != rows {
+		t.Errorf("the file now holds %q", kept)
+	}
+}

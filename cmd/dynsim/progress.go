@@ -18,38 +18,44 @@ const (
 )
 
 type progressBar struct {
+	out   io.Writer
+	label string
+	start time.Time
+
 	mutex     sync.Mutex
 	container *mpb.Progress
 	bar       *mpb.Bar
+	next      time.Time // before which it is not drawn again
 	removed   bool
 }
 
-// progress returns a function that is told the fraction of the work that is
-// done, from any goroutine. On a terminal, long work then shows a bar with the
-// time left, until the job ends or starts another.
-func (j *job) progress(label string) func(fraction float64) {
-	j.bar.remove()
-	if file, ok := j.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return func(float64) {}
+// newProgressBar returns nil unless out is a terminal.
+func newProgressBar(out io.Writer, label string) *progressBar {
+	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil
 	}
-	p, start := &progressBar{}, time.Now()
-	j.bar = p
-	next := start.Add(progressDelay)
-	return func(fraction float64) {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		if p.removed || time.Now().Before(next) {
-			return
-		}
-		next = time.Now().Add(progressDelay / 10)
-		if p.bar == nil {
-			p.container = mpb.New(mpb.WithOutput(j.stderr), mpb.WithWidth(40))
-			p.bar = p.container.AddBar(progressTotal, mpb.BarRemoveOnComplete(),
-				mpb.PrependDecorators(decor.Name(label+" ")),
-				mpb.AppendDecorators(decor.Percentage(), decor.Name(", "), decor.NewAverageETA(decor.ET_STYLE_GO, start, nil), decor.Name(" left")))
-		}
-		p.bar.SetCurrent(int64(fraction * (progressTotal - 1)))
+	start := time.Now()
+	return &progressBar{out: out, label: label, start: start, next: start.Add(progressDelay)}
+}
+
+// set shows the fraction of the work that is done. p may be nil.
+func (p *progressBar) set(fraction float64) {
+	if p == nil {
+		return
 	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.removed || time.Now().Before(p.next) {
+		return
+	}
+	p.next = time.Now().Add(progressDelay / 10)
+	if p.bar == nil {
+		p.container = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(40))
+		p.bar = p.container.AddBar(progressTotal, mpb.BarRemoveOnComplete(),
+			mpb.PrependDecorators(decor.Name(p.label+" ")),
+			mpb.AppendDecorators(decor.Percentage(), decor.Name(", "), decor.NewAverageETA(decor.ET_STYLE_GO, p.start, nil), decor.Name(" left")))
+	}
+	p.bar.SetCurrent(int64(fraction * (progressTotal - 1)))
 }
 
 // print writes a line above the bar if that is shown, and otherwise to w. p may be nil.

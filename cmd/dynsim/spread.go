@@ -165,7 +165,8 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 	if err != nil {
 		return false, err
 	}
-	if j.report("resumed", rows-before.Missing); before.Missing < rows && before.Active == 0 {
+	j.report("resumed", rows-before.Missing)
+	if before.Missing < rows && before.Active == 0 {
 		j.say("Going on from %d of %d runs that were done before", rows-before.Missing, rows)
 	}
 	if f.array.Shards == 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
 )
 
 // describe words an array for a summary: in full if it is small, and otherwise by its size and range.
@@ -76,4 +77,26 @@ func splitAtCommas(list string) (items []string) {
 		}
 	}
 	return items
+}
+
+// state returns a flat state as JSON: a number or nested list under the name of each state.
+func (j *job) state(x []float64) object {
+	var state object
+	for i, part := range j.system.Split(x) {
+		state = append(state, field{j.system.States[i].Name, part})
+	}
+	return state
+}
+
+// values returns the quantities at time t and the flat state x, each an expr.Array under its name.
+func (j *job) values(t float64, x []float64, quantities []model.Quantity) object {
+	nodes := make([]*expr.Node, len(quantities))
+	for i, q := range quantities {
+		nodes[i] = q.Node
+	}
+	var values object
+	for i, value := range j.system.Eval(t, x, nodes...) {
+		values = append(values, field{quantities[i].Name, value})
+	}
+	return values
 }
