@@ -38,7 +38,7 @@ func (f *Failure) Error() string {
 	return text
 }
 
-// Cause is the kind of a [Failure].
+// Cause is the kind of a [Failure]. Tables of sweeps store its numbers and words, so those never change.
 type Cause int
 
 // The causes of a [Failure].
@@ -51,7 +51,7 @@ const (
 )
 
 func (c Cause) String() string {
-	return [...]string{"none", "blow-up", "not a number", "vanishing step", "no progress", "events pile up"}[c]
+	return [...]string{"none", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}[c]
 }
 
 // failure returns why a lane's run could not go on, or nil.

@@ -16,11 +16,17 @@ func Failed(cause ode.Cause) Status { return Stopped + Status(cause) }
 
 func (s Status) failed() bool { return s > Stopped }
 
-var statusNames = [...]string{"ok", "stopped", "blow-up", "not-a-number", "vanishing-step", "no-progress", "pile-up"}
+// statuses counts them: the last cause is PileUp.
+const statuses = Stopped + Status(ode.PileUp) + 1
 
 func (s Status) String() string {
-	if s < 0 || int(s) >= len(statusNames) {
-		return "unknown"
+	switch {
+	case s == OK:
+		return "ok"
+	case s == Stopped:
+		return "stopped"
+	case s.failed() && s < statuses:
+		return ode.Cause(s - Stopped).String()
 	}
-	return statusNames[s]
+	return "unknown"
 }

@@ -14,7 +14,7 @@ import (
 type Writer struct {
 	// Counts holds the number of runs that ended with each [Status].
 	// A table of states alone has no status, so there every failure counts as one for [ode.NotANumber].
-	Counts [len(statusNames)]int
+	Counts [statuses]int
 
 	plan  *Plan
 	table *data.Writer
@@ -54,7 +54,7 @@ func (w *Writer) Add(first int, rows []float64) (err error) {
 			w.firstFailed, w.firstStatus = run, status
 		}
 		if w.words {
-			err = w.table.WriteRow(rows[:width-1], statusNames[status:status+1]...)
+			err = w.table.WriteRow(rows[:width-1], status.String())
 		} else {
 			err = w.table.WriteRow(rows[:width])
 		}
