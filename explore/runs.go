@@ -78,7 +78,7 @@ func (v *view) trace(ctx context.Context, s start, number int, charted bool) (*r
 		if len(sys.Delays) > 0 {
 			return &run{Note: "A model with delays cannot run backward."}, nil
 		}
-		sys, span, reach = sys.WithoutEvents().Derive(removeNoise), -span, 1 // nearly every run explodes when it goes backward
+		sys, span, reach = noiseless(sys.WithoutEvents()), -span, 1 // nearly every run explodes when it goes backward
 	}
 	tr := &tracer{ctx: ctx, curve: newCurve(v.plane, v.angles), samples: samples{start: sys.Start, span: span}, smooth: !sys.Noisy()}
 	origin := v.plane.Place(from.State)

@@ -80,7 +80,7 @@ func (e *edition) variant(ctx context.Context, asked request) (v *variant, err e
 	}
 	v.settling = v.flow
 	if v.system.DrivePeriod() > 0 {
-		if v.settling, err = phase.Compile(ctx, v.system.Derive(removeNoise)); err != nil {
+		if v.settling, err = phase.Compile(ctx, noiseless(v.system)); err != nil {
 			return nil, inView(asked.Changes, err)
 		}
 	}
@@ -180,13 +180,12 @@ func held(sys *model.System, free [2]int) *model.System {
 	})
 }
 
-func removeNoise(sys *model.System) {
-	if sys.Noisy() {
-		sys.Solver = model.Solver{}
+// noiseless also drops the settings of the solver, which were made for the noise.
+func noiseless(sys *model.System) *model.System {
+	if !sys.Noisy() {
+		return sys
 	}
-	for i := range sys.States {
-		sys.States[i].Noise = nil
-	}
+	return sys.WithoutNoise().WithSolver(model.Solver{})
 }
 
 // allEquilibria returns those of a quick search in the whole region, or none for a large system. They serve every window.

@@ -67,7 +67,7 @@ func init() {
 		{"roll(x, shift, axis=): x moved round along an axis, or else as one long row", roll},
 		{"correlate(x, w): the sums of w[i]*x[j + i], for each j at which the vector w fits within the vector x", correlate},
 		{"pinv(A): the pseudo-inverse of a matrix", func(c call) *Node { return pseudoInverse(c.args[0]) }},
-		{"solve(A, b): the x with A @ x = b", func(c call) *Node { return Solve(c.args[0], c.args[1]) }},
+		{"solve(A, b): the x with A @ x = b", func(c call) *Node { return solve(c.args[0], c.args[1]) }},
 		{"grad(J, w): the gradient of the scalar J with respect to w", func(c call) *Node { return Grad(c.args[0], c.differentiand()) }},
 		{"hessian(J, w): the second derivatives of the scalar J with respect to w", func(c call) *Node { return Jacobian(Grad(c.args[0], c.differentiand()), c.args[1]) }},
 

@@ -9,4 +9,8 @@
 // The node constructors fold constants, and panic with an [*Error] when shapes
 // do not fit. [Catch] turns that panic into an error where the shapes come
 // from a user.
+//
+// A program that only builds and runs models needs [Array], [Shape], [Error] and [Pos], and
+// perhaps the constructors, to write a measure or an event as a graph. The functions that
+// inspect and rewrite graphs are exported for dynsim's compiler, solver and proofs.
 package expr

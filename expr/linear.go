@@ -12,8 +12,8 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-// Solve returns the x with a @ x = b, or NaN where the square matrix a is singular.
-func Solve(a, b *Node) *Node {
+// solve returns the x with a @ x = b, or NaN where the square matrix a is singular.
+func solve(a, b *Node) *Node {
 	if len(a.Shape) != 2 || a.Shape[0] != a.Shape[1] || len(b.Shape) == 0 || len(b.Shape) > 2 || b.Shape[0] != a.Shape[0] {
 		if len(a.Shape)+len(b.Shape) == 0 {
 			return Div(b, a)
@@ -35,10 +35,10 @@ func Solve(a, b *Node) *Node {
 			if i == 0 {
 				d = Neg(MatMul(d, x))
 			}
-			return Solve(x.Args[0], d)
+			return solve(x.Args[0], d)
 		},
 		Adjoint: func(x *Node, i int, g *Node) *Node {
-			forRight := Solve(Transpose(x.Args[0]), g)
+			forRight := solve(Transpose(x.Args[0]), g)
 			if i == 1 {
 				return forRight
 			}

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// MaxExpansion is the most operations that the functions of one model may expand to.
-	MaxExpansion = 300_000
+	// maxExpansion is the most operations that the functions of one model may expand to.
+	maxExpansion = 300_000
 	// maxChain is the most definitions that may wait on one another.
 	maxChain = 20_000
 	// maxHeld is the most elements in all the constants of one model.
@@ -30,7 +30,7 @@ type Scope struct {
 	open        []*Definition // being built, the innermost last
 	places      Places
 	delays      []Delay
-	expanded    int // against MaxExpansion
+	expanded    int // against maxExpansion
 	held        int // against maxHeld
 }
 
@@ -201,8 +201,8 @@ func (s *Scope) build(x *Syntax, in frame) *Node {
 
 // spend counts operations that a call stands for.
 func (s *Scope) spend(pos Pos, operations int) {
-	if s.expanded += operations; s.expanded > MaxExpansion {
-		failAt(pos, "functions expand to more than the limit of %d operations; use arrays, or name a shared result", MaxExpansion)
+	if s.expanded += operations; s.expanded > maxExpansion {
+		failAt(pos, "functions expand to more than the limit of %d operations; use arrays, or name a shared result", maxExpansion)
 	}
 }
 

@@ -10,18 +10,6 @@ import (
 // maxCached bounds the memory that a system holds in compiled programs. A study uses a handful.
 const maxCached = 16
 
-// A cache is shared by a system and those derived from it.
-type cache struct {
-	mutex   sync.Mutex
-	entries []cacheEntry // the oldest first
-}
-
-type cacheEntry struct {
-	key    any
-	graphs []*expr.Node
-	value  func() (any, error)
-}
-
 // Cached returns what build makes, and keeps it for systems with the same graphs, such as those
 // that [System.WithInputs] returns. The key must be comparable, and must hold everything else
 // that the result depends on. Goroutines that ask at once wait for one call of build.

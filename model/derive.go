@@ -49,6 +49,15 @@ func (s *System) WithoutDetectors() *System {
 
 func (e Event) onlyDetects() bool { return len(e.Set) == 0 && !e.Stop }
 
+// WithoutNoise returns the system with no noise. It keeps the settings of the solver.
+func (s *System) WithoutNoise() *System {
+	return s.Derive(func(d *System) {
+		for i := range d.States {
+			d.States[i].Noise = nil
+		}
+	})
+}
+
 // Reversed returns an autonomous system with time running backward, and no events.
 func (s *System) Reversed() *System {
 	return s.Derive(func(d *System) {

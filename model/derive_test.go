@@ -20,6 +20,13 @@ func ExampleSystem_Frozen() {
 	// Output: true [-2]
 }
 
+func ExampleSystem_WithoutNoise() {
+	noisy := must(model.Spec{Parameters: model.Defs("s: 1"), Equations: model.Defs("x': -x"), Noise: model.Defs("x: s")}.Build())
+	quiet := must(noisy.WithoutNoise().With(model.Define("s", 2)))
+	fmt.Println(noisy.Noisy(), quiet.Noisy())
+	// Output: true false
+}
+
 func ExampleSystem_Angles() {
 	pendulum := must(model.Spec{Equations: model.Defs("th': w; w': cos(3*t) - sin(th) - w")}.Build())
 	fmt.Printf("%.4f %.4f\n", pendulum.Angles(), pendulum.DrivePeriod())

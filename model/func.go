@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/dynsim/dynsim/expr"
 )
 
@@ -47,12 +45,6 @@ func (f FuncSpec) Build() (*System, error) {
 	})
 }
 
-// goRate is the rate of a spec that has no formula for it.
-type goRate struct {
-	routine    *expr.Routine // of t, x and, if there are any, the parameters
-	autonomous bool
-}
-
 func (f FuncSpec) build(run func(out []float64, args [][]float64)) (*System, error) {
 	if len(f.Initial) == 0 {
 		return nil, expr.Errorf(expr.Pos{}, "FuncSpec.Initial is empty; give the start of each element of the state")
@@ -68,31 +60,4 @@ func (f FuncSpec) build(run func(out []float64, args [][]float64)) (*System, err
 		spec.Time = Of(f.Time)
 	}
 	return spec.Build()
-}
-
-// install makes the function the rate of a system's one state.
-func (g *goRate) install(s *System) {
-	x := s.States[0].Var
-	args := []*expr.Node{s.Time, x}
-	if g.autonomous {
-		args[0] = expr.Number(0)
-	}
-	var parameters []*expr.Node
-	for _, parameter := range s.Parameters {
-		parameters = append(parameters, parameter.Node)
-	}
-	if parameters != nil {
-		args = append(args, expr.Flatten(parameters...))
-	}
-	s.States[0].Rate, s.Spec = expr.Call(g.routine, x.Shape, args...), nil
-}
-
-// seemsToUseTime tries a Go function that has not said whether it uses t at a few unrelated times.
-func (s *System) seemsToUseTime() bool {
-	x := s.Initial()
-	for i := range x {
-		x[i] += 1e-3 // a start at rest may hide a factor
-	}
-	at := func(t float64) []float64 { return s.Eval(t, x, expr.Flatten(s.Rates()...))[0].Data }
-	return slices.ContainsFunc([]float64{0.731, 17.3, 1234.5}, func(t float64) bool { return slices.Compare(at(t), at(0)) != 0 })
 }

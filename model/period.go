@@ -7,10 +7,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// maxProbeWork bounds the operations that Angles spends on trying each element alone. Beyond it, the
-// elements of a state, or in the end those of all states, are angles all together or not at all.
-const maxProbeWork = 1 << 23
-
 // Angles returns the period of each element of the flat state, with 0 for one that is no angle. It
 // returns nil if there is none. An element is an angle if the model declares it, or if the rates,
 // the noise and the events repeat with it, through sin, cos, tan, mod or floor. The inputs are at their defaults.

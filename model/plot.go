@@ -8,38 +8,8 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
-// PlotSpec describes a picture of a run. It has images; or spectra and autocorrelations; or any of the other layers.
-type PlotSpec struct {
-	Name string
-	Pos  expr.Pos
-	Axes [2]string // their labels
-	// Each of these is a pair [x, y] of numbers or of lists, under its label.
-	// Paths are followed through the run; lines and points are taken at its end.
-	Paths, Lines, Points []Def
-	// Contours and Boundary name functions of a point [x, y]. The boundary is where one is 0.
-	Contours, Boundary Value
-	// Images are matrices, taken at the end.
-	Images []Def
-	// Spectra and Autocorrelations are those of expressions over the run, less a Transient at its start.
-	Spectra, Autocorrelations []Def
-	Transient                 Value
-}
-
-// Plot is a [PlotSpec] as graphs.
-type Plot struct {
-	Name                         string
-	Axes                         [2]string
-	Paths, Lines, Points, Images []Quantity // the pairs have the shape (2, n)
-	// Contours and Boundary are scalars that depend on the variable Point, or have no node.
-	Contours, Boundary Quantity
-	Point              *expr.Node
-
-	Spectra, Autocorrelations []Quantity
-	Transient                 float64
-}
-
-// MaxPaths limits the paths under one label of a plot.
-const MaxPaths = 200
+// maxPaths limits the paths under one label of a plot.
+const maxPaths = 200
 
 func (b *builder) plot(spec PlotSpec) Plot {
 	unfit := func(r rune) bool { return r != '_' && r != '-' && !unicode.In(r, unicode.L, unicode.N) }
@@ -48,7 +18,7 @@ func (b *builder) plot(spec PlotSpec) Plot {
 	}
 	p := Plot{
 		Name: spec.Name, Axes: spec.Axes, Point: expr.Var("point", expr.Shape{2}),
-		Paths: b.pairs(spec.Paths, MaxPaths), Lines: b.pairs(spec.Lines, expr.MaxSize), Points: b.pairs(spec.Points, expr.MaxSize),
+		Paths: b.pairs(spec.Paths, maxPaths), Lines: b.pairs(spec.Lines, expr.MaxSize), Points: b.pairs(spec.Points, expr.MaxSize),
 	}
 	point := fmt.Sprint("point_of_plot_", len(b.system.Plots))
 	check(b.scope.Define(expr.Definition{Name: point, Pos: spec.Pos, Body: expr.Literal(p.Point, spec.Pos)}))

@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -58,45 +57,6 @@ func (b *builder) resolveDelays() {
 				failAt(delay.Pos, "the start of %s cannot use a delay; write its past under history, as a formula in t", state.Name)
 			}
 		}
-	}
-}
-
-// numbers evaluates a setting that all runs share. A free parameter in it would
-// be silently ignored, so it is refused.
-func (b *builder) numbers(role string, v Value, pos expr.Pos) []float64 {
-	value := constant(b.anonymous(role, v, pos), pos, role)
-	requireFinite(expr.Const(value), pos, role)
-	return value.Data
-}
-
-func (b *builder) span() Range {
-	time := b.spec.Time
-	if time.IsZero() {
-		return Range{}
-	}
-	ends := b.numbers("the time", time, time.Pos)
-	if len(ends) == 1 {
-		ends = []float64{0, ends[0]}
-	}
-	if len(ends) != 2 || ends[0] >= ends[1] {
-		failAt(time.Pos, "the time must be a positive end, or [start, end] with the end after the start; a step goes under solver, as dt")
-	}
-	return Range{ends[0], ends[1]}
-}
-
-// eachState visits definitions that are keyed by the names of states.
-func (b *builder) eachState(defs []Def, section string, visit func(state int, d Def)) {
-	seen := map[string]bool{}
-	for _, d := range defs {
-		i, ok := b.states[d.Name]
-		if !ok {
-			failAt(d.Pos, "%.60q under %s is not a state; name one that has an equation d.../dt: %s", d.Name, section, expr.Suggest(d.Name, slices.Collect(maps.Keys(b.states))))
-		}
-		if seen[d.Name] {
-			failAt(d.Pos, "%s is given twice under %s; remove one", d.Name, section)
-		}
-		seen[d.Name] = true
-		visit(i, d)
 	}
 }
 

@@ -187,3 +187,7 @@ func commonDivisor(a, b, negligible float64) float64 {
 	}
 	return a
 }
+
+// maxProbeWork bounds the operations that Angles spends on trying each element alone. Beyond it, the
+// elements of a state, or in the end those of all states, are angles all together or not at all.
+const maxProbeWork = 1 << 23

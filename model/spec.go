@@ -3,6 +3,9 @@
 // A [Spec] is what a user writes, in a model file or in Go. [Spec.Build] checks
 // it and gives a [System], which the solvers and analyses take. [FuncSpec]
 // makes a System of a plain Go function.
+//
+// [Cached], [Find], [Defaults], [NewMemory] and the methods of a System that return
+// graphs are for those who write a family or an analysis.
 package model
 
 import (
@@ -218,4 +221,27 @@ func check(err error) {
 func must[T any](value T, err error) T {
 	check(err)
 	return value
+}
+
+// PlotSpec describes a picture of a run. It has images; or spectra and autocorrelations; or any of the other layers.
+type PlotSpec struct {
+	Name string
+	Pos  expr.Pos
+	Axes [2]string // their labels
+	// Each of these is a pair [x, y] of numbers or of lists, under its label.
+	// Paths are followed through the run; lines and points are taken at its end.
+	Paths, Lines, Points []Def
+	// Contours and Boundary name functions of a point [x, y]. The boundary is where one is 0.
+	Contours, Boundary Value
+	// Images are matrices, taken at the end.
+	Images []Def
+	// Spectra and Autocorrelations are those of expressions over the run, less a Transient at its start.
+	Spectra, Autocorrelations []Def
+	Transient                 Value
+}
+
+// goRate is the rate of a spec that has no formula for it.
+type goRate struct {
+	routine    *expr.Routine // of t, x and, if there are any, the parameters
+	autonomous bool
 }

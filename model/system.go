@@ -2,9 +2,9 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -140,44 +140,6 @@ func (s *System) each(of func(State) *expr.Node) []*expr.Node {
 // on parameters is still spelled out, so a proof can bound its rounding.
 func (s *System) AsWritten(node *expr.Node) *expr.Node { return cmp.Or(s.written[node], node) }
 
-// Autonomous reports whether the rates do not depend on time.
-func (s *System) Autonomous() bool {
-	roots := s.Rates()
-	for _, delay := range s.Delays {
-		roots = append(roots, delay.Of, delay.Lag)
-	}
-	return !slices.Contains(expr.Order(roots...), s.Time)
-}
-
-// Noisy reports whether any state has noise.
-func (s *System) Noisy() bool {
-	return slices.ContainsFunc(s.States, func(state State) bool { return state.Noise != nil })
-}
-
-// RequireAutonomous returns an [*expr.Error] if the rates depend on time or the system has
-// noise or delays. The consequence completes "so it ...", as in "has no equilibria".
-func (s *System) RequireAutonomous(consequence string) (err error) {
-	defer expr.Catch(&err)
-	s.refuseDelays()
-	var pos expr.Pos
-	if s.Spec != nil {
-		pos = s.Spec.Pos
-	}
-	switch {
-	case s.Noisy():
-		return expr.Errorf(pos, "the model has noise, so it %s; this analysis needs a noise-free system: remove noise, or set its size to 0", consequence)
-	case !s.Autonomous() && (s.Spec != nil || s.seemsToUseTime()):
-		return expr.Errorf(pos, "the rates depend on t, so the model %s; this analysis needs an autonomous system: hold the input constant as a parameter", consequence)
-	}
-	return nil
-}
-
-func (s *System) refuseDelays() {
-	if len(s.Delays) > 0 {
-		failAt(s.Delays[0].Pos, "this analysis does not support delays; set them to 0 to analyse the model without them")
-	}
-}
-
 // Initial returns the flat initial state, with the inputs at their defaults.
 func (s *System) Initial() []float64 {
 	var x []float64
@@ -284,32 +246,6 @@ func (s *System) quantities() []Quantity {
 	return slices.Concat(s.Outputs, s.Parameters, s.StateQuantities())
 }
 
-// Expression returns the graph of an expression in the system's names. It may
-// use "energy" too, unless the model defines that name otherwise.
-func (s *System) Expression(text string) (node *expr.Node, err error) {
-	defer expr.Catch(&err)
-	b := newBuilder(&Spec{})
-	if s.Spec != nil {
-		b = newBuilder(s.Spec)
-		for _, d := range s.Spec.functions() {
-			b.defineFunction(d)
-		}
-	}
-	b.scope.Time, b.scope.Run = s.Time, s.Run
-	all := s.quantities()
-	if s.Energy != nil && s.Lookup("energy") == nil {
-		all = append(all, Quantity{"energy", s.Energy})
-	}
-	for _, quantity := range all {
-		check(b.scope.Define(expr.Definition{Name: quantity.Name, Body: expr.Literal(quantity.Node, expr.Pos{})}))
-	}
-	node = b.anonymous(fmt.Sprintf("%.60q", text), Of(text), expr.Pos{})
-	if delays := b.scope.Delays(); len(delays) > 0 {
-		failAt(delays[0].Pos, "a delay must be part of the model; give it a name under equations, and use that name here")
-	}
-	return expr.Fold(node)[0], nil
-}
-
 // Jacobian returns the graph of the matrix of the flat rate's derivatives by
 // the flat state.
 func (s *System) Jacobian() (jacobian *expr.Node, err error) {
@@ -338,4 +274,29 @@ func (s *System) Defaults() (values []float64) {
 		values = append(values, input.Default...)
 	}
 	return values
+}
+
+// Plot is a [PlotSpec] as graphs.
+type Plot struct {
+	Name                         string
+	Axes                         [2]string
+	Paths, Lines, Points, Images []Quantity // the pairs have the shape (2, n)
+	// Contours and Boundary are scalars that depend on the variable Point, or have no node.
+	Contours, Boundary Quantity
+	Point              *expr.Node
+
+	Spectra, Autocorrelations []Quantity
+	Transient                 float64
+}
+
+// A cache is shared by a system and those derived from it.
+type cache struct {
+	mutex   sync.Mutex
+	entries []cacheEntry // the oldest first
+}
+
+type cacheEntry struct {
+	key    any
+	graphs []*expr.Node
+	value  func() (any, error)
 }

@@ -72,11 +72,8 @@ func (c *check) adviseOnNoise() string {
 	if warning := in.judgeNoise(0, times, states...); warning != "" {
 		return warning
 	}
-	quiet := in.sys.Derive(func(d *model.System) {
+	quiet := in.sys.WithoutNoise().Derive(func(d *model.System) {
 		d.Solver, d.Start, d.End = in.Solver, in.start, in.start+(in.end-in.start)*min(1, max(openingShare, shadow.Negligible/in.work()))
-		for i := range d.States {
-			d.States[i].Noise = nil
-		}
 	})
 	o := &Options{From: c.options.From, CheckStep: true}
 	drift, err := newRun(quiet, o)
