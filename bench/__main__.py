@@ -24,6 +24,7 @@ from . import (
     stability,
     startup,
     structure,
+    survey,
     sweep,
     wide,
     xpp,
@@ -52,6 +53,7 @@ SUITES: dict[str, Workloads] = {
         learning,
         xpp,
         go,
+        survey,
     )
 }
 
