@@ -18,6 +18,16 @@ import (
 // Operator sets dst to a matrix times v.
 type Operator func(dst, v []float64)
 
+// Length returns the Euclidean length of v. gonum's guards against overflow at ten times the cost, so it serves only
+// where the squares leave the range of floats.
+func Length(v []float64) float64 {
+	const least = 0x1p-900 // of a sum that underflow takes nothing from
+	if sum := floats.Dot(v, v); sum > least && finite.Is(sum) {
+		return math.Sqrt(sum)
+	}
+	return floats.Norm(v, 2)
+}
+
 // arnoldi holds an orthonormal basis V and the columns of a Hessenberg matrix H, with A V[:m] = V[:m+1] H.
 type arnoldi struct {
 	apply   Operator
@@ -31,7 +41,7 @@ type arnoldi struct {
 // in the span already.
 func (a *arnoldi) push(w []float64) []float64 {
 	h := make([]float64, len(a.basis)+1)
-	before := floats.Norm(w, 2)
+	before := Length(w)
 	for range 2 { // once is not enough in floating point
 		for i, v := range a.basis {
 			c := floats.Dot(v, w)
@@ -39,11 +49,11 @@ func (a *arnoldi) push(w []float64) []float64 {
 			h[i] += c
 		}
 		const nearlyInSpan = 1e-4 // which takes the second pass to decide
-		if a.onePass && math.Sqrt(floats.Dot(w, w)) > nearlyInSpan*before {
+		if a.onePass && Length(w) > nearlyInSpan*before {
 			break
 		}
 	}
-	if after := floats.Norm(w, 2); after > 1e-13*before {
+	if after := Length(w); after > 1e-13*before {
 		h[len(a.basis)] = after
 		floats.Scale(1/after, w)
 		a.basis = append(a.basis, w)

@@ -15,8 +15,8 @@ import (
 )
 
 // Spectrum returns all eigenvalues of a finite matrix, by falling real part, and the unit eigenvectors of the first
-// count. It takes a fraction of the time of [Eigen], which serves where it fails: as a rule because one of those
-// eigenvalues is repeated, so that inverse iteration would find the same vector twice.
+// count. Those of a repeated eigenvalue are orthogonal. It takes a fraction of the time of [Eigen], which serves where it
+// fails: as a rule because one of those eigenvalues is defective.
 func Spectrum(a *mat.Dense, count int) (values []complex128, vectors [][]complex128, ok bool) {
 	const distinct = 1e-9 // of the norm, and far more than the error of a shift
 	const tries = 3       // a start may be nearly orthogonal to the left eigenvector
@@ -25,12 +25,8 @@ func Spectrum(a *mat.Dense, count int) (values []complex128, vectors [][]complex
 		return nil, nil, false
 	}
 	for k, value := range values[:min(count, len(values))] {
-		repeats := func(other complex128) bool { return cmplx.Abs(other-value) <= distinct*h.norm }
-		if slices.ContainsFunc(values[:k], repeats) {
-			return nil, nil, false
-		}
 		var vector []complex128
-		if k > 0 && value == cmplx.Conj(values[k-1]) {
+		if k > 0 && imag(value) < -distinct*h.norm && value == cmplx.Conj(values[k-1]) {
 			for _, z := range vectors[k-1] {
 				vector = append(vector, cmplx.Conj(z))
 			}
@@ -40,6 +36,13 @@ func Spectrum(a *mat.Dense, count int) (values []complex128, vectors [][]complex
 				return nil, nil, false
 			}
 			vector = h.restore(h.inverseIteration(value, random))
+			for j, earlier := range vectors {
+				if cmplx.Abs(values[j]-value) <= distinct*h.norm {
+					cmplxs.AddScaled(vector, -cmplxs.Dot(earlier, vector), earlier)
+				}
+			}
+			cmplxs.Scale(1/cmplxs.MaxAbs(vector), vector) // so that the largest element is positive
+			cmplxs.ScaleReal(1/cmplxs.Norm(vector, 2), vector)
 		}
 		vectors = append(vectors, vector)
 	}
@@ -135,15 +138,12 @@ func (h *hessenberg) nonzero(pivot complex128) complex128 {
 	return pivot
 }
 
-// restore undoes the reduction on a vector, and gives it length 1 with its largest element positive.
+// restore undoes the reduction on a vector.
 func (h *hessenberg) restore(v []complex128) []complex128 {
 	re, im := parts(v)
 	for _, part := range [][]float64{re, im} {
 		h.Dormhr(blas.Left, blas.NoTrans, h.n, 1, h.low, h.high, h.entries, h.n, h.tau, part, 1, make([]float64, 1), 1)
 		h.Dgebak(lapack.PermuteScale, lapack.EVRight, h.n, h.low, h.high, h.balance, 1, part, 1)
 	}
-	cmplxs.Complex(v, re, im)
-	cmplxs.Scale(1/cmplxs.MaxAbs(v), v)
-	cmplxs.ScaleReal(1/cmplxs.Norm(v, 2), v)
-	return v
+	return cmplxs.Complex(v, re, im)
 }

@@ -47,9 +47,13 @@ func TestSpectrumAgreesWithTheFullDecomposition(t *testing.T) {
 	}
 }
 
-func TestSpectrumDeclinesTheVectorsOfARepeatedEigenvalue(t *testing.T) {
-	a := mat.NewDense(3, 3, []float64{0, -1, -1, -1, 0, -1, -1, -1, 0}) // 1, 1 and -2
-	if _, _, ok := Spectrum(a, 2); ok {
-		t.Error("it gave two vectors for a double eigenvalue")
+func TestSpectrumSpansTheVectorsOfARepeatedEigenvalue(t *testing.T) {
+	a := mat.NewDense(3, 3, []float64{0, -1, -1, -1, 0, -1, -1, -1, 0}) // 1 in the plane where the sum is 0, and -2
+	_, vectors, ok := Spectrum(a, 2)
+	if !ok || cmplx.Abs(cmplxs.Sum(vectors[0]))+cmplx.Abs(cmplxs.Sum(vectors[1]))+cmplx.Abs(cmplxs.Dot(vectors[0], vectors[1])) > 1e-12 {
+		t.Errorf("the vectors %v are no orthogonal basis of that plane", vectors)
+	}
+	if _, _, ok := Spectrum(mat.NewDense(2, 2, []float64{1, 1, 0, 1}), 2); ok {
+		t.Error("it gave two vectors for a Jordan block")
 	}
 }

@@ -81,12 +81,22 @@ func (d *Dense) Solve(step, residual []float64) bool {
 	if d.rank > 0 {
 		d.svd.SolveVecTo(mat.NewVecDense(n, step), mat.NewVecDense(n, slices.Clone(step)), d.rank)
 	} else {
-		lapack64.Getrs(blas.NoTrans, d.factors.RawMatrix(), blas64.General{Rows: n, Cols: 1, Stride: 1, Data: step}, d.pivots)
+		d.substitute(step)
 	}
 	if d.Scale != nil {
 		floats.Mul(step, d.Scale)
 	}
 	return finite.All(step)
+}
+
+// substitute solves with the factors in place. gonum's Getrs would take a call for each of their entries.
+func (d *Dense) substitute(b []float64) {
+	for i, pivot := range d.pivots {
+		b[i], b[pivot] = b[pivot], b[i]
+	}
+	n, factors, v := len(b), d.factors.RawMatrix().Data, blas64.Vector{N: len(b), Inc: 1, Data: b}
+	blas64.Trsv(blas.NoTrans, blas64.Triangular{N: n, Stride: n, Data: factors, Uplo: blas.Lower, Diag: blas.Unit}, v)
+	blas64.Trsv(blas.NoTrans, blas64.Triangular{N: n, Stride: n, Data: factors, Uplo: blas.Upper, Diag: blas.NonUnit}, v)
 }
 
 // Krylov is a [Linear] that uses GMRES, and so needs only products with the Jacobian. It stalls

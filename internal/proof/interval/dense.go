@@ -74,8 +74,11 @@ func (a Matrix) MulVec(x Box) Box {
 	rows, _ := a.Dims()
 	y := make(Box, rows)
 	for i := range y {
+		centres, radii := a.Mid.RawRowView(i), a.Rad.RawRowView(i)
 		for j, v := range x {
-			y[i] = Add(y[i], Mul(a.At(i, j), v))
+			if centres[j] != 0 || radii[j] != 0 || v.Flaws != 0 {
+				y[i] = Add(y[i], Mul(Around(centres[j], radii[j]), v))
+			}
 		}
 	}
 	return y
