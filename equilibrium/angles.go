@@ -51,7 +51,7 @@ func (f *Field) withoutRepeats(points []Point, region interval.Box) []Point {
 		}
 	}
 	for _, p := range onEdge {
-		if !slices.ContainsFunc(inside, func(q Point) bool { return f.distance(q.State, p.State) < same }) {
+		if !slices.ContainsFunc(inside, func(q Point) bool { return f.within(same, q.State, p.State) }) {
 			inside = append(inside, p)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 )
@@ -109,9 +110,12 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 				return simple
 			}
 		}
-		if empty || c.lostInRounding(x) {
+		if empty {
 			return rejected
 		}
+	}
+	if c.inTail(x) || c.lostInRounding(x) {
+		return rejected
 	}
 	// Newton's method can end against a jump, at a zero that belongs to the other side.
 	if f.onJump(x) && !f.rests(roundest(at.Grown(fewFloats, f.Scale), x)) {
@@ -131,24 +135,48 @@ func (c *catalogue) add(ctx context.Context, x []float64) finding {
 	return multiple
 }
 
-// lostInRounding reports whether some rate is lost in rounding even some way from x, as 1 - tanh(x) is at 20.
+// inTail reports whether some rate is tiny at x but not 0, as in the tail of a Gaussian. Floats show that such a rate
+// is flat, and intervals, where they apply, tell it from the rounding around a multiple root.
+func (c *catalogue) inTail(x []float64) bool {
+	flat := c.field.flatRates(x)
+	if flat == nil {
+		return false
+	}
+	nearby := c.encloseRates(interval.At(x).Grown(fine, c.field.Scale))
+	return slices.ContainsFunc(flat, func(i int) bool { return !nearby[i].Contains(0) || !nearby[i].Defined() })
+}
+
+// lostInRounding reports whether some rate is lost in rounding even some way from x, as 1 - tanh(x) is at 20. The
+// width that comes of an undecided comparison, as in a winner's test for the minimum, is no rounding.
 func (c *catalogue) lostInRounding(x []float64) bool {
+	lost := func(rate interval.Interval) bool { return rate.Contains(0) && rate.Width() > 0 && rate.Continuous() }
 	for _, y := range c.field.around(x, coarse) {
-		for _, rate := range c.prover.Values(interval.At(y)) {
-			if rate.Contains(0) && rate.Width() > 0 && rate.Defined() {
-				return true
-			}
+		worthEnclosing := c.prover != nil || slices.Contains(c.field.rateAt(y), 0)
+		if worthEnclosing && slices.ContainsFunc(c.encloseRates(interval.At(y)), lost) {
+			return true
 		}
 	}
 	return false
 }
 
+// encloseRates bounds the rates over a box, at any size. Those of a Go function are not defined.
+func (c *catalogue) encloseRates(box interval.Box) interval.Box {
+	if c.prover != nil {
+		return c.prover.Values(box)
+	}
+	c.field.operations += c.field.enclosureCost()
+	return enclose.NewArrays(c.forms.sys).Over(box, c.forms.written())[0]
+}
+
 // joined reports whether two states are one equilibrium, blurred by rounding: they are close, and the rates are 0 in
 // between.
 func (f *Field) joined(ctx context.Context, x, y []float64) bool {
+	if !f.within(coarse/4, x, y) {
+		return false
+	}
 	d := f.distance(x, y)
-	if d < same || d > coarse/4 {
-		return d < same
+	if d < same {
+		return true
 	}
 	step := floats.SubTo(make([]float64, len(x)), y, x)
 	moves := func(s float64) bool {
@@ -241,7 +269,9 @@ func (c *catalogue) unprovenPoints(ctx context.Context) []Point {
 // classify describes x, which stands for an equilibrium within a margin of a box.
 func (c *catalogue) classify(ctx context.Context, x []float64, at interval.Box, margin float64) Point {
 	f := c.field
-	if c.prover == nil || f.delayed != nil {
+	// Intervals see a jump in a winner's test for the minimum wherever it is made, and then tell nothing of the slopes.
+	undecided := func(y []float64) bool { return c.prover.Values(interval.At(y)).Flaws()&interval.Jump != 0 }
+	if c.prover == nil || f.delayed != nil || f.piecewise && undecided(f.around(x, coarse)[0]) {
 		return f.Classify(ctx, x)
 	}
 	p := f.classify(x, c.prover.Jacobian(at.Grown(margin, f.Scale)), max(margin, fewFloats))
@@ -258,7 +288,7 @@ func (c *catalogue) sets() [][]candidate {
 		left = left[1:]
 		for i := 0; i < len(set); i++ {
 			left = slices.DeleteFunc(left, func(m candidate) bool {
-				linked := c.field.distance(m.x, set[i].x) < 4*coarse || !c.covered && m.dimension == set[i].dimension
+				linked := c.field.within(4*coarse, m.x, set[i].x) || !c.covered && m.dimension == set[i].dimension
 				if linked {
 					set = append(set, m)
 				}

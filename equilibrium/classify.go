@@ -163,7 +163,8 @@ func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []floa
 	for _, v := range values {
 		neutral, fastestTurn = neutral || math.Abs(real(v)) <= crude, max(fastestTurn, imag(v))
 	}
-	if neutral || fastestTurn > 0 && fastestTurn <= crude {
+	rounding := float64(len(values)) * fewFloats * cmplx.Abs(cmplxs.MaxAbs(values)) // splits a repeated eigenvalue into a pair
+	if neutral || rounding < fastestTurn && fastestTurn <= crude {
 		return nil
 	}
 	p.Eigenvalues, p.Eigenvectors = values, vectors

@@ -2,11 +2,17 @@ package equilibrium
 
 import "math"
 
-// Budgets count operations of vector code, of which one core does some four in a nanosecond.
+// Budgets count operations of vector code, of which one core does tens in a nanosecond.
 
 func (f *Field) evaluationCost() float64 {
 	const call, perElement = 1000, 100 // for the arithmetic on whole states around an evaluation
 	return f.work + call + perElement*float64(f.size)
+}
+
+// enclosureCost is that of an evaluation in intervals.
+func (f *Field) enclosureCost() float64 {
+	const slower = 200
+	return slower * f.work
 }
 
 func (f *Field) factorisationCost() float64 {
@@ -24,6 +30,6 @@ func (f *Field) shortestStepCost() float64 {
 }
 
 func (f *Field) classificationCost() float64 {
-	const perCube, products = 60, 200
+	const perCube, products = 25, 200
 	return perCube*math.Pow(float64(min(f.size, MaxDense)), 3) + products*f.evaluationCost()
 }

@@ -131,13 +131,28 @@ const (
 // distance returns the largest difference between x and y, as a share of the scale.
 func (f *Field) distance(x, y []float64) float64 {
 	d := 0.0
-	for i, v := range x {
-		if v -= y[i]; f.periods != nil && f.periods[i] > 0 {
-			v = math.Remainder(v, f.periods[i])
-		}
-		d = max(d, math.Abs(v)/f.Scale[i])
+	for i := range x {
+		d = max(d, f.difference(x, y, i))
 	}
 	return d
+}
+
+// within reports whether the distance is below a limit. In a long list, one element tells most states apart.
+func (f *Field) within(limit float64, x, y []float64) bool {
+	for i := range x {
+		if !(f.difference(x, y, i) < limit) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *Field) difference(x, y []float64, i int) float64 {
+	v := x[i] - y[i]
+	if f.periods != nil && f.periods[i] > 0 {
+		v = math.Remainder(v, f.periods[i])
+	}
+	return math.Abs(v) / f.Scale[i]
 }
 
 // around returns states at a distance from x, in two pairs of opposite directions that favour no axis or diagonal.
@@ -187,6 +202,23 @@ func (f *Field) isRounding(x []float64, i int, r float64) bool {
 	nearby := f.around(x, 10*fewFloats)
 	changes := func(y []float64) bool { return math.Abs(f.rateAt(y)[i]-r) >= math.Abs(r)/4 }
 	return slices.ContainsFunc(nearby[:], changes) || math.Abs(r) <= fewFloats
+}
+
+// flatRates returns the places of the rates that change by only a fraction of themselves within the fine distance of x.
+// At a root, even a multiple one, a rate changes by far more.
+func (f *Field) flatRates(x []float64) (flat []int) {
+	rates, changes := f.rateAt(x), make([]float64, f.size)
+	for _, y := range f.around(x, fine) {
+		for i, r := range f.rateAt(y) {
+			changes[i] = max(changes[i], math.Abs(r-rates[i]))
+		}
+	}
+	for i, r := range rates {
+		if changes[i] < math.Abs(r)/4 {
+			flat = append(flat, i)
+		}
+	}
+	return flat
 }
 
 // onJump reports whether the rates are far from 0 right beside the equilibrium x, where the Jacobian then says nothing.

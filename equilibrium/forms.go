@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -19,6 +20,7 @@ const maxSearched = 2000
 // forms holds the ways in which proofs read a system's equations. Each is made when it is first needed.
 type forms struct {
 	sys     *model.System
+	written func() *expr.Node // the flat rates, with the arithmetic on parameters spelled out
 	graph   func() (*enclose.Graph, error)
 	network func() (*network.Network, error)
 	loop    func() (*network.Loop, error) // of a network whose every state decays by itself
@@ -29,6 +31,7 @@ type forms struct {
 
 func newForms(sys *model.System) *forms {
 	f := &forms{sys: sys}
+	f.written = sync.OnceValue(func() *expr.Node { return expr.Flatten(enclose.AsWritten(sys, sys.Rates()...)...) })
 	f.graph = sync.OnceValues(func() (*enclose.Graph, error) { return enclose.NewGraph(sys) })
 	f.network = sync.OnceValues(func() (*network.Network, error) {
 		if sys.Size() > maxSearched {

@@ -15,9 +15,12 @@ import (
 
 // Newton moves x onto an equilibrium by a damped Newton's method, and reports whether it got there. Where the
 // Jacobian is singular it takes the shortest step, so it lands on a line of equilibria near where it starts.
-func (f *Field) Newton(ctx context.Context, x []float64) bool {
+func (f *Field) Newton(ctx context.Context, x []float64) bool { return f.dampedNewton(ctx, x, 0) }
+
+// dampedNewton gives up on a step that must be cut to less than a share of itself, where 0 is the solver's default.
+func (f *Field) dampedNewton(ctx context.Context, x []float64, minDamping float64) bool {
 	const jacobians = 120 // a multiple root is approached only linearly
-	f.solver.Jacobians, f.solver.MaxStep, f.solver.Tolerance = jacobians, 2, krawczyk.Finest
+	f.solver.Jacobians, f.solver.MaxStep, f.solver.MinDamping, f.solver.Tolerance = jacobians, 2, minDamping, krawczyk.Finest
 	linear := f.shiftedJacobian(0)
 	if f.size > maxDirect {
 		const rounding = 100 * fewFloats // of the rates at the coarse distance
@@ -142,7 +145,7 @@ func (l *linearSolver) Solve(step, residual []float64) bool {
 }
 
 func (f *Field) scaledNorm(v []float64) float64 {
-	return floats.Norm(floats.DivTo(make([]float64, f.size), v, f.Scale), 2)
+	return krylov.Length(floats.DivTo(make([]float64, f.size), v, f.Scale))
 }
 
 // scaledJacobian returns the product with the Jacobian at x, less a shift, for vectors in units of the scale.

@@ -84,6 +84,10 @@ func (m *multistart) propose(i int) []float64 {
 	}
 	x := make([]float64, m.field.size)
 	switch kind := i % 8; {
+	case kind%2 == 1 && m.ended < len(m.runs): // a run that settles ends beside a stable equilibrium
+		rows, _ := m.runs[m.ended].Dims()
+		mat.Row(x, rows-1, m.runs[m.ended])
+		m.ended++
 	case kind < 3 && parents > 1: // a saddle lies between the attractors whose basins it parts
 		floats.AddTo(x, pick(), pick())
 		floats.Scale(0.5, x)

@@ -22,11 +22,13 @@ const (
 	// The default search has seen enough once it has tried so many starts, and met each equilibrium so many times.
 	// One that is as easy to find as the rarest of those is then unlikely to have been missed.
 	fewestStarts, fewestVisits = 192, 4
-	// searchOperations is its budget, about twenty seconds of one core, including the eigenvalues of what it finds.
-	searchOperations = 1e11
+	// searchOperations is its budget, a few seconds of one core, including the eigenvalues of what it finds.
+	searchOperations = 7e10
+	// It gives up sooner, when both so many starts and so much work in a row have found nothing new.
+	barrenStarts, barrenOperations = 4 * startsAtOnce, searchOperations / 12
 	// A set of equilibria rules out a full list, and each start may reach another member. The search then only takes
 	// a sample, within these bounds.
-	sampleOperations, sampleStarts = searchOperations / 20, 4 * fewestStarts
+	sampleOperations, sampleStarts = searchOperations / 14, 4 * fewestStarts
 
 	maxStarts     = 50_000
 	maxSlowPoints = 20
@@ -40,8 +42,8 @@ type multistart struct {
 	*catalogue
 	box    interval.Box
 	random *rand.Rand
-	count  int
-	spent  float64 // operations
+	effort
+	lastFind effort // when the last equilibrium was found
 
 	prepare sync.Once
 	speed   *field.Function // nil if only Newton's method is used
@@ -52,8 +54,15 @@ type multistart struct {
 
 	modes [][]float64
 	runs  []*mat.Dense
+	ended int // the runs whose ends have been tried
 	known []visited
 	slow  []SlowPoint
+}
+
+// An effort counts starts, and the operations that they took.
+type effort struct {
+	count int
+	spent float64
 }
 
 type visited struct {
@@ -150,7 +159,8 @@ func (m *multistart) seenEnough(ctx context.Context) bool {
 		return m.count >= sampleStarts || m.count > startsAtOnce && m.spent > sampleOperations
 	}
 	rare := slices.ContainsFunc(m.known, func(v visited) bool { return v.visits < fewestVisits })
-	return m.spent > searchOperations || m.count >= fewestStarts && !rare
+	barren := m.count-m.lastFind.count >= barrenStarts && m.spent-m.lastFind.spent > barrenOperations
+	return m.spent > searchOperations || m.count >= fewestStarts && (!rare || barren)
 }
 
 // try searches from some starts on all cores, by descent of the speed unless it is to use Newton's method alone.
@@ -183,7 +193,10 @@ func (w *worker) solve(ctx context.Context, x []float64, i int) outcome {
 // minimise descends the speed, and finishes by Newton's method where that is near 0.
 func (m *multistart) minimise(ctx context.Context, w *worker, start []float64) outcome {
 	const (
-		iterations = 300
+		// Newton's method finishes sooner than the descent would, but a slow point has only the descent.
+		toApproach, toSettle = 100, 500 // iterations
+		// A shorter step shows that no root is near, and each halving takes a linear solve.
+		minDamping = 1.0 / 8
 		// Speeds, as shares of a typical one: Newton's method takes over at the first, and a slow point is below the second.
 		nearlyResting, slow = 1e-5, 0.03
 		// A descent that nearly rests this close to a known equilibrium, as a share of the extent, would end at it.
@@ -192,7 +205,7 @@ func (m *multistart) minimise(ctx context.Context, w *worker, start []float64) o
 	d, typical := &w.descent, m.gain*m.extent
 	defer func() { w.operations, d.evaluations = w.operations+2*float64(d.evaluations)*w.evaluationCost(), 0 }()
 	d.start(start)
-	d.descend(ctx, nearlyResting*typical, iterations)
+	d.descend(ctx, nearlyResting*typical, toApproach)
 	if !(d.currentSpeed() < slow*typical) {
 		return outcome{}
 	}
@@ -201,10 +214,10 @@ func (m *multistart) minimise(ctx context.Context, w *worker, start []float64) o
 			return outcome{x: v.x}
 		}
 	}
-	if x := slices.Clone(d.x); (d.currentSpeed() == 0 || !d.stationary()) && w.Newton(ctx, x) {
+	if x := slices.Clone(d.x); (d.currentSpeed() == 0 || !d.stationary()) && w.dampedNewton(ctx, x, minDamping) {
 		return outcome{x: x}
 	}
-	if d.descend(ctx, 0, iterations); d.stationary() && !w.rests(d.x) {
+	if d.descend(ctx, 0, toSettle); d.stationary() && !w.rests(d.x) {
 		return outcome{x: d.x, speed: d.currentSpeed()}
 	}
 	return outcome{}
@@ -218,23 +231,25 @@ func (m *multistart) record(ctx context.Context, o outcome) {
 	f.wrap(o.x, m.region)
 	if o.speed > 0 {
 		const alike = 1e-3 // a minimum is located far less sharply than a root
-		repeats := slices.ContainsFunc(m.slow, func(p SlowPoint) bool { return f.distance(p.State, o.x) < alike })
+		repeats := slices.ContainsFunc(m.slow, func(p SlowPoint) bool { return f.within(alike, p.State, o.x) })
 		if !repeats && (m.region == nil || m.region.Contains(o.x)) {
 			m.slow = append(m.slow, SlowPoint{State: o.x, Speed: o.speed})
 		}
 		return
 	}
-	if i := slices.IndexFunc(m.known, func(v visited) bool { return f.distance(v.x, o.x) < same }); i >= 0 {
+	if i := slices.IndexFunc(m.known, func(v visited) bool { return f.within(same, v.x, o.x) }); i >= 0 {
 		m.known[i].visits++
 		return
 	}
 	before := len(m.roots) + len(m.unproven)
 	operations, factorised := f.operations, f.factorised
 	if m.add(ctx, o.x) == member { // its dimension took many steps with singular Jacobians
-		m.spent += f.operations - operations + float64(f.factorised-factorised)*f.shortestStepCost()
+		m.spent += float64(f.factorised-factorised) * f.shortestStepCost()
 	}
+	m.spent += f.operations - operations
 	if len(m.roots)+len(m.unproven) > before {
 		m.known, m.spent = append(m.known, visited{o.x, 1}), m.spent+f.classificationCost()
+		m.lastFind = m.effort
 	}
 }
 

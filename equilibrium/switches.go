@@ -333,7 +333,7 @@ func combine(basis mat.Matrix, weights []complex128) []complex128 {
 func (f *Field) withoutTwins(points []Point) []Point {
 	kept := []Point{}
 	for _, p := range points {
-		isTwin := func(q Point) bool { return f.distance(p.State, q.State) < same }
+		isTwin := func(q Point) bool { return f.within(same, p.State, q.State) }
 		if p.Proven && !p.Sliding || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
 			kept = append(kept, p)
 		}
