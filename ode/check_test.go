@@ -83,6 +83,7 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {x': 'x*(1 - x)*if(t < 22, 1, -1)'}|initial: {x: 0.5}|time: 44", final: 0.5, tightens: true},
 		{text: rivals + "initial: {v: [0.9, 0.1]}", least: 100, most: 230},
 		{text: rivals + "initial: {v: [0.5, 0.5]}", final: 0.0199876}, // a true tie
+		{text: "equations: {x': 'tanh(2.3*x - 2.1*y + 0.1) - x', y': 'tanh(2.3*y - 2.1*x + 0.1) - y'}|initial: {x: 0.2, y: 0.2}|time: 300", final: 0.124194},
 		{text: "equations: {x': x*(x - 1)}|initial: {x: 1}|time: 1000", final: 1},
 		{text: lorenz + "time: 1e5", least: 12, most: 30},
 		{text: lorenz + "time: 500|solver: {dt: 0.005}", least: 5, most: 20},
@@ -116,7 +117,10 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "parameters: {W: 'normal(300, 300)/30'}|equations: {x': 'x*(1 - x)*(max(g, 0) - 0.03)', g': -g, v': 'W @ tanh(v - 1) - v + 1'}|initial: {x: 0.5, g: 45, v: normal(300)}|time: 3000", least: 1, most: 1400},
 		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
 	} {
-		r := solve(t, system(c.text), &Options{CheckStep: true})
+		r, err := Solve(t.Context(), system(c.text), &Options{CheckStep: true})
+		if r == nil || err != nil && c.most == 0 { // once a run is wrong, the sign of its error decides whether it blows up
+			t.Fatalf("%s: %v", c.text, err)
+		}
 		switch tightened := r.Solver.Rtol == tightRtol; {
 		case c.most > 0 && !(c.least < r.ReliableUntil && r.ReliableUntil < c.most):
 			t.Errorf("%s: reliable until %v, want %v to %v", c.text, r.ReliableUntil, c.least, c.most)

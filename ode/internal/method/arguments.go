@@ -1,6 +1,8 @@
 package method
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -13,7 +15,12 @@ import (
 // A weightedSum is a graph that is a constant plus the states times some numbers.
 type weightedSum struct {
 	node
-	weights []float64
+	terms []term
+}
+
+type term struct {
+	state  int
+	weight float64
 }
 
 // weightedSums returns such arguments in the rates.
@@ -28,28 +35,32 @@ func (f *Field) weightedSums() (sums []weightedSum) {
 			continue
 		}
 		if arg := n.Args[0]; len(arg.Shape) == 0 && len(arg.Args) > 0 && !timed[arg] {
-			if weights := f.weightsIn(arg); weights != nil {
-				sums = append(sums, weightedSum{arg, weights})
+			if terms := f.termsOf(arg); terms != nil {
+				sums = append(sums, weightedSum{arg, terms})
 			}
 		}
 	}
 	return sums
 }
 
-// weightsIn returns the weight of each state in a sum, or nil for any other graph.
-func (f *Field) weightsIn(sum node) (weights []float64) {
+// termsOf returns the terms of a sum, or nil for any other graph. Mirror images must round alike, or a run would leave a
+// symmetry that it starts in. So terms go by the size of their weights, and a sum with two of one size stays as written.
+func (f *Field) termsOf(sum node) (terms []term) {
 	moving := expr.Dependents(vector{sum}, f.x...)
 	if slices.ContainsFunc(expr.Order(sum), func(n node) bool { return moving[n] && len(n.Args) > 0 && !isArithmetic(n) }) {
 		return nil
 	}
-	for _, state := range f.x {
+	for i, state := range f.x {
 		weight, known := expr.Tangent(map[node]node{state: one}, sum)[0].Uniform()
-		if !known {
+		place, tied := slices.BinarySearchFunc(terms, math.Abs(weight), func(t term, size float64) int { return cmp.Compare(size, math.Abs(t.weight)) })
+		if !known || tied {
 			return nil
 		}
-		weights = append(weights, weight)
+		if weight != 0 {
+			terms = slices.Insert(terms, place, term{i, weight})
+		}
 	}
-	return weights
+	return terms
 }
 
 func isArithmetic(n node) bool {
@@ -62,8 +73,8 @@ func (f *Field) atStage(t node, point, from vector, length node, k vector, bind 
 	bound := f.x.Bindings(f.t, t, point)
 	for _, sum := range f.sums {
 		value := bind(f.x.Bindings(f.t, t, from), sum.node)[0]
-		for i, weight := range sum.weights {
-			value = add(value, mul(expr.Scale(weight, length), k[i]))
+		for _, t := range sum.terms {
+			value = add(value, mul(expr.Scale(t.weight, length), k[t.state]))
 		}
 		bound[sum.node] = value
 	}
