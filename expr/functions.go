@@ -92,6 +92,7 @@ func fillTable() {
 		{Name: "ne", Arity: 2, Traits: Cheap, Jump: true, Eval: func(a, b, _ float64) float64 { return flag(a != b) }, Lower: simd.Unequal, Range: range2(interval.NotEqual)},
 		{Name: "draw", Arity: 2, Jump: true, Eval: simd.UniformOf, Lower: simd.Uniform},
 		{Name: "gauss", Arity: 2, Jump: true, Eval: simd.NormalOf, Lower: simd.Normal},
+		{Name: "roughlog2", Arity: 1, Eval: simd.RoughLog2Of, Lower: simd.RoughLog2},
 		{Name: "exprel", Arity: 2, Traits: EdgeAtZero, Eval: simd.ExprelOf, Lower: simd.Exprel, Range: range2(interval.Exprel),
 			chain: slopes(func(x, n, _ *Node) (*Node, *Node) { return Apply("exprel", x, Add(n, one)), zero })},
 

@@ -60,19 +60,26 @@ func Expm1(b *Builder, args ...Value) Value {
 	return b.Do(Add, half, half)
 }
 
-// Sigmoid lowers 1/(1 + exp(-x)) with a single division. One small system waits for each operation
-// in turn, so the polynomials are monic, and the low part of ln 2 goes into the power beside them.
-func Sigmoid(b *Builder, args ...Value) Value {
-	x := b.clamp(args[0], -710, 40)
-	k, power := b.octaves(x, -1, 0)
-	r := b.Do(MulAdd, k, b.Number(math.Ln2), x)
-	power = b.Do(Mul, power, b.Do(NegMulAdd, k, b.Number(ln2Low), b.Number(1)))
+// monicParts is [Builder.tanhParts] with tanh(scale*r) = slope*q/p. Its chain is shorter, and it rounds more.
+func (b *Builder) monicParts(r Value, scale float64) (p, q, slope Value) {
+	s2 := scale * scale
 	monic := func(c1, c2 float64) Value {
-		return b.Do(MulAdd, b.Do(Mul, r, r), b.Do(MulAdd, r, r, b.Number(4*c1/c2)), b.Number(16/c2))
+		return b.Do(MulAdd, b.Do(Mul, r, r), b.Do(MulAdd, r, r, b.Number(c1/c2/s2)), b.Number(1/c2/s2/s2))
 	}
-	p, q, slope := monic(tanhP1, tanhP2), monic(tanhQ1, tanhQ2), b.Do(Mul, r, b.Number(0.5*tanhQ2/tanhP2))
+	return monic(tanhP1, tanhP2), monic(tanhQ1, tanhQ2), b.Do(Mul, r, b.Number(scale*tanhQ2/tanhP2))
+}
+
+// Sigmoid lowers 1/(1 + exp(-x)) with a single division. One small system waits for each operation in
+// turn, so the limits and the low part of ln 2 are worked out beside the polynomials, and not before them.
+func Sigmoid(b *Builder, args ...Value) Value {
+	const reach = 708 // up to which the power is finite
+	x, zero, one := args[0], b.Number(0), b.Number(1)
+	k, power := b.octaves(x, -1, 0)
+	power = b.Do(Mul, power, b.Do(NegMulAdd, k, b.Number(ln2Low), one))
+	p, q, slope := b.monicParts(b.Do(MulAdd, k, b.Number(math.Ln2), x), 0.5)
 	above := b.Do(MulAdd, slope, q, p)
-	return b.Do(Div, above, b.Do(MulAdd, power, b.Do(NegMulAdd, slope, q, p), above))
+	value := b.Do(Div, above, b.Do(MulAdd, power, b.Do(NegMulAdd, slope, q, p), above))
+	return b.Do(IfLess, b.Number(reach), Abs(b, x), b.Do(IfLess, x, zero, zero, one), value)
 }
 
 // Tanh lowers tanh(x) with a single division. It is exactly odd, and never
@@ -80,10 +87,9 @@ func Sigmoid(b *Builder, args ...Value) Value {
 func Tanh(b *Builder, args ...Value) Value {
 	x := b.Do(Min, b.Number(20), Abs(b, args[0]))
 	k, h := b.octaves(x, 2, -1)
-	r := b.Do(NegMulAdd, k, b.Number(math.Ln2/2), x)
-	p, q := b.tanhParts(r, 1)
-	m, sum := b.Do(Sub, h, b.Number(0.5)), b.Do(MulAdd, r, q, p)
-	return b.withSign(b.Do(Div, b.Do(MulAdd, m, sum, b.Do(Mul, r, q)), b.Do(MulAdd, m, sum, p)), args[0])
+	p, q, slope := b.monicParts(b.Do(NegMulAdd, k, b.Number(math.Ln2/2), x), 1)
+	m, sum := b.Do(Sub, h, b.Number(0.5)), b.Do(MulAdd, slope, q, p)
+	return b.withSign(b.Do(Div, b.Do(MulAdd, m, sum, b.Do(Mul, slope, q)), b.Do(MulAdd, m, sum, p)), args[0])
 }
 
 // Sinh lowers sinh(x).
@@ -103,6 +109,19 @@ func Cosh(b *Builder, args ...Value) Value {
 
 // Log lowers log(x).
 func Log(b *Builder, args ...Value) Value { return b.logPlus(args[0], b.Number(0)) }
+
+// RoughLog2 lowers the line through log2(x) at the powers of 2, which is at most 0.09 below it. That is
+// the bits of x read as a number (Mitchell's approximation), so 0 gives -1023, and NaN at least 1024.
+func RoughLog2(b *Builder, args ...Value) Value {
+	const room = 12 // for the sign and the exponent
+	bits := b.Do(Or, b.DoBy(ShiftRight, room, args[0]), b.Number(1<<room))
+	return b.Do(Sub, bits, b.Number(1<<room+exponentBias))
+}
+
+// RoughLog2Of is [RoughLog2] for one number.
+func RoughLog2Of(x, _, _ float64) float64 {
+	return float64(math.Float64bits(x))/(1<<mantissaBits) - exponentBias
+}
 
 // Log1p lowers log(1 + x), and puts back what the rounding of 1 + x loses.
 func Log1p(b *Builder, args ...Value) Value {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -159,26 +160,34 @@ func unevenShares(share float64, x vector) (moves vector) {
 }
 
 // nextStep returns the step that should just meet the tolerance. estimate is the square of the error.
+// A small system waits for the answer, which needs only two digits, so logarithms and powers are rough.
 func (c *Controller) nextStep(u *updates, s *method.Trial, order int, estimate, accepted node) node {
 	const safety, mostShrinking = 0.9, 0.2
-	exp := func(x node) node { return expr.Apply("exp", x) }
-	logError, power := expr.Apply("log", add(estimate, num(1e-30))), 0.5/float64(order)
+	logError, power := expr.Apply("roughlog2", estimate), 0.5/float64(order)
 
 	// A little memory of the last error damps the swings of h near the limit of stability (PI control).
 	memory := 0.1 / float64(order)
-	remembered := add(num(math.Log(safety)), expr.Scale(memory, c.lastError.node))
-	factor := exp(add(remembered, expr.Scale(0.75*memory-power, logError)))
+	remembered := add(num(math.Log2(safety)), expr.Scale(memory, c.lastError.node))
+	factor := roughExp2(add(remembered, expr.Scale(0.75*memory-power, logError)))
 
 	// Where the error has been rising at equal steps, it is expected to go on (Gustafsson's rule).
-	trend := mul(exp(expr.Scale(power, sub(c.lastError.node, logError))), div(s.Dt, c.lastDt.node))
+	trend := mul(roughExp2(expr.Scale(power, sub(c.lastError.node, logError))), div(s.Dt, c.lastDt.node))
 	trend = choose(less(num(1e-3), estimate), clip(trend, 0.5, 1), one) // a tiny error may be rounding
 
-	grown := expr.Min(mul(factor, trend), c.growth.node)
-	shrunk := choose(and(less(one, estimate), less(num(mostShrinking), factor)), factor, num(mostShrinking)) // also after NaN
+	grown := expr.Min(c.growth.node, mul(factor, trend))
+	shrunk := choose(less(one, estimate), expr.Max(factor, num(mostShrinking)), num(mostShrinking)) // also after NaN
 	u.set(s.Live, c.growth, choose(accepted, num(mostGrowth), one))
 	u.set(accepted, c.lastDt, s.Dt)
-	u.set(accepted, c.lastError, expr.Max(logError, num(-18)))
+	u.set(accepted, c.lastError, expr.Max(logError, num(-26)))
 	return mul(s.Dt, choose(accepted, grown, shrunk))
+}
+
+// roughExp2 returns 2^x to 3% from 1/5 to 5, and beyond that rises with x, or stays small.
+func roughExp2(x node) node {
+	const c = math.Ln2 / 4
+	x = expr.Max(x, num(-1/c))
+	root := add(expr.Scale(c*c/2, graph.Square(add(x, num(1/c)))), num(0.5))
+	return graph.Square(graph.Square(root))
 }
 
 // weighEvidence counts an accepted step for or against the other family of methods, and says whether

@@ -22,6 +22,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., mp.mpf], list[list[float]]]] = {
     **{name: (getattr(mp, name), [ORDERS, POSITIVE]) for name in ("besselj", "bessely")},
     **{name: (getattr(operator, name), [ANY, OTHER]) for name in ("add", "sub", "mul")},
     **{name: (getattr(operator, name), [ANY, TIED]) for name in ("lt", "le", "eq", "ne")},
+    "roughlog2": (lambda x: mp.frexp(x)[1] + 2 * mp.frexp(x)[0] - 2, [POSITIVE]),
     "div": (operator.truediv, [ANY, OTHER]),
     "pow": (mp.power, [POSITIVE, ANY]),
     "neg": (operator.neg, [ANY]),
@@ -36,7 +37,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., mp.mpf], list[list[float]]]] = {
     "if": (lambda c, a, b: a if c else b, [[0, 1, 0, 2, -1], ANY, OTHER]),
     "exprel": (lambda x, n: mp.quad(lambda s: s**n * mp.exp(s * x), [0, 1]), [ANY, [1] * 5]),
 }
-JUMPS = {"floor", "lt", "le", "eq", "ne", "poisson"}
+JUMPS = {"roughlog2", "floor", "lt", "le", "eq", "ne", "poisson"}
 
 
 def slope(name: str, point: tuple[float, ...], k: int) -> float:
