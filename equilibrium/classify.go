@@ -153,8 +153,8 @@ func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []floa
 	if !finite.All(entries) || !slopes.Bounded() {
 		return nil
 	}
-	values, vectors, ok := krylov.Spectrum(a, LeadingVectors)
-	if !ok {
+	values, nextVector := krylov.Spectrum(a, krylov.Order)
+	if values == nil {
 		return nil
 	}
 	crude := defectiveError(entries, spreadOf(a, slopes), len(values))
@@ -167,7 +167,10 @@ func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []floa
 	if neutral || rounding < fastestTurn && fastestTurn <= crude {
 		return nil
 	}
-	p.Eigenvalues, p.Eigenvectors = values, vectors
+	p.Eigenvalues = values
+	for range LeadingVectors {
+		p.Eigenvectors = append(p.Eigenvectors, nextVector())
+	}
 	return slices.Repeat([]float64{crude}, len(values))
 }
 
@@ -184,7 +187,8 @@ func column(m *mat.CDense, j int) []complex128 {
 // solver's own error. Working entry by entry keeps slow eigenvalues distinct from 0 beside fast ones.
 func eigenvalueError(a, spread []float64, value complex128, left, right []complex128) float64 {
 	n := len(right)
-	sizes, re, im := make([]float64, n), cmplxs.Real(make([]float64, n), right), cmplxs.Imag(make([]float64, n), right)
+	re, im := krylov.Parts(right)
+	sizes := make([]float64, n)
 	cmplxs.Abs(sizes, right)
 	var overlap, residual complex128
 	moved := 0.0

@@ -3,7 +3,6 @@ package equilibrium
 import (
 	"context"
 
-	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -35,7 +34,7 @@ func (m *multistart) findModes(ctx context.Context, leak float64) {
 		floats.AddScaled(dst, leak, between)
 	}, f.size, count, basis)
 	for _, pair := range pairs {
-		mode := cmplxs.Real(make([]float64, f.size), pair.Vector)
+		mode, _ := krylov.Parts(pair.Vector)
 		if weight := real(pair.Value) / real(pairs[0].Value); weight > 0 {
 			floats.Scale(weight, mode)
 			m.modes = append(m.modes, mode)

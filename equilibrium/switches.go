@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
@@ -283,8 +284,9 @@ func (s *switches) classifySliding(p *Point, extended *Field, z []float64) {
 			within.Stability, _ = judge(within.Eigenvalues, errs)
 		}
 		p.Eigenvalues, stability = within.Eigenvalues, stability.and(within.Stability)
+		columns := slices.Collect(slices.Chunk(mat.DenseCopyOf(basis.T()).RawMatrix().Data, n))
 		for _, vector := range within.Eigenvectors {
-			p.Eigenvectors = append(p.Eigenvectors, combine(basis, vector))
+			p.Eigenvectors = append(p.Eigenvectors, krylov.Combine(columns, vector))
 		}
 	}
 	p.Stability = stability
@@ -315,18 +317,6 @@ func (s Stability) and(t Stability) Stability {
 		return NonHyperbolic
 	}
 	return Saddle
-}
-
-// combine returns the combination of the columns of a matrix.
-func combine(basis mat.Matrix, weights []complex128) []complex128 {
-	rows, _ := basis.Dims()
-	v := make([]complex128, rows)
-	for i := range v {
-		for j, w := range weights {
-			v[i] += complex(basis.At(i, j), 0) * w
-		}
-	}
-	return v
 }
 
 // withoutTwins drops each point that repeats an earlier one, from which it differed only in its switches.

@@ -2,6 +2,7 @@ package delay
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 
@@ -92,16 +93,16 @@ func (g *generator) apply(dst, history []float64) {
 }
 
 // rightmost estimates at least the count rightmost roots, in that order. Some estimates may be spurious.
-func (g *generator) rightmost(ctx context.Context, count int) []Root {
+func (g *generator) rightmost(ctx context.Context, count int) iter.Seq[Root] {
 	// Arnoldi's method is slow for a long delay, where many roots lie close to the imaginary axis.
 	const small, fewStates, large = 200, 4, 800
 	if size := g.Size * g.nodes; size <= small || g.Size <= fewStates && size <= large {
-		return g.all()
+		return g.all
 	}
-	return g.leading(ctx, count)
+	return slices.Values(g.leading(ctx, count))
 }
 
-func (g *generator) estimate(value complex128, history func(int) complex128) Root {
+func (g *generator) estimate(value complex128, history []complex128) Root {
 	root := Root{value, make([]complex128, g.Size)}
 	// A mode that decays is largest in the past, and one that grows is so at present.
 	node := 0
@@ -109,12 +110,12 @@ func (g *generator) estimate(value complex128, history func(int) complex128) Roo
 		node = g.nodes - 1
 	}
 	for i := range root.Vector {
-		root.Vector[i] = history(i*g.nodes + node)
+		root.Vector[i] = history[i*g.nodes+node]
 	}
 	return root
 }
 
-func (g *generator) all() (estimates []Root) {
+func (g *generator) all(yield func(Root) bool) {
 	size := g.Size * g.nodes
 	matrix := mat.NewDense(size, size, nil)
 	for i := range g.Size {
@@ -125,17 +126,12 @@ func (g *generator) all() (estimates []Root) {
 	for k, t := range g.Terms {
 		floats.AddScaled(matrix.RawRowView(t.Row * g.nodes)[t.Column*g.nodes:][:g.nodes], t.Weight, g.samples[g.sampleOf[k]].weights)
 	}
-	var eigen mat.Eigen
-	var vectors mat.CDense
-	if !krylov.Eigen(&eigen, matrix, mat.EigenRight) {
-		return nil
+	values, nextVector := krylov.Spectrum(matrix, krylov.Order)
+	for _, value := range values {
+		if !yield(g.estimate(value, nextVector())) {
+			return
+		}
 	}
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	for _, j := range krylov.Order(values) {
-		estimates = append(estimates, g.estimate(values[j], func(i int) complex128 { return vectors.At(i, j) }))
-	}
-	return estimates
 }
 
 // leading applies Arnoldi's method to a few steps in time, whose largest eigenvalues belong to the rightmost roots.
@@ -174,7 +170,7 @@ func (g *generator) leading(ctx context.Context, count int) (estimates []Root) {
 		values[k] = cmplxs.Dot(pair.Vector, cmplxs.Complex(make([]complex128, size), re, im))
 	}
 	for _, k := range krylov.Order(values) {
-		estimates = append(estimates, g.estimate(values[k], func(i int) complex128 { return pairs[k].Vector[i] }))
+		estimates = append(estimates, g.estimate(values[k], pairs[k].Vector))
 	}
 	return estimates
 }

@@ -66,7 +66,7 @@ func (eq Equation) Roots(ctx context.Context, count int) (roots []Root, ok bool)
 // resolved returns the rightmost roots that so many nodes find.
 func (eq Equation) resolved(ctx context.Context, nodes, count int) []Root {
 	var found []Root
-	for _, estimate := range newGenerator(eq, nodes).rightmost(ctx, count) {
+	for estimate := range newGenerator(eq, nodes).rightmost(ctx, count) {
 		if imag(estimate.Value) < 0 {
 			continue
 		}
@@ -80,11 +80,7 @@ func (eq Equation) resolved(ctx context.Context, nodes, count int) []Root {
 			continue
 		}
 		if found = append(found, root); imag(estimate.Value) > 0 {
-			mirrored := Root{cmplx.Conj(root.Value), make([]complex128, eq.Size)}
-			for i, v := range root.Vector {
-				mirrored.Vector[i] = cmplx.Conj(v)
-			}
-			found = append(found, mirrored)
+			found = append(found, Root{cmplx.Conj(root.Value), krylov.Conjugate(root.Vector)})
 		}
 		if len(found) >= count {
 			break
@@ -157,7 +153,7 @@ func (eq Equation) scale(root Root) float64 {
 // Following a root as the equation changes costs far less than finding the rightmost anew.
 func (eq Equation) Refine(ctx context.Context, estimate Root) (root Root, ok bool) {
 	const tolerance = 1e-7
-	root = Root{estimate.Value, normalised(estimate.Vector)}
+	root = Root{estimate.Value, krylov.Normalised(estimate.Vector)}
 	if eq.Size <= maxRefined {
 		root = eq.newton(ctx, root)
 	}
@@ -214,12 +210,5 @@ func (eq Equation) newton(ctx context.Context, estimate Root) Root {
 	if imag(estimate.Value) == 0 {
 		root.Value = complex(real(root.Value), 0)
 	}
-	return Root{root.Value, normalised(root.Vector)}
-}
-
-// normalised scales a vector to length 1, with its largest element real and positive.
-func normalised(v []complex128) []complex128 {
-	largest := cmplxs.MaxAbs(v)
-	factor := complex(cmplx.Abs(largest)/cmplxs.Norm(v, 2), 0) / largest
-	return cmplxs.ScaleTo(make([]complex128, len(v)), factor, v)
+	return Root{root.Value, krylov.Normalised(root.Vector)}
 }

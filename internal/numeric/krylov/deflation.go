@@ -33,13 +33,11 @@ func Unstable(ctx context.Context, apply Operator, n, most, limit int, size floa
 	for {
 		a := arnoldi{apply: deflated}
 		unstable, next := a.unstable(ctx, random, n, most-len(values), min(limit, n), Resolution*size)
-		work += 20 * math.Pow(float64(len(a.columns)), 3)
+		work += 5 * math.Pow(float64(len(a.columns)), 3)
 		for _, pair := range unstable {
-			part := make([]float64, n) // the real part for one of a conjugate pair, and the imaginary part for the other
-			for i, z := range pair.Vector {
-				if part[i] = real(z); imag(pair.Value) < 0 {
-					part[i] = imag(z)
-				}
+			part, im := Parts(pair.Vector)
+			if imag(pair.Value) < 0 { // the other of a conjugate pair gives the real part
+				part = im
 			}
 			found.push(part)
 			values = append(values, pair.Value)

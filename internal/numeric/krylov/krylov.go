@@ -152,7 +152,7 @@ func (a *arnoldi) grow(ctx context.Context, rng *rand.Rand, n, m int) bool {
 }
 
 // ritz returns the leading eigenpairs of A within the basis.
-func (a *arnoldi) ritz(k int, ordered func([]complex128) []int) (pairs []Pair, converged bool) {
+func (a *arnoldi) ritz(k int, order func([]complex128) []int) (pairs []Pair, converged bool) {
 	m := len(a.columns)
 	h := mat.NewDense(m, m, nil)
 	for j, column := range a.columns {
@@ -160,28 +160,22 @@ func (a *arnoldi) ritz(k int, ordered func([]complex128) []int) (pairs []Pair, c
 			h.Set(i, j, v)
 		}
 	}
-	var eigen mat.Eigen
-	if !finite.Is(mat.Sum(h)) || !Eigen(&eigen, h, mat.EigenRight) {
+	if !finite.Is(mat.Sum(h)) {
 		return nil, false
 	}
-	var vectors mat.CDense
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	order := ordered(values)
+	values, nextVector := Spectrum(h, order)
+	if values == nil {
+		return nil, false
+	}
 	k = min(k, m)
-	if k < m && imag(values[order[k-1]]) > 0 {
+	if k < m && imag(values[k-1]) > 0 {
 		k++
 	}
 	converged = true
 	tolerance := 1e-9 * mat.Norm(h, 1)
-	for _, j := range order[:k] {
-		p := Pair{values[j], make([]complex128, len(a.basis[0])), a.columns[m-1][m] * cmplx.Abs(vectors.At(m-1, j))}
-		for i, v := range a.basis[:m] {
-			c := vectors.At(i, j)
-			for r, x := range v {
-				p.Vector[r] += complex(real(c)*x, imag(c)*x)
-			}
-		}
+	for _, value := range values[:k] {
+		vector := nextVector()
+		p := Pair{value, Combine(a.basis, vector), a.columns[m-1][m] * cmplx.Abs(vector[m-1])}
 		pairs, converged = append(pairs, p), converged && p.Residual <= tolerance
 	}
 	return pairs, converged

@@ -1,6 +1,7 @@
 package krylov
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -14,48 +15,41 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Spectrum returns all eigenvalues of a finite matrix, by falling real part, and the unit eigenvectors of the first
-// count. Those of a repeated eigenvalue are orthogonal. It takes a fraction of the time of [Eigen], which serves where it
-// fails: as a rule because one of those eigenvalues is defective.
-func Spectrum(a *mat.Dense, count int) (values []complex128, vectors [][]complex128, ok bool) {
+// Spectrum returns all eigenvalues of a finite matrix in an order, or nil, and a function whose calls return their unit
+// eigenvectors in turn. Those of a repeated eigenvalue are orthogonal, unless it is defective. With a few vectors, it
+// takes a fraction of the time of [Eigen].
+func Spectrum(a *mat.Dense, order func([]complex128) []int) (values []complex128, next func() []complex128) {
 	const distinct = 1e-9 // of the norm, and far more than the error of a shift
 	const tries = 3       // a start may be nearly orthogonal to the left eigenvector
 	h, random := reduce(a), rand.New(rand.NewPCG(1, 1))
-	if values = h.eigenvalues(); values == nil {
-		return nil, nil, false
-	}
-	for k, value := range values[:min(count, len(values))] {
-		var vector []complex128
-		if k > 0 && imag(value) < -distinct*h.norm && value == cmplx.Conj(values[k-1]) {
-			for _, z := range vectors[k-1] {
-				vector = append(vector, cmplx.Conj(z))
-			}
+	values = h.eigenvalues(order)
+	var vectors [][]complex128
+	find := func(k int) []complex128 {
+		if k > 0 && imag(values[k]) < -distinct*h.norm && values[k] == cmplx.Conj(values[k-1]) {
+			return Conjugate(vectors[k-1])
 		}
-		for try := 0; vector == nil || !isEigenpair(a, value, vector); try++ {
-			if try == tries {
-				return nil, nil, false
-			}
-			vector = h.restore(h.inverseIteration(value, random))
+		for range tries {
+			vector := h.restore(h.inverseIteration(values[k], random))
 			for j, earlier := range vectors {
-				if cmplx.Abs(values[j]-value) <= distinct*h.norm {
+				if cmplx.Abs(values[j]-values[k]) <= distinct*h.norm {
 					cmplxs.AddScaled(vector, -cmplxs.Dot(earlier, vector), earlier)
 				}
 			}
-			cmplxs.Scale(1/cmplxs.MaxAbs(vector), vector) // so that the largest element is positive
-			cmplxs.ScaleReal(1/cmplxs.Norm(vector, 2), vector)
+			if vector = Normalised(vector); isEigenpair(a, values[k], vector) {
+				return vector
+			}
 		}
-		vectors = append(vectors, vector)
+		return Normalised(h.restore(h.inverseIteration(values[k], random)))
 	}
-	return values, vectors, true
-}
-
-func parts(v []complex128) (re, im []float64) {
-	return cmplxs.Real(make([]float64, len(v)), v), cmplxs.Imag(make([]float64, len(v)), v)
+	return values, func() []complex128 {
+		vectors = append(vectors, find(len(vectors)))
+		return vectors[len(vectors)-1]
+	}
 }
 
 func isEigenpair(a *mat.Dense, value complex128, vector []complex128) bool {
 	const rounding = 1e-12
-	re, im := parts(vector)
+	re, im := Parts(vector)
 	residual := make([]complex128, len(vector))
 	for i, z := range vector {
 		residual[i] = complex(floats.Dot(a.RawRowView(i), re), floats.Dot(a.RawRowView(i), im)) - value*z
@@ -75,20 +69,20 @@ func reduce(a *mat.Dense) *hessenberg {
 	n, _ := a.Dims()
 	h := &hessenberg{n: n, entries: mat.DenseCopyOf(a).RawMatrix().Data, balance: make([]float64, n), tau: make([]float64, n-1)}
 	h.low, h.high = h.Dgebal(lapack.PermuteScale, n, h.entries, n, h.balance)
-	h.norm = h.Dlange(lapack.MaxRowSum, n, n, h.entries, n, nil)
+	h.norm = cmp.Or(h.Dlange(lapack.MaxRowSum, n, n, h.entries, n, nil), 1)
 	h.Dgehd2(n, h.low, h.high, h.entries, n, h.tau, make([]float64, n))
 	return h
 }
 
 // eigenvalues uses the double-shift QR algorithm, since the blocked one gains only on far larger matrices.
-func (h *hessenberg) eigenvalues() (sorted []complex128) {
+func (h *hessenberg) eigenvalues(order func([]complex128) []int) (sorted []complex128) {
 	n := h.n
 	re, im := make([]float64, n), make([]float64, n)
 	if h.Dlahqr(false, false, n, 0, n-1, slices.Clone(h.entries), n, re, im, 0, 0, nil, 1) != 0 {
 		return nil
 	}
 	values := cmplxs.Complex(make([]complex128, n), re, im)
-	for _, k := range Order(values) {
+	for _, k := range order(values) {
 		sorted = append(sorted, values[k])
 	}
 	return sorted
@@ -140,7 +134,7 @@ func (h *hessenberg) nonzero(pivot complex128) complex128 {
 
 // restore undoes the reduction on a vector.
 func (h *hessenberg) restore(v []complex128) []complex128 {
-	re, im := parts(v)
+	re, im := Parts(v)
 	for _, part := range [][]float64{re, im} {
 		h.Dormhr(blas.Left, blas.NoTrans, h.n, 1, h.low, h.high, h.entries, h.n, h.tau, part, 1, make([]float64, 1), 1)
 		h.Dgebak(lapack.PermuteScale, lapack.EVRight, h.n, h.low, h.high, h.balance, 1, part, 1)

@@ -21,10 +21,10 @@ func TestSpectrumAgreesWithTheFullDecomposition(t *testing.T) {
 			}
 			return random.NormFloat64() * math.Pow(10, float64(trial%2*(i%3-j%3)))
 		}, a)
-		values, vectors, ok := Spectrum(a, 6)
+		values, next := Spectrum(a, Order)
 		var eigen mat.Eigen
-		if !ok || len(vectors) != min(n, 6) || !Eigen(&eigen, a, mat.EigenRight) {
-			t.Fatalf("size %d: %d vectors, and ok is %v", n, len(vectors), ok)
+		if len(values) != n || !Eigen(&eigen, a, mat.EigenRight) {
+			t.Fatalf("size %d: %d eigenvalues", n, len(values))
 		}
 		var all mat.CDense
 		eigen.VectorsTo(&all)
@@ -33,14 +33,11 @@ func TestSpectrumAgreesWithTheFullDecomposition(t *testing.T) {
 			if cmplx.Abs(values[k]-want[j]) > 1e-10 {
 				t.Errorf("size %d: eigenvalue %d is %v, not %v", n, k, values[k], want[j])
 			}
-			if k >= len(vectors) {
-				continue
-			}
 			column := make([]complex128, n)
 			for i := range column {
 				column[i] = all.At(i, j)
 			}
-			if overlap := cmplx.Abs(cmplxs.Dot(column, vectors[k])); math.Abs(overlap-1) > 1e-10 {
+			if overlap := cmplx.Abs(cmplxs.Dot(column, next())); math.Abs(overlap-1) > 1e-10 {
 				t.Errorf("size %d: eigenvector %d has the overlap %v", n, k, overlap)
 			}
 		}
@@ -49,11 +46,13 @@ func TestSpectrumAgreesWithTheFullDecomposition(t *testing.T) {
 
 func TestSpectrumSpansTheVectorsOfARepeatedEigenvalue(t *testing.T) {
 	a := mat.NewDense(3, 3, []float64{0, -1, -1, -1, 0, -1, -1, -1, 0}) // 1 in the plane where the sum is 0, and -2
-	_, vectors, ok := Spectrum(a, 2)
-	if !ok || cmplx.Abs(cmplxs.Sum(vectors[0]))+cmplx.Abs(cmplxs.Sum(vectors[1]))+cmplx.Abs(cmplxs.Dot(vectors[0], vectors[1])) > 1e-12 {
+	_, next := Spectrum(a, Order)
+	vectors := [][]complex128{next(), next()}
+	if cmplx.Abs(cmplxs.Sum(vectors[0]))+cmplx.Abs(cmplxs.Sum(vectors[1]))+cmplx.Abs(cmplxs.Dot(vectors[0], vectors[1])) > 1e-12 {
 		t.Errorf("the vectors %v are no orthogonal basis of that plane", vectors)
 	}
-	if _, _, ok := Spectrum(mat.NewDense(2, 2, []float64{1, 1, 0, 1}), 2); ok {
-		t.Error("it gave two vectors for a Jordan block")
+	_, next = Spectrum(mat.NewDense(2, 2, []float64{1, 1, 0, 1}), Order)
+	if first, second := next(), next(); !(cmplx.Abs(first[0]-1)+cmplx.Abs(second[0]-1) < 1e-12) {
+		t.Errorf("a Jordan block has the vectors %v and %v", first, second)
 	}
 }
