@@ -23,7 +23,7 @@ func (p *Panel) Line(label string, x, y []float64, style draw.LineStyle) {
 	p.addKey(label, func(c *draw.Canvas) { c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) })
 	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
 		place := placer(c, axes)
-		var run envelope
+		run := envelope{dashed: len(style.Dashes) > 0}
 		for i := range x {
 			if at, ok := place(x[i], y[i]); ok {
 				run.add(at)

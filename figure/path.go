@@ -10,8 +10,8 @@ import (
 // end: thinning it further would cut across its loops.
 type path struct {
 	head, older, tail [][2]float64
-	low, high         [2]float64
-	kept, last        [2]float64
+	last              [2]float64
+	x, y              coordinate
 	cut               bool
 }
 
@@ -20,30 +20,37 @@ const (
 	pathResolution = 200    // in the width of the path so far
 )
 
+// A coordinate is one of the two of a path: its range, and its value at the last point that was kept.
+type coordinate struct{ low, high, kept float64 }
+
+func (c *coordinate) isNear(v float64) bool { return math.Abs(v-c.kept)*pathResolution <= c.high-c.low }
+
+func (c *coordinate) keep(v float64) {
+	if c.kept = v; v < c.low {
+		c.low = v
+	} else if v > c.high {
+		c.high = v
+	}
+}
+
 func (p *path) add(x, y float64) {
-	p.last = [2]float64{x, y}
+	p.last[0], p.last[1] = x, y
 	if p.head == nil {
-		p.low, p.high = p.last, p.last
-	} else if math.Abs(x-p.kept[0])*pathResolution <= p.high[0]-p.low[0] && math.Abs(y-p.kept[1])*pathResolution <= p.high[1]-p.low[1] {
+		p.x, p.y = coordinate{x, x, x}, coordinate{y, y, y}
+	} else if p.x.isNear(x) && p.y.isNear(y) {
 		return
 	}
-	p.kept = p.last
-	for i, v := range p.last {
-		if v < p.low[i] {
-			p.low[i] = v
-		} else if v > p.high[i] {
-			p.high[i] = v
-		}
-	}
+	p.x.keep(x)
+	p.y.keep(y)
 	if len(p.head) < pathPiece {
-		p.head = append(p.head, p.last)
+		p.head = append(p.head, [2]float64{x, y})
 		return
 	}
 	if len(p.tail) == pathPiece {
 		p.cut = p.older != nil
 		p.older, p.tail = p.tail, p.older[:0]
 	}
-	p.tail = append(p.tail, p.last)
+	p.tail = append(p.tail, [2]float64{x, y})
 }
 
 // points returns the path, with a gap where it was cut.

@@ -2,10 +2,12 @@ package figure
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"image"
+	"image/color"
 	imagedraw "image/draw"
 	"io"
 	"math"
@@ -13,6 +15,8 @@ import (
 
 	"git.sr.ht/~sbinet/gg"
 	"github.com/klauspost/compress/zlib"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
@@ -22,8 +26,9 @@ import (
 type pngPage struct {
 	*vgimg.Canvas
 	lettering
-	pixels *image.RGBA
-	dashed bool
+	stroker
+	context *gg.Context
+	pushed  []pen
 }
 
 // dots rounds a length to pixels.
@@ -35,7 +40,10 @@ func newPNGPage(width, height vg.Length) *pngPage {
 	context := gg.NewContextForRGBA(pixels)
 	context.SetLineCapButt()
 	context.InvertY()
-	return &pngPage{Canvas: vgimg.NewWith(vgimg.UseImageWithContext(pixels, context), vgimg.UseDPI(dpi)), pixels: pixels}
+	canvas := vgimg.NewWith(vgimg.UseImageWithContext(pixels, context), vgimg.UseDPI(dpi))
+	p := &pngPage{Canvas: canvas, stroker: stroker{pixels: pixels}, context: context}
+	vg.Initialize(p)
+	return p
 }
 
 // FillString draws a box for a letter that the font lacks, where vgimg would leave no trace of it.
@@ -47,24 +55,47 @@ func (p *pngPage) FillString(face font.Face, at vg.Point, s string) {
 	}
 }
 
-func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {
-	p.dashed = len(pattern) > 0
-	p.Canvas.SetLineDash(pattern, offset)
+func (p *pngPage) SetColor(c color.Color) {
+	p.Canvas.SetColor(c)
+	p.ink = color.RGBAModel.Convert(cmp.Or[color.Color](c, color.Black)).(color.RGBA)
 }
 
-// Stroke draws a long line in short pieces: the rasteriser's time grows with the square of a path's length.
+func (p *pngPage) SetLineWidth(width vg.Length) {
+	p.Canvas.SetLineWidth(width)
+	p.width = width.Dots(dpi)
+}
+
+func (p *pngPage) SetLineDash(pattern []vg.Length, offset vg.Length) {
+	p.Canvas.SetLineDash(pattern, offset)
+	p.dashes, p.offset = nil, offset.Dots(dpi)
+	for _, length := range slices.Concat(pattern, pattern) {
+		p.dashes = append(p.dashes, length.Dots(dpi))
+	}
+	p.period = floats.Sum(p.dashes)
+}
+
+func (p *pngPage) Push() {
+	p.Canvas.Push()
+	p.pushed = append(p.pushed, p.pen)
+}
+
+func (p *pngPage) Pop() {
+	p.Canvas.Pop()
+	last := len(p.pushed) - 1
+	p.pen, p.pushed = p.pushed[last], p.pushed[:last]
+}
+
+// Stroke leaves to vgimg all but a single polyline.
 func (p *pngPage) Stroke(path vg.Path) {
-	piece := 32
-	if p.dashed {
-		piece = 512 // each piece starts the pattern again
+	line := make([]r2.Vec, len(path))
+	for i, part := range path {
+		if i > 0 && part.Type != vg.LineComp || i == 0 && part.Type != vg.MoveComp {
+			p.Canvas.Stroke(path)
+			return
+		}
+		line[i].X, line[i].Y = p.context.TransformPoint(part.Pos.X.Dots(dpi), part.Pos.Y.Dots(dpi))
 	}
-	path = slices.Clone(path)
-	for len(path) > piece && path[piece-2].Type == vg.LineComp {
-		p.Canvas.Stroke(path[:piece])
-		path = path[piece-2:]
-		path[0].Type = vg.MoveComp
-	}
-	p.Canvas.Stroke(path)
+	p.stroke(line)
 }
 
 // DrawImage copies an image that is already at the page's resolution, where vgimg would resample it.

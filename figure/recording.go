@@ -3,6 +3,7 @@ package figure
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -30,6 +31,7 @@ type Recording struct {
 	plane      path
 	periods    []float64 // of each element, if any is an angle
 	begun      bool
+	closes     float64 // when the first of the open spans does
 }
 
 // A group is the elements that share a panel: as lines if they are few, and otherwise as a heat map.
@@ -107,17 +109,31 @@ func (r *Recording) period(element int) float64 {
 
 // Add records the quantities, flat and in order, at a time that is not before the last.
 func (r *Recording) Add(t float64, values []float64) {
-	r.begun = true
+	if !r.begun || t >= r.closes {
+		r.beginSpans(t, values)
+	}
 	for _, g := range r.groups {
 		if g.traces == nil {
 			g.history.add(t, values, g.elements)
 		}
-		for i := range g.traces {
-			g.traces[i].Add(t, values[g.elements[i]])
+		traces := g.traces
+		for i, element := range g.elements[:len(traces)] {
+			traces[i].extend(reading{t, values[element]})
 		}
 	}
 	if len(values) > 1 && r.groups[0].traces != nil {
 		r.plane.add(values[0], values[1])
+	}
+}
+
+// beginSpans opens a span in each trace whose own has closed, which leaves the loop of Add without a call.
+func (r *Recording) beginSpans(t float64, values []float64) {
+	r.begun, r.closes = true, math.Inf(1)
+	for _, g := range r.groups {
+		for i := range g.traces {
+			g.traces[i].Add(t, values[g.elements[i]])
+			r.closes = min(r.closes, g.traces[i].closes)
+		}
 	}
 }
 
@@ -220,8 +236,12 @@ const mostFrames = 1200
 
 func (h *history) add(t float64, row []float64, elements []int) {
 	h.end, h.latest = t, h.latest[:0]
-	for _, i := range elements {
-		h.latest = append(h.latest, row[i])
+	if stretch := row[elements[0] : elements[len(elements)-1]+1]; len(stretch) == len(elements) {
+		h.latest = append(h.latest, stretch...)
+	} else {
+		for _, i := range elements {
+			h.latest = append(h.latest, row[i])
+		}
 	}
 	if len(h.times) == mostFrames {
 		h.spacing = (t - h.times[0]) / (mostFrames / 2)

@@ -18,13 +18,17 @@ const traceSpans = 2500
 
 // Add records a value. Times must not decrease.
 func (r *Trace) Add(t, value float64) {
-	at := reading{t, value}
-	switch {
-	case !r.open || t >= r.closes:
-		r.begin(at)
-	case value < r.low.value:
+	if !r.open || t >= r.closes {
+		r.begin(reading{t, value})
+	}
+	r.extend(reading{t, value})
+}
+
+// extend adds a reading to the open span.
+func (r *Trace) extend(at reading) {
+	if at.value < r.low.value {
 		r.low = at
-	case value > r.high.value:
+	} else if at.value > r.high.value {
 		r.high = at
 	}
 	r.last = at
