@@ -14,8 +14,7 @@ import (
 
 const (
 	escapeTolerance  = 0.01 // of the distance
-	escapeOperations = 2e10 // for one equilibrium: a second or two
-	runOverhead      = 1e5  // of one run, in operations
+	escapeOperations = 2e10 // a second or two, for each proven region and for all the others together
 )
 
 // An escapeSearch looks for the nearest start from which a run does not approach an equilibrium: the minimal seed. It
@@ -29,7 +28,6 @@ type escapeSearch struct {
 
 	direction []float64 // of the best ray
 	distance  float64   // along it
-	spent     float64
 }
 
 // nearestEscape returns the nearest start that it finds not to approach p, or nil. Other equilibria are such starts.
@@ -84,7 +82,7 @@ func (e *escapeSearch) along(direction []float64, distance float64) []float64 {
 // returns reports whether the run from a distance along a ray comes back.
 func (e *escapeSearch) returns(ctx context.Context, direction []float64, distance float64) bool {
 	const longestRun, returned = 60, 1e-3 // time constants; and a fraction of the distance
-	defer func() { e.spent += e.cost*float64(e.integrator.Counts(0).Evaluations) + runOverhead }()
+	defer func() { e.spent += e.lastRunCost() }()
 	x := e.along(direction, distance)
 	e.integrator.Reset(0, ode.Start{State: x})
 	for time := 0.0; time < longestRun*e.slow; {
@@ -93,10 +91,11 @@ func (e *escapeSearch) returns(ctx context.Context, direction []float64, distanc
 			return false
 		}
 		next := e.integrator.State(nil, 0)
-		if floats.Distance(next, e.centre, 2) < max(e.inner, returned*distance) {
+		offset := floats.Distance(next, e.centre, 2)
+		if offset < max(e.inner, returned*distance) {
 			return true
 		}
-		if e.simulator.distance(next, x) < restTolerance {
+		if e.simulator.distance(next, x) < restTolerance && floats.Distance(next, x, 2) < returned*offset { // it rests elsewhere
 			break
 		}
 		x = next

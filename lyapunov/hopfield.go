@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
@@ -47,7 +46,7 @@ func isAdditive(net *network.Network) bool {
 func hopfieldTheorem(sys *model.System, net *network.Network) (t model.Theorem, energy *expr.Node) {
 	monotone := model.Hypothesis{Claim: "the activations are continuous and monotone", Holds: true}
 	gains, strictly := make([]float64, len(net.Phi)), true // the steepest slope of each, over its neuron's decay
-	for i, slopes := range certificate.Sectors(net) {
+	for i, slopes := range net.Sectors() {
 		if !slopes.Bounded() || slopes.Lo < 0 && slopes.Hi > 0 {
 			monotone.Holds, monotone.Detail = false, "that is not shown of the one of "+sys.Label(i)
 		}

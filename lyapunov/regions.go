@@ -24,7 +24,7 @@ const (
 	maxSkewed        = 200        // states for which an ellipsoid is tried even where a ball is proven
 
 	// The work on a network's region grows with the entries of its matrix. These many in all buy a ball for each
-	// equilibrium, and the search for an escape. They take up to two minutes, and ten seconds.
+	// equilibrium, and the search for an escape. They take up to a minute, and ten seconds.
 	ballEntries, thoroughEntries = 2.5e7, 1e6
 	overheadEntries              = 1e4
 )
@@ -92,6 +92,9 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 		}
 	}
 	if thorough && !math.IsInf(a.Radius, 0) && (a.Proven || p.Stability == equilibrium.Stable && n <= network.MaxSize) {
+		if a.Proven {
+			r.runs.spent = 0
+		}
 		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, r.knownEquilibria(), r.box.Mid()); a.Escape != nil {
 			a.EscapeDistance = floats.Distance(a.Escape, p.State, 2)
 		}
@@ -124,10 +127,29 @@ func (r *regions) lyapunovMatrix(ctx context.Context, x []float64) *mat.SymDense
 	return p
 }
 
+// diagonalMatrix is near the diagonal of lyapunovMatrix if few neurons are not saturated, and takes far less work. It
+// weighs each neuron by how much it drives the others.
+func (r *regions) diagonalMatrix(x []float64) *mat.SymDense {
+	var jacobian mat.Dense
+	r.runs.field.Jacobian(&jacobian, x)
+	p := mat.NewSymDense(len(x), nil)
+	for j := range x {
+		drive := mat.Norm(jacobian.ColView(j), 2) / r.net.A.Mid.At(j, j)
+		p.SetSym(j, j, 1+drive*drive)
+	}
+	return p
+}
+
 // bySectors proves a ball and an ellipsoid from the sectors of a network's activations, and then a larger ball whose
 // runs reach them.
 func (r *regions) bySectors(ctx context.Context, a *Attraction, i int, shape func() *mat.SymDense, thorough bool) {
 	core := r.balls.Prove(ctx, a.Equilibrium)
+	if core == nil && r.tubes != nil && len(r.box) > maxSkewed {
+		// A ball that outgrows its core hardly depends on it.
+		if e := certificate.NewQuadratic(ctx, r.net, r.diagonalMatrix(a.Equilibrium)).Prove(ctx, a.Equilibrium); e != nil && r.byTube(ctx, a, i, e) > e.Radius {
+			return
+		}
+	}
 	if (core == nil || len(r.box) <= maxSkewed && thorough && !math.IsInf(core.Radius, 0)) && shape() != nil {
 		if e := certificate.NewQuadratic(ctx, r.net, shape()).Prove(ctx, a.Equilibrium); e != nil {
 			a.add(quadraticSet(e.Centre, e.P, e.Level, e.Radius), true)
@@ -136,14 +158,19 @@ func (r *regions) bySectors(ctx context.Context, a *Attraction, i int, shape fun
 			}
 		}
 	}
-	if core == nil {
-		return
+	if core != nil {
+		r.byTube(ctx, a, i, core)
 	}
+}
+
+// byTube adds the largest ball whose runs it proves to reach a core, and returns its radius.
+func (r *regions) byTube(ctx context.Context, a *Attraction, i int, core *certificate.Ellipsoid) float64 {
 	radius := core.Radius
 	if r.cores[i] = core; r.tubes != nil && !math.IsInf(radius, 0) {
 		radius = r.tubes.Radius(ctx, core)
 	}
 	a.add(r.ball(radius), len(r.box) > MaxStates && core.P == nil || math.IsInf(radius, 0))
+	return radius
 }
 
 func quadraticSet(centre []float64, p *mat.SymDense, level, radius float64) sublevelSet {

@@ -107,6 +107,23 @@ func TestPatternsSurviveTheirWorstFlips(t *testing.T) {
 	}
 }
 
+// One steep neuron rests near its threshold and drives all others, so that distance itself is no Lyapunov function.
+func TestASteepMemoryHasABallAroundANeuronNearThreshold(t *testing.T) {
+	const n = maxSkewed + 10
+	sys := parsed(t, `
+parameters: {n: 210, first: arange(n) == 0, W: "(1 - first)[:, None]*(ones(n, n)/n + first/50)"}
+equations: {v': -v + W @ tanh(30*v) + first/500}
+initial: {v: 1 - first}`)
+	a, err := AttractionOf(t.Context(), sys, sys.Initial())
+	if err != nil || a.Radius < 1 || a.Radius > a.EscapeDistance {
+		t.Fatalf("the radius is %v and the escape at %v (%v)", a.Radius, a.EscapeDistance, err)
+	}
+	worst := floats.AddScaledTo(make([]float64, n), a.Equilibrium, -0.9999*a.Radius, unit(a.Equilibrium))
+	if !reaches(t, sys, worst, a.Equilibrium) {
+		t.Errorf("a start at %v does not return", a.Radius)
+	}
+}
+
 func TestTypedEquationsGetHopfieldsEnergy(t *testing.T) {
 	const parameters = "parameters: {A: \"normal(3, 3)\", W: A + A.T, C: [1, 2, 5], I: [0.1, 0, -0.3], gain: [2, 2, 3]}\n"
 	for activation, phi := range map[string]string{"tanh": "tanh(gain*v)", "logistic": "sigmoid(gain*v)", "relu": "relu(gain*v)", "piecewise": "clip(gain*v + 1/2, 0, 1)", "arctan": "atan(pi/2*gain*v)*2/pi"} {

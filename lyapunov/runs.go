@@ -33,6 +33,7 @@ type simulator struct {
 	angles     []float64
 	scale      []float64 // of each element
 	cost       float64   // of one evaluation of the rates
+	spent      float64   // on escapes
 	rests      []*equilibrium.Point
 }
 
@@ -51,6 +52,14 @@ func newSimulator(sys *model.System, scale []float64) (r *simulator, err error) 
 	r.integrator.MaxSteps = int(min(max(runOperations/evaluationsInStep/r.cost, fewestSteps), mostSteps))
 	r.field, err = field.New(sys.Undelayed())
 	return r, err
+}
+
+// lastRunCost estimates the operations of the integrator's run. A factorisation of the stiff method takes a few
+// evaluations for each state, and so is cheap if the states are loosely coupled.
+func (r *simulator) lastRunCost() float64 {
+	const overhead, perState = 1e5, 3
+	counts := r.integrator.Counts(0)
+	return overhead + r.cost*float64(counts.Evaluations+perState*len(r.scale)*counts.Jacobians)
 }
 
 // worthProbing reports whether to make run i. One that does not come to rest is costly, so few of those are made.

@@ -53,13 +53,12 @@ func TestKnapsacksBoundEveryChoiceClosely(t *testing.T) {
 	const n, budget = 8, 3
 	rng := rand.New(rand.NewPCG(2, 2))
 	for range 20 {
-		weights, s, gains := mat.NewDense(n, n, nil), make(synapses, n), [2][n]float64{}
+		weights, gains := mat.NewDense(n, n, nil), [2][n]float64{}
 		for k := range n * n {
 			weights.Set(k/n, k%n, rng.NormFloat64()*1e5)
-			s.connect(k/n, k%n, interval.Point(weights.At(k/n, k%n)))
 			gains[k%2][k/n] = rng.Float64() * 1e-3
 		}
-		drives := newKnapsacks(s, func(dst []offer, side, j int) []offer {
+		drives := newKnapsacks(newSynapses(n, interval.Exact(weights).At), 0, func(dst []offer, side, j int) []offer {
 			return append(dst, offer{0, 0}, offer{gains[side][j], 1.0 / budget})
 		}).bound()
 		for i := range n {

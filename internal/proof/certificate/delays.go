@@ -84,7 +84,7 @@ type lipschitz struct {
 }
 
 func newLipschitz(net *network.Network, withoutDiagonal bool) (l lipschitz, err error) {
-	for _, sector := range Sectors(net) {
+	for _, sector := range net.Sectors() {
 		if !sector.Bounded() {
 			return l, errUnbounded
 		}

@@ -43,7 +43,8 @@ type Quadratic struct {
 
 	lastSize float64 // the equilibria of a network are often alike
 
-	symmetricA, b, bT, c, cT krylov.Operator
+	bT                *mat.Dense // the transpose of P B
+	symmetricA, c, cT krylov.Operator
 }
 
 // NewQuadratic prepares the proofs for a matrix P, or for balls if P is nil. It returns nil if it cannot bound P.
@@ -64,16 +65,17 @@ func NewQuadratic(ctx context.Context, net *network.Network, p *mat.SymDense) *Q
 		}
 		q.spread = interval.Sqrt(trace).Hi
 	}
+	q.bT = mat.DenseCopyOf(q.pb.Mid.T())
 	for i := range m {
 		var square interval.Interval
 		for k := range n {
 			square = interval.Add(square, interval.Mul(dual.At(i, k), net.C.At(i, k)))
 		}
-		q.extents, q.drives = append(q.extents, interval.Sqrt(square).Hi), append(q.drives, mat.Norm(q.pb.Mid.ColView(i), 2))
+		q.extents, q.drives = append(q.extents, interval.Sqrt(square).Hi), append(q.drives, krylov.Length(q.bT.RawRowView(i)))
 	}
 	var sum mat.Dense
 	sum.Add(q.pa.Mid, q.pa.Mid.T())
-	q.symmetricA, q.b, q.bT, q.c, q.cT = operator(&sum), operator(q.pb.Mid), operator(q.pb.Mid.T()), operator(net.C.Mid), operator(net.C.Mid.T())
+	q.symmetricA, q.c, q.cT = operator(&sum), operator(net.C.Mid), operator(net.C.Mid.T())
 	return q
 }
 
@@ -175,23 +177,28 @@ func (e inequality) penalty(i int) float64 {
 	return interval.Div(interval.Square(interval.Point(e.halves[i])), interval.Point(e.multipliers[i])).Hi
 }
 
-// form returns the product with the matrix of the inequality.
+// form returns the product with the matrix of the inequality. It leaves out the drives of units so saturated that they
+// add less than the decay, all together.
 func (s *sectorSearch) form(e inequality) krylov.Operator {
 	n, m := s.net.B.Dims()
-	inputs, drives, part, penalties := make([]float64, m), make([]float64, m), make([]float64, n), make([]float64, m)
-	for i := range penalties {
+	inputs, weighted, part, penalties := make([]float64, m), make([]float64, m), make([]float64, n), make([]float64, m)
+	var active []int
+	for i, drive := range s.drives {
 		penalties[i] = e.penalty(i)
+		if size := penalties[i]*drive*drive + 2*math.Abs(e.middles[i])*drive*s.extents[i]*s.largest; !(size*float64(m) < s.decay) {
+			active = append(active, i)
+		}
 	}
 	return func(dst, z []float64) {
-		s.c(inputs, z)
-		s.bT(drives, z)
-		for i, u := range inputs {
-			inputs[i], drives[i] = e.middles[i]*drives[i]+e.multipliers[i]*u, e.middles[i]*u+penalties[i]*drives[i]
-		}
 		s.symmetricA(dst, z)
-		s.b(part, drives)
-		floats.Add(dst, part)
-		s.cT(part, inputs)
+		s.c(inputs, z)
+		floats.MulTo(weighted, e.multipliers, inputs)
+		for _, i := range active {
+			drive := floats.Dot(s.bT.RawRowView(i), z)
+			floats.AddScaled(dst, e.middles[i]*inputs[i]+penalties[i]*drive, s.bT.RawRowView(i))
+			weighted[i] += e.middles[i] * drive
+		}
+		s.cT(part, weighted)
 		floats.Add(dst, part)
 	}
 }
@@ -222,7 +229,7 @@ func (s *sectorSearch) search(ctx context.Context, size float64) *inequality {
 func (s *sectorSearch) fitFactor(ctx context.Context, e inequality, shape []float64, factor *float64) bool {
 	const maxTrials = 5
 	n, m := s.net.B.Dims()
-	inputs, drives := make([]float64, m), make([]float64, m)
+	inputs := make([]float64, m)
 	low, high := 0.0, math.Inf(1) // bracket the best factor
 	for range maxTrials {
 		for i, x := range shape {
@@ -233,10 +240,10 @@ func (s *sectorSearch) fitFactor(ctx context.Context, e inequality, shape []floa
 			return rate < 0
 		}
 		s.c(inputs, z)
-		s.bT(drives, z)
 		var falling, rising float64
 		for i := range m {
-			falling += e.penalty(i) * drives[i] * drives[i]
+			drive := floats.Dot(s.bT.RawRowView(i), z)
+			falling += e.penalty(i) * drive * drive
 			rising += e.multipliers[i] * inputs[i] * inputs[i]
 		}
 		if gain := math.Pow(math.Sqrt(falling)-math.Sqrt(rising), 2); !(gain > rate) {

@@ -33,7 +33,7 @@ var (
 
 // ProveGlobal returns the verified function with the largest margin that it finds, or says why it finds none at any gain.
 func ProveGlobal(ctx context.Context, net *network.Network) (g *Global, err error) {
-	sectors := Sectors(net)
+	sectors := net.Sectors()
 	if !sectors.Bounded() {
 		return nil, errUnbounded
 	}
@@ -47,18 +47,6 @@ func ProveGlobal(ctx context.Context, net *network.Network) (g *Global, err erro
 		return nil, errNoGain
 	}
 	return g, nil
-}
-
-// Sectors returns for each unit an interval that holds 0 and all its secant slopes.
-func Sectors(net *network.Network) interval.Box {
-	sectors, known := make(interval.Box, len(net.Phi)), map[*network.Activation]interval.Interval{}
-	for i, phi := range net.Phi {
-		if _, ok := known[phi]; !ok {
-			known[phi] = phi.Sector()
-		}
-		sectors[i] = known[phi]
-	}
-	return sectors
 }
 
 // backOff returns the first certificate that verifies as the estimate of a search is lowered, or nil. It never steps

@@ -1,8 +1,10 @@
 package certificate
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -16,22 +18,35 @@ const (
 func binAbove(x float64) int   { return int(math.Ceil(binsPerOctave * math.Log2(roundUp*x))) }
 func binValue(bin int) float64 { return math.Exp2(float64(bin) / binsPerOctave) }
 
-// synapses lists the weights out of each neuron.
-type synapses [][]synapse
-
-type synapse struct {
-	size    float64
-	target  int32
-	bin     int16 // above the size
-	reverse uint8 // 1 if a rise of the source lowers the target
+// synapses lists the weights out of each neuron, the largest first.
+type synapses struct {
+	out     [][]synapse
+	sums    []float64 // of the sizes of those into each neuron
+	largest float64
 }
 
-func (s synapses) connect(target, source int, weight interval.Interval) {
-	for reverse, size := range [2]float64{weight.Hi, -weight.Lo} {
-		if size > 0 {
-			s[source] = append(s[source], synapse{size, int32(target), int16(binAbove(size)), uint8(reverse)})
+// A port is twice the number of a neuron, plus one of its sides.
+type synapse struct {
+	size float64
+	port int32 // that a rise of the source drives
+	bin  int32 // above the size
+}
+
+func newSynapses(n int, weight func(target, source int) interval.Interval) synapses {
+	s := synapses{out: make([][]synapse, n), sums: make([]float64, n), largest: interval.Underflow}
+	for source := range n {
+		for target := range n {
+			w := weight(target, source)
+			for side, size := range [2]float64{w.Hi, -w.Lo} {
+				if size > 0 {
+					s.out[source] = append(s.out[source], synapse{size, int32(2*target + side), int32(binAbove(size))})
+					s.sums[target], s.largest = s.sums[target]+size, max(s.largest, size)
+				}
+			}
 		}
+		slices.SortFunc(s.out[source], func(a, b synapse) int { return cmp.Compare(b.bin, a.bin) })
 	}
+	return s
 }
 
 // An offer is a change in a neuron's output, and the share of a common budget that it costs.
@@ -45,35 +60,29 @@ type offer struct{ gain, cost float64 }
 // is an upper bound. So the prices need only be good guesses, and they follow the offers as those change.
 type knapsacks struct {
 	synapses synapses
+	free     float64 // a gain that every neuron has beside its offer
 	offers   func(dst []offer, side, neuron int) []offer
 
-	prices    [2][]int           // bins, for each side and neuron
+	prices    []int32            // bins, for each port
 	lowest    int                // the bin of the first price per weight in the tables
 	perWeight [priceBins]float64 // those prices. The first stands for all lower ones, so it is 0
 	scratch   []offer
 }
 
-func newKnapsacks(s synapses, offers func(dst []offer, side, neuron int) []offer) *knapsacks {
-	k := &knapsacks{synapses: s, offers: offers}
-	gain, weight := interval.Underflow, interval.Underflow
-	for j, out := range s {
-		for side := range k.prices {
-			k.scratch = offers(k.scratch[:0], side, j)
-			gain = max(gain, k.scratch[len(k.scratch)-1].gain)
-		}
-		for _, synapse := range out {
-			weight = max(weight, synapse.size)
-		}
+func newKnapsacks(s synapses, free float64, offers func(dst []offer, side, neuron int) []offer) *knapsacks {
+	k := &knapsacks{synapses: s, free: free, offers: offers}
+	gain, ports := interval.Underflow, 2*len(s.out)
+	for port := range ports {
+		k.scratch = offers(k.scratch[:0], port%2, port/2)
+		gain = max(gain, k.scratch[len(k.scratch)-1].gain)
 	}
 	k.lowest = binAbove(min(gain, 1/interval.Underflow)) - priceBins/2
 	for bin := 1; bin < priceBins; bin++ {
 		k.perWeight[bin] = binValue(k.lowest + bin)
 	}
-	for side := range k.prices {
-		k.prices[side] = slices.Repeat([]int{binAbove(weight) + k.lowest + priceBins/2}, len(s))
-	}
+	k.prices = slices.Repeat([]int32{int32(binAbove(s.largest) + k.lowest + priceBins/2)}, ports)
 	for stride := priceBins / 4; stride > 2; stride = (stride + 1) / 2 {
-		k.solve(stride) // a bisection
+		k.solve(int32(stride)) // a bisection
 	}
 	return k
 }
@@ -82,44 +91,56 @@ func newKnapsacks(s synapses, offers func(dst []offer, side, neuron int) []offer
 func (k *knapsacks) bound() [2][]float64 { return k.solve(1) }
 
 // solve evaluates the duals, and then moves each price by a stride toward that at which the whole budget is spent.
-func (k *knapsacks) solve(stride int) (drives [2][]float64) {
-	totals := make([][2]offer, len(k.synapses))
-	var tables [2][priceBins]offer
-	for j, out := range k.synapses {
-		k.tabulate(&tables[up], up, j)
-		k.tabulate(&tables[down], down, j)
-		for _, s := range out {
-			total, shift := &totals[s.target], int(s.bin)+k.lowest
-			rise := tables[s.reverse&1][min(max(k.prices[up][s.target]-shift, 0), priceBins-1)]
-			fall := tables[^s.reverse&1][min(max(k.prices[down][s.target]-shift, 0), priceBins-1)]
-			total[up] = offer{total[up].gain + s.size*rise.gain, total[up].cost + rise.cost}
-			total[down] = offer{total[down].gain + s.size*fall.gain, total[down].cost + fall.cost}
+func (k *knapsacks) solve(stride int32) (drives [2][]float64) {
+	totals := make([]offer, len(k.prices))
+	var table [priceBins]offer
+	cheapest, greatest := slices.Min(k.prices), 0.0
+	for source := range totals {
+		side, neuron := source%2, source/2
+		k.scratch = k.offers(k.scratch[:0], side, neuron)
+		hull, out := upperHull(k.scratch), k.synapses.out[neuron]
+		if hull[len(hull)-1].gain == 0 {
+			continue
 		}
+		greatest = max(greatest, hull[len(hull)-1].gain)
+		k.tabulate(&table, hull)
+		if tooDear := slices.Index(table[:], offer{}); tooDear >= 0 { // so weak synapses buy nothing
+			out = out[:sort.Search(len(out), func(i int) bool { return int(cheapest-out[i].bin)-k.lowest >= tooDear })]
+		}
+		k.spread(totals, &table, out, int32(side))
 	}
-	for side, prices := range k.prices {
-		for i, total := range totals {
-			drives[side] = append(drives[side], roundUp*(total[side].gain+binValue(prices[i])))
-			if total[side].cost > 1 {
-				prices[i] += stride
-			} else {
-				prices[i] -= stride
-			}
+	free := k.free + (roundUp-1)*greatest // for rounding in the hulls and the tables
+	for port, total := range totals {
+		gain := total.gain + free*k.synapses.sums[port/2]
+		drives[port%2] = append(drives[port%2], roundUp*(gain+binValue(int(k.prices[port]))))
+		if total.cost > 1 {
+			k.prices[port] += stride
+		} else {
+			k.prices[port] -= stride
 		}
 	}
 	return drives
 }
 
-// tabulate finds a neuron's best offer at each price per weight, with its gain net of that price.
-func (k *knapsacks) tabulate(table *[priceBins]offer, side, neuron int) {
-	k.scratch = k.offers(k.scratch[:0], side, neuron)
-	hull := upperHull(k.scratch)
+// spread adds a neuron's best offer on one side to the total of each port that it drives.
+func (k *knapsacks) spread(totals []offer, table *[priceBins]offer, out []synapse, side int32) {
+	prices, lowest := k.prices[:len(totals)], int32(k.lowest)
+	for _, s := range out {
+		port := s.port ^ side
+		best := &table[min(max(prices[port]-s.bin-lowest, 0), priceBins-1)]
+		totals[port].gain += s.size * best.gain
+		totals[port].cost += best.cost
+	}
+}
+
+// tabulate finds the best offer at each price per weight, with its gain net of that price.
+func (k *knapsacks) tabulate(table *[priceBins]offer, hull []offer) {
 	best := len(hull) - 1
-	slack := (roundUp - 1) * hull[best].gain // for rounding, here and in the hull
 	for bin, price := range k.perWeight {
 		for best > 0 && hull[best].gain-hull[best-1].gain <= price*(hull[best].cost-hull[best-1].cost) {
 			best--
 		}
-		table[bin] = offer{hull[best].gain - price*hull[best].cost + slack, hull[best].cost}
+		table[bin] = offer{hull[best].gain - price*hull[best].cost, hull[best].cost}
 	}
 }
 

@@ -1,6 +1,7 @@
 package certificate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -30,7 +31,8 @@ type Tubes struct {
 	decays   []float64 // lower bounds on D
 	synapses synapses
 
-	lastFactor float64 // the equilibria of a network are often alike
+	last       *tube   // whose tables serve again for the same target
+	lastRadius float64 // the equilibria of a network are often alike
 	lastFlips  int
 }
 
@@ -40,16 +42,16 @@ func NewTubes(net *network.Network) *Tubes {
 	if net.Form != network.Voltage || m != n {
 		return nil
 	}
-	t := &Tubes{net: net, synapses: make(synapses, n)}
-	for j, sector := range Sectors(net) {
+	t, sectors := &Tubes{net: net}, net.Sectors()
+	for j, sector := range sectors {
 		if !sector.Bounded() || sector.Lo < 0 && sector.Hi > 0 {
 			return nil
 		}
 		t.decays = append(t.decays, -net.A.At(j, j).Hi)
-		for i := range n {
-			t.synapses.connect(i, j, interval.Scale(math.Copysign(1, sector.Lo+sector.Hi), net.B.At(i, j)))
-		}
 	}
+	t.synapses = newSynapses(n, func(i, j int) interval.Interval {
+		return interval.Scale(math.Copysign(1, sectors[j].Lo+sectors[j].Hi), net.B.At(i, j))
+	})
 	return t
 }
 
@@ -58,10 +60,13 @@ const tubeTolerance = 0.03 // of the search for the largest set
 // Radius returns that of the largest ball about the target's centre whose runs it proves to reach the target.
 func (t *Tubes) Radius(ctx context.Context, target *Ellipsoid) float64 {
 	r := t.toward(target)
-	t.lastFactor = largestPassing(ctx, t.lastFactor, tubeTolerance, func(factor float64) bool {
-		return factor <= 1 || r.reaches(ctx, starts{centre: target.Centre, radius: factor * target.Radius})
+	radius := largestPassing(ctx, cmp.Or(t.lastRadius, target.Radius), tubeTolerance, func(radius float64) bool {
+		return radius <= target.Radius || r.reaches(ctx, starts{centre: target.Centre, radius: radius})
 	})
-	return max(t.lastFactor, 1) * target.Radius
+	if radius > target.Radius {
+		t.lastRadius = radius
+	}
+	return max(radius, target.Radius)
 }
 
 // Flips returns the most elements of a cue whose signs may be flipped, whichever they are, so that the run is still
@@ -97,7 +102,9 @@ type tube struct {
 	*Tubes
 	target *Ellipsoid
 	grid   []float64 // displacements are rounded up to these
-	// swings[side][j][k] bounds the change in the output of neuron j when it is displaced by grid[k] or less, and
+	// Every output may change by this much, which is too little to matter. Saturated neurons then need no work.
+	free float64
+	// swings[side][j][k] bounds any further change in the output of neuron j when it is displaced by grid[k] or less, and
 	// limits[side][j] bounds it for any displacement.
 	swings [2][][]float64
 	limits [2][]float64
@@ -111,11 +118,17 @@ type tube struct {
 func (t *Tubes) toward(target *Ellipsoid) *tube {
 	// The grid is fine enough near 0 for a box of a few steps to fit in the target, and then grows geometrically.
 	const stepsInTarget, growth, points = 32, 1.01, 1500
+	if t.last != nil && t.last.target == target {
+		return t.last
+	}
 	n := len(t.decays)
 	r := &tube{Tubes: t, target: target, grid: make([]float64, points)}
+	t.last = r
 	for k := 1; k < points; k++ {
 		r.grid[k] = growth*r.grid[k-1] + target.Radius/(stepsInTarget*math.Sqrt(float64(n)))
 	}
+	const negligible = 0.01 // of the first step of the grid
+	r.free = negligible * r.grid[1] * floats.Min(t.decays) / cmp.Or(floats.Max(t.synapses.sums), 1)
 	for side := range r.swings {
 		r.swings[side], r.bounds[side], r.rooms[side] = make([][]float64, n), make([]float64, n), make([]int, n)
 		for j := range n {
@@ -135,7 +148,7 @@ func (r *tube) outputChange(side, j int, displacement float64) float64 {
 	rest := interval.Around(r.target.Centre[j], r.target.Error)
 	moved := interval.Add(rest, interval.Point(sign(side)*displacement))
 	if change := interval.Sub(r.net.Phi[j].Value(moved), r.net.Phi[j].Value(rest)); change.Bounded() {
-		return change.Mag()
+		return max(change.Mag()-r.free, 0)
 	}
 	return math.Inf(1)
 }
@@ -172,7 +185,7 @@ func (r *tube) reaches(ctx context.Context, s starts) bool {
 	if !r.makeRoom(drives, 0) {
 		return false
 	}
-	first, knapsacks := r.width(), newKnapsacks(r.synapses, r.offers)
+	first, knapsacks := r.width(), newKnapsacks(r.synapses, r.free, r.offers)
 	drives = knapsacks.bound()
 	for i, time, before := 0, 0.0, first; i < maxSteps && ctx.Err() == nil; i++ {
 		width := r.width()
@@ -241,6 +254,9 @@ func (r *tube) advance(drives [2][]float64, step float64) float64 {
 
 // offers appends all that the box and the starts can do to the output of neuron j on one side, by rising cost.
 func (r *tube) offers(dst []offer, side, j int) []offer {
+	if r.limits[side][j] == 0 {
+		return append(dst, offer{})
+	}
 	room, size := r.rooms[side][j], r.remaining*r.radius
 	if r.flips > 0 {
 		size = r.remaining * max(-2*sign(side)*r.centre[j], 0)
@@ -248,11 +264,14 @@ func (r *tube) offers(dst []offer, side, j int) []offer {
 	swing := r.swing(side, j, r.above(r.grid[room]+size))
 	dst = append(dst, offer{swing[min(room, len(swing)-1)], 0})
 	switch {
-	case size == 0:
+	case size == 0 || swing[len(swing)-1] == 0:
 	case r.flips > 0:
 		dst = append(dst, offer{swing[len(swing)-1], 1 / float64(r.flips)})
 	default:
 		for k := room + 1; k < len(swing); k++ {
+			if swing[k] == 0 {
+				continue
+			}
 			share := (r.grid[k-1] - r.grid[room]) / (roundUp * size) // the least that leads past point k - 1
 			dst = append(dst, offer{swing[k], share * share})
 		}

@@ -16,9 +16,10 @@ type Activation struct {
 	Graph   *enclose.Graph
 	Formula *expr.Node
 
-	tape       *enclose.Tape  // the value; the slope
-	tails      *enclose.Tails // the same
-	continuous bool           // wherever it is defined
+	tape       *enclose.Tape      // the value; the slope
+	tails      *enclose.Tails     // the same
+	continuous bool               // wherever it is defined
+	sector     *interval.Interval // once it is known
 	argument   [1]interval.Interval
 }
 
@@ -119,6 +120,13 @@ func (phi *Activation) Slopes(u interval.Interval) interval.Interval {
 
 // Sector returns an interval that holds 0 and all secant slopes.
 func (phi *Activation) Sector() interval.Interval {
+	if phi.sector == nil {
+		phi.sector = new(phi.findSector())
+	}
+	return *phi.sector
+}
+
+func (phi *Activation) findSector() interval.Interval {
 	slopes := phi.Slopes(interval.Entire())
 	if slopes.Bounded() && slopes.Lo < 0 && slopes.Hi > 0 && phi.repeatsArgument() {
 		signs := phi.signsOfSlope()
@@ -201,6 +209,10 @@ func (phi *Activation) Secants(about, u interval.Interval) interval.Interval {
 	if !u.Bounded() {
 		return phi.Slopes(u)
 	}
+	const negligible = 1e-7 // of the steepest slope, as the change in that of a saturated unit is
+	if _, slopes := phi.Enclose(u); phi.Sector().Bounded() && slopes.Width() <= negligible*phi.Sector().Mag() {
+		return slopes
+	}
 	centre, all := phi.Value(about), interval.Interval{Lo: math.NaN(), Hi: math.NaN()}
 	for _, side := range [][2]float64{{about.Lo, u.Lo}, {about.Hi, u.Hi}} {
 		// The secant to a point of a piece is a weighted mean of the secant to its start and of slopes within it.
@@ -220,7 +232,8 @@ func (phi *Activation) Secants(about, u interval.Interval) interval.Interval {
 			share := interval.Intersect(interval.Div(interval.Sub(interval.Point(end), interval.Point(start)), reach), interval.New(0, 1))
 			mean := interval.Hull(secant, slopes)
 			if share.Defined() && slopes.Bounded() && secant.Bounded() {
-				mean = interval.Add(interval.Mul(secant, interval.Sub(interval.Point(1), share)), interval.Mul(slopes, share))
+				weighted := interval.Add(interval.Mul(secant, interval.Sub(interval.Point(1), share)), interval.Mul(slopes, share))
+				mean = interval.Intersect(mean, weighted) // which is the wider if the piece is as narrow as about
 			}
 			all = interval.Hull(all, interval.Hull(secant, mean))
 			if quotient := interval.Div(interval.Sub(phi.Value(interval.Point(end)), centre), reach); quotient.Defined() {

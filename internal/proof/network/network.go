@@ -127,6 +127,15 @@ func (net *Network) sortUnits() {
 	net.C.Rad.PermuteRows(order, false)
 }
 
+// Sectors returns for each unit an interval that holds 0 and all its secant slopes.
+func (net *Network) Sectors() interval.Box {
+	sectors := make(interval.Box, len(net.Phi))
+	for i, phi := range net.Phi {
+		sectors[i] = phi.Sector()
+	}
+	return sectors
+}
+
 // Loop describes the equilibria of a network by the arguments u = C x of its units. They are the solutions of
 // u = Gain phi(u) + Bias, and lie at x = ToState phi(u) + Offset.
 type Loop struct {

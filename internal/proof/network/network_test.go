@@ -166,6 +166,14 @@ func TestSecantsAndRangesHoldSamplesClosely(t *testing.T) {
 	}
 }
 
+func TestSecantsAreNoWiderThanSlopes(t *testing.T) {
+	phi, about := recognise(t, build(t, "", "v': tanh(30*v)", "")).Phi[0], interval.New(0.01, 0.01+1e-5)
+	u := interval.New(about.Lo-1e-7, about.Hi+1e-7)
+	if _, slopes := phi.Enclose(u); phi.Secants(about, u).Width() > 1.01*slopes.Width() {
+		t.Errorf("the secants are %v, and the slopes %v", phi.Secants(about, u), slopes)
+	}
+}
+
 func TestTailsHoldSamples(t *testing.T) {
 	for formula, bounded := range map[string]bool{
 		"u/(1 + abs(u))": true, "(2*u - 7)/sqrt(3 + u^2)": true, "(exp(u) - exp(-u))/(exp(u) + exp(-u))": true,
