@@ -47,20 +47,16 @@ func (b *batch) runOf(stream int) int {
 func (b *batch) row(run int) []float64 { return b.rows[(run-b.first)*b.width:][:b.width] }
 
 func (b *batch) run(ctx context.Context, count int) error {
+	if b.skipsRests() {
+		return b.runSingly(ctx, count)
+	}
 	if b.firstPass != nil {
 		if err := b.findLevels(ctx, count); err != nil {
 			return err
 		}
 	}
 	job := b.job(count, b.measures.sys)
-	job.Done = b.record
-	if report := chunks.Reporter(ctx); report != nil {
-		told := 0.0
-		job.Progress = func(share float64) {
-			report((share - told) * float64(count))
-			told = share
-		}
-	}
+	job.Done, job.Progress = b.record, progressOf(ctx, count)
 	job.OnWarning = func(warning string) { b.diagnostics.warn(warning) }
 	if slices.ContainsFunc(b.measures.listeners, func(l listener) bool { return l.records }) {
 		b.trains = make([]trains, count)
@@ -70,6 +66,18 @@ func (b *batch) run(ctx context.Context, count int) error {
 		}
 	}
 	return b.ensemble.Run(ctx, job)
+}
+
+// progressOf returns what is told the share of some runs that is done, or nil if nobody asks.
+func progressOf(ctx context.Context, runs int) func(share float64) {
+	report, told := chunks.Reporter(ctx), 0.0
+	if report == nil {
+		return nil
+	}
+	return func(share float64) {
+		report((share - told) * float64(runs))
+		told = share
+	}
 }
 
 // job gives the members their starts and inputs, for a system that extends the variant's.

@@ -30,11 +30,7 @@ func (p *Plan) checkRun(ctx context.Context, run int) (warnings []string, err er
 			return nil, err
 		}
 	}
-	options := &ode.Options{CheckStep: true, From: ode.Start{Run: run, Inputs: make([]float64, len(v.defaults))}}
-	v.inputsOf(run, options.From.Inputs)
-	if p.study.Starts != nil {
-		options.From.State = p.study.Starts.RawRowView(p.start.level(run))
-	}
+	options := &ode.Options{CheckStep: true, From: v.startOf(run, run)}
 	options.OnWarning = func(warning string) {
 		if p.runs > 1 {
 			warning = p.name(run) + ": " + warning

@@ -302,3 +302,12 @@ func TestStatusesKeepTheirStoredNumbersAndWords(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestSkippedRestsChangeNoResult(t *testing.T) {
+	const network = "model: art\nparameters: {patterns: 'uniform(6, 9) > 0.5'}\n"
+	study := sweep.Study{Vary: axes{{Name: "seed", Values: []float64{1, 2}}, {Name: "vigilance", Values: []float64{0.3, 0.6, 0.9}}}, Measures: measures{{Kind: sweep.Final, Of: "committed"}}}
+	skipped, integrated := run(t, network, study), run(t, network+"options: {rest: integrate}", study)
+	if gap := floats.Distance(skipped.RawMatrix().Data, integrated.RawMatrix().Data, math.Inf(1)); !(gap < 1e-5) {
+		t.Errorf("the tables differ by %g", gap)
+	}
+}

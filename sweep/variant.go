@@ -67,6 +67,16 @@ func (v *variant) inputsOf(run int, values []float64) {
 	}
 }
 
+// startOf returns the start of a run that is made alone, with the noise of a stream.
+func (v *variant) startOf(run, stream int) ode.Start {
+	from := ode.Start{Run: stream, Inputs: make([]float64, len(v.defaults))}
+	v.inputsOf(run, from.Inputs)
+	if v.study.Starts != nil {
+		from.State = v.study.Starts.RawRowView(v.start.level(run))
+	}
+	return from
+}
+
 func (v *variant) compile() (err error) {
 	if err := v.placeStates(); err != nil {
 		return err

@@ -61,6 +61,9 @@ func Observe(system *model.System, options *ode.Options) *Observer {
 	return o
 }
 
+// SkipRests sets the options of a run as [Observe] does, for a caller such as a sweep that wants only its end.
+func (Family) SkipRests(system *model.System, options *ode.Options) { Observe(system, options) }
+
 // part returns one state's elements of a flat state.
 func (o *Observer) part(x []float64, name string) []float64 {
 	for _, state := range o.system.States {
