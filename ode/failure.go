@@ -67,6 +67,8 @@ func (in *Integrator) failure(i int) *Failure {
 	case drive.Undefined, drive.PileUp:
 		event := in.sys.Events[l.Event]
 		f.Name = model.Label(event.Name, event.When.Shape, l.Element)
+	case drive.Runaway:
+		f.Name = in.sys.Label(floats.MaxIdx(graph.Map(x, math.Abs)))
 	case drive.NoStep:
 		f = in.diagnose(i, x)
 	default:
@@ -86,6 +88,8 @@ var failures = map[drive.Status]Failure{
 	drive.Chatter: {Cause: NoProgress, format: "the run makes no progress, as %s chatters across a discontinuity at t = %.9g; " +
 		"make the jump smooth, as with tanh, or give a fixed dt"},
 	drive.Exhausted: {Cause: NoProgress, format: "the run has used up its steps, which %s keeps short, at t = %.9g"},
+	drive.Runaway: {Cause: BlowUp, format: "the run blows up: %s is the largest state at t = %.9g, and the steps have long been shrinking so fast " +
+		"that the end is out of reach; check the signs in the equations, end the run sooner, or give a fixed dt"},
 	drive.Crawl: {Cause: NoProgress, format: "the run makes no progress, as %s keeps the steps too short at t = %.9g ever to reach the end; " +
 		"leave the method out if the system is stiff, or shorten the time"},
 }

@@ -48,6 +48,24 @@ func TestFailuresNameTheStateAndTheTime(t *testing.T) {
 	}
 }
 
+func TestOnlyASteadyQuickeningOutOfReachFails(t *testing.T) {
+	const lorenz = "equations: {x': -20*(y - x), y': x*(100 - z) - y, z': x*y - 8/3*z}|initial: {x: 1, y: 1, z: 1}|"
+	const spinning = "initial: {a: 1, x: 1}|equations:|  x': a*y|  y': -a*x|"
+	for text, fails := range map[string]bool{
+		lorenz + "time: 5":                        true,
+		"equations: {x': sin(exp(t))}|time: 50":   true,
+		spinning + "  a': a|time: 13":             false,
+		spinning + "  a': a*(1 - a/1e4)|time: 40": false,
+		spinning + "  a': 1|time: 1000":           false,
+		"time: 15|equations:|  x': sin(exp(t))":   false,
+	} {
+		_, err := Solve(t.Context(), system(text), nil)
+		if failure, ok := errors.AsType[*Failure](err); fails != (err != nil) || fails && (!ok || failure.Cause != BlowUp) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestAGuardedComparisonIsNoFault(t *testing.T) {
 	for text, want := range map[string]float64{
 		"equations: {x': y > 0 and sqrt(y) > 0.5, y': -1}|initial: {y: 1}|time: 3":                                      0.75,

@@ -27,13 +27,14 @@ type health struct {
 	chatters         int     // checkups in a row that found chatter
 	loosened         bool
 	patience         float64 // see [kernel.Controller]
+	growth           growth
 	waited           float64 // the patience that the last change to implicit steps took
 }
 
 // startController readies a lane for its first adaptive step.
 func (d *Driver) startController(i int) {
 	l, c := &d.Lanes[i], d.p.Controller
-	l.health = health{since: l.T, longSince: l.T, checkup: checkupEvery, patience: firstPatience}
+	l.health = health{since: l.T, longSince: l.T, growth: growth{t: l.T}, checkup: checkupEvery, patience: firstPatience}
 	d.put(c.H, i, cmp.Or(d.p.Dt, 1e-3*(l.target-l.T), 1e-6))
 	d.put(c.Peak, i, 0)
 	d.put(c.Looseness, i, d.Looseness)
@@ -91,6 +92,8 @@ func (d *Driver) checkup(i int, l *Lane) {
 		d.Retire(i, Chatter)
 	case d.MaxSteps > 0 && h.checkup >= d.MaxSteps:
 		d.Retire(i, Exhausted)
+	case h.checkup&(h.checkup-1) == 0 && h.growth.runsAway(h.checkup, l.T, l.target, peak):
+		d.Retire(i, Runaway)
 	case h.checkup%stallEvery != 0:
 	case (l.target-l.T)/(l.T-h.longSince)*stallEvery > hopeless:
 		d.Retire(i, Crawl)
@@ -98,6 +101,33 @@ func (d *Driver) checkup(i int, l *Lane) {
 		h.longSince = l.T
 	}
 	h.since, h.checkup = l.T, h.checkup+checkupEvery
+}
+
+// growth is what a run had reached when its count of steps last doubled. If the motion quickens exponentially, as in the
+// Lorenz system with a negative sigma, nothing overflows and no step vanishes: each doubling just gains the same time.
+type growth struct {
+	t, gained, peak float64
+	// The doublings in a row that gained no more time than the one before, and those of them in which the state grew.
+	quickening, growing int
+}
+
+// runsAway notes a doubling, and reports whether the quickening has been steady and puts the target out of reach.
+func (g *growth) runsAway(steps int, t, target, peak float64) bool {
+	const (
+		more                  = 1.15  // a ratio; that of the time gained is 2 at a steady pace, and 1.4 if a frequency rises linearly
+		steady, longSteady    = 8, 11 // doublings, each of which halves the step
+		mostStepsWhileGrowing = 1e7
+	)
+	before := *g
+	*g = growth{t: t, gained: t - before.t, peak: peak}
+	if g.gained < more*before.gained {
+		g.quickening = before.quickening + 1
+		if peak > more*before.peak {
+			g.growing = before.growing + 1
+		}
+	}
+	needed := float64(steps) * math.Exp2((target-t)/g.gained)
+	return g.growing >= steady && needed > mostStepsWhileGrowing || g.quickening >= longSteady && needed > hopeless
 }
 
 // loosen raises the default absolute tolerance of very small states, if there are any. That

@@ -18,6 +18,7 @@ const (
 	Chatter   // across a jump, with no end in sight
 	Exhausted // the run has taken [Driver.MaxSteps]
 	Crawl     // steps are too short ever to reach the end
+	Runaway   // the steps shrink exponentially
 )
 
 // A job is something that a lane needs before its next step. A round does them in this order,
