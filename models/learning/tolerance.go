@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	jumpTolerance                   = 1e-4          // of the size of the weights
+	jumpTolerance                   = 1e-5          // of the size of the weights
 	costlyGradient, costlyTolerance = 100_000, 1e-5 // rows times weights; and Rtol
 )
 
