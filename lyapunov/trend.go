@@ -35,12 +35,7 @@ func (w *Watch) judge(s Sample, x []float64) {
 		}
 		rise = 0
 	}
-	// Any slack is at least this, which is all that a run at rest needs.
-	if least := 16 * roundoff * math.Abs(s.Energy); rise <= least && !(s.Rate*w.span(s.T) > least) && w.span(s.T) > 0 {
-		return
-	}
-	stale := math.Abs(s.Energy) < w.slack.near/1e3
-	if !stale && rise <= w.slack.step && !(s.Rate > w.slack.rate) {
+	if w.isWithinSlack(s, rise, w.span(s.T)) {
 		return
 	}
 	w.slack = w.slackAt(s, x)
@@ -54,6 +49,28 @@ func (w *Watch) judge(s Sample, x []float64) {
 		// That is known now, so only a far larger rise is worth another look.
 		w.slack.step, w.slack.near = max(w.slack.step, 2*rise), 0
 	}
+}
+
+// isWithinSlack reports whether a sample and the rise to it are known to mean nothing in a run of some span.
+func (w *Watch) isWithinSlack(s Sample, rise, span float64) bool {
+	// Any slack is at least this, which is all that a run at rest needs.
+	if least := 16 * roundoff * math.Abs(s.Energy); rise <= least && !(s.Rate*span > least) && span > 0 {
+		return true
+	}
+	stale := math.Abs(s.Energy) < w.slack.near/1e3
+	return !stale && rise <= w.slack.step && !(s.Rate > w.slack.rate)
+}
+
+// areUneventful reports whether the next samples could not change the trend.
+func (w *Watch) areUneventful(energies, rates []float64) bool {
+	last, span := w.last[0].Energy, w.span(w.last[0].T)
+	for i, energy := range energies {
+		if !finite.Is(energy) || w.course.Trend < Rises && !w.isWithinSlack(Sample{Energy: energy, Rate: rates[i]}, energy-last, span) {
+			return false
+		}
+		last = energy
+	}
+	return true
 }
 
 func (w *Watch) conclude(trend Trend, s Sample, x []float64) {

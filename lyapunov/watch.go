@@ -80,10 +80,6 @@ type Watch struct {
 	function     *field.Function // of both, made when Step first needs it
 	values       []float64
 
-	// A fixed step computes the energy of its start on the way, so the latest state waits for the next step.
-	waiting   []float64
-	waitingAt float64
-
 	course    Course
 	last      [1]Sample
 	lastState []float64 // nil before the first
@@ -137,36 +133,23 @@ func (w *Watch) Follow(o *ode.Options) error {
 		return err
 	}
 	w.settings.Rtol, w.settings.Atol = max(w.settings.Rtol, solver.Rtol), max(w.settings.Atol, solver.Atol)
-	extraAt, trackedAt := sizeOf(o.Extra), sizeOf(o.Tracked)
-	o.Extra = append(slices.Clip(o.Extra), w.energy, w.rate)
-	now := func(row *ode.Row) { w.take(row.T, row.State, row.Extra()[extraAt:]) }
-	if solver.Rtol > 0 || len(w.system.Events) > 0 {
-		o.OnStep = followedBy(o.OnStep, now)
-		if solver.Rtol > 0 && o.OnRow != nil && o.Every > 0 { // adaptive steps may be long
-			o.OnRow = followedBy(o.OnRow, now)
-		}
-		return nil
+	at := 0
+	for _, graph := range o.Tracked {
+		at += graph.Shape.Size()
 	}
 	o.Tracked = append(slices.Clip(o.Tracked), w.energy, w.rate)
-	o.OnStep = followedBy(o.OnStep, func(row *ode.Row) {
-		if before := row.Before(); before != nil {
-			w.take(w.waitingAt, w.waiting, before[trackedAt:])
-			w.waiting = w.waiting[:0]
+	take := func(row *ode.Row) { w.take(row.T, row.State, row.Tracked()[at:]) }
+	if o.Uneventful = nil; o.OnStep == nil && w.settings.Each == nil {
+		o.Uneventful = func(tracked []float64) bool {
+			steps := len(tracked) / (at + 2)
+			return w.areUneventful(tracked[at*steps:][:steps], tracked[(at+1)*steps:])
 		}
-		if w.flush(); row.T == w.system.End {
-			now(row)
-		} else {
-			w.waitingAt, w.waiting = row.T, append(w.waiting, row.State...)
-		}
-	})
-	return nil
-}
-
-func sizeOf(graphs []*expr.Node) (size int) {
-	for _, graph := range graphs {
-		size += graph.Shape.Size()
 	}
-	return size
+	o.OnStep = followedBy(o.OnStep, take)
+	if solver.Rtol > 0 && o.OnRow != nil && o.Every > 0 { // adaptive steps may be long
+		o.OnRow = followedBy(o.OnRow, take)
+	}
+	return nil
 }
 
 func followedBy(first func(*ode.Row) error, second func(*ode.Row)) func(*ode.Row) error {
@@ -193,17 +176,7 @@ func (w *Watch) Step(t float64, x []float64) {
 }
 
 // Course returns the course of the energy over the steps so far.
-func (w *Watch) Course() Course {
-	w.flush()
-	return w.course
-}
-
-func (w *Watch) flush() {
-	if len(w.waiting) > 0 {
-		w.Step(w.waitingAt, w.waiting)
-		w.waiting = w.waiting[:0]
-	}
-}
+func (w *Watch) Course() Course { return w.course }
 
 // take judges a state, given its energy and that energy's rate.
 func (w *Watch) take(t float64, x, values []float64) {

@@ -141,3 +141,17 @@ func ExampleAlong() {
 	fmt.Println(course.Trend, "at t =", course.Witness.T)
 	// Output: step too large at t = 2.5
 }
+
+// Fixed steps are judged some at a time, wherever among them the one lies at which the energy rises.
+func TestARiseOfOneStepIsSeen(t *testing.T) {
+	for step := 100; step < 140; step++ {
+		at := float64(step) / 100
+		course := along(t, model.Spec{
+			Equations: model.Defs(fmt.Sprintf("x': x*(1.001*exp(-((t - %g)/0.001)^2) - 1)", at)), Initial: model.Defs("x: 1"),
+			Energy: model.Of("x^2"), Time: model.Of(3), Solver: model.Solver{Dt: 0.01},
+		})
+		if course.Trend != lyapunov.Rises || math.Abs(course.Witness.T-at) > 1e-9 {
+			t.Errorf("a rise at t = %v gives %v at %+v", at, course.Trend, course.Witness)
+		}
+	}
+}

@@ -13,8 +13,7 @@ type Row struct {
 	T     float64
 	State []float64 // flat
 
-	from    *observer
-	stepped bool // whether a step has led to it
+	from *observer
 }
 
 // Outputs computes the system's outputs, flat and in order.
@@ -23,15 +22,12 @@ func (r *Row) Outputs() []float64 { return r.compute(&r.from.outputs) }
 // Extra computes [Options.Extra], flat and in order.
 func (r *Row) Extra() []float64 { return r.compute(&r.from.extra) }
 
-// Before returns [Options.Tracked] as they were at the start of the step that ends at this row, flat
-// and in order. It returns nil for the start, a reset and a row between steps.
-func (r *Row) Before() []float64 {
-	if !r.stepped {
-		return nil
+// Tracked computes [Options.Tracked], flat and in order.
+func (r *Row) Tracked() []float64 {
+	if logged := r.from.in.driver.Logged(); logged != nil {
+		return logged
 	}
-	o := r.from
-	o.before = o.in.driver.Read(o.before[:0], 0, o.in.program.Tracked...)
-	return o.before
+	return r.compute(&r.from.tracked)
 }
 
 // Within returns the run at a time within the step that has led to a row of [Options.OnStep]. The result takes the place
@@ -59,11 +55,10 @@ func (r *Row) compute(c *columns) []float64 {
 
 // An observer makes the callbacks for the one lane of a run. Its times rise, as the lane's do.
 type observer struct {
-	in             *Integrator
-	lane           *drive.Lane
-	*Options       // but for OnStep, which is the integrator's
-	outputs, extra columns
-	before         []float64
+	in                      *Integrator
+	lane                    *drive.Lane
+	*Options                // but for OnStep, which is the integrator's
+	outputs, extra, tracked columns
 
 	row      Row
 	steps    int            // that had been taken when a step was last shown
@@ -78,7 +73,7 @@ type observer struct {
 
 func (in *Integrator) observe(options *Options) {
 	o := &observer{in: in, lane: &in.driver.Lanes[0], Options: options}
-	o.outputs.Readout, o.extra.Readout, o.row.from = in.program.Outputs, in.extra, o
+	o.outputs.Readout, o.extra.Readout, o.tracked.Readout, o.row.from = in.program.Outputs, in.extra, in.program.Tracked, o
 	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
 		o.perUnit = whole
 	}
@@ -105,7 +100,8 @@ func (o *observer) present(t float64) *Row {
 }
 
 func (o *observer) rowOf(t float64, state []float64) *Row {
-	o.row.T, o.row.State, o.outputs.current, o.extra.current = o.in.direction*t+0, state, false, false
+	o.row.T, o.row.State = o.in.direction*t+0, state
+	o.outputs.current, o.extra.current, o.tracked.current = false, false, false
 	return &o.row
 }
 
@@ -118,7 +114,15 @@ func (o *observer) show(callback func(*Row) error, t float64) {
 
 func (o *observer) start() {
 	o.lane.Watched, o.lane.Pause, o.steps = o.watchesSteps(), o.lane.T, -1
+	o.lane.Crowded = o.rowsAreCrowded()
 	o.Arrived()
+}
+
+// rowsAreCrowded reports whether they are a few whole fixed steps apart.
+func (o *observer) rowsAreCrowded() bool {
+	const few = 16
+	steps := math.Round(o.Every / o.in.Dt)
+	return o.OnRow != nil && o.in.fixed() && 1 <= steps && steps <= few && math.Abs(steps*o.in.Dt-o.Every) <= kernel.Epsilon*o.Every
 }
 
 // Arrived shows what is due up to the lane's time, and says when to look next.
@@ -133,9 +137,8 @@ func (o *observer) Arrived() {
 		}
 	}
 	if o.lane.Watched && o.lane.Steps > o.steps {
-		o.row.stepped, o.steps = o.steps >= 0, o.lane.Steps
+		o.steps = o.lane.Steps
 		o.Changed()
-		o.row.stepped = false
 	}
 }
 
@@ -154,6 +157,10 @@ func (o *observer) Changed() {
 	if o.Every == 0 {
 		o.show(o.OnRow, o.lane.T)
 	}
+}
+
+func (o *observer) Skips(tracked []float64) bool {
+	return o.Uneventful != nil && (o.OnRow == nil || o.Every > 0) && o.Uneventful(tracked)
 }
 
 // afterRound skips a rest and reports progress. It returns whether the lane has further to go.

@@ -29,8 +29,11 @@ type Options struct {
 	Every float64
 	// Extra holds graphs of the system for [Row.Extra].
 	Extra []*expr.Node
-	// Tracked holds graphs for [Row.Before]. Each step computes them, and shares that work with its rates.
+	// Tracked is like Extra, for graphs that are read at every step. A fixed step shares their work with its rates.
 	Tracked []*expr.Node
+	// Uneventful may be given Tracked for several fixed steps at once: each element at all of
+	// them, and then the next. If it returns true, OnStep gets only the last of those steps.
+	Uneventful func(tracked []float64) bool
 
 	// OnSwitch gets the state at each switch in time, such as the two ends of a pulse.
 	OnSwitch func(*Row) error

@@ -27,7 +27,7 @@ func drawPlots(s *simulation) error {
 }
 
 func (s *simulation) sketch(plot model.Plot) {
-	sketch, computed := figure.NewSketch(s.system, plot), s.compute(plot.Paths...)
+	sketch, computed := figure.NewSketch(s.system, plot), s.track(plot.Paths...)
 	add := func(row *ode.Row) error {
 		sketch.Add(computed(row))
 		return nil

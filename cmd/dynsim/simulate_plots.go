@@ -9,7 +9,7 @@ import (
 // follow hands some quantities, or with none the states, to a new recording.
 // It gets every step, which misses no spike, and every row, which keeps curves smooth between long steps.
 func (s *simulation) follow(quantities ...model.Quantity) *figure.Recording {
-	recording, computed := figure.NewRecording(s.system, quantities...), s.compute(quantities...)
+	recording, computed := figure.NewRecording(s.system, quantities...), s.track(quantities...)
 	add := func(row *ode.Row) error {
 		if len(quantities) == 0 {
 			recording.Add(row.T, row.State)

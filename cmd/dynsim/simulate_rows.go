@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
@@ -137,29 +138,44 @@ func (s *simulation) defaultEvery(columns int) float64 {
 	return 0
 }
 
-// compute has the solver compute quantities along the run, and returns what
-// reads them from a row, flat and in order.
-func (s *simulation) compute(quantities ...model.Quantity) func(*ode.Row) []float64 {
+// A reader returns some quantities at a row, flat and in order.
+type reader = func(*ode.Row) []float64
+
+// compute has the solver compute quantities where they are read.
+func (s *simulation) compute(quantities ...model.Quantity) reader {
+	return appendGraphs(&s.options.Extra, (*ode.Row).Extra, quantities)
+}
+
+// track is compute for quantities that are read at every step.
+func (s *simulation) track(quantities ...model.Quantity) reader {
+	return appendGraphs(&s.options.Tracked, (*ode.Row).Tracked, quantities)
+}
+
+func appendGraphs(graphs *[]*expr.Node, read reader, quantities []model.Quantity) reader {
 	if len(quantities) == 0 {
 		return func(*ode.Row) []float64 { return nil }
 	}
 	size := func() (total int) {
-		for _, node := range s.options.Extra {
+		for _, node := range *graphs {
 			total += node.Shape.Size()
 		}
 		return total
 	}
 	from := size()
 	for _, q := range quantities {
-		s.options.Extra = append(s.options.Extra, q.Node)
+		*graphs = append(*graphs, q.Node)
 	}
 	to := size()
-	return func(row *ode.Row) []float64 { return row.Extra()[from:to] }
+	return func(row *ode.Row) []float64 { return read(row)[from:to] }
 }
 
 // gatherer returns what makes a row of the table: the time, some states, and other quantities.
-func (s *simulation) gatherer(states, extra []model.Quantity) func(*ode.Row) []float64 {
-	computed := s.compute(extra...)
+func (s *simulation) gatherer(states, extra []model.Quantity) reader {
+	compute := s.compute
+	if s.options.Every <= s.solver.Dt { // every step has a row
+		compute = s.track
+	}
+	computed := compute(extra...)
 	type span struct{ from, to int }
 	var spans []span
 	offset := 0

@@ -46,6 +46,9 @@ func newProgram(lanes int, constants *pool) *Program {
 // Lanes returns the number of lanes.
 func (p *Program) Lanes() int { return p.lanes }
 
+// Width returns the most elements in one of its vectors.
+func (p *Program) Width() int { return p.backend.Machine(simd.MaxWidth).Width }
+
 // BestLanes returns how many lanes suit an ensemble whose state has the given
 // size. It returns 1 when one run is large enough to fill the vectors.
 func BestLanes(size int) int {

@@ -25,12 +25,15 @@ type Observer interface {
 	// Switched comes at each switch in time, and Changed after the events of an instant.
 	Switched()
 	Changed()
+	// Skips is given the tracked graphs of several strides, and says whether the last is all that it needs to see.
+	Skips(tracked []float64) bool
 }
 
 // Driver serves one goroutine.
 type Driver struct {
 	machine
 	pool
+	replay
 	Observer  Observer
 	OnFiring  func(lane, event, element int)
 	OnWarning func(string)
@@ -41,17 +44,18 @@ type Driver struct {
 	// End is a time that the runs will go on to, even past their targets. It tells what is worth while.
 	End float64
 
-	p       *kernel.Program
-	origin  float64 // the time of the start
-	carried kernel.Variables
-	inGo    func(x []float64, index float64, steps int) // takes strides without a kernel, if that is faster
+	p        *kernel.Program
+	origin   float64 // the time of the start
+	elements int     // of the state
+	carried  kernel.Variables
+	inGo     func(x []float64, index float64, steps int) // takes strides without a kernel, if that is faster
 
 	scratch, verdicts []float64
 }
 
 // New returns a driver with idle lanes, for runs that start at a time.
 func New(p *kernel.Program, origin float64) *Driver {
-	d := &Driver{p: p, origin: origin, Looseness: 1, End: math.Inf(-1), carried: slices.Clone(p.X)}
+	d := &Driver{p: p, origin: origin, elements: p.System.Size(), Looseness: 1, End: math.Inf(-1), carried: slices.Clone(p.X)}
 	d.values, d.ctx, d.Lanes = p.Engine.NewMachine(), context.Background(), make([]Lane, p.Lanes)
 	for _, m := range p.Measures {
 		d.carried = append(d.carried, m.Value, m.Duration)
@@ -75,6 +79,7 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 		Status: Active, T: t, target: t, edge: math.Inf(1), Pause: math.Inf(1), searched: t, mode: p.FirstMode(),
 		saved: l.saved, past: past{rows: l.rows}, Firings: append(l.Firings[:0], make([]int, len(p.Events.List))...),
 	}
+	d.shown = false
 	d.halt(i)
 	d.put(p.Origin, i, d.origin)
 	d.put(p.Frozen, i, t)
@@ -105,6 +110,9 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 
 // State appends a lane's flat state to dst.
 func (d *Driver) State(dst []float64, i int) []float64 {
+	if d.shown {
+		return append(dst, d.entry[:d.elements]...)
+	}
 	d.begin()
 	return d.Read(dst, i, d.p.X...)
 }
@@ -122,6 +130,7 @@ func (d *Driver) SetState(i int, x []float64) {
 // Nudge is [Driver.SetState] for a change within the tolerance, which makes no breakpoint.
 func (d *Driver) Nudge(i int, x []float64) {
 	d.write(x, i, d.p.X...)
+	d.shown = false
 	d.Lanes[i].todo &^= begin
 	d.assign(i, prime)
 	if !finite.All(x) {

@@ -47,6 +47,8 @@ type Lane struct {
 	// An observer looks after every step if the lane is Watched, and after the step that reaches Pause.
 	Watched bool
 	Pause   float64
+	// Crowded says that all pauses are on the grid of a fixed step, and only a few steps apart.
+	Crowded bool
 	// FirstStep, if not 0, is tried first by an adaptive method with one lane.
 	FirstStep float64
 	// After a failure, Event and Element say which condition is to blame, if one is.
@@ -62,10 +64,11 @@ type Lane struct {
 	edge       float64 // the next switch, or +Inf if there is none up to searched
 	searched   float64
 
-	index  float64   // on the grid of a fixed step
-	saved  []float64 // what it carried into a burst of strides
-	past             // with delays
-	health health    // with an adaptive method
+	index     float64   // on the grid of a fixed step
+	saved     []float64 // what it carried into a burst of strides
+	relaxFrom int       // the count of steps from which relaxation is tried again
+	past                // with delays
+	health    health    // with an adaptive method
 }
 
 // until returns the time that the lane's steps must land on next.

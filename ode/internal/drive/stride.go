@@ -15,12 +15,6 @@ func (d *Driver) gridTime(index float64) float64 { return d.origin + index*d.p.D
 // stride takes as many whole steps as all moving lanes have room for, or else gives a
 // short step to those that need one.
 func (d *Driver) stride() {
-	if d.Observer != nil && d.p.Measures == nil && d.p.Past == nil {
-		d.strideInView()
-	}
-	if d.err != nil {
-		return
-	}
 	shared := math.Inf(1)
 	for i := range d.Lanes {
 		if l := &d.Lanes[i]; l.moving() {
@@ -39,18 +33,19 @@ func (d *Driver) stride() {
 		d.stepLaunched()
 		return
 	}
-	k := d.compiled(d.p.Stride)
-	if k == nil || math.IsInf(shared, 1) {
+	if math.IsInf(shared, 1) {
 		return
 	}
-	// So many steps at least make the copies that a burst needs cheap beside it.
-	const shortestBurst = 64
-	steps := int(min(shared, float64(max(shortestBurst, k.Burst()))))
+	steps := int(min(shared, d.p.BurstOfStrides()))
+	if l := &d.Lanes[0]; d.logs(l) {
+		d.strideInView(l, steps)
+		return
+	}
 	d.eachLane(func(i int, _ *Lane) {
 		d.save(i)
 		d.setCounters(i)
 	})
-	d.burst(steps)
+	d.burst(steps - d.relax(d.relaxationFor(steps), steps))
 	d.findFailures(steps)
 	d.eachLane(func(i int, l *Lane) {
 		if !l.moving() {
@@ -62,33 +57,6 @@ func (d *Driver) stride() {
 	})
 }
 
-// strideInView is a short cut for a run whose observer looks at every step: it shows them
-// without a round for each. It leaves anything unusual, and the last step, to the driver.
-func (d *Driver) strideInView() {
-	l, k := &d.Lanes[0], d.compiled(d.p.Stride)
-	if k == nil || !l.moving() || !l.Watched && l.Pause > l.T+1.5*d.p.Dt || d.placeOnGrid(l) == 0 {
-		return
-	}
-	d.save(0)
-	slack := d.Slack(l.until())
-	for range min(k.Burst(), 256) {
-		next := d.gridTime(l.index + 1)
-		if d.err != nil || next+d.p.Dt > l.target || next+d.p.Dt > l.edge || next > l.Pause+slack {
-			return
-		}
-		d.setCounters(0)
-		d.burst(1)
-		x := d.peek(0)
-		if !finite.All(x) {
-			d.restore(0)
-			return
-		}
-		copy(l.saved, x)
-		d.moveOnGrid(l, 1)
-		d.Observer.Arrived()
-	}
-}
-
 // placeOnGrid finds the point that a lane is at or past, and returns how many whole steps it can take.
 func (d *Driver) placeOnGrid(l *Lane) (room float64) {
 	l.index = math.Floor((l.T + d.Slack(l.T) - d.origin) / d.p.Dt)
@@ -96,8 +64,11 @@ func (d *Driver) placeOnGrid(l *Lane) (room float64) {
 		return 0
 	}
 	goal := min(l.until(), l.Pause)
+	if l.Crowded && d.logs(l) {
+		goal = l.until()
+	}
 	room = math.Floor((goal + d.Slack(goal) - d.gridTime(l.index)) / d.p.Dt)
-	if l.Watched {
+	if l.Watched && !d.logs(l) {
 		return min(room, 1)
 	}
 	return room

@@ -9,6 +9,7 @@ package kernel
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
@@ -25,9 +26,6 @@ type Program struct {
 	Last       *Interpolant // nil if nothing needs one
 	// Initial is the start, if all runs share it.
 	Initial []float64
-	// Tracked holds the values of the graphs tracked at the start of the last step.
-	Tracked Variables
-	tracked vector
 	// At and Y are a time and a state that Go asks about.
 	At Variable
 	Y  Variables
@@ -35,6 +33,12 @@ type Program struct {
 	// Step tries a step in each lane of a mode, and Stride takes a whole fixed step in every lane.
 	Step   [Modes]Kernel
 	Stride Kernel
+	// BurstOfStrides is how many Go asks for at once.
+	BurstOfStrides func() float64
+	// Logged is Stride for an observer, and Entry is where it writes next. Relaxation is nil unless that may be faster.
+	Logged     func() Log
+	Entry      Variable
+	Relaxation func() *Relaxation
 	// Ahead, if not nil, computes what the next strides read from far back.
 	Ahead         Kernel
 	delayedStride *stride
@@ -44,8 +48,8 @@ type Program struct {
 	FindSwitch, FindCrossing, Cut Kernel
 	// Sample sets Y to the state at a time within the last step, after Complete if [Interpolant.Deferred].
 	Sample, Complete Kernel
-	// RatesAt and Outputs give the rates and the system's outputs.
-	RatesAt, Outputs Readout
+	// RatesAt and Outputs give the rates and the system's outputs, and Tracked the graphs that strides log.
+	RatesAt, Outputs, Tracked Readout
 	// Lags gives those of the delays, and OutOfReach is 1 where one is negative or goes back to what is not kept.
 	Lags, OutOfReach Readout
 }
@@ -58,8 +62,10 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
 		p.Initial = sys.Initial()
 	}
-	p.tracked = p.adoptGraphs(p.rolled(tracked)...)
-	p.Tracked = graph.Map(p.tracked, e.like)
+	logged := p.adoptGraphs(p.rolled(tracked)...)
+	p.Entry, p.Logged = e.like(zero), sync.OnceValue(func() Log { return p.loggedStrides(logged) })
+	p.BurstOfStrides = sync.OnceValue(p.burstOfStrides)
+	p.Relaxation = sync.OnceValue(func() *Relaxation { return p.newRelaxation(logged) })
 	if !c.Fixed() {
 		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
 	}
@@ -79,6 +85,7 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
 	p.RatesAt = p.readout(e.X.nodes(), e.written)
 	p.Complete = e.kernel(p.Last.complete)
+	p.Tracked = p.Readout(tracked)
 	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	if past := e.Past; past != nil {
 		p.Lags = p.readout(past.lags, func() vector { return past.lags })
