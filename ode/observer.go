@@ -121,8 +121,8 @@ func (o *observer) start() {
 // rowsAreCrowded reports whether they are a few whole fixed steps apart.
 func (o *observer) rowsAreCrowded() bool {
 	const few = 16
-	steps := math.Round(o.Every / o.in.Dt)
-	return o.OnRow != nil && o.in.fixed() && 1 <= steps && steps <= few && math.Abs(steps*o.in.Dt-o.Every) <= kernel.Epsilon*o.Every
+	steps := math.Round(o.Every / o.in.Dt) // 0 for a row at each
+	return o.OnRow != nil && o.in.fixed() && steps <= few && math.Abs(steps*o.in.Dt-o.Every) <= kernel.Epsilon*o.Every
 }
 
 // Arrived shows what is due up to the lane's time, and says when to look next.

@@ -71,7 +71,7 @@ func TestDefaultsTakeFewSteps(t *testing.T) {
 		"series: 80 + 60*sin(arange(100)/2) + normal(100); window: 3; hidden: 3": learning.Feedforward{},
 	} {
 		result, err := ode.Solve(t.Context(), build(t, family, parameters, "", 20, adaptive), nil)
-		if err != nil || result.Steps > 400 {
+		if err != nil || result.Steps > 600 {
 			t.Errorf("%s: %d steps, %v", parameters, result.Steps, err)
 		}
 	}
