@@ -84,6 +84,8 @@ func (c *config) fastestExplicit(sys *model.System, lanes int, view viewing) *me
 		mostStops = 5000 // at rows or by max_dt, which cost extrapolation a step each
 		sixDigits = 1e-8 // the loosest tolerance at which a high order pays
 
+		mostConditions = 8 // the events of more neurons come so often that they set the steps
+
 		cachedSize, cheapRate = 200_000, 100 // elements, and operations for each
 	)
 	nodes := expr.Order(sys.Rates()...)
@@ -94,13 +96,17 @@ func (c *config) fastestExplicit(sys *model.System, lanes int, view viewing) *me
 	// An input that is sampled from a table or held at random values switches too often for long steps.
 	sampled := slices.ContainsFunc(nodes, func(n *expr.Node) bool { return onTime[n] && !onState[n] && n.Is("floor") })
 	fewStops := c.MaxDt == 0 || math.Abs(c.end-c.start) <= mostStops*c.MaxDt
+	conditions := 0
+	for _, event := range sys.Events {
+		conditions += event.When.Shape.Size()
+	}
 	// With cheap rates and a state beyond the caches, twelve stages take twice the memory and no less time.
 	memoryBound := sys.Size() > cachedSize && expr.Work(sys.Rates()...) < cheapRate*float64(sys.Size())
 	switch tight := c.Rtol < defaultRtol; {
 	case c.shortSteps:
 	case tight && smooth && fewStops && view.rows <= mostStops && lanes == 1 && c.suitsExtrapolation(sys):
 		return method.Extrapolation
-	case tight, smooth && !memoryBound && c.Rtol <= sixDigits && (c.manyRuns || view.whole && fewStops && !sampled && len(sys.Events) == 0):
+	case tight, smooth && !memoryBound && c.Rtol <= sixDigits && (c.manyRuns || view.whole && fewStops && !sampled && conditions <= mostConditions):
 		return method.Dop853
 	}
 	return method.Dopri5

@@ -12,18 +12,17 @@ func (d *Driver) search(k kernel.Kernel, j job, within func(i int, l *Lane) (fro
 	d.eachDue(j, func(i int, l *Lane) {
 		from, to := within(i, l)
 		d.put(s.Low, i, from)
+		d.put(s.From, i, from)
+		d.put(s.Low, i, from)
+		d.put(s.Guess, i, from)
 		d.put(s.High, i, math.Inf(1))
 		d.put(s.Limit, i, to)
 		d.put(s.Creep, i, 0)
+		d.put(s.Open, i, 1)
 	})
-	for open := true; open && d.Proceeding(); {
-		open = false
-		d.repeat(k, 4)
-		d.eachDue(j, func(i int, _ *Lane) {
-			low := d.get(s.Low, i)
-			grain := kernel.Epsilon * max(math.Abs(low), kernel.NearZero)
-			open = open || low < d.get(s.Limit, i) && grain < d.get(s.High, i)-low
-		})
+	// Hardly any search takes fewer rounds than these.
+	for rounds := 5; d.countSet(s.Open, len(d.Lanes)) > 0 && d.Proceeding(); rounds = 1 {
+		d.repeat(k, rounds)
 	}
 }
 
