@@ -16,12 +16,13 @@ type tuner struct {
 	exact        map[*expr.Node]int
 	combinations map[*expr.Node]combination
 	products     map[productKey]*expr.Node
+	inverses     map[*expr.Node]*expr.Node
 }
 
 func (p *Program) tuned(roots, targets []*expr.Node) []*expr.Node {
 	t := tuner{
 		Program: p, changing: expr.Dependents(roots, targets...), exact: map[*expr.Node]int{},
-		combinations: map[*expr.Node]combination{}, products: map[productKey]*expr.Node{},
+		combinations: map[*expr.Node]combination{}, products: map[productKey]*expr.Node{}, inverses: map[*expr.Node]*expr.Node{},
 	}
 	for _, n := range slices.Backward(expr.Order(roots...)) {
 		const reach = 3
@@ -46,7 +47,7 @@ func (t *tuner) rewrite(old, n *expr.Node) *expr.Node {
 		n = t.product(n)
 	}
 	if t.changing[old] && t.exact[old] == 0 && old.Is("div") && n.Is("div") && !t.changing[old.Args[1]] {
-		inverse := expr.Div(expr.Number(1), n.Args[1])
+		inverse := t.inverse(n.Args[1])
 		if !slices.ContainsFunc(inverse.Data, func(x float64) bool { return math.IsInf(x, 0) }) {
 			n = expr.Mul(n.Args[0], inverse)
 		}
@@ -58,6 +59,14 @@ func (t *tuner) rewrite(old, n *expr.Node) *expr.Node {
 		t.combinations[n] = sum
 	}
 	return n
+}
+
+// inverse returns one node for each divisor, so that equal quotients, and all that follows from them, stay one.
+func (t *tuner) inverse(divisor *expr.Node) *expr.Node {
+	if t.inverses[divisor] == nil {
+		t.inverses[divisor] = expr.Div(expr.Number(1), divisor)
+	}
+	return t.inverses[divisor]
 }
 
 // product uses the structure of a matrix that multiplies a vector.
