@@ -38,6 +38,13 @@ func (d *Driver) startController(i int) {
 	d.put(c.H, i, cmp.Or(d.p.Dt, 1e-3*(l.target-l.T), 1e-6))
 	d.put(c.Peak, i, 0)
 	d.put(c.Looseness, i, d.Looseness)
+	d.scheduleCheckup(i, l)
+}
+
+// scheduleCheckup tells the kernels when a lane is next to be examined.
+func (d *Driver) scheduleCheckup(i int, l *Lane) {
+	d.put(d.p.Controller.Checkup, i, float64(l.health.checkup))
+	d.put(d.p.Controller.Patience, i, l.health.patience)
 }
 
 // examine looks after an adaptive lane that has come to wait.
@@ -48,15 +55,18 @@ func (d *Driver) examine(i int, l *Lane) {
 	}
 	if d.get(c.Evidence, i) >= l.health.patience {
 		d.changeMethod(i, l)
+		d.scheduleCheckup(i, l)
 	}
 	switch h, tried := d.get(c.H, i), l.tried(); {
 	case h >= kernel.ClockGrain*math.Abs(l.T)+kernel.ShortestStep || l.T >= l.target:
 		l.health.onTheClock = tried
 		if tried >= l.health.checkup {
 			d.checkup(i, l)
+			d.scheduleCheckup(i, l)
 		}
 	case c.OutrunsClock && h >= kernel.ShortestStep && tried < l.health.onTheClock+mostOffTheClock:
 		l.health.checkup = tried - tried%checkupEvery + checkupEvery
+		d.scheduleCheckup(i, l)
 	case d.loosen(i):
 		d.assign(i, prime)
 	default:

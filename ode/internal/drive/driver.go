@@ -57,6 +57,7 @@ type Driver struct {
 func New(p *kernel.Program, origin float64) *Driver {
 	d := &Driver{p: p, origin: origin, elements: p.System.Size(), Looseness: 1, End: math.Inf(-1), carried: slices.Clone(p.X)}
 	d.values, d.ctx, d.Lanes = p.Engine.NewMachine(), context.Background(), make([]Lane, p.Lanes)
+	d.queued = make([]bool, p.Lanes)
 	for _, m := range p.Measures {
 		d.carried = append(d.carried, m.Value, m.Duration)
 	}
@@ -84,6 +85,8 @@ func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
 	d.put(p.Origin, i, d.origin)
 	d.put(p.Frozen, i, t)
 	d.put(p.Run, i, float64(run))
+	d.put(p.Steps, i, 0)
+	d.put(p.Rejected, i, 0)
 	if p.Fixed() {
 		d.put(p.Index, i, math.Round((t-d.origin)/p.Dt))
 	}
@@ -209,13 +212,17 @@ func (d *Driver) peek(i int) []float64 {
 
 // serve does a job with a kernel, at once for all lanes that have it.
 func (d *Driver) serve(j job, k kernel.Kernel) {
-	for i := range d.Lanes {
-		l := &d.Lanes[i]
-		d.put(d.p.Asked, i, flag(l.todo&j != 0))
-		l.todo &^= j
-	}
-	d.pending &^= j
+	asked := d.inLanes(d.p.Asked)
+	clear(asked)
+	d.eachDue(j, func(i int, _ *Lane) { asked[i] = 1 })
+	d.discharge(j)
 	d.execute(k, 1)
+}
+
+// inLanes returns a scalar in every lane. It is valid until the machine next meets a new kernel or variable.
+func (d *Driver) inLanes(v kernel.Variable) []float64 {
+	values, _ := d.values.Elements(v.Slot, 0)
+	return values[:len(d.Lanes)]
 }
 
 // repeat runs a kernel until it stops itself or a moment has passed. With several lanes it never

@@ -11,9 +11,10 @@ import (
 func (d *Driver) fire() {
 	for events := d.p.Events; d.pending&fire != 0 && d.err == nil; {
 		d.serve(fire, events.Fire)
-		d.eachLane(func(i int, l *Lane) {
-			if d.get(events.Firing, i) == 0 {
-				return
+		for _, i := range d.queue {
+			l := &d.Lanes[i]
+			if l.Status == Idle || d.get(events.Firing, i) == 0 {
+				continue
 			}
 			for d.err == nil && d.get(events.Backlog, i) != 0 {
 				d.repeat(events.NextTurn, 1)
@@ -21,7 +22,7 @@ func (d *Driver) fire() {
 			if d.reportFirings(i, l); l.Status == Active {
 				d.assign(i, fire|prime)
 			}
-		})
+		}
 	}
 }
 

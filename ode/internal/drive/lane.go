@@ -90,7 +90,9 @@ func (l *Lane) Busy() bool {
 // A pool is the lanes of a driver, with their jobs.
 type pool struct {
 	Lanes   []Lane
-	pending job // of all lanes together
+	pending job    // of all lanes together
+	queue   []int  // the lanes that have had a job since the last step, which are few of many
+	queued  []bool // for each lane
 }
 
 // eachLane visits the lanes that hold a run.
@@ -104,7 +106,7 @@ func (p *pool) eachLane(visit func(i int, l *Lane)) {
 
 // eachDue visits the lanes that have a job.
 func (p *pool) eachDue(j job, visit func(i int, l *Lane)) {
-	for i := 0; p.pending&j != 0 && i < len(p.Lanes); i++ {
+	for _, i := range p.queue {
 		if l := &p.Lanes[i]; l.todo&j != 0 {
 			visit(i, l)
 		}
@@ -112,12 +114,28 @@ func (p *pool) eachDue(j job, visit func(i int, l *Lane)) {
 }
 
 func (p *pool) assign(i int, j job) {
+	if !p.queued[i] {
+		p.queue, p.queued[i] = append(p.queue, i), true
+	}
 	p.Lanes[i].todo |= j
 	p.pending |= j
 }
 
 // discharge marks a job as done in all lanes.
 func (p *pool) discharge(j job) {
-	p.eachDue(j, func(_ int, l *Lane) { l.todo &^= j })
+	for _, i := range p.queue {
+		p.Lanes[i].todo &^= j
+	}
 	p.pending &^= j
+}
+
+// emptyQueue does so unless a job is left.
+func (p *pool) emptyQueue() {
+	if p.pending != 0 {
+		return
+	}
+	for _, i := range p.queue {
+		p.queued[i] = false
+	}
+	p.queue = p.queue[:0]
 }

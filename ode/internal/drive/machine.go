@@ -50,10 +50,9 @@ func (m *machine) execute(k kernel.Kernel, repeats int) {
 func (m *machine) get(v kernel.Variable, i int) float64    { return m.values.Scalar(v.Slot, i) }
 func (m *machine) put(v kernel.Variable, i int, x float64) { m.values.SetScalar(v.Slot, i, x) }
 
-// countSet returns in how many of the lanes a scalar is not 0.
-func (m *machine) countSet(v kernel.Variable, lanes int) (count int) {
-	values, _ := m.values.Elements(v.Slot, 0)
-	for _, x := range values[:lanes] {
+// countSet returns how many of some flags are not 0.
+func countSet(flags []float64) (count int) {
+	for _, x := range flags {
 		if x != 0 {
 			count++
 		}

@@ -27,6 +27,7 @@ func (d *Driver) Round() (more bool) {
 	if d.Prepare(); !d.Proceeding() {
 		return false
 	}
+	d.emptyQueue()
 	if d.p.Strides() {
 		d.stride()
 	} else {

@@ -20,8 +20,8 @@ func (d *Driver) search(k kernel.Kernel, j job, within func(i int, l *Lane) (fro
 		d.put(s.Creep, i, 0)
 		d.put(s.Open, i, 1)
 	})
-	// Hardly any search takes fewer rounds than these.
-	for rounds := 5; d.countSet(s.Open, len(d.Lanes)) > 0 && d.Proceeding(); rounds = 1 {
+	const fewestRounds = 5 // that nearly every search takes
+	for rounds := fewestRounds; countSet(d.inLanes(s.Open)) > 0 && d.Proceeding(); rounds = 1 {
 		d.repeat(k, rounds)
 	}
 }

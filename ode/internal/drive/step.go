@@ -18,58 +18,52 @@ func (d *Driver) step() {
 // launch lets the kernel of a lane's mode step it, once or until it needs Go.
 func (d *Driver) launch(i int, once bool) {
 	p, l := d.p, &d.Lanes[i]
+	pause := l.Pause
+	if once {
+		pause = math.Inf(-1)
+	}
 	l.stepping = true
 	d.put(p.T, i, l.T)
 	d.put(p.Active, i, l.mode.Code())
 	d.put(p.Until, i, l.until())
-	d.put(p.Pause, i, l.Pause)
-	if once {
-		d.put(p.Pause, i, math.Inf(-1))
-	}
-	d.put(p.Events.Suspect, i, 0)
-	d.put(p.Steps, i, float64(l.Steps))
-	d.put(p.Rejected, i, float64(l.Rejected))
-	if !p.Fixed() {
-		d.put(p.Controller.Checkup, i, float64(l.health.checkup))
-		d.put(p.Controller.Patience, i, l.health.patience)
-	}
+	d.put(p.Pause, i, pause)
 }
 
 // stepLaunched runs the kernel of each mode in use, and takes back the lanes that wait.
 func (d *Driver) stepLaunched() {
 	var inUse [kernel.Modes]bool
 	launched := 0
-	d.eachLane(func(_ int, l *Lane) {
-		if l.stepping {
+	for i := range d.Lanes {
+		if l := &d.Lanes[i]; l.stepping {
 			inUse[l.mode], launched = true, launched+1
 		}
-	})
-	d.runSteps(inUse, launched)
-	d.eachLane(func(i int, l *Lane) {
-		if !l.stepping {
-			return
+	}
+	d.runSteps(&inUse, launched)
+	for i := range d.Lanes {
+		if l := &d.Lanes[i]; l.stepping {
+			if moved := d.count(i, l); d.get(d.p.Active, i) == 0 {
+				d.takeBack(i, l, moved)
+			}
 		}
-		if moved := d.count(i, l); d.get(d.p.Active, i) == 0 {
-			d.takeBack(i, l, moved)
-		}
-	})
+	}
 }
 
 // runSteps repeats the kernels until the steps that waiting lanes would miss cost as much as a round, which
 // makes the sum of the two least.
-func (d *Driver) runSteps(inUse [kernel.Modes]bool, launched int) {
+func (d *Driver) runSteps(inUse *[kernel.Modes]bool, launched int) {
 	const roundCost, most = 2, 64 // in steps
 	for taken, missed := 0, 0; taken < most && missed < roundCost*launched; {
 		burst := 1 + taken/8 // long runs need few looks
-		for m, k := range d.p.Step {
-			if inUse[m] && d.p.Strides() {
-				d.execute(k, 1)
-			} else if inUse[m] {
-				d.repeat(k, burst)
+		for m, used := range inUse {
+			if used {
+				d.repeat(d.p.Step[m], burst)
 			}
 		}
-		active := d.countSet(d.p.Active, len(d.Lanes))
-		if active == 0 || d.p.Strides() || len(d.Lanes) == 1 {
+		if len(d.Lanes) == 1 { // its kernel has repeated itself
+			return
+		}
+		active := countSet(d.inLanes(d.p.Active))
+		if active == 0 {
 			return
 		}
 		taken, missed = taken+burst, missed+burst*(launched-active)

@@ -23,7 +23,7 @@ func (d *Driver) stride() {
 				room = min(room, d.strideRoom(i, l))
 			}
 			if room == 0 {
-				d.put(d.p.Index, i, l.index)
+				d.setCounters(i)
 				d.launch(i, true)
 			}
 			shared = min(shared, room)

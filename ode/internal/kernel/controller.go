@@ -24,7 +24,7 @@ const (
 func (m Mode) Code() float64 { return float64(m + 1) }
 
 // FirstMode returns the mode in which a run begins.
-func (c Config) FirstMode() Mode {
+func (c *Config) FirstMode() Mode {
 	if c.Method == method.Rodas5P {
 		return Implicit
 	}
@@ -32,7 +32,7 @@ func (c Config) FirstMode() Mode {
 }
 
 // MethodIn returns the method that takes the steps of a mode.
-func (c Config) MethodIn(m Mode) *method.Method {
+func (c *Config) MethodIn(m Mode) *method.Method {
 	if m&Implicit != 0 {
 		return method.Rodas5P
 	}

@@ -33,7 +33,7 @@ type Config struct {
 }
 
 // Fixed reports whether the step is.
-func (c Config) Fixed() bool { return !c.Method.Adaptive }
+func (c *Config) Fixed() bool { return !c.Method.Adaptive }
 
 // Equations is a system in rising time and with its switches frozen, and the variables that all
 // kernels share.

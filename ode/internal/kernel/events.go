@@ -116,7 +116,7 @@ func (es *Events) prime(u *updates) {
 }
 
 // suspect says that a part of a condition changes over a step, or that the tangent from one end would
-// take it there before the other. For a cubic, a third of a step would be enough.
+// take it there before the middle. That holds for any hump that bends one way, and a cubic needs only a third of a step.
 func (es *Events) suspect(s *method.Trial) node {
 	e := es.e
 	flags := e.bind(s.T, s.X, es.crossings...).Zip(differs, e.bind(s.End, s.Next, es.crossings...))
@@ -128,7 +128,7 @@ func (es *Events) suspect(s *method.Trial) node {
 	dt, velocity := placeholder(s.Dt), vector(graph.Map(s.X, placeholder))
 	near := e.Past.expand(inspect.MayChange(es.crossings, e.Past.follow(e.bindings(dt, velocity))))
 	for fraction, end := range []map[node]node{e.bindings(s.T, s.X), e.bindings(s.End, s.Next)} {
-		inward := num(float64(1 - 2*fraction))
+		inward := num(0.5 - float64(fraction))
 		maps.Copy(end, velocity.Bindings(dt, mul(inward, s.Dt), s.Velocity(float64(fraction)).Times(inward)))
 		flags = append(flags, expr.Substitute(end, near...)...)
 	}

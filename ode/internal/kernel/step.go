@@ -6,7 +6,10 @@ import (
 )
 
 func (p *Program) step(u *updates, m Mode) {
-	s := &method.Trial{T: p.T.node, X: p.X.nodes(), Live: expr.Equal(p.Active.node, num(m.Code()))}
+	s := &method.Trial{T: p.T.node, X: p.X.nodes(), Live: one}
+	if p.Lanes > 1 { // the kernel of one lane ends as soon as that waits
+		s.Live = expr.Equal(p.Active.node, num(m.Code()))
+	}
 	var accepted, needsGo node
 	if p.Fixed() {
 		accepted, needsGo = p.fixedStep(u, s)
@@ -25,7 +28,7 @@ func (p *Program) step(u *updates, m Mode) {
 		p.Last.store(u, accepted, s, m)
 	}
 	suspect, measured := or(p.Events.suspect(s), p.Events.touch(u, s, accepted)), accepted
-	u.set(accepted, p.Events.Suspect, suspect)
+	u.set(s.Live, p.Events.Suspect, and(accepted, suspect))
 	if p.Events.Located {
 		measured = and(accepted, not(suspect)) // the rest is measured once it is cut
 	}

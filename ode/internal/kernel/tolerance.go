@@ -120,7 +120,7 @@ func (t *Tolerance) overshoot() node {
 
 // RampWidth is that of the ramps which replace jumps, relative to the size of the state. It leaves
 // room for the errors of a step.
-func (c Config) RampWidth() float64 { return min(max(100*c.Rtol, 1e-8), 1e-6) }
+func (c *Config) RampWidth() float64 { return min(max(100*c.Rtol, 1e-8), 1e-6) }
 
 // ramp returns the width in the state's own units.
 func (t *Tolerance) ramp() node {
