@@ -16,28 +16,26 @@ import (
 const zipMagic = "PK\x03\x04"
 
 // choose returns the named array of an archive, or its only one if no name is given.
-func choose[T any](file, name string, arrays map[string]T) (array T, err error) {
-	names := slices.Sorted(maps.Keys(arrays))
+func choose[T any](file, name string, arrays map[string]T) T {
+	pos, names := expr.Pos{File: file}, slices.Sorted(maps.Keys(arrays))
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
 	array, found := arrays[name]
-	switch pos := (expr.Pos{File: file}); {
-	case found:
-		return array, nil
-	case name == "":
-		return array, expr.Errorf(pos, "the file holds %d arrays; name one, as in load(\"file\", \"name\"): %s", len(names), expr.Suggest("", names))
-	default:
-		return array, expr.Errorf(pos, "the file has no array %.60q; %s", name, expr.Suggest(name, names))
+	if !found && name == "" {
+		fail(pos, "the file holds %d arrays; name one, as in load(\"file\", \"name\"): %s", len(names), expr.Suggest("", names))
+	} else if !found {
+		fail(pos, "the file has no array %.60q; %s", name, expr.Suggest(name, names))
 	}
+	return array
 }
 
 // decodeNPZ reads one array of a zip archive of .npy files.
-func decodeNPZ(file string, content []byte, name string) (expr.Array, error) {
+func decodeNPZ(file string, content []byte, name string) expr.Array {
 	pos := expr.Pos{File: file}
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
-		return fail(pos, "this zip archive is damaged (%v); save it again", err)
+		fail(pos, "this zip archive is damaged (%v); save it again", err)
 	}
 	members := map[string]*zip.File{}
 	for _, member := range archive.File {
@@ -45,23 +43,20 @@ func decodeNPZ(file string, content []byte, name string) (expr.Array, error) {
 			members[name] = member
 		}
 		if strings.HasSuffix(member.Name, "/data.pkl") {
-			return fail(pos, "this is a PyTorch file; convert it with: "+
+			fail(pos, "this is a PyTorch file; convert it with: "+
 				`python -c "import numpy, torch; numpy.savez('weights.npz', **{k: v.double().numpy() for k, v in torch.load('%s', 'cpu').items()})"`, filepath.Base(file))
 		}
 	}
 	if len(members) == 0 {
-		return fail(pos, "this is a zip archive without .npy files, such as a workbook; save the array as CSV or .npy")
+		fail(pos, "this is a zip archive without .npy files, such as a workbook; save the array as CSV or .npy")
 	}
-	member, err := choose(file, name, members)
-	if err != nil {
-		return expr.Array{}, err
-	}
+	member := choose(file, name, members)
 	if member.UncompressedSize64 > maxFileBytes {
-		return fail(pos, "%.60s unpacks to more than the limit of %d MiB", member.Name, maxFileBytes>>20)
+		fail(pos, "%.60s unpacks to more than the limit of %d MiB", member.Name, maxFileBytes>>20)
 	}
 	source, err := member.Open()
 	if err != nil {
-		return fail(pos, "cannot unpack %.60s (%v); save the file again", member.Name, err)
+		fail(pos, "cannot unpack %.60s (%v); save the file again", member.Name, err)
 	}
 	defer source.Close()
 	return decodeNPY(file, source, int(member.UncompressedSize64))
@@ -80,7 +75,7 @@ var tensorKinds = map[string]string{
 	"U64": "u8", "U32": "u4", "U16": "u2", "U8": "u1", "BOOL": "b1",
 }
 
-func decodeSafetensors(file string, content []byte, name string) (expr.Array, error) {
+func decodeSafetensors(file string, content []byte, name string) expr.Array {
 	pos, bodyAt := expr.Pos{File: file}, tensorHeaderAt+int(binary.LittleEndian.Uint64(content))
 	var entries map[string]json.RawMessage
 	var tensor struct {
@@ -90,19 +85,16 @@ func decodeSafetensors(file string, content []byte, name string) (expr.Array, er
 	}
 	const damaged = "this safetensors file is damaged; save it again"
 	if json.Unmarshal(content[tensorHeaderAt:bodyAt], &entries) != nil {
-		return fail(pos, damaged)
+		fail(pos, damaged)
 	}
 	delete(entries, "__metadata__")
-	entry, err := choose(file, name, entries)
-	if err != nil {
-		return expr.Array{}, err
-	}
+	entry := choose(file, name, entries)
 	body := content[bodyAt:]
 	if json.Unmarshal(entry, &tensor) != nil || tensor.Offsets[0] > tensor.Offsets[1] || tensor.Offsets[1] > uint(len(body)) {
-		return fail(pos, damaged)
+		fail(pos, damaged)
 	}
 	if tensorKinds[tensor.Type] == "" {
-		return fail(pos, "the tensor has the type %.20q; save it as float32", tensor.Type)
+		fail(pos, "the tensor has the type %.20q; save it as float32", tensor.Type)
 	}
 	body = body[tensor.Offsets[0]:tensor.Offsets[1]]
 	return packing{kind: tensorKinds[tensor.Type], order: binary.LittleEndian, shape: tensor.Shape}.unpack(pos, bytes.NewReader(body), len(body))

@@ -9,9 +9,8 @@ import (
 // Limits on a file, and on one line of a text table.
 const maxFileBytes, maxLineBytes = 2 << 30, 1 << 26
 
-func fail(pos expr.Pos, format string, args ...any) (expr.Array, error) {
-	return expr.Array{}, expr.Errorf(pos, format, args...)
-}
+// fail refuses a file by panicking with an *expr.Error, which the exported functions catch.
+func fail(pos expr.Pos, format string, args ...any) { panic(expr.Errorf(pos, format, args...)) }
 
 func withoutSingleAxes(shape expr.Shape) expr.Shape {
 	return slices.DeleteFunc(shape, func(n int) bool { return n == 1 })

@@ -35,34 +35,25 @@ type Columns struct {
 }
 
 // LoadExamples reads a text table with a header, whose target column may hold class names.
-func LoadExamples(path string, columns Columns) (*Examples, error) {
+func LoadExamples(path string, columns Columns) (_ *Examples, err error) {
+	defer expr.Catch(&err)
 	text, err := input.ReadText(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTable(path, text)
-	if err != nil {
-		return nil, err
-	}
-	e := &Examples{}
-	if e.InputNames, err = t.pickExamples(columns); err != nil {
-		return nil, err
-	}
-	if err := t.read(text); err != nil {
-		return nil, err
-	}
+	t := newTable(path, text)
+	e := &Examples{InputNames: t.pickExamples(columns)}
+	t.read(text)
 	e.Inputs = mat.NewDense(t.rows, len(t.picked), t.values)
-	if err := t.readTargets(e); err != nil {
-		return nil, err
-	}
+	t.readTargets(e)
 	return e, nil
 }
 
 // pickExamples sets the columns that are read, and returns the names of the inputs.
-func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
+func (t *table) pickExamples(columns Columns) (inputs []string) {
 	names := t.columnNames()
 	if names == nil {
-		return nil, t.errorAt(t.first, 0, "a table of examples needs a header; add a line above this one that names each column")
+		t.failAt(t.first, 0, "a table of examples needs a header; add a line above this one that names each column")
 	}
 	if t.labelled && len(t.header.content()) > len(names) { // the column of names has a heading too, and may hold the classes
 		names = slices.Insert(names, 0, t.header.content()[0].text)
@@ -72,13 +63,11 @@ func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
 	target := len(names) - 1
 	switch cells := t.first.cells[first:t.to]; {
 	case columns.Target != "":
-		if target, err = findColumn(t.file, names, columns.Target); err != nil {
-			return nil, err
-		}
+		target = findColumn(t.file, names, columns.Target)
 	case isWord(cells[target]):
 	case slices.ContainsFunc(cells, isWord) && !columns.Unsupervised:
 		i := slices.IndexFunc(cells, isWord)
-		return nil, t.errorAt(t.first, first+i, "the target may be the words under %.40q or the last column, %.40q; name it as the target", names[i], names[target])
+		t.failAt(t.first, first+i, "the target may be the words under %.40q or the last column, %.40q; name it as the target", names[i], names[target])
 	case columns.Unsupervised:
 		target = -1
 	}
@@ -93,23 +82,20 @@ func (t *table) pickExamples(columns Columns) (inputs []string, err error) {
 		}
 	}
 	for _, name := range inputs {
-		i, err := findColumn(t.file, names, name)
-		if err != nil {
-			return nil, err
-		}
+		i := findColumn(t.file, names, name)
 		if i == target || first+i < t.from {
-			return nil, expr.Errorf(expr.Pos{File: t.file}, "the column %.40q holds the targets or names, so it cannot be an input", name)
+			fail(expr.Pos{File: t.file}, "the column %.40q holds the targets or names, so it cannot be an input", name)
 		}
 		t.picked = append(t.picked, first+i-t.from)
 	}
 	if t.picked == nil {
-		return nil, expr.Errorf(expr.Pos{File: t.file}, "the table has no column beside the target; add the inputs")
+		fail(expr.Pos{File: t.file}, "the table has no column beside the target; add the inputs")
 	}
-	return inputs, nil
+	return inputs
 }
 
 // readTargets takes the column for numbers if its first cell is one, and otherwise for the names of classes.
-func (t *table) readTargets(e *Examples) error {
+func (t *table) readTargets(e *Examples) {
 	spelt := map[string]string{}
 	for _, w := range t.words {
 		x, _, ok := parseCell(w.text)
@@ -117,13 +103,13 @@ func (t *table) readTargets(e *Examples) error {
 		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(w.text)), ". ")
 		switch {
 		case w.text == "" || numeric && !ok || missing().MatchString(w.text) && key != "none":
-			return expr.Errorf(w.pos, "the target %.40q is missing, or is no number like those above; fill it in or remove the row", w.text)
+			fail(w.pos, "the target %.40q is missing, or is no number like those above; fill it in or remove the row", w.text)
 		case numeric:
 			e.Targets = append(e.Targets, x)
 		case spelt[key] == "":
 			spelt[key], e.Classes = w.text, append(e.Classes, w.text)
 		case spelt[key] != w.text:
-			return expr.Errorf(w.pos, "%.40q and %.40q differ only in letter case or in how they are typed; spell one class one way, and give two classes distinct names", w.text, spelt[key])
+			fail(w.pos, "%.40q and %.40q differ only in letter case or in how they are typed; spell one class one way, and give two classes distinct names", w.text, spelt[key])
 		}
 	}
 	if e.Classes != nil {
@@ -133,7 +119,6 @@ func (t *table) readTargets(e *Examples) error {
 			e.Targets = append(e.Targets, float64(position))
 		}
 	}
-	return nil
 }
 
 // ClassName returns the class that a value of Targets stands for. Without examples or classes, it is the number itself.
@@ -152,11 +137,7 @@ func (e *Examples) LoadRows(path string) (expr.Array, error) {
 	}
 	return LoadColumns(path, func(header []string) (picked []int, err error) {
 		for _, name := range e.InputNames {
-			i, err := findColumn(path, header, name)
-			if err != nil {
-				return nil, err
-			}
-			picked = append(picked, i)
+			picked = append(picked, findColumn(path, header, name))
 		}
 		return picked, nil
 	})

@@ -67,11 +67,11 @@ func clearsFirstColumn(header, r row) bool {
 }
 
 // findRowNames settles whether the first column holds row names that the header leaves out.
-func (t *table) findRowNames(rows []row) error {
+func (t *table) findRowNames(rows []row) {
 	from, to := t.header.filled()
 	names := firstCells(rows)
 	if t.labelled || to-from != t.to-t.from-1 || len(names) == 0 {
-		return nil
+		return
 	}
 	counts := countsFrom(0, names) || countsFrom(1, names)
 	numbered, aligned := count(t.header.content(), endsInDigit) == to-from, clearsFirstColumn(t.header, t.first)
@@ -81,10 +81,9 @@ func (t *table) findRowNames(rows []row) error {
 		t.indexed = true
 	case t.separator == ',' && to-from == 1: // the commas may be decimal marks, which is checked at the end
 	case counts || mayBeIndex && (numbered || aligned):
-		return t.errorAt(t.header, from, "this line has one cell fewer than the rows, so the first column may be row names or data; "+
+		t.failAt(t.header, from, "this line has one cell fewer than the rows, so the first column may be row names or data; "+
 			"give that column a heading to keep it, or remove it; if the line is a title, start it with #")
 	}
-	return nil
 }
 
 func endsInDigit(c cell) bool { return c.text != strings.TrimRight(c.text, digits) }

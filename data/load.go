@@ -25,12 +25,13 @@ func Load(path string) (expr.Array, error) { return LoadColumns(path, nil) }
 
 // LoadColumns is like [Load], but of a table with a header it reads only the columns that
 // are picked, in that order. The others may hold text or gaps.
-func LoadColumns(path string, pick Picker) (expr.Array, error) {
+func LoadColumns(path string, pick Picker) (_ expr.Array, err error) {
+	defer expr.Catch(&err)
 	path, part, _ := strings.Cut(path, expr.PartSeparator)
 	if f, length := openNPY(path); f != nil {
 		defer f.Close()
 		if part == "" {
-			return decodeNPY(path, f, length)
+			return decodeNPY(path, f, length), nil
 		}
 	}
 	content, err := input.Read(path, maxFileBytes)
@@ -39,9 +40,9 @@ func LoadColumns(path string, pick Picker) (expr.Array, error) {
 	}
 	switch {
 	case bytes.HasPrefix(content, []byte(zipMagic)):
-		return decodeNPZ(path, content, part)
+		return decodeNPZ(path, content, part), nil
 	case isSafetensors(content):
-		return decodeSafetensors(path, content, part)
+		return decodeSafetensors(path, content, part), nil
 	case part != "":
 		return decodeColumn(path, content, part)
 	}
@@ -53,11 +54,10 @@ func decodeColumn(file string, content []byte, name string) (expr.Array, error) 
 	hasHeader := false
 	array, err := decode(file, content, func(header []string) ([]int, error) {
 		hasHeader = true
-		column, err := findColumn(file, header, name)
-		return []int{column}, err
+		return []int{findColumn(file, header, name)}, nil
 	})
 	if err == nil && !hasHeader {
-		return fail(expr.Pos{File: file}, "the file has no named arrays or columns, so it has no %.60q; leave out the name", name)
+		fail(expr.Pos{File: file}, "the file has no named arrays or columns, so it has no %.60q; leave out the name", name)
 	}
 	return array, err
 }
@@ -74,16 +74,17 @@ var otherFormats = []struct{ magic, advice string }{
 	{"GIF8", "this is a GIF picture; save it as PNG"},
 }
 
-func decode(file string, content []byte, pick Picker) (expr.Array, error) {
+func decode(file string, content []byte, pick Picker) (_ expr.Array, err error) {
+	defer expr.Catch(&err)
 	switch {
 	case bytes.HasPrefix(content, []byte(npyMagic)):
-		return decodeNPY(file, bytes.NewReader(content), len(content))
+		return decodeNPY(file, bytes.NewReader(content), len(content)), nil
 	case bytes.HasPrefix(content, []byte(pngMagic)):
-		return decodePNG(file, content)
+		return decodePNG(file, content), nil
 	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(content, []byte(format.magic)) {
-			return fail(expr.Pos{File: file}, "%s", strings.ReplaceAll(format.advice, "FILE", filepath.Base(file)))
+			fail(expr.Pos{File: file}, "%s", strings.ReplaceAll(format.advice, "FILE", filepath.Base(file)))
 		}
 	}
 	text, err := input.Text(file, content)
@@ -91,10 +92,10 @@ func decode(file string, content []byte, pick Picker) (expr.Array, error) {
 		return expr.Array{}, err
 	}
 	if isMatrixMarket(text) {
-		return decodeMatrixMarket(file, text)
+		return decodeMatrixMarket(file, text), nil
 	}
 	if isGrid(text) {
-		return decodeGrid(file, text)
+		return decodeGrid(file, text), nil
 	}
 	return decodeTable(file, text, pick)
 }

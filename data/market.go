@@ -28,56 +28,52 @@ type market struct {
 	row, column          int // of the next entry, if the file gives no positions
 }
 
-func decodeMatrixMarket(file, text string) (expr.Array, error) {
+func decodeMatrixMarket(file, text string) expr.Array {
 	var m *market
 	for number, line := range input.Lines(text) {
-		fields, problem := strings.Fields(strings.ToLower(line)), ""
-		switch {
+		switch pos, fields := (expr.Pos{File: file, Line: number, Column: 1}), strings.Fields(strings.ToLower(line)); {
 		case len(fields) == 0 || m != nil && fields[0][0] == '%':
 		case m == nil:
-			m, problem = newMarket(fields)
+			m = newMarket(pos, fields)
 		case m.matrix.Data == nil:
-			problem = m.readSize(fields)
+			m.readSize(pos, fields)
 		default:
-			problem = m.readEntry(fields)
-		}
-		if problem != "" {
-			return fail(expr.Pos{File: file, Line: number, Column: 1}, "%s", problem)
+			m.readEntry(pos, fields)
 		}
 	}
 	if m.matrix.Data == nil || m.missing > 0 {
-		return fail(expr.Pos{File: file}, "the file ends before all the entries that it announces; save it again")
+		fail(expr.Pos{File: file}, "the file ends before all the entries that it announces; save it again")
 	}
 	m.matrix.Shape = withoutSingleAxes(m.matrix.Shape)
-	return m.matrix, nil
+	return m.matrix
 }
 
-func newMarket(banner []string) (m *market, problem string) {
+func newMarket(pos expr.Pos, banner []string) *market {
 	if len(banner) != 5 || banner[1] != "matrix" || banner[2] != "coordinate" && banner[2] != "array" {
-		return nil, "this is no Matrix Market banner; write one such as %%MatrixMarket matrix coordinate real general"
+		fail(pos, "this is no Matrix Market banner; write one such as %%%%MatrixMarket matrix coordinate real general")
 	}
 	mirror, known := mirrors[banner[4]]
 	if !known || !slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, banner[3]) {
-		return nil, "the matrix is not real; save its real part"
+		fail(pos, "the matrix is not real; save its real part")
 	}
-	return &market{coordinates: banner[2] == "coordinate", pattern: banner[3] == "pattern", mirror: mirror}, ""
+	return &market{coordinates: banner[2] == "coordinate", pattern: banner[3] == "pattern", mirror: mirror}
 }
 
-func (m *market) readSize(fields []string) (problem string) {
+func (m *market) readSize(pos expr.Pos, fields []string) {
 	sizes, ok := wholeNumbers(fields)
 	wanted := 2
 	if m.coordinates {
 		wanted++
 	}
 	if !ok || len(sizes) != wanted || min(sizes[0], sizes[1]) == 0 || m.mirror != 0 && sizes[0] != sizes[1] {
-		return "this line must give the numbers of rows and columns, which are equal for a symmetric matrix, and with coordinates that of the entries"
+		fail(pos, "this line must give the numbers of rows and columns, which are equal for a symmetric matrix, and with coordinates that of the entries")
 	}
 	rows, columns := sizes[0], sizes[1]
 	if rows > expr.MaxSize/columns {
-		return "the matrix passes the limit of " + strconv.Itoa(expr.MaxSize) + " elements, its zeros included"
+		fail(pos, "the matrix passes the limit of %d elements, its zeros included", expr.MaxSize)
 	}
 	if err := memory.Check(rows * columns); err != nil {
-		return err.Error()
+		fail(pos, "%v", err)
 	}
 	m.matrix = expr.Array{Shape: expr.Shape{rows, columns}, Data: make([]float64, rows*columns)}
 	m.row = m.firstRow()
@@ -89,7 +85,6 @@ func (m *market) readSize(fields []string) (problem string) {
 	default:
 		m.missing = rows * (rows + int(m.mirror)) / 2
 	}
-	return ""
 }
 
 // firstRow returns where the current column starts: a mirrored matrix gives only its lower triangle, and a skew one no diagonal.
@@ -100,9 +95,9 @@ func (m *market) firstRow() int {
 	return m.column * int(m.mirror)
 }
 
-func (m *market) readEntry(fields []string) (problem string) {
+func (m *market) readEntry(pos expr.Pos, fields []string) {
 	if m.missing--; m.missing < 0 {
-		return "the file has more entries than its line of sizes announces; correct that line"
+		fail(pos, "the file has more entries than its line of sizes announces; correct that line")
 	}
 	rows, columns := m.matrix.Shape[0], m.matrix.Shape[1]
 	if m.pattern {
@@ -119,14 +114,13 @@ func (m *market) readEntry(fields []string) (problem string) {
 		}
 	}
 	if !isNumber || !ok || len(position) != 2 || slices.Min(position) < 1 || position[0] > rows || position[1] > columns {
-		return "an entry must be a finite number, with coordinates after its row and column, which count from 1 up to the matrix's size"
+		fail(pos, "an entry must be a finite number, with coordinates after its row and column, which count from 1 up to the matrix's size")
 	}
 	i, j := position[0]-1, position[1]-1
 	m.matrix.Data[i*columns+j] += value // repeated entries add up, as in SciPy
 	if m.mirror != 0 && i != j {
 		m.matrix.Data[j*columns+i] += m.mirror * value
 	}
-	return ""
 }
 
 func wholeNumbers(fields []string) (numbers []int, ok bool) {

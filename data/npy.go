@@ -27,17 +27,17 @@ var (
 const npyBuffer = 1 << 17
 
 // decodeNPY reads a file of so many bytes.
-func decodeNPY(file string, source io.Reader, length int) (expr.Array, error) {
+func decodeNPY(file string, source io.Reader, length int) expr.Array {
 	pos, r := expr.Pos{File: file}, bufio.NewReaderSize(source, min(npyBuffer, length))
 	opening, _ := r.Peek(r.Size())
 	header, bodyAt := splitNPY(opening)
 	_, _ = r.Discard(bodyAt) // they have been peeked at
 	kind, fortran, axes := npyType().FindStringSubmatch(header), npyFortran().FindStringSubmatch(header), npyShape().FindStringSubmatch(header)
 	if fortran == nil || axes == nil {
-		return fail(pos, "the header of this .npy file is damaged; save it again with numpy.save")
+		fail(pos, "the header of this .npy file is damaged; save it again with numpy.save")
 	}
 	if kind == nil || converters[kind[2]] == nil {
-		return fail(pos, "the array does not hold plain real numbers; save it with numpy.save(name, a.astype(float))")
+		fail(pos, "the array does not hold plain real numbers; save it with numpy.save(name, a.astype(float))")
 	}
 	p := packing{kind: kind[2], order: binary.LittleEndian, shape: expr.Shape{}, fortran: fortran[1] == "True"}
 	if kind[1] == ">" {

@@ -43,41 +43,41 @@ func unsigned(b uint64) float64 { return float64(b) }
 const chunkElements = 1 << 14
 
 // unpack reads so many bytes, without holding them all beside their numbers.
-func (p packing) unpack(pos expr.Pos, source io.Reader, length int) (expr.Array, error) {
+func (p packing) unpack(pos expr.Pos, source io.Reader, length int) expr.Array {
 	count, size := 1, int(p.kind[1]-'0')
 	for _, n := range p.shape {
 		if n < 1 {
-			return fail(pos, "the array is empty")
+			fail(pos, "the array is empty")
 		}
 		if n > expr.MaxSize/count || len(p.shape) > expr.MaxRank {
-			return fail(pos, "the array is larger than the limit of %d elements and %d axes", expr.MaxSize, expr.MaxRank)
+			fail(pos, "the array is larger than the limit of %d elements and %d axes", expr.MaxSize, expr.MaxRank)
 		}
 		count *= n
 	}
 	if length != count*size {
-		return fail(pos, "the shape %v needs %d bytes of data, but the file has %d; save it again, as one array", p.shape, count*size, length)
+		fail(pos, "the shape %v needs %d bytes of data, but the file has %d; save it again, as one array", p.shape, count*size, length)
 	}
 	if err := memory.Check(count); err != nil {
-		return fail(pos, "%v", err)
+		fail(pos, "%v", err)
 	}
 	values, buffer := make([]float64, count), make([]byte, size*min(count, chunkElements))
 	for chunk := range slices.Chunk(values, chunkElements) {
 		body := buffer[:size*len(chunk)]
 		if _, err := io.ReadFull(source, body); err != nil {
-			return fail(pos, "cannot read the file: %v", err)
+			fail(pos, "cannot read the file: %v", err)
 		}
 		convertElements(chunk, body, p.kind, p.order)
 	}
 	if _, err := io.Copy(io.Discard, source); err != nil { // an archive checks its sum at the end
-		return fail(pos, "the file is damaged (%v); save it again", err)
+		fail(pos, "the file is damaged (%v); save it again", err)
 	}
 	if p.fortran {
 		values = rowMajor(values, p.shape)
 	}
 	if i := finite.FirstNot(values); i >= 0 {
-		return fail(pos, "element %v is %v; give it a finite value", p.shape.Index(i), values[i])
+		fail(pos, "element %v is %v; give it a finite value", p.shape.Index(i), values[i])
 	}
-	return expr.Array{Shape: p.shape, Data: values}, nil
+	return expr.Array{Shape: p.shape, Data: values}
 }
 
 // convertElements has loops without calls for the two kinds that nearly every file holds.

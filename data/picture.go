@@ -15,15 +15,15 @@ const pngMagic = "\x89PNG\r\n\x1a\n"
 // maxPixels limits the size of a picture.
 const maxPixels = 1 << 24
 
-func decodePNG(file string, content []byte) (expr.Array, error) {
+func decodePNG(file string, content []byte) expr.Array {
 	pos := expr.Pos{File: file}
 	size, err := png.DecodeConfig(bytes.NewReader(content))
 	if err == nil && int64(size.Width)*int64(size.Height) > maxPixels {
-		return fail(pos, "the picture has %d x %d pixels, above the limit of %d; scale it down", size.Width, size.Height, maxPixels)
+		fail(pos, "the picture has %d x %d pixels, above the limit of %d; scale it down", size.Width, size.Height, maxPixels)
 	}
 	picture, err := png.Decode(bytes.NewReader(content))
 	if err != nil {
-		return fail(pos, "the picture is damaged (%v); save it again", err)
+		fail(pos, "the picture is damaged (%v); save it again", err)
 	}
 	values := make([]float64, 0, size.Width*size.Height)
 	for y := range size.Height {
@@ -34,7 +34,7 @@ func decodePNG(file string, content []byte) (expr.Array, error) {
 			values = append(values, 1-2*light)
 		}
 	}
-	return expr.Array{Shape: expr.Shape{size.Height, size.Width}, Data: values}, nil
+	return expr.Array{Shape: expr.Shape{size.Height, size.Width}, Data: values}
 }
 
 // isGrid tells a grid from a table whose comments include a rule of #: a grid has paper beside its
@@ -61,7 +61,7 @@ func isCaption(line string) bool {
 		strings.ContainsFunc(words, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
-func decodeGrid(file, text string) (expr.Array, error) {
+func decodeGrid(file, text string) expr.Array {
 	var values []float64
 	var width, height, rows, grids int
 	for number, line := range input.Lines(text + "\n") {
@@ -69,7 +69,7 @@ func decodeGrid(file, text string) (expr.Array, error) {
 		if strings.TrimSpace(line) == "" || isCaption(line) {
 			if rows > 0 && grids > 0 && rows != height {
 				pos.Line -= rows
-				return fail(pos, "this grid has %d rows, but the first has %d", rows, height)
+				fail(pos, "this grid has %d rows, but the first has %d", rows, height)
 			}
 			if rows > 0 {
 				height, rows, grids = rows, 0, grids+1
@@ -77,7 +77,7 @@ func decodeGrid(file, text string) (expr.Array, error) {
 			continue
 		}
 		if len(values)+len(line) > expr.MaxSize {
-			return fail(pos, "the grids are larger than the limit of %d elements", expr.MaxSize)
+			fail(pos, "the grids are larger than the limit of %d elements", expr.MaxSize)
 		}
 		start := len(values)
 		for i, r := range []rune(line) {
@@ -88,19 +88,19 @@ func decodeGrid(file, text string) (expr.Array, error) {
 				values = append(values, -1)
 			case !unicode.IsSpace(r):
 				pos.Column = i + 1
-				return fail(pos, "%q in a grid; write # for ink and . for paper", r)
+				fail(pos, "%q in a grid; write # for ink and . for paper", r)
 			}
 		}
 		if start == 0 {
 			width = len(values)
 		}
 		if n := len(values) - start; n != width {
-			return fail(pos, "this row of the grid has %d cells, but the first has %d; write . for paper", n, width)
+			fail(pos, "this row of the grid has %d cells, but the first has %d; write . for paper", n, width)
 		}
 		rows++
 	}
 	if grids == 1 {
-		return expr.Array{Shape: expr.Shape{height, width}, Data: values}, nil
+		return expr.Array{Shape: expr.Shape{height, width}, Data: values}
 	}
-	return expr.Array{Shape: expr.Shape{grids, height, width}, Data: values}, nil
+	return expr.Array{Shape: expr.Shape{grids, height, width}, Data: values}
 }

@@ -8,24 +8,19 @@ import (
 )
 
 func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
-	t, err := newTable(file, text)
-	if err != nil {
-		return a, err
-	}
+	t := newTable(file, text)
 	if err := t.pickColumns(pick); err != nil {
 		return a, err
 	}
-	if err := t.read(text); err != nil {
-		return a, err
-	}
+	t.read(text)
 	return expr.Array{Shape: withoutSingleAxes(expr.Shape{t.rows, len(t.picked)}), Data: t.values}, nil
 }
 
-func newTable(file, text string) (*table, error) {
+func newTable(file, text string) *table {
 	lines := 0
 	for number, line := range input.Lines(text) {
 		if len(line) > maxLineBytes {
-			return nil, expr.Errorf(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", maxLineBytes>>20)
+			fail(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", maxLineBytes>>20)
 		}
 		if !isComment(line) {
 			lines++
@@ -38,7 +33,7 @@ func newTable(file, text string) (*table, error) {
 	}
 	start := firstData(rows)
 	if start == len(rows) {
-		return nil, expr.Errorf(expr.Pos{File: file}, "found no numbers; give a table, a .npy array, a PNG picture or a grid of # and .")
+		fail(expr.Pos{File: file}, "found no numbers; give a table, a .npy array, a PNG picture or a grid of # and .")
 	}
 	t.first, t.labelled = rows[start], isLabelled(rows[start:]) || start > 0 && startWithQuotedNames(rows[start:])
 	t.from, t.to = t.first.filled()
@@ -49,9 +44,7 @@ func newTable(file, text string) (*table, error) {
 	}
 	if start > 0 {
 		t.header = rows[start-1]
-		if err := t.findRowNames(rows[start:]); err != nil {
-			return nil, err
-		}
+		t.findRowNames(rows[start:])
 		from, to := t.header.filled()
 		if to-from > 1 && t.separator != spaces && to > t.to && to <= len(t.first.cells) {
 			t.to = to // the header names columns that the first row leaves empty
@@ -61,23 +54,23 @@ func newTable(file, text string) (*table, error) {
 		t.from++
 	}
 	if t.to <= t.from {
-		return nil, t.errorAt(t.first, t.from, "a value is missing")
+		t.failAt(t.first, t.from, "a value is missing")
 	}
 	if lines-start > expr.MaxSize/(t.to-t.from) {
-		return nil, expr.Errorf(expr.Pos{File: file}, "%d rows of %d values pass the limit of %d elements", lines-start, t.to-t.from, expr.MaxSize)
+		fail(expr.Pos{File: file}, "%d rows of %d values pass the limit of %d elements", lines-start, t.to-t.from, expr.MaxSize)
 	}
 	if t.header.cells == nil && !t.labelled && countsFrom(0, t.first.cells[t.from:t.to]) {
 		t.below = make([]spellings, t.to-t.from)
 	}
 	t.values = make([]float64, 0, min((lines-start)*(t.to-t.from), len(text)/2+1))
-	return t, nil
+	return t
 }
 
 func (t *table) pickColumns(pick Picker) (err error) {
 	if names := t.columnNames(); pick != nil && names != nil {
 		t.picked, err = pick(names)
 		if slices.ContainsFunc(t.picked, func(i int) bool { return i < 0 || i >= len(names) }) && err == nil {
-			return expr.Errorf(expr.Pos{File: t.file}, "the Picker chose the columns %v, but there are %d; count them from 0", t.picked, len(names))
+			fail(expr.Pos{File: t.file}, "the Picker chose the columns %v, but there are %d; count them from 0", t.picked, len(names))
 		}
 	}
 	if len(t.picked) == 0 {
@@ -88,21 +81,19 @@ func (t *table) pickColumns(pick Picker) (err error) {
 	return err
 }
 
-func (t *table) read(text string) error {
+func (t *table) read(text string) {
 	var cells []cell
 	for number, line := range input.Lines(text) {
 		if number < t.first.number || isComment(line) {
 			continue
 		}
 		cells = split(cells[:0], line, t.separator)
-		if err := t.add(row{number, line, cells}); err != nil {
-			return err
-		}
+		t.add(row{number, line, cells})
 	}
-	return t.checkAmbiguity(text)
+	t.checkAmbiguity(text)
 }
 
-func (t *table) add(r row) error {
+func (t *table) add(r row) {
 	from, to := r.filled()
 	skipped := 0 // cells before the values
 	if t.labelled || t.indexed {
@@ -113,16 +104,16 @@ func (t *table) add(r row) error {
 		if t.separator == ',' && to-from <= 2 && t.to-t.from <= 2 {
 			hint += "; if the commas are decimal marks, write points"
 		}
-		return t.errorAt(r, 0, "this row has %d cells, but line %d has %d; %s", to-from, t.first.number, t.to-t.from+skipped, hint)
+		t.failAt(r, 0, "this row has %d cells, but line %d has %d; %s", to-from, t.first.number, t.to-t.from+skipped, hint)
 	}
 	if t.indexed {
 		index, _, _ := parseCell(r.cells[t.from-1].text)
 		if base, _, _ := parseCell(t.first.cells[t.from-1].text); index != base+float64(t.rows) {
-			return t.errorAt(r, t.from-1, "the header leaves this column unnamed, but it does not count the rows; name it or remove it")
+			t.failAt(r, t.from-1, "the header leaves this column unnamed, but it does not count the rows; name it or remove it")
 		}
 	}
 	if t.labelled && isBareNumber(r.cells[t.from-1]) {
-		return t.errorAt(r, t.from-1, "earlier rows start with a name, but this one with a number; remove the names")
+		t.failAt(r, t.from-1, "earlier rows start with a name, but this one with a number; remove the names")
 	}
 	for _, column := range t.picked {
 		i := t.from + column
@@ -131,9 +122,9 @@ func (t *table) add(r row) error {
 		switch {
 		case ok:
 		case text == "" || missing().MatchString(text):
-			return t.errorAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
+			t.failAt(r, i, "the value in column %d is missing or not finite (%q); fill it in or remove the row", i+1, text)
 		default:
-			return t.errorAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #. A learning model reads class names under its key table", text, i+1)
+			t.failAt(r, i, "%.40q in column %d is not a number; correct it, remove a column of notes, or start a line of text with #. A learning model reads class names under its key table", text, i+1)
 		}
 		if t.below != nil && t.rows > 0 {
 			t.below[column].add(text)
@@ -148,14 +139,13 @@ func (t *table) add(r row) error {
 		t.words = append(t.words, word{r.cells[t.target].text, t.place(r, t.target)})
 	}
 	t.rows++
-	return nil
 }
 
 // splitDecimal matches what only a number with a decimal comma, cut in two, looks like.
 var splitDecimal = input.Pattern(`(?m)^\s*([-−]0,\d+|[-−]?\d+,0\d+)\s*$`)
 
 // checkAmbiguity refuses a table that has a second, likely reading.
-func (t *table) checkAmbiguity(text string) error {
+func (t *table) checkAmbiguity(text string) {
 	n, width := t.counts, t.to-t.from
 	points, commas := n[point]+n[likelyPoint], n[comma]+n[likelyComma]
 	switch {
@@ -164,13 +154,12 @@ func (t *table) checkAmbiguity(text string) error {
 		if n[comma] == 0 {
 			at = t.seen[likelyComma]
 		}
-		return expr.Errorf(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
+		fail(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
 	case n[likelyComma] > 0 && n[comma] == 0 && t.separator != ';':
-		return expr.Errorf(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
+		fail(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
 	case t.separator == ',' && width == 2 && len(t.picked) == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
-		return t.errorAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
+		t.failAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
 	case t.mayStartWithColumnNumbers():
-		return t.errorAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")
+		t.failAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")
 	}
-	return nil
 }

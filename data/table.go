@@ -47,23 +47,26 @@ func (t *table) place(r row, index int) expr.Pos {
 	return expr.Pos{File: t.file, Line: r.number, Column: utf8.RuneCountInString(r.line[:offset]) + 1}
 }
 
-func (t *table) errorAt(r row, index int, format string, args ...any) error {
-	return expr.Errorf(t.place(r, index), format, args...)
+func (t *table) failAt(r row, index int, format string, args ...any) {
+	fail(t.place(r, index), format, args...)
 }
 
 // A Picker chooses columns by their positions in a table's header, or returns nil for all of them.
 type Picker func(header []string) ([]int, error)
 
 // findColumn returns the position of a name in a file's header. Letter case counts only where it tells two columns apart.
-func findColumn(file string, header []string, name string) (int, error) {
-	for _, matches := range []func(string) bool{func(h string) bool { return h == name }, func(h string) bool { return strings.EqualFold(h, name) }} {
-		if i := slices.IndexFunc(header, matches); i >= 0 && slices.ContainsFunc(header[i+1:], matches) {
-			return 0, expr.Errorf(expr.Pos{File: file}, "several columns are called %.60q; rename one", name)
-		} else if i >= 0 {
-			return i, nil
-		}
+func findColumn(file string, header []string, name string) int {
+	matches := func(heading string) bool { return heading == name }
+	if !slices.Contains(header, name) {
+		matches = func(heading string) bool { return strings.EqualFold(heading, name) }
 	}
-	return 0, expr.Errorf(expr.Pos{File: file}, "the table has no column %.60q; %s", name, expr.Suggest(name, header))
+	i := slices.IndexFunc(header, matches)
+	if i < 0 {
+		fail(expr.Pos{File: file}, "the table has no column %.60q; %s", name, expr.Suggest(name, header))
+	} else if slices.ContainsFunc(header[i+1:], matches) {
+		fail(expr.Pos{File: file}, "several columns are called %.60q; rename one", name)
+	}
+	return i
 }
 
 // A word is a cell of the target column.
