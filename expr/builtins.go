@@ -33,6 +33,9 @@ func Manual() []string {
 	return mapped(slices.Sorted(maps.Keys(builtins)), func(name string) string { return builtins[name].doc })
 }
 
+// IsBuiltin reports whether a name is that of a built-in function.
+func IsBuiltin(name string) bool { return builtins[name] != nil }
+
 func init() {
 	fillTable()
 	zero, one := Number(0), Number(1)

@@ -23,11 +23,7 @@ func Eval(vars map[*Node][]float64, roots ...*Node) []Array {
 			values[n] = compute(n, lookUp(values, n.Args))
 		}
 	}
-	results := make([]Array, len(roots))
-	for i, root := range roots {
-		results[i] = Array{root.Shape, values[root]}
-	}
-	return results
+	return mapped(roots, func(root *Node) Array { return Array{root.Shape, values[root]} })
 }
 
 // Scalarize returns a scalar node for each element of each root. A variable's
@@ -91,7 +87,7 @@ func compute(n *Node, args [][]float64) []float64 {
 
 // isMatrixProduct recognises what [MatMul] makes of two matrices, if it is large enough for gonum to be faster.
 func isMatrixProduct(n *Node) bool {
-	const large = 1 << 20
+	const large = 1 << 14
 	return n.Op == OpDot && n.Axis == 1 && len(n.Shape) == 2 && len(n.Args[1].Shape) == 2 && n.Args[1].Shape[1] == n.Shape[1] &&
 		n.Args[0].Shape.Equal(Shape{n.Shape[0], n.Args[1].Shape[0], 1}) && n.Operations() >= large
 }

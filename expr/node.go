@@ -127,6 +127,14 @@ func (n *Node) Value() (value Array, ok bool) {
 	return Array{n.Shape, n.Data}, true
 }
 
+// Size returns the number of elements in all the nodes.
+func Size(nodes ...*Node) (size int) {
+	for _, n := range nodes {
+		size += n.Shape.Size()
+	}
+	return size
+}
+
 // finish checks a new node's size, and folds it if all its arguments are constant.
 func finish(n *Node) *Node {
 	n.Shape.check()

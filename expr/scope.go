@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -129,27 +130,20 @@ func shielded(n *Node) *Node {
 }
 
 // located gives a place to the errors of build that lack one.
-func (s *Scope) located(pos Pos, build func() *Node) *Node {
-	var err *Error
-	node := func() *Node {
-		defer func() {
-			// Panicking anew from here would cost time for each frame below.
-			if caught := recover(); caught != nil {
-				if err, _ = caught.(*Error); err == nil {
-					panic(caught)
-				}
-			}
-		}()
-		return build()
+func (s *Scope) located(pos Pos, build func() *Node) (node *Node) {
+	var err error
+	func() { // panicking anew within the deferred call would cost time for each frame below
+		defer Catch(&err)
+		node = build()
 	}()
-	if err == nil {
-		return node
+	if fault, ok := errors.AsType[*Error](err); ok {
+		if fault.Pos == (Pos{}) {
+			fault.Pos = pos
+			fault.Within(s.open[len(s.open)-1].Name)
+		}
+		panic(fault)
 	}
-	if err.Pos == (Pos{}) {
-		err.Pos = pos
-		err.Within(s.open[len(s.open)-1].Name)
-	}
-	panic(err)
+	return node
 }
 
 // A frame is where an expression is read: in which value, and with which

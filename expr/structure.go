@@ -2,8 +2,6 @@ package expr
 
 import (
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // AxisMap says where one axis of a view's source is read: at Start + Step*i,
@@ -136,11 +134,7 @@ func Reshape(x *Node, shape Shape) *Node {
 
 // Flatten returns the elements of all parts as one vector.
 func Flatten(parts ...*Node) *Node {
-	flat := make([]*Node, len(parts))
-	for i, part := range parts {
-		flat[i] = Reshape(part, Shape{part.Shape.Size()})
-	}
-	return Concat(0, flat...)
+	return Concat(0, mapped(parts, func(part *Node) *Node { return Reshape(part, Shape{part.Shape.Size()}) })...)
 }
 
 // Concat joins arrays along an existing axis.
@@ -248,13 +242,6 @@ func MatMul(a, b *Node) *Node {
 	}
 	if len(b.Shape) == 1 {
 		return Dot(a, b, inner)
-	}
-	if inner == 1 && a.Op == OpConst && b.Op == OpConst && a.Shape[0]*len(b.Data) <= maxProducts {
-		shape := Shape{a.Shape[0], b.Shape[1]}
-		shape.check()
-		var product mat.Dense
-		product.Mul(mat.NewDense(a.Shape[0], a.Shape[1], a.Data), mat.NewDense(b.Shape[0], b.Shape[1], b.Data))
-		return Const(Array{shape, product.RawMatrix().Data})
 	}
 	return Dot(Expand(a, inner+1), b, inner)
 }

@@ -27,11 +27,7 @@ func Jacobian(f, x *Node) *Node {
 
 // JacobianOf returns the matrix with a row for each element of the roots, and a column for each element of the variables.
 func JacobianOf(roots, variables []*Node) *Node {
-	size := 0
-	for _, v := range variables {
-		size += v.Shape.Size()
-	}
-	return JacobianTimes(roots, variables, Eye(size))
+	return JacobianTimes(roots, variables, Eye(Size(variables...)))
 }
 
 // JacobianTimes returns the product of [JacobianOf] with a matrix, without forming the Jacobian.

@@ -4,7 +4,6 @@ import (
 	"image/color"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -56,13 +55,8 @@ func (p *Panel) shadeRegimes(plane *phase.ParameterPlane) {
 	})
 	for _, regime := range plane.Regimes {
 		p.swatch(regime.String(), regimeColour(regime))
-		if regime.Room < roomForText {
-			continue
+		if regime.Room >= roomForText {
+			p.note(regime.At, vg.Point{}, regime.String(), tickSize, 0)
 		}
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-			style := textStyle(tickSize)
-			at, _ := placer(c, axes)(regime.At[0], regime.At[1])
-			c.FillText(style, at.Sub(vg.Point{X: style.Width(regime.String()) / 2, Y: tickSize / 2}), regime.String())
-		}))
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -129,15 +128,4 @@ func (b *cube) draw(p *Panel) {
 		p.lines("", []phase.Line{{start, end}}, draw.LineStyle{Color: black, Width: 2 * pixel})
 		p.note(onPage(edge), outward[k].Scale(38), b.names[b.axis[k]], labelSize, math.Atan2(end[1]-start[1], end[0]-start[0]))
 	}
-}
-
-// note centres a text at an offset from a point.
-func (p *Panel) note(at [2]float64, offset vg.Point, text string, size vg.Length, rotation float64) {
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		style := textStyle(size)
-		style.XAlign, style.YAlign, style.Rotation = draw.XCenter, draw.YCenter, rotation
-		if point, ok := placer(c, axes)(at[0], at[1]); ok {
-			c.FillText(style, point.Add(offset).Add(vg.Point{Y: size / 5}), fit(text, style, c.Size().X*0.4))
-		}
-	}))
 }

@@ -42,15 +42,12 @@ func (halfGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 	c.Fill(half)
 }
 
-// Equilibria marks points by their stability, at the elements x and y of their states. A y below 0 puts them at 0.
-func (p *Panel) Equilibria(points []equilibrium.Point, x, y int) {
+// Equilibria marks points by their stability, at the first two elements of their states.
+func (p *Panel) Equilibria(points []equilibrium.Point) {
 	mark := func(label string, style draw.GlyphStyle, states [][]float64) {
-		places := make([][2]float64, len(states))
-		for i, state := range states {
-			places[i][0] = state[x]
-			if y >= 0 {
-				places[i][1] = state[y]
-			}
+		var places [][2]float64
+		for _, state := range states {
+			places = append(places, [2]float64(state))
 		}
 		p.marks(label, places, style)
 	}
@@ -79,7 +76,7 @@ func Eigenvalues(points []equilibrium.Point) *Panel {
 		}
 	}
 	p.imaginaryAxis(values)
-	p.Equilibria(eigenvalues, 0, 1)
+	p.Equilibria(eigenvalues)
 	return p
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/dynsim/dynsim/data"
@@ -108,23 +108,12 @@ func confusion(f data.Fit) *Panel {
 	p.cells(rectangle{-0.5, float64(n) - 0.5, -0.5, float64(n) - 0.5}, n, n, func(i, j int) color.RGBA {
 		return blend(white, Colour(0), 0.6*math.Sqrt(counts.At(i, j)/most)) // the root lets a few errors show
 	})
-	if n <= mostCounted {
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { writeCounts(c, axes, counts) }))
-	}
-	return p
-}
-
-// writeCounts writes each count that is not 0 in the middle of its cell.
-func writeCounts(c draw.Canvas, axes *plot.Plot, counts *mat.Dense) {
-	style := textStyle(tickSize)
-	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
-	for i := range counts.RawMatrix().Rows {
-		for j, count := range counts.RawRowView(i) {
-			if at, ok := placer(c, axes)(float64(j), float64(i)); ok && count > 0 {
-				c.FillText(style, at, fmt.Sprintf("%.0f", count))
-			}
+	for k, count := range counts.RawMatrix().Data {
+		if n <= mostCounted && count > 0 {
+			p.note([2]float64{float64(k % n), float64(k / n)}, vg.Point{}, fmt.Sprintf("%.0f", count), tickSize, 0)
 		}
 	}
+	return p
 }
 
 func curve(network Predictor, fits []data.Fit) (*Panel, error) {

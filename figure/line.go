@@ -104,6 +104,17 @@ func (p *Panel) Text(x, y float64, note string) {
 	}))
 }
 
+// note centres a text at an offset from a point.
+func (p *Panel) note(at [2]float64, offset vg.Point, text string, size vg.Length, rotation float64) {
+	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+		style := textStyle(size)
+		style.XAlign, style.YAlign, style.Rotation = draw.XCenter, draw.YCenter, rotation
+		if point, ok := placer(c, axes)(at[0], at[1]); ok {
+			c.FillText(style, point.Add(offset).Add(vg.Point{Y: size / 5}), fit(text, style, c.Size().X*0.4))
+		}
+	}))
+}
+
 // include widens the axes to hold the points.
 func (p *Panel) include(x, y []float64) {
 	if len(x) != len(y) {

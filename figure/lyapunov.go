@@ -37,7 +37,7 @@ func Lyapunov(xLabel, yLabel string, a *lyapunov.Analysis, s *lyapunov.Survey) *
 		p.swatch("proven to be attracted", attracted)
 		p.Contour("", s.X, s.Y, s.Outside, 0, Stroke(0))
 	}
-	p.Equilibria(a.Equilibria.Points, 0, 1)
+	p.Equilibria(a.Equilibria.Points)
 	if a.Energy != nil && a.Energy.Counterexample != nil {
 		x := a.Energy.Counterexample.State
 		p.Points("counterexample", x[:1], x[1:], Dot(Colour(1)))

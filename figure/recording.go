@@ -29,7 +29,7 @@ type Recording struct {
 	labels     []string // of the first two elements
 	size       int
 	plane      path
-	periods    []float64 // of each element, if any is an angle
+	periods    []float64 // of each element
 	begun      bool
 	closes     float64 // when the first of the open spans does
 }
@@ -86,7 +86,7 @@ func NewRecording(system *model.System, quantities ...model.Quantity) *Recording
 func periodsOf(system *model.System, quantities []model.Quantity) (periods []float64) {
 	angles := system.Angles()
 	if angles == nil {
-		return nil
+		angles = make([]float64, system.Size())
 	}
 	ofState := map[*expr.Node][]float64{}
 	for i, part := range system.Split(angles) {
@@ -98,13 +98,6 @@ func periodsOf(system *model.System, quantities []model.Quantity) (periods []flo
 		periods = append(periods, own...)
 	}
 	return periods
-}
-
-func (r *Recording) period(element int) float64 {
-	if r.periods == nil {
-		return 0
-	}
-	return r.periods[element]
 }
 
 // Add records the quantities, flat and in order, at a time that is not before the last.
@@ -155,7 +148,7 @@ func (r *Recording) TimeSeries(title string) *Figure {
 func (r *Recording) panel(g *group) *Panel {
 	if g.traces == nil {
 		values, start, end := g.history.even()
-		values.Apply(func(_, j int, x float64) float64 { return wrap(x, r.period(g.elements[j])) }, values)
+		values.Apply(func(_, j int, x float64) float64 { return wrap(x, r.periods[g.elements[j]]) }, values)
 		p := NewPanel("t", "element")
 		p.Y.Whole = true
 		p.heat(g.name, values.T(), rectangle{Left: start, Right: end, Bottom: -0.5, Top: float64(g.size) - 0.5})
@@ -164,7 +157,7 @@ func (r *Recording) panel(g *group) *Panel {
 	series := make([]Series, len(g.traces))
 	for i := range series {
 		s := g.traces[i].Series(g.labels[i])
-		s.T, s.Values = wrapCurve(s.T, s.Values, r.period(g.elements[i]))
+		s.T, s.Values = wrapCurve(s.T, s.Values, r.periods[g.elements[i]])
 		series[i] = s
 	}
 	return TimeSeries(g.name, series...)
@@ -181,8 +174,8 @@ func (r *Recording) Phase(title string) *Figure {
 		p = r.againstRate(first.traces[0].Series(r.labels[0]))
 	default:
 		x, y := coordinates(r.plane.points())
-		x, y = wrapCurve(x, y, r.period(1))
-		y, x = wrapCurve(y, x, r.period(0))
+		x, y = wrapCurve(x, y, r.periods[1])
+		y, x = wrapCurve(y, x, r.periods[0])
 		p = Trajectory(r.labels[0], r.labels[1], x, y)
 		if r.size > 2 {
 			p.Title = fmt.Sprintf("projection on 2 of %d dimensions", r.size)
@@ -221,7 +214,7 @@ func (r *Recording) againstRate(s Series) *Panel {
 		r.system.Time: expr.Const(expr.Array{Shape: expr.Shape{len(s.T)}, Data: s.T}),
 		state.Var:     expr.Const(expr.Array{Shape: slices.Concat(state.Var.Shape, expr.Shape{len(s.T)}), Data: s.Values}),
 	}, state.Rate)
-	rate, x := wrapCurve(r.system.Eval(0, s.Values[:1], rates...)[0].Data, s.Values, r.period(0))
+	rate, x := wrapCurve(r.system.Eval(0, s.Values[:1], rates...)[0].Data, s.Values, r.periods[0])
 	return Trajectory(s.Name, "d"+s.Name+"/dt", x, rate)
 }
 

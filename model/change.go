@@ -168,11 +168,8 @@ func replaced(defs []Def, change Def) []Def {
 
 func (s *System) unknown(d Def) error {
 	var known []string
-	for _, parameter := range s.Parameters {
-		known = append(known, parameter.Name)
-	}
-	for _, state := range s.States {
-		known = append(known, state.Name)
+	for _, q := range slices.Concat(s.Parameters, s.StateQuantities()) {
+		known = append(known, q.Name)
 	}
 	return expr.Errorf(d.Pos, "%.60q is neither a parameter nor a state; %s", d.Name, expr.Suggest(d.Name, known))
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -72,8 +71,6 @@ func (s *System) Theorems() []Theorem {
 
 // hidesBuiltin reports whether the spec gives its own meaning to a name that a family's equations may use.
 func (spec *Spec) hidesBuiltin() bool {
-	return Find(spec.Parameters, "pi") != nil || slices.ContainsFunc(spec.functions(), func(d Def) bool {
-		call := parseHeading(d).name + "("
-		return slices.ContainsFunc(expr.Manual(), func(signature string) bool { return strings.HasPrefix(signature, call) })
-	})
+	isBuiltin := func(d Def) bool { return expr.IsBuiltin(parseHeading(d).name) }
+	return Find(spec.Parameters, "pi") != nil || slices.ContainsFunc(spec.functions(), isBuiltin)
 }

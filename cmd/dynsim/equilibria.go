@@ -281,6 +281,6 @@ func (j *job) drawEquilibria(r *equilibrium.Result) *figure.Figure {
 	if j.system.Size() > 2 {
 		states.Title = "Equilibria, projected"
 	}
-	states.Equilibria(points, 0, 1)
+	states.Equilibria(points)
 	return figure.New(j.title(), states, eigenvalues)
 }

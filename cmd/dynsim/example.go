@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -33,10 +34,8 @@ func exampleCommand() *cobra.Command {
 				return listExamples(command.OutOrStdout(), asJSON)
 			}
 			name := strings.TrimSuffix(strings.ToLower(args[0]), ".yaml")
-			for _, example := range examples.All() {
-				if example.Name == name {
-					return writeExample(command.OutOrStdout(), example, asJSON)
-				}
+			if i := slices.Index(names, name); i >= 0 {
+				return writeExample(command.OutOrStdout(), examples.All()[i], asJSON)
 			}
 			return badInput("there is no example %.60q; %s\n'dynsim example' lists them all.", name, expr.Suggest(name, names))
 		},

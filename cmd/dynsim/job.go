@@ -66,6 +66,7 @@ func modelCommand(command *cobra.Command, work func(*job) error) *cobra.Command 
 	}
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		j := &job{ctx: command.Context(), path: args[0], flags: flags, stdout: command.OutOrStdout(), stderr: command.ErrOrStderr()}
+		j.bar = newProgressBar(j.stderr, "")
 		err := j.open()
 		if err == nil {
 			err = work(j)
@@ -200,7 +201,7 @@ func (j *job) warnAll(warnings []string) { j.warnings = append(j.warnings, warni
 // must not be called from two goroutines at once, and the warning must still be given to warn.
 func (j *job) warnEarly(warning string) {
 	if _, printed := j.printed.LoadOrStore(warning, true); !printed {
-		j.bar.print(j.stderr, "warning: "+warning)
+		j.bar.print("warning: " + warning)
 	}
 }
 

@@ -29,20 +29,15 @@ type progressBar struct {
 	removed   bool
 }
 
-// newProgressBar returns nil unless out is a terminal.
+// newProgressBar returns one that never shows unless out is a terminal.
 func newProgressBar(out io.Writer, label string) *progressBar {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return nil
-	}
-	start := time.Now()
-	return &progressBar{out: out, label: label, start: start, next: start.Add(progressDelay)}
+	file, isFile := out.(*os.File)
+	start, shows := time.Now(), isFile && term.IsTerminal(int(file.Fd()))
+	return &progressBar{out: out, label: label, start: start, next: start.Add(progressDelay), removed: !shows}
 }
 
-// set shows the fraction of the work that is done. p may be nil.
+// set shows the fraction of the work that is done.
 func (p *progressBar) set(fraction float64) {
-	if p == nil {
-		return
-	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.removed || time.Now().Before(p.next) {
@@ -58,23 +53,19 @@ func (p *progressBar) set(fraction float64) {
 	p.bar.SetCurrent(int64(fraction * (progressTotal - 1)))
 }
 
-// print writes a line above the bar if that is shown, and otherwise to w. p may be nil.
-func (p *progressBar) print(w io.Writer, line string) {
-	if p != nil {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		if p.bar != nil && !p.removed {
-			w = p.container
-		}
+// print writes a line, above the bar if that is shown.
+func (p *progressBar) print(line string) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	w := p.out
+	if p.bar != nil && !p.removed {
+		w = p.container
 	}
 	fmt.Fprintln(w, line)
 }
 
-// remove takes the bar off the terminal. p may be nil.
+// remove takes the bar off the terminal.
 func (p *progressBar) remove() {
-	if p == nil {
-		return
-	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.bar != nil && !p.removed {

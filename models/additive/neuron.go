@@ -85,10 +85,8 @@ func uncoupled(d family.Draft) {
 // steady reports whether none of these parameters changes in time.
 func steady(d family.Draft, names ...string) bool {
 	for _, name := range names {
-		if d.Has(name) {
-			if _, ok := d.Constant(name); !ok {
-				return false
-			}
+		if _, ok := d.Constant(name); !ok {
+			return false
 		}
 	}
 	return true

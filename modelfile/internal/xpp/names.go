@@ -13,16 +13,11 @@ var notInName = input.Pattern(`[^\pL\d_]+`)
 
 // chooseNames keeps each name as its definition spells it, unless dynsim's language cannot.
 func (f *file) chooseNames() {
-	builtin := map[string]bool{}
-	for _, line := range expr.Manual() {
-		name, _, _ := strings.Cut(line, "(")
-		builtin[name] = true
-	}
 	f.taken["t"], f.taken["pi"] = true, true
 	var renamed []*symbol
 	for _, s := range f.symbols {
 		callable := s.role == function || s.role == table
-		if s.role == auxiliary || !expr.IsName(s.name) || callable && builtin[s.name] {
+		if s.role == auxiliary || !expr.IsName(s.name) || callable && expr.IsBuiltin(s.name) {
 			renamed = append(renamed, s)
 			continue
 		}

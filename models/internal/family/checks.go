@@ -64,9 +64,6 @@ func (d Draft) CheckWidth(pattern int) {
 // Positive refuses a value that is not above 0 in any of these parameters.
 func (d Draft) Positive(names ...string) {
 	for _, name := range names {
-		if !d.Has(name) {
-			continue
-		}
 		value, _ := d.Constant(name)
 		if i := slices.IndexFunc(value.Data, func(x float64) bool { return x <= 0 }); i >= 0 {
 			d.Fail(name, "%s is %g; it must be positive", model.Label(name, value.Shape, i), value.Data[i])

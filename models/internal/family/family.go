@@ -96,8 +96,11 @@ func (d Draft) Value(text string) expr.Array {
 // Size returns how many elements a parameter has, even if it changes in time.
 func (d Draft) Size(name string) int { return int(d.Value("len(outer(" + name + ", 1))").Data[0]) }
 
-// Constant returns the value of a parameter, unless it changes in time.
+// Constant returns the value of a parameter, unless it changes in time. One that is left out has no elements.
 func (d Draft) Constant(name string) (value expr.Array, ok bool) {
+	if !d.Has(name) {
+		return value, true
+	}
 	value, err := d.Evaluate(model.Of(name))
 	if err != nil {
 		d.Size(name) // fails if the fault is any other
