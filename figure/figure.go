@@ -8,10 +8,13 @@ package figure
 
 import (
 	"fmt"
+	"image/color"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -177,4 +180,50 @@ func newPage(format string, width, height vg.Length) (page, bool) {
 		return &pdfPage{Canvas: vgpdf.New(width, height)}, true
 	}
 	return nil, false
+}
+
+// drawFootnotes lists short texts at the bottom of c, in as many lines as they need, and returns the space above them.
+func drawFootnotes(c draw.Canvas, notes []string) draw.Canvas {
+	const separator = ";  "
+	style, width := textStyle(tickSize), c.Size().X
+	var lines []string
+	for _, note := range notes {
+		if last := len(lines) - 1; last >= 0 && style.Width(lines[last]+separator+note) <= width {
+			lines[last] += separator + note
+		} else {
+			lines = append(lines, note)
+		}
+	}
+	for _, line := range slices.Backward(lines) {
+		c.FillText(style, vg.Point{X: c.Min.X, Y: c.Min.Y}, fit(line, style, width))
+		c.Min.Y += tickSize + gap
+	}
+	return c
+}
+
+// ShadeAfter shades each panel whose x axis is time, from t on, as not reliable. Give it
+// the ReliableUntil of a run that was not right to its end.
+func (f *Figure) ShadeAfter(t float64) {
+	shade := color.NRGBA{R: grey.R, G: grey.G, B: grey.B, A: 0x60}
+	var label string // an axis without one shares that of the panel below
+	var top *Panel
+	for i := len(f.Panels) - 1; i >= 0; i-- {
+		p := f.Panels[i]
+		if p != nil && (p.X.Label != "" || f.Columns > 1) {
+			label = p.X.Label
+		}
+		if p == nil || label != "t" {
+			continue
+		}
+		top = p
+		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+			x, _ := axes.Transforms(&c)
+			c.Min.X = min(max(x(t), c.Min.X), c.Max.X)
+			c.SetColor(shade)
+			c.Fill(c.Path())
+		}))
+	}
+	if top != nil {
+		top.swatch("not reliable", shade)
+	}
 }

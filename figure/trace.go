@@ -1,6 +1,11 @@
 package figure
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // A Trace records a quantity through a run of any length, in bounded memory.
 // Once it is full it keeps only the lowest and highest value in each of a few
@@ -77,4 +82,90 @@ func (r *Trace) Series(name string) Series {
 		}
 	}
 	return s
+}
+
+// A path keeps a trajectory in a plane, without the points that lie too close
+// to their neighbour to be seen. Of a very long one it keeps the start and the
+// end: thinning it further would cut across its loops.
+type path struct {
+	head, older, tail [][2]float64
+	last              [2]float64
+	x, y              coordinate
+	cut               bool
+}
+
+const (
+	pathPiece      = 20_000 // points
+	pathResolution = 200    // in the width of the path so far
+)
+
+// A coordinate is one of the two of a path: its range, and its value at the last point that was kept.
+type coordinate struct{ low, high, kept float64 }
+
+func (c *coordinate) isNear(v float64) bool { return math.Abs(v-c.kept)*pathResolution <= c.high-c.low }
+
+func (c *coordinate) keep(v float64) {
+	if c.kept = v; v < c.low {
+		c.low = v
+	} else if v > c.high {
+		c.high = v
+	}
+}
+
+func (p *path) add(x, y float64) {
+	p.last[0], p.last[1] = x, y
+	if p.head == nil {
+		p.x, p.y = coordinate{x, x, x}, coordinate{y, y, y}
+	} else if p.x.isNear(x) && p.y.isNear(y) {
+		return
+	}
+	p.x.keep(x)
+	p.y.keep(y)
+	if len(p.head) < pathPiece {
+		p.head = append(p.head, [2]float64{x, y})
+		return
+	}
+	if len(p.tail) == pathPiece {
+		p.cut = p.older != nil
+		p.older, p.tail = p.tail, p.older[:0]
+	}
+	p.tail = append(p.tail, [2]float64{x, y})
+}
+
+// points returns the path, with a gap where it was cut.
+func (p *path) points() [][2]float64 {
+	var gap [][2]float64
+	if p.cut {
+		gap = [][2]float64{nowhere}
+	}
+	return slices.Concat(p.head, gap, p.older, p.tail, [][2]float64{p.last})
+}
+
+// wrap brings an angle within half a period of 0. A period of 0 leaves it as it is.
+func wrap(angle, period float64) float64 {
+	if period == 0 {
+		return angle
+	}
+	return math.Remainder(angle, period)
+}
+
+// wrapCurve returns a curve whose y is an angle, with a gap in place of each line across
+// the panel. A curve that makes no full turn is left whole.
+func wrapCurve(x, y []float64, period float64) (xs, ys []float64) {
+	if period == 0 || len(y) == 0 || floats.Max(y)-floats.Min(y) <= period {
+		return x, y
+	}
+	add := func(x, y float64) { xs, ys = append(xs, x), append(ys, y) }
+	turn := func(i int) float64 { return math.Floor(y[i]/period + 0.5) }
+	for i := range y {
+		if i > 0 && math.Abs(turn(i)-turn(i-1)) > 0 {
+			edge := math.Copysign(period/2, y[i]-y[i-1])
+			crossing := func(at float64) float64 { return x[i-1] + (x[i]-x[i-1])*(at-y[i-1])/(y[i]-y[i-1]) }
+			add(crossing(turn(i-1)*period+edge), edge)
+			add(math.NaN(), math.NaN())
+			add(crossing(turn(i)*period-edge), -edge)
+		}
+		add(x[i], y[i]-turn(i)*period)
+	}
+	return xs, ys
 }

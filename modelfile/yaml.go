@@ -7,9 +7,12 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/art"
+	"github.com/dynsim/dynsim/models/learning"
 	"github.com/dynsim/dynsim/ode"
 )
 
@@ -145,4 +148,80 @@ func constantOf(syntax *expr.Syntax) (x float64, ok bool) {
 		return 0, false
 	}
 	return expr.Fold(node)[0].Uniform()
+}
+
+var plotFields = map[string]field[model.PlotSpec]{
+	"axes": func(d *document, e entry, p *model.PlotSpec) {
+		n := d.resolve(e.value)
+		if n.Kind != yaml.SequenceNode || len(n.Content) != 2 {
+			fail(e.pos, "axes must be two labels, such as [position, activity]")
+		}
+		p.Axes = [2]string{d.text(n.Content[0], "a label"), d.text(n.Content[1], "a label")}
+	},
+	"paths":    func(d *document, e entry, p *model.PlotSpec) { p.Paths = d.defs(e) },
+	"lines":    func(d *document, e entry, p *model.PlotSpec) { p.Lines = d.defs(e) },
+	"points":   func(d *document, e entry, p *model.PlotSpec) { p.Points = d.defs(e) },
+	"images":   func(d *document, e entry, p *model.PlotSpec) { p.Images = d.defs(e) },
+	"contours": func(d *document, e entry, p *model.PlotSpec) { p.Contours = d.value(e) },
+	"boundary": func(d *document, e entry, p *model.PlotSpec) { p.Boundary = d.value(e) },
+
+	"spectrum":        func(d *document, e entry, p *model.PlotSpec) { p.Spectra = d.defs(e) },
+	"autocorrelation": func(d *document, e entry, p *model.PlotSpec) { p.Autocorrelations = d.defs(e) },
+	"transient":       func(d *document, e entry, p *model.PlotSpec) { p.Transient = d.value(e) },
+}
+
+func (d *document) plots(all entry) (plots []model.PlotSpec) {
+	for _, e := range d.entries(all.value, all.key) {
+		plot := model.PlotSpec{Name: e.key, Pos: e.pos}
+		readFields(d, e.value, "a plot", plotFields, &plot)
+		plots = append(plots, plot)
+	}
+	return plots
+}
+
+// A tableSpec names the table of examples that a model learns from.
+type tableSpec struct {
+	pos  expr.Pos
+	file string
+	data.Columns
+}
+
+var tableFields = map[string]field[tableSpec]{
+	"file":   func(d *document, e entry, s *tableSpec) { s.file = d.text(e.value, e.key) },
+	"target": func(d *document, e entry, s *tableSpec) { s.Target = d.text(e.value, e.key) },
+	"inputs": func(d *document, e entry, s *tableSpec) {
+		list := d.resolve(e.value)
+		if list.Kind != yaml.SequenceNode {
+			fail(d.pos(list), "inputs must be a list of headings, such as [length, width]")
+		}
+		for _, item := range list.Content {
+			s.Inputs = append(s.Inputs, d.text(item, "a heading"))
+		}
+	},
+}
+
+func (d *document) table(e entry) *tableSpec {
+	s := &tableSpec{pos: e.pos}
+	if d.resolve(e.value).Kind == yaml.ScalarNode {
+		s.file = d.text(e.value, e.key)
+	} else {
+		readFields(d, e.value, e.key, tableFields, s)
+	}
+	if s.file == "" || strings.HasPrefix(s.file, "load(") {
+		fail(e.pos, "table takes the plain name of a file, as in \"table: iris.csv\" or \"table: {file: iris.csv, target: species}\"")
+	}
+	return s
+}
+
+func (s *tableSpec) load(family model.Family, resolve func(string) string) (*data.Examples, error) {
+	switch f := family.(type) {
+	case art.Family:
+		s.Unsupervised = !f.Map
+	case learning.Competitive, learning.Kohonen:
+		s.Unsupervised = true
+	case learning.Feedforward, learning.RBF:
+	default:
+		fail(s.pos, "table gives examples to art, artmap, feedforward, rbf, competitive or kohonen; in other models, read data with load(\"file\")")
+	}
+	return data.LoadExamples(resolve(s.file), s.Columns)
 }

@@ -7,7 +7,22 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/models/internal/family"
 )
+
+// A draft is a spec on its way to an ART model, and the sizes that are known by then.
+type draft struct {
+	family.Draft
+	Family
+	patterns, tests  int // rows
+	features, inputs int // columns, before and after coding
+}
+
+// define adds a parameter that the user may not replace.
+func (d *draft) define(name, text string) {
+	d.Reserve(name)
+	d.Default(name + ": " + text)
+}
 
 // codeInput defines scaled_rows, the features in [0, 1], and coded_rows, what F1 sees of them.
 // Both have a row for each of the patterns and then for each of the test patterns.

@@ -1,11 +1,15 @@
 package art
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/models/internal/family"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // Network is an ART network and what it is to be shown. Matrices have one pattern to a
@@ -38,4 +42,34 @@ func (n Network) Build() (*model.System, error) {
 		"epochs", n.Epochs, "rate", n.Rate, "levels", n.Levels, "sharpness", n.Sharpness)
 	n.Map = n.Map || len(n.Labels) > 0 || n.Table != nil && n.Table.Targets != nil
 	return family.Build(n, model.Spec{Family: n.Family, Parameters: parameters, Table: n.Table})
+}
+
+// Run shows an ART system its patterns, by the algorithm that its family names. The
+// options, which may be nil, are those of [ode.Solve]; the discrete algorithm uses only Progress.
+func Run(ctx context.Context, system *model.System, options *ode.Options) (*Result, error) {
+	var o ode.Options
+	if options != nil {
+		o = *options
+	}
+	task := TaskOf(system)
+	if task == nil {
+		return nil, expr.Errorf(expr.Pos{}, "this system is no ART model; build it with art.Network")
+	}
+	if task.Algorithm == Discrete {
+		result, err := task.discrete(ctx, task.Presentations(), o.Progress)
+		if err == nil {
+			result.review()
+		}
+		return result, err
+	}
+	observer := Observe(system, &o)
+	end, err := ode.Solve(ctx, system, &o)
+	if err != nil {
+		return nil, err
+	}
+	result, err := observer.Result(ctx, end)
+	if err == nil {
+		result.Warnings = append(end.Warnings, result.Warnings...)
+	}
+	return result, err
 }

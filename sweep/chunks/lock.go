@@ -11,6 +11,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// The reasons for which a [Store] refuses to go on.
+var (
+	ErrOtherStudy = errors.New("holds an unfinished study that is not this one")
+	ErrBusy       = errors.New("is in use by another process")
+	ErrIncomplete = errors.New("rows are missing")
+)
+
 // A process holds the lock alone for a moment when it clears a folder, so others try for a while.
 const lockTries, lockPause = 20, 25 * time.Millisecond
 
