@@ -16,12 +16,16 @@ type pool struct {
 	space     arena
 	places    map[constantKey]simd.Buffer
 	matrices  map[matrixKey]*weights
+	copies    map[constantKey]*expr.Node
 	unwritten []func(memory []float64)
 	memory    atomic.Pointer[[]float64]
 }
 
 func newPool() *pool {
-	p := &pool{space: arena{space: simd.Pool}, places: map[constantKey]simd.Buffer{}, matrices: map[matrixKey]*weights{}}
+	p := &pool{
+		space: arena{space: simd.Pool}, places: map[constantKey]simd.Buffer{},
+		matrices: map[matrixKey]*weights{}, copies: map[constantKey]*expr.Node{},
+	}
 	p.memory.Store(new([]float64))
 	return p
 }

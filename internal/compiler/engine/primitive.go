@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -38,7 +39,7 @@ func (p *Program) primitive(roots []*expr.Node) []*expr.Node {
 			done[old] = reshaped(&n)
 		case n.Op == expr.OpDot || n.Op == expr.OpReduce:
 			if done[old] = p.pool.asPacked(&n); done[old] == nil {
-				done[old] = oriented(&n)
+				done[old] = p.pool.oriented(&n)
 			}
 		default:
 			done[old] = &n
@@ -179,7 +180,7 @@ func runsAlong(n *expr.Node) bool {
 // oriented transposes an argument of a reduction where that lets vectors run
 // across the results, and costs little: it is read many times, or is constant
 // and has short rows.
-func oriented(n *expr.Node) *expr.Node {
+func (p *pool) oriented(n *expr.Node) *expr.Node {
 	const shortRow, manyTimes = 64, 4
 	whole, across := span(n), acrossResults(n)
 	for i, arg := range n.Args {
@@ -187,14 +188,14 @@ func oriented(n *expr.Node) *expr.Node {
 			continue
 		}
 		if whole.Size() >= manyTimes*arg.Shape.Size() || arg.IsConst() && whole[n.Axis] <= shortRow {
-			n.Args[i] = storedAlong(arg, across-(len(whole)-len(arg.Shape)))
+			n.Args[i] = p.storedAlong(arg, across-(len(whole)-len(arg.Shape)))
 		}
 	}
 	return n
 }
 
 // storedAlong returns x, as a view of a copy whose rows run along the given axis.
-func storedAlong(x *expr.Node, axis int) *expr.Node {
+func (p *pool) storedAlong(x *expr.Node, axis int) *expr.Node {
 	last := len(x.Shape) - 1
 	swap, shape := make([]expr.AxisMap, len(x.Shape)), slices.Clone(x.Shape)
 	for i := range swap {
@@ -202,9 +203,17 @@ func storedAlong(x *expr.Node, axis int) *expr.Node {
 	}
 	swap[axis].From, swap[last].From = last, axis
 	shape[axis], shape[last] = shape[last], shape[axis]
-	stored := expr.View(x, shape, swap)
-	if stored.Op != expr.OpConst {
-		stored = &expr.Node{Op: expr.OpNamed, Shape: shape, Args: []*expr.Node{stored}}
+	return &expr.Node{Op: expr.OpView, Shape: x.Shape, Args: []*expr.Node{p.copyOf(x, shape, swap)}, Map: swap}
+}
+
+// copyOf returns a view of x as an array of its own. All stages and kernels share that of a constant.
+func (p *pool) copyOf(x *expr.Node, shape expr.Shape, view []expr.AxisMap) *expr.Node {
+	if x.Op != expr.OpConst {
+		return &expr.Node{Op: expr.OpNamed, Shape: shape, Args: []*expr.Node{expr.View(x, shape, view)}}
 	}
-	return &expr.Node{Op: expr.OpView, Shape: x.Shape, Args: []*expr.Node{stored}, Map: swap}
+	key := constantKey{&x.Data[0], fmt.Sprint(x.Shape, view)}
+	if p.copies[key] == nil {
+		p.copies[key] = expr.View(x, shape, view)
+	}
+	return p.copies[key]
 }
