@@ -181,13 +181,20 @@ func runsAlong(n *expr.Node) bool {
 // across the results, and costs little: it is read many times, or is constant
 // and has short rows.
 func (p *pool) oriented(n *expr.Node) *expr.Node {
-	const shortRow, manyTimes = 64, 4
+	const shortRow, fewTimes = 64, 4
 	whole, across := span(n), acrossResults(n)
 	for i, arg := range n.Args {
 		if across < 0 || smooth(arg, whole, across) {
 			continue
 		}
-		if whole.Size() >= manyTimes*arg.Shape.Size() || arg.IsConst() && whole[n.Axis] <= shortRow {
+		enough := 1 // reads to pay for the copy
+		if whole[n.Axis] > shortRow {
+			enough *= fewTimes // long rows do well as they are
+		}
+		if !arg.IsConst() {
+			enough *= fewTimes
+		}
+		if whole.Size() >= enough*arg.Shape.Size() {
 			n.Args[i] = p.storedAlong(arg, across-(len(whole)-len(arg.Shape)))
 		}
 	}
