@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dynsim/dynsim/internal/fixture/cases"
+	"github.com/dynsim/dynsim/model"
 )
 
 func TestFailuresNameTheStateAndTheTime(t *testing.T) {
@@ -94,5 +95,18 @@ func TestAStartOfTheWrongLengthIsAnError(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		}
+	}
+}
+
+func TestAStepThatExplodesIsRejected(t *testing.T) {
+	for _, jump := range []string{"0", "1e-9*(x > 9)"} {
+		sys := system("equations: {x': '300*(x - x^3/3 - y) + " + jump + "', y': x/300}")
+		in := must(NewIntegrator(sys, &Settings{Solver: model.Solver{Rtol: 1e-11}}, 1))
+		in.Reset(0, Start{State: []float64{2.0003049926128478, -0.6675744250470216}})
+		if err := in.Advance(t.Context(), 69.306040391); err != nil {
+			t.Fatal(err)
+		}
+		x := in.State(nil, 0)[0] // on the slow manifold, where t = 300 (log x - x²/2) plus a constant
+		near(t, "the time", 300*(math.Log(x/2.000305)-(x*x-2.000305*2.000305)/2), 69.306, 0.01)
 	}
 }

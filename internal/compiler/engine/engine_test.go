@@ -124,6 +124,19 @@ func TestWeightsThatLearn(t *testing.T) {
 	})
 }
 
+// These go by stretches, with and without a transposed copy, and along the rows of both factors.
+func TestLongProductsOfMatrices(t *testing.T) {
+	onEachBackend(t, func(t *testing.T) {
+		for _, rows := range []int{3, 11, 19} {
+			g, w := randexpr.New(1), expr.Var("w", expr.Shape{rows, 37})
+			data := expr.Const(expr.Array{Shape: expr.Shape{37, 301}, Data: g.Numbers(expr.Shape{37, 301})})
+			hidden := expr.Apply("tanh", expr.MatMul(w, data))
+			next := expr.Add(expr.MatMul(hidden, expr.Transpose(data)), expr.MatMul(expr.MatMul(hidden, expr.Transpose(expr.Apply("sin", hidden))), w))
+			checkUpdates(t, rows, 1, map[*expr.Node][]float64{w: g.Numbers(w.Shape)}, []Update{{w, expr.Scale(1e-3, next)}})
+		}
+	})
+}
+
 // Short concatenations in a row reuse buffers that lie side by side.
 func TestRepeatedRolls(t *testing.T) {
 	onEachBackend(t, func(t *testing.T) {

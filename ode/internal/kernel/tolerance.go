@@ -137,12 +137,16 @@ func (t *Tolerance) weights(s *method.Trial, m Mode) (weights vector) {
 		}
 		size := t.sizeOf(s, i, ceilings[i])
 		tolerance := add(mul(t.Looseness.node, atol), mul(expr.Scale(rtol, t.Looseness.node), size))
+		unavoidable := zero
 		if t.e.Jumps() { // no step places a jump more finely than t is rounded
 			speed := expr.Max(abs(s.Rate[i]), abs(s.NextRate[i]))
-			tolerance = add(tolerance, mul(expr.Scale(8, resolution(s.T)), speed))
+			unavoidable = mul(expr.Scale(8, resolution(s.T)), speed)
 		}
 		if m&Implicit == 0 && t.e.ScaledAtol && t.e.Past == nil && t.e.Rolled.States[i].Initial.Equals(0) {
-			tolerance = add(tolerance, t.noiseOf(s, i))
+			unavoidable = add(unavoidable, t.noiseOf(s, i))
+		}
+		if !unavoidable.Equals(0) { // the limit keeps a step that explodes from excusing its own error
+			tolerance = add(tolerance, expr.Min(unavoidable, add(t.Peak.node, num(unknownScale))))
 		}
 		weights = append(weights, div(one, tolerance))
 	}
