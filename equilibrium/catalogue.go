@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
@@ -165,7 +166,7 @@ func (c *catalogue) encloseRates(box interval.Box) interval.Box {
 		return c.prover.Values(box)
 	}
 	c.field.operations += c.field.enclosureCost()
-	return enclose.NewArrays(c.forms.sys).Over(box, c.forms.written())[0]
+	return expr.Enclose(enclose.ByState(c.forms.sys, box), c.forms.written())[0]
 }
 
 // joined reports whether two states are one equilibrium, blurred by rounding: they are close, and the rates are 0 in
@@ -205,7 +206,7 @@ func (c *catalogue) vanishes(x []float64) bool {
 // points classifies all that was found, and sorts it by state.
 func (c *catalogue) points(ctx context.Context) []Point {
 	f := c.field
-	f.listing = len(c.roots)+len(c.unproven) > 1
+	f.inList = len(c.roots)+len(c.unproven) > 1
 	points := []Point{}
 	for _, r := range c.roots {
 		x := roundest(r.Tight, r.Tight.Mid())
@@ -239,6 +240,11 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	}
 	if f.periods != nil {
 		points = f.withoutRepeats(points, c.region)
+	}
+	for i, p := range points {
+		if len(points) > 1 && f.size > manyStates {
+			points[i].Eigenvectors = p.Eigenvectors[:min(len(p.Eigenvectors), leadingVectors)]
+		}
 	}
 	slices.SortFunc(points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
 	return points

@@ -90,7 +90,7 @@ func (f *Field) classify(x []float64, slopes interval.Box, distance float64) Poi
 	var j mat.Dense
 	f.Jacobian(&j, x)
 	var errs []float64
-	if f.listing && f.size > ManyStates {
+	if f.inList && f.size > manyStates {
 		errs = p.setPlainSpectrum(&j, slopes)
 	}
 	if errs == nil {
@@ -168,7 +168,7 @@ func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []floa
 		return nil
 	}
 	p.Eigenvalues = values
-	for range LeadingVectors {
+	for range leadingVectors {
 		p.Eigenvectors = append(p.Eigenvectors, nextVector())
 	}
 	return slices.Repeat([]float64{crude}, len(values))

@@ -19,11 +19,11 @@ import (
 // Jacobian's products with vectors.
 const MaxDense = 200
 
-// In a list of several points with more than ManyStates states, each may have only its first LeadingVectors
+// In a list of several points with more than manyStates states, each has only its first leadingVectors
 // eigenvectors. All of them would take most of the time, and megabytes for each point.
 const (
-	ManyStates     = 40
-	LeadingVectors = 6
+	manyStates     = 40
+	leadingVectors = 6
 )
 
 // Field is the compiled rate of an autonomous system, with its derivatives. It serves one goroutine; [Field.Clone]
@@ -41,7 +41,7 @@ type Field struct {
 	beyond    *field.Function      // nil without thresholds
 	size      int
 	piecewise bool
-	listing   bool      // it classifies the points of a list
+	inList    bool      // it classifies the points of a list
 	periods   []float64 // of the angles that wrap, once a region is known
 	work      float64   // of one evaluation
 

@@ -62,7 +62,7 @@ func (f *forms) continuous(box interval.Box) bool {
 	} else if g, err := f.graph(); err == nil {
 		values = g.Tape(g.Rates).Over(box).Group(0)
 	}
-	return values != nil && values.Flaws()&(interval.Jump|interval.Gap) == 0
+	return values != nil && values.Continuous()
 }
 
 // contracts reports whether a family's theorem says that the system has one equilibrium.

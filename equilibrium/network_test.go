@@ -239,7 +239,7 @@ func TestAListClassifiesItsPointsAsClassifyDoes(t *testing.T) {
 		if p.Describe() != want.Describe() || !cmplxs.EqualApprox(p.Eigenvalues, want.Eigenvalues, 1e-10) {
 			t.Errorf("a %s with %v, not a %s with %v", p.Describe(), p.Eigenvalues, want.Describe(), want.Eigenvalues)
 		}
-		if len(p.Eigenvectors) != LeadingVectors || len(want.Eigenvectors) != len(p.State) {
+		if len(p.Eigenvectors) != leadingVectors || len(want.Eigenvectors) != len(p.State) {
 			t.Errorf("%d eigenvectors in the list, and %d alone", len(p.Eigenvectors), len(want.Eigenvectors))
 		}
 	}

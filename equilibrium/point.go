@@ -10,7 +10,7 @@ type Point struct {
 	Error  []float64
 	// Eigenvalues of the Jacobian fall by real part, and Eigenvectors[k], of length 1, belongs to Eigenvalues[k].
 	// For more than [MaxDense] states they are the leading ones only, and with delays the rightmost characteristic
-	// roots. On a switch they are those of the flow along it. In a list, the vectors may end after [LeadingVectors];
+	// roots. On a switch they are those of the flow along it. In a list with over 40 states, the vectors end after the first six;
 	// [Near] and [Field.Classify] give one for each eigenvalue.
 	Eigenvalues  []complex128
 	Eigenvectors [][]complex128

@@ -49,13 +49,13 @@ func (c *catalogue) search(ctx context.Context, open []interval.Box, budget int)
 	for _, box := range open {
 		large = append(large, task{box, 1, 1 / float64(len(open))})
 	}
-	onTrial := budget == 0 && c.field.size > fewStates
+	provisional := budget == 0 && c.field.size > fewStates
 	budget = cmp.Or(budget, min(maxBoxes, maxOperations/c.prover.Operations())+boxesToIsolate*len(open))
 	var stuck []interval.Box
 	p := c.prover
 	for spent := 0; len(large)+len(small) > 0 && spent < maxSmall+smallPerRoot*len(c.roots); {
-		if onTrial && p.Boxes >= budget/10 {
-			onTrial = false
+		if provisional && p.Boxes >= budget/10 {
+			provisional = false
 			if c.outOfReach(large) {
 				budget = p.Boxes
 			}

@@ -49,11 +49,8 @@ func (f *Field) nullDirections(x []float64) (directions [][]float64) {
 func (f *Field) nullDirectionsByProducts(x []float64) (directions [][]float64) {
 	const most, products, independent = 8, 60, 1e-3
 	jacobian, random := f.scaledJacobian(x, 0), rand.New(rand.NewPCG(1, 1))
-	b, image := make([]float64, f.size), make([]float64, f.size)
 	for len(directions) < most {
-		for i := range b {
-			b[i] = random.NormFloat64()
-		}
+		b, image := krylov.Gaussian(random, f.size), make([]float64, f.size)
 		jacobian(image, b)
 		gain, v := floats.Norm(image, 2)/floats.Norm(b, 2), make([]float64, f.size)
 		for range 2 { // the shift keeps the solution finite, and so accurate
@@ -74,9 +71,7 @@ func (f *Field) nullDirectionsByProducts(x []float64) (directions [][]float64) {
 // orthogonalise takes from v its parts along some orthonormal vectors, and scales the rest to length 1.
 // It returns the length that the rest had.
 func orthogonalise(v []float64, basis [][]float64) float64 {
-	for _, b := range basis {
-		floats.AddScaled(v, -floats.Dot(b, v), b)
-	}
+	krylov.Orthogonalise(v, basis)
 	length := floats.Norm(v, 2)
 	floats.Scale(1/length, v)
 	return length

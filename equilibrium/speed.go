@@ -25,12 +25,10 @@ type SlowPoint struct {
 
 // compileSpeed returns the function that gives half the squared speed and then its gradient, or nil if there is none.
 func compileSpeed(sys *model.System) *field.Function {
+	defer expr.Catch(new(error)) // a Go function may have no adjoint, and Newton's method serves without the speed
 	rates := expr.Flatten(sys.Rates()...)
-	if slices.ContainsFunc(expr.Order(rates), func(n *expr.Node) bool { return n.Op == expr.OpCall && n.Routine.Adjoint == nil }) {
-		return nil
-	}
 	half := expr.Scale(0.5, expr.Sum(expr.Mul(rates, rates)))
-	speed, _ := field.Compile(sys, append([]*expr.Node{half}, expr.Gradients(half, sys.Vars()...)...)...) // Newton's method serves without it
+	speed, _ := field.Compile(sys, append([]*expr.Node{half}, expr.Gradients(half, sys.Vars()...)...)...)
 	return speed
 }
 

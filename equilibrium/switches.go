@@ -35,10 +35,7 @@ func newSwitches(f *Field, own *forms, box interval.Box) *switches {
 	if f.size >= maxProven || !slices.ContainsFunc(expr.Order(f.sys.Rates()...), isSwitch) || own.continuous(box) {
 		return nil
 	}
-	r := relaxer{values: map[*expr.Node]interval.Box{}, truths: map[*expr.Node]bool{}}
-	for _, v := range f.sys.Vars() {
-		r.values[v], box = box[:v.Shape.Size()], box[v.Shape.Size():]
-	}
+	r := relaxer{values: enclose.ByState(f.sys, box), truths: map[*expr.Node]bool{}}
 	rates := expr.Substitute(nil, enclose.AsWritten(f.sys, f.sys.Rates()...)...)
 	varies := expr.Dependents(rates, f.sys.Vars()...)
 	rates = expr.Rewrite(rates, func(old, n *expr.Node) *expr.Node {

@@ -17,7 +17,7 @@ import (
 // Attraction is a set of states from which every run approaches one equilibrium. It is the union of a ball and of the
 // states at which a function V is below a level. Goroutines may share one.
 //
-// If Round is true, V is the squared distance from the equilibrium, and Matrix is the identity or, above [MaxStates], nil.
+// If Round is true, V is the squared distance from the equilibrium, and Matrix is the identity or, above 40 states, nil.
 // Otherwise, if Matrix is nil, V is the energy, and the set is the connected part around the equilibrium that lies in the
 // region. Or else V = d'Pd, where d is the offset from the equilibrium and P is the Matrix. That solves A'P + PA = -I for
 // the Jacobian A, in rescaled units if those of the states differ a thousandfold.
@@ -232,7 +232,7 @@ func wrongSigns(pattern, state []float64) (count int) {
 // ball returns a ball as a sublevel set.
 func (s *study) ball(radius float64) sublevelSet {
 	set := sublevelSet{round: true, level: radius * radius * (1 - rounding), radius: radius, largest: math.IsInf(radius, 0)}
-	if n := s.sys.Size(); n <= MaxStates {
+	if n := s.sys.Size(); n <= maxStates {
 		set.matrix = mat.NewSymDense(n, nil)
 		for i := range n {
 			set.matrix.SetSym(i, i, 1)

@@ -21,17 +21,17 @@ import (
 // A falsifier looks for a counterexample in floating point, by sampling and by gradient ascent of the energy's rate. Unlike
 // branch and bound it works in any dimension.
 type falsifier struct {
-	sys    *model.System
-	box    interval.Box
-	arrays *enclose.Arrays
-	exact  *expr.Node // the rate, for arrays
+	sys       *model.System
+	box       interval.Box
+	exact     *expr.Node                           // the rate
+	enclosure func(interval.Box) interval.Interval // of that
 	// measure gives the rate and the sum of the sizes of its terms, and slope its gradient if there is one.
 	measure, slope *field.Function
 }
 
 func newFalsifier(sys *model.System, box interval.Box) (c *falsifier, err error) {
-	c = &falsifier{sys: sys, box: box, arrays: enclose.NewArrays(sys)}
-	c.exact = c.arrays.Rate(sys.Energy)
+	c = &falsifier{sys: sys, box: box}
+	c.exact, c.enclosure = enclose.Rate(sys, sys.Energy)
 	rate, size := energyRate(sys)
 	if c.measure, err = field.Compile(sys, rate, size); err == nil && hasGradient(rate) {
 		c.slope, err = field.Compile(sys, expr.Gradients(rate, sys.Vars()...)...)
@@ -132,7 +132,8 @@ func (c *falsifier) ascend(ctx context.Context, best sample) sample {
 // value, so the intervals are taken over a few floats each way.
 func (c *falsifier) confirm(s sample) *Counterexample {
 	size := c.measure.Append(nil, 0, s.x)[1]
-	rate := c.arrays.Over(interval.At(s.x).Grown(1e-17, c.box.Widths()), c.exact)[0][0]
+	const fewFloats = 1e-17 // of the region
+	rate := c.enclosure(interval.At(s.x).Grown(fewFloats, c.box.Widths()))
 	const differenceError = 1e-6 // of the derivatives of a Go function
 	if proven := negative(interval.Neg(rate)); proven || !c.boundable() && s.rate > max(differenceError*size, rounding) {
 		return &Counterexample{State: s.x, Rate: s.rate, Proven: proven}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/proof/interval"
+	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 )
 
 // definiteness asks of each equilibrium whether it is a strict local minimum of the energy.
@@ -33,9 +34,8 @@ func (s *study) secondDerivativeTest(p equilibrium.Point) Answer {
 		s.derivatives = s.graph.Tape(append(gradient, s.energy), s.graph.Jacobian(gradient...), s.graph.Rates)
 	}
 	n, derivatives := len(p.State), s.derivatives
-	isNotZero := func(x interval.Interval) bool { return !x.Is(0) }
-	exact := !slices.ContainsFunc(derivatives.At(p.State).Group(2), isNotZero)
-	flat := exact && !slices.ContainsFunc(derivatives.Group(0)[:n], isNotZero)
+	exact := derivatives.At(p.State).Group(2).IsZero()
+	flat := exact && derivatives.Group(0)[:n].IsZero()
 	box := interval.At(p.State)
 	if !exact {
 		if !p.Proven {
@@ -44,9 +44,9 @@ func (s *study) secondDerivativeTest(p equilibrium.Point) Answer {
 		box = enclosure(p)
 	}
 	// A box with some room in it sees a kink that passes through the equilibrium.
-	first := derivatives.Over(box.Grown(1e-30, s.box.Widths())).Group(0)
+	first := derivatives.Over(box.Grown(krawczyk.Finest, s.box.Widths())).Group(0)
 	switch hessian := derivatives.Group(1); {
-	case !continuous(first):
+	case !first.Continuous():
 		return Undecided
 	case first[:n].ExcludesZero() || curvesDown(hessian, n):
 		return No

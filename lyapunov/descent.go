@@ -109,7 +109,7 @@ func violation(c *Counterexample) *Descent {
 func (s *study) flaws() (energy, rates interval.Flaws, where string) {
 	if s.energy == nil {
 		roots := enclose.AsWritten(s.sys, s.sys.Energy, expr.Flatten(s.sys.Rates()...))
-		ranges := enclose.NewArrays(s.sys).Over(s.box, roots...)
+		ranges := expr.Enclose(enclose.ByState(s.sys, s.box), roots...)
 		return ranges[0].Flaws(), ranges[1].Flaws(), ""
 	}
 	const maxSplits = 2000

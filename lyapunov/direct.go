@@ -15,9 +15,9 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// MaxStates is the most states for which all equilibria are sought. Above it, regions of attraction are proven for the
+// maxStates is the most states for which all equilibria are sought. Above it, regions of attraction are proven for the
 // equilibria that runs lead to.
-const MaxStates = 40
+const maxStates = 40
 
 // Settings bound the searches of [Analyze]. Zero values choose defaults.
 type Settings struct {
@@ -40,7 +40,7 @@ type Analysis struct {
 	Energy *Descent
 	// Theorems are those of the system's family or form, whether or not their hypotheses hold.
 	Theorems []model.Theorem
-	// Equilibria is nil for more than [MaxStates] states, and with delays.
+	// Equilibria is nil for more than 40 states, and with delays.
 	Equilibria *equilibrium.Result
 	// Definite says, for each of the equilibria, whether the energy less its value there is positive definite nearby.
 	Definite []Answer
@@ -73,7 +73,7 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 	}
 	s.Global = s.globalProof(ctx)
 	delayed := len(sys.Delays) > 0
-	if err := s.locate(ctx, sys.Size() <= MaxStates && !delayed); err != nil {
+	if err := s.locate(ctx, sys.Size() <= maxStates && !delayed); err != nil {
 		return nil, err
 	}
 	if err := s.decideGlobal(ctx); err != nil {
@@ -206,7 +206,7 @@ func isNonlinear(phi *network.Activation) bool { return phi.Formula.DependsOn(ph
 
 // writeOut writes the equations in scalars, unless they are too many for that to be of use.
 func (s *study) writeOut() {
-	if s.sys.Size() > MaxStates && s.net != nil {
+	if s.sys.Size() > maxStates && s.net != nil {
 		s.whyNot = enclose.ErrTooLarge
 		return
 	}
@@ -214,7 +214,7 @@ func (s *study) writeOut() {
 	if s.whyNot != nil || s.sys.Energy == nil {
 		return
 	}
-	if s.sys.Size() > MaxStates {
+	if s.sys.Size() > maxStates {
 		s.whyNot = enclose.ErrTooLarge
 		return
 	}
@@ -245,11 +245,10 @@ const rounding = 1e-12
 
 const discontinuous = interval.Jump | interval.Gap
 
-func continuous(values interval.Box) bool { return values.Flaws()&discontinuous == 0 }
-func negative(y interval.Interval) bool   { return y.Hi < 0 && y.Defined() }
-func never(interval.Interval) bool        { return false }
+func negative(y interval.Interval) bool { return y.Hi < 0 && y.Defined() }
+func never(interval.Interval) bool      { return false }
 
 // lipschitz reports whether the rates have bounded slopes in a box. The tape has the rates, and then their Jacobian.
 func lipschitz(field *enclose.Tape, box interval.Box) bool {
-	return continuous(field.Over(box).Group(0)) && field.Group(1).Bounded()
+	return field.Over(box).Group(0).Continuous() && field.Group(1).Bounded()
 }

@@ -71,10 +71,6 @@ func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radi
 	return nearest
 }
 
-func unit(x []float64) []float64 {
-	return floats.ScaleTo(make([]float64, len(x)), 1/floats.Norm(x, 2), x)
-}
-
 func (e *escapeSearch) along(direction []float64, distance float64) []float64 {
 	return floats.AddScaledTo(make([]float64, len(direction)), e.centre, distance, direction)
 }

@@ -85,20 +85,18 @@ func (r *regions) byLowestSaddle(ctx context.Context, a *Attraction, p equilibri
 // belowAlong reports whether the energy is proven to be below a level along a segment.
 func (t *paving) belowAlong(from, to interval.Box, level float64, depth int) bool {
 	const maxDepth = 12
-	below := func(y interval.Interval) bool { return y.Hi < level && y.Defined() }
 	hull := from.Hull(to)
-	if y, _ := t.energy.Range(hull, below); below(y) {
+	if t.energy.Below(hull, level) {
 		return true
 	}
 	middle := interval.At(hull.Mid())
-	return depth < maxDepth && below(t.energy.At(hull.Mid())) && t.belowAlong(from, middle, level, depth+1) && t.belowAlong(middle, to, level, depth+1)
+	return depth < maxDepth && t.energy.Below(middle, level) && t.belowAlong(from, middle, level, depth+1) && t.belowAlong(middle, to, level, depth+1)
 }
 
 // inscribedRadius returns that of a ball within the region in which the energy is proven to be below a level. It is
 // branch and bound, with the nearest box first.
 func (t *paving) inscribedRadius(centre []float64, level float64) float64 {
 	const mostBoxes, operations, tolerance = 4000, 2_000_000, 0.005
-	below := func(y interval.Interval) bool { return y.Hi < level && y.Defined() }
 	radius := math.Inf(1)
 	for i, side := range t.root.box {
 		radius = min(radius, centre[i]-side.Lo, side.Hi-centre[i])
@@ -114,7 +112,7 @@ func (t *paving) inscribedRadius(centre []float64, level float64) float64 {
 	queue.Push(0, interval.At(centre).Grown(max(radius, 0), ones))
 	for boxes := 0; queue.Len() > 0; boxes++ {
 		nearest, box := queue.Pop()
-		if y, _ := t.energy.Range(box, below); below(y) && nearest < radius {
+		if t.energy.Below(box, level) && nearest < radius {
 			continue
 		}
 		axis, size := box.Widest(ones)

@@ -15,7 +15,7 @@ import (
 )
 
 // encloseRoot returns a small box around x that is proven to hold one equilibrium, by the interval Newton method, or nil.
-// The tape has the rates, and then their Jacobian.
+// The tape has the rates, and then their Jacobian, which takes too long to write out again for Krawczyk's test.
 func encloseRoot(field *enclose.Tape, x, scale []float64) interval.Box {
 	const size = 1e-9 // as a fraction of the scale
 	n, box, rates := len(x), interval.At(x).Grown(size, scale), slices.Clone(field.At(x).Group(0))
@@ -158,6 +158,5 @@ func (e *ellipsoid) contains(box interval.Box) bool {
 			return false
 		}
 	}
-	v, _ := e.value.Range(box, func(v interval.Interval) bool { return v.Hi < e.level })
-	return v.Hi < e.level
+	return e.value.Below(box, e.level)
 }

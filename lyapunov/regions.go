@@ -40,6 +40,7 @@ type regions struct {
 	stable []equilibrium.Point
 	done   int
 	mutex  *sync.Mutex
+	solver certificate.LyapunovSolver
 
 	// For a network:
 	balls *certificate.Quadratic
@@ -115,10 +116,10 @@ func (r *regions) knownEquilibria() (states [][]float64) {
 // lyapunovMatrix solves Lyapunov's equation at x, in natural units. It returns nil if it cannot.
 func (r *regions) lyapunovMatrix(ctx context.Context, x []float64) *mat.SymDense {
 	var jacobian mat.Dense
-	units := naturalUnits(r.runs.field, x)
 	r.runs.field.Jacobian(&jacobian, x)
+	units := balancedUnits(mat.DenseCopyOf(&jacobian))
 	jacobian.Apply(func(i, j int, slope float64) float64 { return slope * units[j] / units[i] }, &jacobian)
-	p := certificate.SolveLyapunov(ctx, &jacobian)
+	p := r.solver.Solve(ctx, &jacobian)
 	for i := 0; p != nil && i < len(x); i++ {
 		for j := i; j < len(x); j++ {
 			p.SetSym(i, j, p.At(i, j)/units[i]/units[j])
@@ -169,7 +170,7 @@ func (r *regions) byTube(ctx context.Context, a *Attraction, i int, core *certif
 	if r.cores[i] = core; r.tubes != nil && !math.IsInf(radius, 0) {
 		radius = r.tubes.Radius(ctx, core)
 	}
-	a.add(r.ball(radius), len(r.box) > MaxStates && core.P == nil || math.IsInf(radius, 0))
+	a.add(r.ball(radius), len(r.box) > maxStates && core.P == nil || math.IsInf(radius, 0))
 	return radius
 }
 
@@ -232,7 +233,7 @@ func (r *regions) byIntervals(ctx context.Context, a *Attraction, p equilibrium.
 			return
 		}
 	}
-	if n > MaxStates {
+	if n > maxStates {
 		return
 	}
 	rate := r.graph.Function(e.rate)

@@ -110,10 +110,7 @@ func (r *simulator) same(x, y []float64) bool { return r.distance(x, y) < 10*res
 func (r *simulator) timescale(x []float64) float64 {
 	change := make([]float64, len(x))
 	r.field.Derivative(change, x, randomDirection(0, len(x)))
-	if time := 1 / floats.Norm(change, 2); time > 0 && time < math.Inf(1) {
-		return time
-	}
-	return 1
+	return timescaleOf(change)
 }
 
 // follow runs from a start, over stretches that double, until the run rests or its steps are spent.

@@ -82,7 +82,7 @@ func (t *paving) newCell(box interval.Box) *cell {
 func (t *paving) fallsThroughout(box interval.Box) bool {
 	rates := t.slopes.Over(box).Group(0)
 	switch {
-	case !continuous(rates):
+	case !rates.Continuous():
 		return false
 	case t.rate == nil:
 		return rates.ExcludesZero()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -37,13 +36,9 @@ const (
 // factorisation, and sums the logarithms of their growth (Benettin and others, Meccanica 15, 1980). Events that only
 // detect or stop are left out. It serves one goroutine: see [Tangents.Clone].
 type Tangents struct {
-	sys        *model.System // with the tangents, and a last input that shifts the time so that a stretch can be redone
+	tangentSystem
 	integrator *ode.Integrator
 	field      *field.Field // of the system itself
-	n, count   int
-	tolerance  float64
-	lag        float64 // the longest delay
-	jumps      bool    // the first event is that of the jumps of the rates
 
 	inputs       []float64
 	units        []float64 // in which lengths are measured
@@ -59,12 +54,21 @@ type Tangents struct {
 	factorisations, stretches int
 }
 
+// A tangentSystem is what all runs of some [Tangents] share.
+type tangentSystem struct {
+	sys       *model.System // with the tangents, and a last input that shifts the time so that a stretch can be redone
+	n, count  int
+	tolerance float64
+	lag       float64 // the longest delay
+	jumps     bool    // the first event is that of the jumps of the rates
+}
+
 // NewTangents compiles a system with count tangent vectors, and starts its run from the initial state. With delays,
 // which must be constant, the count may exceed the size of the state.
 func NewTangents(sys *model.System, count int) (r *Tangents, err error) {
 	defer expr.Catch(&err)
 	sys = withoutStops(sys)
-	r = &Tangents{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}
+	r = &Tangents{tangentSystem: tangentSystem{n: sys.Size(), count: count, tolerance: cmp.Or(sys.Solver.Rtol, averageTolerance)}}
 	if expr.Work(sys.Rates()...)*float64(count) > costlyRates {
 		r.tolerance = cmp.Or(sys.Solver.Rtol, costlyTolerance)
 	}
@@ -119,13 +123,13 @@ func withoutStops(sys *model.System) *model.System {
 
 // Clone returns a copy for another goroutine, which must be reset. It compiles nothing anew.
 func (r *Tangents) Clone() *Tangents {
-	return &Tangents{sys: r.sys, integrator: r.integrator.Clone(), field: r.field.Clone(), n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps, lag: r.lag}
+	return &Tangents{tangentSystem: r.tangentSystem, integrator: r.integrator.Clone(), field: r.field.Clone()}
 }
 
 // Reset begins a run from a state and inputs of the system, at its start time and with random tangent vectors.
 func (r *Tangents) Reset(start ode.Start) error {
 	*r = Tangents{
-		sys: r.sys, integrator: r.integrator, field: r.field, n: r.n, count: r.count, tolerance: r.tolerance, jumps: r.jumps, lag: r.lag,
+		tangentSystem: r.tangentSystem, integrator: r.integrator, field: r.field,
 		state: r.sys.Initial(), inputs: r.sys.Defaults(), sums: make([]float64, r.count), logs: make([]float64, r.count),
 		collapsed: make([]float64, r.count), tau: make([]float64, r.count), scratch: make([]float64, 64*r.count),
 	}
@@ -157,18 +161,7 @@ func (r *Tangents) drawTangents() {
 	}
 	r.field.Derivative(change, r.state[:r.n], first)
 	floats.Div(change, r.units)
-	if r.timescale = 1 / floats.Norm(change, 2); !(r.timescale > 0 && r.timescale < math.Inf(1)) {
-		r.timescale = 1
-	}
-}
-
-// randomDirection returns a unit vector that depends only on the seed.
-func randomDirection(seed uint64, n int) []float64 {
-	rng, direction := rand.New(rand.NewPCG(seed, 6)), make([]float64, n)
-	for i := range direction {
-		direction[i] = rng.NormFloat64()
-	}
-	return floats.ScaleTo(direction, 1/floats.Norm(direction, 2), direction)
+	r.timescale = timescaleOf(change)
 }
 
 // Growth returns the logarithm of the factor by which each direction has grown since the reset. Over a long time the

@@ -178,14 +178,10 @@ func (j *job) equilibria(points []equilibrium.Point) []object {
 		if count, known := p.UnstableDirections(); known {
 			unstable = count
 		}
-		vectors := p.Eigenvectors
-		if len(p.State) > equilibrium.ManyStates && len(points) > 1 {
-			vectors = vectors[:min(len(vectors), equilibrium.LeadingVectors)]
-		}
 		objects[i] = object{
 			{"state", j.state(p.State)}, {"stability", p.Stability}, {"kind", p.Kind}, {"isolated", p.Isolated}, {"proven", p.Proven},
 			{"unstable_directions", unstable}, {"sliding", p.Sliding}, {"beyond_threshold", p.BeyondThreshold},
-			{"eigenvalues", p.Eigenvalues}, {"eigenvectors", vectors},
+			{"eigenvalues", p.Eigenvalues}, {"eigenvectors", p.Eigenvectors},
 		}
 		if !p.Isolated {
 			objects[i] = append(objects[i], field{"dimension", p.Dimension}, field{"members", p.Members})
@@ -230,14 +226,11 @@ func (j *job) tellEquilibria(r *equilibrium.Result) error {
 	if len(points)+len(r.Slow) > 0 {
 		j.picture("equilibria", func() *figure.Figure { return j.drawEquilibria(r) })
 	}
-	return j.table("equilibria.csv", append(j.labels(), "leading real part", "leading imaginary part", "stability", "kind"), func(w *data.Writer) error {
-		for _, p := range points {
-			leading := append(slices.Clone(p.Eigenvalues), cmplx.NaN())[0]
-			if err := w.WriteRow(append(slices.Clone(p.State), real(leading), imag(leading)), string(p.Stability), string(p.Kind)); err != nil {
-				return err
-			}
-		}
-		return nil
+	columns := append(j.labels(), "leading real part", "leading imaginary part", "stability", "kind")
+	return j.tableWithText("equilibria.csv", columns, len(points), func(i int) ([]float64, []string) {
+		p := points[i]
+		leading := append(slices.Clone(p.Eigenvalues), cmplx.NaN())[0]
+		return append(slices.Clone(p.State), real(leading), imag(leading)), []string{string(p.Stability), string(p.Kind)}
 	})
 }
 
@@ -256,13 +249,8 @@ func (j *job) tellSlowPoints(slow []equilibrium.SlowPoint) error {
 	if len(slow) > listed {
 		j.say("  and %d more slow points", len(slow)-listed)
 	}
-	return j.table("slow-points.csv", append(j.labels(), "speed"), func(w *data.Writer) error {
-		for _, p := range slow {
-			if err := w.WriteRow(append(slices.Clone(p.State), p.Speed)); err != nil {
-				return err
-			}
-		}
-		return nil
+	return j.tableOf("slow-points.csv", append(j.labels(), "speed"), len(slow), func(i int) []float64 {
+		return append(slices.Clone(slow[i].State), slow[i].Speed)
 	})
 }
 

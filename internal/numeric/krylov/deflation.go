@@ -24,9 +24,9 @@ func Unstable(ctx context.Context, apply Operator, n, most, limit int, size floa
 	rest, random := make([]float64, n), rand.New(rand.NewPCG(1, 1))
 	deflated := func(dst, v []float64) {
 		copy(rest, v)
-		found.remove(rest)
+		Orthogonalise(rest, found.basis)
 		apply(dst, rest)
-		found.remove(dst)
+		Orthogonalise(dst, found.basis)
 		floats.AddScaled(dst, size, rest)
 		floats.AddScaled(dst, -size, v)
 	}
@@ -53,13 +53,6 @@ func Unstable(ctx context.Context, apply Operator, n, most, limit int, size floa
 			}
 			return values, work
 		}
-	}
-}
-
-// remove takes the span of the basis out of v.
-func (a *arnoldi) remove(v []float64) {
-	for _, b := range a.basis {
-		floats.AddScaled(v, -floats.Dot(b, v), b)
 	}
 }
 

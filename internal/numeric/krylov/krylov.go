@@ -28,6 +28,22 @@ func Length(v []float64) float64 {
 	return floats.Norm(v, 2)
 }
 
+// Gaussian returns a vector of normal random numbers, which favours no direction.
+func Gaussian(random *rand.Rand, n int) []float64 {
+	v := make([]float64, n)
+	for i := range v {
+		v[i] = random.NormFloat64()
+	}
+	return v
+}
+
+// Orthogonalise takes from v its parts along some orthonormal vectors.
+func Orthogonalise(v []float64, basis [][]float64) {
+	for _, b := range basis {
+		floats.AddScaled(v, -floats.Dot(b, v), b)
+	}
+}
+
 // arnoldi holds an orthonormal basis V and the columns of a Hessenberg matrix H, with A V[:m] = V[:m+1] H.
 type arnoldi struct {
 	apply   Operator
@@ -125,26 +141,19 @@ func leading(ctx context.Context, apply Operator, n, k, first, limit int, order 
 	a := arnoldi{apply: apply}
 	rng := rand.New(rand.NewPCG(1, 1))
 	limit = min(limit, n)
-	for m := min(max(first, 3*k), limit); ; m = min(m*3/2, limit) {
-		if !a.grow(ctx, rng, n, m) {
-			return nil, false
-		}
-		pairs, converged = a.ritz(k, order)
-		if converged || m == limit {
+	for m := min(max(first, 3*k), limit); a.grow(ctx, rng, n, m); m = min(m*3/2, limit) {
+		if pairs, converged = a.ritz(k, order); converged || m == limit {
 			return pairs, converged
 		}
 	}
+	return nil, false
 }
 
 // grow extends H to m columns, unless it is cancelled.
 func (a *arnoldi) grow(ctx context.Context, rng *rand.Rand, n, m int) bool {
 	for len(a.columns) < m && ctx.Err() == nil {
 		for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
-			w := make([]float64, n)
-			for i := range w {
-				w[i] = rng.NormFloat64()
-			}
-			a.push(w)
+			a.push(Gaussian(rng, n))
 		}
 		a.extend()
 	}

@@ -35,7 +35,7 @@ func TestPositiveDefiniteRefusesWhatIsSingularOrUncertain(t *testing.T) {
 
 func TestSolveLyapunov(t *testing.T) {
 	a := mat.NewDense(3, 3, []float64{-1e-3, 5, 0, 0, -2, 7, 0, -7, -100})
-	p := SolveLyapunov(t.Context(), a)
+	p := new(LyapunovSolver).Solve(t.Context(), a)
 	var sum mat.Dense
 	sum.Mul(p, a)
 	sum.Add(&sum, mat.DenseCopyOf(sum.T()))
@@ -43,7 +43,7 @@ func TestSolveLyapunov(t *testing.T) {
 		t.Errorf("A'P + PA is %v", mat.Formatted(&sum))
 	}
 	for _, unstable := range [][]float64{{0.1, 1, -1, 0.1}, {0, 1, -1, 0}, {0, 0, 0, -1}, {1, 0, 0, -1}} {
-		if p := SolveLyapunov(t.Context(), mat.NewDense(2, 2, unstable)); p != nil {
+		if p := new(LyapunovSolver).Solve(t.Context(), mat.NewDense(2, 2, unstable)); p != nil {
 			t.Errorf("%v has the solution %v", unstable, p)
 		}
 	}

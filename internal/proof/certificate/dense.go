@@ -73,9 +73,12 @@ func topEigenpair(ctx context.Context, apply krylov.Operator, n int) (value floa
 	return real(pairs[0].Value), vector
 }
 
-// SolveLyapunov returns the P with A'P + PA = -I, or nil unless the eigenvalues of A all have negative real parts.
+// A LyapunovSolver serves matrices of one size, on one goroutine.
+type LyapunovSolver struct{ multiply multiplier }
+
+// Solve returns the P with A'P + PA = -I, or nil unless the eigenvalues of A all have negative real parts.
 // It sums the series for the Cayley transform of A by repeated squaring (Smith, SIAM J. Appl. Math. 16, 1968).
-func SolveLyapunov(ctx context.Context, a *mat.Dense) *mat.SymDense {
+func (s *LyapunovSolver) Solve(ctx context.Context, a *mat.Dense) *mat.SymDense {
 	const maxSquarings = 64 // enough for any ratio of time scales that a float can hold
 	n, _ := a.Dims()
 	logDet, _ := mat.LogDet(a)
@@ -85,7 +88,10 @@ func SolveLyapunov(ctx context.Context, a *mat.Dense) *mat.SymDense {
 	if resolvent.Inverse(&cayley) != nil {
 		return nil
 	}
-	multiply, p, term := newMultiplier(n), mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
+	if s.multiply == nil {
+		s.multiply = newMultiplier(n)
+	}
+	multiply, p, term := s.multiply, mat.NewDense(n, n, nil), mat.NewDense(n, n, nil)
 	multiply(p, mat.DenseCopyOf(resolvent.T()), &resolvent)
 	p.Scale(2*shift.At(0, 0), p)
 	cayley.Add(shift, a)

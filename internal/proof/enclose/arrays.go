@@ -1,6 +1,7 @@
 package enclose
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
@@ -33,46 +34,41 @@ func AsWritten(sys *model.System, roots ...*expr.Node) []*expr.Node {
 	})
 }
 
-// Arrays bounds graphs of a system without writing them out in scalars. It suits a few boxes of any size.
-type Arrays struct {
-	sys       *model.System
-	constants map[*expr.Node]interval.Box
+// ByState splits a box of flat states among the variables of a system, for [expr.Enclose].
+func ByState(sys *model.System, box interval.Box) map[*expr.Node]interval.Box {
+	values := map[*expr.Node]interval.Box{}
+	for _, v := range sys.Vars() {
+		values[v], box = box[:v.Shape.Size()], box[v.Shape.Size():]
+	}
+	return values
 }
 
-// NewArrays returns the evaluator for a system.
-func NewArrays(sys *model.System) *Arrays { return &Arrays{sys, map[*expr.Node]interval.Box{}} }
-
-// shield replaces constants by variables, as [Graph] does.
-func (a *Arrays) shield(roots []*expr.Node, enclosure func(float64) interval.Interval) []*expr.Node {
-	return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {
-		if n.Op != expr.OpConst || n.Equals(0) {
-			return n
-		}
-		symbol, values := expr.Var("constant", n.Shape), make(interval.Box, len(n.Data))
-		for i, x := range n.Data {
-			values[i] = enclosure(x)
-		}
-		a.constants[symbol] = values
-		return symbol
-	})
-}
-
-// Rate returns the rate of a scalar along the flow, for [Arrays.Over].
-func (a *Arrays) Rate(f *expr.Node) *expr.Node {
-	roots := a.shield(AsWritten(a.sys, append(a.sys.Rates(), f)...), interval.Point)
+// Rate returns the rate of a scalar along the flow, and a function that bounds it over a box of flat states. It writes
+// nothing out in scalars, and so suits a few boxes of any size.
+func Rate(sys *model.System, f *expr.Node) (rate *expr.Node, over func(interval.Box) interval.Interval) {
+	values := map[*expr.Node]interval.Box{}
+	shield := func(roots []*expr.Node, enclosure func(float64) interval.Interval) []*expr.Node { // as [Graph] does
+		return expr.Rewrite(roots, func(_, n *expr.Node) *expr.Node {
+			if n.Op != expr.OpConst || n.Equals(0) {
+				return n
+			}
+			symbol := expr.Var("constant", n.Shape)
+			for _, x := range n.Data {
+				values[symbol] = append(values[symbol], enclosure(x))
+			}
+			return symbol
+		})
+	}
+	roots := shield(AsWritten(sys, append(sys.Rates(), f)...), interval.Point)
 	directions := map[*expr.Node]*expr.Node{}
-	for i, v := range a.sys.Vars() {
+	for i, v := range sys.Vars() {
 		directions[v] = roots[i]
 	}
-	return a.shield(expr.Tangent(directions, roots[len(roots)-1]), ruleConstant)[0]
-}
-
-// Over encloses the elements of each root over a box of flat states.
-func (a *Arrays) Over(box interval.Box, roots ...*expr.Node) []interval.Box {
-	for _, v := range a.sys.Vars() {
-		a.constants[v], box = box[:v.Shape.Size()], box[v.Shape.Size():]
+	rate = shield(expr.Tangent(directions, roots[len(roots)-1]), ruleConstant)[0]
+	return rate, func(box interval.Box) interval.Interval {
+		maps.Copy(values, ByState(sys, box))
+		return expr.Enclose(values, rate)[0][0]
 	}
-	return expr.Enclose(a.constants, roots...)
 }
 
 // Typical returns a graph of one element of each state, and one element of each root, that stands for them all.

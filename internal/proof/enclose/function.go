@@ -49,6 +49,13 @@ func (f *Function) Range(box interval.Box, enough func(interval.Interval) bool) 
 	return interval.Interval{Lo: max(y.Lo, linear.Lo), Hi: min(y.Hi, linear.Hi), Flaws: y.Flaws}, effects
 }
 
+// Below reports whether the values over a box are proven to be less than a level.
+func (f *Function) Below(box interval.Box, level float64) bool {
+	below := func(y interval.Interval) bool { return y.Hi < level && y.Defined() }
+	y, _ := f.Range(box, below)
+	return below(y)
+}
+
 // Axis picks the coordinate to split: the one with the most effect, among those that are not already far narrower
 // than the rest.
 func Axis(box interval.Box, scale, effects []float64) int {

@@ -67,10 +67,11 @@ func (g *Graph) Constant(x interval.Interval) *expr.Node {
 	if x.Is(0) || x.Is(1) || x.Is(-1) {
 		return expr.Number(x.Lo)
 	}
-	return g.symbol(x)
+	return g.Symbol(x)
 }
 
-func (g *Graph) symbol(x interval.Interval) *expr.Node {
+// Symbol returns a node for a number in x that no simplification will compute with.
+func (g *Graph) Symbol(x interval.Interval) *expr.Node {
 	symbol := g.symbols[x]
 	if symbol == nil {
 		symbol = expr.Var("constant", nil)
@@ -101,7 +102,7 @@ func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
 			value, _ := n.Args[0].Value()
 			g.elements[n] = nil
 			for _, x := range value.Data {
-				g.elements[n] = append(g.elements[n], g.symbol(interval.Point(x)))
+				g.elements[n] = append(g.elements[n], g.Symbol(interval.Point(x)))
 			}
 		}
 	}
@@ -118,7 +119,7 @@ func (g *Graph) Scalars(roots ...*expr.Node) ([]*expr.Node, error) {
 		}
 	}
 	// Only once the literals are shielded may weights of 0 drop their terms.
-	zeros := map[*expr.Node]*expr.Node{g.symbol(interval.Point(0)): expr.Number(0)}
+	zeros := map[*expr.Node]*expr.Node{g.Symbol(interval.Point(0)): expr.Number(0)}
 	return g.unguarded(g.shield(expr.Substitute(zeros, g.shield(scalars, interval.Point)...), ruleConstant)), nil
 }
 

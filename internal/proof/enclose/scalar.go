@@ -14,9 +14,6 @@ func NewScalar() *Graph {
 	return g
 }
 
-// Symbol returns a node for a number in x that no simplification will compute with.
-func (g *Graph) Symbol(x interval.Interval) *expr.Node { return g.symbol(x) }
-
 // Slope returns the derivative of a function of one variable. It gives log(1 + exp(z)) the slope sigmoid(z), which
 // unlike the chain rule's product has a bounded enclosure for an unbounded z.
 func (g *Graph) Slope(f *expr.Node) *expr.Node {

@@ -48,6 +48,12 @@ func (b Box) Bounded() bool {
 	return !slices.ContainsFunc(b, func(x Interval) bool { return !x.Bounded() || !x.Defined() })
 }
 
+// Continuous reports whether the functions that gave b are proven defined and continuous.
+func (b Box) Continuous() bool { return b.Flaws()&(Gap|Jump) == 0 }
+
+// IsZero reports whether every coordinate is exactly 0.
+func (b Box) IsZero() bool { return !slices.ContainsFunc(b, func(x Interval) bool { return !x.Is(0) }) }
+
 // ExcludesZero reports whether the origin lies outside b.
 func (b Box) ExcludesZero() bool {
 	return slices.ContainsFunc(b, func(x Interval) bool { return !x.Contains(0) })

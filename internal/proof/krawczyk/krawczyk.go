@@ -67,7 +67,7 @@ func (p *Prover) Linearise(box interval.Box) (empty, linear bool) {
 	if values.ExcludesZero() || p.uncontinued != nil && p.uncontinued.Over(box).Group(0).ExcludesZero() {
 		return true, false
 	}
-	if values.Flaws()&(interval.Jump|interval.Gap) != 0 {
+	if !values.Continuous() {
 		return p.point.NeverZero(box), false
 	}
 	p.Slopes = p.box.Group(1)
@@ -181,7 +181,7 @@ func (p *Prover) inDomain(root *Root) (found *Root, settled bool) {
 	if p.uncontinued == nil {
 		return root, true
 	}
-	if origin := make([]float64, p.n); root.Tight.Contains(origin) && !slices.ContainsFunc(p.point.At(origin).Group(0), notZero) {
+	if origin := make([]float64, p.n); root.Tight.Contains(origin) && p.point.At(origin).Group(0).IsZero() {
 		root.Tight = interval.At(origin)
 	}
 	slopes := slices.Clone(p.Jacobian(root.Tight))
@@ -200,8 +200,6 @@ func (p *Prover) inDomain(root *Root) (found *Root, settled bool) {
 	}
 	return root, true
 }
-
-func notZero(x interval.Interval) bool { return !x.Is(0) }
 
 func (p *Prover) imageOf(box interval.Box) (empty bool, k interval.Box) {
 	empty, linear := p.Linearise(box)

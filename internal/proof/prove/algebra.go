@@ -86,9 +86,9 @@ func (a Algebra) sign(ctx context.Context, r *algebra.Ring, f algebra.Fraction, 
 	if !claim.Search(ctx, a.Region, -operations).Proven {
 		return Unproven
 	}
-	const glance = 20_000 // operations: a strict sign is plain at once, or else not there
+	const strictOperations = 20_000 // a strict sign is plain at once, or else not there
 	claim.Strict = true
-	if strict && claim.Search(ctx, a.Region, -glance).Proven {
+	if strict && claim.Search(ctx, a.Region, -strictOperations).Proven {
 		return Negative
 	}
 	return NotPositive

@@ -142,7 +142,7 @@ func (s *searcher) surroundAnchors(region interval.Box) {
 	var derivatives *enclose.Tape
 	for _, anchor := range s.Anchors {
 		at := interval.At(anchor)
-		if !s.f.At(anchor).Is(0) || slices.ContainsFunc(s.f.Gradient(at), func(x interval.Interval) bool { return !x.Is(0) }) {
+		if !s.f.At(anchor).Is(0) || !s.f.Gradient(at).IsZero() {
 			continue
 		}
 		if derivatives == nil {
@@ -151,7 +151,7 @@ func (s *searcher) surroundAnchors(region interval.Box) {
 		}
 		for radius := 1.0; radius > finest; radius /= 2 {
 			box := at.Grown(radius, s.scale)
-			if derivatives.Over(box).Group(0).Flaws()&(interval.Jump|interval.Gap) == 0 && interval.NegativeDefinite(derivatives.Group(1), len(region)) {
+			if derivatives.Over(box).Group(0).Continuous() && interval.NegativeDefinite(derivatives.Group(1), len(region)) {
 				s.closed = append(s.closed, box)
 				break
 			}
