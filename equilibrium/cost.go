@@ -2,6 +2,15 @@ package equilibrium
 
 import "math"
 
+const (
+	// fewStates is the most for which splitting the region is quick, whatever the equations are.
+	fewStates = 3
+	// maxProven is the most states for which boxes are split.
+	maxProven = 40
+	// maxSearched is the most states for which a network's structure is used, and starts are tried by default.
+	maxSearched = 2000
+)
+
 // Budgets count operations of vector code, of which one core does tens in a nanosecond.
 
 func (f *Field) evaluationCost() float64 {

@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -227,4 +228,23 @@ func (f *Field) onJump(x []float64) bool {
 	return f.piecewise && !slices.EqualFunc(f.rateSizes(x, adjacent), f.rateSizes(x, coarse), func(beside, typical float64) bool {
 		return beside <= far*typical
 	})
+}
+
+// BeyondThreshold reports whether an event's condition holds at x, and the event stops the run or changes a state that
+// the condition tests. Runs that head for such an equilibrium are ended or sent back on the way.
+func (f *Field) BeyondThreshold(x []float64) bool {
+	return f.beyond != nil && f.beyond.Append(nil, 0, x)[0] != 0
+}
+
+// givenRanges returns the model's range for each element, or the whole line.
+func givenRanges(sys *model.System) interval.Box {
+	var box interval.Box
+	for _, state := range sys.States {
+		x := interval.Entire()
+		if state.Region != nil {
+			x = interval.New(state.Region.Min, state.Region.Max)
+		}
+		box = append(box, slices.Repeat(interval.Box{x}, state.Var.Shape.Size())...)
+	}
+	return box
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// maxSearched is the most states for which a network's structure is used, and starts are tried by default.
-const maxSearched = 2000
-
 // forms holds the ways in which proofs read a system's equations. Each is made when it is first needed.
 type forms struct {
 	sys     *model.System

@@ -14,10 +14,6 @@ import (
 )
 
 const (
-	// fewStates is the most for which splitting the region is quick, whatever the equations are.
-	fewStates = 3
-	// maxProven is the most states for which boxes are split.
-	maxProven = 40
 	// maxJacobianNodes is where the Jacobian takes seconds to write out, as that of a network with its training data does.
 	maxJacobianNodes = 300_000
 	// networkOperations is the default budget of a network's search, about ten seconds of one core, in boxes times

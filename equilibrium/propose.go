@@ -2,15 +2,37 @@ package equilibrium
 
 import (
 	"context"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
+// A proposer draws starts. Those from a box of hundreds of dimensions all look alike. So most are drawn where the system
+// goes: in its leading modes, along runs from there, and between the equilibria that are already known.
+type proposer struct {
+	*catalogue
+	box    interval.Box
+	random *rand.Rand
+	runner *runner // nil if there are no runs
+
+	modes [][]float64
+	runs  []*mat.Dense
+	ended int // the runs whose ends have been tried
+	known []visited
+	slow  []SlowPoint
+}
+
+type visited struct {
+	x      []float64
+	visits int
+}
+
 // draw returns a random state in a share of the box, around its middle.
-func (m *multistart) draw(share float64) []float64 {
+func (m *proposer) draw(share float64) []float64 {
 	x := m.box.Mid()
 	for i, side := range m.box {
 		x[i] += share * (m.random.Float64() - 0.5) * side.Width()
@@ -23,7 +45,7 @@ var shares = []float64{1, 0.1, 1, 0.3}
 
 // findModes takes the leading left singular vectors of the Jacobian less its mean leak, in the middle of the box. For
 // a network they are those of the weights: the few directions in which training has made it drive itself.
-func (m *multistart) findModes(ctx context.Context, leak float64) {
+func (m *proposer) findModes(ctx context.Context, leak float64) {
 	const count, basis = 10, 30
 	f, middle := m.field, m.box.Mid()
 	between := make([]float64, f.size)
@@ -43,7 +65,7 @@ func (m *multistart) findModes(ctx context.Context, leak float64) {
 }
 
 // drawInModes returns a random state in their span, about as far from the middle as one that draw gives.
-func (m *multistart) drawInModes(share float64) []float64 {
+func (m *proposer) drawInModes(share float64) []float64 {
 	x, direction := m.box.Mid(), make([]float64, m.field.size)
 	for _, mode := range m.modes {
 		floats.AddScaled(direction, m.random.NormFloat64(), mode)
@@ -54,8 +76,8 @@ func (m *multistart) drawInModes(share float64) []float64 {
 	return x
 }
 
-// addRuns makes runs from the initial state and from random ones.
-func (m *multistart) addRuns(ctx context.Context) {
+// addRuns makes runs from the initial state and from random ones, and returns their cost.
+func (m *proposer) addRuns(ctx context.Context) float64 {
 	starts := make([][]float64, runsAtOnce)
 	for i := range starts {
 		if share := shares[m.random.IntN(len(shares))]; i%4 == 1 || m.modes == nil {
@@ -68,11 +90,12 @@ func (m *multistart) addRuns(ctx context.Context) {
 		starts[0] = m.field.sys.Initial()
 	}
 	runs, evaluations := m.runner.run(ctx, starts)
-	m.runs, m.spent = append(m.runs, runs...), m.spent+float64(evaluations)*m.field.evaluationCost()
+	m.runs = append(m.runs, runs...)
+	return float64(evaluations) * m.field.evaluationCost()
 }
 
 // propose returns a start of the i-th kind.
-func (m *multistart) propose(i int) []float64 {
+func (m *proposer) propose(i int) []float64 {
 	// Slow points stand in for the equilibria that they once were, unless they are the more numerous.
 	parents := len(m.known) + min(len(m.slow), len(m.known)+1)
 	pick := func() []float64 {

@@ -51,19 +51,6 @@ func RegionOf(ctx context.Context, sys *model.System) (Region, error) {
 	return region, nil
 }
 
-// givenRanges returns the model's range for each element, or the whole line.
-func givenRanges(sys *model.System) interval.Box {
-	var box interval.Box
-	for _, state := range sys.States {
-		x := interval.Entire()
-		if state.Region != nil {
-			x = interval.New(state.Region.Min, state.Region.Max)
-		}
-		box = append(box, slices.Repeat(interval.Box{x}, state.Var.Shape.Size())...)
-	}
-	return box
-}
-
 func (f *Field) region(ctx context.Context, trap func(context.Context, interval.Box)) Region {
 	box, source := givenRanges(f.sys), Given
 	if !box.Bounded() {

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -35,39 +34,22 @@ const (
 )
 
 // A multistart searches for equilibria and slow points from many starts.
-//
-// Starts that are drawn from a box of hundreds of dimensions all look alike. So most are drawn where the system goes:
-// in its leading modes, along runs from there, and between the equilibria that are already known.
 type multistart struct {
-	*catalogue
-	box    interval.Box
-	random *rand.Rand
+	proposer
 	effort
 	lastFind effort // when the last equilibrium was found
 
 	prepare sync.Once
 	speed   *field.Function // nil if only Newton's method is used
-	runner  *runner         // nil if there are no runs
 	gain    float64         // a typical size of the Jacobian
 	extent  float64         // a typical distance between the states that runs visit
 	workers []worker
-
-	modes [][]float64
-	runs  []*mat.Dense
-	ended int // the runs whose ends have been tried
-	known []visited
-	slow  []SlowPoint
 }
 
 // An effort counts starts, and the operations that they took.
 type effort struct {
 	count int
 	spent float64
-}
-
-type visited struct {
-	x      []float64
-	visits int
 }
 
 type worker struct {
@@ -82,7 +64,7 @@ type outcome struct {
 }
 
 func newMultistart(c *catalogue, box interval.Box) *multistart {
-	return &multistart{catalogue: c, box: c.switches.extend(box), random: rand.New(rand.NewPCG(c.field.sys.Seed, 4))}
+	return &multistart{proposer: proposer{catalogue: c, box: c.switches.extend(box), random: rand.New(rand.NewPCG(c.field.sys.Seed, 4))}}
 }
 
 // setUp measures the system by its first runs. Newton's method alone serves a small one, unless slow points are wanted.
@@ -107,7 +89,7 @@ func (m *multistart) setUp(ctx context.Context, slowPoints bool) {
 	if m.runner == nil {
 		return
 	}
-	m.addRuns(ctx)
+	m.spent += m.addRuns(ctx)
 	m.extent = 0
 	for _, run := range m.runs { // from a few time constants on, when what only decays has done so
 		rows, _ := run.Dims()
@@ -141,7 +123,7 @@ func (m *multistart) explore(ctx context.Context, starts int) {
 			return
 		}
 		if m.runner != nil && round&(round-1) == 0 { // ever more rarely, as runs find less that is new
-			m.addRuns(ctx)
+			m.spent += m.addRuns(ctx)
 		}
 		batch := make([][]float64, min(startsAtOnce, left))
 		for i := range batch {

@@ -6,12 +6,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// BeyondThreshold reports whether an event's condition holds at x, and the event stops the run or changes a state that
-// the condition tests. Runs that head for such an equilibrium are ended or sent back on the way.
-func (f *Field) BeyondThreshold(x []float64) bool {
-	return f.beyond != nil && f.beyond.Append(nil, 0, x)[0] != 0
-}
-
 // compileThresholds returns the function of [Field.BeyondThreshold], or nil if that is always false.
 func compileThresholds(sys *model.System) (*field.Function, error) {
 	zero := expr.Number(0)

@@ -4,10 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
-
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 )
@@ -102,34 +98,4 @@ func delayStatesOnly(d *model.System) {
 	}
 	d.Delays = kept
 	d.Substitute(replacements)
-}
-
-// orthonormalisePast makes the tangents orthonormal over samples of their past, and sets logs from the diagonal of R.
-func (r *Tangents) orthonormalisePast() {
-	const samplesPerVector, spareSamples = 4, 8
-	samples, now := spareSamples+samplesPerVector*r.count, r.integrator.Time(0)
-	var rows, state []float64
-	for k := range samples {
-		state = r.integrator.Past(state[:0], 0, now-r.lag*float64(k)/float64(samples))
-		r.convert(state, divide)
-		rows = append(rows, state[r.n:]...)
-	}
-	lapack64.Geqrf(blas64.General{Rows: samples * r.n, Cols: r.count, Stride: r.count, Data: rows}, r.tau, r.scratch, len(r.scratch))
-	r.takeLogs(rows)
-	triangle := blas64.Triangular{N: r.count, Stride: r.count, Data: rows, Uplo: blas.Upper, Diag: blas.NonUnit}
-	r.integrator.TransformPast(0, func(x []float64) {
-		blas64.Trsm(blas.Right, blas.NoTrans, 1, triangle, blas64.General{Rows: r.n, Cols: r.count, Stride: r.count, Data: x[r.n:]})
-	})
-}
-
-// finishDelayed ends the stretch at the time next. The past cannot be wound back, so no stretch is done again; and the
-// tangents are left alone while their past is still the formula that they started with.
-func (r *Tangents) finishDelayed(next float64, whole bool) {
-	if step := next - r.t; next >= r.lag {
-		r.orthonormalisePast()
-		if r.stretches++; r.stretches > 1 { // the first only makes the waves orthonormal
-			r.accept(step, r.spread(r.count), whole)
-		}
-	}
-	r.t, r.state = next, r.integrator.State(r.state[:0], 0)
 }

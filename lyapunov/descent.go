@@ -22,39 +22,6 @@ const (
 	searchOperations  = 20_000_000 // for branch and bound
 )
 
-// Verdict says whether an energy ever rises in a region.
-type Verdict string
-
-// The verdicts.
-const (
-	Proven   Verdict = "proven"   // it never rises
-	Violated Verdict = "violated" // it rises at the counterexample
-	Unproven Verdict = "unproven" // no violation was found
-)
-
-// Descent is the verdict on a system's energy. Goroutines may share one.
-type Descent struct {
-	Verdict Verdict
-	// Reason says how the verdict is proven, or what stopped the proof.
-	Reason string
-	// Conserved means that the rate is proven to be 0 throughout.
-	Conserved      bool
-	Counterexample *Counterexample
-	// Bound is a proven upper bound on the rate over the region. It is +Inf if there is none.
-	Bound float64
-	// Boxes counts the work of branch and bound.
-	Boxes int
-}
-
-// Counterexample is a state at which the energy rises.
-type Counterexample struct {
-	State []float64
-	Rate  float64
-	// Proven means that the rate is positive in interval arithmetic. It is false only where intervals do not apply,
-	// as for a Go function; the rate is then far above rounding.
-	Proven bool
-}
-
 // descent tries each way to a verdict, the cheap and the general first.
 func (s *study) descent(ctx context.Context) (*Descent, error) {
 	for _, t := range s.Theorems {

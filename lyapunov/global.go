@@ -6,59 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/integrate/quad"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/certificate"
-	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
-)
-
-// Global says whether one equilibrium attracts every run. Goroutines may share one.
-//
-// The proofs are for networks, x' = A x + B phi(C x) + c, however the equations are spelt, and hold for every constant
-// input c. With delays they hold whatever the delays are.
-type Global struct {
-	Proven bool
-	// Margin is the factor by which the slopes of all activations may grow while the proof holds. It is below 1 where
-	// the proof fails, NaN where no test applies, and at most a million, as some networks are stable at every gain.
-	Margin float64
-	// Reason names the test, or says why none applies.
-	Reason string
-	// Equilibrium is the one that attracts every run, if that is proven.
-	Equilibrium []float64
-	// Quadratic and Integral are the weights of the Lyapunov function [Global.V], one for each state and one for each
-	// activation. They are nil if the proof fails, or is of another kind.
-	Quadratic, Integral []float64
-	// Counterexample is nil unless runs were seen to do something else.
-	Counterexample *Nonconvergence
-
-	net *network.Network
-}
-
-// Nonconvergence is evidence, found numerically, that no equilibrium attracts every run.
-type Nonconvergence struct {
-	Kind Behaviour
-	// States holds the two equilibria, the unstable one, a state on the cycle or on the restless run, or the start of the
-	// run that diverges.
-	States [][]float64
-	// Period is that of a cycle.
-	Period float64
-}
-
-// Behaviour is what runs do instead of approaching one equilibrium.
-type Behaviour string
-
-// The behaviours.
-const (
-	SecondEquilibrium   Behaviour = "second equilibrium"
-	Cycle               Behaviour = "cycle"
-	Restless            Behaviour = "restless run" // it keeps swinging, and was not seen to repeat
-	Divergence          Behaviour = "divergence"
-	UnstableEquilibrium Behaviour = "unstable equilibrium"
 )
 
 // GlobalStability tries to prove that one equilibrium attracts every run, and otherwise looks for a counterexample. It
@@ -75,31 +26,6 @@ func GlobalStability(ctx context.Context, sys *model.System) (g *Global, err err
 	}
 	result := s.Global
 	return &result, nil
-}
-
-// V returns the Lyapunov function at a flat state x, or NaN if there is none or x has the wrong length. With * for the
-// equilibrium and u = C x, it is
-//
-//	sum_k Quadratic[k] (x[k] - x*[k])^2 + 2 sum_i Integral[i] * the integral of phi_i - phi_i(u*[i]) from u*[i] to u[i].
-func (g *Global) V(x []float64) float64 {
-	const nodes = 200 // of Gauss-Legendre quadrature
-	if g.Quadratic == nil || len(x) != len(g.Equilibrium) {
-		return math.NaN()
-	}
-	offsets := floats.SubTo(make([]float64, len(x)), x, g.Equilibrium)
-	floats.Mul(offsets, offsets)
-	v := floats.Dot(g.Quadratic, offsets)
-	for i, phi := range g.net.Clone().Phi {
-		row := g.net.C.Mid.RowView(i)
-		from, to := mat.Dot(row, mat.NewVecDense(len(x), g.Equilibrium)), mat.Dot(row, mat.NewVecDense(len(x), x))
-		rest, _ := phi.At(from)
-		mean := quad.Fixed(func(s float64) float64 {
-			output, _ := phi.At(from + s*(to-from))
-			return output - rest
-		}, 0, 1, nodes, nil, 0)
-		v += 2 * g.Integral[i] * mean * (to - from)
-	}
-	return v
 }
 
 // decideGlobal completes the verdict of globalProof with the equilibrium, or with a counterexample.

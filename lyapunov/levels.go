@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -125,4 +126,45 @@ func (t *paving) inscribedRadius(centre []float64, level float64) float64 {
 		queue.Push(distance(upper), upper)
 	}
 	return max(radius, 0) * (1 - rounding)
+}
+
+// byIntervals proves a small ellipsoid first. A level of the energy then need only lead into it.
+func (r *regions) byIntervals(ctx context.Context, a *Attraction, p equilibrium.Point, shape func() *mat.SymDense) {
+	n := len(r.box)
+	if n > maxPaved {
+		r.byLowestSaddle(ctx, a, p)
+		if a.Proven {
+			return // splitting boxes would add little
+		}
+	}
+	var centre interval.Box
+	if p.Proven {
+		centre = enclosure(p)
+	} else if centre = encloseRoot(r.slopes, p.State, r.box.Widths()); centre == nil {
+		a.Reason = "the equilibrium itself is not proven"
+		return
+	}
+	e := newEllipsoid(r.graph, centre, shape())
+	if e == nil {
+		return
+	}
+	whole, _ := e.value.Range(r.box.Hull(centre), never)
+	if e.core(r.slopes, whole.Hi); e.level == 0 {
+		return
+	}
+	a.add(e.set(ctx, p.State), false)
+	if r.paving != nil && n <= maxPaved {
+		if set, ok := r.paving.highestSet(ctx, centre, e.contains, r.share(r.paving.cost, n <= 2)); ok {
+			a.add(set, true)
+			return
+		}
+	}
+	if n > maxStates {
+		return
+	}
+	rate := r.graph.Function(e.rate)
+	largest := e.level >= whole.Hi || e.widen(ctx, rate, whole.Hi, r.share(rate.Len()+2*e.value.Len(), false))
+	set := e.set(ctx, p.State)
+	set.largest = largest
+	a.add(set, a.Matrix != set.matrix || a.Level <= set.level)
 }

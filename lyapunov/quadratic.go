@@ -107,9 +107,6 @@ func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 	}
 }
 
-// levelTolerance is how far below the best level a search may stop, as a fraction of it.
-const levelTolerance = 0.003
-
 // widen raises the level to the least V at which V' may not be negative, by branch and bound with the lowest V first.
 // It reports whether it got to within the tolerance of that.
 func (e *ellipsoid) widen(ctx context.Context, rate *enclose.Function, most float64, budget int) (best bool) {

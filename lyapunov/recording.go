@@ -12,6 +12,13 @@ import (
 	"github.com/dynsim/dynsim/expr"
 )
 
+const (
+	marks   = 200 // the number of times at which the growth so far is recorded
+	batches = 20
+	// factorisationOperations is the least work of a QR factorisation with the restart of its run.
+	factorisationOperations = 5000
+)
+
 // sameTime is the relative difference within which two marks are one.
 const sameTime = 1e-9
 

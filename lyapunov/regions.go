@@ -2,23 +2,18 @@ package lyapunov
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
-	"github.com/dynsim/dynsim/internal/proof/network"
 )
 
 const (
-	maxPaved         = 4          // states for which the levels of an energy are searched box by box
 	regionOperations = 80_000_000 // for those searches in all regions together: about a second
 	planeOperations  = 4_000_000  // a flood fill in the plane that needs more seldom ends
 	maxSkewed        = 200        // states for which an ellipsoid is tried even where a ball is proven
@@ -68,49 +63,6 @@ func (s *study) newRegions(ctx context.Context, stable []equilibrium.Point) *reg
 		r.paving = s.newPaving(r.slopes)
 	}
 	return r
-}
-
-// prove returns the region of stable equilibrium i.
-func (r *regions) prove(ctx context.Context, i int) Attraction {
-	p, n := r.stable[i], len(r.box)
-	a := Attraction{Equilibrium: slices.Clone(p.State), EscapeDistance: math.Inf(1), mutex: r.mutex, Reason: "no quadratic is proven to fall near the equilibrium"}
-	r.done++
-	thorough := r.done <= affordable(thoroughEntries, n)
-	switch {
-	case p.Stability != equilibrium.Stable:
-		r.byLaSalle(ctx, &a, p)
-	case r.net == nil && r.graph == nil:
-		a.Reason = fmt.Sprintf("%v, and %v", r.notNetwork, r.whyNot)
-	case r.done > affordable(ballEntries, n):
-		a.Reason = "the budget went to the other equilibria"
-	default:
-		shape := sync.OnceValue(func() *mat.SymDense { return r.lyapunovMatrix(ctx, p.State) })
-		if r.net != nil {
-			r.bySectors(ctx, &a, i, shape, thorough)
-		}
-		if r.graph != nil && !math.IsInf(a.Radius, 0) {
-			r.byIntervals(ctx, &a, p, shape)
-		}
-	}
-	if thorough && !math.IsInf(a.Radius, 0) && (a.Proven || p.Stability == equilibrium.Stable && n <= network.MaxSize) {
-		if a.Proven {
-			r.runs.spent = 0
-		}
-		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, r.knownEquilibria(), r.box.Mid()); a.Escape != nil {
-			a.EscapeDistance = floats.Distance(a.Escape, p.State, 2)
-		}
-	}
-	return a
-}
-
-func (r *regions) knownEquilibria() (states [][]float64) {
-	for _, p := range r.points() {
-		states = append(states, p.State)
-	}
-	for _, p := range r.runs.rests {
-		states = append(states, p.State)
-	}
-	return states
 }
 
 // lyapunovMatrix solves Lyapunov's equation at x, in natural units. It returns nil if it cannot.
@@ -174,13 +126,6 @@ func (r *regions) byTube(ctx context.Context, a *Attraction, i int, core *certif
 	return radius
 }
 
-func quadraticSet(centre []float64, p *mat.SymDense, level, radius float64) sublevelSet {
-	return sublevelSet{matrix: p, level: level, radius: radius, contains: func(x []float64) bool {
-		d := mat.NewVecDense(len(x), floats.SubTo(make([]float64, len(x)), x, centre))
-		return mat.Inner(d, p, d) < level
-	}}
-}
-
 // flips returns [Memory.Flips] for a pattern that leads to equilibrium i.
 func (r *regions) flips(ctx context.Context, i int, a Attraction, pattern []float64) int {
 	if math.IsInf(a.Radius, 0) {
@@ -202,43 +147,14 @@ func (r *regions) share(cost int, planar bool) int {
 	return r.budget(operations, cost)
 }
 
-// byIntervals proves a small ellipsoid first. A level of the energy then need only lead into it.
-func (r *regions) byIntervals(ctx context.Context, a *Attraction, p equilibrium.Point, shape func() *mat.SymDense) {
-	n := len(r.box)
-	if n > maxPaved {
-		r.byLowestSaddle(ctx, a, p)
-		if a.Proven {
-			return // splitting boxes would add little
+// ball returns a ball as a sublevel set.
+func (s *study) ball(radius float64) sublevelSet {
+	set := sublevelSet{round: true, level: radius * radius * (1 - rounding), radius: radius, largest: math.IsInf(radius, 0)}
+	if n := s.sys.Size(); n <= maxStates {
+		set.matrix = mat.NewSymDense(n, nil)
+		for i := range n {
+			set.matrix.SetSym(i, i, 1)
 		}
 	}
-	var centre interval.Box
-	if p.Proven {
-		centre = enclosure(p)
-	} else if centre = encloseRoot(r.slopes, p.State, r.box.Widths()); centre == nil {
-		a.Reason = "the equilibrium itself is not proven"
-		return
-	}
-	e := newEllipsoid(r.graph, centre, shape())
-	if e == nil {
-		return
-	}
-	whole, _ := e.value.Range(r.box.Hull(centre), never)
-	if e.core(r.slopes, whole.Hi); e.level == 0 {
-		return
-	}
-	a.add(e.set(ctx, p.State), false)
-	if r.paving != nil && n <= maxPaved {
-		if set, ok := r.paving.highestSet(ctx, centre, e.contains, r.share(r.paving.cost, n <= 2)); ok {
-			a.add(set, true)
-			return
-		}
-	}
-	if n > maxStates {
-		return
-	}
-	rate := r.graph.Function(e.rate)
-	largest := e.level >= whole.Hi || e.widen(ctx, rate, whole.Hi, r.share(rate.Len()+2*e.value.Len(), false))
-	set := e.set(ctx, p.State)
-	set.largest = largest
-	a.add(set, a.Matrix != set.matrix || a.Level <= set.level)
+	return set
 }

@@ -62,34 +62,6 @@ func (r *simulator) lastRunCost() float64 {
 	return overhead + r.cost*float64(counts.Evaluations+perState*len(r.scale)*counts.Jacobians)
 }
 
-// worthProbing reports whether to make run i. One that does not come to rest is costly, so few of those are made.
-func (s *study) worthProbing(i int) bool {
-	const mostRestless = 2
-	restless := 0
-	for _, end := range s.probes[:min(i, len(s.probes))] {
-		if end.rest == nil {
-			restless++
-		}
-	}
-	return i < probeCount && restless < mostRestless
-}
-
-// probe returns the ending of run i, which starts at the initial state if i is 0, and otherwise at a random one.
-func (s *study) probe(ctx context.Context, i int) ending {
-	for len(s.probes) <= i {
-		start := s.sys.Initial()
-		if k := len(s.probes); k > 0 { // the distances go down from half the region's by factors of 2, and start again
-			const distances = 4
-			size := math.Ldexp(math.Sqrt(float64(len(start))), -2-k%distances)
-			direction := randomDirection(s.sys.Seed+uint64(k), len(start))
-			floats.Mul(direction, s.box.Widths())
-			floats.AddScaledTo(start, s.box.Mid(), size, direction)
-		}
-		s.probes = append(s.probes, s.runs.follow(ctx, start))
-	}
-	return s.probes[i]
-}
-
 // offset returns x - y in units of the scale, with angles taken the short way round.
 func (r *simulator) offset(x, y []float64) []float64 {
 	offset := floats.SubTo(make([]float64, len(x)), x, y)

@@ -1,19 +1,14 @@
 package lyapunov
 
 import (
-	"context"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 const (
-	smallestCell  = 1e-7 // as a fraction of the region
-	faceMargin    = 1e-9 // likewise; it takes in both sides of a face
+	faceMargin    = 1e-9 // as a fraction of the region; it takes in both sides of a face
 	maxBisections = 60   // more than a float has bits
 )
 
@@ -121,66 +116,4 @@ func (t *paving) split(c *cell) bool {
 		c.lower, c.upper = t.newCell(lower), t.newCell(upper)
 	}
 	return ok
-}
-
-// highestLevel returns the fill of the highest level that it can prove within a budget of new cells, by bisection, or nil.
-func (t *paving) highestLevel(ctx context.Context, centre interval.Box, trap func(interval.Box) bool, budget int) (best *floodFill, largest bool) {
-	base, _ := t.energy.Range(centre, never)
-	lo, hi := base.Hi, t.root.energy.Hi
-	if !base.Bounded() || !t.root.box.Meets(centre) {
-		return nil, false
-	}
-	end, largest := t.work+budget, true
-	trials := []float64{math.Nextafter(hi, math.Inf(1))}
-	if saddle := t.lowestSaddle(centre); saddle < hi {
-		// The nearer a level is to a saddle the more it costs, so the easy ones go first.
-		const far, near = 0.2, 0.04
-		hi, trials = saddle, []float64{saddle - far*(saddle-lo), saddle - near*(saddle-lo), saddle - 2*levelTolerance*(saddle-lo)}
-	} else if math.IsInf(hi, 0) {
-		const ample = 1e3
-		hi, trials = lo+ample*(1+math.Abs(lo)), nil
-	}
-	for i := 0; i < maxBisections && hi-lo > 3*levelTolerance*(hi-base.Hi) && hi-base.Hi >= rounding*math.Abs(lo) && ctx.Err() == nil; i++ {
-		trial, guess := (lo+hi)/2, len(trials) == 0
-		if !guess {
-			trial, trials = trials[0], trials[1:]
-		}
-		f := &floodFill{paving: t, centre: centre, trap: trap, level: trial, limit: t.work + (end-t.work)*3/4}
-		switch f.run() {
-		case held:
-			lo, best = trial, f
-		case exhausted:
-			hi, largest = trial, false
-		case blocked:
-			// The obstacle is often the saddle that sets the level, so try on both sides of it.
-			if at := f.obstacle.energy.Hi; guess {
-				const narrow = 1.4 * levelTolerance // so that the two trials end the search
-				gap := narrow * (at - base.Hi)
-				trials = []float64{at - gap, at + gap}
-			}
-			hi = trial
-		}
-		trials = slices.DeleteFunc(trials, func(level float64) bool { return !(lo < level && level < hi) })
-	}
-	return best, largest
-}
-
-// lowestSaddle returns the least energy of the other equilibria that top a straight path from this one, judged by
-// samples. No level above it holds.
-func (t *paving) lowestSaddle(from interval.Box) float64 {
-	const steps = 32
-	start, lowest := from.Mid(), math.Inf(1)
-	x, step := make([]float64, len(start)), make([]float64, len(start))
-	for _, end := range t.equilibria {
-		top := t.energy.At(end).Hi
-		floats.SubTo(step, end, start)
-		rising := top < lowest && !from.Contains(end)
-		for i := 0.0; i < steps && rising; i++ {
-			rising = t.energy.At(floats.AddScaledTo(x, start, i/steps, step)).Hi < top
-		}
-		if rising {
-			lowest = top
-		}
-	}
-	return lowest
 }

@@ -14,12 +14,6 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 )
 
-// A Root is a solution Vector * exp(Value * t) of an equation. The vector has length 1.
-type Root struct {
-	Value  complex128
-	Vector []complex128
-}
-
 const (
 	// MaxSize is the most states for which roots are found, since that factorises a dense matrix.
 	MaxSize = 2000
@@ -94,35 +88,6 @@ func (eq Equation) resolved(ctx context.Context, nodes, count int) []Root {
 		roots[k] = found[from]
 	}
 	return roots
-}
-
-// frequencyBound bounds the imaginary parts of the roots to the right of a real part, and the real roots. It is the
-// Perron root of the sizes of the terms, leaks aside, as the Collatz-Wielandt formula bounds it.
-func (eq Equation) frequencyBound(realPart float64) (bound float64) {
-	const iterations, floor = 20, 1e-100
-	v, image := slices.Repeat([]float64{1}, eq.Size), make([]float64, eq.Size)
-	sizes := make([]float64, len(eq.Terms))
-	for k, t := range eq.Terms {
-		if leak := t.Row == t.Column && t.Lag == 0 && t.Weight < 0; !leak {
-			sizes[k] = math.Abs(t.Weight) * math.Exp(-realPart*t.Lag)
-		}
-	}
-	bound = math.Inf(1)
-	for range iterations {
-		clear(image)
-		for k, t := range eq.Terms {
-			image[t.Row] += sizes[k] * v[t.Column]
-		}
-		ratio := floats.Max(floats.DivTo(image, image, v))
-		if !(ratio < math.Inf(1)) || ratio == 0 {
-			return min(bound, ratio)
-		}
-		bound = min(bound, ratio)
-		for i := range v { // the root damps the oscillation of a cyclic matrix
-			v[i] = max(v[i]*math.Sqrt(image[i]/ratio), floor)
-		}
-	}
-	return bound
 }
 
 // residual returns value * v less the rates of the mode, and its derivative by the value.

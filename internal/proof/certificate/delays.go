@@ -52,7 +52,7 @@ func MarginForAllDelays(ctx context.Context, sys *model.System) (float64, error)
 	}
 	const tolerance = 1e-4
 	w := slices.Repeat([]float64{1}, sys.Size())
-	margin := largestPassing(ctx, 0, tolerance, func(margin float64) bool { return margin <= MaxMargin && c.contracts(w, margin) })
+	margin := largestPassing(ctx, 0, tolerance, func(margin float64) bool { return margin <= maxMargin && c.contracts(w, margin) })
 	if margin == 0 {
 		return 0, errors.New("the linear couplings outweigh the states' own decay")
 	}

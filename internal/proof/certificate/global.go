@@ -11,9 +11,6 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/network"
 )
 
-// MaxMargin is the largest margin that is sought. Some networks, such as antisymmetric ones, are stable at every gain.
-const MaxMargin = 1e6
-
 // Global is a Lyapunov function for the whole state space. For the offset z from the equilibrium x*, it is
 //
 //	V = sum_k Quadratic[k] z[k]^2 + 2 sum_i Integral[i] * the integral of phi_i(u) - phi_i((C x*)[i]) from (C x*)[i] to (C x)[i].
@@ -119,8 +116,8 @@ func (p *popov) prove(ctx context.Context) *Global {
 	loop := mat.NewDense(m, m, nil)
 	loop.Apply(func(i, _ int, w float64) float64 { return p.gains[i].Mid() * w }, p.weights.Mid)
 	s := newScaling(m)
-	norm := s.minimise(ctx, loop, 1/MaxMargin)
-	return backOff(ctx, 1/max(norm, 1/MaxMargin), func(margin float64) *Global { return p.verify(s.weights(), margin) })
+	norm := s.minimise(ctx, loop, 1/maxMargin)
+	return backOff(ctx, 1/max(norm, 1/maxMargin), func(margin float64) *Global { return p.verify(s.weights(), margin) })
 }
 
 // verify checks the function that belongs to the diagonal weights w. With psi for the units' offsets, its rate is at most
@@ -212,7 +209,7 @@ func (c *circle) prove(ctx context.Context) *Global {
 	n, m := c.net.B.Dims()
 	s := newScaling(n + m)
 	var best []float64
-	low, high := 1/MaxMargin, MaxMargin
+	low, high := 1/maxMargin, maxMargin
 	for round, margin := 0, 1.0; high > (1+tolerance)*low && ctx.Err() == nil; round++ {
 		norm, weights := c.search(ctx, s, margin)
 		if norm < 1 {
@@ -250,7 +247,7 @@ func (c *circle) search(ctx context.Context, s *scaling, margin float64) (norm f
 		}
 		loop.Set(i, i, 0)
 	}
-	norm, weights = s.minimise(ctx, loop, 1/math.Sqrt(MaxMargin)), s.weights()
+	norm, weights = s.minimise(ctx, loop, 1/math.Sqrt(maxMargin)), s.weights()
 	for i, pivot := range pivots {
 		weights[i] /= pivot
 	}

@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/gonum/optimize"
 )
 
+// maxMargin is the largest margin that is sought. Some networks, such as antisymmetric ones, are stable at every gain.
+const maxMargin = 1e6
+
 // maxLogScale keeps the squares of ratios of scales within the range of a float.
 const maxLogScale = 160
 
@@ -69,7 +72,7 @@ func (s *scaling) minimise(ctx context.Context, loop *mat.Dense, enough float64)
 // balance minimises the Frobenius norm by Osborne's iteration, which is cheap and undoes any choice of units.
 func (s *scaling) balance() {
 	const maxSweeps, settled = 100, 1e-3
-	negligible := 1 / (MaxMargin * MaxMargin * float64(s.n)) // stops the scale of a neuron without inputs or outputs
+	negligible := 1 / (maxMargin * maxMargin * float64(s.n)) // stops the scale of a neuron without inputs or outputs
 	rows := mat.NewDense(s.n, s.n, nil)
 	rows.MulElem(s.loop, s.loop)
 	weights, inverses := slices.Repeat([]float64{1}, s.n), slices.Repeat([]float64{1}, s.n)

@@ -9,31 +9,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// AsWritten returns graphs of an autonomous system with the arithmetic on parameters still spelled out, and the inputs
-// at their defaults. Constant parts that are data rather than formulas are computed in floating point: indices, random
-// numbers, matrix products, and the results of routines.
-func AsWritten(sys *model.System, roots ...*expr.Node) []*expr.Node {
-	roots = slices.Clone(roots)
-	for i, root := range roots {
-		roots[i] = sys.AsWritten(root)
-	}
-	defaults := map[*expr.Node]*expr.Node{sys.Run: expr.Number(0)}
-	for _, input := range sys.Inputs {
-		defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
-	}
-	roots = expr.Substitute(defaults, roots...)
-	varies := expr.Dependents(roots, append(sys.Vars(), sys.Time)...)
-	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
-		if !varies[old] && (n.Op == expr.OpCall || n.Op == expr.OpDot || n.Op == expr.OpApply && n.Func.Range == nil) {
-			return expr.Fold(n)[0]
-		}
-		if n.Op == expr.OpGather {
-			return n.With(append(n.Args[:1:1], expr.Fold(n.Args[1:]...)...)...)
-		}
-		return n
-	})
-}
-
 // ByState splits a box of flat states among the variables of a system, for [expr.Enclose].
 func ByState(sys *model.System, box interval.Box) map[*expr.Node]interval.Box {
 	values := map[*expr.Node]interval.Box{}

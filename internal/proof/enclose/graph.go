@@ -211,3 +211,28 @@ func Dot(a, b []*expr.Node) *expr.Node {
 	}
 	return sum
 }
+
+// AsWritten returns graphs of an autonomous system with the arithmetic on parameters still spelled out, and the inputs
+// at their defaults. Constant parts that are data rather than formulas are computed in floating point: indices, random
+// numbers, matrix products, and the results of routines.
+func AsWritten(sys *model.System, roots ...*expr.Node) []*expr.Node {
+	roots = slices.Clone(roots)
+	for i, root := range roots {
+		roots[i] = sys.AsWritten(root)
+	}
+	defaults := map[*expr.Node]*expr.Node{sys.Run: expr.Number(0)}
+	for _, input := range sys.Inputs {
+		defaults[input.Var] = expr.Const(expr.Array{Shape: input.Var.Shape, Data: input.Default})
+	}
+	roots = expr.Substitute(defaults, roots...)
+	varies := expr.Dependents(roots, append(sys.Vars(), sys.Time)...)
+	return expr.Rewrite(roots, func(old, n *expr.Node) *expr.Node {
+		if !varies[old] && (n.Op == expr.OpCall || n.Op == expr.OpDot || n.Op == expr.OpApply && n.Func.Range == nil) {
+			return expr.Fold(n)[0]
+		}
+		if n.Op == expr.OpGather {
+			return n.With(append(n.Args[:1:1], expr.Fold(n.Args[1:]...)...)...)
+		}
+		return n
+	})
+}

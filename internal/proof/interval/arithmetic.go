@@ -1,7 +1,5 @@
 package interval
 
-import "math"
-
 // Neg returns -x.
 func Neg(x Interval) Interval { return Interval{-x.Hi, -x.Lo, x.Flaws} }
 
@@ -131,34 +129,6 @@ func power(a float64, n int) Interval {
 		if n%2 == 1 {
 			result = Mul(result, base)
 		}
-	}
-	return result
-}
-
-// Pow returns x^y. A negative x is defined for whole y only.
-func Pow(x, y Interval) Interval {
-	switch {
-	case x.IsEmpty() || y.IsEmpty():
-		return Empty()
-	case y.Lo == y.Hi && y.Lo == math.Floor(y.Lo) && math.Abs(y.Lo) < 1<<30:
-		return PowInt(x, int(y.Lo)).With(y.Flaws)
-	case x.Lo < 0 && math.Floor(y.Hi) >= y.Lo:
-		return Unknown()
-	}
-	x = within(x, 0, inf)
-	if x.Lo == 0 && y.Lo > 0 { // continuous at 0, where the logarithm is not
-		hi := 0.0
-		if x.Hi > 0 {
-			hi = Exp(Mul(y, Log(New(min(x.Hi, 1), x.Hi)))).Hi
-		}
-		return Interval{0, hi, x.Flaws | y.Flaws | Kink}
-	}
-	if x.Hi == 0 && y.Hi >= 0 {
-		return Unknown()
-	}
-	result := Exp(Mul(y, Log(x)))
-	if x.Lo == 0 && y.Contains(0) {
-		result.Lo = 0
 	}
 	return result
 }

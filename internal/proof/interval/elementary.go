@@ -1,6 +1,8 @@
 package interval
 
-import "math"
+import (
+	"math"
+)
 
 // rising returns the range over x of an increasing function, given its enclosure at a point and its limits.
 func rising(x Interval, at func(float64) Interval, least, most float64) Interval {
@@ -213,4 +215,32 @@ func TanPieces(x Interval) (left, right Interval) {
 	}
 	y := Interval{lo.Lo, hi.Hi, f}
 	return y, y
+}
+
+// Pow returns x^y. A negative x is defined for whole y only.
+func Pow(x, y Interval) Interval {
+	switch {
+	case x.IsEmpty() || y.IsEmpty():
+		return Empty()
+	case y.Lo == y.Hi && y.Lo == math.Floor(y.Lo) && math.Abs(y.Lo) < 1<<30:
+		return PowInt(x, int(y.Lo)).With(y.Flaws)
+	case x.Lo < 0 && math.Floor(y.Hi) >= y.Lo:
+		return Unknown()
+	}
+	x = within(x, 0, inf)
+	if x.Lo == 0 && y.Lo > 0 { // continuous at 0, where the logarithm is not
+		hi := 0.0
+		if x.Hi > 0 {
+			hi = Exp(Mul(y, Log(New(min(x.Hi, 1), x.Hi)))).Hi
+		}
+		return Interval{0, hi, x.Flaws | y.Flaws | Kink}
+	}
+	if x.Hi == 0 && y.Hi >= 0 {
+		return Unknown()
+	}
+	result := Exp(Mul(y, Log(x)))
+	if x.Lo == 0 && y.Contains(0) {
+		result.Lo = 0
+	}
+	return result
 }

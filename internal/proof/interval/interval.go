@@ -27,8 +27,6 @@ type Interval struct {
 	Flaws  Flaws
 }
 
-var inf = math.Inf(1)
-
 // New returns [lo, hi].
 func New(lo, hi float64) Interval { return Interval{Lo: lo, Hi: hi} }
 
@@ -107,4 +105,10 @@ func Intersect(x, y Interval) Interval {
 		return Interval{lo, hi, x.Flaws | y.Flaws}
 	}
 	return Empty()
+}
+
+// Ball returns a centre and a radius that cover a bounded x.
+func (x Interval) Ball() (centre, radius float64) {
+	centre = x.Mid()
+	return centre, max(addUp(x.Hi, -centre), addUp(centre, -x.Lo))
 }

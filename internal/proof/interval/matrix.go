@@ -13,12 +13,6 @@ func Dot(x, y []Interval) Interval {
 	return sum
 }
 
-// Ball returns a centre and a radius that cover a bounded x.
-func (x Interval) Ball() (centre, radius float64) {
-	centre = x.Mid()
-	return centre, max(addUp(x.Hi, -centre), addUp(centre, -x.Lo))
-}
-
 // Product sets dst to the n-by-n matrix c times the bounded matrix a, which has n rows and any number of columns.
 //
 // It works on centres and radii in plain floating point, which is several times faster than rounding each term.

@@ -8,6 +8,8 @@ import "math"
 // safe is a size above which the error of a product is itself a float, so that FMA finds it exactly.
 const safe = 0x1p-960
 
+var inf = math.Inf(1)
+
 func bit(b bool) int64 {
 	if b {
 		return 1

@@ -13,9 +13,6 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
-// maxUnits is the most units whose ranges are split.
-const maxUnits = 64
-
 // A Search narrows a region down to small boxes around a network's equilibria, by branch and prune.
 type Search struct {
 	net     *Network

@@ -10,6 +10,9 @@ import (
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
+// maxUnits is the most units whose ranges are split.
+const maxUnits = 64
+
 // A relaxation narrows boxes of the units' arguments around the solutions of u = K phi(u) + h.
 //
 // On a box, each phi_j(u) is s_j u + e_j, where s_j is the slope of its chord and e_j lies in an interval. Every

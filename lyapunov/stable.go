@@ -1,0 +1,196 @@
+package lyapunov
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/proof/network"
+	"github.com/dynsim/dynsim/model"
+)
+
+// AttractionOf returns the region of attraction of the equilibrium that the run from a flat start leads to, with no
+// search for other equilibria. It returns [equilibrium.ErrNotFound] if the run does not come to rest at a stable one.
+func AttractionOf(ctx context.Context, sys *model.System, start []float64) (a *Attraction, err error) {
+	defer expr.Catch(&err)
+	if len(start) != sys.Size() {
+		return nil, expr.Errorf(expr.Pos{}, "the start has %d numbers, but the system has %d", len(start), sys.Size())
+	}
+	if err := sys.RequireAutonomous("has no regions of attraction here"); err != nil {
+		return nil, err
+	}
+	s, err := newStudy(sys, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.locate(ctx, false); err != nil {
+		return nil, err
+	}
+	end := s.runs.follow(ctx, start)
+	if end.rest != nil && end.rest.Stability == equilibrium.Stable {
+		s.writeOut()
+		region := s.newRegions(ctx, []equilibrium.Point{*end.rest}).prove(ctx, 0)
+		a = &region
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if a == nil {
+		return nil, equilibrium.ErrNotFound
+	}
+	return a, nil
+}
+
+// attractions sets the regions and the memories.
+func (s *study) attractions(ctx context.Context) {
+	if s.Global.Proven && s.Global.Equilibrium != nil {
+		everything := Attraction{Equilibrium: slices.Clone(s.Global.Equilibrium), EscapeDistance: math.Inf(1)}
+		everything.add(s.ball(math.Inf(1)), true)
+		s.Regions = []Attraction{everything}
+		for _, pattern := range s.patterns() {
+			s.Memories = append(s.Memories, Memory{Wrong: wrongSigns(pattern, everything.Equilibrium), Flips: len(pattern)})
+		}
+		return
+	}
+	stable := slices.DeleteFunc(slices.Clone(s.points()), func(p equilibrium.Point) bool { return !s.mayAttract(p) })
+	place := func(end ending) int {
+		if end.rest == nil || !s.mayAttract(*end.rest) {
+			return -1
+		}
+		if i := slices.IndexFunc(stable, func(p equilibrium.Point) bool { return s.runs.same(p.State, end.rest.State) }); i >= 0 {
+			return i
+		}
+		stable = append(stable, *end.rest)
+		return len(stable) - 1
+	}
+	order := []int{place(s.probe(ctx, 0))} // the budget goes to these first
+	provable := s.net != nil || s.graph != nil
+	if !provable {
+		s.Patterns = nil
+	}
+	for _, pattern := range s.patterns() {
+		s.Memories = append(s.Memories, Memory{Region: place(s.runs.follow(ctx, pattern)), Flips: -1})
+		order = append(order, s.Memories[len(s.Memories)-1].Region)
+	}
+	for i := 1; provable && s.worthProbing(i) && s.Equilibria == nil && len(stable) < affordable(thoroughEntries, s.sys.Size()); i++ {
+		place(s.probe(ctx, i))
+	}
+	for i := range stable {
+		order = append(order, i)
+	}
+	r := s.newRegions(ctx, stable)
+	s.Regions = make([]Attraction, len(stable))
+	for _, i := range order {
+		if i >= 0 && s.Regions[i].Equilibrium == nil && ctx.Err() == nil {
+			s.Regions[i] = r.prove(ctx, i)
+			s.recall(ctx, r, i)
+			if s.Progress != nil {
+				s.Progress(float64(r.done) / float64(len(stable)))
+			}
+		}
+	}
+	s.dropUnprovenNonHyperbolic(stable)
+	if i := slices.IndexFunc(s.Regions, func(a Attraction) bool { return math.IsInf(a.Radius, 0) }); i >= 0 {
+		s.Global = Global{Proven: true, Margin: 1, Reason: "a quadratic", Equilibrium: slices.Clone(s.Regions[i].Equilibrium)}
+	}
+}
+
+// prove returns the region of stable equilibrium i.
+func (r *regions) prove(ctx context.Context, i int) Attraction {
+	p, n := r.stable[i], len(r.box)
+	a := Attraction{Equilibrium: slices.Clone(p.State), EscapeDistance: math.Inf(1), mutex: r.mutex, Reason: "no quadratic is proven to fall near the equilibrium"}
+	r.done++
+	thorough := r.done <= affordable(thoroughEntries, n)
+	switch {
+	case p.Stability != equilibrium.Stable:
+		r.byLaSalle(ctx, &a, p)
+	case r.net == nil && r.graph == nil:
+		a.Reason = fmt.Sprintf("%v, and %v", r.notNetwork, r.whyNot)
+	case r.done > affordable(ballEntries, n):
+		a.Reason = "the budget went to the other equilibria"
+	default:
+		shape := sync.OnceValue(func() *mat.SymDense { return r.lyapunovMatrix(ctx, p.State) })
+		if r.net != nil {
+			r.bySectors(ctx, &a, i, shape, thorough)
+		}
+		if r.graph != nil && !math.IsInf(a.Radius, 0) {
+			r.byIntervals(ctx, &a, p, shape)
+		}
+	}
+	if thorough && !math.IsInf(a.Radius, 0) && (a.Proven || p.Stability == equilibrium.Stable && n <= network.MaxSize) {
+		if a.Proven {
+			r.runs.spent = 0
+		}
+		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, r.knownEquilibria(), r.box.Mid()); a.Escape != nil {
+			a.EscapeDistance = floats.Distance(a.Escape, p.State, 2)
+		}
+	}
+	return a
+}
+
+func (r *regions) knownEquilibria() (states [][]float64) {
+	for _, p := range r.points() {
+		states = append(states, p.State)
+	}
+	for _, p := range r.runs.rests {
+		states = append(states, p.State)
+	}
+	return states
+}
+
+// mayAttract reports whether a region is sought for an equilibrium.
+func (s *study) mayAttract(p equilibrium.Point) bool {
+	return p.Stability == equilibrium.Stable || s.falls && p.Isolated && p.Stability == equilibrium.NonHyperbolic
+}
+
+// dropUnprovenNonHyperbolic removes the entries of equilibria that are not known to be stable.
+func (s *study) dropUnprovenNonHyperbolic(points []equilibrium.Point) {
+	for i, p := range slices.Backward(points) {
+		if p.Stability == equilibrium.Stable || s.Regions[i].Proven {
+			continue
+		}
+		s.Regions = slices.Delete(s.Regions, i, i+1)
+		for k, memory := range s.Memories {
+			if memory.Region == i {
+				s.Memories[k].Region = -1
+			} else if memory.Region > i {
+				s.Memories[k].Region--
+			}
+		}
+	}
+}
+
+func (s *study) patterns() (rows [][]float64) {
+	if s.Patterns == nil {
+		return nil
+	}
+	for i := range s.Patterns.RawMatrix().Rows {
+		rows = append(rows, s.Patterns.RawRowView(i))
+	}
+	return rows
+}
+
+// recall fills in the memories that lead to region i.
+func (s *study) recall(ctx context.Context, r *regions, i int) {
+	for k, pattern := range s.patterns() {
+		if memory := &s.Memories[k]; memory.Region == i {
+			memory.Wrong, memory.Flips = wrongSigns(pattern, s.Regions[i].Equilibrium), r.flips(ctx, i, s.Regions[i], pattern)
+		}
+	}
+}
+
+func wrongSigns(pattern, state []float64) (count int) {
+	for i, x := range pattern {
+		if x != 0 && x*state[i] <= 0 {
+			count++
+		}
+	}
+	return count
+}
