@@ -150,11 +150,23 @@ func (s *shadowRun) adaptive(tolerance float64) *Integrator {
 		}
 	}
 	sys := s.run.sys.WithSolver(solver).During(s.run.start, s.run.end)
-	in, err := newRun(sys, &Options{CheckStep: true})
+	c, err := configure(sys, nil)
 	if err != nil {
 		return nil
 	}
-	return in.Clone()
+	p, err := newPlan(sys, c, 1, viewing{whole: true, peaks: true})
+	if err != nil {
+		return nil
+	}
+	return p.integrator()
+}
+
+// compileShadow makes the kernels for the first shadow of a fixed step, which take longer than a short run does.
+func (in *Integrator) compileShadow() {
+	if first := (&shadowRun{run: in}).adaptive(shadow.FirstForFixedSteps); first != nil && !first.fixed() {
+		_, _ = first.program.Step[0][0]() // an error is the shadow's to meet
+		_, _ = first.program.Prime[0]()
+	}
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {

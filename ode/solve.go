@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
@@ -91,6 +92,11 @@ func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
+	var compiling sync.WaitGroup
+	defer compiling.Wait()
+	if o.CheckStep && in.fixed() && !sys.Noisy() {
+		compiling.Go(in.compileShadow)
+	}
 	err = in.solve(ctx, &o)
 	_, failed := errors.AsType[*Failure](err)
 	if !o.CheckStep || err != nil && !failed {
@@ -118,7 +124,7 @@ func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, checkpoints: o.CheckStep}
+	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, checkpoints: o.CheckStep, peaks: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
 		view.rows = math.Abs(c.end-c.start) / o.Every
 	}

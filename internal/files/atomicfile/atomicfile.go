@@ -18,8 +18,10 @@ var ErrInput = errors.New("it is an input of this run; choose another name or fo
 // A File collects its contents under a temporary name until Commit.
 type File struct {
 	*os.File
-	target string // empty for a device or pipe, which is written directly
-	done   bool
+	// Dispensable has Commit not wait for the disk, so a power cut may leave the file empty.
+	Dispensable bool
+	target      string // empty for a device or pipe, which is written directly
+	done        bool
 }
 
 // Create starts the file at path, making its folder if need be. It fails with [ErrInput] if path is
@@ -84,8 +86,12 @@ func (f *File) Commit() error {
 		return describe(f.Name(), f.Close())
 	}
 	defer f.Discard()
+	var err error
+	if !f.Dispensable {
+		err = f.Sync()
+	}
 	// Windows cannot rename an open file.
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return describe(f.target, err)
 	}
 	if err := os.Rename(f.Name(), f.target); err != nil {

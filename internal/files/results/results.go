@@ -96,7 +96,16 @@ func (f *Folder) save(r record, written []string) error {
 		return nil
 	}
 	content, _ := json.MarshalIndent(r, "", "  ") // it is plain text
-	return atomicfile.WriteBytes(f.recordPath(), nil, content)
+	file, err := atomicfile.Create(f.recordPath())
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	file.Dispensable = true // without it nothing is removed
+	return file.Commit()
 }
 
 // checksum returns the size and the CRC-32 of a plain file.

@@ -14,6 +14,8 @@ const (
 	Negligible = 1e8
 	// Gain is by how much the tightest tolerance that can be checked is below the default.
 	Gain = 1e4
+	// FirstForFixedSteps is the tolerance of the first shadow of such a run.
+	FirstForFixedSteps = Reliable / 10
 )
 
 // loosest leaves room for a perturbation to grow before it counts as a gap, and finest is about rounding.
@@ -157,7 +159,7 @@ func (f *follower) lasting(k int) float64 {
 // tolerance, as it would make the same errors.
 func tolerancesFor(own float64) (tolerances []float64) {
 	if own == 0 {
-		return []float64{Reliable / 10, 1e-6, 1e-9, 10 * finest}
+		return []float64{FirstForFixedSteps, 1e-6, 1e-9, 10 * finest}
 	}
 	if own > loosest/10 && own <= loosest {
 		return []float64{10 * own, own / 100}
