@@ -263,19 +263,31 @@ func (s *sectorSearch) fitFactor(ctx context.Context, e inequality, shape []floa
 }
 
 // verify checks the inequality with outward rounding.
+//
+// The matrix is the symmetric part of 2 P A + C' T C and, for each unit, of b r', where b is its column of P B and
+// r = 2 m c + (h^2 / T) b. That of a saturated unit is bounded by |b| |r| times the identity, which spares the product.
 func (s *sectorSearch) verify(e inequality) bool {
 	n, m := s.net.B.Dims()
-	// The matrix is the symmetric part of 2 P A + P B (2 m C + (h^2 / T) B' P) + C' T C.
-	right := interval.NewMatrix(m, n)
+	right, decay := interval.NewMatrix(n, m), interval.Point(s.decay)
+	b, r := make(interval.Box, n), make(interval.Box, n)
+	pbT := s.pb.T()
 	for i := range m {
 		penalty := interval.Point(e.penalty(i))
 		for k := range n {
-			right.Set(i, k, interval.Add(interval.Scale(2*e.middles[i], s.net.C.At(i, k)), interval.Mul(penalty, s.pb.At(k, i))))
+			b[k] = pbT.At(i, k)
+			r[k] = interval.Add(interval.Scale(2*e.middles[i], s.net.C.At(i, k)), interval.Mul(penalty, b[k]))
+		}
+		if size := interval.Mul(interval.Point(length(b)), interval.Point(length(r))); size.Hi*float64(m) < s.decay {
+			decay = interval.Add(decay, size)
+			continue
+		}
+		for k, x := range r {
+			right.Set(k, i, x)
 		}
 	}
-	driven, sensed := s.pb.Mul(right), s.net.C.T().Mul(diagonal(interval.At(e.multipliers)).Mul(s.net.C))
+	driven, sensed := right.Mul(pbT), s.net.C.T().Mul(diagonal(interval.At(e.multipliers)).Mul(s.net.C))
 	return PositiveDefinite(n, func(i, j int) interval.Interval {
-		linear := interval.Add(interval.Scale(2, s.pa.At(i, j)), onDiagonal(i, j, s.decay))
+		linear := interval.Add(interval.Scale(2, s.pa.At(i, j)), onDiagonal(i, j, decay.Hi))
 		return interval.Neg(interval.Add(linear, interval.Add(driven.At(i, j), sensed.At(i, j))))
 	})
 }
