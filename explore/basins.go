@@ -74,14 +74,14 @@ func (v *view) orbits(attractors []phase.Attractor) drawing {
 		switch {
 		case !v.projected() || a.Orbit == nil:
 		case a.Kind == phase.LimitCycle:
-			d.add("stable-cycle", a.Orbit.Lines(v.plane.Place)...)
+			d.add("stable-cycle", phase.Lines(a.Orbit, v.plane.Place)...)
 		case a.Kind == phase.FixedPoint:
 			d.add("dots", phase.Line{v.plane.Place(a.State)})
 		case a.Strobe == nil:
-			d.add("aperiodic", a.Orbit.Lines(v.plane.Place)...)
+			d.add("aperiodic", phase.Lines(a.Orbit, v.plane.Place)...)
 		}
-		for i := 0; a.Strobe != nil && i < a.Strobe.Len(); i++ {
-			d.add("dots", phase.Line{v.plane.Place(a.Strobe.At(i))})
+		for i := 0; a.Strobe != nil && i < len(a.Strobe.Times); i++ {
+			d.add("dots", phase.Line{v.plane.Place(a.Strobe.States[i])})
 		}
 	}
 	return d

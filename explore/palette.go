@@ -21,8 +21,8 @@ func (v *view) colours(attractors []phase.Attractor) ([]phase.Label, palette) {
 	region := v.flow.View(v.plane.X, v.plane.Y)
 	variant, extents := crc32.ChecksumIEEE([]byte(v.key)), make([][4]float64, len(attractors))
 	for i, a := range attractors {
-		low, high := a.Orbit.Range()
-		extents[i] = [4]float64{low[v.plane.X], low[v.plane.Y], high[v.plane.X], high[v.plane.Y]}
+		x, y := a.Orbit.Column(v.plane.X), a.Orbit.Column(v.plane.Y)
+		extents[i] = [4]float64{slices.Min(x), slices.Min(y), slices.Max(x), slices.Max(y)}
 		for colour, old := range v.Palette {
 			if distance := distanceIn(region, extents[i], old.Extent); old.Variant != variant || distance < coincide {
 				pairs = append(pairs, pair{i, colour, distance})

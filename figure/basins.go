@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -122,7 +123,7 @@ func (p *Panel) paint(b *phase.Basins, pale float64) {
 
 // attractor draws a point, a closed line, or the tangle of a long run, with its points under any stroboscopic map.
 func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place func([]float64) [2]float64) {
-	switch lines := a.Orbit.Lines(place); a.Kind {
+	switch lines := phase.Lines(a.Orbit, place); a.Kind {
 	case phase.Continuum:
 		for _, member := range a.Equilibrium.Members {
 			lines[0] = append(lines[0], place(member))
@@ -146,7 +147,7 @@ func (p *Panel) attractor(label string, a phase.Attractor, ink color.RGBA, place
 		if a.Kind == phase.LimitCycle {
 			style.Radius = 4.5
 		}
-		p.marks("", slices.Concat(a.Strobe.Lines(place)...), style)
+		p.marks("", slices.Concat(phase.Lines(a.Strobe, place)...), style)
 	}
 }
 
@@ -164,13 +165,13 @@ func Courses(b *phase.Basins, element int, name string) *Panel {
 	for _, label := range reached(b) {
 		a := b.Attractors[label]
 		var line phase.Line
-		for i, t := range a.Orbit.Times[:min(a.Orbit.Len(), mostSteps)] {
+		for i, t := range a.Orbit.Times[:min(len(a.Orbit.Times), mostSteps)] {
 			if i > 0 && t == a.Orbit.Times[i-1] {
 				line = append(line, nowhere)
 			}
-			line = append(line, [2]float64{t - a.Orbit.Times[0], a.Orbit.At(i)[element]})
+			line = append(line, [2]float64{t - a.Orbit.Times[0], a.Orbit.States[i][element]})
 		}
-		if a.Orbit.Len() == 1 {
+		if len(a.Orbit.Times) == 1 {
 			p.marks(a.Name, line, Dot(attractorColour(label)))
 		} else {
 			p.lines(a.Name, []phase.Line{line}, draw.LineStyle{Color: attractorColour(label), Width: lineWidth})
@@ -209,20 +210,20 @@ func Fractions(b *phase.Basins) *Panel {
 }
 
 // Section draws the points of a Poincaré section of each attractor, through a lens of two axes.
-func Section(b *phase.Basins, lens *phase.Lens, sections []*phase.Path) *Panel {
+func Section(b *phase.Basins, lens *phase.Lens, sections []*ode.Trajectory) *Panel {
 	const crowd = 100 // points, which would hide each other at full size
 	p := NewPanel(lens.Names[0], lens.Names[1])
 	p.Aspect = 1
 	for i, section := range sections {
-		if section == nil || section.Len() == 0 {
+		if section == nil || len(section.Times) == 0 {
 			continue
 		}
 		style := Dot(attractorColour(phase.Label(i)))
 		p.addKey(b.Attractors[i].Name, func(c *draw.Canvas) { c.DrawGlyph(Dot(style.Color), c.Center()) })
-		if section.Len() > crowd {
+		if len(section.Times) > crowd {
 			style.Radius = 1
 		}
-		p.marks("", slices.Concat(section.Lines(onPlane(lens))...), style)
+		p.marks("", slices.Concat(phase.Lines(section, onPlane(lens))...), style)
 	}
 	return p
 }

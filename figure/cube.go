@@ -26,15 +26,15 @@ func newCube(o *phase.Overview, lens *phase.Lens) *cube {
 	var extents [3]extent
 	var points [][]float64
 	paths := slices.Clone(o.Runs)
-	if slices.ContainsFunc(o.Attractors, func(a phase.Attractor) bool { return a.Orbit.Len() > 1 }) {
+	if slices.ContainsFunc(o.Attractors, func(a phase.Attractor) bool { return len(a.Orbit.Times) > 1 }) {
 		paths = nil
 	}
 	for _, a := range o.Attractors {
 		paths = append(paths, a.Orbit)
 	}
 	for _, path := range paths {
-		for i := range path.Len() {
-			points = append(points, lens.Project(path.At(i)))
+		for _, x := range path.States {
+			points = append(points, lens.Project(x))
 			for k, v := range points[len(points)-1] {
 				extents[k].add(v)
 			}

@@ -45,7 +45,7 @@ func (p *Panel) transients(o *phase.Overview, place func([]float64) [2]float64) 
 		if len(o.Attractors) > 1 {
 			shade = blend(attractorColour(o.Labels[i]), white, 0.45)
 		}
-		lines := run.Lines(place)
+		lines := phase.Lines(run, place)
 		p.lines("", lines, draw.LineStyle{Color: shade, Width: 0.7})
 		openings = append(openings, lines[0])
 	}
@@ -64,7 +64,7 @@ func (p *Panel) commonestAttractors(b *phase.Basins, place func([]float64) [2]fl
 		switch label := phase.Label(i); {
 		case slices.ContainsFunc(commonest, func(f fate) bool { return f.label == label }):
 			p.attractor(a.Name, a, attractorColour(label), place)
-		case a.Orbit.Len() > 1:
+		case len(a.Orbit.Times) > 1:
 			p.attractor("", a, grey, place)
 		default:
 			others = append(others, place(a.State))

@@ -21,12 +21,13 @@ type Trajectory struct {
 	Events          []Event
 	*Result
 
-	sys *model.System
+	// System gives the names that [Trajectory.Of] knows.
+	System *model.System
 }
 
 // Collect is [Solve], and keeps the rows and the events in place of calling OnRow and OnEvent.
 func Collect(ctx context.Context, sys *model.System, options *Options) (*Trajectory, error) {
-	o, path := *cmp.Or(options, &Options{}), &Trajectory{sys: sys}
+	o, path := *cmp.Or(options, &Options{}), &Trajectory{System: sys}
 	o.OnRow = func(row *Row) error {
 		if rows := len(path.Times); rows&(rows-1) == 0 { // at each doubling
 			if err := memory.Check(rows * len(row.State)); err != nil {
@@ -54,6 +55,9 @@ func Collect(ctx context.Context, sys *model.System, options *Options) (*Traject
 	return path, err
 }
 
+// At returns the flat state in a row.
+func (t *Trajectory) At(row int) []float64 { return t.States[row] }
+
 // Column returns the course of one element of the flat state.
 func (t *Trajectory) Column(element int) []float64 {
 	return graph.Map(t.States, func(x []float64) float64 { return x[element] })
@@ -70,19 +74,19 @@ func (t *Trajectory) Matrix() *mat.Dense {
 // Of returns the course of a scalar expression in the system's names, such as "v[0]",
 // "mean(W)" or "energy".
 func (t *Trajectory) Of(expression string) ([]float64, error) {
-	graph, err := t.sys.Expression(expression)
+	graph, err := t.System.Expression(expression)
 	if err != nil {
 		return nil, err
 	}
 	if graph.Shape.Size() != 1 {
 		return nil, invalid("%q has shape %v; pick an element, or take its mean(...) or amax(...)", expression, graph.Shape)
 	}
-	if slices.ContainsFunc(t.sys.Delays, func(d expr.Delay) bool { return graph.DependsOn(d.Var) }) {
+	if slices.ContainsFunc(t.System.Delays, func(d expr.Delay) bool { return graph.DependsOn(d.Var) }) {
 		return nil, invalid("%q uses a delay, whose past the rows do not hold; ask for it through Options.Extra", expression)
 	}
 	values := make([]float64, len(t.Times))
 	for i, time := range t.Times {
-		values[i] = t.sys.Eval(time, t.States[i], graph)[0].Data[0]
+		values[i] = t.System.Eval(time, t.States[i], graph)[0].Data[0]
 	}
 	return values, nil
 }

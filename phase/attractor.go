@@ -13,8 +13,8 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/basin"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Kind is the nature of an attractor.
@@ -43,7 +43,7 @@ type Attractor struct {
 	// State is a point on it.
 	State []float64
 	// Orbit is one period of a cycle, a stretch of a run on a torus or in chaos, and otherwise the state alone.
-	Orbit *Path
+	Orbit *ode.Trajectory
 	// Equilibrium classifies the state of a fixed point, or of a continuum, and has some Members of that. Above 32
 	// elements it has no eigenvalues until [Flow.Spectra] is called.
 	Equilibrium *equilibrium.Point
@@ -57,7 +57,7 @@ type Attractor struct {
 	// longer passes for an attractor.
 	Held float64
 	// With a drive, State is at the phase of the start, Strobe holds the states at whole periods from there, and a cycle has its Locking.
-	Strobe  *Path
+	Strobe  *ode.Trajectory
 	Locking *Locking
 	// Fraction is the share of the starts that reach it. Error is the standard error of that for random starts, and for
 	// a grid half the share of the basin's cells that lie on its edge.
@@ -75,8 +75,8 @@ type Transient struct {
 }
 
 func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor, error) {
-	a := Attractor{Kind: kinds[found.Kind], Orbit: f.path(found.Orbit), Period: found.Period, Exponent: found.Exponent, Held: found.Hold.Time}
-	a.State = slices.Clone(a.Orbit.At(0))
+	a := Attractor{Kind: kinds[found.Kind], Orbit: f.trajectory(f.core.Wrapped(found.Orbit)), Period: found.Period, Exponent: found.Exponent, Held: found.Held}
+	a.State = slices.Clone(a.Orbit.States[0])
 	if a.Kind == LimitCycle && !f.core.Delayed() {
 		a.Floquet = append([]complex128{1}, found.Multipliers...)
 	}
@@ -84,7 +84,7 @@ func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor,
 		a.Equilibrium = new(*found.Equilibrium)
 		a.Equilibrium.State = slices.Clone(a.State)
 		for _, member := range found.Members {
-			a.Equilibrium.Members = append(a.Equilibrium.Members, f.path(&vector.Path{Times: []float64{0}, States: member}).At(0))
+			a.Equilibrium.Members = append(a.Equilibrium.Members, f.state(member))
 		}
 	}
 	if f.Drive() > 0 {
@@ -94,6 +94,13 @@ func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor,
 		return a, f.Spectra(ctx, []Attractor{a})
 	}
 	return a, nil
+}
+
+// state returns one of the core as one of the system.
+func (f *Flow) state(x []float64) []float64 {
+	x = slices.Clone(x)
+	f.core.Wrap(x)
+	return x[:f.System.Size()]
 }
 
 // Spectra gives their eigenvalues to those fixed points and continua of the flow that have none, on all cores.
@@ -108,7 +115,7 @@ func (f *Flow) Spectra(ctx context.Context, attractors []Attractor) error {
 			if err := cmp.Or(ctx.Err(), f.checkState(a.State)); err != nil {
 				return err
 			}
-			point := f.core.Classify(ctx, a.State)
+			point := f.core.Classifier().Classify(ctx, a.State)
 			if a.Equilibrium.Eigenvalues, a.Equilibrium.Eigenvectors = point.Eigenvalues, point.Eigenvectors; a.Equilibrium.Kind == equilibrium.Unknown {
 				a.Equilibrium.Kind = point.Kind
 			}

@@ -3,12 +3,14 @@ package phase
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/dynsim/dynsim/phase/internal/basin"
 	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Label is the fate of a start: the index of an attractor, or one of the constants.
@@ -40,24 +42,21 @@ type Basins struct {
 	Drifting []int
 	// Transients are no attractors. The starts that stay on a long one are undecided.
 	Transients []Transient
+
+	search *basin.Search
 }
 
 // Basins finds the attractors that the starts reach, on all cores. It is a [Census] in one go.
 func (f *Flow) Basins(ctx context.Context, starts Starts) (*Basins, error) {
-	b, _, err := f.basins(ctx, starts)
-	return b, err
-}
-
-func (f *Flow) basins(ctx context.Context, starts Starts) (*Basins, *basin.Search, error) {
 	c, err := f.Census(ctx, starts)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	labels := make([]Label, starts.Len())
 	if err := c.Label(ctx, 0, labels); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return c.merge(ctx, labels)
+	return c.Merge(ctx, labels)
 }
 
 // A Census labels starts range by range, so that the work can be divided among processes.
@@ -72,12 +71,7 @@ type Census struct {
 	flow    *Flow
 	starts  Starts
 	search  *basin.Search
-	sampled []labelled // by their numbers
-}
-
-type labelled struct {
-	start int
-	label Label
+	sampled map[int]Label // by the number of the start
 }
 
 // Census prepares to label the starts.
@@ -86,14 +80,16 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 	if err := f.checkStarts(starts); err != nil {
 		return nil, err
 	}
-	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts)}
+	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts.Len(), starts.At), sampled: map[int]Label{}}
 	err := c.search.Decide(ctx, sampleOf(starts),
-		func(i int, label basin.Label) { c.sampled = append(c.sampled, labelled{i, Label(label)}) },
+		func(i int, label basin.Label) { c.sampled[i] = Label(label) },
 		func(_ int, work float64) bool { return work < flow.Budget/2 })
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(c.sampled, func(a, b labelled) int { return a.start - b.start })
+	if len(c.search.Attractors()) > 0 { // a run may have been given up on its way to one that was found later
+		maps.DeleteFunc(c.sampled, func(_ int, label Label) bool { return label == Undecided })
+	}
 	return c, nil
 }
 
@@ -102,15 +98,12 @@ func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
 func sampleOf(starts Starts) []int {
 	const least, share, most = 16, 64, 1 << 14
 	n, random := starts.Len(), rand.New(rand.NewPCG(3, 3))
-	sample := make([]int, min(least+n/share, most, n))
-	_, isRandom := starts.(Random)
-	for i := range sample {
-		if sample[i] = i; !isRandom {
-			sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
-		}
-	}
-	if isRandom {
+	sample := vector.Indices(min(least+n/share, most, n))
+	if _, isRandom := starts.(Random); isRandom {
 		return sample
+	}
+	for i := range sample {
+		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
 	}
 	return shuffled(sample)
 }
@@ -126,7 +119,7 @@ func (c *Census) Starts() Starts { return c.starts }
 // Known returns the kind and a state of each attractor that the sample reached, in the order of the labels before Merge.
 func (c *Census) Known() (known []Attractor) {
 	for _, a := range c.search.Attractors() {
-		known = append(known, Attractor{Kind: kinds[a.Kind], State: slices.Clone(a.Orbit.At(0)[:c.flow.System.Size()])})
+		known = append(known, Attractor{Kind: kinds[a.Kind], State: c.flow.state(a.Orbit.At(0))})
 	}
 	return known
 }
@@ -149,7 +142,7 @@ func (c *Census) Thin() {
 		s.Count = max(int(affordable)/roundTo*roundTo, len(c.sampled), fewest)
 		c.starts = s
 	}
-	c.search = c.search.Clone(c.starts)
+	c.search = c.search.Clone(c.starts.Len(), c.starts.At)
 }
 
 // Label fills labels with those of the starts from the one numbered first, on all cores. A run stops as soon as it is
@@ -159,21 +152,18 @@ func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
 	if first < 0 || first+len(labels) > c.starts.Len() {
 		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
 	}
-	var unknown []int
-	next, _ := slices.BinarySearchFunc(c.sampled, first, func(s labelled, start int) int { return s.start - start })
-	for k := range labels {
-		if next < len(c.sampled) && c.sampled[next].start == first+k {
-			labels[k], next = c.sampled[next].label, next+1
-		} else {
-			labels[k], unknown = Pending, append(unknown, first+k)
+	for part := range slices.Chunk(labels, block) {
+		var unknown []int
+		for k := range part {
+			var known bool
+			if part[k], known = c.sampled[first+k]; !known {
+				part[k], unknown = Pending, append(unknown, first+k)
+			}
 		}
-		if len(unknown) < block && k < len(labels)-1 {
-			continue
-		}
-		if err := c.search.Label(ctx, unknown, func(i int, label basin.Label) { labels[i-first] = Label(label) }); err != nil {
+		if err := c.search.Label(ctx, unknown, func(i int, label basin.Label) { part[i-first] = Label(label) }); err != nil {
 			return err
 		}
-		unknown = unknown[:0]
+		first += len(part)
 	}
 	return nil
 }
@@ -181,13 +171,8 @@ func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
 // Merge takes the labels of all starts, follows the pending ones to the end, and counts each attractor once. It keeps
 // the slice, and numbers its labels anew.
 func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
-	b, _, err := c.merge(ctx, labels)
-	return b, err
-}
-
-func (c *Census) merge(ctx context.Context, labels []Label) (*Basins, *basin.Search, error) {
 	if len(labels) != c.starts.Len() || int(slices.Max(labels)) >= len(c.search.Attractors()) || slices.Min(labels) < Pending {
-		return nil, nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
+		return nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
 	}
 	var pending []int
 	for i, label := range labels {
@@ -195,7 +180,7 @@ func (c *Census) merge(ctx context.Context, labels []Label) (*Basins, *basin.Sea
 			pending = append(pending, i)
 		}
 	}
-	search := c.search.Clone(c.starts)
+	search := c.search.Clone(c.starts.Len(), c.starts.At)
 	err := search.Decide(ctx, shuffled(pending), func(i int, label basin.Label) { labels[i] = Label(label) }, func(done int, _ float64) bool {
 		if c.Progress != nil {
 			c.Progress(float64(done) / float64(len(pending)))
@@ -203,19 +188,18 @@ func (c *Census) merge(ctx context.Context, labels []Label) (*Basins, *basin.Sea
 		return true
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	final, err := search.Finish(ctx, slices.Contains(labels, Diverged))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for i, label := range labels {
 		if label >= 0 {
 			labels[i] = Label(final[label])
 		}
 	}
-	b, err := c.tally(ctx, search, labels)
-	return b, search, err
+	return c.tally(ctx, search, labels)
 }
 
 // tally counts the starts of each attractor, and sorts them.
@@ -225,13 +209,11 @@ func (c *Census) tally(ctx context.Context, search *basin.Search, labels []Label
 		counts[label-Undecided]++
 	}
 	share := func(label Label) float64 { return counts[label-Undecided] / total }
-	b := &Basins{Starts: c.starts, Labels: labels, Undecided: share(Undecided), Diverged: share(Diverged), Drifting: search.Drifting()}
-	for _, doubt := range search.Doubts {
-		b.Doubts = append(b.Doubts, string(doubt))
+	b := &Basins{Starts: c.starts, Labels: labels, Undecided: share(Undecided), Diverged: share(Diverged), Drifting: search.Drifting(), search: search}
+	if b.Undecided > 0 {
+		b.Doubts = slices.Clone(search.Doubts)
 	}
-	if b.Undecided == 0 {
-		b.Doubts = nil
-	} else if b.Doubts == nil {
+	if b.Undecided > 0 && b.Doubts == nil {
 		b.Doubts = []string{"a run failed, or an event stopped it"}
 	}
 	for i, found := range search.Attractors() {
@@ -249,8 +231,8 @@ func (c *Census) tally(ctx context.Context, search *basin.Search, labels []Label
 		}
 	}
 	for _, set := range search.Transients() {
-		state := c.flow.path(set.Orbit.Tail(1)).At(0)
-		b.Transients = append(b.Transients, Transient{state, set.Exponent, set.Hold.Time / float64(set.Hold.Escapes), set.Hold.Escapes})
+		state := c.flow.state(set.Orbit.Last())
+		b.Transients = append(b.Transients, Transient{state, set.Exponent, set.Held / float64(set.Escapes), set.Escapes})
 	}
 	b.arrange(c.flow)
 	return b, nil

@@ -91,8 +91,7 @@ func TestASmallBasinBesideACycle(t *testing.T) {
 			grid.At(i, x)
 			run := must(flow.Trajectory(t.Context(), x, 5000))(t)
 			half, _ := slices.BinarySearch(run.Times, 4800)
-			_, high := (&phase.Path{Times: run.Times[half:], States: run.States[2*half:]}).Range()
-			if fires := high[0] > 1; fires != (label == 1) {
+			if fires := slices.Max(run.Column(0)[half:]) > 1; fires != (label == 1) {
 				t.Errorf("at I = %g, the start %v has the label %d", current, x, label)
 			}
 		}
@@ -156,7 +155,8 @@ func TestWhatIsNoAttractor(t *testing.T) {
 	for doubt, sys := range map[string]*model.System{
 		"attracts nothing": cases.Named("centre").System(),
 		"not stable":       system(t, "x' = x; y' = -y", "", "y = 1"),
-		"not a number":     system(t, "x' = -1; y' = sqrt(x)", "", "x = 1"),
+		"not-a-number":     system(t, "x' = -1; y' = sqrt(x)", "", "x = 1"),
+		"is not stable":    system(t, "x' = x^3; y' = -y", "", "y = 1"),
 		"not settled":      system(t, "x' = y; y' = -x; u' = v; v' = -2*u", "", "x = 1; u = 1"),
 	} {
 		if b := fromInitial(t, sys); b.Undecided != 1 || !strings.Contains(strings.Join(b.Doubts, " "), doubt) {
@@ -260,7 +260,7 @@ func TestATurningPendulumIsACycle(t *testing.T) {
 
 func TestThinLeavesQuickStartsAndThinsSlowOnes(t *testing.T) {
 	t.Parallel()
-	for equations, thinned := range map[string]bool{"x' = -x; y' = -y": false, "x' = y - x/2000; y' = -x - y/2000": true} {
+	for equations, thinned := range map[string]bool{"x' = -x; y' = -y": false, "x' = 1; y' = -y": false, "x' = y - x/2000; y' = -x - y/2000": true} {
 		flow := compile(t, system(t, equations))
 		census := must(flow.Census(t.Context(), phase.Random{Region: flow.Region, Count: 20_000}))(t)
 		if census.Thin(); (census.Starts().Len() < 20_000) != thinned {
@@ -280,4 +280,35 @@ func TestAHopfieldNetworksAttractorsAreNamed(t *testing.T) {
 	if want := []string{"pattern 0", "pattern 1", "reverse of 0", "reverse of 1"}; !slices.Equal(names, want) {
 		t.Errorf("the names are %q, want %q", names, want)
 	}
+}
+
+func TestAStiffRelaxationCycle(t *testing.T) {
+	t.Parallel()
+	b := fromRandom(t, system(t, "x' = 300*(x - x^3/3 - y); y' = x/300", "", "", square), 20)
+	requireKinds(t, b, phase.LimitCycle)
+	// Dorodnitsyn's series for van der Pol's period.
+	near(t, "the period", b.Attractors[0].Period, (3-2*math.Ln2)*300+3*2.33811/math.Cbrt(300), 0.03)
+}
+
+func TestABentContinuumHasNoFixedPoints(t *testing.T) {
+	t.Parallel()
+	requireKinds(t, onGrid(t, system(t, "x' = 0.2*(x^2 - y); y' = x^2 - y", "", "", "x = [-1, 1]; y = [-1, 2]"), 256), phase.Continuum)
+}
+
+func TestEveryStartCrossesAPlateau(t *testing.T) {
+	t.Parallel()
+	b := onGrid(t, system(t, "x' = -x*exp(-x^2); y' = -y*exp(-y^2)", "", "", "x = [-8, 8]; y = [-8, 8]"), 24)
+	requireKinds(t, b, phase.FixedPoint)
+	near(t, "the fraction", b.Attractors[0].Fraction, 1, 0)
+}
+
+func TestASectionOfACircle(t *testing.T) {
+	t.Parallel()
+	sys := system(t, "q = 1 - x^2 - y^2; x' = q*x - y; y' = q*y + x").During(2, 3)
+	section := must(compile(t, sys).Section(t.Context(), must(sys.Expression("y - 0.6"))(t), []float64{1, 0}, 300))(t)
+	for k, x := range must(section.Of("x"))(t) {
+		near(t, "x", x, 0.8, 1e-7)
+		near(t, "the time", section.Times[k], 2+math.Asin(0.6)+2*math.Pi*float64(k), 1e-5)
+	}
+	near(t, "the number of points", float64(len(section.Times)), 300, 0)
 }

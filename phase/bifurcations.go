@@ -142,7 +142,7 @@ func (s *study) follow(ctx context.Context, family *branch.Family, varied int, s
 		if p.Type == branch.Fold {
 			plan.Folds = append(plan.Folds, p.Value)
 		} else if p.Type == branch.Hopf && (p.Unstable == 0 || s.sys.Size() <= branch.MaxDense) {
-			plan.Hopfs = append(plan.Hopfs, orbit.Hopf{Value: p.Value, Omega: p.Omega, State: p.State})
+			plan.Hopfs = append(plan.Hopfs, orbit.Hopf{Value: p.Value, Omega: p.Omega, State: p.State, Vector: p.Vector})
 		}
 	}
 	cycles, err := s.cycles.Follow(ctx, plan)

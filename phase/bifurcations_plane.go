@@ -66,9 +66,9 @@ func (r Regime) String() string {
 	case r.Cycles > 0:
 		return counted(r.Cycles, "cycle")
 	case r.CyclesUnknown:
-		return "no stable rest"
+		return "no stable rest in the region"
 	}
-	return "no stable rest or cycle"
+	return "no stable rest or cycle in the region"
 }
 
 // RegimeAt returns the index of the regime at the values of the parameters, or -1 if that is not known. It resolves

@@ -38,7 +38,7 @@ func TestNormalFormsInTwoParameters(t *testing.T) {
 				phase.Fold: func(a, b float64) float64 { return 4*a - b*b },
 				phase.Hopf: func(a, _ float64) float64 { return a },
 			},
-			map[[2]float64]string{{-0.03, -0.55}: "cycle", {0.03, -0.55}: "rest", {0.3, 0}: "no stable rest or cycle"},
+			map[[2]float64]string{{-0.03, -0.55}: "cycle", {0.03, -0.55}: "rest", {0.3, 0}: "no stable rest or cycle in the region"},
 		},
 		{
 			"q = x^2 + y^2; g = a + b*q - q^2; x' = g*x - y; y' = g*y + x", square, phase.Bautin,
@@ -97,7 +97,7 @@ func TestTheHopfCurveOfADelay(t *testing.T) {
 	for _, at := range p.Curves[0].Points {
 		near(t, "the critical delay", at[0], math.Acos(-1/at[1])/math.Sqrt(at[1]*at[1]-1), 1e-8)
 	}
-	if got := fmt.Sprint(p.Regimes[p.RegimeAt(0.1, 5)], ", ", p.Regimes[p.RegimeAt(1, 5)]); got != "rest, no stable rest" {
+	if got := fmt.Sprint(p.Regimes[p.RegimeAt(0.1, 5)], ", ", p.Regimes[p.RegimeAt(1, 5)]); got != "rest, no stable rest in the region" {
 		t.Error(got)
 	}
 }

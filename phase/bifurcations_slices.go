@@ -161,7 +161,7 @@ func (b *planeBuilder) unfold(point branch.PlanePoint) error {
 	case kind == Bautin && !b.passes(FoldOfCycles, point.Value, byPoint):
 		inputs := b.family.Inputs()
 		inputs[b.ranges[0].Input], inputs[b.ranges[1].Input] = point.Value[0], point.Value[1]
-		return b.addPieces(b.cycles.CurveFromBautin(b.ctx, orbit.Hopf{State: point.State, Omega: point.Omega}, inputs, b.orbitPlane()))
+		return b.addPieces(b.cycles.CurveFromBautin(b.ctx, orbit.Hopf{State: point.State, Omega: point.Omega, Vector: point.Vector}, inputs, b.orbitPlane()))
 	case kind == BogdanovTakens && !b.passes(Homoclinic, point.Value, byPoint):
 		return b.sliceHopfCurveBeside(b.shares(point.Value))
 	}

@@ -139,9 +139,10 @@ func governs(sys *model.System, input model.Input) bool {
 // The elements of an array share a range, so that the region hides no symmetry.
 func (s *study) findRegion(ctx context.Context, autonomous *model.System) error {
 	samples := [][]float64{{generic, generic}, {0, 0}, {1, 1}, {0, 1}, {1, 0}}
-	for _, shares := range samples[:1+2*len(s.ranges)] {
+	for k, shares := range samples[:1+2*len(s.ranges)] {
 		inputs := s.inputsAt(s.sys, shares...)
 		region, err := equilibrium.RegionOf(ctx, autonomous.WithInputs(inputs...))
+		varies := variesMuch(region)
 		if err == nil && s.driven {
 			region, err = overDrive(ctx, s.sys.WithInputs(inputs...), region)
 		}
@@ -156,6 +157,9 @@ func (s *study) findRegion(ctx context.Context, autonomous *model.System) error 
 		case region.Source == s.region.Source: // an end of the range may be singular, as tau = 0 is
 			vector.Widen(s.region.Min, s.region.Max, region.Min)
 			vector.Widen(s.region.Min, s.region.Max, region.Max)
+		}
+		if !varies && k == 0 {
+			break
 		}
 	}
 	highs := s.sys.Split(s.region.Max)

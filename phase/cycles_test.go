@@ -2,8 +2,10 @@ package phase_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -89,4 +91,26 @@ func TestTheBranchPointOfAHalfCentreOscillator(t *testing.T) {
 		}
 	}
 	t.Errorf("no branch point of %v has its image in %v", low, high)
+}
+
+func TestAFamilyKeepsItsNodesOffJumps(t *testing.T) {
+	t.Parallel()
+	sys := system(t, "x' = 20*(sigmoid(gain*(sequence([0, 1, 1, 2], 1) - 1.5)) - x); y' = 20*(sigmoid(gain*(0.5 - x)) - y)", "gain = 1")
+	d := must(phase.Bifurcations(t.Context(), sys, "gain", 1, 40))(t)
+	if len(d.Cycles) != 1 || len(d.Warnings) > 0 {
+		t.Errorf("%d branches of cycles, and the warnings %q", len(d.Cycles), d.Warnings)
+	}
+}
+
+func TestATongueIsFollowedToBothEdges(t *testing.T) {
+	t.Parallel()
+	spec := model.Spec{Parameters: model.Defs("I = 1"), Equations: model.Defs("v' = I - v + 0.8*sin(2*pi*t)"), Events: []model.EventSpec{reset("v > 1", "v = 0")}}
+	d := must(phase.Bifurcations(t.Context(), must(spec.Build())(t), "I", 1, 1.2))(t)
+	// With a spike in every k periods, the phase of the spike exists while I is within A/sqrt(1 + 4 pi^2) of 1/(1 - exp(-k)).
+	low := 1/(1-math.Exp(-2)) - 0.8/math.Hypot(1, 2*math.Pi)
+	if !slices.ContainsFunc(d.Cycles, func(b phase.CycleBranch) bool {
+		return b.Stable && math.Abs(slices.Min(b.Values)-low) < 1e-6 && slices.Max(b.Values) > 1.15
+	}) {
+		t.Errorf("no stable branch reaches from %g to 1.15", low)
+	}
 }

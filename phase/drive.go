@@ -1,12 +1,16 @@
 package phase
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
@@ -22,11 +26,17 @@ type Locking struct {
 // Drive returns the period with which the system depends on time, or 0 if it does not.
 func (f *Flow) Drive() float64 { return f.core.Drive() }
 
-// overDrive widens the region of a driven system at its start, unless that is given, to those at other phases of the drive.
+// variesMuch reports whether a region is worth deriving again for other inputs. A guess for a large system is costly, and no better
+// for being repeated.
+func variesMuch(region equilibrium.Region) bool {
+	return region.Source == equilibrium.Trapping || region.Source == equilibrium.Chosen && len(region.Min) <= fewStates
+}
+
+// overDrive widens the region of a driven system at its start to those at other phases of the drive.
 func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region) (equilibrium.Region, error) {
 	const phases = 7
-	period := sys.DrivePeriod()
-	for k := 1.0; k < phases && region.Source != equilibrium.Given; k++ {
+	period, varies := sys.DrivePeriod(), variesMuch(region)
+	for k := 1.0; k < phases && varies; k++ {
 		other, err := equilibrium.RegionOf(ctx, sys.Frozen(sys.Start+period*k/phases).Undelayed())
 		if err != nil {
 			return region, err
@@ -42,38 +52,40 @@ func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region
 // past. Any picture of its states is then a projection, in which runs may cross.
 func (f *Flow) HasHiddenState() bool { return f.core.Size() > f.System.Size() }
 
-// path returns one of the core as one of the system.
-func (f *Flow) path(p *vector.Path) *Path { return (*Path)(f.core.Wrapped(p)) }
-
 // strobe gives an attractor of a driven system its points under the stroboscopic map, from its orbit in the core. A cycle
 // then begins at the phase of the start.
-func (f *Flow) strobe(ctx context.Context, a *Attractor, orbit *vector.Path) (err error) {
-	n := f.System.Size()
+func (f *Flow) strobe(ctx context.Context, a *Attractor, orbit *vector.Path) error {
+	const early, unmoved, mostPoints = 1e-10, 1e-9, 4000 // the first so as to come before any event at phase 0
+	n, periods := f.System.Size(), int(math.Round(a.Period/f.Drive()))
+	phase := func(_ float64, x []float64) float64 { return math.Remainder(x[n]+early, 1) }
+	points := orbit.Rises(phase)
 	if !f.core.Delayed() {
-		if orbit, err = f.core.Strobed(ctx, orbit.At(0), a.Period); err != nil {
+		tracer, err := f.core.Tracer(f.core.ToleranceFor(f.core.MostSteps()))
+		if err == nil {
+			points, err = f.core.Section(ctx, phase, orbit.At(0), cmp.Or(periods, mostPoints), flow.Budget/8)
+		}
+		if err == nil && periods > 0 && points.Len() > 0 {
+			orbit, err = tracer.Period(ctx, points.At(0), float64(periods)*f.Drive())
+		}
+		if err != nil {
 			return err
 		}
 	}
-	points := &vector.Path{}
-	for i := 1; i < orbit.Len(); i++ {
-		const rounding = 1e-9
-		from, to := orbit.At(i-1), orbit.At(i)
-		if whole := math.Ceil(from[n] - rounding); whole < to[n]-rounding {
-			x := vector.Between(from, to, (whole-from[n])/(to[n]-from[n]))
-			f.core.Wrap(x)
-			points.Add(f.System.Start+float64(points.Len())*f.Drive(), x[:n])
-		}
+	for k := range points.Times {
+		f.core.Wrap(points.At(k))
+		points.Times[k] = float64(k) * f.Drive()
 	}
-	if a.Strobe = (*Path)(points); points.Len() > 0 {
-		a.State = slices.Clone(points.At(0))
+	if a.Strobe = f.trajectory(points); points.Len() > 0 {
+		a.State = slices.Clone(a.Strobe.States[0])
 	}
-	if a.Kind == LimitCycle {
-		periods := math.Round(a.Period / f.Drive())
-		a.Period, a.Orbit, a.Locking = periods*f.Drive(), f.path(orbit), &Locking{f.responses(orbit), int(periods)}
+	timed := &vector.Path{Times: slices.Clone(orbit.Times), States: orbit.States}
+	floats.AddConst(max(orbit.At(0)[n], 0)*f.Drive()-orbit.Times[0], timed.Times)
+	a.Orbit = f.trajectory(f.core.Wrapped(timed))
+	if periods > 0 {
+		a.Period, a.Locking = float64(periods)*f.Drive(), &Locking{f.responses(orbit), periods}
 	}
-	const unmoved = 1e-9 // in widths of the region
-	if low, high := a.Orbit.Range(); f.core.Norm(append(vector.Difference(high, low), make([]float64, f.core.Size()-n)...)) < unmoved {
-		*a = Attractor{Kind: FixedPoint, State: a.State, Orbit: (*Path)(points.Part(0, 1)), Strobe: a.Strobe}
+	if low, high := orbit.Range(); (vector.Metric{Unit: f.core.Unit[:n]}).Within(low, high, unmoved) {
+		*a = Attractor{Kind: FixedPoint, State: a.State, Orbit: f.trajectory(orbit.Part(0, 1)), Strobe: a.Strobe}
 		a.Equilibrium = &equilibrium.Point{State: a.State, Stability: equilibrium.Stable, Kind: equilibrium.Unknown, Isolated: true}
 	}
 	return nil
@@ -91,7 +103,7 @@ func (f *Flow) responses(orbit *vector.Path) int {
 			rises++
 		}
 	}
-	if f.core.Resets() {
+	if f.core.Resets {
 		return resets
 	}
 	for j, period := range f.core.Period[:f.System.Size()] {

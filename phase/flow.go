@@ -9,6 +9,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
+	"github.com/dynsim/dynsim/phase/internal/portrait"
 )
 
 // A Flow is a system that is compiled once for all analyses. It is autonomous, or has a periodic drive, and may have
@@ -23,7 +24,8 @@ type Flow struct {
 	// Region is where analyses look by default. Its widths say what counts as near and far.
 	Region equilibrium.Region
 
-	core *flow.Flow
+	core   *flow.Flow
+	slices *portrait.Slices
 }
 
 // Compile prepares a system for analysis. Parameters that [model.System.Free] has left open can then be changed by
@@ -43,7 +45,7 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	if slices.ContainsFunc(autonomous.WithoutDetectors().Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }) {
 		return nil, invalid("an event depends on t, so the model %s; remove that event for this analysis", consequence)
 	}
-	region, err := equilibrium.RegionOf(ctx, autonomous)
+	region, err := equilibrium.RegionOf(ctx, autonomous.Undelayed())
 	if err != nil {
 		return nil, err
 	}
@@ -56,13 +58,13 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Flow{sys, region, core}, nil
+	return &Flow{sys, region, core, &portrait.Slices{}}, nil
 }
 
 // With returns the flow for other values of the system's inputs, flat and in order. It compiles nothing, and keeps the
 // region. It panics if the number of values is wrong.
 func (f *Flow) With(inputs ...float64) *Flow {
-	return &Flow{f.System.WithInputs(inputs...), f.Region, f.core.With(inputs)}
+	return &Flow{f.System.WithInputs(inputs...), f.Region, f.core.With(inputs), f.slices}
 }
 
 // Omitted says how a system that is frozen at its start differs from the system, as in "at t = 0".

@@ -45,8 +45,8 @@ func TestTrajectoryRunsBothWaysWithNewParameters(t *testing.T) {
 	flow := compile(t, must(system(t, "x' = -k*x", "k = 1").Free("k"))(t)).With(2)
 	for _, duration := range []float64{1.5, -1.5} {
 		p := must(flow.Trajectory(t.Context(), []float64{1}, duration))(t)
-		near(t, "the end", p.Times[p.Len()-1], duration, 0)
-		near(t, "x", p.At(p.Len() - 1)[0], math.Exp(-2*duration), 1e-6)
+		near(t, "the end", p.Times[len(p.Times)-1], duration, 0)
+		near(t, "x", p.States[len(p.Times)-1][0], math.Exp(-2*duration), 1e-6)
 	}
 }
 

@@ -93,23 +93,23 @@ func (f *Flow) DefaultLens(o *Overview) (*Lens, error) {
 func (o *Overview) PrincipalLens() (*Lens, error) {
 	var states []float64
 	n := 0
-	sample := func(p *Path, count int) {
+	sample := func(set [][]float64, count int) {
 		for k := range count {
-			states, n = append(states, p.At(k*p.Len()/count)...), len(p.At(0))
+			states, n = append(states, set[k*len(set)/count]...), len(set[0])
 		}
 	}
 	const ofAttractors, ofRun = 400, 20 // states
 	extended := false
 	for _, a := range o.Attractors {
-		set := a.Orbit
+		set := a.Orbit.States
 		if a.Kind == Continuum {
-			set = &Path{make([]float64, len(a.Equilibrium.Members)), slices.Concat(a.Equilibrium.Members...)}
+			set = a.Equilibrium.Members
 		}
 		sample(set, max(ofAttractors/len(o.Attractors), 1))
-		extended = extended || set.Len() > 1
+		extended = extended || len(set) > 1
 	}
 	for i := 0; !extended && len(o.Attractors) < 3 && i < len(o.Runs); i++ {
-		sample(o.Runs[i], ofRun)
+		sample(o.Runs[i].States, ofRun)
 	}
 	if n == 0 {
 		return nil, errors.New("there are no runs or attractors to project")

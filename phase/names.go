@@ -66,9 +66,9 @@ func (a *Attractor) recall(memory *model.Memory) []float64 {
 // place returns the lowest corner of an attractor, so coarsely that rounding errors do not decide its order.
 func (a *Attractor) place(widths []float64) []float64 {
 	const resolution = 1e-6
-	corner, _ := a.Orbit.Range()
+	var corner []float64
 	for j, width := range widths {
-		corner[j] = math.Round(corner[j] / width / resolution)
+		corner = append(corner, math.Round(slices.Min(a.Orbit.Column(j))/width/resolution))
 	}
 	return corner
 }

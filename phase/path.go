@@ -3,35 +3,31 @@ package phase
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// A Path is a run, step by step. Angles are wrapped into the region. Where an event resets the state or an angle wraps, a
-// time appears twice. Goroutines may share one.
-type Path struct {
-	Times []float64
-	// States holds the flat states one after another.
-	States []float64
+// trajectory returns a path of the core, whose runs start at time 0, as a run of the system.
+func (f *Flow) trajectory(p *vector.Path) *ode.Trajectory {
+	run := &ode.Trajectory{System: f.System, Result: &ode.Result{ReliableUntil: math.NaN(), GlobalError: math.NaN()}}
+	for i, t := range p.Times {
+		run.T, run.Final = f.System.Start+t, p.At(i)[:f.System.Size()]
+		run.Times, run.States = append(run.Times, run.T), append(run.States, run.Final)
+	}
+	return run
 }
 
-// Len returns the number of states.
-func (p *Path) Len() int { return len(p.Times) }
-
-// At returns a flat state, which shares the path's memory.
-func (p *Path) At(i int) []float64 { return (*vector.Path)(p).At(i) }
-
-// Range returns the least and the greatest value of each element.
-func (p *Path) Range() (low, high []float64) { return (*vector.Path)(p).Range() }
-
-// Lines returns the path in a plane, in a piece for each stretch between resets and wraps.
-func (p *Path) Lines(place func(x []float64) [2]float64) []Line {
-	return (*vector.Path)(p).Lines(place)
+// Lines returns a run in a plane. It has a piece for each stretch between resets and wraps of angles, where a time appears twice.
+func Lines(run *ode.Trajectory, place func(x []float64) [2]float64) []Line {
+	return (&vector.Path{Times: run.Times, States: slices.Concat(run.States...)}).Lines(place)
 }
 
 func (f *Flow) checkState(x []float64) error {
@@ -43,7 +39,8 @@ func (f *Flow) checkState(x []float64) error {
 
 // Trajectory returns the run from the flat state x for a duration, backward in time and without events if that is
 // negative. It ends early after 50,000 steps, fewer for a large system, and where it diverges or cannot go on.
-func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*Path, error) {
+// Like all runs in this package, it has states alone, with their angles wrapped into the region.
+func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*ode.Trajectory, error) {
 	const mostSteps = 50_000
 	core, err := f.core, f.checkState(x)
 	switch {
@@ -66,26 +63,22 @@ func (f *Flow) Trajectory(ctx context.Context, x []float64, duration float64) (*
 	if duration < 0 {
 		floats.Scale(-1, path.Times[1:])
 	}
-	return f.path(path), ctx.Err()
+	return f.trajectory(f.core.Wrapped(path)), ctx.Err()
 }
 
 // Section returns a Poincaré section: up to so many points at which the run from x takes a scalar graph of the system
-// upward through 0. It gives up after two million steps, fewer for a large system, and so may return none.
-func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, count int) (*Path, error) {
+// upward through 0. It gives up after the work of some seconds, and so may return none.
+func (f *Flow) Section(ctx context.Context, height *expr.Node, x []float64, count int) (*ode.Trajectory, error) {
 	if err := f.checkState(x); err != nil {
 		return nil, err
 	} else if height == nil || height.Shape.Size() != 1 {
 		return nil, invalid("a section needs one number to cross 0, as in v[0] - 1")
 	}
-	clock := expr.Add(f.System.Time, expr.Number(f.System.Start)) // the core's runs start at 0
-	height = expr.Substitute(map[*expr.Node]*expr.Node{f.System.Time: clock}, height)[0]
-	points, err := f.core.Section(ctx, expr.Reshape(height, nil), f.core.Start(x), count)
+	compiled, err := field.Compile(f.System, height)
 	if err != nil {
 		return nil, err
 	}
-	section := &vector.Path{}
-	for i, t := range points.Times {
-		section.Add(t, points.At(i)[:len(x)])
-	}
-	return (*Path)(section), nil
+	heightAt := func(t float64, y []float64) float64 { return compiled.Append(nil, f.System.Start+t, y[:len(x)])[0] }
+	points, err := f.core.Section(ctx, heightAt, f.core.Start(x), count, 4*flow.Budget)
+	return f.trajectory(points), err
 }

@@ -101,12 +101,12 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 	sliced := len(view.Through) > 2
 	if sliced {
 		plane.X, plane.Y, start = 0, 1, []float64{start[view.X], start[view.Y]}
-		if plane.Flow, err = f.core.Slice(view.X, view.Y, view.Through); err != nil {
+		if plane.Flow, err = f.slices.Slice(f.core, view.X, view.Y, view.Through); err != nil {
 			return nil, err
 		}
 	}
 	p.Periods = plane.Periods()
-	if f.core.Resets() && len(view.Through) <= fewStates {
+	if f.core.Resets && len(view.Through) <= fewStates {
 		p.addThresholds(f, plane.Window)
 	}
 	group, ctx := errgroup.WithContext(ctx)

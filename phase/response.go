@@ -46,10 +46,13 @@ func (f *Flow) Response(ctx context.Context, x []float64) (*Response, error) {
 	if a.Kind != LimitCycle {
 		return nil, invalid("a phase response needs a limit cycle, and the attractor that this start leads to is of the kind %q; change the parameters or the initial state", a.Kind)
 	}
-	low, high := a.Orbit.Range()
-	orbits, extent := f.core.Orbits, vector.Difference(high, low)
+	orbits, extent := f.core.Orbits, make([]float64, len(x))
+	for j := range extent {
+		course := a.Orbit.Column(j)
+		extent[j] = slices.Max(course) - slices.Min(course)
+	}
 	scale := orbit.Scale(extent, vector.Difference(f.Region.Max, f.Region.Min))
-	cycle, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Inputs: f.core.Inputs, Scale: scale})
+	cycle, _, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Inputs: f.core.Inputs, Scale: scale})
 	if err != nil {
 		return nil, fmt.Errorf("the cycle of period %.6g cannot be computed accurately enough for a phase response: %w", a.Period, err)
 	}

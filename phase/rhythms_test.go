@@ -69,7 +69,7 @@ func TestRotationsAreWrappedCycles(t *testing.T) {
 	requireKinds(t, b, phase.LimitCycle)
 	near(t, "the period", b.Attractors[0].Period, math.Pi/0.4, 1e-7)
 	length := 0.0
-	for _, line := range b.Attractors[0].Orbit.Lines(func(x []float64) [2]float64 { return [2]float64{x[0]} }) {
+	for _, line := range phase.Lines(b.Attractors[0].Orbit, func(x []float64) [2]float64 { return [2]float64{x[0]} }) {
 		length += line[len(line)-1][0] - line[0][0]
 		if !slices.IsSortedFunc(line, func(a, b [2]float64) int { return int(math.Copysign(1, a[0]-b[0])) }) || line[len(line)-1][0] > -20+2*math.Pi+1e-6 {
 			t.Errorf("a piece runs back or leaves the first turn: %v to %v", line[0], line[len(line)-1])
@@ -112,7 +112,7 @@ func TestADriveGivesTheStroboscopicMap(t *testing.T) {
 		{Responses: 2, Periods: 1}: system(t, "x' = 2.1 + 0.5*sin(2*t - x) + 0.001*sin(t)"),
 	} {
 		b := fromRandom(t, sys, 30)
-		if requireKinds(t, b, phase.LimitCycle); *b.Attractors[0].Locking != want || b.Attractors[0].Strobe.Len() != want.Periods || b.Undecided > 0 {
+		if requireKinds(t, b, phase.LimitCycle); *b.Attractors[0].Locking != want || len(b.Attractors[0].Strobe.Times) != want.Periods || b.Undecided > 0 {
 			t.Errorf("the locking is %v, want %v; %g is undecided", *b.Attractors[0].Locking, want, b.Undecided)
 		}
 	}

@@ -1,6 +1,7 @@
 package phase_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestCyclesThatPassCloseToSaddles(t *testing.T) {
 	// The prey of Rosenzweig and MacArthur's model all but dies out in each turn.
 	b = fromInitial(t, system(t, "x' = x*(1 - x/30) - x*y/(1 + x); y' = y*(x/(1 + x) - 0.3)", "", "x = 1; y = 1"))
 	requireKinds(t, b, phase.LimitCycle)
-	if low, _ := b.Attractors[0].Orbit.Range(); !(low[0] > 0 && low[0] < 1e-20) {
-		t.Errorf("the prey falls to %g", low[0])
+	if low := slices.Min(b.Attractors[0].Orbit.Column(0)); !(low > 0 && low < 1e-20) {
+		t.Errorf("the prey falls to %g", low)
 	}
 }

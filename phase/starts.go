@@ -91,8 +91,8 @@ func (l List) Len() int { return len(l) }
 // At implements [Starts].
 func (l List) At(i int, x []float64) { copy(x, l[i]) }
 
-// MaxStarts is the most starts in one census.
-const MaxStarts = 1 << 28
+// mostStarts is the most starts in one census.
+const mostStarts = 1 << 28
 
 // own returns a copy of starts that shares no memory with the caller's, and in which Random has a region.
 func (f *Flow) own(starts Starts) Starts {
@@ -119,8 +119,8 @@ func (f *Flow) checkStarts(starts Starts) error {
 	case nil:
 		return invalid("there are no starts; give a Grid, a Random or a List")
 	case Grid:
-		if min(s.Columns, s.Rows) < 1 || s.Columns > MaxStarts/s.Rows {
-			return invalid("a grid must have from 1 to %d cells, not %d by %d", MaxStarts, s.Columns, s.Rows)
+		if min(s.Columns, s.Rows) < 1 || s.Columns > mostStarts/s.Rows {
+			return invalid("a grid must have from 1 to %d cells, not %d by %d", mostStarts, s.Columns, s.Rows)
 		}
 		return f.checkView(s.View)
 	case Random:
@@ -134,8 +134,8 @@ func (f *Flow) checkStarts(starts Starts) error {
 			}
 		}
 	}
-	if n := starts.Len(); n < 1 || n > MaxStarts {
-		return invalid("the number of starts must be from 1 to %d, not %d", MaxStarts, n)
+	if n := starts.Len(); n < 1 || n > mostStarts {
+		return invalid("the number of starts must be from 1 to %d, not %d", mostStarts, n)
 	}
 	return nil
 }

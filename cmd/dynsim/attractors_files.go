@@ -8,6 +8,7 @@ import (
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -51,11 +52,11 @@ func (a *attractorSearch) drawBasins(b *phase.Basins) error {
 }
 
 func (a *attractorSearch) basinTables(b *phase.Basins) error {
-	var orbits []*phase.Path
+	var orbits []*ode.Trajectory
 	err := a.table("attractors.csv", slices.Concat([]string{"label", "fraction", "error", "period"}, a.labels(), []string{"kind", "name"}), func(w *data.Writer) error {
 		for i, at := range b.Attractors {
 			orbits = append(orbits, at.Orbit)
-			if at.Orbit.Len() == 1 {
+			if len(at.Orbit.Times) == 1 {
 				orbits[i] = nil
 			}
 			if err := w.WriteRow(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), at.Name); err != nil {
@@ -64,7 +65,7 @@ func (a *attractorSearch) basinTables(b *phase.Basins) error {
 		}
 		return nil
 	})
-	if err == nil && slices.ContainsFunc(orbits, func(p *phase.Path) bool { return p != nil }) {
+	if err == nil && slices.ContainsFunc(orbits, func(p *ode.Trajectory) bool { return p != nil }) {
 		err = a.pathTable("orbits.csv", nil, orbits, namesOf(b))
 	}
 	if err == nil && a.flow.Drive() > 0 && len(b.Attractors) > 0 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -33,7 +34,7 @@ func (a *attractorSearch) sectionHeight() (*expr.Node, error) {
 }
 
 func (a *attractorSearch) tellSection(height *expr.Node, b *phase.Basins) error {
-	sections, total := make([]*phase.Path, len(b.Attractors)), 0
+	sections, total := make([]*ode.Trajectory, len(b.Attractors)), 0
 	for i, at := range b.Attractors {
 		points := map[phase.Kind]int{phase.LimitCycle: 64, phase.Torus: 4000, phase.Chaotic: 4000}[at.Kind]
 		if points == 0 {
@@ -43,7 +44,7 @@ func (a *attractorSearch) tellSection(height *expr.Node, b *phase.Basins) error 
 		if sections[i], err = a.flow.Section(a.ctx, height, at.State, points); err != nil {
 			return err
 		}
-		total += sections[i].Len()
+		total += len(sections[i].Times)
 	}
 	if a.report("section", object{{"where", a.section}, {"points", total}}); total == 0 {
 		a.warn("no attractor crosses the section %s upward", a.section)

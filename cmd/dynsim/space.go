@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -191,14 +192,14 @@ func (s *space) hiddenNote() string {
 }
 
 // pathTable writes paths, each with its number and a word for it, through a lens or as whole states if that is nil.
-func (s *space) pathTable(name string, lens *phase.Lens, paths []*phase.Path, what []string) error {
+func (s *space) pathTable(name string, lens *phase.Lens, paths []*ode.Trajectory, what []string) error {
 	if lens == nil {
 		lens = &phase.Lens{Names: s.labels(), Project: func(x []float64) []float64 { return x }}
 	}
 	return s.table(name, slices.Concat([]string{"t"}, lens.Names, []string{"line", "what"}), func(w *data.Writer) error {
 		for k, p := range paths {
-			for i := 0; p != nil && i < p.Len(); i++ {
-				if err := w.WriteRow(slices.Concat(p.Times[i:i+1], lens.Project(p.At(i)), []float64{float64(k)}), what[k]); err != nil {
+			for i := 0; p != nil && i < len(p.Times); i++ {
+				if err := w.WriteRow(slices.Concat(p.Times[i:i+1], lens.Project(p.States[i]), []float64{float64(k)}), what[k]); err != nil {
 					return err
 				}
 			}

@@ -18,7 +18,7 @@ const chaosGrowth, torusGrowth = 4, 1.5
 
 // aperiodic returns the torus or the chaotic attractor that a long path fills. The path must keep to one range and
 // contract volumes. It is chaotic if nearby runs part steadily, and a torus if they do not and it is not nearly closed.
-func (c *classifier) aperiodic(p *vector.Path, nearlyClosed bool) (*Attractor, Doubt) {
+func (c *classifier) aperiodic(p *vector.Path, recurrences []recurrence) (*Attractor, Doubt) {
 	const (
 		// The change of range between the halves of the path, in its extent. Chaos makes rare excursions, and a torus none.
 		chaosDrift, torusDrift = 0.7, 0.01
@@ -26,7 +26,7 @@ func (c *classifier) aperiodic(p *vector.Path, nearlyClosed bool) (*Attractor, D
 		torusRadius = 0.3
 		leastLength = 4    // of the second half of the path, in its extent: a run that only creeps has less
 		leastSize   = 1e-6 // in widths of the region
-		firstHold   = flow.Budget / 8
+		firstTrial  = flow.Budget / 8
 		shown       = 12_000 // steps
 	)
 	if p.Len() < leastRun/8 {
@@ -34,37 +34,30 @@ func (c *classifier) aperiodic(p *vector.Path, nearlyClosed bool) (*Attractor, D
 	}
 	extent := extentOf(p, c.flow.Metric)
 	drift, size := c.changeOfRange(p, extent)
-	if drift > chaosDrift || size < leastSize || length(p.Tail(p.Len()/2), extent) < leastLength || !c.contracts(p) {
+	if drift > chaosDrift || size < leastSize || p.Tail(p.Len()/2).Length(extent) < leastLength || !c.contracts(p) {
 		return nil, unsettled
 	}
 	first, second, half, err := c.growth(p.Last(), p.Duration()/2)
 	tail := p.Tail(shown)
 	a := &Attractor{Orbit: &vector.Path{Times: slices.Clone(tail.Times), States: slices.Clone(tail.States)}, trap: cloud(p, extent)}
+	// On a torus, the gap of a recurrence falls only as the inverse of its turns.
+	nearlyClosed := slices.ContainsFunc(recurrences, func(r recurrence) bool { return r.gap*float64(r.turns) < 2*narrow })
 	switch {
 	case err == nil && min(first, second) > chaosGrowth:
 		a.Kind, a.Exponent = Chaotic, (first+second)/2/half
 	case err == nil && math.Abs(second) < torusGrowth && drift < torusDrift && !nearlyClosed && a.trap.radius < torusRadius:
 		a.Kind, a.Exponent = Torus, second/half
+		return a, ""
 	default:
 		return nil, unsettled
 	}
-	if a.Kind == Torus {
-		return a, ""
-	}
-	c.work += firstHold
+	c.work += firstTrial
 	// A transient that outlasts any run is as good a place to stop runs as an attractor, until the search is finished.
-	if err := hold(c.ctx, c.flow, a, firstHold); err != nil || a.Hold.Time < transientRuns*p.Duration()*float64(a.Hold.Escapes) {
-		c.transients.append(*a)
+	if err := countEscapes(c.ctx, c.flow, a, firstTrial); err != nil || a.Held < transientRuns*p.Duration()*float64(a.Escapes) {
+		c.transients.add(c.restFinder, a)
 		return nil, longTransient
 	}
 	return a, ""
-}
-
-func length(p *vector.Path, metric vector.Metric) (sum float64) {
-	for i := 1; i < p.Len(); i++ {
-		sum += metric.Distance(p.At(i), p.At(i-1))
-	}
-	return sum
 }
 
 // changeOfRange compares the halves of a path in the elements that do not go round. It also returns the size of the
@@ -78,17 +71,6 @@ func (c *classifier) changeOfRange(p *vector.Path, extent vector.Metric) (change
 		}
 	}
 	return max(extent.Distance(low1, low2), extent.Distance(high1, high2)), c.flow.Norm(vector.Difference(high2, low2))
-}
-
-// visitedBy reports whether some late state of a path is in a trap.
-func (c *catalogue) visitedBy(p *vector.Path) bool {
-	const probes = 8
-	for k := range probes {
-		if c.holding(p.At(p.Len()-1-k*p.Len()/probes/probes)) != Pending {
-			return true
-		}
-	}
-	return false
 }
 
 // contracts reports whether the divergence is negative on average. It is taken to be for a large system or with
@@ -117,9 +99,8 @@ func (c *classifier) growth(x []float64, least float64) (first, second, half flo
 	if err != nil {
 		return 0, 0, 0, err
 	}
-	tangents, x := shared.Clone(), slices.Clone(x)
-	c.flow.Admit(x)
-	err = tangents.Reset(ode.Start{State: x, Inputs: c.flow.Inputs})
+	tangents := shared.Clone()
+	err = tangents.Reset(ode.Start{State: c.flow.Admitted(x), Inputs: c.flow.Inputs})
 	err = cmp.Or(err, tangents.AdvanceBy(c.ctx, least))
 	for half = least; err == nil; half *= 2 {
 		first = tangents.Growth()[0]

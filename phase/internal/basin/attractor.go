@@ -43,11 +43,14 @@ type Attractor struct {
 	Exponent    float64
 	// Members are some rests of a continuum.
 	Members [][]float64
-	Hold    Hold
+	// Held is for how long runs from a chaotic set stayed on it, together, and Escapes how many left.
+	Held    float64
+	Escapes int
 
 	trap *trap
 	// widest is the radius to which the trap may still be widened, if runs from there reach it.
 	widest float64
+	hits   int // among the starts that were decided
 }
 
 // A Doubt says why a run is undecided.

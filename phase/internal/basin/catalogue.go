@@ -9,9 +9,9 @@ import (
 // A catalogue lists the attractors that are known so far. Goroutines may share one while none adds to it.
 type catalogue struct {
 	attractors []Attractor
-	// points indexes the traps of fixed points, and sets the others.
-	points, sets index
-	continua     []Label
+	// points indexes the traps of fixed points, members those of continua, and sets the others.
+	points, members, sets index
+	continua              []Label
 }
 
 func catalogueOf(attractors ...Attractor) *catalogue {
@@ -23,17 +23,16 @@ func catalogueOf(attractors ...Attractor) *catalogue {
 }
 
 func (c *catalogue) append(a Attractor) Label {
-	label, tree := Label(len(c.attractors)), &c.sets
+	label, tree, centres := Label(len(c.attractors)), &c.sets, a.trap.centres
 	a.Members = slices.Clip(a.Members) // another catalogue may have the same
 	switch c.attractors = append(c.attractors, a); a.Kind {
 	case Continuum:
-		c.continua = append(c.continua, label)
-		return label
+		tree, centres, c.continua = &c.members, a.Members, append(c.continua, label)
 	case FixedPoint:
 		tree = &c.points
 	}
-	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(a.trap.centres)) { // in order, they would make the tree a list
-		tree.insert(indexed{a.trap.centres[i], a.trap, label})
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(centres)) { // in order, they would make the tree a list
+		tree.insert(indexed{centres[i], a.trap, label})
 	}
 	return label
 }
@@ -47,7 +46,7 @@ func (c *catalogue) holding(x []float64) Label {
 }
 
 // add returns the label of an attractor, which it appends unless it is known.
-func (c *catalogue) add(r *rests, a *Attractor) Label {
+func (c *catalogue) add(r *restFinder, a *Attractor) Label {
 	known := Pending
 	if a.Kind == FixedPoint {
 		known = c.points.find(a.Orbit.At(0))

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/vector"
@@ -14,7 +15,8 @@ import (
 
 // A classifier follows single runs until it knows what they settle on. It serves one goroutine.
 type classifier struct {
-	*rests
+	*restFinder
+	equilibria *equilibrium.Field
 	// tracer is for short trials, and long for the stretches of a run. They differ for a large system.
 	tracer, long *flow.Tracer
 	tolerance    flow.Tolerance // of long
@@ -38,6 +40,9 @@ const (
 	runsInBudget = 8
 	// transientRuns is how many times longer a run may last in chaos that it is known to leave.
 	transientRuns = 4
+	// A run is on a plateau if a stretch lasts slowdown times longer than all before it; at a steady pace that is 1. It may then
+	// take plateauRuns times more work, as each element may have its own to cross.
+	slowdown, plateauRuns = 10, 32
 )
 
 // allowanceOf returns the work that one run of a flow may take.
@@ -50,7 +55,8 @@ func allowanceOf(f *flow.Flow) float64 {
 }
 
 func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalogue, reach vector.Metric) (c *classifier, err error) {
-	c = &classifier{rests: newRests(ctx, f), known: known, reach: reach, longest: f.MostSteps(), allowance: allowanceOf(f), transients: transients}
+	c = &classifier{restFinder: newRestFinder(ctx, f), equilibria: f.Classifier(), known: known, transients: transients, reach: reach}
+	c.longest, c.allowance = f.MostSteps(), allowanceOf(f)
 	if c.tracer, err = f.Tracer(flow.Fine); err != nil {
 		return nil, err
 	}
@@ -65,54 +71,53 @@ func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalog
 // spent returns all the work so far.
 func (c *classifier) spent() float64 { return c.work + c.tracer.Work + c.long.Work }
 
-func (c *classifier) trace(x []float64, steps int, stop func(x []float64) bool) (*vector.Path, error) {
-	return c.tracer.Trace(c.ctx, x, flow.Forever, steps, stop)
-}
-
-// fate follows the run from x in stretches that double. They are counted in steps, so no time scale need be known,
-// and a slow passage costs little.
-func (c *classifier) fate(x []float64) (Label, Doubt) {
-	began, underflowed := c.spent(), make([]bool, len(x))
-	run := crawl{classifier: c, began: began, limit: c.allowance}
-	for steps := shortestStretch; ; steps = min(2*steps, c.longest) {
-		p, label, err := run.extend(x, steps)
+// fate follows the run from x in stretches that double, or for one short stretch if it is to be brief. Stretches are
+// counted in steps, so no time scale need be known, and a slow passage costs little.
+func (c *classifier) fate(x []float64, brief bool) (Label, Doubt) {
+	began, age, allowance, underflowed := c.spent(), 0.0, c.allowance, make([]bool, len(x))
+	for steps := shortestStretch; ; {
+		p, label, err := c.stretch(x, steps)
 		x = p.Last()
+		if p.Len() > settlingRun && p.Duration() > slowdown*age {
+			allowance = plateauRuns * c.allowance
+		}
+		age += p.Duration()
+		spent := (c.spent() - began) / allowance
+		hasTime := spent < 1 && !brief
+		failure, _ := errors.AsType[*ode.Failure](err)
 		switch {
 		case regrows(p, underflowed):
 			return Undecided, nearSaddles
 		case label != Pending:
 			return label, ""
+		case failure != nil && failure.Cause == ode.VanishingStep && hasTime && !c.flow.Within(p.At(0), x, unmoved):
+			continue // what comes after a plateau is too quick for a clock that has counted so far
 		case err != nil:
 			return failed(c.flow, x, err)
+		case p.Duration() >= flow.Forever && hasTime:
+			if beyond := c.crossPlateau(x); beyond != nil {
+				x = beyond
+				continue
+			}
 		}
-		final := steps == c.longest || 2*(c.spent()-began) > run.limit
+		final := steps == c.longest || 2*spent > 1
 		if final && c.drifts(p) {
 			return Diverged, ""
 		}
-		a, doubt := c.examine(p, final)
-		if a != nil {
-			return c.known.add(c.rests, a), ""
-		} else if doubt != "" && (doubt != longTransient || c.spent()-began > transientRuns*c.allowance) {
+		switch a, doubt := c.examine(p, final); {
+		case a != nil:
+			return c.known.add(c.restFinder, a), ""
+		case brief:
+			return Undecided, overBudget
+		case doubt != "" && (doubt != longTransient || spent > transientRuns):
 			return Undecided, doubt
 		}
+		steps = min(2*steps, c.longest)
 	}
 }
 
-// glance is fate for a run that has stopped at x, with one short stretch.
-func (c *classifier) glance(x []float64) (Label, Doubt) {
-	p, label, err := c.stretch(x, shortestStretch, false)
-	if label != Pending {
-		return label, ""
-	} else if err == nil {
-		if a, _ := c.rest(p, false); a != nil {
-			return c.known.add(c.rests, a), ""
-		}
-	}
-	return Undecided, overBudget
-}
-
-// stretch follows the run from x for so many steps, or until it has a label. It may resume the last one, which ended there.
-func (c *classifier) stretch(x []float64, steps int, resume bool) (p *vector.Path, label Label, err error) {
+// stretch follows the run from x for so many steps, or until it has a label. With delays it resumes the last one, which ended there.
+func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Label, err error) {
 	var w watch
 	taken, nextLook := 0, 0
 	label = Pending
@@ -126,16 +131,11 @@ func (c *classifier) stretch(x []float64, steps int, resume bool) (p *vector.Pat
 		}
 		return label != Pending
 	}
-	if resume {
-		p, err = c.long.Resume(c.ctx, steps, stop)
-	} else {
-		x = slices.Clone(x)
-		c.flow.Admit(x) // the last stretch may have ended just before a reset
-		p, err = c.long.Trace(c.ctx, x, flow.Forever, steps, stop)
+	x = c.flow.Admitted(x) // the last stretch may have ended just before a reset
+	if steps > shortestStretch && c.flow.Delayed() {
+		x = nil
 	}
-	if c.flow.Escaped(p.Last()) {
-		label = Diverged
-	}
+	p, err = c.long.Trace(c.ctx, x, flow.Forever, steps, stop)
 	return p, label, err
 }
 
@@ -157,10 +157,11 @@ func (c *classifier) examine(p *vector.Path, final bool) (*Attractor, Doubt) {
 	if a, doubt := c.rest(p, final); a != nil || doubt != "" {
 		return a, doubt
 	}
-	if c.transients.visitedBy(p) {
+	if c.transients.holding(p.Last()) != Pending {
 		return nil, longTransient
 	}
-	a, doubt, nearlyClosed := c.cycle(p, final)
+	recurrences := c.recurrences(p.Tail(longestLoop))
+	a, doubt := c.cycle(p, recurrences, final)
 	switch {
 	case a != nil || doubt != "" || !final:
 		return a, doubt
@@ -169,7 +170,7 @@ func (c *classifier) examine(p *vector.Path, final bool) (*Attractor, Doubt) {
 	case c.periodic || c.flow.Size() <= 2 && len(c.flow.System.Events) == 0 && c.flow.Period == nil: // by the theorem of Poincaré and Bendixson
 		return nil, unsettled
 	}
-	return c.aperiodic(p, nearlyClosed)
+	return c.aperiodic(p, recurrences)
 }
 
 // driftReach is the reach, in widths of the region, of an element that has been seen to drift.
@@ -214,7 +215,7 @@ func StableCycles(ctx context.Context, f *flow.Flow, seeds [][]float64) ([]Attra
 	wasted, budget := 0.0, min(mostUndecided*2*longest*flow.StepEvaluations*f.Cost.Single, flow.Budget)
 	for _, seed := range seeds {
 		if before := c.spent(); wasted < budget && ctx.Err() == nil {
-			if label, _ := c.fate(seed); label == Undecided {
+			if label, _ := c.fate(seed, false); label == Undecided {
 				wasted += c.spent() - before
 			}
 		}

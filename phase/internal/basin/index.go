@@ -5,7 +5,7 @@ import "math"
 // An index finds a ball that holds a state, without looking at all of them. It is a k-d tree (Bentley, 1975) of their
 // centres, in which a search goes down both sides of a split that a ball may reach across. Its zero value is empty.
 type index struct {
-	balls []indexed // of a leaf
+	balls []indexed // of a leaf, which has several only if they share a centre
 
 	below, above *index
 	axis         int
@@ -21,62 +21,45 @@ type indexed struct {
 	label  Label
 }
 
-const leafSize = 8
-
-func (b indexed) reach(axis int) float64 { return b.trap.radius * b.trap.metric.Unit[axis] }
-
-// reduced returns an angle as one from 0 to its period, and any other value as it is.
-func reduced(value, period float64) float64 {
-	if period == 0 {
-		return value
+// place returns where a state lies on the axis, with an angle from 0 to its period.
+func (n *index) place(x []float64) float64 {
+	if n.period == 0 {
+		return x[n.axis]
 	}
-	return value - period*math.Floor(value/period)
+	return x[n.axis] - n.period*math.Floor(x[n.axis]/n.period)
 }
 
+// insert splits a leaf across the axis on which its centre is furthest from the new one.
 func (n *index) insert(b indexed) {
+	metric := b.trap.metric
 	for n.below != nil {
-		n.reach = max(n.reach, b.reach(n.axis))
-		if reduced(b.centre[n.axis], n.period) <= n.split {
+		if n.reach = max(n.reach, b.trap.radius*metric.Unit[n.axis]); n.place(b.centre) <= n.split {
 			n = n.below
 		} else {
 			n = n.above
 		}
 	}
-	if n.balls = append(n.balls, b); len(n.balls)%leafSize == 0 {
-		n.divide()
-	}
-}
-
-// divide splits a leaf across the axis on which its centres spread furthest, for the size of its first ball.
-func (n *index) divide() {
+	n.balls = append(n.balls, b)
 	balls, widest := n.balls, 0.0
-	for axis := range balls[0].centre {
-		low, high := math.Inf(1), math.Inf(-1)
-		period := 0.0
-		if periods := balls[0].trap.metric.Period; periods != nil {
-			period = periods[axis]
-		}
-		for _, b := range balls {
-			at := reduced(b.centre[axis], period)
-			low, high = min(low, at), max(high, at)
-		}
-		if middle, spread := (low+high)/2, (high-low)/balls[0].reach(axis); spread > widest && middle < high {
-			n.axis, n.period, n.split, widest = axis, period, middle, spread
+	for axis, unit := range metric.Unit {
+		across := index{axis: axis, period: metric.PeriodOf(axis)}
+		one, other := across.place(balls[0].centre), across.place(b.centre)
+		if across.split = (one + other) / 2; math.Abs(one-other)/unit > widest && across.split < max(one, other) {
+			*n, widest = across, math.Abs(one-other)/unit
 		}
 	}
-	if widest == 0 {
-		return
-	}
-	n.balls, n.below, n.above = nil, &index{}, &index{}
-	for _, b := range balls {
-		n.insert(b)
+	if widest > 0 {
+		n.below, n.above = &index{}, &index{}
+		for _, ball := range balls {
+			n.insert(ball)
+		}
 	}
 }
 
 // find returns the label of a ball that holds x, or Pending.
 func (n *index) find(x []float64) Label {
 	for n.below != nil {
-		near, far, at := n.below, n.above, reduced(x[n.axis], n.period)
+		near, far, at := n.below, n.above, n.place(x)
 		if at > n.split {
 			near, far = far, near
 		}
@@ -88,8 +71,8 @@ func (n *index) find(x []float64) Label {
 		}
 		n = near
 	}
-	for i := range n.balls {
-		if b := &n.balls[i]; b.trap.metric.Within(x, b.centre, b.trap.radius) {
+	for _, b := range n.balls {
+		if b.trap.metric.Within(x, b.centre, b.trap.radius) {
 			return b.label
 		}
 	}

@@ -16,7 +16,7 @@ func TestTheIndexAgreesWithAScan(t *testing.T) {
 	var balls []indexed
 	for i := range 500 {
 		centre := point()
-		balls = append(balls, indexed{centre, ball(centre, metric, 0.1*random.Float64()), Label(i)})
+		balls = append(balls, indexed{centre, &trap{metric: metric, radius: 0.1 * random.Float64()}, Label(i)})
 		tree.insert(balls[i])
 	}
 	hits := 0

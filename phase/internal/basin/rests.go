@@ -14,13 +14,13 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// rests finds and checks states at which the rates vanish. It serves one goroutine.
-type rests struct {
-	ctx     context.Context
-	flow    *flow.Flow
-	field   *field.Field
-	generic []float64
-	solver  newton.Solver
+// A restFinder finds and checks states at which the rates vanish. It serves one goroutine.
+type restFinder struct {
+	ctx   context.Context
+	flow  *flow.Flow
+	field *field.Field
+	// directions favour no axis, and are a width of the region long. There are two, as terms may cancel along one.
+	directions [2][]float64
 	// work counts all that is not a tracer's.
 	work float64
 }
@@ -33,103 +33,159 @@ const (
 	neutral = 3e-10
 )
 
-func newRests(ctx context.Context, f *flow.Flow) *rests {
-	const mostJacobians = 100 // a multiple root is approached only linearly
-	r := &rests{ctx: ctx, flow: f, field: f.Field(), generic: f.GenericDirection()}
-	r.solver = newton.Solver{Jacobians: mostJacobians, MinDamping: 1}
-	if f.Size() > Small {
-		r.solver.Tolerance = 1e-12
-	}
-	return r
+func newRestFinder(ctx context.Context, f *flow.Flow) *restFinder {
+	generic := vector.Generic(f.Size(), 0)
+	floats.Mul(generic, f.Unit)
+	return &restFinder{ctx: ctx, flow: f, field: f.Field(), directions: [2][]float64{vector.Scaled(1/f.Norm(generic), generic), f.Unit}}
 }
 
-func (r *rests) rate(dst, x []float64) {
-	r.field.Rate(dst, x)
-	r.work += r.flow.Cost.Single
-}
+func (r *restFinder) rate(x []float64) []float64 { return r.derivative(x) }
 
-// slope sets dst to the Jacobian at x times v.
-func (r *rests) slope(dst, x, v []float64) {
-	r.field.Derivative(dst, x, v)
-	r.work += 2 * r.flow.Cost.Single
+// derivative returns that of the rates at x along each of some directions in turn.
+func (r *restFinder) derivative(x []float64, directions ...[]float64) []float64 {
+	result := make([]float64, len(x))
+	r.field.Derivative(result, x, directions...)
+	r.work += float64(1+len(directions)) * r.flow.Cost.Single
+	return result
 }
 
 // fastestRate estimates the largest modulus of an eigenvalue at x, by the power method.
-func (r *rests) fastestRate(x []float64) (rate float64) {
+func (r *restFinder) fastestRate(x []float64) (rate float64) {
 	const products = 4
-	v, image := slices.Clone(r.generic), make([]float64, len(x))
+	v := r.directions[0]
 	for range products {
-		r.slope(image, x, v)
-		if rate = r.flow.Norm(image); !(rate > 0) {
+		v = r.derivative(x, v)
+		if rate = r.flow.Norm(v); !(rate > 0) {
 			return 0
 		}
-		floats.ScaleTo(v, 1/rate, image)
+		floats.Scale(1/rate, v)
 	}
 	return rate
 }
 
-// vanishes reports whether the rates at x are negligible beside the fastest rate there, or are rounding errors.
-func (r *rests) vanishes(x []float64, fastest float64) bool {
+// negligible reports whether the rates at x are so beside the fastest rate there, or are rounding errors.
+func (r *restFinder) negligible(rate, x []float64, fastest float64) bool {
 	const rounding = 1e-14
-	rate := make([]float64, len(x))
-	r.rate(rate, x)
 	return r.flow.Norm(rate) <= fastest*(neutral*stride+rounding*r.flow.Norm(x))
 }
 
-// linear returns a solver for the Jacobian less a multiple of the identity.
-func (r *rests) linear(shift float64) newton.Linear {
-	const tolerance, mostProducts = 1e-4, 100
-	if r.flow.Size() > Small {
-		return &newton.Krylov{Tolerance: tolerance, Products: mostProducts, Product: func(dst, x, v []float64) {
-			r.slope(dst, x, v)
-			floats.AddScaled(dst, -shift, v)
-		}}
+// imbalance returns the rates at x, with 0 for each that is small beside its own change across the region.
+func (r *restFinder) imbalance(x []float64) []float64 {
+	const share = 1e-4
+	rate, one, other := r.rate(x), r.derivative(x, r.directions[0]), r.derivative(x, r.directions[1])
+	for i, v := range rate {
+		if math.Abs(v) <= share*max(math.Abs(one[i]), math.Abs(other[i])) {
+			rate[i] = 0
+		}
 	}
-	return &newton.Dense{Scale: r.flow.Unit, Shortest: true, Jacobian: func(dst *mat.Dense, x []float64) {
-		r.field.Jacobian(dst, x)
-		for i := range x {
+	return rate
+}
+
+// atRest wants the rates to balance too. In a very stiff system, a run that is well on its way is slow beside the fastest rate.
+func (r *restFinder) atRest(x []float64, fastest float64) bool {
+	return r.negligible(r.rate(x), x, fastest) && r.flow.Norm(r.imbalance(x)) == 0
+}
+
+// crossPlateau follows the path from x by its length, with the midpoint rule, over rates that are too small for any clock,
+// as in the tail of a Gaussian. Those that balance are left out, since their rounding errors would swamp the rest. It returns
+// where the solver can take over, or nil if x is at rest or the path does not speed up again.
+func (r *restFinder) crossPlateau(x []float64) []float64 {
+	const mostSteps, brisk = 4 / narrow, 1e9 / flow.Forever // the speed at which the clock has digits to spare
+	for step := range int(mostSteps) {
+		rate := r.imbalance(x)
+		speed := r.flow.Norm(rate)
+		if speed > brisk && step > 0 {
+			return x
+		} else if !(speed > underflow) || speed > brisk { // jumps and events can hold a run where the rates are not 0
+			return nil
+		}
+		middle := r.imbalance(vector.Moved(x, narrow/2/speed, rate))
+		if ahead := r.flow.Norm(middle); ahead > 0 && ahead <= brisk {
+			rate, speed = middle, ahead
+		}
+		x = vector.Moved(x, narrow/speed, rate)
+	}
+	return nil
+}
+
+// relax takes steps of the implicit Euler method from x, whose length is the inverse of the shift, and returns where they
+// end within reach. Without a shift that is Newton's method, which goes on until rounding stops it.
+func (r *restFinder) relax(x []float64, reach, shift float64, steps int, done func(rate, y []float64) bool) []float64 {
+	const tolerance, mostProducts, rounding = 1e-4, 100, 1e-12 // of the Krylov method
+	solver, problem := newton.Solver{Jacobians: steps, MinDamping: 1}, newton.Problem{Scale: r.flow.Unit}
+	problem.Residual = func(dst, y []float64) {
+		if copy(dst, r.rate(y)); !r.flow.Within(x, y, reach) {
+			dst[0] = math.NaN()
+		} else if done != nil && done(dst, y) {
+			clear(dst)
+		}
+	}
+	problem.Linear = &newton.Dense{Scale: r.flow.Unit, Shortest: true, Jacobian: func(dst *mat.Dense, y []float64) {
+		r.field.Jacobian(dst, y)
+		for i := range y {
 			dst.Set(i, i, dst.At(i, i)-shift)
 		}
 		r.work += 2 * r.flow.Cost.Factorisation
 	}}
+	if len(x) > Small {
+		product := func(dst, y, v []float64) { floats.AddScaledTo(dst, r.derivative(y, v), -shift, v) }
+		solver.Tolerance, problem.Linear = rounding, &newton.Krylov{Tolerance: tolerance, Products: mostProducts, Product: product}
+	}
+	end := slices.Clone(x)
+	solver.Solve(r.ctx, problem, end)
+	return end
 }
 
-// root returns the state close to x to which Newton's method leads, if the rates vanish there, or else nil.
-func (r *rests) root(x []float64, fastest float64) []float64 {
-	root := slices.Clone(x)
-	r.solver.Solve(r.ctx, newton.Problem{Scale: r.flow.Unit, Linear: r.linear(0), Residual: func(dst, y []float64) {
-		if r.rate(dst, y); !r.flow.Within(x, y, 2*narrow) {
-			dst[0] = math.NaN()
-		}
-	}}, root)
-	if !r.flow.Within(x, root, narrow) || !r.vanishes(root, max(fastest, r.fastestRate(root))) || !r.balances(root) {
+// root returns the equilibrium close to x to which Newton's method leads, or nil.
+func (r *restFinder) root(x []float64, fastest float64) []float64 {
+	const mostSteps = 100 // a multiple root is approached only linearly
+	root := r.relax(x, 2*narrow, 0, mostSteps, nil)
+	if !r.flow.Within(x, root, narrow) || !r.atRest(root, max(fastest, r.fastestRate(root))) {
 		return nil
 	}
 	r.flow.Wrap(root)
 	return root
 }
 
-// linearRadius returns how far from an equilibrium, along some directions, the nonlinear terms stay well below a
-// rate of decay, and there is no threshold.
-func (r *rests) linearRadius(x []float64, directions [][]float64, decay float64) float64 {
-	const (
-		widest    = 0.05
-		nonlinear = 0.25 // the largest share of the decay that they may undo
-		least     = 1e-6 // in the size of the state, where rounding begins to matter
-	)
-	radius, floor := widest, least*max(r.flow.Norm(x), 1e-4)
-	rate, slope := make([]float64, len(x)), make([]float64, len(x))
-	for _, v := range directions {
-		r.slope(slope, x, v)
-		for d := floor; d < 2*radius; d *= 2 {
-			for _, side := range []float64{d, -d} {
-				probe := vector.Moved(x, side, v)
-				r.rate(rate, probe)
-				if floats.AddScaled(rate, -side, slope); r.flow.Unreachable(probe) || !(r.flow.Norm(rate) <= nonlinear*decay*d) {
-					radius = min(radius, d/2)
-				}
+// project returns the state within reach of x at which a run from there comes to rest, or nil. Newton's method would
+// go far along a nearly neutral direction.
+func (r *restFinder) project(x []float64, reach, fastest float64) []float64 {
+	const length, mostSteps = 1e4, 8 // the first in the fastest time constant
+	rest := r.relax(x, reach, fastest/length, mostSteps, func(rate, y []float64) bool { return r.negligible(rate, y, fastest) })
+	if r.atRest(rest, fastest) {
+		return rest
+	}
+	return r.slide(x, reach)
+}
+
+// slide returns the state within reach of x at which a run is held on jumps of the rates, or nil. Euler steps of
+// shrinking length chatter onto the jumps. The state is a rest, in the sense of Filippov, if the rates that are then met
+// on their various sides can cancel.
+func (r *restFinder) slide(x []float64, reach float64) []float64 {
+	const steps, shrinking, shortest, cancelled = 24, 4, 1e-12, 1e-6
+	if !r.flow.Jumps {
+		return nil
+	}
+	y, sides := slices.Clone(x), [steps][]float64{}
+	for length := max(reach/steps, shortest); length >= shortest; length /= shrinking {
+		for k := range sides {
+			if sides[k] = r.rate(y); !(r.flow.Norm(sides[k]) > 0) {
+				return nil
 			}
+			floats.AddScaled(y, length/r.flow.Norm(sides[k]), sides[k])
+			floats.Div(sides[k], r.flow.Unit)
 		}
 	}
-	return radius
+	// What is left of the first rate across the differences of the others is the distance from 0 to their affine hull.
+	var differences [][]float64
+	noise := cancelled * floats.Norm(sides[0], 2)
+	for _, side := range sides[1:] {
+		if v := vector.Orthogonal(vector.Difference(side, sides[0]), differences...); floats.Norm(v, 2) > noise {
+			differences = append(differences, vector.Normalised(v))
+		}
+	}
+	if !r.flow.Within(x, y, reach) || floats.Norm(vector.Orthogonal(sides[0], differences...), 2) > noise {
+		return nil
+	}
+	return y
 }

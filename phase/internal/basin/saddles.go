@@ -9,8 +9,8 @@ import (
 // A run towards a homoclinic or heteroclinic cycle passes its saddles ever more closely, until numerical errors decide
 // how long it stays and where it goes next. It then looks like a limit cycle or like chaos, and is neither.
 
-// underflows reports whether an element has decayed to where the solver no longer follows its size or its sign.
-func underflows(v float64) bool { return v != 0 && math.Abs(v) < 1e-280 }
+// underflow is the size below which the solver no longer follows an element or its sign.
+const underflow = 1e-280
 
 // regrows reports whether an element grows back from underflow by degrees, and not by a kick. It keeps track of which
 // ones have underflowed.
@@ -23,20 +23,9 @@ func regrows(p *vector.Path, underflowed []bool) bool {
 				underflowed[j] = false
 			case size > from && underflowed[j]:
 				return true
-			case underflows(v):
+			case size > 0 && size < underflow:
 				underflowed[j] = true
 			}
-		}
-	}
-	return false
-}
-
-// growing reports whether an element has doubled in the last eighth of a path, however small it still is.
-func growing(p *vector.Path) bool {
-	before := p.At(p.Len() * 7 / 8)
-	for j, v := range p.Last() {
-		if before[j] != 0 && v/before[j] > 2 {
-			return true
 		}
 	}
 	return false
@@ -45,13 +34,8 @@ func growing(p *vector.Path) bool {
 // dwellsNearSaddle reports whether a moving path keeps coming back to one equilibrium, and spends much of its time there.
 func (c *classifier) dwellsNearSaddle(p *vector.Path) bool {
 	const leastVisits, leastShare = 3, 0.05
-	extent, slowest, least := extentOf(p, c.flow.Metric), 0, math.Inf(1)
-	for i := 1; i < p.Len(); i++ {
-		if speed := p.Speed(i, extent); speed < least {
-			slowest, least = i, speed
-		}
-	}
-	root := c.root(p.At(slowest), 0)
+	extent := extentOf(p, c.flow.Metric)
+	root := c.root(p.Slowest(extent), 0)
 	stay, visits := 0.0, 0
 	for i := 1; root != nil && i < p.Len(); i++ {
 		if !extent.Within(p.At(i), root, narrow) {

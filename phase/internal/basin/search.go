@@ -10,54 +10,47 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// Starts is a numbered set of flat states.
-type Starts interface {
-	Len() int
-	At(i int, x []float64)
-}
-
 // A Search labels starts, and learns attractors on the way. Its results depend on the order of its calls, but not on
 // the machine or the threads. Goroutines may call Label at once, while none calls anything else.
 //
 // It has one budget, for work on runs that stay undecided. Other work grows only with the starts and the attractors.
 type Search struct {
 	// Doubts say why runs were undecided.
-	Doubts []Doubt
+	Doubts []string
 	// Pace is the work for each start of the latest batch, apart from what the budget bounds.
 	Pace float64
 
 	flow              *flow.Flow
-	starts            Starts
+	count             int // of the starts
+	at                func(i int, x []float64)
 	known, transients *catalogue
 	reach             vector.Metric // as a classifier's
 	budget            float64       // what is left of it
-	// firstLook is when a run in an ensemble is first looked at, and patience the work that it is given.
-	firstLook, patience float64
-	horizon             float64 // the time by which most such runs have ended
-	hits                []int   // of each attractor, among the starts that were decided
-	decided             int
+	// firstLook is when a run in an ensemble is first looked at, and laneLimit the work that it is given.
+	firstLook, laneLimit float64
+	decided              int
 }
 
-// NewSearch returns a search that knows no attractor yet.
-func NewSearch(f *flow.Flow, starts Starts) *Search {
+// NewSearch returns a search that knows no attractor yet, for so many starts, which at writes.
+func NewSearch(f *flow.Flow, count int, at func(i int, x []float64)) *Search {
 	const (
-		usualStarts   = 1 << 16 // more get a larger budget
-		firstPatience = 256     // steps
+		usualStarts = 1 << 16 // more get a larger budget
+		firstSteps  = 256     // steps
 	)
 	return &Search{
-		flow: f, starts: starts, known: &catalogue{}, transients: &catalogue{},
-		reach:    vector.Metric{Unit: vector.Scaled(flow.Far, f.Unit), Period: f.Period},
-		budget:   max(flow.Budget*max(float64(starts.Len())/usualStarts, 1), 2*allowanceOf(f)),
-		patience: firstPatience * flow.StepEvaluations * f.Cost.Lane,
+		flow: f, count: count, at: at, known: &catalogue{}, transients: &catalogue{},
+		reach:     vector.Metric{Unit: vector.Scaled(flow.Far, f.Unit), Period: f.Period},
+		budget:    max(flow.Budget*max(float64(count)/usualStarts, 1), 2*allowanceOf(f)),
+		laneLimit: firstSteps * flow.StepEvaluations * f.Cost.Lane,
 	}
 }
 
 // Clone returns a search that goes on from the same knowledge, with starts that may differ.
-func (s *Search) Clone(starts Starts) *Search {
+func (s *Search) Clone(count int, at func(i int, x []float64)) *Search {
 	clone := *s
-	clone.starts, clone.known = starts, catalogueOf(s.known.attractors...)
+	clone.count, clone.at, clone.known = count, at, catalogueOf(s.known.attractors...)
 	clone.transients = catalogueOf(s.transients.attractors...)
-	clone.Doubts, clone.reach.Unit, clone.hits = slices.Clone(s.Doubts), slices.Clone(s.reach.Unit), slices.Clone(s.hits)
+	clone.Doubts, clone.reach.Unit = slices.Clone(s.Doubts), slices.Clone(s.reach.Unit)
 	return &clone
 }
 
@@ -66,14 +59,14 @@ func (s *Search) Attractors() []Attractor { return s.known.attractors }
 
 // Start writes one of the starts as a state of the flow, which is not beyond a threshold.
 func (s *Search) Start(i int, x []float64) {
-	s.starts.At(i, x[:s.flow.Own])
+	s.at(i, x[:s.flow.Own])
 	s.flow.Complete(x)
-	s.flow.Admit(x)
+	copy(x, s.flow.Admitted(x))
 }
 
 func (s *Search) doubt(doubt Doubt) {
-	if !slices.Contains(s.Doubts, doubt) {
-		s.Doubts = append(s.Doubts, doubt)
+	if !slices.Contains(s.Doubts, string(doubt)) {
+		s.Doubts = append(s.Doubts, string(doubt))
 	}
 }
 
@@ -92,12 +85,12 @@ func (s *Search) Drifting() (elements []int) {
 
 // Label labels those of some starts that reach a known attractor. It calls set from several goroutines at once.
 func (s *Search) Label(ctx context.Context, indices []int, set func(i int, label Label)) error {
-	if s.decided == 0 || len(indices) == 0 || !s.usesLanes() {
+	if s.decided == 0 || s.firstLook == 0 || len(indices) == 0 {
 		return ctx.Err()
 	}
-	return s.advance(ctx, len(indices), s.patience,
+	return s.advance(ctx, len(indices), s.laneLimit,
 		func(run int, x []float64) { s.Start(indices[run], x) },
-		func(run int, e *ending) { set(indices[run], e.label) })
+		func(run int, e outcome) { set(indices[run], e.label) })
 }
 
 // usesLanes reports whether ensembles keep to the budget. Chatter on a jump stops the clock, and with it the looks, until the
@@ -115,8 +108,8 @@ func (s *Search) tolerance() flow.Tolerance {
 	lingers := func(a Attractor) bool {
 		return a.Kind != FixedPoint || a.Equilibrium.Stability != equilibrium.Stable || a.Equilibrium.Kind == equilibrium.NonSmooth || slices.ContainsFunc(a.Equilibrium.Eigenvalues, turns)
 	}
-	slow := s.flow.Cost.LaneSteps(s.patience) > mostSteps
-	if slow || len(s.known.attractors) == 0 || s.starts.Len() > mostStarts || slices.ContainsFunc(s.known.attractors, lingers) {
+	slow := s.flow.Cost.LaneSteps(s.laneLimit) > mostSteps
+	if slow || len(s.known.attractors) == 0 || s.count > mostStarts || slices.ContainsFunc(s.known.attractors, lingers) {
 		return flow.Coarse
 	}
 	return flow.Rough

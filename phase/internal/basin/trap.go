@@ -22,13 +22,13 @@ type trap struct {
 // narrow is the radius of a trap that needs no trial. It is well above the errors of an ensemble's runs.
 const narrow = 1e-3
 
-func ball(centre []float64, metric vector.Metric, radius float64) *trap {
-	return &trap{centres: [][]float64{centre}, metric: metric, radius: radius, looks: 1}
-}
-
-// tube returns a trap around a cycle. A run must go a good way across it, though it may enter in the middle.
+// tube returns a trap around an orbit, which is a ball for a state at rest. A run must go a good way across a cycle,
+// though it may enter in the middle.
 func tube(orbit *vector.Path, metric vector.Metric, radius float64) *trap {
-	t := &trap{centres: [][]float64{orbit.At(0)}, metric: metric, radius: radius, looks: 2, travel: 0.3}
+	t := &trap{centres: [][]float64{orbit.At(0)}, metric: metric, radius: radius}
+	if orbit.Len() > 1 {
+		t.travel = 0.3
+	}
 	for i := 1; i < orbit.Len(); i++ {
 		from, to := orbit.At(i-1), orbit.At(i)
 		pieces := math.Ceil(metric.Distance(from, to) / radius)
@@ -67,15 +67,14 @@ func cloud(run *vector.Path, metric vector.Metric) *trap {
 
 // distance returns that from x to the nearest centre.
 func (t *trap) distance(x []float64) float64 {
-	return t.metric.Distance(x, t.centres[nearest(t.centres, x, t.metric)])
+	return t.metric.Distance(x, nearest(t.centres, x, t.metric))
 }
 
-// nearest returns the index of the point that is nearest to x.
-func nearest(points [][]float64, x []float64, metric vector.Metric) (best int) {
-	least := math.Inf(1)
-	for i, point := range points {
+func nearest(points [][]float64, x []float64, metric vector.Metric) (best []float64) {
+	best, least := points[0], math.Inf(1)
+	for _, point := range points {
 		if metric.Within(x, point, least) {
-			best, least = i, metric.Distance(x, point)
+			best, least = point, metric.Distance(x, point)
 		}
 	}
 	return best
@@ -85,10 +84,9 @@ func nearest(points [][]float64, x []float64, metric vector.Metric) (best int) {
 // An element that hardly varies gets a share of its width in the region, in proportion to those that do not go round.
 func extentOf(p *vector.Path, region vector.Metric) vector.Metric {
 	const leastShare, leastSize = 0.05, 1e-9
-	low, high := p.Range()
-	extent, size := vector.Metric{Unit: vector.Difference(high, low), Period: region.Period}, 0.0
+	extent, size := vector.Metric{Unit: p.Extent(), Period: region.Period}, 0.0
 	for i, width := range region.Unit {
-		if region.Period != nil && region.Period[i] > 0 && extent.Unit[i] > width/2 {
+		if region.PeriodOf(i) > 0 && extent.Unit[i] > width/2 {
 			extent.Unit[i] = width / 2
 		} else {
 			size = max(size, extent.Unit[i]/width)

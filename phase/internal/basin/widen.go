@@ -15,16 +15,14 @@ const probes = 64
 func (s *Search) widenTraps(ctx context.Context) error {
 	const trials = 4
 	changed := false
-	for i, hits := range s.hits {
+	for i := range s.known.attractors {
 		a := &s.known.attractors[i]
-		if hits < 2 || !s.usesLanes() || hits*s.starts.Len() < trials*probes*s.decided {
-			continue
-		}
-		for ; a.trap != nil && a.widest >= 2*a.trap.radius; a.widest /= 2 {
+		worthwhile := a.hits > 1 && a.hits*s.count >= trials*probes*s.decided && s.firstLook > 0
+		for ; worthwhile && a.widest >= 2*a.trap.radius; a.widest /= 2 {
 			if ok, err := s.returnsFrom(ctx, a, 2*a.widest); err != nil {
 				return err
 			} else if ok {
-				a.trap, changed = a.widened(), true
+				a.trap, changed = tube(a.Orbit, a.trap.metric, a.widest), true
 			}
 		}
 	}
@@ -34,13 +32,6 @@ func (s *Search) widenTraps(ctx context.Context) error {
 	return nil
 }
 
-func (a *Attractor) widened() *trap {
-	if a.Kind == LimitCycle {
-		return tube(a.Orbit, a.trap.metric, a.widest)
-	}
-	return ball(a.Orbit.At(0), a.trap.metric, a.widest)
-}
-
 // returnsFrom reports whether runs from all around an attractor, at a distance, reach its present trap. They start in
 // opposite pairs, mostly at the corners of the ball.
 func (s *Search) returnsFrom(ctx context.Context, a *Attractor, distance float64) (bool, error) {
@@ -48,15 +39,15 @@ func (s *Search) returnsFrom(ctx context.Context, a *Attractor, distance float64
 	trial := *s
 	trial.known = catalogueOf(*a)
 	var lost atomic.Bool
-	err := trial.advance(ctx, probes, max(s.patience, allowanceOf(s.flow)/probes), func(k int, x []float64) {
+	err := trial.advance(ctx, probes, max(s.laneLimit, allowanceOf(s.flow)/probes), func(k int, x []float64) {
 		random := rand.New(rand.NewPCG(uint64(k/2), 6))
 		for i, unit := range a.trap.metric.Unit {
 			x[i] = unit * min(max(cornerBias*random.NormFloat64(), -1), 1)
 		}
 		side := float64(1 - 2*(k%2))
-		copy(x, vector.Moved(a.Orbit.At(k/2*2*a.Orbit.Len()/probes), side*distance, x))
-		s.flow.Admit(x)
-	}, func(_ int, e *ending) {
+		start := vector.Moved(a.Orbit.At(k/2*2*a.Orbit.Len()/probes), side*distance, x)
+		copy(x, s.flow.Admitted(start))
+	}, func(_ int, e outcome) {
 		if e.label != 0 {
 			lost.Store(true)
 		}

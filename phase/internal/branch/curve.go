@@ -97,7 +97,7 @@ func (f *Family) settings() continuation.Settings[*node] {
 
 // extend follows a curve one way from its last node, and reports whether it closes.
 func (s *search) extend(c *curve, start *point) (closed bool) {
-	w := &watch{fewest: start.Info.unstable, most: start.Info.notStable}
+	w := &eigenvalueMonitor{fewest: start.Info.unstable, most: start.Info.notStable}
 	settings := s.settings()
 	settings.Accept = w.resolves
 	settings.Corner = func(p *point) *point { return corner(p, settings.Shortest) }
@@ -115,7 +115,7 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 }
 
 // visit adds a step with its bifurcations to a curve, and reports whether the curve goes on.
-func (s *search) visit(c *curve, w *watch, st step) bool {
+func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 	if end := st.To.Info; end.notStable > end.unstable && math.Abs(end.share()-st.From.Info.share()) < same/100*st.Length() {
 		return false // a line of equilibria at one value, as a piecewise linear model has
 	}

@@ -7,8 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
@@ -59,7 +61,9 @@ type Point struct {
 	Value             float64
 	State             []float64
 	Omega, Lyapunov   float64
-	Copies            float64
+	// Vector is the eigenvector of iω at a Hopf point.
+	Vector []complex128
+	Copies float64
 	// Unstable is the number of unstable eigenvalues beside the critical ones.
 	Unstable int
 
@@ -221,8 +225,12 @@ func (s *search) list() {
 	var points []Point
 	for _, p := range s.Points {
 		images, copies := s.images(p.Copies, p.position)
+		re, im := krylov.Parts(p.Vector)
 		for _, image := range images {
 			p.Value, p.State, p.Copies = s.value(p.position), s.state(image.Apply(p.position)), copies
+			if p.Type == Hopf {
+				p.Vector = s.inUnits(cmplxs.Complex(make([]complex128, s.n), image.Apply(re), image.Apply(im)))
+			}
 			s.roundToZero(&p)
 			points = append(points, p)
 		}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -83,6 +84,11 @@ func (f *Family) at(position []float64) []float64 {
 
 func (f *Family) state(position []float64) []float64 { return slices.Clone(f.at(position)) }
 
+// inUnits returns a change of position as one of the state.
+func (f *Family) inUnits(v []complex128) []complex128 {
+	return cmplxs.MulTo(make([]complex128, f.n), v, cmplxs.Complex(make([]complex128, f.n), f.unit, make([]float64, f.n)))
+}
+
 func (f *Family) position(state []float64, shares ...float64) []float64 {
 	return append(floats.DivTo(make([]float64, f.n, f.n+len(shares)), state, f.unit), shares...)
 }
@@ -114,7 +120,7 @@ func (f *Family) productWork() float64 {
 
 // budget keeps a diagram to some seconds, but gives a large network enough products for a few branches.
 func (f *Family) budget() float64 {
-	const work, products = 4e10, 1e5
+	const work, products = 4e10, 5e4
 	return max(work, products*f.productWork())
 }
 

@@ -106,7 +106,7 @@ func (s *search) explore(box interval.Box) bool {
 	const offCentre = 0.4817 // the middle of a box is a round number
 	centre, curves := s.centre(box), len(s.curves)
 	centre[s.n] = first + offCentre*(last-first)
-	s.trySeed(centre, false, vector.Moved(centre, near, anyDirections(s.n+1, 1)[0]))
+	s.trySeed(centre, false, vector.Moved(centre, near, vector.Generic(s.n+1, 0)))
 	s.followSeeds(anySeed)
 	return len(s.curves) > curves
 }

@@ -7,25 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// crossing returns the unknowns at which the cubic of a step has a value on an axis, or nil.
-func crossing(st step, axis int, value float64) []float64 {
-	before, after := st.From.U[axis]-value, st.To.U[axis]-value
-	if before*after > 0 || before == after {
-		return nil
-	}
-	low, high := 0.0, 1.0
-	for high-low > same {
-		if middle := (low + high) / 2; (st.Interpolate(middle)[axis]-value)*before > 0 {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	u := st.Interpolate(low)
-	u[axis] = value
-	return u
-}
-
 // interpolationError is more than the cubic of a step strays from the curve, as a share of the step.
 const interpolationError = 0.05
 
@@ -48,7 +29,7 @@ func (s *search) within(c *curve, st step, position []float64) []float64 {
 	if math.Abs(floats.Norm(st.To.Info.position[:s.n], 2)-floats.Norm(position[:s.n], 2)) > 2*reach { // no symmetry changes a length
 		return nil
 	}
-	u := crossing(st, c.dimension, position[s.n])
+	u := st.Crossing(c.dimension, position[s.n])
 	if u == nil {
 		return nil
 	}

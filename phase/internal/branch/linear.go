@@ -2,7 +2,6 @@ package branch
 
 import (
 	"math/cmplx"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/cmplxs"
@@ -70,19 +69,7 @@ func (l *linearisation) times(v []float64) []float64 {
 }
 
 // size estimates the norm of A.
-func (l *linearisation) size() float64 { return floats.Norm(l.times(anyDirections(l.n, 1)[0]), 2) }
-
-// anyDirections returns unit vectors that favour no subspace.
-func anyDirections(n, count int) [][]float64 {
-	random, directions := rand.New(rand.NewPCG(1, 1)), make([][]float64, count)
-	for k := range directions {
-		for range n {
-			directions[k] = append(directions[k], random.NormFloat64())
-		}
-		directions[k] = vector.Normalised(directions[k])
-	}
-	return directions
-}
+func (l *linearisation) size() float64 { return floats.Norm(l.times(vector.Generic(l.n, 0)), 2) }
 
 // iterative returns a solver by a Krylov method.
 func iterative(apply krylov.Operator, tolerance float64) continuation.Solver {
@@ -92,7 +79,7 @@ func iterative(apply krylov.Operator, tolerance float64) continuation.Solver {
 
 // characteristic returns Δ(λ) z.
 func (l *linearisation) characteristic(lambda complex128, z []complex128) []complex128 {
-	re, im := vector.Parts(z)
+	re, im := krylov.Parts(z)
 	product := cmplxs.Complex(make([]complex128, l.n), l.times(re), l.times(im))
 	for i := range product {
 		product[i] = lambda*z[i] - product[i]
@@ -122,7 +109,7 @@ func (l *linearisation) bordered(lambda complex128, b borders) complexSolver {
 	}
 	return inParts(size, iterative(func(dst, v []float64) {
 		z := cmplxs.Complex(make([]complex128, size), v[:size], v[size:])
-		re, im := vector.Parts(l.characteristic(lambda, z[:l.n]))
+		re, im := krylov.Parts(l.characteristic(lambda, z[:l.n]))
 		for part, product := range [][]float64{re, im} {
 			from, to := v[part*size:], dst[part*size:]
 			for k := range b.left {
@@ -185,15 +172,17 @@ func (solve complexSolver) nullVector(n, k int) []complex128 {
 
 // eigenvectors returns a basis of the null space of Δ(λ), which has the given dimension, and borders that suit it.
 func (l *linearisation) eigenvectors(lambda complex128, dimension int) (vectors [][]complex128, b borders) {
-	b.right = anyDirections(l.n, dimension)
+	for k := range dimension {
+		b.right = append(b.right, vector.Generic(l.n, k))
+	}
 	for range 2 { // the first vectors make better borders than random ones
 		b.left, vectors = b.right, nil
 		solve := l.bordered(lambda, b)
 		b.right = nil
 		for k := range dimension {
 			vectors = append(vectors, solve.nullVector(l.n, k)[:l.n])
-			re, _ := vector.Parts(vectors[k])
-			b.right = append(b.right, vector.Normalised(orthogonal(re, b.right...)))
+			re, _ := krylov.Parts(vectors[k])
+			b.right = append(b.right, vector.Normalised(vector.Orthogonal(re, b.right...)))
 		}
 	}
 	b.left = b.right
@@ -206,7 +195,7 @@ func (l *linearisation) form(directions ...[]complex128) []complex128 {
 	for choice := range 1 << len(directions) {
 		factor := complex(1, 0)
 		for k, direction := range directions {
-			re, im := vector.Parts(direction[:l.n])
+			re, im := krylov.Parts(direction[:l.n])
 			if parts[k] = re; choice>>k&1 == 1 {
 				parts[k], factor = im, factor*1i
 			}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
@@ -140,7 +141,7 @@ func (l *linearisation) aligned(lambda complex128, b borders) borders {
 	nullVectors := func(m mat.Matrix) (vectors [][]float64) {
 		solve := inParts(l.n+len(b.left), continuation.Dense(m))
 		for k := range b.left {
-			re, _ := vector.Parts(solve.nullVector(l.n, k)[:l.n])
+			re, _ := krylov.Parts(solve.nullVector(l.n, k)[:l.n])
 			vectors = append(vectors, vector.Normalised(re))
 		}
 		return vectors

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // The types of point with two conditions.
@@ -42,6 +43,8 @@ type PlanePoint struct {
 	State []float64
 	// Omega is the angular frequency of the Hopf curve that the point was found on, or 0.
 	Omega float64
+	// Vector is the eigenvector of iω.
+	Vector []complex128
 
 	position []float64
 }
@@ -98,7 +101,8 @@ func (p *Plane) start(c *locus, guess []float64, held int) bool {
 // leave starts the other curve through a Bogdanov-Takens point.
 func (p *Plane) leave(c *locus, position []float64) {
 	other, u := *c, c.reduce(position)
-	other.borders = borders{anyDirections(c.n, 1), anyDirections(c.n, 1)}
+	generic := [][]float64{vector.Generic(c.n, 0)}
+	other.borders = borders{generic, generic}
 	if c.kind != Hopf {
 		other.kind, other.frequency = Hopf, c.linearise(position).size()/10
 		p.start(&other, append(u, near), len(u))
@@ -131,7 +135,7 @@ func (p *Plane) known(kind string, at *point) bool {
 		}
 		tolerance := interpolationError*math.Sqrt(c.shrink)*st.Length() + near
 		for k, share := range at.Info.position[c.n:] {
-			u := crossing(st, c.dimension+k, share)
+			u := st.Crossing(c.dimension+k, share)
 			if u != nil && math.Abs(imag(c.eigenvalue(u))-omega) <= interpolationError*max(omega, c.frequency) && p.equivalent(c.expand(u), at.Info.position, tolerance) {
 				return true
 			}
@@ -205,13 +209,13 @@ func (p *Plane) record(kind string, at *point) {
 	}
 	l, omega := c.linearise(position), imag(c.eigenvalue(at.U))
 	v := l.bordered(complex(0, omega), c.borders).nullVector(c.n, 0)[:c.n]
-	if !l.atRest() || !l.critical(omega, v, anyDirections(len(position), 1)[0]) {
+	if !l.atRest() || !l.critical(omega, v, vector.Generic(len(position), 0)) {
 		return
 	}
 	if c.kind != Hopf || kind == BogdanovTakens {
 		omega = 0
 	}
-	p.Points = append(p.Points, PlanePoint{kind, p.values(position), c.state(position), omega, position})
+	p.Points = append(p.Points, PlanePoint{kind, p.values(position), c.state(position), omega, c.inUnits(v), position})
 }
 
 func (p *Plane) values(position []float64) [2]float64 {

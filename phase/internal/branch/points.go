@@ -43,7 +43,7 @@ func (s *search) record(c *curve, e event) bool {
 		s.warn("stability changes near %s = %.6g, but the kind of bifurcation is undecided", s.name(), s.value(p.position))
 		return true
 	}
-	switch {
+	switch p.Vector = vectors[0]; {
 	case p.Type == Hopf && s.delays != nil:
 		p.Lyapunov = math.NaN()
 	case p.Type == Hopf && p.multiplicity == 1:
@@ -82,7 +82,7 @@ func (s *search) listed(p Point) bool {
 // kinked reports whether the Jacobian jumps at an event: it then changes no more over a longer way.
 func (c *curve) kinked(e event) bool {
 	const longer = 10
-	probe := anyDirections(c.n, 1)[0]
+	probe := vector.Generic(c.n, 0)
 	change := func(h float64) float64 {
 		before := c.linearise(c.expand(vector.Moved(e.From.U, -h, e.From.Tangent))).times(probe)
 		after := c.linearise(c.expand(vector.Moved(e.To.U, h, e.To.Tangent))).times(probe)
@@ -97,8 +97,8 @@ const beside = 100 * near
 // atRest checks that each rate is small beside the change that a small move makes to it.
 func (l *linearisation) atRest() bool {
 	rates, sizes := l.rate(l.where), make([]float64, l.n)
-	for _, direction := range anyDirections(len(l.where), 3) {
-		for i, rate := range l.rate(vector.Moved(l.where, beside, direction)) {
+	for k := range 3 {
+		for i, rate := range l.rate(vector.Moved(l.where, beside, vector.Generic(len(l.where), k))) {
 			if !math.IsNaN(rate) {
 				sizes[i] = max(sizes[i], math.Abs(rate))
 			}

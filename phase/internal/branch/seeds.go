@@ -2,6 +2,7 @@ package branch
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -70,10 +71,10 @@ func (s *search) startMore() {
 	}
 }
 
-// anyState returns the initial state, the state nearest 0, and then random ones. Some of those are near the initial
+// trialState returns the initial state, the state nearest 0, and then random ones. Some of those are near the initial
 // state, as the box may be far wider than what happens in it. Once there are curves, most mix the elements of their
 // nodes, since the saddles of a network lie between its other equilibria.
-func (s *search) anyState(k int, random *rand.Rand) []float64 {
+func (s *search) trialState(k int, random *rand.Rand) []float64 {
 	x := slices.Clone(s.initial)
 	for i := range x {
 		anywhere := s.low[i] + random.Float64()*(s.high[i]-s.low[i])
@@ -81,7 +82,7 @@ func (s *search) anyState(k int, random *rand.Rand) []float64 {
 		case k == 1:
 			x[i] = min(max(0, s.low[i]), s.high[i])
 		case k > 1 && len(s.curves) > 0 && k%8 > 1:
-			x[i] = s.unit[i] * (s.anyNode(random)[i] + s.anyNode(random)[i]) / 2
+			x[i] = s.unit[i] * (s.randomNode(random)[i] + s.randomNode(random)[i]) / 2
 		case k > 1:
 			x[i] += (anywhere - x[i]) * []float64{1, 0.1, 1, 0.01}[k%4]
 		}
@@ -89,7 +90,7 @@ func (s *search) anyState(k int, random *rand.Rand) []float64 {
 	return x
 }
 
-func (s *search) anyNode(random *rand.Rand) []float64 {
+func (s *search) randomNode(random *rand.Rand) []float64 {
 	nodes := s.curves[random.IntN(len(s.curves))].nodes
 	position := nodes[random.IntN(len(nodes))].position
 	for _, generator := range s.group.Generators[:min(len(s.group.Generators), 3)] {
@@ -114,7 +115,7 @@ func (s *search) byNewton(values, starts int) (found []candidate) {
 	for _, share := range shares(values) {
 		s.at(s.position(s.initial, share))
 		for k := range starts {
-			if x := s.anyState(k, random); solver.Solve(s.ctx, problem, x).Converged {
+			if x := s.trialState(k, random); solver.Solve(s.ctx, problem, x).Converged {
 				found = s.withNew(found, candidate{state: x, share: share}, 10*same)
 			}
 		}
@@ -146,7 +147,7 @@ func (s *search) byRuns() (found []candidate) {
 		limit := s.work + s.budget()/4/values
 		for k, restless := 0, 0; k < starts && restless < 2 && s.work < limit; k++ {
 			s.at(s.position(s.initial, share))
-			run.Reset(0, ode.Start{State: s.anyState(k, random), Inputs: s.inputs})
+			run.Reset(0, ode.Start{State: s.trialState(k, random), Inputs: s.inputs})
 			x := s.rest(run, share, limit)
 			if s.work += s.workOf(run); x != nil {
 				found = s.withNew(found, candidate{x, share, true}, beside/10)
@@ -224,10 +225,16 @@ func (s *search) admit(found []candidate) {
 		floats.Argsort(ranked, order)
 		peak := along(order[0], s.n)
 		on, between := s.trySeed(position, c.attracts, peak), s.trySeed(position, c.attracts, vector.Moved(peak, 1, along(order[min(1, s.n-1)], s.n)))
-		if !on && !between && !c.attracts && s.linearise(position).atRest() {
+		if !on && !between && !c.attracts && s.linearise(position).neutralRest(s.ctx) {
 			s.warn("some equilibria are not isolated, and are left out; a conserved quantity does that, and so do phases of which only the differences matter: write the model with one state fewer")
 		}
 	}
+}
+
+// neutralRest reports whether a position is an equilibrium with an eigenvalue that cannot be told from the imaginary axis.
+func (l *linearisation) neutralRest(ctx context.Context) bool {
+	found := l.spectrum(ctx)
+	return l.atRest() && (found == nil || found.truncated || found.notStable > found.unstable)
 }
 
 // trySeed looks for an isolated equilibrium near a position, with the symmetries of a given vector.
@@ -239,7 +246,7 @@ func (s *search) trySeed(position []float64, attracts bool, like []float64) bool
 	} else if s.known(position) {
 		return true
 	}
-	again := e.settle(vector.Moved(position, near*float64(s.n)/math.Sqrt(e.shrink), append(anyDirections(s.n, 1)[0], 0)), normal)
+	again := e.settle(vector.Moved(position, near*float64(s.n)/math.Sqrt(e.shrink), append(vector.Generic(s.n, 0), 0)), normal)
 	if again == nil || distance(again, position) > same {
 		return false
 	}

@@ -5,13 +5,12 @@ import (
 	"math"
 	"math/cmplx"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 const (
@@ -64,12 +63,7 @@ func (s *spectrum) growth(k int) float64 {
 	return real(s.values[k])
 }
 
-func radius(values []complex128) (largest float64) {
-	for _, value := range values {
-		largest = max(largest, cmplx.Abs(value))
-	}
-	return largest
-}
+func radius(values []complex128) float64 { return cmplxs.Norm(values, math.Inf(1)) }
 
 // spectrum returns the eigenvalues of the linearisation, or nil.
 func (l *linearisation) spectrum(ctx context.Context) *spectrum {
@@ -121,12 +115,4 @@ func (l *linearisation) leadingSpectrum(ctx context.Context) *spectrum {
 	s := newSpectrum(values, krylov.Resolution*size)
 	s.truncated = s.notStable > Leading
 	return s
-}
-
-// orthogonal returns the part of v that is orthogonal to some orthonormal vectors.
-func orthogonal(v []float64, basis ...[]float64) []float64 {
-	for _, b := range basis {
-		v = vector.Moved(v, -floats.Dot(v, b), b)
-	}
-	return v
 }

@@ -53,7 +53,7 @@ func (s *search) switchBranches(c *curve, e event, kernel [][]float64) (kind, cr
 	}
 	var one, other *seed
 	for _, direction := range directions {
-		across := orthogonal(direction, tangent)
+		across := vector.Orthogonal(direction, tangent)
 		one, other = s.branchOff(e.position, across, e.first), s.branchOff(e.position, vector.Scaled(-1, across), e.first)
 	}
 	switch {

@@ -81,7 +81,7 @@ func (f *Family) totals() (basis [][]float64, speed float64) {
 	for k := svd.Rank(rounding); k < f.n; k++ {
 		total := mat.Col(nil, k, &vectors)
 		floats.Div(total, sizes)
-		basis = append(basis, vector.Normalised(orthogonal(total, basis...)))
+		basis = append(basis, vector.Normalised(vector.Orthogonal(total, basis...)))
 	}
 	return slices.Clip(basis), speed
 }

@@ -106,27 +106,29 @@ func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []fl
 		p.Residual(dst[:n], u)
 		dst[n] = 0
 	}
+	onPlane := Linear(func(u []float64) Solver { return p.Linearize(u, normal) })
 	method := newton.Solver{Tolerance: tolerance / root, Jacobians: jacobians, MinDamping: 1, Reuse: reuse}
-	result := method.Solve(context.Background(), newton.Problem{Residual: residual, Linear: &onPlane[I]{problem: p, normal: normal}}, u)
+	result := method.Solve(context.Background(), newton.Problem{Residual: residual, Linear: onPlane}, u)
 	if !result.Converged && !(result.Step*root < min(rounding*tolerance, coarsest)) {
 		return nil
 	}
 	return u
 }
 
-// onPlane is the [newton.Linear] of a problem whose corrections keep to a plane.
-type onPlane[I any] struct {
-	problem Problem[I]
-	normal  []float64
-	solve   Solver
+// Linear returns a way to linearise as Newton's method wants it.
+func Linear(linearize func(u []float64) Solver) newton.Linear { return &linear{linearize: linearize} }
+
+type linear struct {
+	linearize func(u []float64) Solver
+	solve     Solver
 }
 
-func (l *onPlane[I]) Linearize(u []float64) bool {
-	l.solve = l.problem.Linearize(u, l.normal)
+func (l *linear) Linearize(u []float64) bool {
+	l.solve = l.linearize(u)
 	return l.solve != nil
 }
 
-func (l *onPlane[I]) Solve(step, residual []float64) bool {
+func (l *linear) Solve(step, residual []float64) bool {
 	copy(step, residual)
 	return l.solve(step)
 }

@@ -19,9 +19,34 @@ func (s Step[I]) Chord() []float64 { return vector.Normalised(vector.Difference(
 
 // Interpolate returns the point of Hermite's cubic at a share of the step.
 func (s Step[I]) Interpolate(share float64) []float64 {
-	u, length := vector.Moved(s.From.U, share*share*(3-2*share), vector.Moved(s.To.U, -1, s.From.U)), s.Length()
-	floats.AddScaled(u, length*share*(1-share)*(1-share), s.From.Tangent)
-	floats.AddScaled(u, -length*share*share*(1-share), s.To.Tangent)
+	u, length := make([]float64, len(s.From.U)), s.Length()
+	for axis := range u {
+		u[axis] = s.cubic(share, length, axis)
+	}
+	return u
+}
+
+func (s Step[I]) cubic(share, length float64, axis int) float64 {
+	rise, bulge := s.To.U[axis]-s.From.U[axis], (1-share)*s.From.Tangent[axis]-share*s.To.Tangent[axis]
+	return s.From.U[axis] + share*share*(3-2*share)*rise + length*share*(1-share)*bulge
+}
+
+// Crossing returns the point of the cubic at which one of the unknowns has a value, by bisection, or nil if that does not
+// lie between the ends.
+func (s Step[I]) Crossing(axis int, value float64) []float64 {
+	const width = 1e-7
+	before, after := s.From.U[axis]-value, s.To.U[axis]-value
+	if before*after > 0 || before == after {
+		return nil
+	}
+	share, length := 0.0, s.Length()
+	for half := 0.5; half > width; half /= 2 {
+		if (s.cubic(share+half, length, axis)-value)*before > 0 {
+			share += half
+		}
+	}
+	u := s.Interpolate(share)
+	u[axis] = value
 	return u
 }
 

@@ -10,7 +10,7 @@ import (
 // Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.
 func (f *Flow) Turns(element int, value float64) float64 {
 	const rounding = 1e-9 // a rest on the seam goes to the lower end, from either side
-	if f.Period == nil || f.Period[element] == 0 {
+	if f.PeriodOf(element) == 0 {
 		return 0
 	}
 	return math.Floor((value-f.Region.Min[element])/f.Period[element] + rounding)
@@ -36,8 +36,8 @@ func (f *Flow) Wrapped(p *vector.Path) *vector.Path {
 	wrapped := &vector.Path{}
 	add := func(t float64, x, side []float64) {
 		x = slices.Clone(x[:elements])
-		for j := 0; j < elements && f.Period != nil; j++ {
-			x[j] -= f.Turns(j, side[j]) * f.Period[j]
+		for j := 0; j < elements; j++ {
+			x[j] -= f.Turns(j, side[j]) * f.PeriodOf(j)
 		}
 		wrapped.Add(t, x)
 	}
@@ -63,7 +63,7 @@ func (f *Flow) Wrapped(p *vector.Path) *vector.Path {
 func (f *Flow) extend(p *vector.Path, t float64, x []float64, most int) {
 	const arcsInTurn = 8
 	from, began := p.Last(), p.Times[p.Len()-1]
-	arcs := math.Ceil(arcsInTurn * f.turning(from, x))
+	arcs := math.Ceil(arcsInTurn * f.Turning(from, x))
 	for k := 1.0; k < arcs && t > began && p.Len() <= most; k++ {
 		p.Add(began+(t-began)*k/arcs, vector.Between(from, x, k/arcs))
 	}
@@ -72,8 +72,8 @@ func (f *Flow) extend(p *vector.Path, t float64, x []float64, most int) {
 	}
 }
 
-// turning returns the most turns that any angle makes from one state to another.
-func (f *Flow) turning(from, to []float64) (turns float64) {
+// Turning returns the most turns that any angle makes from one state to another.
+func (f *Flow) Turning(from, to []float64) (turns float64) {
 	for i, period := range f.Period {
 		if period > 0 {
 			turns = max(turns, math.Abs(to[i]-from[i])/period)

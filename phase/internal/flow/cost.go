@@ -23,21 +23,21 @@ type Cost struct {
 	ensembleSize int
 }
 
-// StepEvaluations is the number of evaluations in an explicit step.
-const StepEvaluations = 6
+// StepEvaluations is the number of evaluations in an explicit step, and Operations that of arithmetic in a unit of work.
+const StepEvaluations, Operations = 6, 5
 
 func costOf(sys *model.System) Cost {
 	const (
-		stageOperations       = 10   // for each element, to form a stage from the earlier ones
-		pastOperations        = 300  // to look up and interpolate one delayed value
-		productSaving         = 0.7  // the share by which the terms of a matrix product are cheaper than other operations
-		singleSpeed, laneGain = 5, 3 // operations in a unit of work, and how many times more in lanes
-		returnWork            = 40   // of the return to Go after each step of a single run, for one evaluation
-		goCallWork            = 1500 // of a function in Go, such as a linear solve, which takes the lanes one by one
-		recordWork            = 30   // of storing the past after each step, for one evaluation
-		eventFactor           = 3    // for watching conditions and locating their crossings
-		mostStiffLanes        = 12   // elements: with more, one stiff run would hold up all lanes
-		fewLanesAbove         = 2000 // operations, where idle lanes cost more than the narrowest vector loses
+		stageOperations = 10   // for each element, to form a stage from the earlier ones
+		pastOperations  = 300  // to look up and interpolate one delayed value
+		productSaving   = 0.7  // the share by which the terms of a matrix product are cheaper than other operations
+		laneGain        = 3    // how many times more operations a unit of work has in lanes
+		returnWork      = 40   // of the return to Go after each step of a single run, for one evaluation
+		goCallWork      = 1500 // of a function in Go, such as a linear solve, which takes the lanes one by one
+		recordWork      = 30   // of storing the past after each step, for one evaluation
+		eventFactor     = 3    // for watching conditions and locating their crossings
+		mostStiffLanes  = 12   // elements: with more, one stiff run would hold up all lanes
+		fewLanesAbove   = 2000 // operations, where idle lanes cost more than the narrowest vector loses
 	)
 	n, calls := float64(sys.Size()), 0.0
 	operations := expr.Work(sys.Rates()...) + stageOperations*n
@@ -59,7 +59,7 @@ func costOf(sys *model.System) Cost {
 		operations *= eventFactor
 	}
 	c := Cost{Lanes: 32, ensembleSize: math.MaxInt32}
-	c.Single, c.Lane = calls+returnWork+operations/singleSpeed, calls+1+operations/singleSpeed/laneGain
+	c.Single, c.Lane = calls+returnWork+operations/Operations, calls+1+operations/Operations/laneGain
 	order := min(n, math.Sqrt(operations)) // of a dense Jacobian that costs as much as this one, which may be sparse
 	c.Factorisation = order*c.Lane + order*order*order/4
 	if n > mostStiffLanes {

@@ -3,13 +3,8 @@ package flow
 
 import (
 	"cmp"
-	"context"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
@@ -32,28 +27,27 @@ type Flow struct {
 	// Metric measures in widths of the region, and angles in turns.
 	vector.Metric
 	Cost Cost
-	// Jumps says whether the rates are discontinuous in the state.
-	Jumps bool
+	// Jumps says whether the rates are discontinuous in the state, and Resets whether there are thresholds.
+	Jumps, Resets bool
 	*programs
 }
 
 // programs are shared by a flow and those that [Flow.With] makes of it. Most are compiled when first needed.
 type programs struct {
 	Orbits *orbit.System
+	// Unfiltered is the system before any averages of the past were added.
+	Unfiltered *model.System
 	// Tangents follows one tangent vector, and Survey computes the rates and the energy. Clone them before use.
 	Tangents func() (*lyapunov.Tangents, error)
 	Survey   func() (*field.Function, error)
 
 	field       *field.Field
-	resets      *sync.Pool // of functions that apply the resets, or nil
-	conditions  func() (*field.Function, error)
+	events      *sync.Pool                     // of their compiled function, or nil
 	drivePeriod func(inputs []float64) float64 // nil without a drive
 	classifier  *equilibrium.Field
-	own         *model.System // before any averages of the past were added
 	integrators map[Tolerance]func() (*ode.Integrator, error)
 	ensembles   map[Tolerance]func() (*ode.Ensemble, error)
 	reversed    func() (*Flow, error)
-	planes      sync.Map // from a pair of elements to a *Flow
 }
 
 // A Tolerance is the relative error of a step.
@@ -92,7 +86,7 @@ func New(sys *model.System, region equilibrium.Region) (f *Flow, err error) {
 	if f.classifier, err = equilibrium.NewField(f.System); err != nil {
 		return nil, err
 	}
-	if f.own = f.System; f.Delayed() {
+	if f.Unfiltered = f.System; f.Delayed() {
 		f.embed()
 	}
 	f.Cost = costOf(f.System)
@@ -104,20 +98,6 @@ func (f *Flow) compile() (err error) {
 	if f.field, err = field.New(sys); err != nil {
 		return err
 	}
-	if resets := resetsOf(sys); resets != nil {
-		compiled, err := field.Compile(sys, resets...)
-		if err != nil {
-			return err
-		}
-		f.resets = &sync.Pool{New: func() any { return compiled.Clone() }}
-	}
-	f.conditions = sync.OnceValues(func() (*field.Function, error) {
-		var conditions []*expr.Node
-		for _, e := range sys.Events {
-			conditions = append(conditions, e.When)
-		}
-		return field.Compile(sys, conditions...)
-	})
 	f.Orbits = orbit.New(sys)
 	f.Tangents = sync.OnceValues(func() (*lyapunov.Tangents, error) { return lyapunov.NewTangents(f.solvedAt(Medium, ""), 1) })
 	f.Survey = sync.OnceValues(func() (*field.Function, error) {
@@ -132,6 +112,9 @@ func (f *Flow) compile() (err error) {
 		f.ensembles[t] = sync.OnceValues(func() (*ode.Ensemble, error) {
 			return ode.NewEnsemble(f.fenced(f.solvedAt(t, f.Cost.laneMethod)), nil, f.Cost.ensembleSize)
 		})
+	}
+	if len(sys.Events) > 0 {
+		return f.compileEvents(sys)
 	}
 	return nil
 }
@@ -191,59 +174,12 @@ func (f *Flow) Field() *field.Field {
 	return own
 }
 
-// Classify returns the stability of an equilibrium, which has the system's own elements alone.
-func (f *Flow) Classify(ctx context.Context, x []float64) equilibrium.Point {
-	return f.ownClassifier().Classify(ctx, x[:len(f.classifier.Scale)])
-}
-
-// Unreachable reports whether x is beyond a threshold at which runs are reset or stopped.
-func (f *Flow) Unreachable(x []float64) bool {
-	return len(f.System.Events) > 0 && f.ownClassifier().BeyondThreshold(x[:len(f.classifier.Scale)])
-}
-
-func (f *Flow) ownClassifier() *equilibrium.Field {
+// Classifier returns what tells the stability of equilibria, for one goroutine. Their states have no averages of the past.
+func (f *Flow) Classifier() *equilibrium.Field {
 	own := f.classifier.Clone()
 	own.SetInputs(f.Inputs...)
 	copy(own.Scale, f.Unit)
 	return own
-}
-
-// Equilibria returns those that a short search finds in a box, with or without trying to prove that they are all.
-func (f *Flow) Equilibria(ctx context.Context, low, high []float64, prove bool) ([]equilibrium.Point, error) {
-	settings := &equilibrium.Settings{Boxes: 3000, Starts: 100} // some tens of milliseconds
-	if !prove {
-		settings.Boxes = -1
-	}
-	found, err := equilibrium.Find(ctx, confined(f.own.WithInputs(f.Inputs...), low, high), settings)
-	if err != nil {
-		return nil, err
-	}
-	if f.Period == nil {
-		return found.Points, nil
-	}
-	// A box may be several turns of an angle wide. Each rest is listed once, in the turn that is nearest to the middle.
-	const same = 1e-7
-	var points []equilibrium.Point
-	metric, middle := vector.Metric{Unit: f.Unit[:len(low)], Period: f.Period}, vector.Between(low, high, 0.5)
-	for _, point := range found.Points {
-		i := slices.IndexFunc(points, func(p equilibrium.Point) bool { return metric.Within(p.State, point.State, same) })
-		if i < 0 {
-			points = append(points, point)
-		} else if floats.Distance(point.State, middle, 1) < floats.Distance(points[i].State, middle, 1) {
-			points[i] = point
-		}
-	}
-	return points, nil
-}
-
-// confined returns the system with a region that holds a box of flat states.
-func confined(sys *model.System, low, high []float64) *model.System {
-	return sys.Derive(func(d *model.System) {
-		lows, highs := d.Split(low), d.Split(high)
-		for i := range d.States {
-			d.States[i].Region = &model.Range{Min: slices.Min(lows[i].Data), Max: slices.Max(highs[i].Data)}
-		}
-	})
 }
 
 // ToleranceFor returns the finest at which so many steps of single runs fit the budget.
@@ -259,12 +195,3 @@ func (f *Flow) Ensemble(t Tolerance) (*ode.Ensemble, error) { return f.ensembles
 
 // Escaped reports whether a state is Far from the region.
 func (f *Flow) Escaped(x []float64) bool { return !f.Within(x, f.Region.Min, Far) }
-
-// GenericDirection returns a fixed vector that favours no axis or diagonal. It is a width of the region long.
-func (f *Flow) GenericDirection() []float64 {
-	random, v := rand.New(rand.NewPCG(5, 5)), slices.Clone(f.Unit)
-	for i := range v {
-		v[i] *= math.Copysign(0.5+random.Float64(), random.NormFloat64())
-	}
-	return vector.Scaled(1/f.Norm(v), v)
-}

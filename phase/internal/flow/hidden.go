@@ -43,7 +43,7 @@ func (f *Flow) embed() {
 	}
 	plain, frequencies := make([]float64, n), make([]float64, n)
 	for i := range n {
-		if plain[i] = 1; f.Period != nil && f.Period[i] > 0 {
+		if plain[i] = 1; f.PeriodOf(i) > 0 {
 			plain[i], frequencies[i] = 0, 2*math.Pi/f.Period[i]
 		}
 	}
@@ -77,7 +77,7 @@ func (f *Flow) Complete(x []float64) {
 	clear(x[f.Own:])
 	for k := 0; f.Delayed() && k < averages*f.Own; k++ {
 		value := x[k%f.Own]
-		if f.Period != nil && f.Period[k%f.Own] > 0 {
+		if f.PeriodOf(k%f.Own) > 0 {
 			value = math.Sin(2 * math.Pi * value / f.Period[k%f.Own])
 		}
 		x[len(x)-averages*f.Own+k] = value

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
@@ -11,38 +12,42 @@ import (
 // An event fires when its condition turns true, so a run that starts beyond a threshold would never be reset, and could
 // rest where no run from below can.
 
-// resetsOf returns the graphs of the states after each element that is beyond a threshold has been reset, or nil if no
-// event resets what it tests.
-func resetsOf(sys *model.System) (states []*expr.Node) {
+// compileEvents prepares the function that gives the state after each element that is beyond a threshold has been reset,
+// and then the conditions of the events. A threshold is the condition of an event that resets what it tests.
+func (f *Flow) compileEvents(sys *model.System) error {
+	graphs := sys.Vars()
 	for _, e := range sys.Events {
+		graphs = append(graphs, e.When)
 		if !slices.ContainsFunc(e.Set, func(r model.Reset) bool { return e.When.DependsOn(sys.States[r.State].Var) }) {
 			continue
 		}
-		if states == nil {
-			states = sys.Vars()
-		}
+		f.Resets = true
 		for _, r := range e.Set {
 			shared := e.When.Shape.Size() > r.Value.Shape.Size() || e.Fired != nil && r.Value.DependsOn(e.Fired)
 			if !shared {
-				states[r.State] = expr.Reshape(expr.Apply("if", e.When, r.Value, states[r.State]), r.Value.Shape)
+				graphs[r.State] = expr.Reshape(expr.Apply("if", e.When, r.Value, graphs[r.State]), r.Value.Shape)
 			}
 		}
 	}
-	return states
+	compiled, err := field.Compile(sys, graphs...)
+	f.events = &sync.Pool{New: func() any { return compiled.Clone() }}
+	return err
 }
 
-// Resets reports whether the flow has thresholds.
-func (f *Flow) Resets() bool { return f.resets != nil }
+func (f *Flow) evaluateEvents(x []float64) (after, conditions []float64) {
+	if f.events == nil {
+		return x, nil
+	}
+	events := f.events.Get().(*field.Function)
+	defer f.events.Put(events)
+	events.Inputs = f.Inputs
+	values := events.Append(nil, 0, x)
+	return values[:len(x)], values[len(x):]
+}
 
 // Reset returns x after the resets whose thresholds it is beyond, or nil if there are none.
 func (f *Flow) Reset(x []float64) []float64 {
-	if f.resets == nil {
-		return nil
-	}
-	resets := f.resets.Get().(*field.Function)
-	defer f.resets.Put(resets)
-	resets.Inputs = f.Inputs
-	if after := resets.Append(nil, 0, x); !slices.Equal(after, x) {
+	if after, _ := f.evaluateEvents(x); f.Resets && !slices.Equal(after, x) {
 		return after
 	}
 	return nil
@@ -50,30 +55,23 @@ func (f *Flow) Reset(x []float64) []float64 {
 
 // fires reports whether the condition of an event turns true from one state to another.
 func (f *Flow) fires(from, to []float64) bool {
-	if len(f.System.Events) == 0 {
-		return false
-	}
-	shared, err := f.conditions()
-	if err != nil {
-		return false
-	}
-	conditions := shared.Clone()
-	conditions.Inputs = f.Inputs
-	return !slices.EqualFunc(conditions.Append(nil, 0, from), conditions.Append(nil, 0, to), func(was, is float64) bool { return was != 0 || is == 0 })
+	_, were := f.evaluateEvents(from)
+	_, are := f.evaluateEvents(to)
+	return !slices.EqualFunc(were, are, func(was, is float64) bool { return was != 0 || is == 0 })
 }
 
 // Beyond reports whether x is beyond a threshold at which runs are reset.
 func (f *Flow) Beyond(x []float64) bool { return f.Reset(x) != nil }
 
-// Admit resets x as if it had just crossed the thresholds that it is beyond. If that does not bring it back, it stays.
-func (f *Flow) Admit(x []float64) {
+// Admitted returns x reset as if it had just crossed the thresholds that it is beyond. If that does not bring it back, it is x itself.
+func (f *Flow) Admitted(x []float64) []float64 {
 	const mostResets = 64 // a reset may subtract only a little
 	for y, count := x, 0; count < mostResets; count++ {
 		after := f.Reset(y)
 		if after == nil {
-			copy(x, y)
-			return
+			return y
 		}
 		y = after
 	}
+	return x
 }

@@ -15,7 +15,7 @@ type canard struct {
 }
 
 // unresolved reports whether a point lies on a canard.
-func (w *walk) unresolved(at *point) bool {
+func (w *traversal) unresolved(at *point) bool {
 	if w.canard.steps != nil {
 		return w.coincide(w.value(at.Info), w.canard.value)
 	}
@@ -24,7 +24,7 @@ func (w *walk) unresolved(at *point) bool {
 
 // withinCanard reports whether a step touches a canard, and has no crossing at another value. Otherwise it returns
 // the step's crossings.
-func (w *walk) withinCanard(s step) (found []crossing, within bool) {
+func (w *traversal) withinCanard(s step) (found []crossing, within bool) {
 	if !w.unresolved(s.From) && !w.unresolved(s.To) {
 		return w.crossings(s), false
 	}
@@ -37,7 +37,7 @@ func (w *walk) withinCanard(s step) (found []crossing, within bool) {
 }
 
 // onCanard returns an end of a step that lies on a canard.
-func (w *walk) onCanard(s step) *point {
+func (w *traversal) onCanard(s step) *point {
 	if w.unresolved(s.To) {
 		return s.To
 	}
@@ -45,7 +45,7 @@ func (w *walk) onCanard(s step) *point {
 }
 
 // addToCanard adds a step, for now with the stability that the family had before the canard.
-func (w *walk) addToCanard(s step) {
+func (w *traversal) addToCanard(s step) {
 	if w.canard.steps == nil {
 		w.canard.first, w.canard.value = len(w.members), w.value(w.onCanard(s).Info)
 	}
@@ -58,7 +58,7 @@ func (w *walk) addToCanard(s step) {
 }
 
 // leaveCanard reports what has changed since the canard began, at the last cycle where that changed.
-func (w *walk) leaveCanard() {
+func (w *traversal) leaveCanard() {
 	steps, first := w.canard.steps, w.canard.first
 	if steps == nil {
 		return

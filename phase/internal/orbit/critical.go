@@ -11,13 +11,13 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// critically poses a problem with the condition for a kind of bifurcation. A scheme of its own evaluates that, and so
+// withCriticalMultiplier poses a problem with the condition for a kind of bifurcation. A scheme of its own evaluates that, and so
 // leaves the factors of the other alone.
-func critically(kind Type, own scheme) func(*problem) continuation.Problem[*cycle] {
+func withCriticalMultiplier(kind Type, own scheme) func(*problem) continuation.Problem[*cycle] {
 	return func(p *problem) continuation.Problem[*cycle] {
 		probe := *p
 		probe.scheme, probe.current, probe.borders = own, solution{}, nil
-		c := &constrained{problem: p, row: arbitrary(len(p.weights))}
+		c := &constrained{problem: p, row: vector.Generic(len(p.weights), 0)}
 		// A multiplier at 1 is ill-conditioned beside the trivial one, except in the plane, where Liouville's formula gives it.
 		if kind == Fold && len(p.scale) > 2 {
 			c.condition = foldCondition(&probe)
@@ -50,8 +50,7 @@ func foldCondition(p *problem) func(u []float64) float64 {
 		}
 		return direction
 	}
-	rows := arbitrary(2 * count)
-	solve := p.bordered(p.origin(), rows[:count], rows[count:])
+	solve := p.bordered(p.origin(), vector.Generic(count, 0), vector.Generic(count, 1))
 	null, other := vector.Normalised(solveFor(solve, 0)), vector.Normalised(solveFor(solve, 1))
 	if floats.Norm(parameters(null), 2) > floats.Norm(parameters(other), 2) {
 		null, other = other, null

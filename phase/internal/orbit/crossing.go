@@ -27,7 +27,7 @@ func (t *tracker) crossings(s step) (found []crossing) {
 	const narrowest, mostParts = 1e-5, 24
 	parts := []step{s}
 	for i := 0; i < len(parts); i++ {
-		for part := parts[i]; len(parts) < mostParts && tangled(part) && part.Length() > narrowest; part = parts[i] {
+		for part := parts[i]; len(parts) < mostParts && mayHideCrossings(part) && part.Length() > narrowest; part = parts[i] {
 			middle := continuation.Correct(part.To.Problem, part.Interpolate(offCentre), part.Chord(), tolerance/10)
 			if middle == nil {
 				break
@@ -81,8 +81,8 @@ func rootWidth(s step, rank int) float64 {
 	return tolerance / max(steepness(s, rank)/gentle, 1)
 }
 
-// tangled reports whether a step may hold crossings that cancel in the count.
-func tangled(s step) bool {
+// mayHideCrossings reports whether a step may hold crossings that cancel in the count.
+func mayHideCrossings(s step) bool {
 	const near, leap = 2, 2 // in powers of e: a multiplier near the unit circle must be watched in small steps
 	from, to := s.From.Info, s.To.Info
 	// A large system's lists differ in length, and what one leaves out is stable.

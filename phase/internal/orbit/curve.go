@@ -35,7 +35,7 @@ func (s *System) Curve(ctx context.Context, from Point, plane Plane) (pieces []P
 	c := s.curve(ctx, from.Type, plane)
 	if p := c.problemAt(from.cycle.solution); p != nil {
 		fixed := slices.IndexFunc(c.varied, func(p continuation.Parameter) bool { return p.Input != from.cycle.problem.varied[0].Input })
-		pieces = c.bothWays(c.checked(continuation.Correct(c.posed(p), p.origin(), p.axis(fixed), tolerance)))
+		pieces = c.bothWays(c.checked(continuation.Correct(c.withConditions(p), p.origin(), p.axis(fixed), tolerance)))
 	}
 	return pieces, ctx.Err()
 }
@@ -46,7 +46,7 @@ func (s *System) CurveFromBautin(ctx context.Context, at Hopf, inputs []float64,
 	c := s.curve(ctx, Fold, plane)
 	if first := c.smallCycle(at, inputs); first != nil {
 		points, _ := c.oneWay(first)
-		pieces = cut(slices.Concat([]mark{{c.place(inputs), Fold}, c.markAt(first.Info)}, points))
+		pieces = cut(slices.Concat([]curvePoint{{c.place(inputs), Fold}, c.curvePointAt(first.Info)}, points))
 	}
 	return pieces, ctx.Err()
 }
@@ -62,9 +62,9 @@ func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
 	c := &curve{tracker: s.tracker(ctx, plane.Scale, plane.Vary[:]...), kind: kind}
 	if c.endless() {
 		c.scheme.forgoMultipliers()
-		c.posed, c.prepare, c.admits = atFixedPeriod, c.retune, c.staysNear
+		c.withConditions, c.prepare, c.admits = atFixedPeriod, c.adjustPeriod, c.staysNear
 	} else {
-		c.posed = critically(kind, s.scheme(ctx, c.varied))
+		c.withConditions = withCriticalMultiplier(kind, s.scheme(ctx, c.varied))
 		c.admits = c.staysCritical
 	}
 	return c
@@ -79,8 +79,8 @@ func (c *curve) staysCritical(s step) bool {
 
 func (c *curve) endless() bool { return c.kind == Homoclinic || c.kind == SNIC }
 
-// A mark is a point of a curve.
-type mark struct {
+// A curvePoint is a place in the plane, with the type that the curve has there.
+type curvePoint struct {
 	place [2]float64
 	kind  Type
 }
@@ -89,11 +89,11 @@ func (c *curve) place(inputs []float64) [2]float64 {
 	return [2]float64{inputs[c.varied[0].Input], inputs[c.varied[1].Input]}
 }
 
-func (c *curve) markAt(on *cycle) mark {
+func (c *curve) curvePointAt(on *cycle) curvePoint {
 	const near = 0.1 // the parameters converge well before the cycle reaches the saddle
-	m := mark{c.place(on.inputs), c.kind}
+	m := curvePoint{c.place(on.inputs), c.kind}
 	if c.endless() {
-		if m.kind = Homoclinic; c.dwelling(on, near) != saddle {
+		if m.kind = Homoclinic; c.equilibriumPassed(on, near) != saddle {
 			m.kind = SNIC
 		}
 	}
@@ -109,7 +109,7 @@ func (c *curve) bothWays(start *point) []Piece {
 	}
 	marks, closed := c.oneWay(start.Reversed())
 	slices.Reverse(marks)
-	if marks = append(marks, c.markAt(start.Info)); !closed {
+	if marks = append(marks, c.curvePointAt(start.Info)); !closed {
 		ahead, _ := c.oneWay(start)
 		marks = append(marks, ahead...)
 	}
@@ -117,7 +117,7 @@ func (c *curve) bothWays(start *point) []Piece {
 }
 
 // oneWay follows the curve until it leaves the plane, closes, or its cycles vanish or reach an infinite period.
-func (c *curve) oneWay(start *point) (marks []mark, closed bool) {
+func (c *curve) oneWay(start *point) (marks []curvePoint, closed bool) {
 	const pieces, steps = 4, 300 // a step is cut in pieces for a smooth picture
 	// The parameters go as the square of the size to a Bautin point, and as the size itself to a Bogdanov-Takens point.
 	const besideBautin, besideBogdanovTakens = 0.02, 1e-3 // shares of the largest size
@@ -127,12 +127,12 @@ func (c *curve) oneWay(start *point) (marks []mark, closed bool) {
 		vanished = besideBogdanovTakens
 	}
 	c.follow(start, func(s step) bool {
-		end, p := c.markAt(s.To.Info), s.To.Info.problem
+		end, p := c.curvePointAt(s.To.Info), s.To.Info.problem
 		for k := 1.0; k < pieces; k++ {
-			marks = append(marks, mark{c.place(p.decode(&p.current, s.Interpolate(k/pieces)).inputs), end.kind})
+			marks = append(marks, curvePoint{c.place(p.decode(&p.current, s.Interpolate(k/pieces)).inputs), end.kind})
 		}
 		if closed = s.From != start && c.comesRound(s, start); closed {
-			marks = append(marks[:len(marks)-pieces+1], c.markAt(start.Info))
+			marks = append(marks[:len(marks)-pieces+1], c.curvePointAt(start.Info))
 			return false
 		}
 		marks, c.largest = append(marks, end), max(c.largest, c.size(s.To.Info))
@@ -161,7 +161,7 @@ func (c *curve) stands(s step) bool {
 }
 
 // cut makes pieces of one type, which share their ends.
-func cut(marks []mark) (pieces []Piece) {
+func cut(marks []curvePoint) (pieces []Piece) {
 	for i := 1; i < len(marks); i++ {
 		if i == 1 || marks[i].kind != marks[i-1].kind {
 			pieces = append(pieces, Piece{marks[i].kind, [][2]float64{marks[i-1].place}})

@@ -15,8 +15,8 @@ const hugeSize = 1e4
 // The looser bounds are for a family that cannot be followed so far: round a saddle-focus, or between resets.
 const nearSaddle, nearSaddleFocus, nearSaddleByResets = 3e-3, 0.03, 0.09
 
-// vanishes ends the family where its cycles have shrunk onto a Hopf point, or grow without bound.
-func (w *walk) vanishes(s step) bool {
+// shrinksAway ends the family where its cycles have shrunk onto a Hopf point, or grow without bound.
+func (w *traversal) shrinksAway(s step) bool {
 	const small, tiny = 0.05, 1e-4 // shares of the largest size in the family
 	before, size := w.size(s.From.Info), w.size(s.To.Info)
 	w.largest = max(w.largest, before, size)
@@ -41,7 +41,7 @@ func (w *walk) vanishes(s step) bool {
 }
 
 // nearestImage returns a Hopf point with the state around which a small cycle turns. A symmetry may have moved that.
-func (w *walk) nearestImage(hopf Hopf, c *cycle) Hopf {
+func (w *traversal) nearestImage(hopf Hopf, c *cycle) Hopf {
 	for j, x := range hopf.State {
 		if math.Abs(x-c.low[j]) > w.size(c)*w.widths[j]*2 {
 			hopf.State = vector.Between(c.low, c.high, 0.5)[:len(c.turns)]
@@ -52,7 +52,7 @@ func (w *walk) nearestImage(hopf Hopf, c *cycle) Hopf {
 
 // endless returns the last cycle if a step has come as near as is useful to an end at which the period is infinite, and
 // otherwise nil. It names that end if it can.
-func (w *walk) endless(s step) *cycle {
+func (w *traversal) endless(s step) *cycle {
 	const (
 		dominant = 0.5 // the share of the tangent that goes into the period
 		// These bound the change of the parameter, as a share of its range, while the period grows by a factor of e. The
@@ -86,15 +86,15 @@ func (w *walk) endless(s step) *cycle {
 		return end
 	}
 	// This is a canard between resets. Shooting cannot resolve the rest of it, which lies at this value too.
-	if w.dwelling(last, nearSaddleByResets) == saddle {
+	if w.equilibriumPassed(last, nearSaddleByResets) == saddle {
 		w.report(Homoclinic, w.value(last), last)
 	}
 	return last
 }
 
 // endBeside returns the last cycle of a family whose parameter has converged, if that passes by an equilibrium.
-func (w *walk) endBeside(at *point) *cycle {
-	switch w.dwelling(at.Info, nearSaddle) {
+func (w *traversal) endBeside(at *point) *cycle {
+	switch w.equilibriumPassed(at.Info, nearSaddle) {
 	case saddle:
 		last := w.polish(at)
 		w.report(Homoclinic, w.value(last), last)
@@ -106,28 +106,28 @@ func (w *walk) endBeside(at *point) *cycle {
 }
 
 // staysUnstable ends a family that no run sees before it takes the work which those that attract need.
-func (w *walk) staysUnstable(s step) bool {
-	const mostWork, mostInOffshoot = 0.1, 0.02 // shares of the study's
+func (w *traversal) staysUnstable(s step) bool {
+	const mostWork, mostInBranching = 0.1, 0.02 // shares of the study's
 	if s.From.Info.growth(0) < 0 && s.To.Info.growth(0) < 0 {
 		w.folds, w.spentBefore = nil, w.spent()
 	}
 	work := w.spent() - w.spentBefore
-	if s.To.Info.growth(0) < 0 || work < mostInOffshoot || work < mostWork && w.generation == 0 {
+	if s.To.Info.growth(0) < 0 || work < mostInBranching || work < mostWork && w.generation == 0 {
 		return false
 	}
 	w.breakOff("is unstable for long, and was left")
 	return true
 }
 
-// winds ends a family that turns back again and again, as it does without end towards a homoclinic orbit to a
+// windsTowardsSaddleFocus ends a family that turns back again and again, as it does without end towards a homoclinic orbit to a
 // saddle-focus (Shilnikov). That orbit lies between any two successive folds, and is named if those are close.
-func (w *walk) winds(last *cycle) bool {
+func (w *traversal) windsTowardsSaddleFocus(last *cycle) bool {
 	const mostFolds, narrow = 12, 1e-4
 	if len(w.folds) < mostFolds {
 		return false
 	}
 	before, after := w.folds[len(w.folds)-2], w.folds[len(w.folds)-1]
-	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.dwelling(last, nearSaddleFocus) == saddle {
+	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.equilibriumPassed(last, nearSaddleFocus) == saddle {
 		w.report(Homoclinic, (before+after)/2, last)
 	} else {
 		w.breakOff(fmt.Sprintf("is unstable through %d folds, and was left", mostFolds))
@@ -137,7 +137,7 @@ func (w *walk) winds(last *cycle) bool {
 
 // foldAhead returns the value of a fold of equilibria to which a family converges as the inverse square of the period,
 // if it has nearly reached one. That law holds for a saddle-node on an invariant circle, and for nothing else.
-func (v *survey) foldAhead(c *cycle, drift float64) (value float64, ok bool) {
+func (v *familySearch) foldAhead(c *cycle, drift float64) (value float64, ok bool) {
 	const near, slack = 1e-4, 0.1
 	at := slices.IndexFunc(v.Folds, func(fold float64) bool {
 		remaining := v.Vary.Share(fold) - v.share(c)

@@ -4,13 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/cmplxs"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
@@ -71,80 +67,16 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 	return beside
 }
 
-// dwelling tells what a cycle passes at its slowest, within a share of its extent. Only a reset or a jump lets it leave a
+// equilibriumPassed tells what a cycle passes at its slowest, within a share of its extent. Only a reset or a jump lets it leave a
 // sink, or come back to a source, which then counts as a saddle.
-func (t *tracker) dwelling(c *cycle, near float64) restKind {
+func (t *tracker) equilibriumPassed(c *cycle, near float64) restKind {
 	path := t.scheme.path(c.solution)
 	if path == nil {
 		return none
 	}
-	metric, slowest := vector.Metric{Unit: c.problem.scale}, 1
-	for i := 1; i < path.Len(); i++ {
-		if path.Speed(i, metric) < path.Speed(slowest, metric) {
-			slowest = i
-		}
-	}
-	beside := t.equilibriumNear(path.At(slowest), c.inputs, metric.Unit, near).kind
+	beside := t.equilibriumNear(path.Slowest(vector.Metric{Unit: c.problem.scale}), c.inputs, c.problem.scale, near).kind
 	if beside == sink && t.sys.continuous && t.sys.size > mostDense || beside == source && !t.sys.continuous {
 		return saddle
 	}
 	return beside
-}
-
-// eigenvector returns that of the eigenvalue iω at a Hopf point, or nil. Its largest element is one width of the
-// region, and it is real.
-func (t *tracker) eigenvector(hopf Hopf, inputs []float64) (re, im []float64) {
-	find := t.byInverseIteration
-	if len(hopf.State) > mostFactored {
-		find = t.byArnoldi
-	}
-	v := find(hopf, inputs)
-	if v == nil {
-		return nil, nil
-	}
-	cmplxs.Scale(1/cmplxs.MaxAbs(v), v)
-	re, im = vector.Parts(v)
-	return floats.MulTo(re, re, t.widths), floats.MulTo(im, im, t.widths)
-}
-
-// mostFactored is the most states for which the Jacobian at a Hopf point is factored.
-const mostFactored = 200
-
-// byInverseIteration returns the eigenvector in widths of the region. It solves the complex system as a real one.
-func (t *tracker) byInverseIteration(hopf Hopf, inputs []float64) []complex128 {
-	const rounds, shift = 2, 1e-9 // which keeps the matrix regular
-	n, omega := len(hopf.State), math.Abs(hopf.Omega)
-	jacobian := t.jacobian(hopf.State, inputs)
-	shifted := mat.NewDense(2*n, 2*n, nil)
-	for i := range n {
-		for j := range n {
-			entry := jacobian.At(i, j) * t.widths[j] / t.widths[i] / omega
-			shifted.Set(i, j, entry)
-			shifted.Set(n+i, n+j, entry)
-		}
-		shifted.Set(i, n+i, 1+shift)
-		shifted.Set(n+i, i, -1-shift)
-	}
-	solve, v := continuation.Dense(shifted), arbitrary(2*n)
-	for range rounds {
-		if solve == nil || !solve(v) {
-			return nil
-		}
-	}
-	return cmplxs.Complex(make([]complex128, n), v[:n], v[n:])
-}
-
-// byArnoldi does the same for a large system, whose Hopf points are those of its rightmost eigenvalues.
-func (t *tracker) byArnoldi(hopf Hopf, inputs []float64) []complex128 {
-	const pair = 2
-	t.field.SetInputs(inputs...)
-	product := func(dst, v []float64) {
-		t.field.Derivative(dst, hopf.State, floats.MulTo(make([]float64, len(v)), v, t.widths))
-		floats.Div(dst, t.widths)
-	}
-	pairs, _ := krylov.Rightmost(t.ctx, product, len(hopf.State), pair, mostProducts)
-	if len(pairs) == 0 {
-		return nil
-	}
-	return pairs[0].Vector // if it is poor, Newton's method finds no cycle from it
 }

@@ -46,9 +46,9 @@ func (f *family) addRegular(at *point) {
 // vertical reports whether a point belongs to a continuum of cycles at one value, as around a centre.
 func vertical(at *point) bool { return at.Info.neutral() && math.Abs(slope(at)) < neutral }
 
-// A walk follows a family one way.
-type walk struct {
-	*survey
+// A traversal follows a family one way.
+type traversal struct {
+	*familySearch
 	*family
 	start    *point
 	previous step
@@ -61,8 +61,8 @@ type walk struct {
 }
 
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
-func (v *survey) extend(f *family, start *point) (closed bool) {
-	w := &walk{survey: v, family: f, start: start, spentBefore: v.spent()}
+func (v *familySearch) extend(f *family, start *point) (closed bool) {
+	w := &traversal{familySearch: v, family: f, start: start, spentBefore: v.spent()}
 	v.admits = w.keepsToFamily
 	switch v.follow(start, w.visit) {
 	case continuation.Stalled:
@@ -79,18 +79,18 @@ func (v *survey) extend(f *family, start *point) (closed bool) {
 	return w.closed
 }
 
-func (w *walk) breakOff(why string) {
+func (w *traversal) breakOff(why string) {
 	w.broken, w.warnings = true, append(w.warnings, w.describe(w.members[len(w.members)-1].cycle, why))
 }
 
-func (w *walk) visit(s step) (goOn bool) {
+func (w *traversal) visit(s step) (goOn bool) {
 	defer func(whole step) { w.previous = whole }(s)
 	w.zoom = min(w.zoom, zoomFor(w.share(s.To.Info)-w.share(w.members[0].cycle)))
 	if end := w.returned(s); end != nil {
 		s.To, w.closed = end, true
 	}
 	if w.coversTwice(s.To.Info) {
-		w.leads, w.broken = append(w.leads, lead{w.value(s.To.Info), [][]float64{s.To.Info.node(0)}}), true
+		w.pendingRuns, w.broken = append(w.pendingRuns, runStarts{w.value(s.To.Info), [][]float64{s.To.Info.node(0)}}), true
 		return false
 	}
 	if vertical(s.From) && vertical(s.To) {
@@ -99,7 +99,7 @@ func (w *walk) visit(s step) (goOn bool) {
 			return false
 		}
 		w.addRegular(s.To)
-		return !w.vanishes(s)
+		return !w.shrinksAway(s)
 	}
 	if last := w.endless(s); last != nil {
 		// The multipliers are out of reach so near an equilibrium, and the parameter has all but stopped.
@@ -117,12 +117,12 @@ func (w *walk) visit(s step) (goOn bool) {
 	} else if w.leaveCanard(); !w.addStep(s, found) {
 		return false
 	}
-	return !w.closed && !w.vanishes(s) && !w.staysUnstable(s) && !w.winds(s.To.Info)
+	return !w.closed && !w.shrinksAway(s) && !w.staysUnstable(s) && !w.windsTowardsSaddleFocus(s.To.Info)
 }
 
 // addStep adds a step with its crossings, and reports whether the family goes on.
-func (w *walk) addStep(s step, found []crossing) (goOn bool) {
-	if len(found) == 0 && w.rejoins(s) {
+func (w *traversal) addStep(s step, found []crossing) (goOn bool) {
+	if len(found) == 0 && w.endsAtJunction(s) {
 		return false
 	}
 	for i, c := range found {
@@ -150,7 +150,7 @@ func (t *tracker) coversTwice(c *cycle) bool {
 
 // repeats reports whether the family has had a crossing before. Then it has turned back unseen at the tip of a
 // pitchfork, where a multiplier came nearest to 1, and is cut there.
-func (w *walk) repeats(c crossing) bool {
+func (w *traversal) repeats(c crossing) bool {
 	const samePeriod = 1e-5
 	first := slices.IndexFunc(w.members, func(m member) bool {
 		return m.kind != "" && m.kind == c.kind && w.coincide(w.value(m.cycle), w.value(c.Info)) && math.Abs(m.period()/c.Info.period()-1) < samePeriod
@@ -167,7 +167,7 @@ func (w *walk) repeats(c crossing) bool {
 }
 
 // note adds a crossing to the family and to the results, and keeps it if another family starts there.
-func (w *walk) note(c crossing) {
+func (w *traversal) note(c crossing) {
 	if !w.measure(c.Info) {
 		return
 	}
@@ -181,12 +181,12 @@ func (w *walk) note(c crossing) {
 	}
 	w.members = append(w.members, member{exact, c.rank, c.kind})
 	if w.announce(c.kind, exact) && w.worthFollowing(c) {
-		w.offshoots = append(w.offshoots, offshoot{c, w.family, exact})
+		w.branchings = append(w.branchings, branching{c, w.family, exact})
 	}
 }
 
 // announce reports a bifurcation, or warns of one without a type. It says whether it reported a new one.
-func (w *walk) announce(kind Type, c *cycle) (isNew bool) {
+func (w *traversal) announce(kind Type, c *cycle) (isNew bool) {
 	if kind == "" {
 		w.warnings = append(w.warnings, w.describe(c, "changes its stability by a bifurcation whose type is undecided"))
 		return false
@@ -205,7 +205,7 @@ func (f *family) worthFollowing(c crossing) bool {
 }
 
 // returned gives the start if a step passes through it again, and otherwise nil.
-func (w *walk) returned(s step) *point {
+func (w *traversal) returned(s step) *point {
 	value := w.value(w.start.Info)
 	if w.value(s.From.Info) == value || slope(s.To)*slope(w.start) < 0 && slope(s.From)*slope(w.start) < 0 {
 		return nil
@@ -214,7 +214,7 @@ func (w *walk) returned(s step) *point {
 }
 
 // passes returns the point of a step that is the same as a cycle, or nil.
-func (v *survey) passes(s step, c *cycle) *point {
+func (v *familySearch) passes(s step, c *cycle) *point {
 	const slack = 0.1
 	before, after := math.Log(s.From.Info.period()/c.period()), math.Log(s.To.Info.period()/c.period())
 	if min(math.Abs(before), math.Abs(after)) > math.Abs(before-after)+slack {

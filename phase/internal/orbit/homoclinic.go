@@ -50,10 +50,10 @@ func heading(at *point, p *problem) []float64 {
 // across returns the tracker for the cycles across the curve at a point, and that point with the tangent to longer periods.
 func (c *curve) across(at *point) (*tracker, *point) {
 	t := *c.tracker
-	t.posed = func(p *problem) continuation.Problem[*cycle] { return pinned{p, heading(at, p)} }
+	t.withConditions = func(p *problem) continuation.Problem[*cycle] { return pinned{p, heading(at, p)} }
 	t.prepare, t.admits = nil, nil
 	p := c.problemOn(at.Info.solution, at.Info)
-	start := continuation.Describe(t.posed(p), p.origin(), p.stretchAxis())
+	start := continuation.Describe(t.withConditions(p), p.origin(), p.stretchAxis())
 	if start != nil {
 		start.Info.low, start.Info.high, start.Info.resets = at.Info.low, at.Info.high, at.Info.resets
 	}
@@ -66,11 +66,11 @@ func (c *curve) staysNear(s step) bool {
 	if _, end := c.across(s.To); end == nil || c.drift(end) > mostDrift {
 		return false
 	}
-	return s.Length() < leap || c.markAt(s.From.Info).kind == c.markAt(s.To.Info).kind
+	return s.Length() < leap || c.curvePointAt(s.From.Info).kind == c.curvePointAt(s.To.Info).kind
 }
 
-// retune returns the point with a longer or shorter period, if it needs one, at the same place along the curve.
-func (c *curve) retune(at *point) *point {
+// adjustPeriod returns the point with a longer or shorter period, if it needs one, at the same place along the curve.
+func (c *curve) adjustPeriod(at *point) *point {
 	t, last := c.across(at)
 	switch {
 	case last == nil:
@@ -91,7 +91,7 @@ func (c *curve) retune(at *point) *point {
 		return at
 	}
 	p := c.problemOn(last.Info.solution, last.Info)
-	if tuned := continuation.Describe(c.posed(p), p.origin(), heading(at, p)); tuned != nil && c.measure(tuned.Info) {
+	if tuned := continuation.Describe(c.withConditions(p), p.origin(), heading(at, p)); tuned != nil && c.measure(tuned.Info) {
 		return tuned
 	}
 	return at

@@ -62,8 +62,8 @@ func (c *cycle) extent() []float64 { return vector.Difference(c.high, c.low)[:le
 // size returns the extent of a measured cycle in widths of the region.
 func (t *tracker) size(c *cycle) float64 { return relativeSize(c.extent(), t.widths) }
 
-// sound reports whether a cycle passes the check, and measures it.
-func (t *tracker) sound(c *cycle) bool { return t.scheme.verify(c) && t.measure(c) }
+// passesCheck reports whether a cycle passes the check, and measures it.
+func (t *tracker) passesCheck(c *cycle) bool { return t.scheme.verify(c) && t.measure(c) }
 
 // same reports whether two cycles at one value are equal, or images of each other under a symmetry.
 func (t *tracker) same(a, b *cycle) bool {

@@ -152,26 +152,15 @@ func (c *collocation) evenMesh(period float64) []float64 {
 	return slices.Repeat([]float64{period / fewestIntervals}, fewestIntervals)
 }
 
-// solutionNear takes the steps of the run for its mesh, and Hermite's cubics between them.
-func (c *collocation) solutionNear(guess Guess, turns []float64) *solution {
-	run, n := guess.Path, len(turns)
+// solutionNear takes the steps of the run for its mesh.
+func (c *collocation) solutionNear(guess Guess, run *vector.Path, turns []float64) *solution {
 	start := run.Times[run.Len()-1] - guess.Period
 	first, _ := slices.BinarySearch(run.Times, start)
 	steps := differences(append([]float64{start}, run.Times[min(first+1, run.Len()-1):]...))
 	count := min(max(len(steps), fewestIntervals), mostIntervals/4)
 	s := &solution{durations: equidistribute(steps, slices.Repeat([]float64{1}, len(steps)), count), turns: turns, inputs: guess.Inputs}
-	rates, i := c.rates(&solution{states: run.States, inputs: guess.Inputs}), 1
 	for _, t := range pointTimes(c, start, s.durations) {
-		for run.Times[i] < t {
-			i++
-		}
-		h := run.Times[i] - run.Times[i-1]
-		share := (t - run.Times[i-1]) / h
-		for j, from := range run.At(i - 1) {
-			rise := run.At(i)[j] - from
-			bulge := (1-share)*(h*rates[(i-1)*n+j]-rise) - share*(h*rates[i*n+j]-rise)
-			s.states = append(s.states, from+share*(rise+(1-share)*bulge))
-		}
+		s.states = append(s.states, run.Interpolate(t)...)
 	}
 	return s
 }

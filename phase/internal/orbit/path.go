@@ -1,6 +1,7 @@
 package orbit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -57,17 +58,13 @@ func resetTimes(p *vector.Path) (times []float64) {
 	return slices.Compact(times)
 }
 
-func extentOf(p *vector.Path) []float64 {
-	low, high := p.Range()
-	floats.Sub(high, low)
-	return high
-}
-
 // An approach is a time at which a path is nearer to a state than just before and after.
 type approach struct {
 	time, gap float64
 	turns     []float64 // by which its angles are ahead of the state's
 }
+
+func byGap(a, b approach) int { return cmp.Compare(a.gap, b.gap) }
 
 // approaches lists those that are within a distance, taking the path to be straight between its samples.
 func approaches(p *vector.Path, x []float64, m vector.Metric, within float64) (found []approach) {
@@ -110,20 +107,10 @@ func wholeTurns(difference float64, periods []float64, j int) float64 {
 	return periods[j] * math.Round(difference/periods[j])
 }
 
-// meanSpeed leaves out the resets.
-func meanSpeed(p *vector.Path, m vector.Metric) (mean float64) {
-	for i := 1; i < p.Len(); i++ {
-		if !p.Jumps(i) {
-			mean += m.Distance(p.At(i), p.At(i-1)) / p.Duration()
-		}
-	}
-	return mean
-}
-
-// quickenings returns for each step of a path how much the logarithm of its speed rises, while that is below the mean.
-func quickenings(p *vector.Path, scale []float64) []float64 {
+// speedGains returns for each step of a path how much the logarithm of its speed rises, while that is below the mean.
+func speedGains(p *vector.Path, scale []float64) []float64 {
 	m, rises := vector.Metric{Unit: scale}, make([]float64, p.Len()-1)
-	mean := meanSpeed(p, m)
+	mean := p.Length(m) / p.Duration()
 	for i := 2; i < p.Len(); i++ {
 		if before, after := p.Speed(i-1, m), p.Speed(i, m); 0 < before && before < after && after < mean {
 			rises[i-1] = math.Log(after / before)
@@ -135,7 +122,7 @@ func quickenings(p *vector.Path, scale []float64) []float64 {
 // nodeTimes returns a time in the middle half of each of some windows that make up a path, or anywhere in a lone one.
 // It is the sample that best serves as a node for shooting.
 func nodeTimes(p *vector.Path, scale, windows []float64) (times []float64) {
-	scores, begin, margin := calmness(p, scale), 0.0, 0.25
+	scores, begin, margin := nodeScores(p, scale), 0.0, 0.25
 	if len(windows) == 1 {
 		margin = 0
 	}
@@ -153,12 +140,12 @@ func nodeTimes(p *vector.Path, scale, windows []float64) (times []float64) {
 	return times
 }
 
-// calmness is high at a sample where an error in timing moves the state along a nearly straight line: away from
-// resets, and not in the slow passage by an equilibrium.
-func calmness(p *vector.Path, scale []float64) []float64 {
+// nodeScores is high at a sample where an error in timing moves the state along a nearly straight line: away from
+// resets and jumps, and not in the slow passage by an equilibrium.
+func nodeScores(p *vector.Path, scale []float64) []float64 {
 	const clearance = 4 // a reset counts as a right-angle turn within a quarter of its distance
 	m, scores := vector.Metric{Unit: scale}, make([]float64, p.Len())
-	mean, resets := meanSpeed(p, m), resetTimes(p)
+	mean, resets := p.Length(m)/p.Duration(), resetTimes(p)
 	for i := 1; i < p.Len()-1; i++ {
 		speed := p.Speed(i, m)
 		if p.Jumps(i) || p.Jumps(i+1) || speed == 0 {
@@ -173,7 +160,8 @@ func calmness(p *vector.Path, scale []float64) []float64 {
 		for _, t := range resets {
 			nearest = min(nearest, math.Abs(math.Remainder(p.Times[i]-t, p.Duration())))
 		}
-		scores[i] = min(speed/mean, 1) / (acceleration/speed + clearance/nearest)
+		room := min(early, late) * float64(p.Len()) / p.Duration() // steps crowd at a jump of the rates
+		scores[i] = min(speed/mean, 1) * min(room, 1) / (acceleration/speed + clearance/nearest)
 	}
 	return scores
 }

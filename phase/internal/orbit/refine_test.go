@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/cmplx"
+	"slices"
 	"testing"
 
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/modelfile"
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/ode"
 )
 
 // build returns the system of a model file's text, with some parameters free.
@@ -49,7 +49,7 @@ func TestRefineAgreesWithKnownCycles(t *testing.T) {
 			append([]float64{1.05}, make([]float64, 61)...), 2 * math.Pi, math.Exp(-0.4 * math.Pi)},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			found, err := New(build(c.text)).Refine(t.Context(), Guess{State: c.state, Period: 1.05 * c.period})
+			found, err := refined(t.Context(), build(c.text), 1.05*c.period, c.state...)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -61,7 +61,7 @@ func TestRefineAgreesWithKnownCycles(t *testing.T) {
 }
 
 func TestRefineFindsTheLeastPeriod(t *testing.T) {
-	found := must(New(build(circle(0.01))).Refine(t.Context(), Guess{State: []float64{1, 0}, Period: 4 * math.Pi}))
+	found := must(refined(t.Context(), build(circle(0.01)), 4*math.Pi, 1, 0))
 	near(t, "the period", found.Period, 2*math.Pi, 1e-9)
 	near(t, "the multiplier", found.Leading(), math.Exp(-0.04*math.Pi), 1e-7)
 }
@@ -69,20 +69,20 @@ func TestRefineFindsTheLeastPeriod(t *testing.T) {
 // A change of 1e-9 in the energy of this cycle changes its period by 1e-3.
 func TestThePeriodBesideASaddle(t *testing.T) {
 	sys := build("equations: {dx/dt: y, dy/dt: x - x^3 - y*(y^2/2 - x^2/2 + x^4/4 + 1e-6)}")
-	found := must(New(sys).Refine(t.Context(), Guess{State: []float64{1, math.Sqrt(0.5 - 2.4e-6)}, Period: 16}))
+	found := must(refined(t.Context(), sys, 16, 1, math.Sqrt(0.5-2.4e-6)))
 	near(t, "the period", found.Period, math.Log(16e6), 1e-5)
 }
 
-func TestAPathLeadsToAVeryUnstableCycle(t *testing.T) {
-	var path vector.Path
-	for k := range 101 {
-		angle := 2 * math.Pi * float64(k) / 100
-		path.Add(1.02*angle, []float64{1.01 * math.Cos(angle), 0.99 * math.Sin(angle), 0.01})
+// refined returns the cycle near a state, with the scale that the run from there shows.
+func refined(ctx context.Context, sys *model.System, period float64, state ...float64) (*Cycle, error) {
+	scale := slices.Repeat([]float64{1}, len(state))
+	if run, err := ode.Collect(ctx, sys.During(0, period), &ode.Options{From: ode.Start{State: state}}); err == nil {
+		for j := range scale {
+			scale[j] = max(slices.Max(run.Column(j))-slices.Min(run.Column(j)), 1e-3)
+		}
 	}
-	sys := build("equations: {g: 2*(x^2 + y^2 - 1), dx/dt: g*x - y, dy/dt: g*y + x, dz/dt: -z/100}")
-	found := must(New(sys).Refine(t.Context(), Guess{Path: &path, Scale: []float64{2, 2, 2}}))
-	near(t, "the first multiplier", found.Leading(), math.Exp(8*math.Pi), 1e-6)
-	near(t, "the second multiplier", cmplx.Abs(found.Multipliers[1]), math.Exp(-0.02*math.Pi), 1e-7)
+	found, _, err := New(sys).Refine(ctx, Guess{State: state, Period: period, Scale: scale})
+	return found, err
 }
 
 func TestRefineRefusesWhatIsNoCycle(t *testing.T) {
@@ -92,13 +92,13 @@ func TestRefineRefusesWhatIsNoCycle(t *testing.T) {
 		"rest":       "equations: {dx/dt: 1 - x, dy/dt: -y}",
 		"blow-up":    "equations: {dx/dt: x^2, dy/dt: -y}",
 	} {
-		if c, err := New(build(text)).Refine(t.Context(), Guess{State: []float64{1, 0}, Period: 6.3}); !errors.Is(err, ErrNoCycle) {
+		if c, err := refined(t.Context(), build(text), 6.3, 1, 0); !errors.Is(err, ErrNoCycle) {
 			t.Errorf("%s gives %v and %v", name, c, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := New(build(circle(1))).Refine(ctx, Guess{State: []float64{1, 0}, Period: 6.3}); !errors.Is(err, context.Canceled) {
+	if _, err := refined(ctx, build(circle(1)), 6.3, 1, 0); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled call gives %v", err)
 	}
 }

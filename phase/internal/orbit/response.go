@@ -147,27 +147,30 @@ func (s *System) Origin(ctx context.Context, c *Cycle) (time float64, atReset bo
 		return resets[floats.MaxIdx(differences(append([]float64{resets[last] - c.Period}, resets...)))], true, nil
 	}
 	const varies = 1e-6
-	extent, shooter := extentOf(p), s.shooting(ctx, precise)
+	extent, shooter := p.Extent(), s.shooting(ctx, precise)
 	j := 0
 	for extent[j] < varies*c.found.problem.scale[j] {
 		j++
 	}
-	before := func(x []float64) bool { return shooter.rate(x, c.Inputs)[j] > 0 }
+	beyond := func(_ float64, x []float64) float64 { return -shooter.rate(x, c.Inputs)[j] }
 	if turn := c.found.turns[j]; turn != 0 {
 		period := s.angles()[j]
 		top := s.top(j, period/2)
-		before = func(x []float64) bool { return math.Remainder(x[j]-top, period)*turn < 0 }
+		beyond = func(_ float64, x []float64) float64 { return math.Remainder(x[j]-top, period) * turn }
 	}
 	best := -1
 	for i := range p.Len() - 1 {
-		if before(p.At(i)) && !before(p.At(i+1)) && (best < 0 || p.At(i)[j] > p.At(best)[j]) {
+		if beyond(0, p.At(i)) < 0 && beyond(0, p.At(i+1)) >= 0 && (best < 0 || p.At(i)[j] > p.At(best)[j]) {
 			best = i
 		}
 	}
 	if best < 0 { // the path starts there
-		return 0, false, ctx.Err()
+		return 0, false, nil
 	}
-	return p.Times[best] + shooter.until(p.At(best), c.Inputs, p.Times[best+1]-p.Times[best], before), false, ctx.Err()
+	const samples = 16 // of the step, which is too long to interpolate
+	var step vector.Path
+	shooter.trace(&step, shooter.plain, p.At(best), c.Inputs, p.Times[best+1]-p.Times[best], samples)
+	return p.Times[best] + append(step.Rises(beyond).Times, step.Duration())[0], false, ctx.Err()
 }
 
 // top returns the upper end of an element's region, if it has one.
@@ -180,15 +183,4 @@ func (s *System) top(element int, otherwise float64) float64 {
 		}
 	}
 	return otherwise
-}
-
-// until returns the time, within a duration, for which a condition holds on the run from x, by bisection.
-func (s *shooting) until(x, inputs []float64, duration float64, holds func([]float64) bool) (time float64) {
-	const halvings = 30
-	for range halvings {
-		if duration /= 2; s.run(s.plain, x, inputs, nil, time+duration) && holds(s.plain.State(nil, 0)) {
-			time += duration
-		}
-	}
-	return time
 }

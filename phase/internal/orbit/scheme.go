@@ -64,8 +64,8 @@ type scheme interface {
 	forgoMultipliers()
 	// evenMesh returns one for a small cycle.
 	evenMesh(period float64) []float64
-	// solutionNear returns a start for Newton's method from a guess, whose path holds at least a period.
-	solutionNear(guess Guess, turns []float64) *solution
+	// solutionNear returns a start for Newton's method from a guess, and a run that holds at least a period.
+	solutionNear(guess Guess, run *vector.Path, turns []float64) *solution
 	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
 	finer(c *cycle) []float64
 	// doubled returns the solution that goes round twice.

@@ -8,15 +8,15 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// A lead is a value of the parameter, with states whose runs may end on a cycle.
-type lead struct {
+// runStarts holds a value of the parameter, with states whose runs may end on a cycle.
+type runStarts struct {
 	value  float64
 	starts [][]float64
 }
 
 // searchValues spreads values over the range, with at least one between any two bifurcations that are not very close,
 // since what attracts changes only at those.
-func (v *survey) searchValues() (values []float64) {
+func (v *familySearch) searchValues() (values []float64) {
 	const widest, narrowest = 1.0 / 8, 2e-3 // shares of the range
 	shares := []float64{0, 1}
 	for _, value := range v.Folds {
@@ -38,8 +38,8 @@ func (v *survey) searchValues() (values []float64) {
 	return values
 }
 
-// try follows the families of the new cycles to which a lead's runs settle.
-func (v *survey) try(l lead) {
+// try follows the families of the new cycles to which some runs settle.
+func (v *familySearch) try(l runStarts) {
 	if share := v.Vary.Share(l.value); share < 0 || share > 1 {
 		return
 	}
@@ -58,30 +58,23 @@ func (v *survey) try(l lead) {
 		}
 		if !v.knows(found.Info) && v.goesOn() {
 			v.fromCycle(found)
-			v.followOffshoots()
+			v.followBranchings()
 		}
 		known = append(v.stablePaths(l.value), v.scheme.path(found.Info.solution))
 	}
 }
 
 // stablePaths returns roughly the known stable cycles at a value.
-func (v *survey) stablePaths(value float64) (paths []*vector.Path) {
-	const halvings = 8
+func (v *familySearch) stablePaths(value float64) (paths []*vector.Path) {
 	for _, f := range v.families {
 		for _, s := range f.steps {
-			below := v.value(s.From.Info) < value
-			if below == (v.value(s.To.Info) < value) || max(s.From.Info.growth(0), s.To.Info.growth(0)) > critical {
+			p := s.To.Info.problem
+			axis := len(p.weights) - 1
+			u := s.Crossing(axis, (value-p.base.inputs[v.Vary.Input])*p.weights[axis])
+			if u == nil || max(s.From.Info.growth(0), s.To.Info.growth(0)) > critical {
 				continue
 			}
-			var between solution
-			for share, h := 0.5, 0.25; h > 1.0/(1<<halvings); h /= 2 {
-				if s.To.Info.problem.decode(&between, s.Interpolate(share)); (between.inputs[v.Vary.Input] < value) == below {
-					share += h
-				} else {
-					share -= h
-				}
-			}
-			if path := v.scheme.path(&between); path != nil {
+			if path := v.scheme.path(p.decode(&solution{}, u)); path != nil {
 				paths = append(paths, path)
 			}
 		}

@@ -175,7 +175,7 @@ func (s *shooting) remesh(c *cycle) (start float64, durations []float64) {
 	}
 	windows, scale := []float64{path.Duration()}, c.problem.scale
 	if s.sys.size <= mostDense {
-		steps, needs := differences(path.Times), quickenings(path, scale)
+		steps, needs := differences(path.Times), speedGains(path, scale)
 		i, end := 0, c.durations[0]
 		for k, step := range steps {
 			if path.Times[k]+step/2 > end && i+1 < len(c.durations) {
@@ -194,9 +194,9 @@ func (s *shooting) forgoMultipliers() {}
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
 // solutionNear gives up on runs that take far more steps than their tolerance explains, as where rounding swamps a rate.
-func (s *shooting) solutionNear(guess Guess, _ []float64) *solution {
-	const finerSteps = 100 // for each of the rough path
-	s.mostSteps, guess.Path = finerSteps*guess.Path.Len(), nil
+func (s *shooting) solutionNear(guess Guess, run *vector.Path, _ []float64) *solution {
+	const finerSteps = 100 // for each of the rough run
+	s.mostSteps = finerSteps * run.Len()
 	defer func() { s.mostSteps = 0 }()
 	if found := s.refine(guess); found != nil {
 		return found.solution
@@ -255,7 +255,7 @@ func (s *shooting) verify(c *cycle) bool {
 		if !s.trace(&p, s.plain, c.node(i), c.inputs, duration, samples) {
 			return false
 		}
-		size = max(size, m.Norm(extentOf(&p)))
+		size = max(size, m.Norm(p.Extent()))
 		for j, unit := range m.Unit {
 			gap = max(gap, math.Abs(p.Last()[j]-c.end(i, j))/unit)
 		}

@@ -1,7 +1,6 @@
 package orbit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -72,11 +71,11 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 		if steps < patient {
 			continue
 		}
-		guess, back := m.recurrence(x, inputs, near)
+		guess, lap, back := m.recurrence(x, inputs, near)
 		if back.turns == nil {
 			continue
 		}
-		found := m.solve(guess, vector.Scaled(-1, back.turns))
+		found := m.solve(guess, lap, vector.Scaled(-1, back.turns))
 		switch {
 		case found != nil:
 			// Chaos passes by unstable cycles without end, so one of those counts only if the run stays on it.
@@ -89,11 +88,11 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 			return nil
 		case back.gap < exactly:
 			failed = guess.Period
-		case !m.hasten(x, guess.Path):
+		case !m.extrapolateSpiral(x, lap):
 			near /= tighten
 		}
 	}
-	if !m.sys.continuous && m.stretch.Len() >= longest && m.crawls() {
+	if !m.sys.continuous && m.stretch.Len() >= longest && m.slides() {
 		m.doubt = "crawls, as when it slides along a jump of the rates"
 	}
 	return nil
@@ -105,23 +104,23 @@ func (m *simulation) staysOn(c *cycle) bool {
 	return laps*c.period() < m.stretch.Duration() && m.follows(m.scheme.path(c.solution))
 }
 
-// crawls reports whether the stretch moves on, but in all its steps never turns.
-func (m *simulation) crawls() bool {
+// slides reports whether the stretch moves on, but in all its steps never turns.
+func (m *simulation) slides() bool {
 	const straight = 0.9
 	way := vector.Metric{Unit: m.widths}.Distance(m.stretch.At(0), m.stretch.Last())
-	return way > leastMotion && resetTimes(&m.stretch) == nil && way > straight*relativeSize(extentOf(&m.stretch), m.widths)
+	return way > leastMotion && resetTimes(&m.stretch) == nil && way > straight*relativeSize(m.stretch.Extent(), m.widths)
 }
 
-// hasten moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
+// extrapolateSpiral moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
 // point it would take thousands of turns.
-func (m *simulation) hasten(x []float64, lap *vector.Path) bool {
+func (m *simulation) extrapolateSpiral(x []float64, lap *vector.Path) bool {
 	const oneTurn, leap = 48, 4 // the first in steps
 	if !m.sys.smooth || m.sys.angles() != nil || lap.Len() > min(oneTurn, m.stretch.Len()/2) {
 		return false
 	}
 	low, high := lap.Range()
 	factor := float64(leap)
-	if scaledNorm(extentOf(lap), m.widths) < scaledNorm(extentOf(m.stretch.Part(0, lap.Len())), m.widths) {
+	if scaledNorm(lap.Extent(), m.widths) < scaledNorm(m.stretch.Part(0, lap.Len()).Extent(), m.widths) {
 		factor = 1 / factor
 	}
 	copy(x, vector.Between(vector.Between(low, high, 0.5), x, factor))
@@ -146,7 +145,7 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 	if cycle == nil {
 		return false
 	}
-	metric := vector.Metric{Unit: Scale(extentOf(cycle), m.widths), Period: m.sys.angles()}
+	metric := vector.Metric{Unit: Scale(cycle.Extent(), m.widths), Period: m.sys.angles()}
 	last := m.stretch.Len() - 1
 	for _, i := range []int{last, last - last/8, last - last/4} {
 		if len(approaches(cycle, m.stretch.At(i), metric, near)) == 0 {
@@ -158,9 +157,9 @@ func (m *simulation) follows(cycle *vector.Path) bool {
 
 // recurrence looks back along the stretch for its first return to its end that is about as close as any. Without a
 // return, the approach has no turns.
-func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess, back approach) {
+func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess, lap *vector.Path, back approach) {
 	const chords, reach = 5e-3, 0.3 // chords is the error of a path that is straight between its steps
-	extent := extentOf(m.stretch.Tail(m.stretch.Len() / 2))
+	extent := m.stretch.Tail(m.stretch.Len() / 2).Extent()
 	scale := Scale(extent, m.widths)
 	for j, period := range m.sys.angles() {
 		if period > 0 {
@@ -174,21 +173,21 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 	}
 	returns := approaches(m.stretch.Part(0, away+1), x, metric, near)
 	if len(returns) == 0 || relativeSize(extent, m.widths) < leastMotion {
-		return guess, back
+		return guess, nil, back
 	}
 	slices.Reverse(returns)
-	closest := slices.MinFunc(returns, func(a, b approach) int { return cmp.Compare(a.gap, b.gap) })
+	closest := slices.MinFunc(returns, byGap)
 	first := returns[slices.IndexFunc(returns, func(a approach) bool { return a.gap < 2*closest.gap+chords })]
 	from, _ := slices.BinarySearch(m.stretch.Times, first.time)
-	lap := m.stretch.Part(max(from-1, 0), m.stretch.Len())
-	return Guess{State: x, Period: end - first.time, Path: lap, Inputs: inputs, Scale: scale, Reach: reach}, first
+	lap = m.stretch.Part(max(from-1, 0), m.stretch.Len())
+	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, lap, first
 }
 
 // solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
 // continuum at this value, which is no family in the parameter.
-func (m *simulation) solve(guess Guess, turns []float64) *point {
+func (m *simulation) solve(guess Guess, lap *vector.Path, turns []float64) *point {
 	const collapsed = 0.1 // a cycle of a lesser share of the guess's size is an equilibrium
-	start := m.scheme.solutionNear(guess, turns)
+	start := m.scheme.solutionNear(guess, lap, turns)
 	p := m.problemAt(start)
 	if p == nil {
 		return nil
@@ -201,8 +200,8 @@ func (m *simulation) solve(guess Guess, turns []float64) *point {
 		return nil
 	}
 	if laps := laps(m.scheme, found.Info, m.sys.angles()); laps > 1 {
-		guess.State, guess.Period, guess.Path = found.Info.node(0), found.Info.period()/laps, m.scheme.path(found.Info.solution)
-		return m.solve(guess, vector.Scaled(1/laps, turns))
+		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
+		return m.solve(guess, m.scheme.path(found.Info.solution), vector.Scaled(1/laps, turns))
 	}
 	if found.Info.neutral() {
 		return nil

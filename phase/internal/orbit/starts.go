@@ -3,17 +3,18 @@ package orbit
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // fromHopf follows the family that is born at a Hopf point.
-func (v *survey) fromHopf(hopf Hopf) {
+func (v *familySearch) fromHopf(hopf Hopf) {
 	// The family may be the small one that joins this Hopf point to the next.
 	for _, other := range v.Hopfs {
 		const alike = 0.1
@@ -37,7 +38,7 @@ func zoomFor(span float64) float64 {
 }
 
 // begin follows a new family that is born at an origin.
-func (v *survey) begin(origin *cycle, first *point, generation int) {
+func (v *familySearch) begin(origin *cycle, first *point, generation int) {
 	if v.outside(first) > 0 || v.knows(first.Info) {
 		return
 	}
@@ -49,7 +50,7 @@ func (v *survey) begin(origin *cycle, first *point, generation int) {
 }
 
 // cycleAt returns a Hopf point as a cycle of no size.
-func (v *survey) cycleAt(hopf Hopf) *cycle {
+func (v *familySearch) cycleAt(hopf Hopf) *cycle {
 	c := &cycle{solution: &solution{[]float64{hopf.period()}, hopf.State, make([]float64, len(hopf.State)), v.inputsAt(hopf.Value)}}
 	c.low = v.appendShown(slices.Clone(hopf.State), hopf.State, c.inputs)
 	c.high = slices.Clone(c.low)
@@ -60,10 +61,11 @@ func (v *survey) cycleAt(hopf Hopf) *cycle {
 // ever smaller ellipses that Newton's method changes little, so that no bifurcation lies between the two.
 func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
 	const largest, smallest, shrink, little = 0.01, 1e-7, 4, 0.1 // the first two in widths of the region
-	re, im := t.eigenvector(hopf, inputs)
-	if re == nil {
-		return nil
+	mode := slices.Clone(hopf.Vector)                            // with one width of the region for its largest element
+	for j, width := range t.widths {
+		mode[j] /= complex(width, 0)
 	}
+	re, im := krylov.Parts(cmplxs.ScaleTo(mode, 1/cmplxs.MaxAbs(mode), hopf.Vector))
 	durations := t.scheme.evenMesh(hopf.period())
 	for radius := largest; radius > smallest && t.ctx.Err() == nil; radius /= shrink {
 		var states, outward []float64
@@ -80,7 +82,7 @@ func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
 		}
 		normal := p.origin()
 		floats.MulTo(normal[:len(outward)], outward, p.weights[:len(outward)])
-		first := continuation.Correct(t.posed(p), p.origin(), vector.Normalised(normal), tolerance)
+		first := continuation.Correct(t.withConditions(p), p.origin(), vector.Normalised(normal), tolerance)
 		if first != nil && floats.Norm(first.U, 2) < little && first.Info.fromOne() < little {
 			return t.checked(first)
 		}
@@ -90,23 +92,14 @@ func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
 
 // checked returns a point, on a better mesh if it needs one to pass the check, or nil.
 func (t *tracker) checked(at *point) *point {
-	if at == nil || t.sound(at.Info) {
+	if at == nil || t.passesCheck(at.Info) {
 		return at
 	}
 	return t.settle(at)
 }
 
-// arbitrary returns a fixed vector that no symmetry of a system shares.
-func arbitrary(length int) []float64 {
-	random, v := rand.New(rand.NewPCG(1, 1)), make([]float64, length)
-	for i := range v {
-		v[i] = random.NormFloat64()
-	}
-	return v
-}
-
 // fromCycle follows the family through a cycle both ways.
-func (v *survey) fromCycle(start *point) {
+func (v *familySearch) fromCycle(start *point) {
 	f := &family{}
 	v.families = append(v.families, f)
 	f.addRegular(start)
@@ -119,17 +112,17 @@ func (v *survey) fromCycle(start *point) {
 }
 
 // knows reports whether a family passes through a cycle.
-func (v *survey) knows(c *cycle) bool {
+func (v *familySearch) knows(c *cycle) bool {
 	return slices.ContainsFunc(v.families, func(f *family) bool { return v.holds(f, c) })
 }
 
-func (v *survey) holds(f *family, c *cycle) bool {
+func (v *familySearch) holds(f *family, c *cycle) bool {
 	return v.startsThrough(f, c) || slices.ContainsFunc(f.steps, func(s step) bool { return v.passes(s, c) != nil })
 }
 
 // startsThrough reports whether a cycle lies between the bifurcation at which a family is born and its first cycle.
 // No step leads there.
-func (v *survey) startsThrough(f *family, c *cycle) bool {
+func (v *familySearch) startsThrough(f *family, c *cycle) bool {
 	const slack = 1e-2 // of the period and the size, which need not be monotonic
 	if f.first == nil || c.index() != f.first.index() || !v.measure(c) {
 		return false

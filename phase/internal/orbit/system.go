@@ -10,7 +10,7 @@
 //   - one cycle, by [System.Refine] and [System.Response]: refine, response, stability
 //   - steps along any curve of cycles: tracker, measure, crossing, equilibria
 //   - one family: family, branchpoint, canard, ends
-//   - all families, by [System.Follow]: survey, starts, offshoots, search, simulation, merson
+//   - all families, by [System.Follow]: families, starts, switch, search, simulation, merson
 //   - a bifurcation in two parameters, by [System.Curve]: curve, critical, homoclinic
 package orbit
 

@@ -45,8 +45,8 @@ type tracker struct {
 	varied []continuation.Parameter
 	// zoom gives more weight to the parameters, for a family that spans little of their range.
 	zoom float64
-	// posed adds to a problem what else the curve must meet.
-	posed func(*problem) continuation.Problem[*cycle]
+	// withConditions adds to a problem what else the curve must meet.
+	withConditions func(*problem) continuation.Problem[*cycle]
 	// prepare, unless it is nil, may exchange a point for another before a step is taken from it.
 	prepare func(*point) *point
 	// admits, unless it is nil, may refuse a step.
@@ -55,7 +55,7 @@ type tracker struct {
 
 func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
 	plain := func(p *problem) continuation.Problem[*cycle] { return p }
-	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), runs: &runner{ctx: ctx}, field: s.field(), widths: widths, varied: varied, zoom: 1, posed: plain}
+	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), runs: &runner{ctx: ctx}, field: s.field(), widths: widths, varied: varied, zoom: 1, withConditions: plain}
 }
 
 // spent returns the share that has been used of the work that one study may take.
@@ -96,7 +96,7 @@ func (t *tracker) restate(at *point, start float64, durations []float64) *point 
 		return nil
 	}
 	next.slideAlong(tangent)
-	return &point{Problem: t.posed(next), U: next.origin(), Tangent: tangent, Info: at.Info}
+	return &point{Problem: t.withConditions(next), U: next.origin(), Tangent: tangent, Info: at.Info}
 }
 
 // settle corrects a point on better meshes until one suits it, or returns nil.
@@ -113,7 +113,7 @@ func (t *tracker) settle(at *point) *point {
 			break
 		}
 	}
-	if !t.sound(at.Info) {
+	if !t.passesCheck(at.Info) {
 		return nil
 	}
 	return at
@@ -180,7 +180,7 @@ func (t *tracker) accepts(s step) bool {
 	if before, after := s.From.Info.growth(0), s.To.Info.growth(0); !t.sys.smooth && before*after < 0 && math.Abs(after-before) > leap && s.Length() > shortStep {
 		return false
 	}
-	return t.sound(s.To.Info) && s.To.Info.resets == s.From.Info.resets && (t.admits == nil || t.admits(s))
+	return t.passesCheck(s.To.Info) && s.To.Info.resets == s.From.Info.resets && (t.admits == nil || t.admits(s))
 }
 
 // refined returns a point on a finer mesh, or nil if the scheme has none or that fails.
@@ -190,7 +190,7 @@ func (t *tracker) refined(at *point) *point {
 		return nil
 	}
 	fine := t.restate(at, 0, durations)
-	if fine = continuation.Correct(fine.Problem, fine.U, fine.Tangent, tolerance); fine == nil || !t.sound(fine.Info) {
+	if fine = continuation.Correct(fine.Problem, fine.U, fine.Tangent, tolerance); fine == nil || !t.passesCheck(fine.Info) {
 		return nil
 	}
 	return fine

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/phase/internal/basin"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/vector"
@@ -36,7 +37,7 @@ func (p *Plane) Skeleton(ctx context.Context, start []float64, prove bool) (*Ske
 	low, high := slices.Clone(p.Flow.Region.Min[:p.Flow.Own]), slices.Clone(p.Flow.Region.Max[:p.Flow.Own])
 	vector.Widen(low, high, p.state(p.Min))
 	vector.Widen(low, high, p.state(p.Max))
-	points, err := p.Flow.Equilibria(ctx, low, high, prove)
+	points, err := Equilibria(ctx, p.Flow, low, high, prove)
 	s := &Skeleton{Equilibria: points}
 	if err != nil || p.Flow.Own == 1 {
 		return s, err
@@ -63,7 +64,7 @@ func (p *Plane) Skeleton(ctx context.Context, start []float64, prove bool) (*Ske
 // cycles returns those that attract some seeds in one direction of time. Backward there are no resets, so a cycle must
 // keep clear of the thresholds.
 func (p *Plane) cycles(ctx context.Context, f *flow.Flow, seeds [][]float64, sense int) (cycles []Cycle, err error) {
-	if sense == Backward && len(p.Flow.System.Events) > 0 && !p.Flow.Resets() {
+	if sense == Backward && len(p.Flow.System.Events) > 0 && !p.Flow.Resets {
 		return nil, nil
 	}
 	found, err := basin.StableCycles(ctx, f, seeds)
@@ -108,7 +109,7 @@ func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibriu
 		if saddle.Stability != equilibrium.Saddle || len(saddle.Eigenvectors) != 2 || branches >= mostBranches || saddle.BeyondThreshold {
 			continue
 		}
-		v, _ := vector.Parts(saddle.Eigenvectors[Forward-sense])
+		v, _ := krylov.Parts(saddle.Eigenvectors[Forward-sense])
 		for _, side := range []float64{offset, -offset} {
 			last, length := vector.Moved(saddle.State, side/window.Norm(v), v), 0.0
 			branch, _ := tracer.Trace(ctx, slices.Clone(last), flow.Forever, mostSteps, func(x []float64) bool { // a failure only ends the line

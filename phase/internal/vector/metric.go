@@ -9,9 +9,17 @@ type Metric struct {
 	Period []float64
 }
 
+// PeriodOf returns that of an element, or 0 if it is no angle.
+func (m Metric) PeriodOf(i int) float64 {
+	if m.Period == nil {
+		return 0
+	}
+	return m.Period[i]
+}
+
 // gap returns x - y for the element i.
 func (m Metric) gap(i int, x, y float64) float64 {
-	if m.Period == nil || m.Period[i] == 0 {
+	if m.PeriodOf(i) == 0 {
 		return x - y
 	}
 	return x - y - m.Period[i]*math.RoundToEven((x-y)/m.Period[i])

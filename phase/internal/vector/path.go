@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -51,7 +52,7 @@ func (p *Path) Speed(i int, m Metric) float64 {
 }
 
 // Interpolate returns the state at a time, by Lagrange's polynomial through the nearest steps. It stays on one side of a
-// reset, and leaves out much shorter steps, whose errors the polynomial would magnify.
+// reset, and leaves out the ends of much shorter steps, whose errors the polynomial would magnify.
 func (p *Path) Interpolate(t float64) []float64 {
 	const side, shortest = 4, 0.2
 	next, _ := slices.BinarySearch(p.Times, t)
@@ -59,18 +60,21 @@ func (p *Path) Interpolate(t float64) []float64 {
 	if p.Jumps(next) {
 		return slices.Clone(p.At(next))
 	}
-	first, last := next-1, next
-	usable := func(i int) bool { return p.Times[i]-p.Times[i-1] > shortest*(p.Times[next]-p.Times[next-1]) }
-	for first > max(next-side, 0) && usable(first) {
-		first--
+	nodes, gap := []int{next - 1, next}, shortest*(p.Times[next]-p.Times[next-1])
+	for i, last := next-2, next-1; i >= max(next-side, 0) && !p.Jumps(i+1); i-- {
+		if p.Times[last]-p.Times[i] > gap {
+			nodes, last = append(nodes, i), i
+		}
 	}
-	for last < min(next+side, p.Len())-1 && usable(last+1) {
-		last++
+	for i, last := next+1, next; i < min(next+side, p.Len()) && !p.Jumps(i); i++ {
+		if p.Times[i]-p.Times[last] > gap {
+			nodes, last = append(nodes, i), i
+		}
 	}
 	x := make([]float64, len(p.Last()))
-	for i := first; i <= last; i++ {
+	for _, i := range nodes {
 		weight := 1.0
-		for j := first; j <= last; j++ {
+		for _, j := range nodes {
 			if j != i {
 				weight *= (t - p.Times[j]) / (p.Times[i] - p.Times[j])
 			}
@@ -80,6 +84,32 @@ func (p *Path) Interpolate(t float64) []float64 {
 	return x
 }
 
+// Root returns the time and the state at which a function that changes its sign over the step to an index is 0, by the
+// chord method.
+func (p *Path) Root(i int, f func(t float64, x []float64) float64) (t float64, x []float64) {
+	const iterations = 8
+	t, x = p.Times[i], p.At(i)
+	slope := (f(t, x) - f(p.Times[i-1], p.At(i-1))) / (t - p.Times[i-1])
+	for range iterations {
+		t = min(max(t-f(t, x)/slope, math.Nextafter(p.Times[i-1], t)), p.Times[i])
+		x = p.Interpolate(t)
+	}
+	return t, x
+}
+
+// Rises returns the points at which a function goes upward through 0, other than by a reset.
+func (p *Path) Rises(f func(t float64, x []float64) float64) *Path {
+	points, below := &Path{}, false
+	for i, t := range p.Times {
+		value := f(t, p.At(i))
+		if below && value >= 0 && !p.Jumps(i) {
+			points.Add(p.Root(i, f))
+		}
+		below = value < 0
+	}
+	return points
+}
+
 // Range returns the least and the greatest value of each element.
 func (p *Path) Range() (low, high []float64) {
 	low, high = slices.Clone(p.At(0)), slices.Clone(p.At(0))
@@ -87,6 +117,33 @@ func (p *Path) Range() (low, high []float64) {
 		Widen(low, high, p.At(i))
 	}
 	return low, high
+}
+
+// Extent returns how far each element ranges.
+func (p *Path) Extent() []float64 {
+	low, high := p.Range()
+	return floats.SubTo(high, high, low)
+}
+
+// Length returns the distance that is covered, apart from resets.
+func (p *Path) Length(m Metric) (length float64) {
+	for i := 1; i < p.Len(); i++ {
+		if !p.Jumps(i) {
+			length += m.Distance(p.At(i), p.At(i-1))
+		}
+	}
+	return length
+}
+
+// Slowest returns the state at the end of the slowest step.
+func (p *Path) Slowest(m Metric) []float64 {
+	slowest, least := 0, math.Inf(1)
+	for i := 1; i < p.Len(); i++ {
+		if speed := p.Speed(i, m); speed < least {
+			slowest, least = i, speed
+		}
+	}
+	return p.At(slowest)
 }
 
 // Lines returns the path in a plane, in a piece for each stretch between resets.

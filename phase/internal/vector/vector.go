@@ -1,7 +1,12 @@
 // Package vector has arithmetic on flat states, distances between them, and sampled runs.
 package vector
 
-import "gonum.org/v1/gonum/floats"
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Moved returns x + s*v.
 func Moved(x []float64, s float64, v []float64) []float64 {
@@ -20,12 +25,21 @@ func Difference(x, y []float64) []float64 { return Moved(x, -1, y) }
 // Between returns the point a share of the way from x to y.
 func Between(x, y []float64, share float64) []float64 { return Moved(x, share, Difference(y, x)) }
 
-// Parts returns the real and the imaginary part of a vector.
-func Parts(v []complex128) (re, im []float64) {
-	for _, z := range v {
-		re, im = append(re, real(z)), append(im, imag(z))
+// Generic returns one of a series of fixed unit vectors that favour no axis, diagonal or symmetry, and have no small element.
+func Generic(length, number int) []float64 {
+	random, v := rand.New(rand.NewPCG(5, uint64(5+number))), make([]float64, length)
+	for i := range v {
+		v[i] = math.Copysign(0.5+random.Float64(), random.NormFloat64())
 	}
-	return re, im
+	return Normalised(v)
+}
+
+// Orthogonal returns the part of v that is orthogonal to some orthonormal vectors.
+func Orthogonal(v []float64, basis ...[]float64) []float64 {
+	for _, b := range basis {
+		v = Moved(v, -floats.Dot(v, b), b)
+	}
+	return v
 }
 
 // Widen makes a box hold x.

@@ -30,6 +30,8 @@ type Study struct {
 type Hopf struct {
 	Value, Omega float64
 	State        []float64
+	// Vector is the eigenvector of iω.
+	Vector []complex128
 }
 
 func (h Hopf) period() float64 { return 2 * math.Pi / math.Abs(h.Omega) }
@@ -60,24 +62,24 @@ type Point struct {
 	cycle *cycle
 }
 
-// A survey finds the families of a study, each once.
-type survey struct {
+// A familySearch finds the families of a study, each once.
+type familySearch struct {
 	*tracker
 	Study
 	Result
 
-	families  []*family
-	reached   []bool      // for each Hopf point, whether a family has it
-	offshoots []offshoot  // still to be followed
-	leads     []lead      // still to be tried
-	junctions []*cycle    // where a family has ended on another
-	search    *simulation // made when first needed
+	families    []*family
+	reached     []bool      // for each Hopf point, whether a family has it
+	branchings  []branching // still to be followed
+	pendingRuns []runStarts // still to be tried
+	junctions   []*cycle    // where a family has ended on another
+	search      *simulation // made when first needed
 
 	doubted bool // whether a run has been warned of
 }
 
-// An offshoot is a crossing at which another family starts.
-type offshoot struct {
+// A branching is a crossing at which another family starts.
+type branching struct {
 	crossing
 	parent *family
 	member *cycle // by which the parent lists the crossing
@@ -88,22 +90,22 @@ const mostFamilies = 60
 // Follow returns the families of cycles that start at the Hopf points or that runs find, and those that branch from them.
 func (s *System) Follow(ctx context.Context, study Study) (result *Result, err error) {
 	defer expr.Catch(&err)
-	v := &survey{tracker: s.tracker(ctx, study.Scale, study.Vary), Study: study, reached: make([]bool, len(study.Hopfs))}
+	v := &familySearch{tracker: s.tracker(ctx, study.Scale, study.Vary), Study: study, reached: make([]bool, len(study.Hopfs))}
 	v.show(study.Show)
 	for i, hopf := range study.Hopfs {
 		if !v.reached[i] && v.goesOn() {
 			v.reach(i)
 			v.fromHopf(hopf)
-			v.followOffshoots()
+			v.followBranchings()
 		}
 	}
 	if study.Starts != nil {
 		for _, value := range v.searchValues() {
-			v.leads = append(v.leads, lead{value, study.Starts(value)})
+			v.pendingRuns = append(v.pendingRuns, runStarts{value, study.Starts(value)})
 		}
 	}
-	for ; len(v.leads) > 0 && v.goesOn(); v.leads = v.leads[1:] {
-		v.try(v.leads[0])
+	for ; len(v.pendingRuns) > 0 && v.goesOn(); v.pendingRuns = v.pendingRuns[1:] {
+		v.try(v.pendingRuns[0])
 	}
 	v.dropFragments()
 	v.warnOfLooseEnds()
@@ -116,7 +118,7 @@ func (s *System) Follow(ctx context.Context, study Study) (result *Result, err e
 	return &v.Result, ctx.Err()
 }
 
-func (v *survey) goesOn() bool {
+func (v *familySearch) goesOn() bool {
 	if len(v.families) >= mostFamilies {
 		v.warn(fmt.Sprintf("only the first %d families of cycles were followed; narrow the range", mostFamilies))
 	}
@@ -126,11 +128,11 @@ func (v *survey) goesOn() bool {
 	return len(v.families) < mostFamilies && v.spent() < 1 && v.ctx.Err() == nil
 }
 
-func (v *survey) value(c *cycle) float64 { return c.inputs[v.Vary.Input] }
+func (v *familySearch) value(c *cycle) float64 { return c.inputs[v.Vary.Input] }
 
-func (v *survey) share(c *cycle) float64 { return v.Vary.Share(v.value(c)) }
+func (v *familySearch) share(c *cycle) float64 { return v.Vary.Share(v.value(c)) }
 
-func (v *survey) inputsAt(value float64) []float64 {
+func (v *familySearch) inputsAt(value float64) []float64 {
 	inputs := slices.Clone(v.Inputs)
 	inputs[v.Vary.Input] = value
 	return inputs
@@ -139,12 +141,12 @@ func (v *survey) inputsAt(value float64) []float64 {
 // sameValue is how near two values of the parameter are taken for one, as a share of its range.
 const sameValue = 1e-6
 
-func (v *survey) coincide(a, b float64) bool {
+func (v *familySearch) coincide(a, b float64) bool {
 	return math.Abs(v.Vary.Share(a)-v.Vary.Share(b)) < sameValue
 }
 
 // reach notes that a family has a Hopf point, and so all its images under symmetry.
-func (v *survey) reach(i int) {
+func (v *familySearch) reach(i int) {
 	const same = 1e-6
 	for k, hopf := range v.Hopfs {
 		if v.coincide(hopf.Value, v.Hopfs[i].Value) {
@@ -153,19 +155,19 @@ func (v *survey) reach(i int) {
 	}
 }
 
-func (v *survey) warn(text string) {
+func (v *familySearch) warn(text string) {
 	const most = 6
 	if len(v.Warnings) < most && !slices.Contains(v.Warnings, text) && v.ctx.Err() == nil {
 		v.Warnings = append(v.Warnings, text)
 	}
 }
 
-func (v *survey) describe(c *cycle, what string) string {
+func (v *familySearch) describe(c *cycle, what string) string {
 	return fmt.Sprintf("a family of cycles %s at %.6g, where its period is %.4g", what, v.value(c), c.period())
 }
 
 // dropFragments removes each broken family that another has covered since, from the other side of the break.
-func (v *survey) dropFragments() {
+func (v *familySearch) dropFragments() {
 	for _, f := range slices.Clone(v.families) {
 		covered := func(other *family) bool {
 			last := len(f.steps) - 1
@@ -178,7 +180,7 @@ func (v *survey) dropFragments() {
 }
 
 // warnOfLooseEnds names each junction with a family that was never found, and that so has no point.
-func (v *survey) warnOfLooseEnds() {
+func (v *familySearch) warnOfLooseEnds() {
 	for _, tip := range v.junctions {
 		if !slices.ContainsFunc(v.Points, func(p Point) bool { return math.Abs(v.Vary.Share(p.Value)-v.share(tip)) < beyondTip }) {
 			v.warn(v.describe(tip, "ends on another, which was not found,"))
@@ -187,7 +189,7 @@ func (v *survey) warnOfLooseEnds() {
 }
 
 // report lists a bifurcation, and says whether it is new.
-func (v *survey) report(kind Type, value float64, c *cycle) (isNew bool) {
+func (v *familySearch) report(kind Type, value float64, c *cycle) (isNew bool) {
 	const samePeriod = 1e-3
 	anyPeriod := kind == Homoclinic || kind == SNIC || c.tooStiff()
 	if slices.ContainsFunc(v.Points, func(p Point) bool {
@@ -200,7 +202,7 @@ func (v *survey) report(kind Type, value float64, c *cycle) (isNew bool) {
 }
 
 // list cuts a family into branches.
-func (v *survey) list(number int, f *family) {
+func (v *familySearch) list(number int, f *family) {
 	var branch *Branch
 	add := func(m member) {
 		branch.Values, branch.Periods = append(branch.Values, v.value(m.cycle)), append(branch.Periods, m.period())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A trial is a study of a model in its parameter p, with runs from the initial state.
@@ -58,7 +59,7 @@ func radial(g, more string) string {
 
 func hopfsAt(size int, values ...float64) (hopfs []Hopf) {
 	for _, value := range values {
-		hopfs = append(hopfs, Hopf{Value: value, Omega: 1, State: make([]float64, size)})
+		hopfs = append(hopfs, Hopf{Value: value, Omega: 1, State: make([]float64, size), Vector: []complex128{1, -1i, 1 / (1 + 1i)}[:size]})
 	}
 	return hopfs
 }
@@ -77,7 +78,7 @@ func TestFamiliesWithClosedForms(t *testing.T) {
 		"isola":          {trial{radial("0.04 - (p - 0.5)^2 - (s - 1)^2", ""), 0, 1, nil, nil}, "US, fold of cycles 0.3, fold of cycles 0.7"},
 		"doubling":       {trial{radial("1 - s", twisted), -0.5, 0.5, nil, nil}, "SU S, period doubling 0"},
 		"pitchfork":      {trial{radial("1 - s", ", dz/dt: (p - 0.3)*z - z^3"), 0, 1, nil, nil}, "SU S, branch of cycles 0.3"},
-		"transcritical":  {trial{radial("1 - s", ", dz/dt: (p - 0.3)*z - z^2"), 0, 1, nil, nil}, "SU U S, branch of cycles 0.3"},
+		"transcritical":  {trial{radial("1 - s", ", dz/dt: (p - 0.3)*z - z^2"), 0, 1, nil, nil}, "SU S U, branch of cycles 0.3"},
 		"torus":          {trial{radial("1 - s", ", du/dt: (p - 0.4)*u - 0.3*w, dw/dt: (p - 0.4)*w + 0.3*u"), 0, 1, nil, nil}, "SU, torus 0.4"},
 		"centre":         {trial{radial("p", ""), -1, 1, hopfsAt(2, 0), nil}, "U"},
 		"snic":           {trial{"parameters: {p: 0}\nequations: {da/dt: p - sin(a)}", 0, 2, nil, []float64{1}}, "S, snic 1"},
@@ -111,7 +112,9 @@ func TestBoundsAndPeriodsOfAFamily(t *testing.T) {
 // Van der Pol's family joins two Hopf points through two canard explosions, whose place is known as a series.
 func TestAFamilyGetsThroughCanards(t *testing.T) {
 	const epsilon = 0.01
-	hopf := func(p float64) Hopf { return Hopf{p, 1 / math.Sqrt(epsilon), []float64{p, p*p*p/3 - p}} }
+	hopf := func(p float64) Hopf {
+		return Hopf{p, 1 / math.Sqrt(epsilon), []float64{p, p*p*p/3 - p}, []complex128{1, complex(0, math.Sqrt(epsilon))}}
+	}
 	text := fmt.Sprintf("parameters: {p: 0}\nequations: {dx/dt: (y - x^3/3 + x)/%g, dy/dt: p - x}", epsilon)
 	_, _, result := trial{text, -1.2, 1.2, []Hopf{hopf(-1), hopf(1)}, nil}.follow(t)
 	if outline(result) != "S" {
@@ -132,7 +135,11 @@ func TestAPopulationThatAllButDiesOut(t *testing.T) {
 	}
 	b := result.Branches[0]
 	for i := 0; i < len(b.Values); i += 8 {
-		shot := must(sys.Refine(t.Context(), Guess{State: b.States[i], Period: b.Periods[i], Inputs: b.Values[i : i+1]}))
+		guess := Guess{State: b.States[i], Period: b.Periods[i], Inputs: b.Values[i : i+1], Scale: vector.Difference(b.Max[i], b.Min[i])[:2]}
+		shot, _, err := sys.Refine(t.Context(), guess)
+		if err != nil {
+			t.Fatal(err)
+		}
 		near(t, "the period", b.Periods[i], shot.Period, 1e-4)
 	}
 }
@@ -158,7 +165,7 @@ func TestAFoldDoesNotDependOnUnitsOrOrigins(t *testing.T) {
 			"equations: {x: (v - origin)/unit, s: x^2 + y^2, g: p + s - s^2, dv/dt: pace*unit*(g*x - y), dy/dt: pace*(g*y + x), dz/dt: pace*(x - z)}", "p")
 		result := must(New(sys).Follow(t.Context(), Study{
 			Inputs: []float64{0}, Vary: continuation.Parameter{From: -1, To: 1}, Scale: []float64{wider * unit, 2, wider},
-			Hopfs: []Hopf{{0, pace, []float64{origin, 0, 0}}},
+			Hopfs: []Hopf{{0, pace, []float64{origin, 0, 0}, []complex128{complex(unit, 0), -1i, 1 / (1 + 1i)}}},
 		}))
 		if got := outline(result); got != "US, fold of cycles -0.25" {
 			t.Errorf("with the unit %g, the origin %g, the pace %g and a region %g times wider: %s %v", unit, origin, pace, wider, got, result.Warnings)

@@ -10,10 +10,10 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// followOffshoots follows the families that start at the period doublings and branch points found so far.
-func (v *survey) followOffshoots() {
-	for ; len(v.offshoots) > 0 && v.goesOn(); v.offshoots = v.offshoots[1:] {
-		if o := v.offshoots[0]; v.visible(o) && !v.joined(o.crossing) {
+// followBranchings follows the families that start at the period doublings and branch points found so far.
+func (v *familySearch) followBranchings() {
+	for ; len(v.branchings) > 0 && v.goesOn(); v.branchings = v.branchings[1:] {
+		if o := v.branchings[0]; v.visible(o) && !v.joined(o.crossing) {
 			v.branchOff(o)
 		}
 	}
@@ -21,7 +21,7 @@ func (v *survey) followOffshoots() {
 
 // visible leaves out the doublings at the end of a stable part that is too narrow to see, and keeps half of the work
 // for the families that runs find.
-func (v *survey) visible(o offshoot) bool {
+func (v *familySearch) visible(o branching) bool {
 	const narrowest, mostWork = 1e-4, 0.5 // shares of the range and of the budget
 	members := o.parent.members
 	at := slices.IndexFunc(members, func(m member) bool { return m.cycle == o.member })
@@ -39,7 +39,7 @@ func (v *survey) visible(o offshoot) bool {
 }
 
 // joined reports whether the family that starts at a crossing has been followed to it from its other end.
-func (v *survey) joined(c crossing) bool {
+func (v *familySearch) joined(c crossing) bool {
 	const sameValue, samePeriod = 1e-4, 0.01 // the tip of a pitchfork is singular, and so is located roughly
 	period := c.Info.period()
 	if c.kind == PeriodDoubling {
@@ -51,8 +51,8 @@ func (v *survey) joined(c crossing) bool {
 }
 
 // branchOff follows the other family through a crossing. Its direction is the null vector across the known family,
-// which one step of inverse iteration finds. A period doubling is a branch point of the cycle that goes round twice.
-func (v *survey) branchOff(o offshoot) {
+// which inverse iteration finds. A period doubling is a branch point of the cycle that goes round twice.
+func (v *familySearch) branchOff(o branching) {
 	origin, start := o.member, o.Info.solution
 	if o.kind == PeriodDoubling {
 		start = v.scheme.doubled(start)
@@ -66,7 +66,7 @@ func (v *survey) branchOff(o offshoot) {
 	if along == nil {
 		return
 	}
-	across := vector.Normalised(nullVector(p, p.origin(), along))
+	across := nullVector(p, p.origin(), along)
 	p.slideAlong(across)
 	first := v.stepAcross(p, across)
 	if first == nil {
@@ -88,7 +88,7 @@ func (v *survey) branchOff(o offshoot) {
 
 // stepAcross returns the first cycle in a direction from a singular base, or nil. It goes as far as the critical
 // multiplier stays near 1, since close by the error of the next mesh could lead back to the known family.
-func (v *survey) stepAcross(p *problem, direction []float64) *point {
+func (v *familySearch) stepAcross(p *problem, direction []float64) *point {
 	const (
 		longest, shortest, shrink = 0.3, 1e-4, 3
 		little                    = 0.1  // the distance of the multiplier from 1
@@ -106,12 +106,13 @@ func (v *survey) stepAcross(p *problem, direction []float64) *point {
 	return nil
 }
 
-// nullVector takes one step of inverse iteration across a direction.
+// nullVector takes two steps of inverse iteration across a direction, as on a stiff mesh the matrix is far from singular.
 func nullVector(p *problem, u, direction []float64) []float64 {
-	v := arbitrary(len(u))
-	clear(v[p.slideIndex():])
-	if solve := p.Linearize(u, direction); solve != nil {
+	v, solve := vector.Generic(len(u), 0), p.Linearize(u, direction)
+	for step := 0; step < 2 && solve != nil; step++ {
+		clear(v[p.slideIndex():])
 		solve(v) // an iterative solver does not converge here, but finds the direction all the same
+		v = vector.Normalised(v)
 	}
 	return v
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
-// A watch looks for the bifurcations along a curve. It counts unstable eigenvalues, so it sees several that cross at
+// An eigenvalueMonitor looks for the bifurcations along a curve. It counts unstable eigenvalues, so it sees several that cross at
 // once, and does not see a neutral saddle.
-type watch struct {
+type eigenvalueMonitor struct {
 	// The count lies between these. An eigenvalue in the noise counts as it did before, if that is known.
 	fewest, most int
 	previous     step
@@ -18,7 +18,7 @@ type watch struct {
 
 // resolves reports whether the eigenvalues next to the imaginary axis change over a step as the last one foretold,
 // so that two crossings that undo each other are not stepped over.
-func (w *watch) resolves(st step) bool {
+func (w *eigenvalueMonitor) resolves(st step) bool {
 	const surprise, shortest = 0.3, near / 10
 	before, after := st.From.Info, st.To.Info
 	if st.Length() < shortest || before.truncated && after.truncated {
@@ -53,7 +53,7 @@ func rises(p *point) bool { return p.Tangent[len(p.Tangent)-1] > 0 }
 func turns(st step) bool { return rises(st.From) != rises(st.To) }
 
 // events returns those of the next step, in order.
-func (w *watch) events(st step) (events []event) {
+func (w *eigenvalueMonitor) events(st step) (events []event) {
 	w.previous = st
 	end, first, last := st.To.Info, 0, 0
 	switch {

@@ -2,23 +2,15 @@ package basin
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// A Hold is what was seen of many runs from a chaotic set. A transient lets them go at a steady rate (Yorke and Yorke,
-// 1979), so it shows once their times together exceed its lifetime, however much longer that is than any one run.
-type Hold struct {
-	Escapes int
-	// Time is how long they stayed, together.
-	Time float64
-}
-
-// hold shares some work among runs from all over a chaotic set, and adds what they did to its record. A run has escaped if
-// at its end it has failed or stopped moving, or has not been seen on the set for a while.
-func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
+// countEscapes shares some work among runs from all over a chaotic set, and adds what they did to its record. A transient lets
+// them go at a steady rate (Yorke and Yorke, 1979), so it shows once their times together exceed its lifetime. A run has
+// escaped if at its end it has failed or stopped moving, or has not been seen on the set for a while.
+func countEscapes(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 	const (
 		mostMisses   = 12   // the trap holds nine in ten of the states on the set
 		stepsOfOrbit = 1024 // between two looks, or fewer if the orbit is short
@@ -28,26 +20,22 @@ func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 		return err
 	}
 	type record struct {
-		seen          float64
-		looks, misses int
-		last          []float64
-		escaped       bool
+		seen   float64 // the time of the last look that found it on the set
+		misses int
+		last   []float64
 	}
 	// Cheap runs fill the lanes of a few cores, and dear ones those of one.
 	set, records := catalogueOf(*a), make([]record, f.Cost.Lanes*f.Cost.Lanes/8)
 	limit, interval := work/float64(len(records)), a.Orbit.Duration()*min(stepsOfOrbit/float64(a.Orbit.Len()), 1.0/32)
 	err = ensemble.Run(ctx, ode.Batch{
 		Count: len(records), FirstLook: interval, MaxSteps: 2 * f.Cost.LaneSteps(limit),
-		Start: func(run int, x []float64) {
-			copy(x, a.Orbit.At(run*a.Orbit.Len()/len(records)))
-			f.Admit(x)
-		},
+		Start:  func(run int, x []float64) { copy(x, f.Admitted(a.Orbit.At(run*a.Orbit.Len()/len(records)))) },
 		Inputs: func(_ int, values []float64) { copy(values, f.Inputs) },
 		Look: func(o *ode.Outcome) float64 {
-			r := &records[o.Run]
 			o.Moved = f.Wrap(o.Final)
-			still := r.looks > 0 && a.trap.metric.Within(o.Final, r.last, narrow/10)
-			r.looks, r.misses, r.last = r.looks+1, r.misses+1, append(r.last[:0], o.Final...)
+			r := &records[o.Run]
+			still := r.last != nil && a.trap.metric.Within(o.Final, r.last, narrow/10)
+			r.misses, r.last = r.misses+1, append(r.last[:0], o.Final...)
 			if !still && set.holding(o.Final) != Pending {
 				r.seen, r.misses = o.T, 0
 			}
@@ -57,16 +45,17 @@ func hold(ctx context.Context, f *flow.Flow, a *Attractor, work float64) error {
 			return o.T + interval
 		},
 		Done: func(o *ode.Outcome) error {
-			r := &records[o.Run]
-			left := r.misses >= mostMisses || o.Stopped || o.Failure != nil && o.Failure.Cause != ode.NoProgress
-			r.escaped = left && (r.seen > 0 || !f.Delayed()) // a constant past is not on the set
+			if o.Stopped || o.Failure != nil && o.Failure.Cause != ode.NoProgress {
+				records[o.Run].misses = mostMisses
+			}
 			return nil
 		},
 	})
 	for _, r := range records {
-		a.Hold.Time += r.seen
+		if a.Held += r.seen; r.misses >= mostMisses && (r.seen > 0 || !f.Delayed()) { // a constant past is not on the set
+			a.Escapes++
+		}
 	}
-	a.Hold.Escapes += len(slices.DeleteFunc(records, func(r record) bool { return !r.escaped }))
 	return err
 }
 
@@ -78,17 +67,17 @@ func (s *Search) Finish(ctx context.Context, otherFates bool) ([]Label, error) {
 	labels := make([]Label, len(s.known.attractors))
 	var chaotic []int
 	for i, a := range s.known.attractors {
-		if labels[i] = Label(i); a.Kind == Chaotic && (a.Hold.Escapes > 0 || otherFates || len(labels) > 1 || s.starts.Len() < fewStarts) {
+		if labels[i] = Label(i); a.Kind == Chaotic && (a.Escapes > 0 || otherFates || len(labels) > 1 || s.count < fewStarts) {
 			chaotic = append(chaotic, i)
 		}
 	}
-	s.known.joinContinua(newRests(ctx, s.flow), labels)
+	s.known.joinContinua(newRestFinder(ctx, s.flow), labels)
 	for _, i := range chaotic {
 		a := &s.known.attractors[i]
-		if err := hold(ctx, s.flow, a, flow.Budget/float64(len(chaotic))); err != nil {
+		if err := countEscapes(ctx, s.flow, a, flow.Budget/float64(len(chaotic))); err != nil {
 			return nil, err
 		}
-		if a.Hold.Escapes > 0 {
+		if a.Escapes > 0 {
 			labels[i] = Undecided
 			s.transients.append(*a)
 			s.doubt(longTransient)
