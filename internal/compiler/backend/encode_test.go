@@ -45,7 +45,7 @@ func requireInOrder(t *testing.T, listing []string, want string) {
 }
 
 func TestX86Decodes(t *testing.T) {
-	const common = `imul r9, r8, -0x3; vmovupd; vbroadcastsd; vcvtps2pd; prefetcht0; lea rax; vgatherqpd; vmovq rax, xmm9; add rax, r9; vmovupd; vmovupd; vmovsd; vaddpd; vsubpd; vmulpd; vdivpd; vsqrtpd;
+	const common = `imul r9, r8, -0x3; vmovupd; vbroadcastsd; vcvtps2pd; prefetcht0; lea rax; vgatherqpd; vmovq rax, xmm9; add rax, r9; vmovupd; vmovq rax; vbroadcastsd; vmovupd; vmovsd; vaddpd; vsubpd; vmulpd; vdivpd; vsqrtpd;
 		vr; vminpd; vmaxpd; vfmadd213pd; vfmsub213pd; vfnmadd213pd; vandpd; vorpd; vxorpd; vpaddq; vpsllq; vpsrlq; vpermilpd;
 		vcmp; vblend; vcmp; vblend; vcmp; vblend; vfmadd132pd; vfmadd213pd; vfmadd231pd; vpermpd; inc r8; cmp r8, 0x11170; jl; dec rcx; test rcx; vzeroupper`
 	for b, operands := range map[*Backend]string{
@@ -74,7 +74,7 @@ func TestNEONDecodes(t *testing.T) {
 		}
 		listing = append(listing, arm64asm.GNUSyntax(inst))
 	}
-	requireInOrder(t, listing, `madd; add x11, x2, x11, lsl #3; ldr q30, [x11,#7232]; ldr d30; dup v30.2d; ldr d30; fcvtl v30.2d, v30.2s; prfm; ld1 {v30.d}[0]; ld1 {v30.d}[1]; mov x5, v9.d[0]; ldr q30, [x5]; str q9; str d9;
+	requireInOrder(t, listing, `madd; add x11, x2, x11, lsl #3; ldr q30, [x11,#7232]; ldr d30; dup v30.2d; ldr d30; fcvtl v30.2d, v30.2s; prfm; ld1 {v30.d}[0]; ld1 {v30.d}[1]; mov x5, v9.d[0]; ldr q30, [x5]; ldr q30, [x5]; dup v30.2d; str q9; str d9;
 		fadd v30.2d, v9.2d, v2.2d; fsub; fmul; fdiv; fsqrt; frintm; fmin; fmax; fmla v30.2d, v9.2d, v2.2d; fneg v30.2d, v29.2d; fmla; fmls;
 		and; orr; eor; add v30.2d; shl v30.2d, v9.2d, #1; ushr v30.2d, v9.2d, #1; ext; fcmgt v31.2d, v2.2d, v9.2d; bsl v31.16b, v29.16b, v4.16b;
 		fcmge; fcmeq; cmp x6, x5; b.eq; b ; subs x4; cbnz; b.eq; b ; ret`)

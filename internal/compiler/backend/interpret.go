@@ -70,6 +70,8 @@ func move(op simd.Op, dst []float64, a *vector, block []float64, offset int) {
 		}
 	case simd.GatherRun:
 		copy(dst, block[offset+int(math.Float64bits(a[0])):])
+	case simd.GatherOne:
+		move(simd.Splat, dst, a, block, offset+int(math.Float64bits(a[0])))
 	case simd.Store:
 		copy(block[offset:offset+len(dst)], a[:])
 	case simd.StoreOne:

@@ -84,11 +84,13 @@ func (a *arm) instr(in simd.Instr) {
 			a.emit(addX|3<<10, neonTemporary, base, neonTemporary)
 			a.emit(ld1Lane|lane<<30, dst, neonTemporary, 0)
 		}
-	case simd.GatherRun:
+	case simd.GatherRun, simd.GatherOne:
 		base := a.pointer(in.At)
 		a.emit(umov, neonTemporary, x, 0)
 		a.emit(addX|3<<10, neonTemporary, base, neonTemporary)
-		a.emit(ldrQ, dst, neonTemporary, 0)
+		if a.emit(ldrQ, dst, neonTemporary, 0); in.Op == simd.GatherOne {
+			a.emit(dup, dst, dst, 0)
+		}
 	case simd.Sqrt, simd.Floor:
 		a.emit(neonWords[in.Op], dst, x, 0)
 	case simd.ShiftLeft:

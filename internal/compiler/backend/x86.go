@@ -107,11 +107,7 @@ func (x *x86) instr(in simd.Instr) {
 	case simd.Load:
 		x.vector(vmovupd, x.width, dst, 0, x.address(in.At))
 	case simd.Splat:
-		form := vbroadcastsd
-		if x.width == 2 {
-			form = vmovddup
-		}
-		x.vector(form, x.width, dst, 0, x.address(in.At))
+		x.splat(dst, x.address(in.At))
 	case simd.Widen:
 		x.vector(vcvtps2pd, x.width, dst, 0, x.address(in.At))
 	case simd.Prefetch:
@@ -125,13 +121,9 @@ func (x *x86) instr(in simd.Instr) {
 	case simd.Gather:
 		x.gather(dst, a, in.At)
 	case simd.GatherRun:
-		at := x.address(in.At)
-		x.vector(vmovq, 2, a, 0, x86Operand{register: rax})
-		if at.index != noIndex {
-			x.integer(0x03, rax, x86Operand{register: at.index}) // add
-		}
-		at.index = rax
-		x.vector(vmovupd, x.width, dst, 0, at)
+		x.vector(vmovupd, x.width, dst, 0, x.indexed(in.At, a))
+	case simd.GatherOne:
+		x.splat(dst, x.indexed(in.At, a))
 	case simd.Sqrt:
 		x.vector(vsqrtpd, x.width, dst, 0, source(0))
 	case simd.Floor:
@@ -186,6 +178,25 @@ func (x *x86) swap(dst, a, distance int) {
 	default:
 		x.vector(vshuff64x2, x.width, dst, a, source, 0x4E)
 	}
+}
+
+func (x *x86) splat(dst int, at x86Operand) {
+	form := vbroadcastsd
+	if x.width == 2 {
+		form = vmovddup
+	}
+	x.vector(form, x.width, dst, 0, at)
+}
+
+// indexed adds the integer in the first lane of a register to an address.
+func (x *x86) indexed(address simd.Address, indices int) x86Operand {
+	at := x.address(address)
+	x.vector(vmovq, 2, indices, 0, x86Operand{register: rax})
+	if at.index != noIndex {
+		x.integer(0x03, rax, x86Operand{register: at.index}) // add
+	}
+	at.index = rax
+	return at
 }
 
 func (x *x86) gather(dst, indices int, at simd.Address) {

@@ -181,9 +181,12 @@ func (t *tile) gather(n *expr.Node, m mapping) (values simd.Value) {
 	}
 	for i := range t.points {
 		op, offset := simd.Gather, simd.Value{offsets[i%len(offsets)]}
-		if stride == 1 && index.stride(&indexLayout, t.along) == 0 {
+		switch oneOffset := index.stride(&indexLayout, t.along) == 0; {
+		case oneOffset && stride == 0:
+			op = simd.GatherOne
+		case oneOffset && stride == 1:
 			op = simd.GatherRun
-		} else if stride != 0 {
+		case stride != 0:
 			offset = t.b.Do(simd.IntAdd, offset, t.strided(i, stride))
 		}
 		values = append(values, t.b.Gather(op, t.points[i].address(buffer, &row, column), offset)...)

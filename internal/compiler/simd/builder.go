@@ -127,7 +127,7 @@ func (b *Builder) Widen(at Address) Value { return Value{b.append(statement{op: 
 // Prefetch asks for a cache line. The address need not be valid.
 func (b *Builder) Prefetch(at Address) { b.append(statement{op: Prefetch, at: at}) }
 
-// Gather reads by Gather or GatherRun, at an address plus the integers in a vector.
+// Gather reads by Gather, GatherRun or GatherOne, at an address plus the integers in a vector.
 func (b *Builder) Gather(op Op, at Address, offsets Value) Value {
 	return Value{b.append(statement{op: op, at: at, args: [4]ref{offsets[0]}})}
 }

@@ -15,6 +15,7 @@ const (
 	Prefetch            // nothing, but a hint that an address will soon be read
 	Gather              // the elements at an address plus the integers a
 	GatherRun           // neighbouring elements from an address plus the integer in the first lane of a
+	GatherOne           // the first of those, in every lane
 	Store               // a to an address
 	StoreOne            // the first lane of a to an address
 
@@ -55,7 +56,7 @@ func (op Op) Arity() int {
 	switch op {
 	case Const, Load, Splat, Widen, Prefetch, Loop, End, Repeat, Until, carried:
 		return 0
-	case Gather, GatherRun, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
+	case Gather, GatherRun, GatherOne, Store, StoreOne, Sqrt, Floor, ShiftLeft, ShiftRight, Swap:
 		return 1
 	case MulAdd, MulSub, NegMulAdd:
 		return 3
