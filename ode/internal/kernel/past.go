@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -271,7 +272,10 @@ func (p *Past) follow(slopes map[node]node) map[node]node {
 func (p *Past) link(u *updates, size int) {
 	store, searches := p.Store(size), append(graph.Map(p.taps, func(t tap) node { return t.search }), p.search)
 	u.rewrite(func(values []node) []node {
-		return expr.Rewrite(p.expand(values), func(old, n node) node {
+		if values = p.expand(values); u.readsNearby {
+			values = p.searchNearby(values, store)
+		}
+		return expr.Rewrite(values, func(old, n node) node {
 			switch {
 			case old == p.from:
 				return infinity
@@ -283,7 +287,7 @@ func (p *Past) link(u *updates, size int) {
 				return zero
 			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
 			case n.Args[0].DependsOn(searches...):
-				return expr.Broadcast(store.find(n.Args[1], p.e.Lanes), n.Shape)
+				return expr.Broadcast(store.find(n.Args[1], zero, store.Rows, p.e.Lanes), n.Shape)
 			case n.Args[0].DependsOn(p.table):
 				return expr.Gather(store.Table.node, n.Args[1])
 			case n.Args[0].DependsOn(p.terms):
@@ -291,6 +295,19 @@ func (p *Past) link(u *updates, size int) {
 			}
 			return n
 		})
+	})
+}
+
+// searchNearby has the stages of a step search only the few rows after the one that its start reads.
+func (p *Past) searchNearby(values []node, store Store) []node {
+	span := 1 << bits.Len(mostRead+1)
+	return expr.Rewrite(values, func(_, n node) node {
+		i := slices.IndexFunc(p.taps, func(t tap) bool { return n.Op == expr.OpGather && t.search == n.Args[0] })
+		if i < 0 {
+			return n
+		}
+		first := expr.Min(p.rowAtStart(p.taps[i].Lag), num(float64(store.Rows-span)))
+		return expr.Broadcast(store.find(n.Args[1], first, span, p.e.Lanes), n.Shape)
 	})
 }
 
@@ -302,14 +319,15 @@ func (s Store) asRun(position node) node {
 	return add(clip(position.Args[0], 0, float64(s.lastStart)), position.Args[1])
 }
 
-// find returns the last row that starts at or before a time, by bisection. For one time, the last
-// few rounds would leave the vector unit idle and wait for each other, so it counts those rows instead.
-func (s Store) find(time node, lanes int) node {
-	row, counted := zero, 1
+// find returns the last row that starts at or before a time, among a span of rows from one on, by bisection. For one
+// time, the last few rounds would leave the vector unit idle and wait for each other, so it counts those rows instead.
+func (s Store) find(time, row node, span, lanes int) node {
+	const mostCounted = 256
+	counted := 1
 	if lanes*time.Shape.Size() == 1 {
-		counted = min(s.Rows, 256)
+		counted = min(span, mostCounted)
 	}
-	for half := s.Rows / 2; half >= counted; half /= 2 {
+	for half := span / 2; half >= counted; half /= 2 {
 		further := add(row, num(float64(half)))
 		row = choose(atMost(expr.Gather(s.Table.node, further), time), further, row)
 	}

@@ -1,9 +1,7 @@
 package kernel
 
 import (
-	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -261,27 +259,6 @@ func (p *Past) complete(u *updates, s *method.Trial, accepted node) {
 	}
 	u.set(accepted, p.Oldest, expr.Max(p.Oldest.node, sub(s.T, longest)))
 	trial := map[node]node{p.from: s.T, p.length: s.Dt}
-	u.rewrite(func(values []node) []node {
-		return expr.Rewrite(p.expand(values), func(old, n node) node {
-			return cmp.Or(trial[old], p.searchNearby(n))
-		})
-	})
-}
-
-// searchNearby shortens a search of an adaptive step for many lags, which ends a few rows after
-// the one at its start. If it would end further on, the step is rejected for reading too many.
-func (p *Past) searchNearby(n node) node {
-	if n.Op != expr.OpGather || !p.byColumn || !p.Steady || p.e.Fixed() {
-		return n
-	}
-	i := slices.IndexFunc(p.taps, func(t tap) bool { return t.search == n.Args[0] })
-	if i < 0 {
-		return n
-	}
-	row := p.rowAtStart(p.taps[i].Lag)
-	for half := 1 << (bits.Len(mostRead+1) - 1); half > 0; half /= 2 {
-		further := expr.Min(add(row, num(float64(half))), sub(p.rows, one))
-		row = choose(atMost(p.cell(further, startColumn), n.Args[1]), further, row)
-	}
-	return expr.Broadcast(row, n.Shape)
+	u.rewrite(func(values []node) []node { return expr.Substitute(trial, p.expand(values)...) })
+	u.readsNearby = p.Steady && !p.e.Fixed()
 }

@@ -54,6 +54,8 @@ type Kernel []func() (*engine.Kernel, error)
 type updates struct {
 	list []engine.Update
 	stop node // ends the repeats of the kernel, if there is one lane
+	// readsNearby says that no result is used which reads more than [mostRead] steps of the past through one lag.
+	readsNearby bool
 }
 
 // set gives a variable a value in the lanes where mask is not 0.
