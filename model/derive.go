@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -141,44 +140,4 @@ func dereferenced(places []**expr.Node) []*expr.Node {
 		nodes[i] = *place
 	}
 	return nodes
-}
-
-// Rolled returns the system with its scalar states as one vector, if that makes its graph
-// much smaller, and otherwise the system itself. The result has the same flat states,
-// but no outputs or energy: translate turns graphs of the system into graphs of the result.
-func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr.Node) {
-	const fewestStates, leastGain = 8, 3
-	unchanged := func(graphs ...*expr.Node) []*expr.Node { return graphs }
-	if len(s.States) < fewestStates || len(s.Delays) > 0 ||
-		slices.ContainsFunc(s.States, func(state State) bool { return len(state.Var.Shape) > 0 }) ||
-		slices.ContainsFunc(s.Events, func(e Event) bool { return len(e.When.Shape) > 0 || e.Fired != nil }) {
-		return s, unchanged
-	}
-	x, elements := expr.Var("states", expr.Shape{len(s.States)}), map[*expr.Node]*expr.Node{}
-	for i, state := range s.States {
-		elements[state.Var] = expr.At(x, i)
-	}
-	translate = func(graphs ...*expr.Node) []*expr.Node { return expr.Roll(expr.Substitute(elements, graphs...)...) }
-	stacked := func(of func(State) *expr.Node) *expr.Node { return translate(expr.Stack(s.each(of)...))[0] }
-	all := State{Name: x.Name, Var: x, Rate: stacked(func(state State) *expr.Node { return state.Rate })}
-	if leastGain*len(expr.Order(all.Rate)) > len(expr.Order(s.Rates()...)) {
-		return s, unchanged
-	}
-	all.Initial = stacked(func(state State) *expr.Node { return state.Initial })
-	if s.Noisy() {
-		all.Noise = stacked(func(state State) *expr.Node { return cmp.Or(state.Noise, expr.Number(0)) })
-	}
-	rolled = &System{
-		Name: s.Name, Time: s.Time, Run: s.Run, States: []State{all}, Inputs: s.Inputs,
-		Start: s.Start, End: s.End, Solver: s.Solver, Seed: s.Seed, ownSize: s.ownSize,
-	}
-	for _, e := range s.Events {
-		value := x
-		for _, reset := range e.Set {
-			value = expr.If(expr.Equal(expr.Range(len(s.States)), expr.Number(float64(reset.State))), reset.Value, value)
-		}
-		graphs := translate(e.When, value)
-		rolled.Events = append(rolled.Events, Event{Name: e.Name, When: graphs[0], Set: []Reset{{0, graphs[1]}}, Stop: e.Stop})
-	}
-	return rolled, translate
 }

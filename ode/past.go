@@ -49,7 +49,7 @@ func (in *Integrator) diagnoseLags(i int, t float64, x []float64) (f Failure, fo
 		f.format = "%s grows so fast at t = %.9g that it reaches past what is kept, which is four times the longest so far; " +
 			"state its limit, as with min(tau, 100), and that much is kept"
 	}
-	for _, delay := range in.sys.Delays {
+	for _, delay := range in.program.Rolled.Delays {
 		if f.Name = strings.TrimSuffix("the delay at "+delay.Pos.String(), " at "); at < delay.Lag.Shape.Size() {
 			break
 		}

@@ -45,3 +45,30 @@ func TestScalarEquationsRunAsTheirArrayForm(t *testing.T) {
 		near(t, "the last output", got.Outputs[n-1].Data[0], want.Outputs[0].Data[n-1], 1e-7)
 	}
 }
+
+func TestRolledDelaysAgreeWithClosedForms(t *testing.T) {
+	const n = 30
+	var equations, initial, history string
+	lagOf := func(i int) float64 { return []float64{1, 0.013}[i%2] }
+	sizeOf := func(i int) float64 { return math.Pow(10, -float64(i%4)) }
+	for i := range n {
+		equations += fmt.Sprintf("x%d': '-%g*delay(x%[1]d, %[3]g)', ", i, 1+float64(i)/n, lagOf(i))
+		initial += fmt.Sprintf("x%d: %g, ", i, sizeOf(i))
+		if i%3 == 0 {
+			history += fmt.Sprintf("x%d: 0, ", i)
+		}
+	}
+	sys := system("equations: {" + equations + "}|initial: {" + initial + "}|history: {" + history + "}|time: 2")
+	if rolled, _ := sys.Rolled(); len(rolled.Delays) != 2 {
+		t.Fatalf("the rolled system has %d delays", len(rolled.Delays))
+	}
+	for _, options := range []*Options{nil, RK4(0.005)} {
+		for i, x := range solve(t, sys, options).Final {
+			end := 2.0
+			if i%3 == 0 { // it stands still for one lag
+				end -= lagOf(i)
+			}
+			near(t, sys.Label(i), x/sizeOf(i), stepsSolution(1+float64(i)/n, lagOf(i), end), 1e-7)
+		}
+	}
+}

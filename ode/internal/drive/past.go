@@ -29,7 +29,7 @@ func (d *Driver) startPast(i int) {
 	p, l := d.p.Past, &d.Lanes[i]
 	d.put(p.Head, i, 0)
 	d.put(p.Longest, i, 0)
-	d.write(make([]float64, len(p.Peaks)), i, p.Peaks...)
+	d.write(make([]float64, p.Elements), i, p.Peaks...)
 	d.put(p.Oldest, i, math.Inf(-1))
 	l.rows = append(l.rows[:0], row{start: -math.MaxFloat64, breakpoint: math.Inf(1)})
 	l.ahead = math.NaN()

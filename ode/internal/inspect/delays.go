@@ -30,7 +30,7 @@ type Tap struct {
 func Taps(sys *model.System, origin *expr.Node, starts graph.Vector) (taps []Tap, delayed map[*expr.Node]*expr.Node) {
 	delayed, history, all := map[node]node{}, map[node]node{}, map[node]node{}
 	for i, state := range sys.States {
-		history[state.Var] = cmp.Or(state.History, starts[i])
+		history[state.Var] = expr.Substitute(map[node]node{state.Var: starts[i]}, cmp.Or(state.History, state.Var))[0]
 		all[state.Var] = expr.Positions(state.Var.Shape)
 	}
 	for _, d := range sys.Delays {

@@ -114,10 +114,10 @@ func newPast(e *Equations) *Past {
 	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
 	p.rows, p.pitch = expr.Var("rows", nil), expr.Var("pitch", nil)
 	var taps []inspect.Tap
-	taps, p.delayed = inspect.Taps(e.System, e.Origin.node, p.Starts.nodes())
+	taps, p.delayed = inspect.Taps(e.Rolled, e.Origin.node, p.Starts.nodes())
 	for _, t := range taps {
 		if !slices.Contains(p.signals, t.Signal) {
-			p.signals, p.Peaks = append(p.signals, t.Signal), append(p.Peaks, e.like(zero))
+			p.signals = append(p.signals, t.Signal)
 		}
 		signal := slices.Index(p.signals, t.Signal)
 		element := add(num(float64(p.signals[:signal].Size())), t.Element)
@@ -134,6 +134,7 @@ func newPast(e *Equations) *Past {
 			}
 		}
 	}
+	p.Peaks = graph.Map(e.magnitudes(p.signals), e.like)
 	p.Elements = max(p.signals.Size(), 1)
 	for size := range p.stores {
 		p.stores[size] = sync.OnceValue(func() Store {
@@ -155,7 +156,7 @@ func newPast(e *Equations) *Past {
 func (p *Past) adoptGraphs() {
 	e := p.e
 	p.signals = e.adoptGraphs(p.signals...)
-	p.lags = e.freeze(graph.Map(e.System.Delays, func(d expr.Delay) node { return d.Lag })...)
+	p.lags = e.freeze(graph.Map(e.Rolled.Delays, func(d expr.Delay) node { return d.Lag })...)
 	for i := range p.taps {
 		t := &p.taps[i]
 		t.Lag, t.Now = e.freeze(t.Lag)[0], e.adoptGraphs(t.Now)[0]

@@ -44,7 +44,5 @@ func (p *Past) errorOf(t tap) node {
 
 // notePeaks takes the start of a step into them.
 func (p *Past) notePeaks(u *updates, mask, t node, x vector) {
-	for i, peak := range p.Peaks {
-		u.set(mask, peak, expr.Max(peak.node, p.e.bind(t, x, p.signals[i]).Norm()))
-	}
+	u.setAll(mask, p.Peaks, p.Peaks.nodes().Zip(expr.Max, p.e.magnitudes(p.e.bind(t, x, p.signals...))))
 }

@@ -185,7 +185,7 @@ func (p *Past) estimate(s *method.Trial, tolerance func(size node) node) node {
 	const leeway, probe = 10, 0.37
 	e, terms, errors := p.e, p.fit(s), []node(nil)
 	first, last, inside := e.bind(s.T, s.X, p.signals...), p.signalsAt(s, 1), p.signalsAt(s, probe)
-	weights := first.Zip(func(a, b node) node { return div(num(1./leeway), tolerance(vector{a, b}.Norm())) }, last)
+	weights := e.magnitudes(first).Zip(func(a, b node) node { return div(num(1./leeway), tolerance(expr.Max(a, b))) }, e.magnitudes(last))
 	for i, signal := range p.signals {
 		if signal.Op != expr.OpVar { // the polynomial of a state is the method's own
 			fitted := horner(p.Terms, num(probe), func(k int) node { return terms[k][i] })
@@ -197,7 +197,7 @@ func (p *Past) estimate(s *method.Trial, tolerance func(size node) node) node {
 		lag, used := at[0], at[1]
 		fraction := sub(one, div(lag, s.Dt))
 		fitted := horner(p.Terms, fraction, func(k int) node { return expr.Gather(expr.Flatten(terms[k][t.signal]), t.Element) })
-		errors = append(errors, mul(weights[t.signal], vector{choose(less(zero, fraction), sub(fitted, used), zero)}.Norm()))
+		errors = append(errors, vector{mul(weights[t.signal], choose(less(zero, fraction), sub(fitted, used), zero))}.Norm())
 
 		read := vector{sub(expr.Gather(t.search, p.key(s.End, lag)), p.rowAtStart(t.Lag))}.Norm()
 		errors = append(errors, expr.Apply("pow", expr.Scale(1./mostRead, read), num(float64(e.Method.Order))))

@@ -119,7 +119,7 @@ func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
 
 // tested returns the states and delays that the condition of an event depends on.
 func (es *Events) tested(event *Event) vector {
-	delayed := graph.Map(es.e.System.Delays, func(d expr.Delay) node { return d.Var })
+	delayed := graph.Map(es.e.Rolled.Delays, func(d expr.Delay) node { return d.Var })
 	return slices.DeleteFunc(append(es.e.X.nodes(), delayed...), func(x node) bool { return !event.When.DependsOn(x) })
 }
 

@@ -36,18 +36,18 @@ type Tolerance struct {
 func newTolerance(e *Equations) Tolerance {
 	t := Tolerance{e: e, Peak: e.like(zero), Looseness: e.like(zero)}
 	if e.ScaledAtol {
-		t.Scales = graph.Map(t.magnitudes(e.X.nodes()), e.like)
+		t.Scales = graph.Map(e.magnitudes(e.X.nodes()), e.like)
 		t.reached = e.newState()
 	}
 	if e.Checked {
-		t.Peaks = graph.Map(t.magnitudes(e.X.nodes()), e.like)
+		t.Peaks = graph.Map(e.magnitudes(e.X.nodes()), e.like)
 	}
 	return t
 }
 
 // magnitudes returns that of each of the system's own states, which may be rolled into one.
-func (t *Tolerance) magnitudes(x vector) vector {
-	if t.e.Rolled != t.e.System {
+func (e *Equations) magnitudes(x vector) vector {
+	if e.Rolled != e.System {
 		return graph.Map(x, abs)
 	}
 	return graph.Map(x, func(state node) node { return vector{state}.Norm() })
@@ -56,7 +56,7 @@ func (t *Tolerance) magnitudes(x vector) vector {
 // note takes a state into the sizes. Where fresh is not 0, it is the first.
 func (t *Tolerance) note(u *updates, mask, fresh node, x vector) {
 	u.set(mask, t.Peak, expr.Max(t.Peak.node, x.Norm()))
-	sizes := t.magnitudes(x)
+	sizes := t.e.magnitudes(x)
 	for i, reached := range t.reached {
 		if t.isPopulation(i) {
 			u.set(mask, reached, choose(fresh, abs(x[i]), expr.Max(reached.node, abs(x[i]))))
