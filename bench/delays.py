@@ -1,6 +1,7 @@
 """Delays: a whole-brain network beside Numba and C++ with a ring buffer, and Mackey-Glass beside XPPAUT."""
 
 import ctypes
+import math
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +16,7 @@ from .peers.cpeers import FLAGS
 PAIRS, DT, LONGEST = 80, 0.1, 25.0  # in milliseconds
 RING = 256  # steps
 
-Peer = Callable[[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray]
+Peer = Callable[[int], np.ndarray]  # from a number of steps to the final state
 
 
 @numba.njit(fastmath=True)
@@ -65,16 +66,16 @@ def with_numba(start: np.ndarray, weights: np.ndarray, delays: np.ndarray, steps
     return x
 
 
-def with_cpp(folder: Path) -> Peer:
+def with_cpp(folder: Path) -> Callable[..., np.ndarray]:
     source = Path(__file__).with_suffix(".cpp")
     subprocess.run(["g++", *FLAGS, f"-DNEURONS={PAIRS}", "-c", source, "-o", "d.o"], cwd=folder, check=True)
     subprocess.run(["g++", "-shared", "d.o", "-o", "d.so", "-lm"], cwd=folder, check=True)
     function = ctypes.CDLL(f"{folder}/d.so").wilson_cowan
 
-    def run(start: np.ndarray, weights: np.ndarray, delays: np.ndarray, steps: int) -> np.ndarray:
-        x = start.copy()
+    def run(start: np.ndarray, weights: np.ndarray, delays: np.ndarray, steps: int, finer: float = 1) -> np.ndarray:
+        x, ring = start.copy(), RING << math.ceil(math.log2(finer))
         pointers = (ctypes.c_void_p(a.ctypes.data) for a in (x, weights, delays))
-        function(*pointers, ctypes.c_double(DT), ctypes.c_long(steps), ctypes.c_long(RING))
+        function(*pointers, ctypes.c_double(DT / finer), ctypes.c_long(round(steps * finer)), ctypes.c_long(ring))
         return x
 
     return run
@@ -84,7 +85,8 @@ def whole_brain(bench: Bench) -> None:
     random, steps = bench.random(), bench.scaled(100_000)
     weights, delays = random.random((PAIRS, PAIRS)) * 2 / PAIRS, random.uniform(1, LONGEST, (PAIRS, PAIRS))
     start = 0.2 * random.random(2 * PAIRS)
-    peers: dict[str, Peer] = {"numba": with_numba, "cpp": with_cpp(bench.folder)}
+    cpp = partial(with_cpp(bench.folder), start, weights, delays)
+    peers: dict[str, Peer] = {"numba": partial(with_numba, start, weights, delays), "cpp": cpp}
 
     def write(steps: int) -> None:
         bench.write_model(
@@ -103,20 +105,23 @@ def whole_brain(bench: Bench) -> None:
     opening = round(4 * LONGEST / DT)
     write(opening)
     exact = bench.final_states("--dt", str(DT / 16)).answer[0]
-    errors = {name: np.abs(peer(start, weights, delays, opening) - exact).max() for name, peer in peers.items()}
+    errors = {name: np.abs(peer(opening) - exact).max() for name, peer in peers.items()}
     error = np.abs(bench.final_states().answer[0] - exact).max()
     bench.check("the opening", error, 0, 1.5 * min(errors.values()))
 
     default_error = np.abs(bench.final_states("--method", "auto").answer[0] - exact).max()
     bench.check("the opening, by default", default_error, 0, 1e-6 * np.abs(exact).max())
+    finer = next(f for f in np.arange(1, 16, 0.1) if np.abs(cpp(opening, f) - exact).max() <= default_error)
 
     write(steps)
     ours = bench.final_states()
-    times = {name: bench.warm(partial(peer, start, weights, delays, steps)).cpu for name, peer in peers.items()}
+    times = {name: bench.warm(partial(peer, steps)).cpu for name, peer in peers.items()}
     note = f"errors {error:.0e} and {min(errors.values()):.0e}"
     bench.row(f"{PAIRS} Wilson-Cowan pairs, {PAIRS**2} delays", ours.cpu, times, note)
     default = bench.final_states("--method", "auto")
     bench.row("  default solver", default.cpu, times, f"error {default_error:.0e}")
+    as_exact = {"cpp": bench.warm(partial(cpp, steps, finer)).cpu}
+    bench.row("  default solver, at equal error", default.cpu, as_exact, f"cpp with dt = {DT / finer:.3f}")
     sweep = ("sweep", "model.yaml", "--final", "final.npy")
     memory = [bench.megabytes(*sweep, "--time", factor * steps * DT) for factor in (1, 10)]
     bench.say("  memory, and at ten times the length", "{:.0f} MB, {:.0f} MB".format(*memory))

@@ -22,7 +22,9 @@ const (
 	// pastTolerance is the error allowed in the cubic pieces of the past, as a share of each state's size.
 	pastTolerance = 2e-8
 	// mostExtrapolation is how much shorter a step may be than that of the run which chose it.
-	mostExtrapolation = 4
+	mostExtrapolation = 6
+	// likelyShare is how much of a step that a coarse run allows is left after a finer one.
+	likelyShare = 0.75
 	// mostRefinement is how much shorter it may be than the first one tried. Stiffness and jumps
 	// ask for more, and adaptive steps are then the faster.
 	mostRefinement = 100
@@ -46,10 +48,10 @@ func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.S
 	for trial := c.Dt; trial > c.Dt/mostRefinement && ctx.Err() == nil; {
 		enough := trial * math.Pow(pastTolerance/errorOfPast(ctx, sys, o, trial), 1./4)
 		if enough >= trial/mostExtrapolation {
-			return model.Solver{Method: "rk4", Dt: oneDigit(min(enough, trial))}
+			return model.Solver{Method: "rk4", Dt: twoDigits(min(enough, trial))}
 		}
 		// The next trial is as coarse as is likely to do. An error this large says little of how much shorter.
-		trial = max(enough*(mostExtrapolation-1), trial/mostExtrapolation)
+		trial = max(enough*mostExtrapolation*likelyShare, trial/mostExtrapolation)
 	}
 	return o.Solver
 }
@@ -81,10 +83,10 @@ func (p *plan) forDelays(ctx context.Context, from Start) *plan {
 	return p
 }
 
-// oneDigit rounds down.
-func oneDigit(x float64) float64 {
-	units := math.Pow(10, -math.Floor(math.Log10(x)))
-	return max(math.Floor(x*units), 1) / units
+// twoDigits rounds down.
+func twoDigits(x float64) float64 {
+	units := math.Pow(10, 1-math.Floor(math.Log10(x)))
+	return math.Floor(x*units) / units
 }
 
 // suitsEvenSteps reports whether a system and its measures are smooth, and it has very many constant delays.
