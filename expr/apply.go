@@ -172,6 +172,15 @@ func Not(a *Node) *Node { return If(a, Number(0), Number(1)) }
 // IsComparison reports whether the node is one of <, <=, == and !=.
 func (n *Node) IsComparison() bool { return n.Is("lt") || n.Is("le") || n.Is("eq") || n.Is("ne") }
 
+// Thresholds returns the comparisons with < or <= that a condition is made of, and that depend on some variables.
+func (n *Node) Thresholds(variables ...*Node) []*Node {
+	depends := Dependents([]*Node{n}, variables...)
+	return slices.DeleteFunc(Order(n), func(part *Node) bool { return !depends[part] || !part.Is("lt") && !part.Is("le") })
+}
+
+// Excess returns how far a threshold is passed. It is negative while the comparison is false.
+func (n *Node) Excess() *Node { return Sub(n.Args[1], n.Args[0]) }
+
 func truth(a *Node) *Node {
 	if a.IsComparison() {
 		return a

@@ -45,6 +45,23 @@ func Dependents(roots []*Node, sources ...*Node) map[*Node]bool {
 // DependsOn reports whether n depends on one of the sources.
 func (n *Node) DependsOn(sources ...*Node) bool { return Dependents([]*Node{n}, sources...)[n] }
 
+// IsElementwiseIn reports whether each element of the node depends on x through at most one element.
+func (n *Node) IsElementwiseIn(x *Node) bool {
+	onX, views := Dependents([]*Node{n}, x), 0
+	for _, part := range Order(n) {
+		switch {
+		case !onX[part] || part == x:
+		case part.Op == OpView || part.Op == OpReshape:
+			views++
+		case part.Op != OpApply:
+			return false
+		case slices.Contains(part.Args, x) && views > 0:
+			views++
+		}
+	}
+	return views <= 1
+}
+
 // Rewrite rebuilds the graph from the leaves up, and merges equal nodes.
 // replace sees each old node with its rebuilt form, and returns what is to
 // stand for it, in the same shape.

@@ -75,6 +75,8 @@ func TestTangentsPassThroughResetsAndJumps(t *testing.T) {
 			Events: []model.EventSpec{event("u > 1", "u: 0; v: v + 0.5"), event("v > 1", "v: v/4")}},
 		"population": {Equations: model.Defs("v': p*[1.3, 1.7, 2] - v - s; s': -s"), Initial: model.Defs("v: [0, 0.2, 0.5]"), Events: []model.EventSpec{event("v > 1", "v: 0; s: s + 0.1")}},
 		"synchrony":  {Equations: model.Defs("v': 1.5*p - v; s': -s"), Initial: model.Defs("v: [0.1, 0.1]"), Events: []model.EventSpec{event("v > 1", "v: 0; s: s + 0.1")}},
+		"floor":      {Equations: model.Defs("w': p*sin(t) - w/2; x': w"), Events: []model.EventSpec{event("2*w + 0.2 < 0", "w: -0.1")}},
+		"ceiling":    {Equations: model.Defs("w': p*sin(t) - w/2; x': w"), Events: []model.EventSpec{event("w > 0.5", "w: 0.5")}},
 		"twins":      {Equations: model.Defs("v': p - v/4 + step(v - 1)"), Initial: model.Defs("v: [0.1, 0.1]")},
 	} {
 		spec.Parameters, spec.Time, spec.Solver = model.Defs("p: 1"), model.Of(5), model.Solver{Rtol: 1e-11, Atol: 1e-13}

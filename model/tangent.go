@@ -42,39 +42,21 @@ func (s *System) Tangent(count int, inputs ...int) *System {
 	})
 }
 
-// holdOnFloors puts in place of a reset such as "when: w < 0, set: {w: 0}" what it does in the limit of firing
-// without end: the state keeps to the threshold while its rate pushes against it. Tangents can follow that.
+// holdOnFloors puts in place of the reset of a flat floor what it does in the limit of firing without end. Tangents can follow that.
 func (s *System) holdOnFloors() {
+	general := *s
+	general.Inputs = nil // so that a reset must land whatever their values
 	for i, e := range s.Events {
-		for _, threshold := range expr.Order(e.When) {
-			k := slices.IndexFunc(e.Set, func(r Reset) bool { return s.isFloor(e, threshold, r) })
-			if k < 0 {
-				continue
-			}
-			state := &s.States[e.Set[k].State]
-			free := expr.Min(state.Rate, expr.Number(0))
-			if threshold.Args[0] == state.Var {
-				free = expr.Max(state.Rate, expr.Number(0))
-			}
-			reached := map[*expr.Node]*expr.Node{threshold: expr.AtMost(threshold.Args[0], threshold.Args[1])}
-			state.Rate = expr.If(expr.Substitute(reached, e.When)[0], free, state.Rate)
-			s.Events[i].Set = slices.Delete(slices.Clone(e.Set), k, k+1)
-			break
+		floors := slices.DeleteFunc(general.Floors(e), func(f Floor) bool { return !f.Flat || f.Contact })
+		if len(floors) == 0 {
+			continue
 		}
+		threshold, reset, zero := floors[0].Threshold, floors[0].Resets[0], expr.Number(0)
+		state := &s.States[reset.State]
+		isCeiling := expr.Less(zero, expr.Grad(expr.Sum(threshold.Excess()), state.Var))
+		free := expr.If(isCeiling, expr.Min(state.Rate, zero), expr.Max(state.Rate, zero))
+		reached := map[*expr.Node]*expr.Node{threshold: expr.AtMost(threshold.Args[0], threshold.Args[1])}
+		state.Rate = expr.If(expr.Substitute(reached, e.When)[0], free, state.Rate)
+		s.Events[i].Set = slices.DeleteFunc(slices.Clone(e.Set), func(r Reset) bool { return r == reset })
 	}
-}
-
-// isFloor reports whether a threshold compares a state with a fixed level, to which a reset then sets it.
-func (s *System) isFloor(e Event, threshold *expr.Node, r Reset) bool {
-	state := s.States[r.State]
-	side := slices.Index(threshold.Args, state.Var)
-	if side < 0 || e.Stop || !threshold.Is("lt") && !threshold.Is("le") {
-		return false
-	}
-	level := threshold.Args[1-side]
-	isFixed := !level.DependsOn(append(s.Vars(), s.Time)...)
-	lands := level == r.Value || expr.Sub(level, r.Value).Equals(0)
-	isInverted := expr.Substitute(map[*expr.Node]*expr.Node{threshold: expr.Number(1)}, e.When)[0].Equals(0)
-	bounces := slices.ContainsFunc(e.Set, func(other Reset) bool { return other != r && state.Rate.DependsOn(s.States[other.State].Var) })
-	return isFixed && lands && !isInverted && !bounces
 }

@@ -90,11 +90,7 @@ func (v *variation) crossingOf(threshold *expr.Node, rates []*expr.Node) crossin
 		other = expr.Apply("floor", expr.Add(side, expr.Number(0.5)))
 	}
 	gap := expr.Sub(side, other)
-	motion := map[*expr.Node]*expr.Node{v.sys.Time: expr.Number(1)}
-	for i, state := range v.sys.States {
-		motion[state.Var] = rates[i]
-	}
-	speed := expr.Tangent(motion, gap)[0]
+	speed := expr.Tangent(v.sys.motion(rates), gap)[0]
 	size := expr.Add(magnitude(other), magnitude(expr.Mul(speed, v.sys.Time)))
 	here := expr.And(speed, expr.AtMost(magnitude(gap), expr.Scale(onThreshold, size)))
 	offset := v.change([]*expr.Node{gap}, v.directions, nil)[0]

@@ -80,7 +80,7 @@ func sharedConstants(sys *model.System) *engine.Program {
 func newEquations(sys *model.System, c Config) *Equations {
 	e := &Equations{compiler: compiler{sharedConstants(sys).Sibling(c.Lanes)}, Config: c, System: sys}
 	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
-	floors := graph.Map(sys.Events, func(event model.Event) []inspect.Floor { return inspect.Floors(sys, event) })
+	floors := graph.Map(sys.Events, sys.Floors)
 	if c.Lanes == 1 && len(slices.Concat(floors...)) == 0 { // lanes fill the vectors already
 		e.Rolled, e.translate = sys.Rolled()
 	}
@@ -93,7 +93,7 @@ func newEquations(sys *model.System, c Config) *Equations {
 		e.Past.adoptGraphs()
 	}
 	for i, event := range sys.Events {
-		e.floors = append(e.floors, graph.Map(floors[i], func(f inspect.Floor) *floor { return e.newFloor(f, event.When) })...)
+		e.floors = append(e.floors, graph.Map(floors[i], func(f model.Floor) *floor { return e.newFloor(f, event.When) })...)
 	}
 
 	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))

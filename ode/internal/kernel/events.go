@@ -66,8 +66,8 @@ func newEvents(e *Equations) *Events {
 		if !event.isFloor && e.Noisy() && (event.ResetsItself || event.Stop) {
 			event.touched = e.like(when)
 		}
-		if !event.isFloor && when.Is("le") && event.ResetsItself && inspect.LandsOn(e.Rolled, source, when) {
-			event.landing = e.freeze(less(zero, inspect.Excess(when)))[0]
+		if !event.isFloor && when.Is("le") && event.ResetsItself && e.Rolled.LandsOn(source, when) {
+			event.landing = e.freeze(less(zero, when.Excess()))[0]
 		}
 		es.List = append(es.List, event)
 	}
@@ -94,9 +94,9 @@ func (es *Events) touch(u *updates, s *method.Trial, accepted node) node {
 			continue
 		}
 		touched := zero
-		for _, threshold := range inspect.Thresholds(event.when, e.X.nodes()) {
+		for _, threshold := range event.when.Thresholds(e.X.nodes()...) {
 			stream++
-			if crossed := e.bridgeOf(s, inspect.Excess(threshold), stream).touchesZero(); !crossed.Equals(0) {
+			if crossed := e.bridgeOf(s, threshold.Excess(), stream).touchesZero(); !crossed.Equals(0) {
 				standIn := expr.Var("crossed", threshold.Shape)
 				flipped := e.bind(s.End, s.Next, expr.Substitute(map[node]node{threshold: differs(threshold, standIn)}, event.when)...)
 				touched = or(touched, expr.Substitute(map[node]node{standIn: crossed}, flipped...)[0])

@@ -2,16 +2,18 @@ package kernel
 
 import (
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
-// A floor is an [inspect.Floor] in a run. Its event fires when the state arrives. From then on the
+// A floor is a [model.Floor] in a run. Its event fires when the state arrives. From then on the
 // floor cancels the part of the rate that pushes against it, until the state has left (a projected
 // dynamical system). With noise it reflects every step instead (Skorokhod's problem).
 type floor struct {
-	inspect.Floor
+	model.Floor
+	normal  vector
 	excess  node     // how far the floor is passed
 	slack   node     // within which the state is on it
 	applies node     // the rest of the event's condition
@@ -19,20 +21,20 @@ type floor struct {
 	holding Variable // 1 in the elements that it holds
 }
 
-func (e *Equations) newFloor(f inspect.Floor, when node) *floor {
-	excess, touches := inspect.Excess(f.Bound), one
+func (e *Equations) newFloor(f model.Floor, when node) *floor {
+	excess, touches := f.Bound.Excess(), one
 	if f.Contact {
-		touches = atMost(expr.Neg(e.slackOf(f.Threshold)), inspect.Excess(f.Threshold))
+		touches = atMost(expr.Neg(slackOf(f.Threshold, f.Flat)), f.Threshold.Excess())
 	}
 	applies := expr.Substitute(map[node]node{f.Threshold: one}, when)[0]
-	return &floor{f, excess, e.slackOf(f.Bound), applies, touches, e.like(excess)}
+	return &floor{f, inspect.Normal(f, e.X.nodes()), excess, slackOf(f.Bound, f.Flat), applies, touches, e.like(excess)}
 }
 
 // slackOf returns the excess within which the state is on a threshold.
-func (e *Equations) slackOf(threshold node) node {
+func slackOf(threshold node, flat bool) node {
 	const followed = 1e-8 // a threshold that moves or is curved can be followed only to the tolerance
 	size := add(inspect.Magnitude(threshold.Args[0]), inspect.Magnitude(threshold.Args[1]))
-	if !inspect.IsFlat(e.System, threshold) {
+	if !flat {
 		return expr.Scale(followed, add(size, num(unknownScale)))
 	}
 	return expr.Scale(8*Epsilon, size)
@@ -52,7 +54,7 @@ func takeBack(v, normal vector, holds, excess node) vector {
 func (e *Equations) heldBack(rates vector) vector {
 	for _, f := range e.floors {
 		push := graph.Slopes(e.X.nodes().Bindings(e.System.Time, num(e.Direction), rates), f.excess)[0]
-		rates = takeBack(rates, f.Normal, and(f.holding.node, f.applies), push)
+		rates = takeBack(rates, f.normal, and(f.holding.node, f.applies), push)
 	}
 	return rates
 }
@@ -61,7 +63,7 @@ func (e *Equations) heldBack(rates vector) vector {
 func (e *Equations) onFloors(when node, excess func(*floor) node) node {
 	tests := map[node]node{}
 	for _, f := range e.floors {
-		tests[f.Threshold] = f.Threshold.With(expr.Zeros(f.excess.Shape), choose(f.holding.node, excess(f), inspect.Excess(f.Threshold)))
+		tests[f.Threshold] = f.Threshold.With(expr.Zeros(f.excess.Shape), choose(f.holding.node, excess(f), f.Threshold.Excess()))
 	}
 	return expr.Substitute(tests, when)[0]
 }
@@ -69,7 +71,7 @@ func (e *Equations) onFloors(when node, excess func(*floor) node) node {
 // reflect puts the end of a trial back on the floors that it has passed.
 func (e *Equations) reflect(s *method.Trial) {
 	for k, f := range e.floors {
-		graphs := e.adoptGraphs(append([]node{f.excess, and(f.holding.node, f.applies)}, f.Normal...)...)
+		graphs := e.adoptGraphs(append([]node{f.excess, and(f.holding.node, f.applies)}, f.normal...)...)
 		end := e.bind(s.End, s.Next, graphs...)
 		furthest, holds, normal := end[0], end[1], end[2:]
 		if e.Noisy() {
