@@ -8,9 +8,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/basin"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Label is the fate of a start: the index of an attractor, or one of the constants.

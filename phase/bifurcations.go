@@ -8,10 +8,10 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/branch"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Bifurcations follows the equilibria in the region and the cycles, stable or not, while a scalar parameter goes from

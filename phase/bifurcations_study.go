@@ -7,11 +7,11 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/branch"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Parameter is a scalar parameter of a system, with the range over which it varies.

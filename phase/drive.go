@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Locking is the ratio of a cycle to a periodic drive.

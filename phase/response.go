@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Response is the infinitesimal phase response of a stable cycle. Goroutines may share one that nobody changes.

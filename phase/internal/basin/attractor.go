@@ -6,7 +6,7 @@ package basin
 
 import (
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A Label is the index of an attractor, or one of the constants.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A classifier follows single runs until it knows what they settle on. It serves one goroutine.

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // cycleReach is how close a path must come to closing, in its own extent, for a cycle to be sought, and longestLoop the most

@@ -9,8 +9,8 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // unmoved is the most that a run moves, in widths of the region, if only its errors move it.

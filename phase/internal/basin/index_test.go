@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 func TestTheIndexAgreesWithAScan(t *testing.T) {

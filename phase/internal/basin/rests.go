@@ -10,8 +10,8 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A restFinder finds and checks states at which the rates vanish. It serves one goroutine.

@@ -3,7 +3,7 @@ package basin
 import (
 	"math"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A run towards a homoclinic or heteroclinic cycle passes its saddles ever more closely, until numerical errors decide

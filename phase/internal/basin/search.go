@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Search labels starts, and learns attractors on the way. Its results depend on the order of its calls, but not on

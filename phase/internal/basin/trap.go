@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A trap is a neighbourhood of an attractor: the union of balls around some of its points.

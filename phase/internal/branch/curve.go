@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Distances between positions, in the element that differs most.

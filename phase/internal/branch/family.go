@@ -15,9 +15,9 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Family is a system with the parameters that vary and a box of states. It serves one goroutine.

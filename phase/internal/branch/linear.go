@@ -10,8 +10,8 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // MaxFactorised is the most states for which linear systems may be solved by factorising the Jacobian.

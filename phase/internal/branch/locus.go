@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A locus is the [continuation.Problem] of the equilibria with a critical eigenvalue λ, in two parameters. It is the

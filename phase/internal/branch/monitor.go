@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // An eigenvalueMonitor looks for the bifurcations along a curve. It counts unstable eigenvalues, so it sees several that cross at

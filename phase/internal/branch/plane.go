@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // The types of point with two conditions.

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // record names an event and lists it, and reports whether the curve goes on.

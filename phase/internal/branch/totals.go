@@ -10,8 +10,8 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // WithTotalsHeld returns a system in which each conserved weighted sum of the state decays to its initial value, and

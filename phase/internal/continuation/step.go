@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A Step is a short arc of a curve, between two points of one problem.

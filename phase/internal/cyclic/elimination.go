@@ -3,7 +3,7 @@ package cyclic
 import (
 	"math"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A Block is a small dense matrix, row by row, whose leading columns are eliminated by Gauss's method with partial

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.

@@ -9,11 +9,11 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Flow is an autonomous system with a region. It never changes, so goroutines may share one.

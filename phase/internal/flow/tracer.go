@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A Tracer records single runs. It serves one goroutine.

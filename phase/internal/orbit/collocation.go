@@ -6,9 +6,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // collocation is the scheme for small smooth systems: in each interval the orbit is a polynomial that meets the

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // withCriticalMultiplier poses a problem with the condition for a kind of bifurcation. A scheme of its own evaluates that, and so

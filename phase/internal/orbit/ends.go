@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // hugeSize is that of a cycle which is taken to grow without bound, in widths of the region.

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A rest is the equilibrium that a state lies beside.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A trial is a study of a model in its parameter p, with runs from the initial state.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A member is one cycle of a family, or the equilibrium at which the family ends.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // show has the bounds of cycles take in some graphs.

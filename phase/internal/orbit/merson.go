@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Compiling an integrator takes longer than all the rest of a small diagram, whose search for cycles needs only a few

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 const (

@@ -3,8 +3,8 @@ package orbit
 import (
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 func (c *collocation) analyze(p *problem, s *solution) *cycle {

@@ -3,7 +3,7 @@ package orbit
 import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // batchSize is the number of points in one call of compiled code: those of the coarsest mesh.

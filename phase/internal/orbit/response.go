@@ -12,9 +12,9 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // mostWithResets is the most states for which a response is found through resets and jumps, which takes a whole matrix of tangents.

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A runner makes runs that are cut short when they take too long, and counts their evaluations of the rates.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dynsim/dynsim/phase/internal/vector"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // runStarts holds a value of the parameter, with states whose runs may end on a cycle.

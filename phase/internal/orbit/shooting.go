@@ -9,11 +9,11 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // shooting is the scheme for every system: the run from each node must end at the next. Its derivatives come from the

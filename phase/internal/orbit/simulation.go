@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // A simulation makes rough runs to see whether they settle on a cycle.

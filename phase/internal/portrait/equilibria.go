@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/vector"
 )
 
 // Equilibria returns those that a short search finds in a box, with or without trying to prove that they are all.
