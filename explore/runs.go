@@ -87,7 +87,7 @@ func (v *view) trace(ctx context.Context, s start, number int, charted bool) (*r
 		room := max(reach*(high-low), tr.curve.wraps[k])
 		tr.bounds[k] = [2]float64{low - room, high + room}
 	}
-	o := &ode.Options{From: from, OnStep: tr.step, OnRow: tr.row, Every: math.Abs(span) / chartColumns}
+	o := &ode.Options{From: from, OnStep: tr.step, LooksWithin: true, OnRow: tr.row, Every: math.Abs(span) / chartColumns}
 	r, err := solve(ctx, sys, span, o, charted)
 	if err != nil {
 		return nil, err

@@ -133,10 +133,7 @@ func (w *Watch) Follow(o *ode.Options) error {
 		return err
 	}
 	w.settings.Rtol, w.settings.Atol = max(w.settings.Rtol, solver.Rtol), max(w.settings.Atol, solver.Atol)
-	at := 0
-	for _, graph := range o.Tracked {
-		at += graph.Shape.Size()
-	}
+	at := expr.Size(o.Tracked...)
 	o.Tracked = append(slices.Clip(o.Tracked), w.energy, w.rate)
 	take := func(row *ode.Row) { w.take(row.T, row.State, row.Tracked()[at:]) }
 	if o.Uneventful = nil; o.OnStep == nil && w.settings.Each == nil {

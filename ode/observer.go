@@ -31,7 +31,7 @@ func (r *Row) Tracked() []float64 {
 }
 
 // Within returns the run at a time within the step that has led to a row of [Options.OnStep]. The result takes the place
-// of the row. It needs the interpolant, which a run keeps if [Options.Every] is positive.
+// of the row. It needs [Options.LooksWithin] and an adaptive method.
 func (r *Row) Within(t float64) *Row {
 	o := r.from
 	t *= o.in.direction
@@ -114,7 +114,7 @@ func (o *observer) show(callback func(*Row) error, t float64) {
 
 func (o *observer) start() {
 	o.lane.Watched, o.lane.Pause, o.steps = o.watchesSteps(), o.lane.T, -1
-	o.lane.Crowded = o.rowsAreCrowded()
+	o.lane.Crowded, o.lane.Sampled = o.rowsAreCrowded(), o.LooksWithin
 	o.Arrived()
 }
 

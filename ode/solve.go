@@ -24,6 +24,8 @@ type Options struct {
 	// OnStep gets the start and the end of every step. At an event it gets the state before
 	// the reset, and then the state after.
 	OnStep func(*Row) error
+	// LooksWithin lets OnStep call [Row.Within].
+	LooksWithin bool
 	// OnRow gets the start, each multiple of Every after it, and the end. The rows are
 	// interpolated, so steps do not land on them. If Every is 0, it gets what OnStep gets.
 	OnRow func(*Row) error
@@ -32,7 +34,7 @@ type Options struct {
 	Extra []*expr.Node
 	// Tracked is like Extra, for graphs that are read at every step. A fixed step shares their work with its rates.
 	Tracked []*expr.Node
-	// Uneventful may be given Tracked for several fixed steps at once: each element at all of
+	// Uneventful may be given Tracked for several steps at once: each element at all of
 	// them, and then the next. If it returns true, OnStep gets only the last of those steps.
 	Uneventful func(tracked []float64) bool
 
@@ -124,7 +126,7 @@ func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, checkpoints: o.CheckStep, peaks: o.CheckStep}
+	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, within: o.CheckStep || o.LooksWithin, peaks: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
 		view.rows = math.Abs(c.end-c.start) / o.Every
 	}

@@ -155,17 +155,11 @@ func appendGraphs(graphs *[]*expr.Node, read reader, quantities []model.Quantity
 	if len(quantities) == 0 {
 		return func(*ode.Row) []float64 { return nil }
 	}
-	size := func() (total int) {
-		for _, node := range *graphs {
-			total += node.Shape.Size()
-		}
-		return total
-	}
-	from := size()
+	from := expr.Size(*graphs...)
 	for _, q := range quantities {
 		*graphs = append(*graphs, q.Node)
 	}
-	to := size()
+	to := expr.Size(*graphs...)
 	return func(row *ode.Row) []float64 { return read(row)[from:to] }
 }
 

@@ -25,7 +25,7 @@ type Observer interface {
 	// Switched comes at each switch in time, and Changed after the events of an instant.
 	Switched()
 	Changed()
-	// Skips is given the tracked graphs of several strides, and says whether the last is all that it needs to see.
+	// Skips is given the tracked graphs of several steps, and says whether the last is all that it needs to see.
 	Skips(tracked []float64) bool
 }
 

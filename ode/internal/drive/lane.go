@@ -49,6 +49,8 @@ type Lane struct {
 	Pause   float64
 	// Crowded says that all pauses are on the grid of a fixed step, and only a few steps apart.
 	Crowded bool
+	// Sampled says that the observer looks inside any step.
+	Sampled bool
 	// FirstStep, if not 0, is tried first by an adaptive method with one lane.
 	FirstStep float64
 	// After a failure, Event and Element say which condition is to blame, if one is.
@@ -66,10 +68,13 @@ type Lane struct {
 
 	index     float64   // on the grid of a fixed step
 	saved     []float64 // what it carried into a burst of strides
-	relaxFrom int       // the count of steps from which relaxation is tried again
+	retryFrom int       // the count of steps from which a short cut that did not pay is tried again
 	past                // with delays
 	health    health    // with an adaptive method
 }
+
+// retryAfter is the factor by which a run must have grown before a short cut is tried again.
+const retryAfter = 4
 
 // until returns the time that the lane's steps must land on next.
 func (l *Lane) until() float64 { return min(l.target, l.edge) }

@@ -18,7 +18,7 @@ type relaxation struct {
 // relaxationFor returns nil unless a burst is to be relaxed. It depends on nothing before the burst.
 func (d *Driver) relaxationFor(steps int) *relaxation {
 	const fewestBlocks = 16 // since the first has no good guess
-	if l := &d.Lanes[0]; l.Steps < max(worthRelaxing, l.relaxFrom) {
+	if l := &d.Lanes[0]; l.Steps < max(worthRelaxing, l.retryFrom) {
 		return nil
 	}
 	r := d.p.Relaxation()
@@ -33,7 +33,6 @@ func (d *Driver) relaxationFor(steps int) *relaxation {
 
 // relax takes as many of some strides as it can in whole blocks, and returns their number.
 func (d *Driver) relax(r *relaxation, steps int) int {
-	const longer = 4 // than the run so far, until the next try after one that did not pay
 	if r == nil || steps < r.Length {
 		return 0
 	}
@@ -44,7 +43,7 @@ func (d *Driver) relax(r *relaxation, steps int) int {
 	d.put(r.Blocks, 0, float64(blocks))
 	rounds, finished := d.values.Run(k, r.rounds)
 	if !finished {
-		d.Lanes[0].relaxFrom = longer * r.began
+		d.Lanes[0].retryFrom = retryAfter * r.began
 	}
 	r.rounds -= rounds
 	return (blocks - int(d.get(r.Blocks, 0))) * r.Length

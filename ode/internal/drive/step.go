@@ -7,6 +7,10 @@ import (
 )
 
 func (d *Driver) step() {
+	if l := &d.Lanes[0]; d.logsSteps(l) {
+		d.stepInView(l)
+		return
+	}
 	d.eachLane(func(i int, l *Lane) {
 		if l.moving() && !l.stepping {
 			d.launch(i, l.Watched || d.p.Past != nil)

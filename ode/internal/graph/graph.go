@@ -74,12 +74,7 @@ func (v Vector) Norm() *expr.Node { return Vector(Map(v, Abs)).Reduce("max") }
 func (v Vector) WeightedNorm(weights Vector) *expr.Node { return v.Zip(expr.Mul, weights).Norm() }
 
 // Size returns the number of elements.
-func (v Vector) Size() (size int) {
-	for _, array := range v {
-		size += array.Shape.Size()
-	}
-	return size
-}
+func (v Vector) Size() int { return expr.Size(v...) }
 
 // Bindings maps a variable t and the variables of v to values, for [expr.Substitute] or [expr.Tangent].
 func (v Vector) Bindings(t, time *expr.Node, values Vector) map[*expr.Node]*expr.Node {

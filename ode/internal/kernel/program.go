@@ -35,9 +35,12 @@ type Program struct {
 	Stride Kernel
 	// BurstOfStrides is how many Go asks for at once.
 	BurstOfStrides func() float64
-	// Logged is Stride for an observer, and Entry is where it writes next. Relaxation is nil unless that may be faster.
-	Logged     func() Log
-	Entry      Variable
+	// LoggedStep and LoggedStride also write the Log of the only lane, from Entry until it is full.
+	LoggedStep   [Modes]Kernel
+	LoggedStride Kernel
+	Log          func() Log
+	Entry        Variable
+	// Relaxation is nil unless that may be faster than strides.
 	Relaxation func() *Relaxation
 	// Ahead, if not nil, computes what the next strides read from far back.
 	Ahead         Kernel
@@ -62,8 +65,8 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
 		p.Initial = sys.Initial()
 	}
-	logged := p.adoptGraphs(p.rolled(tracked)...)
-	p.Entry, p.Logged = e.like(zero), sync.OnceValue(func() Log { return p.loggedStrides(logged) })
+	logged := slices.Concat(e.X.nodes(), p.adoptGraphs(p.rolled(tracked)...), vector{e.T.node})
+	p.Entry, p.Log = e.like(zero), sync.OnceValue(func() Log { return e.newLog(logLength(logged), logged) })
 	p.BurstOfStrides = sync.OnceValue(p.burstOfStrides)
 	p.Relaxation = sync.OnceValue(func() *Relaxation { return p.newRelaxation(logged) })
 	if !c.Fixed() {
@@ -73,8 +76,13 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 		p.Last = newInterpolant(e, p.Events.Located || p.Measures != nil || e.Past != nil)
 	}
 	for m := range Modes {
-		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m) })
+		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m, false) })
+		p.LoggedStep[m] = e.kernel(func(u *updates) { p.step(u, m, true) })
 	}
+	p.LoggedStride = e.kernel(func(u *updates) {
+		p.stride(u)
+		p.enter(u, p.gridTime(p.Index.node), one)
+	})
 	p.Stride, p.Prime, p.Cut = e.kernel(p.stride), e.kernel(p.prime), e.kernel(p.cut)
 	p.Begin = e.kernel(func(u *updates) {
 		u.setAll(e.Asked.node, e.X, graph.Map(e.Rolled.States, func(s model.State) node { return s.Initial }))

@@ -27,6 +27,7 @@ const (
 // A Relaxation's kernel takes a step of Newton's method. Once that has converged it takes the block, logs
 // it, and counts down Blocks, to stop at 0. A round costs about half as much as the block's strides.
 type Relaxation struct {
+	Kernel Kernel
 	Log
 	Blocks Variable
 	// Guesses are the rates at each stage. Any finite ones will do.
@@ -34,9 +35,9 @@ type Relaxation struct {
 }
 
 // newRelaxation returns nil for a system that cannot gain.
-func (p *Program) newRelaxation(tracked vector) *Relaxation {
+func (p *Program) newRelaxation(logged vector) *Relaxation {
 	const mostWork = 200 // in the rates, beyond which their own operations keep the processor busy
-	rates, logged := strict(p.Rates, p.undefined), slices.Concat(p.X.nodes(), tracked)
+	rates := strict(p.Rates, p.undefined)
 	isPlain := p.Strides() && p.Lanes == 1 && p.Past == nil && !p.Noisy() && p.Measures == nil && len(p.boundaries) == 0
 	if !isPlain || expr.Work(rates...)*float64(block/p.Engine.Width()) > mostWork {
 		return nil
@@ -53,7 +54,7 @@ func (p *Program) newRelaxation(tracked vector) *Relaxation {
 	for range p.Method.Stages {
 		r.Guesses = append(r.Guesses, p.newLog(block, rates).Values...)
 	}
-	r.Kernel = p.kernel(func(u *updates) { p.relax(u, r, rates, logged) })
+	r.Kernel = p.kernel(func(u *updates) { p.relax(u, r, rates) })
 	return r
 }
 
@@ -81,7 +82,7 @@ func (e *Equations) stagesFor(rates vector) (stages []stage, moves vector) {
 	return stages, moves
 }
 
-func (p *Program) relax(u *updates, r *Relaxation, rates, logged vector) {
+func (p *Program) relax(u *updates, r *Relaxation, rates vector) {
 	x, offsets := p.X.nodes(), p.newState().nodes()
 	linear := rates.Plus(expr.Tangent(x.Bindings(nil, nil, offsets), rates...))
 	// iterate returns the rates at the stages that k leads to: exactly, or to first order about other stages.
@@ -110,7 +111,7 @@ func (p *Program) relax(u *updates, r *Relaxation, rates, logged vector) {
 	}
 	done := not(expr.Sum(expr.Flatten(faults...)))
 	u.setAll(one, r.Guesses, either(done, alongBlock(k, extrapolated), k))
-	u.setAll(one, r.Values, expr.Batch(block, p.bindings(stages[0].t, stages[0].x), logged...))
+	u.setAll(one, r.Values, expr.Batch(block, p.bindings(stages[0].t, stages[0].x), r.graphs...))
 	u.setAll(done, p.X, x.Plus(graph.Map(moves, func(n node) node { return expr.Reduce("add", n, len(n.Shape)-1) })))
 	u.set(done, p.Index, add(p.Index.node, num(block)))
 	u.set(done, r.Blocks, sub(r.Blocks.node, one))

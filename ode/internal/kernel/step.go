@@ -5,7 +5,7 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
-func (p *Program) step(u *updates, m Mode) {
+func (p *Program) step(u *updates, m Mode, logged bool) {
 	s := &method.Trial{T: p.T.node, X: p.X.nodes(), Live: one}
 	if p.Lanes > 1 { // the kernel of one lane ends as soon as that waits
 		s.Live = expr.Equal(p.Active.node, num(m.Code()))
@@ -35,6 +35,9 @@ func (p *Program) step(u *updates, m Mode) {
 	p.Measures.take(u, measured, pathOf(s))
 	arrived := or(atMost(expr.Min(p.Until.node, p.Pause.node), s.End), suspect)
 	u.stop = or(and(accepted, arrived), and(s.Live, needsGo))
+	if logged {
+		p.enter(u, s.T, accepted)
+	}
 	u.set(u.stop, p.Active, zero)
 	p.updateFloors(u, s.Live, zero)
 	p.Past.complete(u, s, accepted)

@@ -85,3 +85,39 @@ func TestAnObserverMaySetTheState(t *testing.T) {
 	}
 	near(t, "x", in.State(nil, 0)[0], 0.25, 1e-12)
 }
+
+// Past its first steps, a watched run with an adaptive method is shown from a log.
+func TestLoggedStepsAreThoseOfTheRun(t *testing.T) {
+	for _, events := range []string{"", "|events: [{when: x > 0.5, set: {n: n + 1}}]"} {
+		sys := system("equations: {x': y, y': -x, n': 0}|initial: {x: 1}|time: 2e4" + events)
+		rows := func(looksWithin bool) (seen []float64) {
+			solve(t, sys, &Options{LooksWithin: looksWithin, Tracked: []*expr.Node{must(sys.Expression("x + t"))}, OnStep: func(row *Row) error {
+				seen = append(append(seen, row.T, row.Tracked()[0]), row.State...)
+				return nil
+			}})
+			return seen
+		}
+		if logged, single := rows(false), rows(true); !slices.Equal(logged, single) || len(logged) < 5*50_000 {
+			t.Errorf("%d numbers from the log differ from the %d of single steps", len(logged), len(single))
+		}
+	}
+}
+
+func TestAnAdaptiveRunGoesOnFromWhereItsObserverLeftIt(t *testing.T) {
+	in, enough := must(NewIntegrator(system("equations: {x': y, y': -x}|initial: {x: 1}"), nil, 1)), errors.New("enough")
+	var last []float64
+	in.OnStep = func(row *Row) error {
+		if last = append([]float64{row.T}, row.State...); in.Counts(0).Steps == 30_011 {
+			return enough
+		}
+		return nil
+	}
+	in.Reset(0, Start{})
+	if err := in.Advance(t.Context(), 1e4); !errors.Is(err, enough) || !slices.Equal(last, in.State([]float64{in.Time(0)}, 0)) {
+		t.Fatalf("%v at %v, after showing %v", err, in.State([]float64{in.Time(0)}, 0), last)
+	}
+	if err := in.Advance(t.Context(), 1e4); err != nil {
+		t.Fatal(err)
+	}
+	near(t, "x", in.State(nil, 0)[0], math.Cos(1e4), 1e-4)
+}
