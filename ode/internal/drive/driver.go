@@ -228,10 +228,10 @@ func (d *Driver) inLanes(v kernel.Variable) []float64 {
 // repeat runs a kernel until it stops itself or a moment has passed. With several lanes it never
 // stops itself, and is run the given number of times.
 func (d *Driver) repeat(k kernel.Kernel, withLanes int) {
-	if compiled := d.compiled(k); compiled != nil && len(d.Lanes) == 1 {
+	if len(d.Lanes) > 1 {
+		d.execute(k, withLanes)
+	} else if compiled := d.compiled(k); compiled != nil {
 		d.values.Run(compiled, compiled.Burst())
-	} else if compiled != nil {
-		d.values.Run(compiled, withLanes)
 	}
 }
 

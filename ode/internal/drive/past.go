@@ -33,7 +33,7 @@ func (d *Driver) startPast(i int) {
 	d.put(p.Oldest, i, math.Inf(-1))
 	l.rows = append(l.rows[:0], row{start: -math.MaxFloat64, breakpoint: math.Inf(1)})
 	l.ahead = math.NaN()
-	d.writeTable(i)
+	d.refill(i, d.size, 0)
 	terms := d.terms(p.Store(d.size), i)
 	for column := range p.Width {
 		*terms.at(0, column) = 0
@@ -90,9 +90,12 @@ func (d *Driver) table(store kernel.Store, i int) matrix {
 	return d.matrix(store.Table, i, 1, store.Rows)
 }
 
-// writeTable fills that of a lane anew.
-func (d *Driver) writeTable(i int) {
-	store, rows := d.p.Past.Store(d.size), d.Lanes[i].rows
+// refill writes a lane's store anew, with the terms that begin at a row in the store of a size.
+func (d *Driver) refill(i, size, first int) {
+	p := d.p.Past
+	store, rows := p.Store(d.size), d.Lanes[i].rows
+	terms := d.terms(store, i)
+	terms.copyRows(d.terms(p.Store(size), i), first, len(rows), p.Width)
 	table := d.table(store, i)
 	for k := len(rows); k < store.Rows; k++ {
 		*table.at(k, 0) = math.Inf(1)
@@ -183,12 +186,8 @@ func (d *Driver) arrive(i int, l *Lane) {
 		return
 	}
 	d.markBreakpoint(i, order)
-	if order == 1 { // the rates jump
-		d.put(d.p.T, i, l.T)
-		d.assign(i, prime)
-		if d.p.Events.List != nil {
-			d.assign(i, fire)
-		}
+	if order == 1 {
+		d.noteJump(i)
 	}
 }
 
@@ -250,25 +249,15 @@ func (d *Driver) makeRoom() {
 		}
 		l.rows = slices.Delete(l.rows, 0, first)
 		d.put(p.Head, i, float64(len(l.rows)-1))
-		d.writeTable(i)
-		terms := d.terms(p.Store(d.size), i)
-		terms.copyRows(terms, first, len(l.rows), p.Width)
+		d.refill(i, d.size, first)
 	}
 }
 
 func (d *Driver) grow() {
-	p := d.p.Past
-	if err := p.Fits(d.size + 1); err != nil {
-		d.Abort(err)
-		return
+	if d.Abort(d.p.Past.Fits(d.size + 1)); d.err == nil {
+		d.size++
+		d.eachLane(func(i int, _ *Lane) { d.refill(i, d.size-1, 0) })
 	}
-	old := p.Store(d.size)
-	d.size++
-	d.eachLane(func(i int, l *Lane) {
-		d.writeTable(i)
-		terms := d.terms(p.Store(d.size), i)
-		terms.copyRows(d.terms(old, i), 0, len(l.rows), p.Width)
-	})
 }
 
 // Recall overwrites the elements of x whose past is kept with their values at a time after the start.

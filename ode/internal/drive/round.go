@@ -1,8 +1,6 @@
 package drive
 
-import (
-	"math"
-)
+import "math"
 
 // Aim gives a lane a time to reach.
 func (d *Driver) Aim(i int, target float64) {

@@ -57,9 +57,15 @@ func (d *Driver) crossSwitch(i int) {
 	}
 	d.markBreakpoint(i, 1)
 	d.put(d.p.Frozen, i, l.edge)
-	d.put(d.p.T, i, l.T)
 	l.edge, l.searched = math.Inf(1), l.edge
-	d.assign(i, findSwitch|prime)
+	d.assign(i, findSwitch)
+	d.noteJump(i)
+}
+
+// noteJump is for a lane whose rates and conditions may jump at its time.
+func (d *Driver) noteJump(i int) {
+	d.put(d.p.T, i, d.Lanes[i].T)
+	d.assign(i, prime)
 	if d.p.Events.List != nil {
 		d.assign(i, fire)
 	}

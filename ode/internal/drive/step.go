@@ -63,11 +63,8 @@ func (d *Driver) runSteps(inUse *[kernel.Modes]bool, launched int) {
 				d.repeat(d.p.Step[m], burst)
 			}
 		}
-		if len(d.Lanes) == 1 { // its kernel has repeated itself
-			return
-		}
 		active := countSet(d.inLanes(d.p.Active))
-		if active == 0 {
+		if active == 0 || len(d.Lanes) == 1 { // whose kernel repeats itself
 			return
 		}
 		taken, missed = taken+burst, missed+burst*(launched-active)

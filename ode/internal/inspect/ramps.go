@@ -27,7 +27,7 @@ func WithRamps(rates, x graph.Vector, width *expr.Node) graph.Vector {
 	return expr.Rewrite(rates, func(old, n node) node {
 		switch {
 		case soft[old] && n.Is("lt"):
-			return ramp(sub(n.Args[1], n.Args[0]))
+			return ramp(n.Excess())
 		case soft[old] && n.Is("le"):
 			return sub(one, ramp(sub(n.Args[0], n.Args[1])))
 		case soft[old] && n.Is("floor"):
