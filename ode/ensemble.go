@@ -82,21 +82,24 @@ func Lanes(sys *model.System, settings *Settings, runs int) int {
 }
 
 func (c *config) lanesFor(sys *model.System, runs int) int {
+	const (
+		fewestRuns   = 4   // that gain from a vector
+		largestStiff = 200 // since every lane needs room for a Jacobian
+		mostServed   = 32  // since a lane that waits for Go is served with all the others
+		perIdle      = 25  // runs, for which one idle lane does not matter
+	)
 	lanes := engine.BestLanes(sys.Size())
 	if !c.fixed() || len(sys.Events) > 0 {
-		lanes = min(lanes, 32) // a lane that waits for Go is served with all the others
+		lanes = min(lanes, mostServed)
 	}
 	mayBeStiff := c.Method == "auto" || c.Method == "rodas5p"
-	if runs < 4 || lanes == 1 || mayBeStiff && sys.Size() > 200 { // every lane would need room for a Jacobian
-		return 1
-	}
-	if c.evenSteps { // each run gets a step of its own
+	if runs < fewestRuns || lanes == 1 || mayBeStiff && sys.Size() > largestStiff || c.evenSteps { // even steps differ from run to run
 		return 1
 	}
 	// The order in which a sum is rounded follows the lanes, so their number must not follow the cores.
 	const fewestWorkers = 4
 	lanes = min(lanes, ((runs-1)/fewestWorkers/8+1)*8)
-	if idle := lanes - 1 - (runs-1)%lanes; c.fixed() && lanes%32 == 0 && 25*idle > runs {
+	if idle := lanes - 1 - (runs-1)%lanes; c.fixed() && lanes%32 == 0 && perIdle*idle > runs {
 		return lanes / 2 // idle lanes in the last batch cost as much as runs
 	}
 	return lanes
@@ -108,13 +111,13 @@ func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, er
 	if err != nil {
 		return nil, err
 	}
-	c.manyRuns = runs >= 1000
+	const manyRuns, arrays = 1000, 32 // a step of a high order holds so many of the state's size
+	c.manyRuns = runs >= manyRuns
 	p, err := newPlan(sys, c, c.lanesFor(sys, runs), viewing{whole: true})
 	if err != nil {
 		return nil, err
 	}
-	// A step of a high order holds some thirty arrays of the state's size.
-	if err := memory.Check(32 * sys.Size() * min(runs, orAllCores(0)*p.program.Lanes)); err != nil {
+	if err := memory.Check(arrays * sys.Size() * min(runs, orAllCores(0)*p.program.Lanes)); err != nil {
 		return nil, invalid("the runs that go side by side do not fit: %v", err)
 	}
 	return &Ensemble{p}, nil
@@ -194,7 +197,8 @@ func (w *worker) work(ctx context.Context) error {
 			}
 			filled = filled || w.in.driver.Lanes[i].Status != drive.Idle
 		}
-		if w.Progress != nil && (!filled || time.Since(w.toldAt) > 50*time.Millisecond) {
+		const betweenReports = 50 * time.Millisecond
+		if w.Progress != nil && (!filled || time.Since(w.toldAt) > betweenReports) {
 			w.tellProgress()
 		}
 		if filled {

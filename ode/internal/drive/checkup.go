@@ -35,7 +35,8 @@ type health struct {
 func (d *Driver) startController(i int) {
 	l, c := &d.Lanes[i], d.p.Controller
 	l.health = health{since: l.T, longSince: l.T, growth: growth{t: l.T}, checkup: checkupEvery, patience: firstPatience}
-	d.put(c.H, i, cmp.Or(d.p.Dt, 1e-3*(l.target-l.T), 1e-6))
+	const shareOfRun, withoutTarget = 1e-3, 1e-6 // guesses of the first step, which priming may shorten
+	d.put(c.H, i, cmp.Or(d.p.Dt, shareOfRun*(l.target-l.T), withoutTarget))
 	d.put(c.Peak, i, 0)
 	d.put(c.Looseness, i, d.Looseness)
 	d.scheduleCheckup(i, l)
@@ -70,26 +71,34 @@ func (d *Driver) examine(i int, l *Lane) {
 	case d.loosen(i):
 		d.assign(i, prime)
 	default:
-		l.FailedStep = 1000 * (kernel.Epsilon*math.Abs(l.T) + h)
+		const pastTheFault = 1000 // steps, for the diagnosis to look ahead by
+		l.FailedStep = pastTheFault * (kernel.Epsilon*math.Abs(l.T) + h)
 		d.Retire(i, NoStep)
 	}
 }
 
 // checkup looks for sliding, and for a run that will never end.
 func (d *Driver) checkup(i int, l *Lane) {
+	const (
+		nearJump = 300 // steps
+		// In chatter a step moves the state by no more than so many of each tolerance, and such a share of its size.
+		atols, rtols, chatterShare = 1e3, 1e4, 1e-3
+		heldUpShare                = 1e-4    // of its size, by which it moves if rounding errors set the step
+		longChatter                = 64      // checkups
+		overhead, unbearable       = 10, 1e9 // in elements: what a step costs beyond its own, and the steps that are left in all
+	)
 	p, h, c := d.p, &l.health, d.p.Controller
 	step := (l.T - h.since) / checkupEvery
-	stepsLeft := (max(l.target, d.End) - l.T) / step
-	// On a smooth field a step moves the state by a fair share of its size. In chatter the state
-	// is at a jump, and moves not much further than the tolerance.
+	stepsLeft := d.timeLeft(l) / step
+	// On a smooth field a step moves the state by a fair share of its size.
 	move, peak := step*floats.Norm(d.Read(nil, i, c.Rate...), math.Inf(1)), d.get(c.Peak, i)
-	atJump := p.Jumps() && d.get(c.ToJump, i) < 300*step
-	if atJump && stepsLeft > worthRamps && move < 1e3*p.Atol+min(1e4*p.Rtol, 1e-3)*peak {
+	atJump := p.Jumps() && d.get(c.ToJump, i) < nearJump*step
+	if atJump && stepsLeft > worthRamps && move < atols*p.Atol+min(rtols*p.Rtol, chatterShare)*peak {
 		h.chatters++
 	} else {
 		h.chatters = 0
 		notKnownStiff := l.mode == 0 && finite.Is(h.patience)
-		if notKnownStiff && stepsLeft > worthLoosening && move < 1e-4*peak {
+		if notKnownStiff && stepsLeft > worthLoosening && move < heldUpShare*peak {
 			d.loosen(i)
 		}
 	}
@@ -98,7 +107,7 @@ func (d *Driver) checkup(i int, l *Lane) {
 		l.mode |= kernel.Sliding
 		d.Warn(i, "the state slides along a discontinuity of the rates near t = %.6g; from there on, "+
 			"jumps are ramps of relative width %.0e, which limits the accuracy to about that", d.Time(i), p.RampWidth())
-	case h.chatters > 64 && stepsLeft*float64(p.System.Size()+10) > 1e9:
+	case h.chatters > longChatter && stepsLeft*float64(d.elements+overhead) > unbearable:
 		d.Retire(i, Chatter)
 	case d.MaxSteps > 0 && h.checkup >= d.MaxSteps:
 		d.Retire(i, Exhausted)
@@ -112,6 +121,8 @@ func (d *Driver) checkup(i int, l *Lane) {
 	}
 	h.since, h.checkup = l.T, h.checkup+checkupEvery
 }
+
+func (d *Driver) timeLeft(l *Lane) float64 { return max(l.target, d.End) - l.T }
 
 // growth is what a run had reached when its count of steps last doubled. If the motion quickens exponentially, as in the
 // Lorenz system with a negative sigma, nothing overflows and no step vanishes: each doubling just gains the same time.
@@ -143,10 +154,11 @@ func (g *growth) runsAway(steps int, t, target, peak float64) bool {
 // loosen raises the default absolute tolerance of very small states, if there are any. That
 // frees a run which is held up by a state that is only the rounding error of larger terms.
 func (d *Driver) loosen(i int) (loosened bool) {
+	const factor, rounding = 1e3, 1e-15 // no scale is raised past 1, and each at once above the rounding errors of 1
 	scales := d.Read(nil, i, d.p.Controller.Scales...)
 	for j, old := range scales {
-		if old < 1e-3 {
-			scales[j], loosened = 1e3*max(old, 1e-15), true
+		if old < 1/factor {
+			scales[j], loosened = factor*max(old, rounding), true
 		}
 	}
 	d.write(scales, i, d.p.Controller.Scales...)

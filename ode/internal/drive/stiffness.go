@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	firstPatience = 15
+	// Patience is counted in steps. The most is in the costs of an implicit one.
+	firstPatience, mostPatience = 15, 1000
 	// worthCompiling is how many explicit steps are too few to analyse and compile the implicit one for.
 	worthCompiling = 500
 	// worthWarning is how many explicit steps of a stiff system are too few to mention.
@@ -22,7 +23,7 @@ const (
 // time that the change did not last.
 func (d *Driver) changeMethod(i int, l *Lane) {
 	p, h := d.p, &l.health
-	stepsLeft := (max(l.target, d.End) - l.T) / d.get(p.Controller.H, i)
+	stepsLeft := d.timeLeft(l) / d.get(p.Controller.H, i)
 	stayExplicit := func(reason string) {
 		h.patience = math.Inf(1)
 		d.Warn(i, "the system is stiff from t = %.6g, but the method stays explicit, as %s; that is no less accurate, but may take some %.0e more steps",
@@ -31,7 +32,7 @@ func (d *Driver) changeMethod(i int, l *Lane) {
 	switch {
 	case l.mode&kernel.Implicit != 0:
 		l.mode &^= kernel.Implicit
-		h.patience = min(2*h.waited, 1000*p.ImplicitCost())
+		h.patience = min(2*h.waited, mostPatience*p.ImplicitCost())
 		if l.mode&kernel.Sliding != 0 { // each element that reaches a ramp takes a few short steps, and then it is stiff again
 			h.patience = firstPatience * p.ImplicitCost()
 		}

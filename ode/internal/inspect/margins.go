@@ -26,8 +26,7 @@ func marginsOf(jumps []node) (margins []margin) {
 		case jump.Is("floor"):
 			margins = append(margins, margin{quantity: u, room: sub(u, jump)}, margin{quantity: expr.Neg(u), room: sub(add(jump, one), u)})
 		case jump.Is("lt") || jump.Is("le"):
-			gap = sub(jump.Args[1], u)
-			gap = choose(jump, gap, expr.Neg(gap))
+			gap = choose(jump, jump.Excess(), expr.Neg(jump.Excess()))
 		case jump.Op == expr.OpReduce:
 			gap = abs(sub(expr.Expand(jump, jump.Axis), u))
 		case jump.Is("abs"):
@@ -54,9 +53,11 @@ func withContests(jumps []node) []node {
 // Waves are followed only inside such a function, a jump or a kink: error control sees the others.
 func features(roots []node, watched map[node]bool) (margins []margin) {
 	var inner []node
+	halfRadian := num(0.5)
 	approach := func(u, quantity, room node) {
 		if watched[u] {
-			margins, inner = append(margins, margin{quantity: quantity, room: room, eitherWay: true}), append(inner, u)
+			margins = append(margins, margin{quantity: quantity, room: room, eitherWay: true})
+			inner = append(inner, u)
 		}
 	}
 	byHalves := func(u node) node { return expr.Scale(0.5, abs(u)) }
@@ -73,8 +74,9 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 		case n.Is("pow"):
 			base, exponent := n.Args[0], mul(n.Args[1], expr.Apply("log", abs(n.Args[0])))
 			approach(n.Args[1], exponent, expr.Max(one, byHalves(exponent)))
+			const steep = 8 // a power above which a Hill function has an edge
 			power, known := n.Args[1].Uniform()
-			if !known || math.Abs(power) > 8 {
+			if !known || math.Abs(power) > steep {
 				approach(base, exponent, expr.Max(one, byHalves(exponent)))
 			}
 			if power < 0 {
@@ -84,7 +86,7 @@ func features(roots []node, watched map[node]bool) (margins []margin) {
 	}
 	for _, n := range expr.Order(inner...) {
 		if watched[n] && isWave(n) {
-			margins = append(margins, margin{quantity: n.Args[0], room: num(0.5), eitherWay: true})
+			margins = append(margins, margin{quantity: n.Args[0], room: halfRadian, eitherWay: true})
 		}
 	}
 	return margins

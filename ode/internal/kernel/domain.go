@@ -12,10 +12,17 @@ import (
 // The stages of a step see the rates extended beyond a boundary of their domain (see
 // [inspect.Roots]). A step that ends there is projected back, unless the run truly leaves.
 
-// outside returns NaN if the state X lies beyond a boundary by more than rounding, and otherwise 0.
+// outside says that a state lies beyond a boundary by more than rounding.
 func (e *Equations) outside(t node, x vector) node {
-	beyond := graph.Map(e.boundaries, func(u node) node { return less(u, expr.Scale(-1e-9, inspect.Magnitude(u))) })
-	return choose(some(e.bind(t, x, beyond...)...), num(math.NaN()), zero)
+	const rounding = 1e-9 // of its terms, with a wide margin
+	beyond := graph.Map(e.boundaries, func(u node) node { return less(u, expr.Scale(-rounding, inspect.Magnitude(u))) })
+	return some(e.bind(t, x, beyond...)...)
+}
+
+// spoil makes the end of a trial NaN if there is a fault, so that it is not accepted.
+func spoil(s *method.Trial, fault node) {
+	poison := choose(fault, num(math.NaN()), zero)
+	s.Next = graph.Map(s.Next, func(x node) node { return add(x, poison) })
 }
 
 // confine projects the end of a trial into the domain. A run that truly leaves gets NaN: at once if
@@ -31,13 +38,14 @@ func (e *Equations) confine(s *method.Trial, weights vector) (moved node) {
 		leaves := and(less(last, zero), less(expr.Scale(-0.5, last), e.outflow(s, u)))
 		arrives := less(last, zero)
 		if !e.Fixed() {
-			fault = add(fault, choose(some(leaves), num(math.NaN()), zero))
+			fault = some(fault, leaves)
 			arrives = or(arrives, e.hovers(s, u, weights))
 		}
 		moved = some(moved, and(arrives, differs(last, zero)))
 		next = next.Zip(snapped, e.projection(s, u, choose(and(arrives, not(leaves)), expr.Neg(last), zero)))
 	}
-	s.Next = graph.Map(next, func(x node) node { return add(x, fault) })
+	s.Next = next
+	spoil(s, fault)
 	return moved
 }
 

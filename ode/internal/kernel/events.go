@@ -52,8 +52,10 @@ func newEvents(e *Equations) *Events {
 	for _, source := range e.Rolled.Events {
 		when := and(one, source.When)
 		// A state on a floor is not beyond it, and steps need not look for it to cross.
-		frozen := e.freeze(e.onFloors(when, func(f *floor) node { return choose(less(f.slack, f.excess), one, num(-1)) }), inspect.Undefined(inspect.Extended([]node{when}, e.roots)...)[0])
-		conditions = append(conditions, frozen[1], e.freeze(e.onFloors(when, func(*floor) node { return num(-1) }))[0])
+		beyond := e.onFloors(when, func(f *floor) node { return choose(less(f.slack, f.excess), one, num(-1)) })
+		within := e.onFloors(when, func(*floor) node { return num(-1) })
+		frozen := e.freeze(beyond, inspect.Undefined(inspect.Extended([]node{when}, e.roots)...)[0])
+		conditions = append(conditions, frozen[1], e.freeze(within)[0])
 		event := &Event{
 			Event: source, when: frozen[0], undefined: frozen[1],
 			Held: e.like(when), Last: e.like(when), Verdict: e.like(when), waiting: e.like(when), begun: e.like(zero),
@@ -136,8 +138,9 @@ func (es *Events) suspect(s *method.Trial) node {
 }
 
 func (es *Events) findCrossing(u *updates, search *Search, last *Interpolant) {
+	const trusted = 0.25 // the share of a step over which two derivatives describe its interpolant
 	t := expr.Var("t", nil)
-	search.round(u, es.e.bind(t, last.at(t), es.crossings...), t, expr.Scale(0.25, last.dt.node))
+	search.round(u, es.e.bind(t, last.at(t), es.crossings...), t, expr.Scale(trusted, last.dt.node))
 }
 
 // loses says that a condition is undefined from just after the start of a step to its end. The

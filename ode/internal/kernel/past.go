@@ -108,7 +108,7 @@ func standIn() node { return expr.Var("past", expr.Shape{standInSize}) }
 const standInSize = 2
 
 func newPast(e *Equations) *Past {
-	p := &Past{e: e, Starts: e.newState(), Terms: e.degree() + 1}
+	p := &Past{e: e, Starts: e.newState(), Terms: e.degree() + 1, distinctLags: DistinctLags(e.System)}
 	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest, &p.AheadIndex)
 	p.search, p.table, p.terms = standIn(), standIn(), standIn()
 	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
@@ -173,15 +173,23 @@ func (p *Past) adoptGraphs() {
 		p.Width += p.Elements
 	}
 	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
-	p.firstRows = 32
-	if p.Width <= 256 { // it costs less than compiling for a larger store
-		p.firstRows = 256
+	p.firstRows = p.rowsAtFirst()
+}
+
+func (p *Past) rowsAtFirst() int {
+	const few, many, narrow = 32, 256, 256 // many narrow rows cost less than compiling for a larger store
+	const generous = 1 << 20               // values that are set aside before they are known to be needed
+	rows, wanted := few, 0.0
+	if p.Width <= narrow {
+		rows = many
 	}
-	const generous = 1 << 20 // values that are set aside before they are known to be needed
-	// A fixed step shows how many are needed. More than that leaves fewer to be moved up.
-	for e.Fixed() && float64(p.firstRows) < min(2*LongestLag(e.System)/e.Dt, float64(generous/p.Width/e.Lanes)) {
-		p.firstRows *= 2
+	if e := p.e; e.Fixed() { // its step shows how many are needed, and twice that leaves fewer to be moved up
+		wanted = min(2*LongestLag(e.System)/e.Dt, float64(generous/p.Width/e.Lanes))
 	}
+	for float64(rows) < wanted {
+		rows *= 2
+	}
+	return rows
 }
 
 func (p *Past) variables() vector { return variablesOf(p.taps) }

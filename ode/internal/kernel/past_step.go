@@ -19,18 +19,18 @@ import (
 // chooseOrders follows a breakpoint until it is too smooth to harm the method, or has split into too many.
 func (p *Past) chooseOrders() {
 	const mostLandings = 200 // for one breakpoint, after the first arrivals
-	p.FirstOrder, p.lastOrder = 1, min(float64(p.e.Method.Order-1), 4)
+	const highestOrder = 4   // the jumps of higher derivatives are left to error control
+	p.FirstOrder, p.lastOrder = 1, min(float64(p.e.Method.Order-1), highestOrder)
 	if p.e.Fixed() {
 		p.lastOrder = max(float64(p.e.Method.Order-2), 0)
 	}
 	if slices.ContainsFunc(p.e.System.States, func(s model.State) bool { return s.History != nil }) {
 		p.FirstOrder = 0
 	}
-	lags := DistinctLags(p.e.System)
+	lags := p.distinctLags
 	for p.lastOrder > 1 && combin.GeneralizedBinomial(lags+p.lastOrder-1, p.lastOrder) > mostLandings {
 		p.lastOrder--
 	}
-	p.distinctLags = lags
 	resets := slices.ContainsFunc(p.e.System.Events, func(e model.Event) bool { return len(e.Set) > 0 })
 	if resets && p.byColumn && lags > fewLags && (!p.e.Fixed() || lags <= ManyLags) {
 		p.Jumped, p.lastOrder = p.e.like(expr.Zeros(expr.Shape{p.Elements})), 0
@@ -220,8 +220,7 @@ func (p *Past) outOfReach() vector {
 // guard makes a trial NaN if it ends with a lag that is out of reach.
 func (p *Past) guard(s *method.Trial) {
 	if p != nil {
-		fault := choose(some(p.e.bind(s.End, s.Next, p.outOfReach()...)...), num(math.NaN()), zero)
-		s.Next = graph.Map(s.Next, func(x node) node { return add(x, fault) })
+		spoil(s, some(p.e.bind(s.End, s.Next, p.outOfReach()...)...))
 	}
 }
 
