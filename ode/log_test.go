@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
 )
 
 // Long runs of these are relaxed in blocks, which the lanes of an ensemble never are.
@@ -120,4 +121,16 @@ func TestAnAdaptiveRunGoesOnFromWhereItsObserverLeftIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	near(t, "x", in.State(nil, 0)[0], math.Cos(1e4), 1e-4)
+}
+
+func TestAnObserverMayLookWithinAnyStep(t *testing.T) {
+	for _, solver := range []model.Solver{{}, {Dt: 0.1}} {
+		from := 0.0
+		solve(t, system("equations: {x': y, y': -x}|initial: {x: 1}|time: 3"), &Options{Settings: Settings{Solver: solver}, LooksWithin: true, OnStep: func(row *Row) error {
+			middle := (from + row.T) / 2
+			from = row.T
+			near(t, "x", row.Within(middle).State[0], math.Cos(middle), 1e-4)
+			return nil
+		}})
+	}
 }

@@ -31,7 +31,7 @@ func (r *Row) Tracked() []float64 {
 }
 
 // Within returns the run at a time within the step that has led to a row of [Options.OnStep]. The result takes the place
-// of the row. It needs [Options.LooksWithin] and an adaptive method.
+// of the row. It needs [Options.LooksWithin].
 func (r *Row) Within(t float64) *Row {
 	o := r.from
 	t *= o.in.direction

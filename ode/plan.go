@@ -38,7 +38,7 @@ type compiled struct {
 type viewing struct {
 	rows           float64 // how many will be read from the interpolants
 	extra, tracked []*expr.Node
-	within, peaks  bool // whether other times inside adaptive steps are read, and the largest magnitudes
+	within, peaks  bool // whether other times inside steps are read, and the largest magnitudes
 	whole          bool // whether the run goes to its end in one advance
 }
 
@@ -56,7 +56,7 @@ type programKey struct {
 func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error) {
 	k := kernel.Config{
 		Method: methods[c.Method], Automatic: c.Method == "auto", Dt: c.Dt, Rtol: c.Rtol, Atol: c.Atol, MaxDt: c.MaxDt,
-		ScaledAtol: c.scaledAtol, Direction: c.direction, Lanes: lanes, Dense: view.rows > 0 || view.within && !c.fixed(),
+		ScaledAtol: c.scaledAtol, Direction: c.direction, Lanes: lanes, Dense: view.rows > 0 || view.within,
 		Checked: view.peaks,
 	}
 	if k.Automatic {

@@ -126,7 +126,7 @@ func newRun(sys *model.System, o *Options) (*Integrator, error) {
 	if err := cmp.Or(err, c.needSpan(), o.check(&c), o.From.check(sys)); err != nil {
 		return nil, err
 	}
-	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, within: o.CheckStep || o.LooksWithin, peaks: o.CheckStep}
+	view := viewing{whole: true, extra: o.Extra, tracked: o.Tracked, within: o.LooksWithin || o.CheckStep && !c.fixed(), peaks: o.CheckStep}
 	if o.OnRow != nil && o.Every > 0 {
 		view.rows = math.Abs(c.end-c.start) / o.Every
 	}

@@ -60,7 +60,7 @@ func (d *Driver) stride() {
 // placeOnGrid finds the point that a lane is at or past, and returns how many whole steps it can take.
 func (d *Driver) placeOnGrid(l *Lane) (room float64) {
 	l.index = math.Floor((l.T + d.Slack(l.T) - d.origin) / d.p.Dt)
-	if l.T-d.gridTime(l.index) > d.Slack(l.T) {
+	if l.Sampled || l.T-d.gridTime(l.index) > d.Slack(l.T) { // a stride keeps no interpolant
 		return 0
 	}
 	goal := min(l.until(), l.Pause)
