@@ -51,7 +51,7 @@ func (f *Field) withoutRepeats(points []Point, region interval.Box) []Point {
 		}
 	}
 	for _, p := range onEdge {
-		if !slices.ContainsFunc(inside, func(q Point) bool { return f.within(same, q.State, p.State) }) {
+		if !slices.ContainsFunc(inside, func(q Point) bool { return f.metric().Within(q.State, p.State, same) }) {
 			inside = append(inside, p)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
@@ -172,19 +173,18 @@ func (c *catalogue) encloseRates(box interval.Box) interval.Box {
 // joined reports whether two states are one equilibrium, blurred by rounding: they are close, and the rates are 0 in
 // between.
 func (f *Field) joined(ctx context.Context, x, y []float64) bool {
-	if !f.within(coarse/4, x, y) {
+	if !f.metric().Within(x, y, coarse/4) {
 		return false
 	}
-	d := f.distance(x, y)
+	d := f.metric().Distance(x, y)
 	if d < same {
 		return true
 	}
-	step := floats.SubTo(make([]float64, len(x)), y, x)
 	moves := func(s float64) bool {
-		between := floats.AddScaledTo(make([]float64, len(x)), x, s, step)
+		between := vector.Between(x, y, s)
 		// The valley of a multiple root may curve, so allow for a step back into it.
 		z := slices.Clone(between)
-		return !f.rests(z) && (!f.Newton(ctx, z) || f.distance(z, between) > d/10)
+		return !f.rests(z) && (!f.Newton(ctx, z) || f.metric().Distance(z, between) > d/10)
 	}
 	return !moves(0.5) && !moves(1/math.Phi) || d < 10*fine && f.nullDirections(x) != nil
 }
@@ -294,7 +294,7 @@ func (c *catalogue) sets() [][]candidate {
 		left = left[1:]
 		for i := 0; i < len(set); i++ {
 			left = slices.DeleteFunc(left, func(m candidate) bool {
-				linked := c.field.within(4*coarse, m.x, set[i].x) || !c.covered && m.dimension == set[i].dimension
+				linked := c.field.metric().Within(m.x, set[i].x, 4*coarse) || !c.covered && m.dimension == set[i].dimension
 				if linked {
 					set = append(set, m)
 				}
@@ -318,7 +318,7 @@ func (c *catalogue) classifySet(ctx context.Context, set []candidate) Point {
 	}
 	chosen := set[0]
 	for _, m := range set {
-		if f.distance(m.x, centre) < f.distance(chosen.x, centre) {
+		if f.metric().Distance(m.x, centre) < f.metric().Distance(chosen.x, centre) {
 			chosen = m
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 )
@@ -129,32 +130,8 @@ const (
 	fewFloats = 1e-15
 )
 
-// distance returns the largest difference between x and y, as a share of the scale.
-func (f *Field) distance(x, y []float64) float64 {
-	d := 0.0
-	for i := range x {
-		d = max(d, f.difference(x, y, i))
-	}
-	return d
-}
-
-// within reports whether the distance is below a limit. In a long list, one element tells most states apart.
-func (f *Field) within(limit float64, x, y []float64) bool {
-	for i := range x {
-		if !(f.difference(x, y, i) < limit) {
-			return false
-		}
-	}
-	return true
-}
-
-func (f *Field) difference(x, y []float64, i int) float64 {
-	v := x[i] - y[i]
-	if f.periods != nil && f.periods[i] > 0 {
-		v = math.Remainder(v, f.periods[i])
-	}
-	return math.Abs(v) / f.Scale[i]
-}
+// metric measures distances as shares of the scale.
+func (f *Field) metric() vector.Metric { return vector.Metric{Unit: f.Scale, Period: f.periods} }
 
 // around returns states at a distance from x, in two pairs of opposite directions that favour no axis or diagonal.
 func (f *Field) around(x []float64, distance float64) (states [4][]float64) {

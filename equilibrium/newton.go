@@ -10,6 +10,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
 )
 
@@ -145,7 +146,7 @@ func (l *linearSolver) Solve(step, residual []float64) bool {
 }
 
 func (f *Field) scaledNorm(v []float64) float64 {
-	return krylov.Length(floats.DivTo(make([]float64, f.size), v, f.Scale))
+	return vector.Length(floats.DivTo(make([]float64, f.size), v, f.Scale))
 }
 
 // scaledJacobian returns the product with the Jacobian at x, less a shift, for vectors in units of the scale.

@@ -297,7 +297,7 @@ func (f *Field) sampleEquilibria(ctx context.Context, box interval.Box) [][]floa
 		for j := range x {
 			x[j] += (rng.Float64() - 0.5) * box[j].Width() * math.Pow10(i%3)
 		}
-		if !f.Newton(ctx, x) || f.nullDirections(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.within(fine, x, y) }) {
+		if !f.Newton(ctx, x) || f.nullDirections(x) != nil || slices.ContainsFunc(found, func(y []float64) bool { return f.metric().Within(x, y, fine) }) {
 			continue
 		}
 		found = append(found, x)

@@ -182,7 +182,7 @@ func (c *catalogue) contract(box interval.Box, before []float64) bool {
 // degenerate reports whether a box lies on a set of equilibria or around a multiple root, where splitting never ends.
 // It looks once at the coarse size, and then each time the box has shrunk a lot below the fine size.
 func (c *catalogue) degenerate(ctx context.Context, t *task, size float64) bool {
-	if size < fine && slices.ContainsFunc(c.unproven, func(u candidate) bool { return c.field.within(fine, u.x, t.box.Mid()) }) {
+	if size < fine && slices.ContainsFunc(c.unproven, func(u candidate) bool { return c.field.metric().Within(u.x, t.box.Mid(), fine) }) {
 		return true
 	}
 	if size > coarse || t.checked <= coarse && size > min(fine, t.checked/1000) {
@@ -195,5 +195,5 @@ func (c *catalogue) degenerate(ctx context.Context, t *task, size float64) bool 
 	}
 	near := t.box.Grown(max(2*size, fewFloats), c.field.Scale).Contains(x)
 	found := c.add(ctx, x)
-	return near && found == member || size < fine && found == multiple && c.field.within(100*fine, x, t.box.Mid())
+	return near && found == member || size < fine && found == multiple && c.field.metric().Within(x, t.box.Mid(), 100*fine)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // nullDirections returns the directions, of length 1 in units of the scale, in which the Jacobian at x is nearly 0.
@@ -50,31 +51,23 @@ func (f *Field) nullDirectionsByProducts(x []float64) (directions [][]float64) {
 	const most, products, independent = 8, 60, 1e-3
 	jacobian, random := f.scaledJacobian(x, 0), rand.New(rand.NewPCG(1, 1))
 	for len(directions) < most {
-		b, image := krylov.Gaussian(random, f.size), make([]float64, f.size)
+		b, image := vector.Gaussian(random, f.size), make([]float64, f.size)
 		jacobian(image, b)
 		gain, v := floats.Norm(image, 2)/floats.Norm(b, 2), make([]float64, f.size)
 		for range 2 { // the shift keeps the solution finite, and so accurate
 			krylov.Solve(v, f.scaledJacobian(x, same*gain), b, fine, f.basisLimit(products))
 			copy(b, v)
 		}
-		if !(orthogonalise(v, directions) > independent*floats.Norm(b, 2)) {
+		if v = vector.Orthogonal(v, directions...); !(floats.Norm(v, 2) > independent*floats.Norm(b, 2)) {
 			break
 		}
+		v = vector.Normalised(v)
 		if jacobian(image, v); !(floats.Norm(image, 2) <= fine*gain) {
 			break
 		}
 		directions = append(directions, v)
 	}
 	return directions
-}
-
-// orthogonalise takes from v its parts along some orthonormal vectors, and scales the rest to length 1.
-// It returns the length that the rest had.
-func orthogonalise(v []float64, basis [][]float64) float64 {
-	krylov.Orthogonalise(v, basis)
-	length := floats.Norm(v, 2)
-	floats.Scale(1/length, v)
-	return length
 }
 
 // dimension returns the number of independent directions in which equilibria continue from x.
@@ -87,8 +80,8 @@ func (f *Field) dimension(ctx context.Context, x []float64) int {
 			if moved == nil || f.follow(ctx, x, v, sign*coarse/14) == nil {
 				continue
 			}
-			if orthogonalise(moved, basis) > 0.5 {
-				basis = append(basis, moved)
+			if fresh := vector.Orthogonal(moved, basis...); floats.Norm(fresh, 2) > 0.5 {
+				basis = append(basis, vector.Normalised(fresh))
 			}
 			break
 		}
@@ -105,10 +98,8 @@ func (f *Field) follow(ctx context.Context, x, v []float64, by float64) []float6
 	}
 	floats.Sub(y, x)
 	floats.Div(y, f.Scale)
-	length := floats.Norm(y, 2)
-	if ratio := length / max(by, -by); ratio < 0.5 || ratio > 2 {
+	if ratio := floats.Norm(y, 2) / math.Abs(by); ratio < 0.5 || ratio > 2 {
 		return nil
 	}
-	floats.Scale(1/length, y)
-	return y
+	return vector.Normalised(y)
 }

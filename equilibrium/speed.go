@@ -9,7 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
-	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -54,7 +54,7 @@ func (d *descent) currentSpeed() float64 { return math.Sqrt(2 * d.here[0]) }
 // stationary is the check of a slow point: the rate is all but orthogonal to every change that the state can make in it.
 func (d *descent) stationary() bool {
 	const cosine = 1e-6
-	return krylov.Length(d.here[1:]) <= cosine*d.gain*d.currentSpeed()
+	return vector.Length(d.here[1:]) <= cosine*d.gain*d.currentSpeed()
 }
 
 // descend goes on until the speed is below a target or stationary, for at most so many iterations.

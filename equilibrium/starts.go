@@ -213,13 +213,13 @@ func (m *multistart) record(ctx context.Context, o outcome) {
 	f.wrap(o.x, m.region)
 	if o.speed > 0 {
 		const alike = 1e-3 // a minimum is located far less sharply than a root
-		repeats := slices.ContainsFunc(m.slow, func(p SlowPoint) bool { return f.within(alike, p.State, o.x) })
+		repeats := slices.ContainsFunc(m.slow, func(p SlowPoint) bool { return f.metric().Within(p.State, o.x, alike) })
 		if !repeats && (m.region == nil || m.region.Contains(o.x)) {
 			m.slow = append(m.slow, SlowPoint{State: o.x, Speed: o.speed})
 		}
 		return
 	}
-	if i := slices.IndexFunc(m.known, func(v visited) bool { return f.within(same, v.x, o.x) }); i >= 0 {
+	if i := slices.IndexFunc(m.known, func(v visited) bool { return f.metric().Within(v.x, o.x, same) }); i >= 0 {
 		m.known[i].visits++
 		return
 	}

@@ -229,7 +229,7 @@ func (s *switches) project(ctx context.Context, extended *Field, p Point) Point 
 		q.Members = append(q.Members, member[:f.size])
 	}
 	// Where the rates do not jump at a switch, its state is free, and makes a set of what is one point.
-	if slices.ContainsFunc(q.Members, func(x []float64) bool { return f.distance(x, q.State) > fine }) {
+	if slices.ContainsFunc(q.Members, func(x []float64) bool { return f.metric().Distance(x, q.State) > fine }) {
 		q.Stability, q.Kind, q.Isolated, q.Dimension = NonHyperbolic, Set, false, min(p.Dimension, f.size)
 		return q
 	}
@@ -320,7 +320,7 @@ func (s Stability) and(t Stability) Stability {
 func (f *Field) withoutTwins(points []Point) []Point {
 	kept := []Point{}
 	for _, p := range points {
-		isTwin := func(q Point) bool { return f.within(same, p.State, q.State) }
+		isTwin := func(q Point) bool { return f.metric().Within(p.State, q.State, same) }
 		if p.Proven && !p.Sliding || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
 			kept = append(kept, p)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
 )
@@ -107,7 +108,7 @@ func (g *Global) V(x []float64) float64 {
 	if g.Quadratic == nil || len(x) != len(g.Equilibrium) {
 		return math.NaN()
 	}
-	offsets := floats.SubTo(make([]float64, len(x)), x, g.Equilibrium)
+	offsets := vector.Difference(x, g.Equilibrium)
 	floats.Mul(offsets, offsets)
 	v := floats.Dot(g.Quadratic, offsets)
 	for i, phi := range g.net.Clone().Phi {

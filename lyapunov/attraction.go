@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Attraction is a set of states from which every run approaches one equilibrium. It is the union of a ball and of the
@@ -89,7 +91,7 @@ type Memory struct {
 
 func quadraticSet(centre []float64, p *mat.SymDense, level, radius float64) sublevelSet {
 	return sublevelSet{matrix: p, level: level, radius: radius, contains: func(x []float64) bool {
-		d := mat.NewVecDense(len(x), floats.SubTo(make([]float64, len(x)), x, centre))
+		d := mat.NewVecDense(len(x), vector.Difference(x, centre))
 		return mat.Inner(d, p, d) < level
 	}}
 }

@@ -6,16 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
-
-func unit(x []float64) []float64 {
-	return floats.ScaleTo(make([]float64, len(x)), 1/floats.Norm(x, 2), x)
-}
 
 // randomDirection returns a unit vector that depends only on the seed.
 func randomDirection(seed uint64, n int) []float64 {
-	return unit(krylov.Gaussian(rand.New(rand.NewPCG(seed, 6)), n))
+	return vector.Normalised(vector.Gaussian(rand.New(rand.NewPCG(seed, 6)), n))
 }
 
 // timescaleOf returns the time in which a unit vector changes by its own length at a rate, or 1 if it has none.

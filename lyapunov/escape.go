@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
 )
 
@@ -33,7 +34,7 @@ type escapeSearch struct {
 // nearestEscape returns the nearest start that it finds not to approach p, or nil. Other equilibria are such starts.
 func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radius float64, others [][]float64, middle []float64) []float64 {
 	const mostOthers, randomRays, widest = 6, 4, 10
-	e := &escapeSearch{simulator: r, centre: p.State, inner: radius, slow: r.timescale(p.State), distance: widest * floats.Norm(r.scale, 2)}
+	e := &escapeSearch{simulator: r, centre: p.State, inner: radius, slow: r.timescale(p.State), distance: widest * floats.Norm(r.metric.Unit, 2)}
 	if p.Stability == equilibrium.Stable && len(p.Eigenvalues) > 0 { // a rest on switches may have none
 		e.slow = -1 / real(p.Eigenvalues[0])
 	}
@@ -46,21 +47,21 @@ func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radi
 		nearest, e.distance = slices.Clone(others[0]), floats.Distance(others[0], p.State, 2)
 	}
 	for _, x := range append(others[:min(len(others), mostOthers)], middle) {
-		e.try(ctx, floats.SubTo(make([]float64, len(x)), x, p.State))
+		e.try(ctx, vector.Difference(x, p.State))
 	}
 	for k := range uint64(randomRays) {
 		direction := randomDirection(k, len(p.State))
 		e.try(ctx, direction)
-		e.try(ctx, floats.ScaleTo(make([]float64, len(direction)), -1, direction))
+		e.try(ctx, vector.Scaled(-1, direction))
 	}
 	if e.direction == nil && nearest != nil {
-		e.direction = unit(floats.SubTo(make([]float64, len(nearest)), nearest, p.State))
+		e.direction = vector.Normalised(vector.Difference(nearest, p.State))
 	}
 	if e.direction == nil {
 		return nil
 	}
 	e.descend(ctx)
-	start := e.along(e.direction, e.distance)
+	start := vector.Moved(e.centre, e.distance, e.direction)
 	if nearest != nil && floats.Distance(nearest, p.State, 2) <= (1+rounding)*e.distance {
 		return nearest
 	}
@@ -71,15 +72,11 @@ func (r *simulator) nearestEscape(ctx context.Context, p equilibrium.Point, radi
 	return nearest
 }
 
-func (e *escapeSearch) along(direction []float64, distance float64) []float64 {
-	return floats.AddScaledTo(make([]float64, len(direction)), e.centre, distance, direction)
-}
-
 // returns reports whether the run from a distance along a ray comes back.
 func (e *escapeSearch) returns(ctx context.Context, direction []float64, distance float64) bool {
 	const longestRun, returned = 60, 1e-3 // time constants; and a fraction of the distance
 	defer func() { e.spent += e.lastRunCost() }()
-	x := e.along(direction, distance)
+	x := vector.Moved(e.centre, distance, direction)
 	e.integrator.Reset(0, ode.Start{State: x})
 	for time := 0.0; time < longestRun*e.slow; {
 		span := max(e.slow, time) / 2
@@ -91,7 +88,7 @@ func (e *escapeSearch) returns(ctx context.Context, direction []float64, distanc
 		if offset < max(e.inner, returned*distance) {
 			return true
 		}
-		if e.simulator.distance(next, x) < restTolerance && floats.Distance(next, x, 2) < returned*offset { // it rests elsewhere
+		if e.metric.Distance(next, x) < restTolerance && floats.Distance(next, x, 2) < returned*offset { // it rests elsewhere
 			break
 		}
 		x = next
@@ -101,7 +98,7 @@ func (e *escapeSearch) returns(ctx context.Context, direction []float64, distanc
 
 // try makes a ray the best if it escapes nearer than that, and reports whether it does.
 func (e *escapeSearch) try(ctx context.Context, ray []float64) bool {
-	direction, high := unit(ray), (1-escapeTolerance)*e.distance
+	direction, high := vector.Normalised(ray), (1-escapeTolerance)*e.distance
 	if e.spent > escapeOperations || floats.HasNaN(direction) || high <= e.inner || e.returns(ctx, direction, high) {
 		return false
 	}
@@ -124,11 +121,8 @@ func (e *escapeSearch) descend(ctx context.Context) {
 	const maxRounds = 20
 	for round, better := 0, true; better && round < maxRounds; round++ {
 		normal, noise := e.normal(ctx, e.direction), randomDirection(uint64(round), len(e.centre))
-		turned := func(toward []float64, weight float64) []float64 {
-			return floats.AddScaledTo(make([]float64, len(toward)), e.direction, weight, toward)
-		}
-		better = e.try(ctx, normal) || e.try(ctx, turned(normal, 1)) || e.try(ctx, turned(normal, 0.25)) ||
-			e.try(ctx, e.normal(ctx, unit(turned(noise, 0.25))))
+		better = e.try(ctx, normal) || e.try(ctx, vector.Moved(e.direction, 1, normal)) || e.try(ctx, vector.Moved(e.direction, 0.25, normal)) ||
+			e.try(ctx, e.normal(ctx, vector.Normalised(vector.Moved(e.direction, 0.25, noise))))
 	}
 }
 
@@ -147,7 +141,7 @@ func (e *escapeSearch) normal(ctx context.Context, direction []float64) []float6
 	if len(states) == 0 || e.spent > escapeOperations {
 		return direction
 	}
-	adjoint, x, change := floats.SubTo(make([]float64, n), states[len(states)-1], e.centre), make([]float64, n), make([]float64, n)
+	adjoint, x, change := vector.Difference(states[len(states)-1], e.centre), make([]float64, n), make([]float64, n)
 	for k := len(states) - 1; k > 0; k-- {
 		for i := range substeps {
 			share := (float64(i) + 0.5) / substeps
@@ -155,7 +149,7 @@ func (e *escapeSearch) normal(ctx context.Context, direction []float64) []float6
 			e.field.Adjoint(change, x, adjoint)
 			floats.AddScaled(adjoint, (times[k]-times[k-1])/substeps, change)
 		}
-		adjoint = unit(adjoint)
+		adjoint = vector.Normalised(adjoint)
 	}
 	e.spent += 2 * e.cost * substeps * float64(len(states))
 	return floats.ScaleTo(adjoint, math.Copysign(1, floats.Dot(adjoint, direction)), adjoint)

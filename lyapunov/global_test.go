@@ -8,10 +8,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -78,9 +78,9 @@ func TestTheFunctionFallsUpToTheMargin(t *testing.T) {
 			t.Fatalf("seed %d: the margin is %v just inside the last one", seed, g.Margin)
 		}
 		for range 10 {
-			x := floats.AddScaledTo(make([]float64, n), g.Equilibrium, math.Exp(rng.NormFloat64()), randomDirection(rng.Uint64(), n))
+			x := vector.Moved(g.Equilibrium, math.Exp(rng.NormFloat64()), randomDirection(rng.Uint64(), n))
 			rate := sys.Eval(0, x, expr.Flatten(sys.Rates()...))[0].Data
-			if here, next := g.V(x), g.V(floats.AddScaledTo(make([]float64, n), x, 1e-3, rate)); !(0 < next && next < here) {
+			if here, next := g.V(x), g.V(vector.Moved(x, 1e-3, rate)); !(0 < next && next < here) {
 				t.Errorf("seed %d: V goes from %v to %v at %v", seed, here, next, x)
 			}
 		}

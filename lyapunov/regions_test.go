@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -38,14 +39,14 @@ func TestWorstStartsOnAProvenBallReturn(t *testing.T) {
 		if !(a.Radius < a.EscapeDistance && a.Radius > 0.1*a.EscapeDistance) || a.Contains(a.Escape) || reaches(t, sys, a.Escape, a.Equilibrium) {
 			t.Errorf("%d neurons, %s: the radius is %v, and a start at %v is said to escape", n, rate, a.Radius, a.EscapeDistance)
 		}
-		directions := [][]float64{unit(floats.SubTo(make([]float64, n), a.Escape, a.Equilibrium)), unit(floats.ScaleTo(make([]float64, n), -1, a.Equilibrium))}
+		directions := [][]float64{vector.Normalised(vector.Difference(a.Escape, a.Equilibrium)), vector.Normalised(vector.Scaled(-1, a.Equilibrium))}
 		for i := range min(n, 6) {
 			axis := make([]float64, n)
 			axis[i] = -math.Copysign(1, a.Equilibrium[i])
 			directions = append(directions, axis)
 		}
 		for _, direction := range directions {
-			if x := floats.AddScaledTo(make([]float64, n), a.Equilibrium, 0.9999*a.Radius, direction); !a.Contains(x) || !reaches(t, sys, x, a.Equilibrium) {
+			if x := vector.Moved(a.Equilibrium, 0.9999*a.Radius, direction); !a.Contains(x) || !reaches(t, sys, x, a.Equilibrium) {
 				t.Errorf("%d neurons, %s: %v is on the ball, but does not return", n, rate, x)
 			}
 		}
@@ -118,7 +119,7 @@ initial: {v: 1 - first}`)
 	if err != nil || a.Radius < 1 || a.Radius > a.EscapeDistance {
 		t.Fatalf("the radius is %v and the escape at %v (%v)", a.Radius, a.EscapeDistance, err)
 	}
-	worst := floats.AddScaledTo(make([]float64, n), a.Equilibrium, -0.9999*a.Radius, unit(a.Equilibrium))
+	worst := vector.Moved(a.Equilibrium, -0.9999*a.Radius, vector.Normalised(a.Equilibrium))
 	if !reaches(t, sys, worst, a.Equilibrium) {
 		t.Errorf("a start at %v does not return", a.Radius)
 	}
@@ -167,7 +168,7 @@ func TestEnergyLevelsAboveFourStates(t *testing.T) {
 			t.Errorf("got the level %v, want %v", r.Level, saddle)
 		}
 		for range 30 {
-			x := floats.AddScaledTo(make([]float64, 6), r.Equilibrium, 3*rng.Float64(), randomDirection(rng.Uint64(), 6))
+			x := vector.Moved(r.Equilibrium, 3*rng.Float64(), randomDirection(rng.Uint64(), 6))
 			if energySet := r.sets[len(r.sets)-1]; energySet(x) {
 				if inside++; !reaches(t, sys, x, r.Equilibrium) {
 					t.Errorf("%v does not reach %v", x, r.Equilibrium)

@@ -11,6 +11,7 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -30,10 +31,9 @@ type simulator struct {
 	sys        *model.System
 	integrator *ode.Integrator
 	field      *field.Field
-	angles     []float64
-	scale      []float64 // of each element
-	cost       float64   // of one evaluation of the rates
-	spent      float64   // on escapes
+	metric     vector.Metric
+	cost       float64 // of one evaluation of the rates
+	spent      float64 // on escapes
 	rests      []*equilibrium.Point
 }
 
@@ -45,7 +45,7 @@ type ending struct {
 
 func newSimulator(sys *model.System, scale []float64) (r *simulator, err error) {
 	sys = sys.WithoutEvents().WithSolver(model.Solver{Rtol: runsRtol})
-	r = &simulator{sys: sys, scale: scale, angles: sys.Angles(), cost: expr.Work(sys.Rates()...)}
+	r = &simulator{sys: sys, metric: vector.Metric{Unit: scale, Period: sys.Angles()}, cost: expr.Work(sys.Rates()...)}
 	if r.integrator, err = ode.NewIntegrator(sys, nil, 1); err != nil {
 		return nil, err
 	}
@@ -59,24 +59,10 @@ func newSimulator(sys *model.System, scale []float64) (r *simulator, err error) 
 func (r *simulator) lastRunCost() float64 {
 	const overhead, perState = 1e5, 3
 	counts := r.integrator.Counts(0)
-	return overhead + r.cost*float64(counts.Evaluations+perState*len(r.scale)*counts.Jacobians)
+	return overhead + r.cost*float64(counts.Evaluations+perState*len(r.metric.Unit)*counts.Jacobians)
 }
 
-// offset returns x - y in units of the scale, with angles taken the short way round.
-func (r *simulator) offset(x, y []float64) []float64 {
-	offset := floats.SubTo(make([]float64, len(x)), x, y)
-	for i, period := range r.angles {
-		if period != 0 {
-			offset[i] = math.Remainder(offset[i], period)
-		}
-	}
-	return floats.DivTo(offset, offset, r.scale)
-}
-
-// distance returns the largest element of the offset.
-func (r *simulator) distance(x, y []float64) float64 { return floats.Norm(r.offset(x, y), math.Inf(1)) }
-
-func (r *simulator) same(x, y []float64) bool { return r.distance(x, y) < 10*restTolerance }
+func (r *simulator) same(x, y []float64) bool { return r.metric.Distance(x, y) < 10*restTolerance }
 
 // timescale returns that of the linearisation at x.
 func (r *simulator) timescale(x []float64) float64 {
@@ -95,13 +81,13 @@ func (r *simulator) follow(ctx context.Context, start []float64) ending {
 		next := r.integrator.State(nil, 0)
 		failure, _ := errors.AsType[*ode.Failure](err)
 		switch {
-		case failure != nil && failure.Cause == ode.BlowUp || r.distance(next, start) > farAway:
+		case failure != nil && failure.Cause == ode.BlowUp || r.metric.Distance(next, start) > farAway:
 			return ending{instead: &Nonconvergence{Kind: Divergence, States: [][]float64{slices.Clone(start)}}}
 		case failure != nil && failure.Cause == ode.NoProgress:
 			return r.recurrence(ctx, next, r.integrator.Time(0)-r.sys.Start)
 		case err != nil:
 			return ending{}
-		case r.distance(next, x) < restTolerance:
+		case r.metric.Distance(next, x) < restTolerance:
 			if p := r.restAt(ctx, next); p != nil {
 				return ending{rest: p}
 			}
@@ -134,7 +120,7 @@ func (r *simulator) recurrence(ctx context.Context, x []float64, elapsed float64
 	}
 	swing := func(states [][]float64) (largest float64) {
 		for _, state := range states {
-			largest = max(largest, r.distance(state, states[0]))
+			largest = max(largest, r.metric.Distance(state, states[0]))
 		}
 		return largest
 	}
@@ -148,8 +134,11 @@ func (r *simulator) recurrence(ctx context.Context, x []float64, elapsed float64
 		return ending{instead: found}
 	}
 	// The run returns to the plane through x that is normal to the flow, which is a Poincaré section.
-	normal := r.scaledRate(x)
-	height := func(y []float64) float64 { return floats.Dot(normal, r.offset(y, x)) }
+	normal := r.rate(x)
+	for i, unit := range r.metric.Unit {
+		normal[i] /= unit * unit
+	}
+	height := func(y []float64) float64 { return floats.Dot(normal, r.metric.Difference(y, x)) }
 	const mostReturns = 64
 	var closes []bool
 	var times []float64
@@ -158,7 +147,7 @@ func (r *simulator) recurrence(ctx context.Context, x []float64, elapsed float64
 			continue
 		}
 		y, time := r.ontoSection(ctx, run.States[k], normal, height)
-		closes, times = append(closes, r.distance(y, x) < closed*late && time > -run.Times[k]/2), append(times, run.Times[k]+time)
+		closes, times = append(closes, r.metric.Distance(y, x) < closed*late && time > -run.Times[k]/2), append(times, run.Times[k]+time)
 		if count := len(closes); count%2 == 0 && closes[count-1] && closes[count/2-1] { // chaos may come close once
 			found.Kind, found.Period = Cycle, times[count/2-1]
 		}
@@ -166,17 +155,17 @@ func (r *simulator) recurrence(ctx context.Context, x []float64, elapsed float64
 	return ending{instead: found}
 }
 
-func (r *simulator) scaledRate(x []float64) []float64 {
+func (r *simulator) rate(x []float64) []float64 {
 	rate := make([]float64, len(x))
 	r.field.Rate(rate, x)
-	return floats.DivTo(rate, rate, r.scale)
+	return rate
 }
 
 // ontoSection follows the flow from y to where the height is 0, by Newton's method in time, and says how long that takes.
 func (r *simulator) ontoSection(ctx context.Context, y, normal []float64, height func([]float64) float64) (end []float64, time float64) {
 	const iterations = 5
 	for range iterations {
-		step := -height(y) / floats.Dot(normal, r.scaledRate(y))
+		step := -height(y) / floats.Dot(normal, r.rate(y))
 		if step == 0 || !(math.Abs(step) < r.integrator.Time(0)-r.sys.Start) {
 			break
 		}

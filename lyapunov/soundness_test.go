@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
@@ -43,7 +44,7 @@ func edgeOf(sys *model.System, a *Analysis, r Attraction, direction []float64) [
 	floats.Scale(0.02/floats.Norm(direction, 2), direction)
 	for x := r.Equilibrium; ; {
 		next := floats.AddTo(make([]float64, 2), x, direction)
-		d := mat.NewVecDense(2, floats.SubTo(make([]float64, 2), next, r.Equilibrium))
+		d := mat.NewVecDense(2, vector.Difference(next, r.Equilibrium))
 		switch {
 		case next[0] < a.Region.Min[0] || next[0] > a.Region.Max[0] || next[1] < a.Region.Min[1] || next[1] > a.Region.Max[1],
 			r.Matrix != nil && mat.Inner(d, r.Matrix, d) >= r.Level,

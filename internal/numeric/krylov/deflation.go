@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Resolution is the share of a matrix's norm within which [Unstable] cannot tell a real part from 0.
@@ -21,13 +23,11 @@ const Resolution = 1e-8
 // (Schur-Wielandt deflation; Saad, Numerical Methods for Large Eigenvalue Problems, 2011).
 func Unstable(ctx context.Context, apply Operator, n, most, limit int, size float64) (values []complex128, work float64) {
 	var found arnoldi
-	rest, random := make([]float64, n), rand.New(rand.NewPCG(1, 1))
+	random := rand.New(rand.NewPCG(1, 1))
 	deflated := func(dst, v []float64) {
-		copy(rest, v)
-		Orthogonalise(rest, found.basis)
+		rest := vector.Orthogonal(v, found.basis...)
 		apply(dst, rest)
-		Orthogonalise(dst, found.basis)
-		floats.AddScaled(dst, size, rest)
+		floats.AddScaledTo(dst, vector.Orthogonal(dst, found.basis...), size, rest)
 		floats.AddScaled(dst, -size, v)
 	}
 	for {

@@ -13,36 +13,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Operator sets dst to a matrix times v.
 type Operator func(dst, v []float64)
-
-// Length returns the Euclidean length of v. gonum's guards against overflow at ten times the cost, so it serves only
-// where the squares leave the range of floats.
-func Length(v []float64) float64 {
-	const least = 0x1p-900 // of a sum that underflow takes nothing from
-	if sum := floats.Dot(v, v); sum > least && finite.Is(sum) {
-		return math.Sqrt(sum)
-	}
-	return floats.Norm(v, 2)
-}
-
-// Gaussian returns a vector of normal random numbers, which favours no direction.
-func Gaussian(random *rand.Rand, n int) []float64 {
-	v := make([]float64, n)
-	for i := range v {
-		v[i] = random.NormFloat64()
-	}
-	return v
-}
-
-// Orthogonalise takes from v its parts along some orthonormal vectors.
-func Orthogonalise(v []float64, basis [][]float64) {
-	for _, b := range basis {
-		floats.AddScaled(v, -floats.Dot(b, v), b)
-	}
-}
 
 // arnoldi holds an orthonormal basis V and the columns of a Hessenberg matrix H, with A V[:m] = V[:m+1] H.
 type arnoldi struct {
@@ -57,7 +32,7 @@ type arnoldi struct {
 // in the span already.
 func (a *arnoldi) push(w []float64) []float64 {
 	h := make([]float64, len(a.basis)+1)
-	before := Length(w)
+	before := vector.Length(w)
 	for range 2 { // once is not enough in floating point
 		for i, v := range a.basis {
 			c := floats.Dot(v, w)
@@ -65,11 +40,11 @@ func (a *arnoldi) push(w []float64) []float64 {
 			h[i] += c
 		}
 		const nearlyInSpan = 1e-4 // which takes the second pass to decide
-		if a.onePass && Length(w) > nearlyInSpan*before {
+		if a.onePass && vector.Length(w) > nearlyInSpan*before {
 			break
 		}
 	}
-	if after := Length(w); after > 1e-13*before {
+	if after := vector.Length(w); after > 1e-13*before {
 		h[len(a.basis)] = after
 		floats.Scale(1/after, w)
 		a.basis = append(a.basis, w)
@@ -153,7 +128,7 @@ func leading(ctx context.Context, apply Operator, n, k, first, limit int, order 
 func (a *arnoldi) grow(ctx context.Context, rng *rand.Rand, n, m int) bool {
 	for len(a.columns) < m && ctx.Err() == nil {
 		for len(a.basis) == len(a.columns) { // at the start, and after an invariant subspace
-			a.push(Gaussian(rng, n))
+			a.push(vector.Gaussian(rng, n))
 		}
 		a.extend()
 	}
@@ -183,8 +158,8 @@ func (a *arnoldi) ritz(k int, order func([]complex128) []int) (pairs []Pair, con
 	converged = true
 	tolerance := 1e-9 * mat.Norm(h, 1)
 	for _, value := range values[:k] {
-		vector := nextVector()
-		p := Pair{value, Combine(a.basis, vector), a.columns[m-1][m] * cmplx.Abs(vector[m-1])}
+		weights := nextVector()
+		p := Pair{value, Combine(a.basis, weights), a.columns[m-1][m] * cmplx.Abs(weights[m-1])}
 		pairs, converged = append(pairs, p), converged && p.Residual <= tolerance
 	}
 	return pairs, converged

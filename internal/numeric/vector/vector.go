@@ -4,8 +4,11 @@ package vector
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Moved returns x + s*v.
@@ -36,8 +39,9 @@ func Generic(length, number int) []float64 {
 
 // Orthogonal returns the part of v that is orthogonal to some orthonormal vectors.
 func Orthogonal(v []float64, basis ...[]float64) []float64 {
+	v = slices.Clone(v)
 	for _, b := range basis {
-		v = Moved(v, -floats.Dot(v, b), b)
+		floats.AddScaled(v, -floats.Dot(v, b), b)
 	}
 	return v
 }
@@ -51,4 +55,23 @@ func Widen(low, high, x []float64) {
 			high[j] = v
 		}
 	}
+}
+
+// Length returns the Euclidean length of v. gonum's guards against overflow at ten times the cost, so it serves only
+// where the squares leave the range of floats.
+func Length(v []float64) float64 {
+	const least = 0x1p-900 // of a sum that underflow takes nothing from
+	if sum := floats.Dot(v, v); sum > least && finite.Is(sum) {
+		return math.Sqrt(sum)
+	}
+	return floats.Norm(v, 2)
+}
+
+// Gaussian returns a vector of normal random numbers, which favours no direction.
+func Gaussian(random *rand.Rand, n int) []float64 {
+	v := make([]float64, n)
+	for i := range v {
+		v[i] = random.NormFloat64()
+	}
+	return v
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/network"
 )
@@ -71,7 +72,7 @@ func NewQuadratic(ctx context.Context, net *network.Network, p *mat.SymDense) *Q
 		for k := range n {
 			square = interval.Add(square, interval.Mul(dual.At(i, k), net.C.At(i, k)))
 		}
-		q.extents, q.drives = append(q.extents, interval.Sqrt(square).Hi), append(q.drives, krylov.Length(q.bT.RawRowView(i)))
+		q.extents, q.drives = append(q.extents, interval.Sqrt(square).Hi), append(q.drives, vector.Length(q.bT.RawRowView(i)))
 	}
 	var sum mat.Dense
 	sum.Add(q.pa.Mid, q.pa.Mid.T())
