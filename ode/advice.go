@@ -76,11 +76,8 @@ func (c *check) adviseOnNoise() string {
 		d.Solver, d.Start, d.End = in.Solver, in.start, in.start+(in.end-in.start)*min(1, max(openingShare, shadow.Negligible/in.work()))
 	})
 	o := &Options{From: c.options.From, CheckStep: true}
-	drift, err := newRun(quiet, o)
-	if err != nil {
-		return ""
-	}
-	if drift.solve(c.ctx, o) != nil {
+	drift := runWithin(c.ctx, quiet, o, 0)
+	if drift == nil {
 		return fmt.Sprintf("dt = %g may be too large to trust: the run fails without its noise; try dt = %g", in.Dt, round.Down(in.Dt/10))
 	}
 	opening := &check{c.ctx, drift, o}
@@ -126,9 +123,8 @@ func (c *check) halve(reliable float64) string {
 
 // rerun returns the run with another step at the same times, or nil if that fails.
 func (c *check) rerun(run []shadow.Checkpoint, dt float64) []shadow.Checkpoint {
-	settings := &Settings{Solver: model.Solver{Method: c.in.Method, Dt: dt}, Start: c.in.start, End: c.in.end}
-	other, err := NewIntegrator(c.in.sys, settings, 1)
-	if err != nil {
+	other := integratorFor(c.in.sys, &c.in.config, model.Solver{Method: c.in.Method, Dt: dt}, viewing{})
+	if other == nil {
 		return nil
 	}
 	other.Reset(0, c.options.From)

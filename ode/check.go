@@ -6,52 +6,17 @@ import (
 	"math"
 
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
-const (
-	// tightRtol is what a run takes when the default does not do. It leaves room for a tighter shadow.
-	tightRtol = 1e-13
-	// fewDigits is the error above which a short run is worth repeating, although it is reliable.
-	fewDigits = 1e-4
-)
-
-// A selfChecking family has results that do not rest on the exact path, and a check of its own for them.
-type selfChecking interface{ ChecksItself() }
+// fewDigits is the error above which a short run is worth repeating, although it is reliable.
+const fewDigits = 1e-4
 
 // A check finds out how long a run is right, and what would make it right to the end.
 type check struct {
 	ctx     context.Context
 	in      *Integrator // has made the run
 	options *Options
-}
-
-// complete adds the verdict to the result of the run, or returns that of a better run in its place.
-func (c *check) complete(r *Result, failed bool) *Result {
-	if _, ownCheck := c.in.sys.Family.(selfChecking); ownCheck || inspect.DrawsAtEachStage(c.in.sys) || failed && (c.in.fixed() || c.in.observer.record == nil) {
-		return r
-	}
-	if c.in.sys.Noisy() {
-		r.warn(c.adviseOnNoise())
-		return r
-	}
-	if c.in.Method == "euler" && c.in.observer.switches >= max(r.Steps-1, 2) {
-		return r // one step for each input is a rule of updates, such as learning pattern by pattern, and approximates nothing
-	}
-	e := c.in.estimateError(c.ctx, c.options.From)
-	if run := c.in.observer.record.Checkpoints; failed && (e.Until == run[len(run)-1].T || e.Element < 0) {
-		return r // the failure is the model's own
-	}
-	r.ReliableUntil, r.GlobalError = e.Until, e.Error
-	if e.Until != r.T && e.Element >= 0 {
-		r.Unreliable = c.in.sys.Label(e.Element)
-	}
-	if c.in.fixed() {
-		c.adviseOnStep(r, e)
-		return r
-	}
-	return c.tighten(r, e)
 }
 
 // tighten tries a tight tolerance on a run that needs one. It is taken if it is right to the end,
@@ -91,12 +56,8 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 func (c *check) tryUntil(solver model.Solver, reliable, end float64) *Result {
 	o := &Options{Settings: Settings{Measures: c.options.Measures}, From: c.options.From, CheckStep: true}
 	for until := c.later(reliable, 2, end); ; until = c.later(until, 4, end) {
-		in, err := newRun(c.in.sys.WithSolver(solver).During(c.in.start, until), o)
-		if err != nil {
-			return nil
-		}
-		in.limitTo(c.in.checkBudget())
-		if in.solve(c.ctx, o) != nil {
+		in := runWithin(c.ctx, c.in.sys.WithSolver(solver).During(c.in.start, until), o, c.in.checkBudget())
+		if in == nil {
 			return nil
 		}
 		r, e := in.result(), in.estimateError(c.ctx, o.From)
@@ -127,12 +88,3 @@ func (c *check) loss(e shadow.Estimate) string {
 	}
 	return fmt.Sprintf("the run is not reliable after t = %.4g, where the error of %s may pass %g%% of its size", e.Until, c.in.sys.Label(e.Element), 100*shadow.Reliable)
 }
-
-func (r *Result) warn(warning string) {
-	if warning != "" {
-		r.Warnings = append(r.Warnings, warning)
-	}
-}
-
-// unchecked is the ReliableUntil and GlobalError of a run that has none.
-var unchecked = math.NaN()

@@ -11,7 +11,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/kernel"
 )
 
@@ -32,7 +31,7 @@ const (
 
 // solverForDelays returns the solver for a run, which is that of its options unless even steps suit it better.
 func solverForDelays(ctx context.Context, sys *model.System, o *Options) model.Solver {
-	if len(sys.Delays) == 0 { // with noise, configuring takes trial runs
+	if len(sys.Delays) == 0 {
 		return o.Solver
 	}
 	c, err := configure(sys, &o.Settings)
@@ -89,27 +88,6 @@ func twoDigits(x float64) float64 {
 	return math.Floor(x*units) / units
 }
 
-// suitsEvenSteps reports whether a system and its measures are smooth, and it has very many constant delays.
-func (c *config) suitsEvenSteps(sys *model.System) bool {
-	if c.start == c.end || len(sys.Events) > 0 || kernel.DistinctLags(sys) <= kernel.ManyLags {
-		return false
-	}
-	graphs := sys.Rates()
-	for _, m := range c.measures {
-		graphs = append(graphs, m.Of)
-	}
-	for _, state := range sys.States {
-		graphs = append(graphs, cmp.Or(state.History, state.Var))
-	}
-	for _, delay := range sys.Delays {
-		if !delay.Lag.IsConst() {
-			return false
-		}
-		graphs = append(graphs, delay.Of)
-	}
-	return !slices.ContainsFunc(expr.Order(graphs...), inspect.IsRough)
-}
-
 // errorOfPast makes a run with RK4, and returns the largest error of a cubic Hermite piece, which is a
 // 384th of the fourth difference of the state. That is local, so chaos does not spoil it. It is +Inf if the run fails.
 func errorOfPast(ctx context.Context, sys *model.System, o *Options, dt float64) (worst float64) {
@@ -132,7 +110,7 @@ func errorOfPast(ctx context.Context, sys *model.System, o *Options, dt float64)
 		rows, last = rows+1, row.T
 		return nil
 	}
-	if _, err := Solve(ctx, sys, trial); err != nil {
+	if runWithin(ctx, sys, trial, 0) == nil {
 		return math.Inf(1)
 	}
 	sizes := sys.Split(peaks)

@@ -107,7 +107,7 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 
 // NewEnsemble prepares for a study of so many runs in all. The settings may be nil.
 func NewEnsemble(sys *model.System, settings *Settings, runs int) (*Ensemble, error) {
-	c, err := configure(sys, settings)
+	c, err := resolve(sys, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
+	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
 // Integrator is a compiled system that is advanced piece by piece. It carries one run in
@@ -23,62 +24,32 @@ type Integrator struct {
 	// steps of having tried so many since its reset.
 	MaxSteps int
 
-	*plan
-	driver   *drive.Driver
+	runner
 	observer *observer
 	misuse   error // for the next advance to return
-
-	rateWork float64 // 0 until it is needed
 }
 
-// Start is the beginning of a run.
-type Start struct {
-	// Run picks the stream of noise, and whatever else the model draws for each run.
-	Run int
-	// State is flat. If it is nil, the system's initial state is used.
-	State []float64
-	// Inputs holds the values of the system's inputs, flat and in order, or is nil for their defaults.
-	Inputs []float64
-}
-
-// Event is one firing of an event.
-type Event struct {
-	// Index is the position of the event among the system's.
-	Index int
-	Name  string
-	// Element is the flat position in a condition that is an array, and otherwise 0.
-	Element int
-	T       float64
-}
-
-// Counts is the work that a run took.
-type Counts struct {
-	Steps, Rejected int
-	// Evaluations counts the rates of the whole system, without those that go into a Jacobian.
-	Evaluations int
-	// Jacobians counts the steps tried by the implicit method, each with one factorisation.
-	Jacobians int
-}
-
-// NewIntegrator returns an integrator with 1 lane or a multiple of 8; see [Lanes]. Every
-// lane is idle until it is reset. The settings may be nil, and need no End.
-func NewIntegrator(sys *model.System, settings *Settings, lanes int) (*Integrator, error) {
-	if lanes != 1 && (lanes < 8 || lanes%8 != 0) {
-		return nil, invalid("the number of lanes must be 1 or a multiple of 8, not %d", lanes)
-	}
-	c, err := configure(sys, settings)
-	if err != nil {
-		return nil, err
-	}
-	p, err := newPlan(sys, c, lanes, viewing{})
+// newIntegrator compiles nothing yet.
+func newIntegrator(sys *model.System, c config, lanes int, view viewing) (*Integrator, error) {
+	p, err := newPlan(sys, c, lanes, view)
 	if err != nil {
 		return nil, err
 	}
 	return p.integrator(), nil
 }
 
+// integratorFor returns one lane for the times of some settings and another solver, or nil if that cannot take the system.
+func integratorFor(sys *model.System, times *config, solver model.Solver, view viewing) *Integrator {
+	c, err := configure(sys.WithSolver(solver), &Settings{Start: times.start, End: times.end})
+	if err != nil {
+		return nil
+	}
+	in, _ := newIntegrator(sys, c, 1, view)
+	return in
+}
+
 func (p *plan) integrator() *Integrator {
-	in := &Integrator{plan: p, driver: drive.New(p.program, p.direction*p.start)}
+	in := &Integrator{runner: runner{plan: p, driver: drive.New(p.program, p.direction*p.start)}}
 	in.driver.OnFiring = func(i, event, element int) {
 		if in.OnEvent != nil {
 			in.driver.Abort(in.OnEvent(i, Event{event, p.sys.Events[event].Name, element, in.Time(i)}))
@@ -113,16 +84,6 @@ func (in *Integrator) accepts(i int, start Start) bool {
 		in.Release(i)
 	}
 	return err == nil
-}
-
-func (s Start) check(sys *model.System) error {
-	if s.State != nil && len(s.State) != sys.Size() {
-		return invalid("Start.State has %d values, and the system's flat state has %d", len(s.State), sys.Size())
-	}
-	if s.Inputs != nil && len(s.Inputs) != len(sys.Defaults()) {
-		return invalid("Start.Inputs has %d values, and the system's inputs have %d; System.Free makes a parameter an input", len(s.Inputs), len(sys.Defaults()))
-	}
-	return nil
 }
 
 // Release makes a lane idle.
@@ -173,9 +134,6 @@ func (in *Integrator) drive(ctx context.Context) error {
 // Time returns a lane's time.
 func (in *Integrator) Time(i int) float64 { return in.driver.Time(i) }
 
-// share returns how much of the time from the start to the end a lane has covered.
-func (in *Integrator) share(i int) float64 { return (in.Time(i) - in.start) / (in.end - in.start) }
-
 // State appends a lane's flat state to dst. After a failure it is the last state reached.
 func (in *Integrator) State(dst []float64, i int) []float64 { return in.driver.State(dst, i) }
 
@@ -212,4 +170,35 @@ func (in *Integrator) Counts(i int) Counts { return Counts(in.driver.Lanes[i].Co
 // Warnings returns what a user should know of the settings and of a lane's run so far.
 func (in *Integrator) Warnings(i int) []string {
 	return slices.Concat(in.warnings, in.driver.Lanes[i].Warnings)
+}
+
+// followOnStep lets OnStep be set or cleared between two advances.
+func (in *Integrator) followOnStep() {
+	if in.OnStep != nil && in.Lanes() > 1 {
+		in.driver.Abort(invalid("OnStep needs an integrator with one lane"))
+	} else if in.OnStep != nil && in.observer == nil {
+		in.observer = in.observe(&Options{})
+	}
+	if o := in.observer; o != nil {
+		if o.OnStep = in.OnStep; o.lane.Status == drive.Active && o.lane.Watched != o.watchesSteps() {
+			o.start()
+		}
+	}
+}
+
+// limitTo ends an adaptive run at about so much work.
+func (in *Integrator) limitTo(budget float64) {
+	in.MaxSteps = 1 + int(max(budget, 0)/in.evaluationCost()/float64(in.program.Method.Evaluations))
+}
+
+// visit advances the first lane to some times, and returns its states there. After a failure,
+// the last is the one that it reached.
+func (in *Integrator) visit(ctx context.Context, times []float64) (run []shadow.Checkpoint) {
+	for _, t := range times {
+		err := in.Advance(ctx, t)
+		if run = append(run, shadow.Checkpoint{T: in.Time(0), State: in.State(nil, 0)}); err != nil {
+			break
+		}
+	}
+	return run
 }

@@ -1,7 +1,6 @@
 package ode
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,20 +10,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
-
-// judgeNoise compares the step with the fastest rate at some states of a lane. Euler-Maruyama inflates
-// the variance of a mode with rate λ by λ dt/2, which no run without noise shows.
-func (in *Integrator) judgeNoise(i int, times []float64, states ...[]float64) (warning string) {
-	fastest := 0.0
-	for k, x := range states {
-		fastest = max(fastest, spectralRadius(x, func(x []float64) []float64 { return in.rateAt(i, in.direction*times[k], x) }))
-	}
-	if !(fastest*in.Dt/2 > 5*shadow.Reliable) {
-		return ""
-	}
-	return fmt.Sprintf("dt = %g is too large to trust with noise: the fastest time scale is %.2g; dt = %g would do",
-		in.Dt, 1/fastest, round.Down(2*shadow.Reliable/fastest))
-}
 
 // stepForNoise chooses a step for a noisy system that names none.
 func stepForNoise(sys *model.System, start, end float64) float64 {

@@ -3,10 +3,74 @@ package ode
 import (
 	"math"
 
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
 	"github.com/dynsim/dynsim/ode/internal/kernel"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
+
+// Options are the settings of one run, and what to tell of it. Callbacks come in the order of
+// time on the caller's goroutine, and an error from one ends the run.
+type Options struct {
+	Settings
+	// From is the start of the run; its zero value is the system's own.
+	From Start
+
+	// OnStep gets the start and the end of every step. At an event it gets the state before
+	// the reset, and then the state after.
+	OnStep func(*Row) error
+	// LooksWithin lets OnStep call [Row.Within].
+	LooksWithin bool
+	// OnRow gets the start, each multiple of Every after it, and the end. The rows are
+	// interpolated, so steps do not land on them. If Every is 0, it gets what OnStep gets.
+	OnRow func(*Row) error
+	Every float64
+	// Extra holds graphs of the system for [Row.Extra].
+	Extra []*expr.Node
+	// Tracked is like Extra, for graphs that are read at every step. A fixed step shares their work with its rates.
+	Tracked []*expr.Node
+	// Uneventful may be given Tracked for several steps at once: each element at all of
+	// them, and then the next. If it returns true, OnStep gets only the last of those steps.
+	Uneventful func(tracked []float64) bool
+
+	// OnSwitch gets the state at each switch in time, such as the two ends of a pulse.
+	OnSwitch func(*Row) error
+	// Resting is asked every few steps whether the state has come to rest. If so, the state is
+	// held until the next switch or the end. A run with events, noise or measures never rests.
+	Resting func(*Row) bool
+
+	OnEvent func(Event) error
+	// OnWarning gets each of the run's own warnings as it arises, such as that it will be slow.
+	// They are in the result too.
+	OnWarning func(string)
+	// Progress gets the share of the time that is done, up to some thousand times.
+	Progress func(done float64)
+	// CheckStep has the run estimate its own global error, for [Result.ReliableUntil]. It warns of
+	// settings that are to blame. If the default tolerance is, Solve tightens it: see [Result.Tighter].
+	CheckStep bool
+}
+
+// observed reports whether any callback sees the course of the run.
+func (o *Options) observed() bool {
+	return o.OnStep != nil || o.OnRow != nil || o.OnSwitch != nil || o.Resting != nil || o.OnEvent != nil
+}
+
+func (o *Options) check(c *config) error {
+	if o.Every < 0 || !finite.Is(o.Every) {
+		return invalid("the time between rows must be a positive number, not %g", o.Every)
+	}
+	if o.Every > 0 && math.Abs(c.end-c.start)/o.Every > 1e10 {
+		return invalid("a row every %g makes over 1e10 rows; ask for fewer", o.Every)
+	}
+	return nil
+}
+
+// RK4 returns options for the classical Runge-Kutta method with the fixed step dt.
+func RK4(dt float64) *Options {
+	return &Options{Settings: Settings{Solver: model.Solver{Method: "rk4", Dt: dt}}}
+}
 
 // Row is a run at one time. It and its slices are valid only during the callback that gets it.
 type Row struct {
@@ -55,9 +119,9 @@ func (r *Row) compute(c *columns) []float64 {
 
 // An observer makes the callbacks for the one lane of a run. Its times rise, as the lane's do.
 type observer struct {
-	in                      *Integrator
-	lane                    *drive.Lane
-	*Options                // but for OnStep, which is the integrator's
+	in   *runner
+	lane *drive.Lane
+	*Options
 	outputs, extra, tracked columns
 
 	row      Row
@@ -71,28 +135,17 @@ type observer struct {
 	record   *shadow.Record // nil unless the run is to be checked
 }
 
-func (in *Integrator) observe(options *Options) {
+func (in *runner) observe(options *Options) *observer {
 	o := &observer{in: in, lane: &in.driver.Lanes[0], Options: options}
 	o.outputs.Readout, o.extra.Readout, o.tracked.Readout, o.row.from = in.program.Outputs, in.extra, in.program.Tracked, o
 	if whole := math.Round(1 / o.Every); 1/whole == o.Every {
 		o.perUnit = whole
 	}
-	in.observer, in.driver.Observer = o, o
+	in.driver.Observer = o
+	return o
 }
 
-// followOnStep lets OnStep be set or cleared between two advances.
-func (in *Integrator) followOnStep() {
-	if in.OnStep != nil && in.Lanes() > 1 {
-		in.driver.Abort(invalid("OnStep needs an integrator with one lane"))
-	} else if in.OnStep != nil && in.observer == nil {
-		in.observe(&Options{})
-	}
-	if o := in.observer; o != nil && o.lane.Status == drive.Active && o.lane.Watched != o.watchesSteps() {
-		o.start()
-	}
-}
-
-func (o *observer) watchesSteps() bool { return o.in.OnStep != nil || o.OnRow != nil && o.Every == 0 }
+func (o *observer) watchesSteps() bool { return o.OnStep != nil || o.OnRow != nil && o.Every == 0 }
 
 // present returns the lane's state as a row at a time.
 func (o *observer) present(t float64) *Row {
@@ -147,13 +200,13 @@ func (o *observer) Switched() {
 	o.switches++
 	o.show(o.OnSwitch, o.lane.T)
 	if o.record != nil && len(o.in.sys.Events) == 0 && o.record.HasRoom() {
-		o.checkpoint(o.in.Time(0))
+		o.checkpoint(o.in.driver.Time(0))
 	}
 }
 
 // Changed shows the state after a step or a reset.
 func (o *observer) Changed() {
-	o.show(o.in.OnStep, o.lane.T)
+	o.show(o.OnStep, o.lane.T)
 	if o.Every == 0 {
 		o.show(o.OnRow, o.lane.T)
 	}
@@ -234,7 +287,7 @@ func (o *observer) checkpoint(t float64) {
 
 func (o *observer) end() error {
 	if o.record != nil {
-		o.checkpoint(o.in.Time(0))
+		o.checkpoint(o.in.driver.Time(0))
 	}
 	if o.Every > 0 && o.lane.T > o.lastRow {
 		o.show(o.OnRow, o.lane.T)

@@ -1,9 +1,6 @@
 package ode
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/dynsim/dynsim/expr"
 )
 
@@ -36,24 +33,4 @@ func (in *Integrator) Past(dst []float64, i int, t float64) []float64 {
 // must not take states whose past is not kept into those whose past is.
 func (in *Integrator) TransformPast(i int, transform func(x []float64)) {
 	in.driver.Transform(i, transform)
-}
-
-// diagnoseLags looks for a delay that is out of reach at a time and a state.
-func (in *Integrator) diagnoseLags(i int, t float64, x []float64) (f Failure, found bool) {
-	at := slices.Index(in.driver.Evaluate(nil, in.program.OutOfReach, i, t, x), 1)
-	if at < 0 {
-		return f, false
-	}
-	f = Failure{Cause: NotANumber, format: "%s turns negative or is not a number at t = %.9g, and the future is not known; keep it at 0 or more, as with max(tau, 0)"}
-	if in.driver.Evaluate(nil, in.program.Lags, i, t, x)[at] >= 0 {
-		f.format = "%s grows so fast at t = %.9g that it reaches past what is kept, which is four times the longest so far; " +
-			"state its limit, as with min(tau, 100), and that much is kept"
-	}
-	for _, delay := range in.program.Rolled.Delays {
-		if f.Name = strings.TrimSuffix("the delay at "+delay.Pos.String(), " at "); at < delay.Lag.Shape.Size() {
-			break
-		}
-		at -= delay.Lag.Shape.Size()
-	}
-	return f, true
 }

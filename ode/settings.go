@@ -2,7 +2,6 @@ package ode
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +11,8 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/model"
+	"github.com/dynsim/dynsim/ode/internal/inspect"
+	"github.com/dynsim/dynsim/ode/internal/kernel"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -28,16 +29,14 @@ type Settings struct {
 	ShortSteps bool
 }
 
-// RK4 returns options for the classical Runge-Kutta method with the fixed step dt.
-func RK4(dt float64) *Options {
-	return &Options{Settings: Settings{Solver: model.Solver{Method: "rk4", Dt: dt}}}
-}
-
 // maxFixedSteps refuses a dt that would take days.
 const maxFixedSteps = 1e13
 
 // The default atol shrinks with the size of a state that has never reached 1.
 const defaultRtol, leastRtol, defaultAtol = 1e-9, 1e-14, 1e-12
+
+// tightRtol is what a run takes when the default does not do. It leaves room for a tighter shadow.
+const tightRtol = 1e-13
 
 // methods is the registry. "auto" picks its own explicit method, and changes to the implicit one and back.
 var methods = map[string]*method.Method{
@@ -72,9 +71,6 @@ type config struct {
 }
 
 func (c *config) fixed() bool { return isFixed(c.Method) }
-
-// invalid returns an error in the input, as opposed to a [Failure] of the run.
-func invalid(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
 
 func configure(sys *model.System, s *Settings) (config, error) {
 	s = cmp.Or(s, &Settings{})
@@ -112,12 +108,6 @@ func configure(sys *model.System, s *Settings) (config, error) {
 	}
 	c.evenSteps = c.Method == "auto" && c.Dt+c.Rtol+c.Atol == 0 && c.suitsEvenSteps(sys)
 	return c, c.completeAdaptive()
-}
-
-// Resolve returns the settings that a run of the system would use. Their Rtol is 0 if the step is fixed.
-func Resolve(sys *model.System) (model.Solver, error) {
-	c, err := configure(sys, nil)
-	return c.Solver, err
 }
 
 // Override lays settings over others, as [Settings] does over a system's.
@@ -173,7 +163,6 @@ func (c *config) chooseMethod(sys *model.System) error {
 func (c *config) completeFixed(sys *model.System) error {
 	if c.Dt == 0 && sys.Noisy() && c.start != c.end {
 		c.Dt, c.chosenDt = stepForNoise(sys, c.start, c.end), true
-		c.Dt, _ = stepForInputs(context.Background(), sys, *c, Start{})
 	}
 	if c.Dt == 0 {
 		return expr.Errorf(c.methodPos(sys), "the method %s takes a fixed step; give dt, such as dt: 0.01", c.Method)
@@ -214,4 +203,25 @@ func (c *config) needSpan() error {
 		return invalid("the model gives no time to run for; add a line such as \"time: 100\", or in Go set Settings.End")
 	}
 	return nil
+}
+
+// suitsEvenSteps reports whether a system and its measures are smooth, and it has very many constant delays.
+func (c *config) suitsEvenSteps(sys *model.System) bool {
+	if c.start == c.end || len(sys.Events) > 0 || kernel.DistinctLags(sys) <= kernel.ManyLags {
+		return false
+	}
+	graphs := sys.Rates()
+	for _, m := range c.measures {
+		graphs = append(graphs, m.Of)
+	}
+	for _, state := range sys.States {
+		graphs = append(graphs, cmp.Or(state.History, state.Var))
+	}
+	for _, delay := range sys.Delays {
+		if !delay.Lag.IsConst() {
+			return false
+		}
+		graphs = append(graphs, delay.Of)
+	}
+	return !slices.ContainsFunc(expr.Order(graphs...), inspect.IsRough)
 }

@@ -2,12 +2,8 @@ package ode
 
 import (
 	"context"
-	"math"
-	"slices"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
@@ -36,86 +32,6 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 
 // checkBudget is the most work for one run that checks this one. A tight tolerance takes a few times the work.
 func (in *Integrator) checkBudget() float64 { return 10*in.work() + 30*shadow.Negligible }
-
-// limitTo ends an adaptive run at about so much work.
-func (in *Integrator) limitTo(budget float64) {
-	in.MaxSteps = 1 + int(max(budget, 0)/in.evaluationCost()/float64(in.program.Method.Evaluations))
-}
-
-// evaluationCost returns the operations that one evaluation of the rates is worth.
-func (in *Integrator) evaluationCost() float64 {
-	const latency, perElement = 250, 8 // the time of one however small the system, and that to combine the stages
-	if in.rateWork == 0 {
-		in.rateWork = expr.Work(in.program.Rates...) + in.program.Past.Work()
-	}
-	return in.rateWork + latency + perElement*float64(in.sys.Size())
-}
-
-// work returns what the run in the first lane has cost, in operations.
-func (in *Integrator) work() float64 {
-	// So many evaluations take as long as the linear algebra of an implicit step, and as placing an event.
-	const perImplicitStep, perEvent = 10, 30
-	counts, firings := in.Counts(0), 0
-	for _, fired := range in.driver.Lanes[0].Firings {
-		firings += fired
-	}
-	return float64(counts.Evaluations+perImplicitStep*counts.Jacobians+perEvent*min(firings, counts.Steps)) * in.evaluationCost()
-}
-
-// peaks returns the largest magnitude that each state has had in an adaptive run.
-func (in *Integrator) peaks() []float64 {
-	peaks := in.driver.Read(nil, 0, in.program.Controller.Peaks...)
-	if len(peaks) == len(in.sys.States) {
-		return peaks
-	}
-	return graph.Map(in.sys.Split(peaks), func(a expr.Array) float64 { return slices.Max(a.Data) }) // rolled states keep one for each element
-}
-
-// anglesOf returns [model.System.Angles] at a run's inputs, which are nil for the defaults.
-func anglesOf(sys *model.System, inputs []float64) []float64 {
-	if inputs != nil {
-		sys = sys.WithInputs(inputs...)
-	}
-	if len(sys.Inputs) > 0 { // an entry for each of their values would push the programs out of the cache
-		return sys.Angles()
-	}
-	type anglesKey struct{}
-	periods, _ := model.Cached(sys, anglesKey{}, func() ([]float64, error) { return sys.Angles(), nil })
-	return periods
-}
-
-// partsOf describes the states of a system in a run with these inputs.
-func partsOf(sys *model.System, inputs []float64) []shadow.Part {
-	periods := anglesOf(sys, inputs)
-	parts := make([]shadow.Part, len(sys.States))
-	for i, state := range sys.States {
-		size := state.Var.Shape.Size()
-		parts[i] = shadow.Part{Length: size, Steady: state.Rate.Equals(0)}
-		if periods != nil {
-			parts[i].Period, periods = slices.Min(periods[:size]), periods[size:]
-		}
-	}
-	for _, e := range sys.Events {
-		for _, reset := range e.Set {
-			parts[reset.State].Jumps = true
-		}
-	}
-	return parts
-}
-
-// checkpointTimes returns when a run is to be recorded. A fixed step has no interpolant
-// unless events need one, so they are then on its grid.
-func (in *Integrator) checkpointTimes() []float64 {
-	times := shadow.Times(in.start, in.end, in.sys.Size())
-	if !in.fixed() || in.program.Events.Located {
-		return times
-	}
-	pair := 2 * in.direction * in.Dt // every other point, which an oscillation from step to step leaves alone
-	for i, t := range times {
-		times[i] = in.start + math.Floor((t-in.start)/pair)*pair
-	}
-	return slices.DeleteFunc(slices.Compact(times), func(t float64) bool { return t == in.start })
-}
 
 // A shadowRun is a [shadow.Solver] for a run.
 type shadowRun struct {
@@ -149,16 +65,7 @@ func (s *shadowRun) adaptive(tolerance float64) *Integrator {
 			solver.Dt = min(s.run.Dt, s.in.Dt) / 2
 		}
 	}
-	sys := s.run.sys.WithSolver(solver).During(s.run.start, s.run.end)
-	c, err := configure(sys, nil)
-	if err != nil {
-		return nil
-	}
-	p, err := newPlan(sys, c, 1, viewing{whole: true, peaks: true})
-	if err != nil {
-		return nil
-	}
-	return p.integrator()
+	return integratorFor(s.run.sys, &s.run.config, solver, viewing{whole: true, peaks: true})
 }
 
 // compileShadow makes the kernels for the first shadow of a fixed step, which take longer than a short run does.
@@ -193,11 +100,8 @@ func (s *shadowRun) Peaks() []float64 {
 func (s *shadowRun) FinestPeaks(size float64) []float64 {
 	solver := model.Solver{Rtol: tightRtol, Atol: tightRtol * size, MaxDt: s.run.MaxDt}
 	o := &Options{From: s.from, CheckStep: true}
-	in, err := newRun(s.run.sys.WithSolver(solver).During(s.run.start, s.run.end), o)
-	if err != nil {
-		return nil
-	}
-	if in.limitTo(s.run.checkBudget()); in.solve(s.ctx, o) != nil {
+	in := runWithin(s.ctx, s.run.sys.WithSolver(solver).During(s.run.start, s.run.end), o, s.run.checkBudget())
+	if in == nil {
 		return nil
 	}
 	return in.peaks()

@@ -12,17 +12,6 @@ import (
 // a weighted sum of states, such as a neuron's input. It then advances from stage to stage as a state does,
 // and waits for the newest rates alone, not for the states that they lead to.
 
-// A weightedSum is a graph that is a constant plus the states times some numbers.
-type weightedSum struct {
-	node
-	terms []term
-}
-
-type term struct {
-	state  int
-	weight float64
-}
-
 // weightedSums returns such arguments in the rates.
 func (f *Field) weightedSums() (sums []weightedSum) {
 	const mostStates, mostWork = 4, 400 // larger systems are bound by the count of operations

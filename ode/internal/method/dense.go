@@ -1,11 +1,14 @@
 package method
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -55,3 +58,31 @@ var denseSolve = &expr.Routine{Name: "LU solve", Run: func(x []float64, args [][
 		x[i] = (x[i] - floats.Dot(lu[i*n+i+1:(i+1)*n], x[i+1:])) / lu[i*n+i]
 	}
 }}
+
+// A solver returns the u for which (shift I - J) u = b.
+type solver func(b vector) vector
+
+// jacobianTimes returns the product of J and a matrix.
+func (f *Field) jacobianTimes(columns node) node {
+	var sys model.System
+	for i, x := range f.x {
+		sys.States = append(sys.States, model.State{Var: x, Rate: f.rates[i]})
+	}
+	return finiteOrZero(sys.JacobianTimes(columns))
+}
+
+// finiteOrZero keeps an infinite slope, as of a root at 0, from spoiling every step. The
+// error estimate still judges the result.
+func finiteOrZero(x node) node { return expr.If(expr.Less(graph.Abs(x), num(math.Inf(1))), x, zero) }
+
+// solverIn returns the solver that calls a routine on live, the factors and the flat b.
+func (f *Field) solverIn(routine *expr.Routine, live, factors node) solver {
+	return func(b vector) vector {
+		flat, end := expr.Call(routine, expr.Shape{f.x.Size()}, live, factors, expr.Flatten(b...)), 0
+		return graph.Map(f.x, func(x node) node {
+			start := end
+			end += x.Shape.Size()
+			return expr.Reshape(expr.Slice(flat, 0, start, end), x.Shape)
+		})
+	}
+}

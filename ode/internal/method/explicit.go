@@ -7,6 +7,16 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
+// The explicit methods. A new one needs only its table.
+var (
+	Euler    = euler.method()
+	Midpoint = midpoint.method()
+	Heun     = heun.method()
+	RK4      = rk4.method()
+	Dopri5   = dopri5.method()
+	Dop853   = dop853.method()
+)
+
 func (m *tableau) method() *Method {
 	return &Method{
 		Try: m.try, Complete: m.complete, Order: m.order, Adaptive: m.e != nil, Degree: len(m.interpolant()), Stable: m.stable,

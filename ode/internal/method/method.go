@@ -9,7 +9,6 @@ package method
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/ode/internal/graph"
@@ -24,17 +23,6 @@ var (
 	num                = expr.Number
 	add, sub, mul, div = expr.Add, expr.Sub, expr.Mul, expr.Div
 	zero, one          = num(0), num(1)
-)
-
-// The methods. A new Runge-Kutta method needs only its table.
-var (
-	Euler    = euler.method()
-	Midpoint = midpoint.method()
-	Heun     = heun.method()
-	RK4      = rk4.method()
-	Dopri5   = dopri5.method()
-	Dop853   = dop853.method()
-	Rodas5P  = rodas5p.method()
 )
 
 // Method is one way to take a step.
@@ -112,13 +100,6 @@ type Field struct {
 	at       func(t node, x vector) vector // replaces the graphs
 }
 
-// NewField does not analyse the Jacobian yet. Goroutines may share the result.
-func NewField(t node, x, rates vector) *Field {
-	f := &Field{t: t, x: x, rates: rates, work: expr.Work(rates...)}
-	f.sparsity, f.sums = sync.OnceValue(f.findSparsity), f.weightedSums()
-	return f
-}
-
 // FieldOf returns a field for explicit methods, whose rates a function writes down for each stage.
 func FieldOf(at func(t node, x graph.Vector) graph.Vector) *Field { return &Field{at: at} }
 
@@ -128,4 +109,27 @@ func (f *Field) At(t node, x vector) graph.Vector {
 		return f.at(t, x)
 	}
 	return expr.Substitute(f.x.Bindings(f.t, t, x), f.rates...)
+}
+
+// A weightedSum is a graph that is a constant plus the states times some numbers.
+type weightedSum struct {
+	node
+	terms []term
+}
+
+type term struct {
+	state  int
+	weight float64
+}
+
+// A sparsity says which entries of a Jacobian can differ from 0, and how to factor it.
+type sparsity struct {
+	x, rates []node  // taken apart into scalars
+	pattern  [][]int // the columns of each row
+	lu       *elimination
+	unrolled bool // whether the factorisation is short enough to write out
+
+	// Columns of one colour share no row, so one derivative gives them all.
+	colourOf []int
+	colours  int
 }

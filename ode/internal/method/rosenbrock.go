@@ -5,6 +5,9 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
+// Rodas5P is the stiff method.
+var Rodas5P = rodas5p.method()
+
 func (m *rosenbrock) method() *Method {
 	return &Method{Try: m.try, Order: m.order, Adaptive: true, Degree: len(m.interpolant()), Stages: len(m.c), Evaluations: len(m.c) + 1}
 }

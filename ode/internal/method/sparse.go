@@ -10,6 +10,12 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
+// The most state elements for which a Jacobian is formed, whatever its entries or if few are not 0.
+const (
+	MaxDense  = 1000
+	MaxSparse = 20_000
+)
+
 // These bound an unrolled step, and with it the time to compile it. They admit a full matrix
 // of about 12 rows, or a band of hundreds.
 const (
@@ -28,18 +34,6 @@ const (
 
 // sparseWorkEach is how many operations of vector code take as long as one of a sparse LU in Go.
 const sparseWorkEach = 20
-
-// A sparsity says which entries of a Jacobian can differ from 0, and how to factor it.
-type sparsity struct {
-	x, rates []node  // taken apart into scalars
-	pattern  [][]int // the columns of each row
-	lu       *elimination
-	unrolled bool // whether the factorisation is short enough to write out
-
-	// Columns of one colour share no row, so one derivative gives them all.
-	colourOf []int
-	colours  int
-}
 
 func (f *Field) findSparsity() *sparsity {
 	n, small := f.x.Size(), f.Small()
@@ -206,4 +200,9 @@ func (f *Field) sparse(s *sparsity, shift, live node) (solve solver, radius node
 	}}
 	lu := expr.Call(factor, expr.Shape{slots + 1}, live, shift, f.jacobianTimes(expr.Const(seeds)))
 	return f.solverIn(substitute, live, lu), graph.Sqrt(expr.At(lu, slots))
+}
+
+// Small reports whether [Field.ImplicitCost] takes next to no time.
+func (f *Field) Small() bool {
+	return f.x.Size() <= MaxDense && f.work <= maxUnrolledRates
 }

@@ -30,8 +30,8 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 	budget := 4 * shadow.Negligible / (expr.Work(inputs.Rates()...) + 1000) // in steps
 	span := c.direction * min(math.Abs(c.end-c.start), budget*c.Dt)
 	integrals := func(solver model.Solver, times []float64) []shadow.Checkpoint {
-		in, err := NewIntegrator(inputs, &Settings{Solver: solver, Start: c.start, End: c.end}, 1)
-		if err != nil {
+		in := integratorFor(inputs, &c, solver, viewing{})
+		if in == nil {
 			return nil
 		}
 		in.MaxSteps = int(budget / 20)
@@ -51,16 +51,4 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		dt = round.Down(dt / 4)
 	}
 	return dt, until
-}
-
-// visit advances the first lane to some times, and returns its states there. After a failure,
-// the last is the one that it reached.
-func (in *Integrator) visit(ctx context.Context, times []float64) (run []shadow.Checkpoint) {
-	for _, t := range times {
-		err := in.Advance(ctx, t)
-		if run = append(run, shadow.Checkpoint{T: in.Time(0), State: in.State(nil, 0)}); err != nil {
-			break
-		}
-	}
-	return run
 }
