@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/expr"
 )
 
 // An elimination is the plan of a sparse LU factorisation. The entries of the matrix and of its
@@ -134,4 +136,16 @@ func (do arithmetic[T]) solve(e *elimination, lu, b []T) {
 		}
 		b[p.at] = do.mul(b[p.at], lu[p.at])
 	}
+}
+
+// A sparsity says which entries of a Jacobian can differ from 0, and how to factor it.
+type sparsity struct {
+	x, rates []*expr.Node // taken apart into scalars
+	pattern  [][]int      // the columns of each row
+	lu       *elimination
+	unrolled bool // whether the factorisation is short enough to write out
+
+	// Columns of one colour share no row, so one derivative gives them all.
+	colourOf []int
+	colours  int
 }

@@ -121,15 +121,3 @@ type term struct {
 	state  int
 	weight float64
 }
-
-// A sparsity says which entries of a Jacobian can differ from 0, and how to factor it.
-type sparsity struct {
-	x, rates []node  // taken apart into scalars
-	pattern  [][]int // the columns of each row
-	lu       *elimination
-	unrolled bool // whether the factorisation is short enough to write out
-
-	// Columns of one colour share no row, so one derivative gives them all.
-	colourOf []int
-	colours  int
-}

@@ -111,3 +111,27 @@ func Compare(parts []Part, a, b []Checkpoint) Estimate {
 	}
 	return e
 }
+
+// An Estimate says how right a run is.
+type Estimate struct {
+	// Until is the last time at which the error is known to be within [Reliable], and Error the largest up to there.
+	Until, Error float64
+	// Element is the one that is wrong after that, or -1 if the shadow failed.
+	Element int
+	// Lasting is how long the run would be reliable with errors smaller by [Gain], if they have
+	// been growing exponentially from the start, as in chaos. Otherwise it is +Inf.
+	Lasting float64
+}
+
+// rounding returns the magnitude that is only rounding error beside some others.
+func rounding(magnitudes []float64) float64 {
+	return 1e-10*slices.Max(magnitudes) + math.SmallestNonzeroFloat64
+}
+
+// partOf returns the index of the part that holds an element.
+func (g *gaps) partOf(element int) int {
+	return slices.IndexFunc(g.parts, func(p Part) bool {
+		element -= p.Length
+		return element < 0
+	})
+}

@@ -15,6 +15,20 @@ import (
 	"slices"
 )
 
+const (
+	// Reliable is the error, as a share of a state's size, up to which a run counts as right.
+	Reliable = 0.01
+	// Negligible is the work of about 10 ms, which a check may always take.
+	Negligible = 1e8
+	// Gain is by how much the tightest tolerance that can be checked is below the default.
+	Gain = 1e4
+	// FirstForFixedSteps is the tolerance of the first shadow of such a run.
+	FirstForFixedSteps = Reliable / 10
+)
+
+// loosest leaves room for a perturbation to grow before it counts as a gap, and finest is about rounding.
+const loosest, finest = Reliable / 100, 1e-14
+
 // A Checkpoint is a run at one time, with what it has cost until then.
 type Checkpoint struct {
 	T                  float64

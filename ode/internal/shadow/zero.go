@@ -70,16 +70,3 @@ func (f *follower) responses(reliable int) []float64 {
 	floats.Scale(1/loosest, responses)
 	return responses
 }
-
-// partOf returns the index of the part that holds an element.
-func (g *gaps) partOf(element int) int {
-	return slices.IndexFunc(g.parts, func(p Part) bool {
-		element -= p.Length
-		return element < 0
-	})
-}
-
-// rounding returns the magnitude that is only rounding error beside some others.
-func rounding(magnitudes []float64) float64 {
-	return 1e-10*slices.Max(magnitudes) + math.SmallestNonzeroFloat64
-}
