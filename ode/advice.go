@@ -33,7 +33,7 @@ func (c *check) isSensitive(e shadow.Estimate) bool {
 	if c.in.program.Past.SuitsFixedSteps() {
 		good = model.Solver{Method: "rk4", Dt: c.in.Dt / 2}
 	}
-	return c.tryUntil(good, c.in.end, c.later(e.Until, muchLonger, c.in.end)) == nil
+	return !e.Drifts && c.tryUntil(good, c.in.end, c.later(e.Until, muchLonger, c.in.end)) == nil
 }
 
 // faultOfStep says why a step is too large, with a remedy, and from when. It returns "" if the step will do.

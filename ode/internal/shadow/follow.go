@@ -56,10 +56,16 @@ func (f *follower) follow() Estimate {
 			if element >= 0 && f.elements[element].Jumps {
 				k = max(k-1, 1) // it was apart at the checkpoint before, too
 			}
-			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element, Lasting: f.lasting(k - 1)}
+			return Estimate{Until: f.Run[k-1].T, Error: floats.Max(f.errors[:k]), Element: element, Lasting: f.lasting(k - 1), Drifts: f.drifts(k)}
 		}
 	}
 	return Estimate{Until: f.Run[last].T, Error: floats.Max(f.errors)}
+}
+
+// drifts looks at the error halfway to checkpoint k, where it has passed [Reliable].
+func (f *follower) drifts(k int) bool {
+	halfway := slices.IndexFunc(f.Run, func(c Checkpoint) bool { return 2*math.Abs(c.T-f.Run[0].T) > math.Abs(f.Run[k].T-f.Run[0].T) })
+	return halfway > 0 && floats.Max(f.errors[:halfway]) > Reliable/8
 }
 
 // lasting extends the growth of the error up to checkpoint k.

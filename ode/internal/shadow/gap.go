@@ -121,6 +121,8 @@ type Estimate struct {
 	// Lasting is how long the run would be reliable with errors smaller by [Gain], if they have
 	// been growing exponentially from the start, as in chaos. Otherwise it is +Inf.
 	Lasting float64
+	// Drifts says that the error has been growing no faster than the cube of the time.
+	Drifts bool
 }
 
 // rounding returns the magnitude that is only rounding error beside some others.
