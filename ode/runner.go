@@ -69,7 +69,7 @@ func (in *runner) rateAt(i int, t float64, x []float64) []float64 {
 func (in *runner) evaluationCost() float64 {
 	const latency, perElement = 250, 8 // the time of one however small the system, and that to combine the stages
 	if in.rateWork == 0 {
-		in.rateWork = expr.Work(in.program.Rates...) + in.program.Past.Work()
+		in.rateWork = expr.Work(in.program.Rates...) + in.program.PastWork()
 	}
 	return in.rateWork + latency + perElement*float64(in.sys.Size())
 }

@@ -19,18 +19,6 @@ const (
 	worthRamps, worthLoosening, hopeless = 1e5, 1e7, 1e11
 )
 
-// health is what Go remembers between checkups of an adaptive run.
-type health struct {
-	checkup          int     // the count of steps tried at which the next is due
-	since, longSince float64 // the times of the last checkup, and of the last look for a stall
-	onTheClock       int     // the count of steps tried when one was last seen to advance the time
-	chatters         int     // checkups in a row that found chatter
-	loosened         bool
-	patience         float64 // see [kernel.Controller]
-	growth           growth
-	waited           float64 // the patience that the last change to implicit steps took
-}
-
 // startController readies a lane for its first adaptive step.
 func (d *Driver) startController(i int) {
 	l, c := &d.Lanes[i], d.p.Controller
@@ -120,16 +108,6 @@ func (d *Driver) checkup(i int, l *Lane) {
 		h.longSince = l.T
 	}
 	h.since, h.checkup = l.T, h.checkup+checkupEvery
-}
-
-func (d *Driver) timeLeft(l *Lane) float64 { return max(l.target, d.End) - l.T }
-
-// growth is what a run had reached when its count of steps last doubled. If the motion quickens exponentially, as in the
-// Lorenz system with a negative sigma, nothing overflows and no step vanishes: each doubling just gains the same time.
-type growth struct {
-	t, gained, peak float64
-	// The doublings in a row that gained no more time than the one before, and those of them in which the state grew.
-	quickening, growing int
 }
 
 // runsAway notes a doubling, and reports whether the quickening has been steady and puts the target out of reach.

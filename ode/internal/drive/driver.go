@@ -11,10 +11,8 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/ode/internal/kernel"
 )
 
@@ -53,6 +51,13 @@ type Driver struct {
 	scratch, verdicts []float64
 }
 
+// A replay is the place of the only lane in a log.
+type replay struct {
+	log         []float64
+	entry, room []float64 // the state, the tracked graphs and the time
+	shown       bool      // whether the lane is there, and not where the machine is
+}
+
 // New returns a driver with idle lanes, for runs that start at a time.
 func New(p *kernel.Program, origin float64) *Driver {
 	d := &Driver{p: p, origin: origin, elements: p.System.Size(), Looseness: 1, End: math.Inf(-1), carried: slices.Clone(p.X)}
@@ -72,74 +77,6 @@ func New(p *kernel.Program, origin float64) *Driver {
 
 // Inherit has the driver work in the memory of another of the same program, whose runs are over.
 func (d *Driver) Inherit(other *Driver) { d.values = other.values }
-
-// Reset begins a run in a lane at the time t. A nil state stands for the system's own.
-func (d *Driver) Reset(i int, t float64, run int, state, inputs []float64) {
-	p, l := d.p, &d.Lanes[i]
-	*l = Lane{
-		Status: Active, T: t, target: t, edge: math.Inf(1), Pause: math.Inf(1), searched: t, mode: p.FirstMode(),
-		saved: l.saved, past: past{rows: l.rows}, Firings: append(l.Firings[:0], make([]int, len(p.Events.List))...),
-	}
-	d.shown = false
-	d.halt(i)
-	d.put(p.Origin, i, d.origin)
-	d.put(p.Frozen, i, t)
-	d.put(p.Run, i, float64(run))
-	d.put(p.Steps, i, 0)
-	d.put(p.Rejected, i, 0)
-	if p.Fixed() {
-		d.put(p.Index, i, math.Round((t-d.origin)/p.Dt))
-	}
-	if p.Noisy() {
-		d.put(p.Key, i, float64(rand.NewPCG(p.System.Seed, uint64(run)).Uint64()>>11))
-	}
-	for _, m := range p.Measures {
-		d.put(m.Duration, i, 0)
-		d.put(m.Value, i, m.Empty())
-	}
-	d.write(inputs, i, p.Inputs...)
-	if p.Past != nil {
-		d.startPast(i)
-	}
-	switch {
-	case state != nil:
-		d.SetState(i, state)
-	case p.Initial != nil:
-		d.SetState(i, p.Initial)
-	default:
-		d.assign(i, begin|prime)
-	}
-}
-
-// State appends a lane's flat state to dst.
-func (d *Driver) State(dst []float64, i int) []float64 {
-	if d.shown {
-		return append(dst, d.entry[:d.elements]...)
-	}
-	d.begin()
-	return d.Read(dst, i, d.p.X...)
-}
-
-// SetState overwrites a lane's state. No event fires for the change.
-func (d *Driver) SetState(i int, x []float64) {
-	if d.p.Past != nil && d.Lanes[i].Steps == 0 {
-		d.write(x, i, d.p.Past.Starts...)
-	} else {
-		d.markBreakpoint(i, 0)
-	}
-	d.Nudge(i, x)
-}
-
-// Nudge is [Driver.SetState] for a change within the tolerance, which makes no breakpoint.
-func (d *Driver) Nudge(i int, x []float64) {
-	d.write(x, i, d.p.X...)
-	d.shown = false
-	d.Lanes[i].todo &^= begin
-	d.assign(i, prime)
-	if !finite.All(x) {
-		d.Retire(i, BadStart)
-	}
-}
 
 // Sample appends the state at a time within the last step of the only lane.
 func (d *Driver) Sample(dst []float64, t float64) []float64 {
@@ -193,6 +130,8 @@ func (d *Driver) Warn(i int, format string, args ...any) {
 // Time returns a lane's time as the system counts it.
 func (d *Driver) Time(i int) float64 { return d.p.Direction*d.Lanes[i].T + 0 }
 
+func (d *Driver) timeLeft(l *Lane) float64 { return max(l.target, d.End) - l.T }
+
 // Slack returns how close to t another time must be to count as the same point of a grid.
 func (d *Driver) Slack(t float64) float64 {
 	return kernel.GridSlack * (math.Abs(t) + math.Abs(d.origin))
@@ -235,14 +174,25 @@ func (d *Driver) repeat(k kernel.Kernel, withLanes int) {
 	}
 }
 
-func (d *Driver) begin() {
-	if d.pending&begin == 0 {
-		return
-	}
-	var begun []int
-	d.eachDue(begin, func(i int, _ *Lane) { begun = append(begun, i) })
-	d.serve(begin, d.p.Begin)
-	for _, i := range begun {
-		d.SetState(i, d.peek(i))
+func (d *Driver) gridTime(index float64) float64 { return d.origin + index*d.p.Dt }
+
+func (d *Driver) moveOnGrid(l *Lane, steps int) {
+	l.index += float64(steps)
+	l.T = d.gridTime(l.index)
+	l.Steps += steps
+	l.Evaluations += steps * d.p.Method.Evaluations
+}
+
+func (d *Driver) setCounters(i int) {
+	d.put(d.p.Index, i, d.Lanes[i].index)
+	d.put(d.p.Steps, i, float64(d.Lanes[i].Steps))
+}
+
+// noteJump is for a lane whose rates and conditions may jump at its time.
+func (d *Driver) noteJump(i int) {
+	d.put(d.p.T, i, d.Lanes[i].T)
+	d.assign(i, prime)
+	if d.p.Events.List != nil {
+		d.assign(i, fire)
 	}
 }

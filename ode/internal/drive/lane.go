@@ -73,6 +73,47 @@ type Lane struct {
 	health    health    // with an adaptive method
 }
 
+// health is what Go remembers between checkups of an adaptive run.
+type health struct {
+	checkup          int     // the count of steps tried at which the next is due
+	since, longSince float64 // the times of the last checkup, and of the last look for a stall
+	onTheClock       int     // the count of steps tried when one was last seen to advance the time
+	chatters         int     // checkups in a row that found chatter
+	loosened         bool
+	patience         float64 // see [kernel.Controller]
+	growth           growth
+	waited           float64 // the patience that the last change to implicit steps took
+}
+
+// growth is what a run had reached when its count of steps last doubled. If the motion quickens exponentially, as in the
+// Lorenz system with a negative sigma, nothing overflows and no step vanishes: each doubling just gains the same time.
+type growth struct {
+	t, gained, peak float64
+	// The doublings in a row that gained no more time than the one before, and those of them in which the state grew.
+	quickening, growing int
+}
+
+// past is what Go knows of a lane's.
+type past struct {
+	rows  []row
+	store *laneStore
+	// regular is the time since which there have been only whole fixed steps, and no breakpoint.
+	regular float64
+	// ahead is the index on the grid at which [kernel.Program.Ahead] last ran, or NaN if that is stale.
+	ahead   float64
+	arrived float64 // the order of the breakpoint that the last step has led to, or 0
+}
+
+// A row is that of a step in the table of a [kernel.Store].
+type row struct{ start, speed, breakpoint, order float64 }
+
+// A laneStore is a lane's part of the store of a size, and of what the kernels leave for it.
+type laneStore struct {
+	head                 *float64
+	table, terms, newest matrix
+	size                 int
+}
+
 // retryAfter is the factor by which a run must have grown before a short cut is tried again.
 const retryAfter = 4
 

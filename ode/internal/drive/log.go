@@ -10,13 +10,6 @@ import (
 // An observer of every step would cost more than a small system's steps do, if each were a round. So the
 // kernel takes several and logs them, and the lane then passes through the log, with the machine ahead of it.
 
-// A replay is the place of the only lane in a log.
-type replay struct {
-	log         []float64
-	entry, room []float64 // the state, the tracked graphs and the time
-	shown       bool      // whether the lane is there, and not where the machine is
-}
-
 // logs reports whether a lane's steps are to be shown from a log. Measures and the past cannot be ahead of it.
 func (d *Driver) logs(l *Lane) bool {
 	return (l.Watched || l.Crowded) && d.p.Measures == nil && d.p.Past == nil

@@ -80,3 +80,13 @@ func (m *machine) write(src []float64, i int, vs ...kernel.Variable) {
 		src = m.values.Set(v.Slot, i, src)
 	}
 }
+
+// A matrix is a lane's part of a variable. It is valid until the machine next meets a new kernel or variable.
+type matrix struct {
+	values                  []float64
+	rowStride, columnStride int
+}
+
+func (m *matrix) at(row, column int) *float64 {
+	return &m.values[row*m.rowStride+column*m.columnStride]
+}

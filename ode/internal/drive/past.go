@@ -10,20 +10,6 @@ import (
 
 // With delays, a lane comes back to Go after each step, which then joins the store of its past.
 
-// A row is that of a step in the table of a [kernel.Store].
-type row struct{ start, speed, breakpoint, order float64 }
-
-// past is what Go knows of a lane's.
-type past struct {
-	rows  []row
-	store *laneStore
-	// regular is the time since which there have been only whole fixed steps, and no breakpoint.
-	regular float64
-	// ahead is the index on the grid at which [kernel.Program.Ahead] last ran, or NaN if that is stale.
-	ahead   float64
-	arrived float64 // the order of the breakpoint that the last step has led to, or 0
-}
-
 // startPast leaves one row, which stands for all the time before the start.
 func (d *Driver) startPast(i int) {
 	p, l := d.p.Past, &d.Lanes[i]
@@ -42,16 +28,6 @@ func (d *Driver) startPast(i int) {
 		}
 	}
 	d.markBreakpoint(i, p.FirstOrder)
-}
-
-// A matrix is a lane's part of a variable. It is valid until the machine next meets a new kernel or variable.
-type matrix struct {
-	values                  []float64
-	rowStride, columnStride int
-}
-
-func (m *matrix) at(row, column int) *float64 {
-	return &m.values[row*m.rowStride+column*m.columnStride]
 }
 
 func (d *Driver) matrix(v kernel.Variable, i, rowStride, columnStride int) matrix {
@@ -111,7 +87,7 @@ func (d *Driver) markBreakpoint(i int, order float64) {
 	if p == nil {
 		return
 	}
-	if l.regular = l.T; !p.Lands(order, d.p.Rtol*d.Looseness) {
+	if l.regular = l.T; !d.p.Lands(order, d.p.Rtol*d.Looseness) {
 		return
 	}
 	for k := len(l.rows) - 1; k >= 0 && l.rows[k].breakpoint >= l.T; k-- {
@@ -139,13 +115,6 @@ func (d *Driver) markReset(i int) {
 		}
 		*jumped.at(0, j) = 0
 	}
-}
-
-// A laneStore is a lane's part of the store of a size, and of what the kernels leave for it.
-type laneStore struct {
-	head                 *float64
-	table, terms, newest matrix
-	size                 int
 }
 
 // appendStep adds the step that a lane has just taken.
@@ -254,7 +223,7 @@ func (d *Driver) makeRoom() {
 }
 
 func (d *Driver) grow() {
-	if d.Abort(d.p.Past.Fits(d.size + 1)); d.err == nil {
+	if d.Abort(d.p.PastFits(d.size + 1)); d.err == nil {
 		d.size++
 		d.eachLane(func(i int, _ *Lane) { d.refill(i, d.size-1, 0) })
 	}
@@ -276,15 +245,9 @@ func (d *Driver) Recall(x []float64, i int, t float64) {
 	}
 }
 
-// Transform applies a linear map to a lane's state and to its past.
-func (d *Driver) Transform(i int, transform func(x []float64)) {
-	x := d.State(nil, i)
-	transform(x)
-	d.Nudge(i, x)
+// transformPast uses x for scratch.
+func (d *Driver) transformPast(i int, x []float64, transform func(x []float64)) {
 	p, l := d.p.Past, &d.Lanes[i]
-	if p == nil {
-		return
-	}
 	transform(d.Read(x[:0], i, p.Starts...))
 	d.write(x, i, p.Starts...)
 	l.ahead = math.NaN()

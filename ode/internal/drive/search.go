@@ -62,15 +62,6 @@ func (d *Driver) crossSwitch(i int) {
 	d.noteJump(i)
 }
 
-// noteJump is for a lane whose rates and conditions may jump at its time.
-func (d *Driver) noteJump(i int) {
-	d.put(d.p.T, i, d.Lanes[i].T)
-	d.assign(i, prime)
-	if d.p.Events.List != nil {
-		d.assign(i, fire)
-	}
-}
-
 // locate cuts the last step of each lane that suspects an event at the first crossing in it.
 func (d *Driver) locate() {
 	if d.pending&locate == 0 {

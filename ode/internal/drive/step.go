@@ -6,19 +6,6 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/kernel"
 )
 
-func (d *Driver) step() {
-	if l := &d.Lanes[0]; d.logsSteps(l) {
-		d.stepInView(l)
-		return
-	}
-	d.eachLane(func(i int, l *Lane) {
-		if l.moving() && !l.stepping {
-			d.launch(i, l.Watched || d.p.Past != nil)
-		}
-	})
-	d.stepLaunched()
-}
-
 // launch lets the kernel of a lane's mode step it, once or until it needs Go.
 func (d *Driver) launch(i int, once bool) {
 	p, l := d.p, &d.Lanes[i]

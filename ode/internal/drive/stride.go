@@ -10,8 +10,6 @@ import (
 // A stride is a whole fixed step, with no test in its kernel. Go looks for NaN after a burst of
 // them, and puts back the lanes that were to wait.
 
-func (d *Driver) gridTime(index float64) float64 { return d.origin + index*d.p.Dt }
-
 // stride takes as many whole steps as all moving lanes have room for, or else gives a
 // short step to those that need one.
 func (d *Driver) stride() {
@@ -74,13 +72,6 @@ func (d *Driver) placeOnGrid(l *Lane) (room float64) {
 	return room
 }
 
-func (d *Driver) moveOnGrid(l *Lane, steps int) {
-	l.index += float64(steps)
-	l.T = d.gridTime(l.index)
-	l.Steps += steps
-	l.Evaluations += steps * d.p.Method.Evaluations
-}
-
 // burst takes whole steps in every lane.
 func (d *Driver) burst(steps int) {
 	if d.p.Past != nil {
@@ -135,8 +126,3 @@ func (d *Driver) findFailures(steps int) {
 
 func (d *Driver) save(i int)    { d.Lanes[i].saved = d.Read(d.Lanes[i].saved[:0], i, d.carried...) }
 func (d *Driver) restore(i int) { d.write(d.Lanes[i].saved, i, d.carried...) }
-
-func (d *Driver) setCounters(i int) {
-	d.put(d.p.Index, i, d.Lanes[i].index)
-	d.put(d.p.Steps, i, float64(d.Lanes[i].Steps))
-}

@@ -10,35 +10,6 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
-// A Mode picks the kernel that steps a lane.
-type Mode int
-
-// The modes are sums of these.
-const (
-	Implicit Mode = 1 << iota
-	Sliding       // with ramps in place of the jumps that the state slides along
-	Modes
-)
-
-// Code marks a lane for the kernel of its mode. It is never 0.
-func (m Mode) Code() float64 { return float64(m + 1) }
-
-// FirstMode returns the mode in which a run begins.
-func (c *Config) FirstMode() Mode {
-	if c.Method == method.Rodas5P {
-		return Implicit
-	}
-	return 0
-}
-
-// MethodIn returns the method that takes the steps of a mode.
-func (c *Config) MethodIn(m Mode) *method.Method {
-	if m&Implicit != 0 {
-		return method.Rodas5P
-	}
-	return c.Method
-}
-
 // ImplicitCost returns roughly how many explicit steps an implicit one costs, or +Inf if there is none.
 func (e *Equations) ImplicitCost() float64 { return e.Field().ImplicitCost(e.Method) }
 
@@ -64,11 +35,7 @@ type Controller struct {
 	Checkup, Evidence, Patience Variable
 }
 
-const (
-	mostGrowth = 10
-	// resolvesKinks is the tolerance from which error control spends steps on each kink that it sees.
-	resolvesKinks = 1e-7
-)
+const mostGrowth = 10
 
 func newController(e *Equations, measured []node, outrunsClock bool) *Controller {
 	c := &Controller{Tolerance: newTolerance(e), followed: slices.Concat(e.Rates, measured), OutrunsClock: outrunsClock, Rate: e.newState()}
@@ -103,10 +70,10 @@ func (c *Controller) step(u *updates, s *method.Trial, m Mode) (accepted, needsG
 	estimate := s.Error(c.norm(weights))
 	if e.Past != nil {
 		tolerance := func(size node) node { return mul(c.Looseness.node, add(c.sharedAtol(), expr.Scale(e.Rtol, size))) }
-		estimate = expr.Max(estimate, e.Past.estimate(s, tolerance))
+		estimate = expr.Max(estimate, e.errorWithPast(s, tolerance))
 	}
 	moved := e.confine(s, weights)
-	e.Past.guard(s)
+	e.guardLags(s)
 	accepted = and(s.Live, and(less(s.Next.Norm(), infinity), atMost(estimate, one)))
 	u.setAll(accepted, c.Rate, s.NextRate)
 	u.setAll(accepted, c.acceleration, s.NextRate.Minus(s.Rate).Times(div(one, s.Dt)))

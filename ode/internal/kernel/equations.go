@@ -1,9 +1,7 @@
 package kernel
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
@@ -32,8 +30,40 @@ type Config struct {
 	Checked bool
 }
 
+// resolvesKinks is the tolerance from which error control spends steps on each kink that it sees.
+const resolvesKinks = 1e-7
+
 // Fixed reports whether the step is.
 func (c *Config) Fixed() bool { return !c.Method.Adaptive }
+
+// A Mode picks the kernel that steps a lane.
+type Mode int
+
+// The modes are sums of these.
+const (
+	Implicit Mode = 1 << iota
+	Sliding       // with ramps in place of the jumps that the state slides along
+	Modes
+)
+
+// Code marks a lane for the kernel of its mode. It is never 0.
+func (m Mode) Code() float64 { return float64(m + 1) }
+
+// FirstMode returns the mode in which a run begins.
+func (c *Config) FirstMode() Mode {
+	if c.Method == method.Rodas5P {
+		return Implicit
+	}
+	return 0
+}
+
+// MethodIn returns the method that takes the steps of a mode.
+func (c *Config) MethodIn(m Mode) *method.Method {
+	if m&Implicit != 0 {
+		return method.Rodas5P
+	}
+	return c.Method
+}
 
 // Equations is a system in rising time and with its switches frozen, and the variables that all
 // kernels share.
@@ -70,49 +100,17 @@ type Equations struct {
 	Index           Variable // with a fixed step, the number of a point of the grid at or just before T
 }
 
-// sharedConstants returns the program that holds the constants of all those of a system.
-func sharedConstants(sys *model.System) *engine.Program {
-	type key struct{}
-	shared, _ := model.Cached(sys, key{}, func() (*engine.Program, error) { return engine.NewProgram(1), nil })
-	return shared
-}
-
-func newEquations(sys *model.System, c Config) *Equations {
-	e := &Equations{compiler: compiler{sharedConstants(sys).Sibling(c.Lanes)}, Config: c, System: sys}
-	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
-	floors := graph.Map(sys.Events, sys.Floors)
-	if c.Lanes == 1 && len(slices.Concat(floors...)) == 0 { // lanes fill the vectors already
-		e.Rolled, e.translate = sys.Rolled()
-	}
-	e.X, e.Run = graph.Map(e.Rolled.Vars(), e.adopt), e.adopt(sys.Run)
-	e.Inputs = graph.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
-	e.declare(&e.T, &e.Origin, &e.Frozen, &e.Key, &e.Asked, &e.Fresh, &e.Active, &e.Until, &e.Pause, &e.Steps, &e.Rejected, &e.Index)
-
-	if len(sys.Delays) > 0 {
-		e.Past = newPast(e)
-		e.Past.adoptGraphs()
-	}
-	for i, event := range sys.Events {
-		e.floors = append(e.floors, graph.Map(floors[i], func(f model.Floor) *floor { return e.newFloor(f, event.When) })...)
-	}
-
-	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))
-	var noise vector
-	if sys.Noisy() {
-		noise = graph.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })
-	}
-	e.roots = inspect.Roots(slices.Concat(rates, noise), e.X.nodes())
-	e.boundaries = e.freeze(graph.Map(e.roots, inspect.Radicand)...)
-	e.undefined = e.freeze(inspect.Undefined(inspect.Extended(rates, e.roots)...)...)
-	if noise != nil {
-		e.noise = e.freeze(noise...)
-	} else {
-		rates = e.heldBack(rates)
-	}
-	e.Rates = e.freeze(rates...)
-	e.jumps = inspect.Jumps(e.Rates, e.moving())
-	e.Field = sync.OnceValue(func() *method.Field { return e.fieldOf(e.Rates) })
-	return e
+// A floor is a [model.Floor] in a run. Its event fires when the state arrives. From then on the
+// floor cancels the part of the rate that pushes against it, until the state has left (a projected
+// dynamical system). With noise it reflects every step instead (Skorokhod's problem).
+type floor struct {
+	model.Floor
+	normal  vector
+	excess  node     // how far the floor is passed
+	slack   node     // within which the state is on it
+	applies node     // the rest of the event's condition
+	touches node     // whether the state of a contact is on the threshold
+	holding Variable // 1 in the elements that it holds
 }
 
 // Switches reports whether anything jumps with the time alone.
@@ -164,6 +162,8 @@ func (e *Equations) written() vector {
 func (e *Equations) fieldOf(rates vector) *method.Field {
 	return method.NewField(e.T.node, e.X.nodes(), e.Past.expand(strict(rates, e.undefined)))
 }
+
+func (e *Equations) gridTime(index node) node { return add(e.Origin.node, expr.Scale(e.Dt, index)) }
 
 // newState returns new variables with the shapes of the states.
 func (e *Equations) newState() Variables { return graph.Map(e.X.nodes(), e.like) }

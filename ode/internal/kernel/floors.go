@@ -8,19 +8,6 @@ import (
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
-// A floor is a [model.Floor] in a run. Its event fires when the state arrives. From then on the
-// floor cancels the part of the rate that pushes against it, until the state has left (a projected
-// dynamical system). With noise it reflects every step instead (Skorokhod's problem).
-type floor struct {
-	model.Floor
-	normal  vector
-	excess  node     // how far the floor is passed
-	slack   node     // within which the state is on it
-	applies node     // the rest of the event's condition
-	touches node     // whether the state of a contact is on the threshold
-	holding Variable // 1 in the elements that it holds
-}
-
 func (e *Equations) newFloor(f model.Floor, when node) *floor {
 	excess, touches := f.Bound.Excess(), one
 	if f.Contact {

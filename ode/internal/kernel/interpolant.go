@@ -34,8 +34,8 @@ func newInterpolant(e *Equations, always bool) *Interpolant {
 }
 
 func (last *Interpolant) store(u *updates, mask node, s *method.Trial, m Mode) {
-	if last.Deferred(m) {
-		mask = one // only a run with one lane is sampled, and only right after a step is accepted
+	if last.e.Lanes == 1 {
+		mask = one // its interpolant is read only right after a step is accepted
 	}
 	u.set(mask, last.T, s.T)
 	u.set(mask, last.dt, s.Dt)

@@ -1,12 +1,14 @@
 package kernel
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
+
+// block is the steps that fill the widest vector.
+const block = 8
 
 // A Log is what a kernel leaves of its latest steps, so that Go can show them without a call for each.
 type Log struct {
@@ -38,13 +40,12 @@ func logLength(graphs vector) int {
 	return max(1, block*min(mostElements/block/graphs.Size(), mostBlocks))
 }
 
-// enter logs the start of a step at [Program.Entry], which moves on if the step is taken.
-func (p *Program) enter(u *updates, t, taken node) {
-	log, isDue, next := p.Log(), one, add(p.Entry.node, taken)
-	if log.Length > 1 {
-		isDue = expr.Equal(expr.Range(log.Length), p.Entry.node)
-	}
-	u.setAll(isDue, log.Values, graph.Map(p.bind(t, p.X.nodes(), log.graphs...), func(n node) node { return alongLog(n, log.Length) }))
-	u.set(one, p.Entry, next)
-	u.stop = or(cmp.Or(u.stop, zero), atMost(num(float64(log.Length)), next))
+// A Relaxation's kernel takes a step of Newton's method. Once that has converged it takes the block, logs
+// it, and counts down Blocks, to stop at 0. A round costs about half as much as the block's strides.
+type Relaxation struct {
+	Kernel Kernel
+	Log
+	Blocks Variable
+	// Guesses are the rates at each stage. Any finite ones will do.
+	Guesses Variables
 }

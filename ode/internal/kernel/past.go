@@ -1,14 +1,10 @@
 package kernel
 
 import (
-	"math"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/internal/memory"
-	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
@@ -18,11 +14,12 @@ import (
 // Numerical Methods for Delay Differential Equations). A step leaves its polynomials in Newest, Go
 // appends them to a [Store], and kernels read that by gathers.
 type Past struct {
-	e       *Equations
-	taps    []tap
-	delayed map[node]node // a graph of the taps for each of the system's delays
-	signals vector
-	lags    vector // of the system's delays
+	t, origin node // the time, and that of the start
+	lanes     int
+	taps      []tap
+	delayed   map[node]node // a graph of the taps for each of the system's delays
+	signals   vector
+	lags      vector // of the system's delays
 	// Terms is the number of coefficients in a polynomial, and Width that of all in a step.
 	Terms, Width int
 	// Elements is the size of the signals. If Jumped is in use, each has one more column after its
@@ -62,6 +59,7 @@ type tap struct {
 	search node // like that of the past, for the stages of a step
 	signal int  // its position among the signals
 	column node // of the first term of its polynomials
+	blur   node // bounds its error
 }
 
 // Store holds a row for each of the latest steps, in the order of time. Unused rows start at +Inf.
@@ -91,106 +89,11 @@ func (p *Past) Store(size int) Store { return p.stores[size]() }
 // Rows returns how many the store of a size has.
 func (p *Past) Rows(size int) int { return p.firstRows << (2 * size) }
 
-// Fits returns an error if the store of a size is too large.
-func (p *Past) Fits(size int) error {
-	values := p.Rows(size) * (p.Width + Columns) * p.e.Lanes
-	if size >= Sizes || 2*p.Rows(size)*p.Width > expr.MaxSize || memory.Check(values) != nil {
-		return expr.Errorf(p.e.System.Delays[0].Pos, "the past within the longest delay takes over %d steps, which do not fit in memory; "+
-			"use a looser rtol, a larger dt or a shorter delay", p.Rows(size)/4)
-	}
-	return nil
-}
-
 // A stand-in is an array to gather from, until [Past.link] puts the real thing in place of the gather.
 // Building a Jacobian may take it apart and put it together again.
 func standIn() node { return expr.Var("past", expr.Shape{standInSize}) }
 
 const standInSize = 2
-
-func newPast(e *Equations) *Past {
-	p := &Past{e: e, Starts: e.newState(), Terms: e.degree() + 1, distinctLags: DistinctLags(e.System)}
-	e.declare(&p.Head, &p.Start, &p.Dt, &p.Arrived, &p.Longest, &p.Oldest, &p.AheadIndex)
-	p.search, p.table, p.terms = standIn(), standIn(), standIn()
-	p.from, p.length = expr.Var("from", nil), expr.Var("length", nil)
-	p.rows, p.pitch = expr.Var("rows", nil), expr.Var("pitch", nil)
-	var taps []inspect.Tap
-	taps, p.delayed = inspect.Taps(e.Rolled, e.Origin.node, p.Starts.nodes())
-	for _, t := range taps {
-		if !slices.Contains(p.signals, t.Signal) {
-			p.signals = append(p.signals, t.Signal)
-		}
-		signal := slices.Index(p.signals, t.Signal)
-		element := add(num(float64(p.signals[:signal].Size())), t.Element)
-		p.taps = append(p.taps, tap{t, standIn(), signal, element})
-		p.byColumn = p.byColumn || t.Lag.Shape.Size() > 1
-	}
-	for _, signal := range p.signals {
-		state := slices.Index(e.X.nodes(), signal)
-		for j := range signal.Shape.Size() {
-			if state < 0 {
-				p.Places = append(p.Places, -1)
-			} else {
-				p.Places = append(p.Places, e.X[:state].nodes().Size()+j)
-			}
-		}
-	}
-	p.Peaks = graph.Map(e.magnitudes(p.signals), e.like)
-	p.Elements = max(p.signals.Size(), 1)
-	for size := range p.stores {
-		p.stores[size] = sync.OnceValue(func() Store {
-			const padding = 3 * aheadSteps // for a run past the last row, and to keep columns in different sets of the cache
-			store := Store{Rows: p.Rows(size), RowStride: p.Width, ColumnStride: 1, lastStart: p.Rows(size) * p.Width}
-			if p.byColumn {
-				store.RowStride, store.ColumnStride = 1, store.Rows+padding
-				store.lastStart = p.Elements*store.ColumnStride - aheadSteps
-			}
-			store.Table = e.like(expr.Zeros(expr.Shape{store.Rows * Columns}))
-			store.Terms = e.like(expr.Zeros(expr.Shape{(store.Rows + padding) * p.Width}))
-			return store
-		})
-	}
-	return p
-}
-
-// adoptGraphs comes once the equations can take graphs over.
-func (p *Past) adoptGraphs() {
-	e := p.e
-	p.signals = e.adoptGraphs(p.signals...)
-	p.lags = e.freeze(graph.Map(e.Rolled.Delays, func(d expr.Delay) node { return d.Lag })...)
-	for i := range p.taps {
-		t := &p.taps[i]
-		t.Lag, t.Now = e.freeze(t.Lag)[0], e.adoptGraphs(t.Now)[0]
-		if slices.ContainsFunc(expr.Order(t.History), inspect.IsJump) {
-			t.History = e.freeze(t.History)[0]
-		} else {
-			t.History = e.adoptGraphs(t.History)[0]
-		}
-	}
-	p.Steady = !slices.ContainsFunc(p.lags, func(lag node) bool { return lag.DependsOn(append(e.X.nodes(), e.T.node, e.Frozen.node)...) })
-	p.chooseOrders()
-	p.Width = p.Terms * p.Elements
-	if p.Jumped.Slot != nil {
-		p.Width += p.Elements
-	}
-	p.Newest = e.like(expr.Zeros(expr.Shape{p.Width}))
-	p.firstRows = p.rowsAtFirst()
-}
-
-func (p *Past) rowsAtFirst() int {
-	const few, many, narrow = 32, 256, 256 // many narrow rows cost less than compiling for a larger store
-	const generous = 1 << 20               // values that are set aside before they are known to be needed
-	rows, wanted := few, 0.0
-	if p.Width <= narrow {
-		rows = many
-	}
-	if e := p.e; e.Fixed() { // its step shows how many are needed, and twice that leaves fewer to be moved up
-		wanted = min(2*LongestLag(e.System)/e.Dt, float64(generous/p.Width/e.Lanes))
-	}
-	for float64(rows) < wanted {
-		rows *= 2
-	}
-	return rows
-}
 
 func (p *Past) variables() vector { return variablesOf(p.taps) }
 
@@ -199,7 +102,7 @@ func (p *Past) histories() vector { return graph.Map(p.taps, func(t tap) node { 
 
 // grain is more than the rounding error of t - lag.
 func (p *Past) grain(t, lag node) node {
-	return expr.Scale(4*GridSlack, add(add(abs(t), abs(p.e.Origin.node)), lag))
+	return expr.Scale(4*GridSlack, add(add(abs(t), abs(p.origin)), lag))
 }
 
 // key returns the time by which to find the step that holds t - lag. It is nudged toward the inside
@@ -207,6 +110,14 @@ func (p *Past) grain(t, lag node) node {
 func (p *Past) key(t, lag node) node {
 	return add(sub(t, lag), mul(choose(less(p.from, t), num(-1), one), p.grain(t, lag)))
 }
+
+// mostRead is how many past steps an adaptive one may read through one lag. A brief feature took
+// more than that to follow, so no step can miss it.
+const mostRead = 12
+
+func (p *Past) startKey(lag node) node { return add(sub(p.t, lag), p.grain(p.t, lag)) }
+
+func (p *Past) rowAtStart(lag node) node { return expr.Gather(p.search, p.startKey(lag)) }
 
 func (p *Past) cell(row node, column float64) node {
 	return expr.Gather(p.table, add(row, expr.Scale(column, p.rows)))
@@ -249,10 +160,10 @@ func (p *Past) overlaps(t, lag node) node {
 // the present value, less the change over the lag by the last step's polynomial. That is exact
 // for a lag of 0, and lets steps be far longer than a short one.
 func (p *Past) value(t tap) node {
-	now := p.e.T.node
+	now := p.t
 	key := p.key(now, t.Lag)
 	correction := choose(p.overlaps(now, t.Lag), sub(t.Now, p.read(t, p.Head.node, now)), zero)
-	return choose(less(key, p.e.Origin.node), t.History, add(p.read(t, expr.Gather(t.search, key), sub(now, t.Lag)), correction))
+	return choose(less(key, p.origin), t.History, add(p.read(t, expr.Gather(t.search, key), sub(now, t.Lag)), correction))
 }
 
 // expand writes the taps in some graphs as functions of T and X.
@@ -265,6 +176,27 @@ func (p *Past) expand(roots []node) vector {
 		values[t.Var] = p.value(t)
 	}
 	return expr.Substitute(values, roots...)
+}
+
+// extended returns graphs of the taps in which a root is 0 where its argument is negative by no more
+// than the error of the past. A signal that drains to 0 leaves polynomials that dip below it.
+func (p *Past) extended(graphs vector) vector {
+	if p == nil {
+		return graphs
+	}
+	graphs = expr.Substitute(nil, graphs...) // so that equal nodes are one
+	roots := inspect.Roots(graphs, p.variables())
+	return expr.Rewrite(graphs, func(old, n node) node {
+		if !slices.Contains(roots, old) {
+			return n
+		}
+		base, blur := n.Args[0], zero
+		for _, t := range p.taps {
+			move := map[node]node{t.Var: expr.Broadcast(t.blur, t.Var.Shape)}
+			blur = add(blur, abs(graph.Slopes(move, base)[0]))
+		}
+		return inspect.WithRadicand(n, expr.Min(expr.Max(base, zero), add(base, blur)))
+	})
 }
 
 // follow adds the slopes of the taps to those of T and X.
@@ -296,7 +228,7 @@ func (p *Past) link(u *updates, size int) {
 				return zero
 			case n.Op != expr.OpGather || n.Args[0].Shape.Size() != standInSize:
 			case n.Args[0].DependsOn(searches...):
-				return expr.Broadcast(store.find(n.Args[1], zero, store.Rows, p.e.Lanes), n.Shape)
+				return expr.Broadcast(store.find(n.Args[1], zero, store.Rows, p.lanes), n.Shape)
 			case n.Args[0].DependsOn(p.table):
 				return expr.Gather(store.Table.node, n.Args[1])
 			case n.Args[0].DependsOn(p.terms):
@@ -316,7 +248,7 @@ func (p *Past) searchNearby(values []node, store Store) []node {
 			return n
 		}
 		first := expr.Min(p.rowAtStart(p.taps[i].Lag), num(float64(store.Rows-span)))
-		return expr.Broadcast(store.find(n.Args[1], first, span, p.e.Lanes), n.Shape)
+		return expr.Broadcast(store.find(n.Args[1], first, span, p.lanes), n.Shape)
 	})
 }
 
@@ -348,16 +280,6 @@ func (s Store) find(time, row node, span, lanes int) node {
 		starts = expr.Gather(s.Table.node, add(clip(expr.Reshape(row, nil), 0, float64(s.Rows)), expr.Range(counted)))
 	}
 	return add(row, expr.Max(sub(expr.Sum(atMost(starts, expr.Reshape(time, nil))), one), zero))
-}
-
-// LongestLag returns the longest of the lags that have a limit which the equations show.
-func LongestLag(sys *model.System) (longest float64) {
-	for _, d := range sys.Delays {
-		if limit := inspect.UpperBound(sys, d.Lag); !math.IsInf(limit, 1) {
-			longest = max(longest, limit)
-		}
-	}
-	return longest
 }
 
 func variablesOf(taps []tap) vector { return graph.Map(taps, func(t tap) node { return t.Var }) }

@@ -23,6 +23,7 @@ const AheadStrides = aheadSteps - 1
 // A stride is the plan for them.
 type stride struct {
 	*Past
+	e       *Equations
 	rates   vector
 	long    []tap
 	short   []tap
@@ -31,9 +32,9 @@ type stride struct {
 	values  []Variables // of the inputs, for each offset and then each step
 }
 
-func (p *Past) newStride() *stride {
-	e := p.e
-	s := &stride{Past: p, rates: strict(e.Rates, e.undefined)}
+func (e *Equations) newStride() *stride {
+	p := e.Past
+	s := &stride{Past: p, e: e, rates: strict(e.Rates, e.undefined)}
 	for _, t := range p.taps {
 		s.classify(t)
 	}

@@ -8,11 +8,7 @@
 package kernel
 
 import (
-	"slices"
-	"sync"
-
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -55,57 +51,6 @@ type Program struct {
 	RatesAt, Outputs, Tracked Readout
 	// Lags gives those of the delays, and OutOfReach is 1 where one is negative or goes back to what is not kept.
 	Lags, OutOfReach Readout
-}
-
-// New builds no kernel yet.
-func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Program, err error) {
-	defer expr.Catch(&err)
-	e := newEquations(sys, c)
-	p = &Program{Equations: e, Events: newEvents(e), Measures: newMeasures(e, measures), Search: newSearch(e), At: e.like(zero), Y: e.newState()}
-	if !slices.ContainsFunc(sys.States, func(s model.State) bool { return !s.Initial.IsConst() }) {
-		p.Initial = sys.Initial()
-	}
-	logged := slices.Concat(e.X.nodes(), p.adoptGraphs(p.rolled(tracked)...), vector{e.T.node})
-	p.Entry, p.Log = e.like(zero), sync.OnceValue(func() Log { return e.newLog(logLength(logged), logged) })
-	p.BurstOfStrides = sync.OnceValue(p.burstOfStrides)
-	p.Relaxation = sync.OnceValue(func() *Relaxation { return p.newRelaxation(logged) })
-	if !c.Fixed() {
-		p.Controller = newController(e, p.Measures.graphs(), p.Events.Located || e.Switches())
-	}
-	if c.Dense || p.Events.Located {
-		p.Last = newInterpolant(e, p.Events.Located || p.Measures != nil || e.Past != nil)
-	}
-	for m := range Modes {
-		p.Step[m] = e.kernel(func(u *updates) { p.step(u, m, false) })
-		p.LoggedStep[m] = e.kernel(func(u *updates) { p.step(u, m, true) })
-	}
-	p.LoggedStride = e.kernel(func(u *updates) {
-		p.stride(u)
-		p.enter(u, p.gridTime(p.Index.node), one)
-	})
-	p.Stride, p.Prime, p.Cut = e.kernel(p.stride), e.kernel(p.prime), e.kernel(p.cut)
-	p.Begin = e.kernel(func(u *updates) {
-		u.setAll(e.Asked.node, e.X, graph.Map(e.Rolled.States, func(s model.State) node { return s.Initial }))
-	})
-	p.FindSwitch = e.kernel(func(u *updates) { p.Search.round(u, e.switches, e.T.node, infinity) })
-	p.FindCrossing = e.kernel(func(u *updates) { p.Events.findCrossing(u, p.Search, p.Last) })
-	p.Events.Fire, p.Events.NextTurn = e.kernel(func(u *updates) { p.Events.fire(u, p.Last) }), e.kernel(p.Events.nextTurn)
-	p.Sample = e.kernel(func(u *updates) { u.setAll(one, p.Y, p.Last.sample(p.At.node)) })
-	p.RatesAt = p.readout(e.X.nodes(), e.written)
-	p.Complete = e.kernel(p.Last.complete)
-	p.Tracked = p.Readout(tracked)
-	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
-	if past := e.Past; past != nil {
-		p.Lags = p.readout(past.lags, func() vector { return past.lags })
-		p.OutOfReach = p.readout(past.lags, past.outOfReach)
-		if p.Strides() && past.Steady {
-			if p.delayedStride = past.newStride(); p.delayedStride.inputs != nil {
-				p.Ahead = e.kernel(p.delayedStride.computeAhead)
-			}
-		}
-		return p, past.Fits(0)
-	}
-	return p, nil
 }
 
 // A Readout computes graphs at the time [Program.At] and the state [Program.Y].

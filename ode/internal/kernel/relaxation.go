@@ -16,23 +16,11 @@ import (
 // them so well that one step of Newton's method is enough.
 
 const (
-	// block is the strides that fill the widest vector.
-	block = 8
 	// linearSweeps are the Picard iterations that solve the linear equations of Newton's step.
 	linearSweeps = 3
 	// converged is the share of a state by which the last correction may move a stage. What it leaves is about rounding.
 	converged = 32 * Epsilon
 )
-
-// A Relaxation's kernel takes a step of Newton's method. Once that has converged it takes the block, logs
-// it, and counts down Blocks, to stop at 0. A round costs about half as much as the block's strides.
-type Relaxation struct {
-	Kernel Kernel
-	Log
-	Blocks Variable
-	// Guesses are the rates at each stage. Any finite ones will do.
-	Guesses Variables
-}
 
 // newRelaxation returns nil for a system that cannot gain.
 func (p *Program) newRelaxation(logged vector) *Relaxation {

@@ -83,7 +83,7 @@ func (es *Events) takeTurn(u *updates, due, begun []node) vector {
 		}
 	}
 	u.setAll(one, es.e.X, x)
-	es.e.Past.noteJumps(u, x)
+	es.e.noteJumps(u, x)
 	u.set(one, es.Backlog, backlog)
 	return x
 }

@@ -1,7 +1,10 @@
 package kernel
 
 import (
+	"cmp"
+
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -40,7 +43,7 @@ func (p *Program) step(u *updates, m Mode, logged bool) {
 	}
 	u.set(u.stop, p.Active, zero)
 	p.updateFloors(u, s.Live, zero)
-	p.Past.complete(u, s, accepted)
+	p.completePast(u, s, accepted)
 }
 
 func (p *Program) prime(u *updates) {
@@ -58,4 +61,35 @@ func (p *Program) cut(u *updates) {
 	u.setAll(p.Asked.node, p.X, next)
 	u.set(p.Asked.node, p.T, end)
 	p.Measures.take(u, p.Asked.node, path{p.Last.T.node, end, p.Last.x.nodes(), next, p.Last.at})
+}
+
+// Fixed steps keep to the grid Origin + Index*Dt. A switch, an event or the end cuts a step
+// short, and the next one goes on to the grid.
+
+// fixedStep completes a trial that goes to the next point of the grid, or less far.
+func (e *Equations) fixedStep(u *updates, s *method.Trial) (accepted, needsGo node) {
+	slack := expr.Scale(GridSlack, add(abs(s.T), add(num(e.Dt), abs(e.Origin.node))))
+	index := add(e.Index.node, atMost(e.gridTime(add(e.Index.node, one)), add(s.T, slack)))
+	point := e.gridTime(add(index, one))
+	until := e.landing(e.Rates)
+	s.End = choose(atMost(until, add(point, slack)), until, point)
+	s.Dt = sub(s.End, s.T)
+	e.Method.Try(s, e.Field())
+	e.addNoise(s)
+	e.confine(s, nil)
+	e.guardLags(s)
+	u.set(s.Live, e.Index, index)
+	isFinite := less(s.Next.Norm(), infinity)
+	return and(s.Live, isFinite), not(isFinite)
+}
+
+// enter logs the start of a step at [Program.Entry], which moves on if the step is taken.
+func (p *Program) enter(u *updates, t, taken node) {
+	log, isDue, next := p.Log(), one, add(p.Entry.node, taken)
+	if log.Length > 1 {
+		isDue = expr.Equal(expr.Range(log.Length), p.Entry.node)
+	}
+	u.setAll(isDue, log.Values, graph.Map(p.bind(t, p.X.nodes(), log.graphs...), func(n node) node { return alongLog(n, log.Length) }))
+	u.set(one, p.Entry, next)
+	u.stop = or(cmp.Or(u.stop, zero), atMost(num(float64(log.Length)), next))
 }

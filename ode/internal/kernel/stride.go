@@ -15,7 +15,7 @@ func (p *Program) Strides() bool { return p.Fixed() && p.Events.List == nil }
 // burstOfStrides returns how many take about a millisecond, or else enough to make the copies that a burst needs cheap.
 func (p *Program) burstOfStrides() float64 {
 	const operations, latency, fewest = 1e7, 250, 64
-	work := float64(p.Method.Evaluations) * (float64(p.Lanes)*(expr.Work(p.Rates...)+p.Past.Work()) + latency)
+	work := float64(p.Method.Evaluations) * (float64(p.Lanes)*(expr.Work(p.Rates...)+p.PastWork()) + latency)
 	return max(fewest, math.Floor(operations/work))
 }
 
@@ -31,7 +31,7 @@ func (p *Program) stride(u *updates) {
 	u.setAll(one, p.X, s.Next)
 	p.Measures.take(u, one, pathOf(s))
 	if p.Past != nil {
-		p.Past.write(u, one, s)
+		p.writePast(u, one, s)
 	}
 	u.set(one, p.Index, add(p.Index.node, one))
 	u.set(one, p.Steps, add(p.Steps.node, one))

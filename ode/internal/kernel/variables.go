@@ -17,6 +17,9 @@ type (
 // Epsilon is the distance from 1 to the next number.
 const Epsilon = 0x1p-52
 
+// GridSlack is the share of a time within which another counts as the same point of the grid.
+const GridSlack = 8 * Epsilon
+
 var (
 	add, sub, mul, div   = expr.Add, expr.Sub, expr.Mul, expr.Div
 	less, atMost, choose = expr.Less, expr.AtMost, expr.If
