@@ -137,3 +137,16 @@ func TestDelays(t *testing.T) {
 		t.Errorf("a backward run gives %v", err)
 	}
 }
+
+func TestCyclesThatTheSolverFollowsExactly(t *testing.T) {
+	t.Parallel()
+	for period, sys := range map[float64]*model.System{
+		0.5: withEvents(t, "v' = 2", "v = [0, 1]", reset("v > 1", "v = 0")),
+		2:   withEvents(t, "x' = y; y' = -1", "x = [0, 2]; y = [-1, 1]", reset("x < 0", "x = 0; y = 0.5 - y/2")),
+	} {
+		b := fromRandom(t, sys, 40)
+		requireKinds(t, b, phase.LimitCycle)
+		near(t, "the period", b.Attractors[0].Period, period, 1e-8)
+		near(t, "the fraction", b.Attractors[0].Fraction, 1, 0)
+	}
+}

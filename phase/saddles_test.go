@@ -16,10 +16,11 @@ func TestSaddleConnectionsAreNoCyclesOrChaos(t *testing.T) {
 	t.Parallel()
 	const mayLeonard = "x' = x*(1 - x - a*y - b*z); y' = y*(1 - b*x - y - a*z); z' = z*(1 - a*x - b*y - z)"
 	for name, sys := range map[string]*model.System{
-		"May-Leonard":     system(t, mayLeonard, "a = 0.8; b = 1.3", "x = 0.5; y = 0.3; z = 0.1"),
-		"homoclinic":      system(t, eight, "m = 0", "x = 0.5"),
-		"with a follower": system(t, eight+"; z' = x - z", "m = 0", "x = 0.5"),
-		"four saddles":    system(t, "x' = -sin(x)*(0.1*cos(x) + cos(y)); y' = sin(y)*(cos(x) - 0.1*cos(y))", "", "x = 1; y = 1"),
+		"May-Leonard":            system(t, mayLeonard, "a = 0.8; b = 1.3", "x = 0.5; y = 0.3; z = 0.1"),
+		"three lines of saddles": system(t, "m = -(x*y + y*z + z*x)/(x + y + z)/2; x' = x*(y - 1.5*z - m); y' = y*(z - 1.5*x - m); z' = z*(x - 1.5*y - m)", "", "x = 0.5; y = 0.3; z = 0.1"),
+		"homoclinic":             system(t, eight, "m = 0", "x = 0.5"),
+		"with a follower":        system(t, eight+"; z' = x - z", "m = 0", "x = 0.5"),
+		"four saddles":           system(t, "x' = -sin(x)*(0.1*cos(x) + cos(y)); y' = sin(y)*(cos(x) - 0.1*cos(y))", "", "x = 1; y = 1"),
 	} {
 		flow := compile(t, sys)
 		starts := phase.List{sys.Initial(), sys.Initial(), sys.Initial()}

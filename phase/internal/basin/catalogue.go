@@ -51,7 +51,7 @@ func (c *catalogue) add(r *restFinder, a *Attractor) Label {
 	if a.Kind == FixedPoint {
 		known = c.points.find(a.Orbit.At(0))
 	} else if a.Kind == Continuum {
-		known = c.continuumAt(r, slices.Clone(a.Orbit.At(0)))
+		known, _ = c.continuumAt(r, a.Orbit.At(0))
 	} else if i := slices.IndexFunc(c.attractors, a.same); i >= 0 {
 		known = Label(i)
 	}

@@ -48,9 +48,9 @@ func (r *restFinder) onContinuum(x []float64, fastest float64) []float64 {
 	return nil
 }
 
-// connected reports whether a walk over rests leads from one to another. Each step goes straight towards the goal and is
-// projected back, so the walk fails at a gap, but also where the set bends away.
-func (r *restFinder) connected(from, to []float64, fastest float64) bool {
+// walk returns the rests of a walk from one to another, or nil. Each step goes straight towards the goal and is projected back,
+// so it fails at a gap, but also where the set bends away.
+func (r *restFinder) walk(from, to []float64, fastest float64) (rests [][]float64) {
 	const mostSteps, leastProgress = 8 / stride, 0.01 * stride
 	remaining := func(x []float64) float64 {
 		way := r.flow.Difference(to, x)
@@ -58,35 +58,32 @@ func (r *restFinder) connected(from, to []float64, fastest float64) bool {
 	}
 	for range int(mostSteps) {
 		gap := r.flow.Distance(from, to)
-		if gap <= stride {
-			return true
+		if rests = append(rests, from); gap <= stride {
+			return rests
 		}
 		next := r.project(vector.Moved(from, stride/gap, r.flow.Difference(to, from)), 1.5*stride, fastest)
 		if next == nil || remaining(next) > remaining(from)*(1-leastProgress/gap) {
-			return false
+			break
 		}
 		from = next
 	}
-	return false
+	return nil
 }
 
-// continuumAt returns the known continuum on which a run that has stopped at x rests, or Pending. Unless it has a member
-// close by, it moves x onto it.
-func (c *catalogue) continuumAt(r *restFinder, x []float64) Label {
+// continuumAt returns the known continuum on which a run that has stopped at x rests, or Pending, and any new rests of it.
+func (c *catalogue) continuumAt(r *restFinder, x []float64) (Label, [][]float64) {
 	if label := c.members.find(x); label != Pending || len(c.continua) == 0 {
-		return label
+		return label, nil
 	}
 	fastest := r.fastestRate(x)
-	rest := r.project(x, narrow, fastest)
-	if rest == nil {
-		return Pending
+	if rest := r.project(x, narrow, fastest); rest != nil {
+		return c.reachedFrom(r, rest, c.continua, fastest)
 	}
-	copy(x, rest)
-	return c.reachedFrom(r, rest, c.continua, fastest)
+	return Pending, nil
 }
 
-// reachedFrom returns the one of some continua to which a walk leads from a rest, or Pending.
-func (c *catalogue) reachedFrom(r *restFinder, rest []float64, continua []Label, fastest float64) Label {
+// reachedFrom returns the one of some continua to which a walk leads from a rest, or Pending, and that walk.
+func (c *catalogue) reachedFrom(r *restFinder, rest []float64, continua []Label, fastest float64) (Label, [][]float64) {
 	goals := make([]indexed, len(continua))
 	for i, label := range continua {
 		goals[i] = indexed{centre: nearest(c.attractors[label].Members, rest, r.flow.Metric), label: label}
@@ -95,18 +92,20 @@ func (c *catalogue) reachedFrom(r *restFinder, rest []float64, continua []Label,
 		return cmp.Compare(r.flow.Distance(rest, a.centre), r.flow.Distance(rest, b.centre))
 	})
 	for _, goal := range goals[:min(len(goals), mostWalks)] {
-		if r.connected(rest, goal.centre, fastest) {
-			return goal.label
+		if rests := r.walk(rest, goal.centre, fastest); rests != nil {
+			return goal.label, rests
 		}
 	}
-	return Pending
+	return Pending, nil
 }
 
-// addMember keeps a rest of a continuum, unless that has enough, or one close by.
-func (c *catalogue) addMember(label Label, rest []float64) {
-	if a := &c.attractors[label]; len(a.Members) < mostMembers && c.members.find(rest) == Pending {
-		a.Members = append(a.Members, rest)
-		c.members.insert(indexed{rest, a.trap, label})
+// addMembers keeps the rests of a walk that have none close by. Half of the room is for first ones alone, which cover a sheet more evenly.
+func (c *catalogue) addMembers(label Label, rests [][]float64) {
+	for k, rest := range rests {
+		if a := &c.attractors[label]; len(a.Members) < mostMembers/min(k+1, 2) && c.members.find(rest) == Pending {
+			a.Members = append(a.Members, rest)
+			c.members.insert(indexed{rest, a.trap, label})
+		}
 	}
 }
 
@@ -115,7 +114,7 @@ func (c *catalogue) joinContinua(r *restFinder, labels []Label) {
 	for k, label := range c.continua {
 		members := c.attractors[label].Members
 		for _, member := range members[:min(len(members), mostWalks)] {
-			if earlier := c.reachedFrom(r, member, c.continua[:k], r.fastestRate(member)); earlier != Pending {
+			if earlier, _ := c.reachedFrom(r, member, c.continua[:k], r.fastestRate(member)); earlier != Pending {
 				labels[label] = labels[earlier]
 				whole := &c.attractors[labels[earlier]]
 				whole.Members = append(whole.Members, members...)

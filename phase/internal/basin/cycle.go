@@ -25,8 +25,11 @@ type recurrence struct {
 // recurrences returns the latest returns of a path to the plane across its fastest late state, as long as each is at
 // most half as far from that state as the one before.
 func (c *classifier) recurrences(p *vector.Path) (found []recurrence) {
-	const closed = 1e-4  // a gap that a longer loop need not improve on
-	const chatter = 1e-6 // a size in the region, below which a path across a jump is the solver's own
+	const closed = 1e-4                                                      // a gap that a longer loop need not improve on
+	const chatter = 1e-6                                                     // a size in the region, below which a path across a jump is the solver's own
+	if c.flow.Resets && !c.flow.Delayed() && fastest(p, c.flow.Metric) < 0 { // an exact method takes one step from reset to reset
+		p, _ = c.tracer.Period(c.ctx, c.flow.Admitted(p.Last()), p.Tail(2*shortestStretch).Duration())
+	}
 	extent := extentOf(p.Tail(p.Len()/2+1), c.flow.Metric)
 	end := fastest(p, extent)
 	if end < 0 || c.flow.Jumps && c.flow.Norm(extent.Unit) < chatter {

@@ -119,9 +119,7 @@ func (s *Search) learnFrom(runs []outcome) {
 			continue
 		}
 		s.laneLimit = max(s.laneLimit, min(margin*r.work, allowanceOf(s.flow)))
-		if r.label >= 0 && s.known.attractors[r.label].Kind == Continuum {
-			s.known.addMember(r.label, r.state)
-		}
+		s.known.addMembers(r.label, r.rests)
 		if r.arrival > 0 {
 			arrivals = append(arrivals, r.arrival)
 		}

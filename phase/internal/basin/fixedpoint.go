@@ -20,12 +20,13 @@ const unmoved = 1e-8
 // there is none.
 func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 	const slow = 30 * narrow // the most that the last eighth of a path moves, if it ends within narrow of a root
+	const growing = 1e-4     // the share of the fastest rate above which an eigenvalue is plainly positive
 	x, ended := p.Last(), p.Duration() >= flow.Forever
-	creep := c.flow.Distance(x, p.At(p.Len()*7/8))
+	creep := c.flow.Norm(p.Tail(p.Len()/8 + 2).Extent())
 	if !ended && creep > slow {
 		return nil, ""
 	}
-	settled, fastest := ended || c.flow.Within(p.At(p.Len()/2), x, unmoved), c.fastestRate(x)
+	settled, fastest := ended || creep < unmoved && c.flow.Within(p.At(p.Len()/2), x, unmoved), c.fastestRate(x)
 	root := c.root(x, fastest)
 	if root != nil && c.unreachable(root) {
 		if settled {
@@ -33,27 +34,26 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 		}
 		return nil, ""
 	}
-	if a, stable := c.sink(root, x, fastest); stable {
-		return a, ""
+	point, leading := c.linearise(root, fastest)
+	if -real(leading) > neutral*fastest {
+		return c.sink(point, leading, x), ""
 	}
 	if rest := c.onContinuum(x, fastest); rest != nil {
-		if c.perturb(rest, p.At(0), settlingRun/2) == leaves {
-			return nil, unstableRest
-		}
-		return c.continuum(rest), ""
-	}
-	if settled && root != nil {
-		if point := c.classify(root); point.Stability != equilibrium.Saddle {
-			return c.byRuns(point, p.At(0))
-		} else if final || ended { // until then an element may be growing, however small it still is
-			return nil, restOnSaddle
+		if _, across := c.linearise(rest, fastest); real(across) <= growing*fastest && c.perturb(rest, p.At(0), settlingRun/2) != leaves {
+			return c.continuum(rest), ""
 		}
 	}
-	if !settled || !final && !ended {
+	saddle := point.Stability == equilibrium.Saddle || point.Stability != equilibrium.Unstable && real(leading) > growing*fastest
+	switch {
+	case settled && root != nil && !saddle:
+		return c.byRuns(c.classify(root), p.At(0))
+	case !settled || !final && !ended: // beside a saddle an element may be growing, however small it still is
 		return nil, ""
+	case saddle:
+		return nil, restOnSaddle
 	}
 	// It may be on a jump of the rates, on the edge of their domain, or on a floor that an event holds.
-	point := equilibrium.Point{State: slices.Clone(x), Stability: equilibrium.Stable, Kind: equilibrium.NonSmooth, Isolated: true}
+	point = equilibrium.Point{State: slices.Clone(x), Stability: equilibrium.Stable, Kind: equilibrium.NonSmooth, Isolated: true}
 	point.Sliding = c.slide(x, narrow*narrow) != nil
 	if point.Sliding || c.flow.Norm(c.rate(x))*p.Duration() < unmoved || c.flow.Resets && creep == 0 {
 		return c.byRuns(point, p.At(0))
@@ -78,45 +78,42 @@ func (c *classifier) classify(root []float64) equilibrium.Point {
 	return point
 }
 
-// linearise returns a root with its leading eigenvalue, or with 0 if it may not be stable. A large system gets a whole
-// spectrum only if Arnoldi's method fails.
-func (c *classifier) linearise(root []float64, fastest float64) (equilibrium.Point, complex128) {
+// linearise returns a root, which may be nil, with its leading eigenvalue, or with 0 if that is in doubt. A large system gets a
+// whole spectrum only if Arnoldi's method fails.
+func (c *classifier) linearise(root []float64, fastest float64) (point equilibrium.Point, leading complex128) {
 	const mostVectors = 250
+	if root == nil {
+		return point, 0
+	}
 	if len(root) > Small && !c.flow.Delayed() {
 		values, work := krylov.Unstable(c.ctx, func(dst, v []float64) {
 			floats.DivTo(dst, c.derivative(root, floats.MulTo(dst, v, c.flow.Unit)), c.flow.Unit)
 		}, len(root), 0, mostVectors, fastest)
-		if c.work += work / flow.Operations; values != nil && real(values[0]) > -krylov.Resolution*fastest {
-			return equilibrium.Point{}, 0
+		if c.work += work / flow.Operations; values != nil && math.Abs(real(values[0])) < krylov.Resolution*fastest {
+			return point, 0
 		} else if values != nil {
 			return equilibrium.Point{State: root, Stability: equilibrium.Stable, Kind: equilibrium.Unknown, Isolated: true}, values[0]
 		}
 	}
-	point := c.classify(root)
-	if point.Stability != equilibrium.Stable || point.Kind == equilibrium.NonSmooth {
+	point = c.classify(root)
+	if point.Kind == equilibrium.NonSmooth || point.Eigenvalues == nil || point.Stability != equilibrium.Stable && real(point.Eigenvalues[0]) < 0 {
 		return point, 0
 	}
 	return point, point.Eigenvalues[0]
 }
 
-// sink reports whether a root, which may be nil, is linearly stable. It returns its attractor unless x is too far for the
-// linearisation to speak of it. Around a weak focus the nonlinear terms mostly cancel over a turn, so its trap may be
-// widened as far as they are small beside the turning.
-func (c *classifier) sink(root, x []float64, fastest float64) (a *Attractor, stable bool) {
-	if root == nil {
-		return nil, false
+// sink returns the attractor of a linearly stable point, unless x is too far for the linearisation to speak of it. Around a weak
+// focus the nonlinear terms mostly cancel over a turn, so its trap may be widened as far as they are small beside the turning.
+func (c *classifier) sink(point equilibrium.Point, leading complex128, x []float64) *Attractor {
+	radius := c.linearRadius(point.State, -real(leading))
+	if !c.flow.Within(x, point.State, radius) {
+		return nil
 	}
-	point, leading := c.linearise(root, fastest)
-	if !(-real(leading) > neutral*fastest) {
-		return nil, false
+	a := c.restingAt(FixedPoint, point, min(radius, narrow))
+	if a.widest = radius; imag(leading) != 0 {
+		a.widest = c.linearRadius(point.State, cmplx.Abs(leading))
 	}
-	if radius := c.linearRadius(root, -real(leading)); c.flow.Within(x, root, radius) {
-		a = c.restingAt(FixedPoint, point, min(radius, narrow))
-		if a.widest = radius; imag(leading) != 0 {
-			a.widest = c.linearRadius(root, cmplx.Abs(leading))
-		}
-	}
-	return a, true
+	return a
 }
 
 // linearRadius returns how far from an equilibrium the nonlinear terms stay well below a rate, and there is no threshold.
@@ -144,7 +141,7 @@ func (c *classifier) linearRadius(x []float64, rate float64) float64 {
 // byRuns judges an equilibrium on which a run from a state has settled, and which its linearisation does not show to be stable.
 func (c *classifier) byRuns(point equilibrium.Point, from []float64) (*Attractor, Doubt) {
 	switch outcome := c.perturb(point.State, from, leastRun); {
-	case outcome == returns && point.Stability != equilibrium.Unstable:
+	case outcome == returns && point.Stability != equilibrium.Unstable && point.Stability != equilibrium.Saddle:
 		a := c.restingAt(FixedPoint, point, narrow/10)
 		a.trap.looks = 2
 		return a, ""

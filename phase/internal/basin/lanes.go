@@ -18,8 +18,9 @@ type outcome struct {
 	label Label
 	doubt Doubt
 	state []float64
-	// still says that it stopped moving outside every trap.
+	// still says that it stopped moving outside every trap, and rests are those by which it was joined to a continuum.
 	still bool
+	rests [][]float64
 	// work is that in ensembles, and alone that of following it afterwards.
 	work, alone float64
 	// arrival is the time at which it was first seen where it was caught or stopped.
@@ -42,13 +43,13 @@ type advance struct {
 	*Search
 	tolerance flow.Tolerance
 	limit     float64 // the work that a run may take
-	rests     sync.Pool
+	finders   sync.Pool
 }
 
 // advance makes so many runs. It calls start and done from several goroutines at once, and a state is valid only
 // during the call.
 func (s *Search) advance(ctx context.Context, count int, limit float64, start func(run int, x []float64), done func(run int, e outcome)) error {
-	a := &advance{Search: s, tolerance: s.tolerance(), limit: limit, rests: sync.Pool{New: func() any { return newRestFinder(ctx, s.flow) }}}
+	a := &advance{Search: s, tolerance: s.tolerance(), limit: limit, finders: sync.Pool{New: func() any { return newRestFinder(ctx, s.flow) }}}
 	ensemble, err := s.flow.Ensemble(a.tolerance)
 	if err != nil {
 		return err
@@ -120,10 +121,10 @@ func (a *advance) finish(l *lane, o *ode.Outcome) {
 	case o.Stopped:
 		l.label, l.doubt = Undecided, Doubt(flow.ErrStopped.Error())
 	case l.still:
-		r := a.rests.Get().(*restFinder)
+		r := a.finders.Get().(*restFinder)
 		r.work = 0
-		l.label = a.known.continuumAt(r, o.Final)
+		l.label, l.rests = a.known.continuumAt(r, o.Final)
 		l.work += r.work
-		a.rests.Put(r)
+		a.finders.Put(r)
 	}
 }

@@ -109,7 +109,7 @@ func (r *restFinder) crossPlateau(x []float64) []float64 {
 }
 
 // relax takes steps of the implicit Euler method from x, whose length is the inverse of the shift, and returns where they
-// end within reach. Without a shift that is Newton's method, which goes on until rounding stops it.
+// end within reach, or are done. Without a shift that is Newton's method, which goes on until rounding stops it.
 func (r *restFinder) relax(x []float64, reach, shift float64, steps int, done func(rate, y []float64) bool) []float64 {
 	const tolerance, mostProducts, rounding = 1e-4, 100, 1e-12 // of the Krylov method
 	solver, problem := newton.Solver{Jacobians: steps, MinDamping: 1}, newton.Problem{Scale: r.flow.Unit}
@@ -132,7 +132,9 @@ func (r *restFinder) relax(x []float64, reach, shift float64, steps int, done fu
 		solver.Tolerance, problem.Linear = rounding, &newton.Krylov{Tolerance: tolerance, Products: mostProducts, Product: product}
 	}
 	end := slices.Clone(x)
-	solver.Solve(r.ctx, problem, end)
+	if done == nil || !done(r.rate(x), x) {
+		solver.Solve(r.ctx, problem, end)
+	}
 	return end
 }
 

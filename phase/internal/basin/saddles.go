@@ -31,20 +31,17 @@ func regrows(p *vector.Path, underflowed []bool) bool {
 	return false
 }
 
-// dwellsNearSaddle reports whether a moving path keeps coming back to one equilibrium, and spends much of its time there.
+// dwellsNearSaddle reports whether a path comes to an equilibrium and leaves it again, and spends much of its time in such passages.
 func (c *classifier) dwellsNearSaddle(p *vector.Path) bool {
-	const leastVisits, leastShare = 3, 0.05
+	const leastShare = 0.05
 	extent := extentOf(p, c.flow.Metric)
-	root := c.root(p.Slowest(extent), 0)
-	stay, visits := 0.0, 0
+	root, stay, entry := c.root(p.Slowest(extent), 0), 0.0, math.NaN()
 	for i := 1; root != nil && i < p.Len(); i++ {
-		if !extent.Within(p.At(i), root, narrow) {
-			continue
-		}
-		stay += p.Times[i] - p.Times[i-1]
-		if !extent.Within(p.At(i-1), root, narrow) {
-			visits++
+		if was, is := extent.Within(p.At(i-1), root, narrow), extent.Within(p.At(i), root, narrow); is && !was {
+			entry = p.Times[i]
+		} else if was && !is && !math.IsNaN(entry) {
+			stay += p.Times[i] - entry
 		}
 	}
-	return visits >= leastVisits && stay > leastShare*p.Duration()
+	return stay > leastShare*p.Duration()
 }

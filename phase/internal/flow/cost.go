@@ -23,8 +23,11 @@ type Cost struct {
 	ensembleSize int
 }
 
-// StepEvaluations is the number of evaluations in an explicit step, and Operations that of arithmetic in a unit of work.
-const StepEvaluations, Operations = 6, 5
+// StepEvaluations is the number of evaluations in an explicit step.
+const StepEvaluations = 6
+
+// Operations is how much arithmetic a single run does in a unit of work.
+const Operations = 5
 
 func costOf(sys *model.System) Cost {
 	const (

@@ -183,14 +183,16 @@ func (m *simulation) recurrence(x, inputs []float64, near float64) (guess Guess,
 	return Guess{State: x, Period: end - first.time, Inputs: inputs, Scale: scale, Reach: reach}, lap, first
 }
 
-// solve returns the cycle near a guess, with its least period, or nil. A neutral one is no result: it is one of a
-// continuum at this value, which is no family in the parameter.
+// solve returns the cycle near a guess, with its least period, or nil.
 func (m *simulation) solve(guess Guess, lap *vector.Path, turns []float64) *point {
 	const collapsed = 0.1 // a cycle of a lesser share of the guess's size is an equilibrium
 	start := m.scheme.solutionNear(guess, lap, turns)
 	p := m.problemAt(start)
 	if p == nil {
 		return nil
+	}
+	if m.sys.size > mostDense { // its lone node is solved already, and has no better mesh
+		return unlessNeutral(m.checked(continuation.Describe[*cycle](p, p.origin(), p.axis(0))))
 	}
 	found := continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance)
 	if found == nil || !m.measure(found.Info) || m.size(found.Info) < collapsed*relativeSize(guess.Scale, m.widths) {
@@ -203,8 +205,13 @@ func (m *simulation) solve(guess Guess, lap *vector.Path, turns []float64) *poin
 		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
 		return m.solve(guess, m.scheme.path(found.Info.solution), vector.Scaled(1/laps, turns))
 	}
-	if found.Info.neutral() {
+	return unlessNeutral(found)
+}
+
+// unlessNeutral returns nil for a cycle that is one of a continuum at its value, which is no family in the parameter.
+func unlessNeutral(at *point) *point {
+	if at == nil || at.Info.neutral() {
 		return nil
 	}
-	return found
+	return at
 }
