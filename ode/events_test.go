@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,37 @@ func TestTwoCrossingsInOneStep(t *testing.T) {
 	for solver, within := range map[model.Solver]float64{{}: 1e-7, {Method: "dop853"}: 1e-6, {Method: "rodas5p"}: 1e-7, {Dt: 0.15}: 2e-3} {
 		events := collect(t, fault("two-crossings"), with(solver)).Events
 		checkEvents(t, fmt.Sprint(solver), events, within, 0.9552549596, 1.0461209560)
+	}
+}
+
+func TestNoBriefPassageIsMissed(t *testing.T) {
+	waves := must(system("parameters: {w: 1, n: 1, level: 0}|equations: {x': w*y, y': -w*x}|initial: {y: 1}|time: 20|"+
+		"events: [{when: sin(n*x)*cos(y) > level}]").Free("w", "n", "level"))
+	// This is (t - a)(t - a - width)(t - b)(t - b - width), which is integrated exactly and in huge steps.
+	dips := must(system("parameters: {a: 1, b: 2, width: 0.1}|time: 20|events: [{when: x < 0}]|initial: {x: a*(a + width)*b*(b + width)}|"+
+		"equations: {x': (2*t - 2*a - width)*(t - b)*(t - b - width) + (2*t - 2*b - width)*(t - a)*(t - a - width)}").Free("a", "b", "width"))
+	firings := func(sys *model.System, inputs ...float64) int {
+		return solve(t, sys, &Options{From: Start{Inputs: inputs}}).Firings[0]
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		w, n, level, want := 1+4*random.Float64(), 3+6*random.Float64(), 0.5+0.1*random.Float64(), 0
+		for k, held := 0.0, false; k <= 40_000; k++ {
+			x, y := math.Sincos(w * k / 2000)
+			holds := math.Sin(n*x)*math.Cos(y) > level
+			if holds && !held {
+				want++
+			}
+			held = holds
+		}
+		if got := firings(waves, w, n, level); got < want { // the samples may miss the briefest
+			t.Errorf("w = %g, n = %g, level = %g: %d firings, want %d", w, n, level, got, want)
+		}
+		a, width := 1+8*random.Float64(), math.Pow(10, -2*random.Float64())
+		b := a + 2 + 7*random.Float64()
+		if got := firings(dips, a, b, width); got != 2 {
+			t.Errorf("dips of width %g at %g and %g: %d firings", width, a, b, got)
+		}
 	}
 }
 

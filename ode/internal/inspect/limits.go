@@ -35,7 +35,7 @@ func (m Motion) TimeToBump(roots []*expr.Node) *expr.Node {
 	for i := range smooth {
 		smooth[i].straight = !curved[smooth[i].quantity]
 	}
-	return reach(append(margins, smooth...), m.Slopes)
+	return reach(append(margins, smooth...), m.Slopes, infinity)
 }
 
 // HasKinks reports whether the roots have a kink that depends on one of the variables.
@@ -59,10 +59,10 @@ func (m Motion) TimeToJump(jumps []*expr.Node) *expr.Node {
 	return graph.Least(times...)
 }
 
-// TimeToChange returns how far t can advance before one of some jumps, which depend on it alone, may change.
-func TimeToChange(jumps []*expr.Node, t *expr.Node) *expr.Node {
+// TimeToChange returns how far t can advance, up to a longest way, before one of some jumps, which depend on it alone, may change.
+func TimeToChange(jumps []*expr.Node, t, longest *expr.Node) *expr.Node {
 	margins := append(marginsOf(withContests(jumps)), features(jumps, expr.Dependents(jumps, t))...)
-	return reach(margins, map[node]node{t: one})
+	return expr.Min(reach(margins, map[node]node{t: one}, longest), longest)
 }
 
 // MayChange returns flags for the jumps that a straight move of some variables may reach.

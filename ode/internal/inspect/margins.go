@@ -115,16 +115,22 @@ func quantities(margins []margin) []node {
 }
 
 // reach returns how far variables can go at the given speeds before a margin is used up,
-// judging by two derivatives and taking the second at its worst.
-func reach(margins []margin, along map[node]node) node {
+// judging by two derivatives and taking the second at its worst. Up to a horizon that is not +Inf, the third may worsen it.
+func reach(margins []margin, along map[node]node, horizon node) node {
 	first := graph.Slopes(along, quantities(margins)...)
 	second := graph.Slopes(along, first...)
+	bends := vector(graph.Map(second, abs))
+	if !horizon.Equals(math.Inf(1)) {
+		third := vector(graph.Map(graph.Slopes(along, second...), abs))
+		bends = bends.Plus(third.Times(expr.Scale(1./3, horizon)))
+	}
 	var times []node
 	for i, m := range margins {
 		if first[i].Equals(0) {
 			continue
 		}
-		fall, bend := expr.Neg(first[i]), abs(second[i])
+		room := expr.Max(m.room, zero) // a fused difference may be negative where its comparison has not yet changed
+		fall, bend := expr.Neg(first[i]), bends[i]
 		if m.straight {
 			bend = zero
 		}
@@ -132,10 +138,10 @@ func reach(margins []margin, along map[node]node) node {
 			fall = abs(fall)
 		}
 		// The first root of room - fall*time - bend*time²/2, in the form that does not cancel.
-		root := graph.Sqrt(add(graph.Square(fall), mul(expr.Scale(2, bend), m.room)))
-		time := choose(less(zero, fall), div(expr.Scale(2, m.room), add(root, fall)), div(sub(root, fall), bend))
+		root := graph.Sqrt(add(graph.Square(fall), mul(expr.Scale(2, bend), room)))
+		time := choose(less(zero, fall), div(expr.Scale(2, room), add(root, fall)), div(sub(root, fall), bend))
 		if bend.Equals(0) {
-			time = div(m.room, expr.Max(fall, zero))
+			time = div(room, expr.Max(fall, zero))
 		}
 		if m.eitherWay {
 			times = append(times, positive(time)) // a pole is for error control to report

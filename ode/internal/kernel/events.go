@@ -138,7 +138,7 @@ func (es *Events) suspect(s *method.Trial) node {
 }
 
 func (es *Events) findCrossing(u *updates, search *Search, last *Interpolant) {
-	const trusted = 0.25 // the share of a step over which two derivatives describe its interpolant
+	const trusted = 0.25 // the share of a step over which three derivatives describe its interpolant
 	t := expr.Var("t", nil)
 	search.round(u, es.e.bind(t, last.at(t), es.crossings...), t, expr.Scale(trusted, last.dt.node))
 }

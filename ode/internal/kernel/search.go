@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
 
@@ -38,12 +37,7 @@ func (s *Search) round(u *updates, jumps []node, t, longest node) {
 	u.set(open, s.Low, low)
 	u.set(open, s.High, high)
 
-	safe := at(probe, expr.Min(inspect.TimeToChange(jumps, t), longest))[0]
-	// An allowance for the third derivative keeps a guess short of the root, since bisecting back is slow.
-	const allowance = 1. / 16
-	if longest != infinity {
-		safe = mul(safe, sub(one, expr.Scale(allowance, graph.Square(div(safe, longest)))))
-	}
+	safe := at(probe, inspect.TimeToChange(jumps, t, longest))[0]
 	creep, advances := expr.Max(s.Creep.node, grainAt(probe)), and(open, not(changed))
 	u.set(advances, s.Guess, expr.Min(add(probe, expr.Max(safe, creep)), s.Limit.node))
 	u.set(advances, s.Creep, choose(less(safe, creep), expr.Scale(2, creep), zero))
