@@ -40,7 +40,7 @@ func logLength(graphs vector) int {
 	return max(1, block*min(mostElements/block/graphs.Size(), mostBlocks))
 }
 
-// A Relaxation's kernel takes a step of Newton's method. Once that has converged it takes the block, logs
+// A Relaxation has a kernel that takes a step of Newton's method. Once that has converged it takes the block, logs
 // it, and counts down Blocks, to stop at 0. A round costs about half as much as the block's strides.
 type Relaxation struct {
 	Kernel Kernel
