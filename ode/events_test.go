@@ -199,3 +199,14 @@ func TestAResetThatKnowsWhoFiredIsAppliedWhole(t *testing.T) {
 		t.Errorf("got %v", u)
 	}
 }
+
+// Each flight is a parabola, so error control alone would let the steps grow for ever.
+func TestBouncesKeepTheirTimesInAVeryLongRun(t *testing.T) {
+	sys := system("equations: {x': y, y': -1, c': 1}|initial: {x: 0.5}|time: 1e15|" +
+		"events: [{when: x < 0, set: {x: 0, y: (1 - y)/2}}, {when: c > 100, stop: true}]")
+	for _, method := range []string{"dopri5", "dop853"} {
+		r := solve(t, sys, with(model.Solver{Method: method}))
+		near(t, method+" height", r.Final[0], 0.5, 1e-7)
+		near(t, method+" speed", r.Final[1], 0, 1e-7)
+	}
+}

@@ -60,6 +60,11 @@ func (p *Program) cut(u *updates) {
 	next := either(found, p.Last.at(end), p.X.nodes())
 	u.setAll(p.Asked.node, p.X, next)
 	u.set(p.Asked.node, p.T, end)
+	if c := p.Controller; c != nil {
+		// Where the method is exact, steps would outgrow the time between events, until their first part had no digits left.
+		longest := expr.Max(expr.Scale(mostGrowth, sub(end, p.Last.T.node)), expr.Scale(0.5, p.Last.dt.node))
+		u.set(and(p.Asked.node, found), c.H, expr.Min(c.H.node, longest))
+	}
 	p.Measures.take(u, p.Asked.node, path{p.Last.T.node, end, p.Last.x.nodes(), next, p.Last.at})
 }
 
