@@ -3,7 +3,6 @@ package branch
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -14,80 +13,6 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
-
-// The types of point.
-const (
-	Fold          = "fold"
-	Hopf          = "hopf"
-	Pitchfork     = "pitchfork"
-	Transcritical = "transcritical"
-	BranchPoint   = "branch"
-	Border        = "border"
-)
-
-// The kinds of criticality.
-const (
-	Supercritical = "supercritical"
-	Subcritical   = "subcritical"
-	Degenerate    = "degenerate"
-)
-
-// A Diagram holds the equilibria along one parameter. Of those that symmetry makes equivalent it holds one, with the
-// number of Copies, except that it lists both of a pair of mirror images.
-type Diagram struct {
-	Branches []Branch
-	// Points are sorted by value.
-	Points []Point
-	// Complete means that intervals have shown that no fold or branch point is missing.
-	Complete bool
-	// Orbits is that of the group of symmetries.
-	Orbits   [][]int
-	Warnings []string
-}
-
-// A Branch is a curve of equilibria of one stability.
-type Branch struct {
-	Stable bool
-	// Unstable is the number of eigenvalues with a positive real part.
-	Unstable int
-	Copies   float64
-	Values   []float64
-	States   [][]float64
-}
-
-// A Point is a bifurcation.
-type Point struct {
-	Type, Criticality string
-	Value             float64
-	State             []float64
-	Omega, Lyapunov   float64
-	// Vector is the eigenvector of iω at a Hopf point.
-	Vector []complex128
-	Copies float64
-	// Unstable is the number of unstable eigenvalues beside the critical ones.
-	Unstable int
-
-	position     []float64
-	multiplicity int
-	on           *curve
-	group        *symmetry.Group
-	// subspace is one in which the equilibrium stays isolated.
-	subspace symmetry.Pattern
-}
-
-func (p *Point) joinsBranches() bool {
-	return p.Type == Pitchfork || p.Type == Transcritical || p.Type == BranchPoint
-}
-
-// A search builds a diagram.
-type search struct {
-	*Family
-	Diagram
-	ctx    context.Context
-	group  *symmetry.Group
-	seeds  []seed
-	curves []*curve
-}
 
 // Diagram follows the equilibria of a family with one parameter.
 func (f *Family) Diagram(ctx context.Context) *Diagram {
@@ -129,64 +54,6 @@ func (s *search) symmetriesHold() bool {
 	return true
 }
 
-func (s *search) spent() bool { return s.work > s.budget() || s.ctx.Err() != nil }
-
-func anySeed(seed) bool { return true }
-
-// followSeeds takes the most stable seeds first, since the budget may run out. Of those it takes the most symmetric
-// first, as a branch point is located best along the branch on which it is regular.
-func (s *search) followSeeds(wanted func(seed) bool) {
-	for slices.ContainsFunc(s.seeds, wanted) && !s.spent() {
-		slices.SortStableFunc(s.seeds, func(a, b seed) int {
-			return cmp.Or(a.unstable-b.unstable, cmp.Compare(a.copies, b.copies))
-		})
-		k := slices.IndexFunc(s.seeds, wanted)
-		next := s.seeds[k]
-		s.seeds = slices.Delete(s.seeds, k, k+1)
-		if s.outside(next.position) <= 0 && !s.beyondThreshold(next.position) && !s.known(next.position) {
-			s.follow(next)
-		}
-	}
-	if s.spent() {
-		s.warn("there are too many branches to follow them all, and the least stable are left out; narrow the range or the region")
-	}
-}
-
-func (d *Diagram) warn(format string, args ...any) {
-	const most = 10
-	if text := fmt.Sprintf(format, args...); !slices.Contains(d.Warnings, text) && len(d.Warnings) < most {
-		d.Warnings = append(d.Warnings, text)
-	}
-}
-
-// value returns that of the parameter, and an end of its range exactly.
-func (s *search) value(position []float64) float64 {
-	switch share, vary := position[s.n], s.parameters[0]; {
-	case share < same/100:
-		return vary.From
-	case share > 1-same/100:
-		return vary.To
-	default:
-		return vary.Value(share)
-	}
-}
-
-// name returns that of the parameter.
-func (s *search) name() string {
-	index := s.parameters[0].Input
-	for _, input := range s.sys.Inputs {
-		if index -= len(input.Default); index < 0 {
-			return input.Name
-		}
-	}
-	panic("branch: the parameter is not an input")
-}
-
-// equivalent reports whether two positions agree to within a tolerance, but for a symmetry.
-func (s *search) equivalent(a, b []float64, tolerance float64) bool {
-	return math.Abs(a[s.n]-b[s.n]) <= tolerance && s.group.Equivalent(a, b, tolerance)
-}
-
 // images returns the symmetries by which an orbit is listed, and the copies that each image then stands for.
 func (s *search) images(copies float64, position []float64) ([]symmetry.Permutation, float64) {
 	if copies == 2 {
@@ -205,6 +72,33 @@ func (s *search) roundToZero(p *Point) {
 			p.State[i] = 0
 		}
 	}
+}
+
+// pieces cuts the nodes at each bifurcation, and where a neutral eigenvalue turns unstable.
+func (c *curve) pieces() (pieces [][]*node) {
+	var piece []*node
+	var last *spectrum
+	flush := func() {
+		if last != nil && slices.ContainsFunc(piece, func(n *node) bool { return distance(n.position, piece[0].position) > near/10 }) {
+			for i, n := range piece {
+				piece[i] = &node{position: n.position, spectrum: last}
+			}
+			pieces = append(pieces, piece)
+		}
+		piece, last = slices.Clone(piece[max(len(piece)-1, 0):]), nil
+	}
+	for _, n := range c.nodes {
+		if n.spectrum != nil && last != nil && n.stable() != last.stable() {
+			flush()
+		}
+		if piece = append(piece, n); n.spectrum == nil {
+			flush()
+		} else {
+			last = n.spectrum
+		}
+	}
+	flush()
+	return pieces
 }
 
 // list turns the curves into branches, and sorts the points.

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
 // excesses returns how far each element of a position is beyond its range, as a share of that. It is negative within.
@@ -40,17 +40,20 @@ func exit(excesses func(*point) []float64) func(*point) float64 {
 	}
 }
 
-// joinEdges makes the range of each angle that has a whole turn exactly that, and moves its seam off the round value
-// where rests and folds like to lie.
-func (f *Family) joinEdges() {
-	const nearlyWhole, shift = 0.999, 0.0037
-	f.turns, f.low, f.high = make([]float64, f.n), slices.Clone(f.low), slices.Clone(f.high)
-	for i, period := range f.sys.Angles() {
-		if period > 0 && math.Abs(f.unit[i]/period-1) < 1-nearlyWhole {
-			f.low[i] -= shift * period
-			f.turns[i], f.high[i], f.unit[i] = period, f.low[i]+period, period
-		}
+// settings returns those for a curve of equilibria or of their bifurcations.
+func (f *Family) settings() continuation.Settings[*node] {
+	const (
+		longest = 0.02 // and the bend make a smooth line in a picture
+		bend    = 0.12
+	)
+	s := continuation.Settings[*node]{
+		First: 3 * near, Longest: longest, Shortest: 1e-8, Bend: bend, Tolerance: continuation.Tight, Steps: 50_000, Loops: true,
+		Outside: exit(func(p *point) []float64 { return f.excesses(p.Info.position) }),
 	}
+	if f.n > MaxDense || f.delays != nil { // each spectrum is costly
+		s.Longest, s.Bend = 2*longest, 2*bend
+	}
+	return s
 }
 
 // wrapped returns a state with its angles within their ranges.
@@ -61,14 +64,6 @@ func (f *Family) wrapped(x []float64) []float64 {
 		}
 	}
 	return x
-}
-
-// crossSeam seeds the rest of a curve that has left the box through the seam of an angle.
-func (s *search) crossSeam(c *curve, last *point) {
-	ahead := c.expand(last.Tangent)
-	if position := c.settle(vector.Moved(last.Info.position, near, ahead), ahead); position != nil {
-		s.admit([]candidate{{state: s.state(position), share: position[s.n]}})
-	}
 }
 
 // beyondThreshold reports whether a reset would fire at a position, so that no run can rest there.

@@ -2,6 +2,13 @@
 // those along a second parameter. Formulas are from Kuznetsov, Elements of Applied Bifurcation Theory, 3rd edition.
 //
 // It works on positions: the state with each element in a unit of its own, and then each parameter as a share of its range.
+//
+// Each file uses only those before it:
+//   - the system at one position: family, totals, linear, spectrum
+//   - steps along a curve of equilibria: problem, domain, monitor
+//   - the types of the results, and the criticality of a Hopf point: result, hopf
+//   - all curves in one parameter, by [Family.Diagram]: search, seeds, switch, points, follow, folds, diagram
+//   - bifurcations in two parameters, by [Family.Plane]: locus, plane
 package branch
 
 import (
@@ -19,6 +26,17 @@ import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
+
+// Distances between positions, in the element that differs most.
+const (
+	same = 1e-7
+	// near is the distance within which a branch point may be found again along a branch on which it is singular.
+	near = 1e-4
+	// beside is how far from a point the rates are sampled, to tell what a small value of them is.
+	beside = 100 * near
+)
+
+func distance(a, b []float64) float64 { return floats.Distance(a, b, math.Inf(1)) }
 
 // A Family is a system with the parameters that vary and a box of states. It serves one goroutine.
 type Family struct {
@@ -60,6 +78,19 @@ func NewFamily(sys *model.System, low, high []float64, parameters ...continuatio
 		f.delays, err = delay.Compile(sys)
 	}
 	return f, err
+}
+
+// joinEdges makes the range of each angle that has a whole turn exactly that, and moves its seam off the round value
+// where rests and folds like to lie.
+func (f *Family) joinEdges() {
+	const nearlyWhole, shift = 0.999, 0.0037
+	f.turns, f.low, f.high = make([]float64, f.n), slices.Clone(f.low), slices.Clone(f.high)
+	for i, period := range f.sys.Angles() {
+		if period > 0 && math.Abs(f.unit[i]/period-1) < 1-nearlyWhole {
+			f.low[i] -= shift * period
+			f.turns[i], f.high[i], f.unit[i] = period, f.low[i]+period, period
+		}
+	}
 }
 
 // Slice returns the family in which only one parameter varies, and the other is at a share of its range.
@@ -125,15 +156,6 @@ func (f *Family) budget() float64 {
 }
 
 func (f *Family) rate(position []float64) []float64 { return f.derivative(position) }
-
-// probe returns something that every symmetry commutes with: the rates, and with delays also a sum that tells the lags apart.
-func (f *Family) probe(position []float64) []float64 {
-	rates := f.rate(position)
-	for _, term := range f.linearise(position).terms() {
-		rates[term.Row] += term.Weight * position[term.Column] * math.Cbrt(term.Lag)
-	}
-	return rates
-}
 
 // stateJacobian returns the derivative of the rates by a state and the inputs, until the next call.
 func (f *Family) stateJacobian(x []float64) *mat.Dense {

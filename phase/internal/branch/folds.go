@@ -15,11 +15,9 @@ import (
 )
 
 const (
-	// maxProven is the most states for which intervals are tried.
-	maxProven = 6
-	// mostOperations keeps that try to some hundredths of a second.
+	// mostOperations keeps the try with intervals to some hundredths of a second.
 	mostOperations, boxOverhead = 1.5e6, 200
-	// Vicinity is the share of the box and the range, about each listed point, in which they look for no other.
+	// Vicinity is the share of the box and the range, about each listed point, in which intervals look for no other.
 	Vicinity = 2e-3
 )
 

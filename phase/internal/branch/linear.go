@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"math"
 	"math/cmplx"
 	"slices"
 
@@ -14,8 +15,14 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
-// MaxFactorised is the most states for which linear systems may be solved by factorising the Jacobian.
-const MaxFactorised = 200
+const (
+	// MaxDense is the most states for which all eigenvalues are found. Arnoldi's method is quicker beyond it.
+	MaxDense = 64
+	// Leading is the most unstable eigenvalues that are told apart in a larger system.
+	Leading = 6
+	// MaxFactorised is the most states for which linear systems may be solved by factorising the Jacobian.
+	MaxFactorised = 200
+)
 
 // A linearisation is the derivative A of the rates at a position, with the characteristic matrix Δ(λ) = λ - A.
 // With delays, each term of A is multiplied by exp(-λ lag) there.
@@ -205,4 +212,32 @@ func (l *linearisation) form(directions ...[]complex128) []complex128 {
 		}
 	}
 	return sum
+}
+
+// atRest checks that each rate is small beside the change that a small move makes to it.
+func (l *linearisation) atRest() bool {
+	rates, sizes := l.rate(l.where), make([]float64, l.n)
+	for k := range 3 {
+		for i, rate := range l.rate(vector.Moved(l.where, beside, vector.Generic(len(l.where), k))) {
+			if !math.IsNaN(rate) {
+				sizes[i] = max(sizes[i], math.Abs(rate))
+			}
+		}
+	}
+	for i, rate := range rates {
+		if !(math.Abs(rate) <= near*sizes[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// critical checks that iω is an eigenvalue with the given vector, far more nearly than a little way along the curve.
+func (l *linearisation) critical(omega float64, eigenvector []complex128, tangent []float64) bool {
+	const rounding = 1e-8
+	defect := func(move float64) float64 {
+		return cmplxs.Norm(l.linearise(vector.Moved(l.where, move, tangent)).characteristic(complex(0, omega), eigenvector), 2)
+	}
+	floor := rounding * l.size() * cmplxs.Norm(eigenvector, 2)
+	return defect(0) <= floor || defect(0) <= beside*defect(beside)+floor || defect(0) <= beside*defect(-beside)+floor
 }

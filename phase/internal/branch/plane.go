@@ -10,15 +10,6 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
-// The types of point with two conditions.
-const (
-	Cusp           = "cusp"
-	BogdanovTakens = "bogdanov-takens"
-	Bautin         = "bautin"
-	ZeroHopf       = "zero-hopf"
-	DoubleHopf     = "double-hopf"
-)
-
 // A Plane holds the bifurcations of equilibria in two parameters.
 type Plane struct {
 	Curves []Curve

@@ -2,9 +2,7 @@ package branch
 
 import (
 	"math"
-	"slices"
 
-	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/vector"
@@ -18,7 +16,7 @@ func (s *search) record(c *curve, e event) bool {
 		s.branchOff(e.position, c.expand(e.To.Tangent), e.first)
 		return false
 	}
-	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c, group: s.group, subspace: c.subspace}
+	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c.equilibria, group: s.group, subspace: c.subspace}
 	kinked := c.kinked(e)
 	switch {
 	case kinked && math.Abs(e.position[s.n]-0.5) > 0.5-near: // a pole at an end of the range, as where a time constant is 0
@@ -75,10 +73,6 @@ func (c *curve) withoutAbsent(e event) symmetry.Pattern {
 	return subspace
 }
 
-func (s *search) listed(p Point) bool {
-	return slices.ContainsFunc(s.Points, func(q Point) bool { return q.Type == p.Type && s.equivalent(p.position, q.position, same) })
-}
-
 // kinked reports whether the Jacobian jumps at an event: it then changes no more over a longer way.
 func (c *curve) kinked(e event) bool {
 	const longer = 10
@@ -89,35 +83,4 @@ func (c *curve) kinked(e event) bool {
 		return floats.Distance(before, after, 2)
 	}
 	return change(0) > change(longer*e.Length())/2+near*c.linearise(e.position).size()
-}
-
-// beside is how far from a point the rates are sampled, to tell what a small value of them is.
-const beside = 100 * near
-
-// atRest checks that each rate is small beside the change that a small move makes to it.
-func (l *linearisation) atRest() bool {
-	rates, sizes := l.rate(l.where), make([]float64, l.n)
-	for k := range 3 {
-		for i, rate := range l.rate(vector.Moved(l.where, beside, vector.Generic(len(l.where), k))) {
-			if !math.IsNaN(rate) {
-				sizes[i] = max(sizes[i], math.Abs(rate))
-			}
-		}
-	}
-	for i, rate := range rates {
-		if !(math.Abs(rate) <= near*sizes[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// critical checks that iω is an eigenvalue with the given vector, far more nearly than a little way along the curve.
-func (l *linearisation) critical(omega float64, eigenvector []complex128, tangent []float64) bool {
-	const rounding = 1e-8
-	defect := func(move float64) float64 {
-		return cmplxs.Norm(l.linearise(vector.Moved(l.where, move, tangent)).characteristic(complex(0, omega), eigenvector), 2)
-	}
-	floor := rounding * l.size() * cmplxs.Norm(eigenvector, 2)
-	return defect(0) <= floor || defect(0) <= beside*defect(beside)+floor || defect(0) <= beside*defect(-beside)+floor
 }

@@ -17,16 +17,8 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
-// A seed is an equilibrium from which a curve may be followed.
-type seed struct {
-	position []float64
-	// origin is the branch point that the curve leaves, or nil.
-	origin   []float64
-	subspace symmetry.Pattern
-	copies   float64
-	// unstable is the number of unstable eigenvalues, or a guess at it.
-	unstable int
-}
+// maxProven is the most states for which intervals are tried, which make up for few seeds.
+const maxProven = 6
 
 // A candidate is a state that is nearly at rest.
 type candidate struct {
@@ -207,6 +199,15 @@ func (s *search) symmetries(found []candidate) *symmetry.Group {
 		copy(dst, s.probe(append(slices.Clip(x), share)))
 	}
 	return symmetry.Find(rate, s.position(s.low), s.position(s.high), witnesses)
+}
+
+// probe returns something that every symmetry commutes with: the rates, and with delays also a sum that tells the lags apart.
+func (f *Family) probe(position []float64) []float64 {
+	rates := f.rate(position)
+	for _, term := range f.linearise(position).terms() {
+		rates[term.Row] += term.Weight * position[term.Column] * math.Cbrt(term.Lag)
+	}
+	return rates
 }
 
 // admit makes seeds of the candidates that are new.

@@ -13,13 +13,6 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
-const (
-	// MaxDense is the most states for which all eigenvalues are found. Arnoldi's method is quicker beyond it.
-	MaxDense = 64
-	// Leading is the most unstable eigenvalues that are told apart in a larger system.
-	Leading = 6
-)
-
 // A spectrum holds eigenvalues by falling real part: all of them, or at least those up to the first that is stable.
 type spectrum struct {
 	values []complex128

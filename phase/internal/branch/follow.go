@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,49 +11,25 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
-// Distances between positions, in the element that differs most.
-const (
-	same = 1e-7
-	// near is the distance within which a branch point may be found again along a branch on which it is singular.
-	near = 1e-4
-)
+func anySeed(seed) bool { return true }
 
-// A curve is a connected set of equilibria in one subspace. It ends where it meets a more symmetric one.
-type curve struct {
-	*equilibria
-	seed   []float64
-	copies float64
-	// The share is monotonic over each step.
-	steps []step
-	// Bifurcations are among the nodes, with no spectrum.
-	nodes []*node
-}
-
-// pieces cuts the nodes at each bifurcation, and where a neutral eigenvalue turns unstable.
-func (c *curve) pieces() (pieces [][]*node) {
-	var piece []*node
-	var last *spectrum
-	flush := func() {
-		if last != nil && slices.ContainsFunc(piece, func(n *node) bool { return distance(n.position, piece[0].position) > near/10 }) {
-			for i, n := range piece {
-				piece[i] = &node{position: n.position, spectrum: last}
-			}
-			pieces = append(pieces, piece)
-		}
-		piece, last = slices.Clone(piece[max(len(piece)-1, 0):]), nil
-	}
-	for _, n := range c.nodes {
-		if n.spectrum != nil && last != nil && n.stable() != last.stable() {
-			flush()
-		}
-		if piece = append(piece, n); n.spectrum == nil {
-			flush()
-		} else {
-			last = n.spectrum
+// followSeeds takes the most stable seeds first, since the budget may run out. Of those it takes the most symmetric
+// first, as a branch point is located best along the branch on which it is regular.
+func (s *search) followSeeds(wanted func(seed) bool) {
+	for slices.ContainsFunc(s.seeds, wanted) && !s.spent() {
+		slices.SortStableFunc(s.seeds, func(a, b seed) int {
+			return cmp.Or(a.unstable-b.unstable, cmp.Compare(a.copies, b.copies))
+		})
+		k := slices.IndexFunc(s.seeds, wanted)
+		next := s.seeds[k]
+		s.seeds = slices.Delete(s.seeds, k, k+1)
+		if s.outside(next.position) <= 0 && !s.beyondThreshold(next.position) && !s.known(next.position) {
+			s.follow(next)
 		}
 	}
-	flush()
-	return pieces
+	if s.spent() {
+		s.warn("there are too many branches to follow them all, and the least stable are left out; narrow the range or the region")
+	}
 }
 
 // follow adds the curve through a seed.
@@ -79,22 +56,6 @@ func (s *search) follow(from seed) {
 	}
 }
 
-// settings returns those for a curve of equilibria or of their bifurcations.
-func (f *Family) settings() continuation.Settings[*node] {
-	const (
-		longest = 0.02 // and the bend make a smooth line in a picture
-		bend    = 0.12
-	)
-	s := continuation.Settings[*node]{
-		First: 3 * near, Longest: longest, Shortest: 1e-8, Bend: bend, Tolerance: continuation.Tight, Steps: 50_000, Loops: true,
-		Outside: exit(func(p *point) []float64 { return f.excesses(p.Info.position) }),
-	}
-	if f.n > MaxDense || f.delays != nil { // each spectrum is costly
-		s.Longest, s.Bend = 2*longest, 2*bend
-	}
-	return s
-}
-
 // extend follows a curve one way from its last node, and reports whether it closes.
 func (s *search) extend(c *curve, start *point) (closed bool) {
 	w := &eigenvalueMonitor{fewest: start.Info.unstable, most: start.Info.notStable}
@@ -112,6 +73,14 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 		s.warn("a branch ends at %s = %.6g, where the rates jump or are singular", s.name(), s.value(last))
 	}
 	return end == continuation.Closed
+}
+
+// crossSeam seeds the rest of a curve that has left the box through the seam of an angle.
+func (s *search) crossSeam(c *curve, last *point) {
+	ahead := c.expand(last.Tangent)
+	if position := c.settle(vector.Moved(last.Info.position, near, ahead), ahead); position != nil {
+		s.admit([]candidate{{state: s.state(position), share: position[s.n]}})
+	}
 }
 
 // visit adds a step with its bifurcations to a curve, and reports whether the curve goes on.
@@ -139,7 +108,7 @@ func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 		return false
 	}
 	if c.nodes = append(c.nodes, st.To.Info); fires {
-		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c, group: s.group})
+		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c.equilibria, group: s.group})
 	}
 	if fires || st.To.Info.truncated && turns(st) {
 		return false
@@ -154,7 +123,7 @@ func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 // where eigenvalues cross both ways and leave the count as it was.
 func (s *search) advance(c *curve, st step) bool {
 	for _, p := range s.Points {
-		if !p.joinsBranches() || p.on == c {
+		if !p.joinsBranches() || p.on == c.equilibria {
 			continue
 		}
 		if there := s.within(c, st, p.position); there != nil {
@@ -166,16 +135,6 @@ func (s *search) advance(c *curve, st step) bool {
 	}
 	c.steps = append(c.steps, st)
 	return true
-}
-
-// arrival returns the branch point of another curve that a position is near, or nil.
-func (s *search) arrival(c *curve, position []float64, tolerance float64) *Point {
-	for i, p := range s.Points {
-		if p.joinsBranches() && p.on != c && s.equivalent(p.position, position, tolerance) {
-			return &s.Points[i]
-		}
-	}
-	return nil
 }
 
 // corner returns a point just past a kink of the rates, where the curve has a new direction, or nil.
