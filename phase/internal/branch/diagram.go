@@ -26,8 +26,9 @@ func (f *Family) Diagram(ctx context.Context) *Diagram {
 
 // search follows all the curves that it can find, with the given symmetries or else those that it finds.
 func (f *Family) search(ctx context.Context, group *symmetry.Group) *search {
-	own := *f // with units and a budget of its own
-	s := &search{Family: &own, ctx: ctx, group: group}
+	own := *f // with units, symmetries and a budget of its own
+	own.group = group
+	s := &search{Family: &own, ctx: ctx}
 	s.start()
 	s.followSeeds(anySeed)
 	if s.Complete = s.excludeFolds(); !s.Complete {

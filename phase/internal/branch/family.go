@@ -6,7 +6,7 @@
 // Each file uses only those before it:
 //   - the system at one position: family, totals, linear, spectrum
 //   - steps along a curve of equilibria: problem, domain, monitor
-//   - the types of the results, and the criticality of a Hopf point: result, hopf
+//   - the types of the results, and the checks and coefficients of a bifurcation: result, critical
 //   - all curves in one parameter, by [Family.Diagram]: search, seeds, switch, points, follow, folds, diagram
 //   - bifurcations in two parameters, by [Family.Plane]: locus, plane
 package branch
@@ -25,6 +25,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
 // Distances between positions, in the element that differs most.
@@ -52,6 +53,7 @@ type Family struct {
 	low, high []float64
 	n         int
 	unit      []float64
+	group     *symmetry.Group // which a search finds, as it does the units
 	// work counts arithmetic, roughly.
 	work float64
 	// rootsNotStable is the number in the latest spectrum with delays.
@@ -124,6 +126,11 @@ func (f *Family) position(state []float64, shares ...float64) []float64 {
 	return append(floats.DivTo(make([]float64, f.n, f.n+len(shares)), state, f.unit), shares...)
 }
 
+// equivalent reports whether two positions agree to within a tolerance, but for a symmetry.
+func (f *Family) equivalent(a, b []float64, tolerance float64) bool {
+	return distance(a[f.n:], b[f.n:]) <= tolerance && f.group.Equivalent(a, b, tolerance)
+}
+
 // derivative returns that of the rates along each of the directions in turn, all in the units of a position.
 // A direction may leave out the parameters.
 func (f *Family) derivative(position []float64, directions ...[]float64) []float64 {
@@ -164,19 +171,4 @@ func (f *Family) stateJacobian(x []float64) *mat.Dense {
 	}
 	f.field.Jacobian(f.wide, x)
 	return f.wide
-}
-
-// jacobian returns the derivative of the rates by the whole position.
-func (f *Family) jacobian(position []float64) *mat.Dense {
-	wide := f.stateJacobian(f.at(position))
-	m := mat.NewDense(f.n, len(position), nil)
-	for i, unit := range f.unit {
-		from, row := wide.RawRowView(i), m.RawRowView(i)
-		floats.MulTo(row[:f.n], from[:f.n], f.unit)
-		for k, p := range f.parameters {
-			row[f.n+k] = from[f.n+p.Input] * (p.To - p.From)
-		}
-		floats.Scale(1/unit, row)
-	}
-	return m
 }

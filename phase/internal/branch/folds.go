@@ -86,8 +86,7 @@ func (s *search) centre(box interval.Box) []float64 {
 
 // accountsFor reports whether a small box lies by a listed fold or branch point.
 func (s *search) accountsFor(box interval.Box, size float64) bool {
-	centre := s.centre(box)
-	return slices.ContainsFunc(s.Points, func(p Point) bool { return p.Type != Hopf && s.equivalent(p.position, centre, Vicinity-size/2) })
+	return s.listed(s.centre(box), Vicinity-size/2, func(p Point) bool { return p.Type != Hopf })
 }
 
 // explore follows the branch through a box, and reports whether that is a new one.

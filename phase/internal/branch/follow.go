@@ -69,7 +69,7 @@ func (s *search) extend(c *curve, start *point) (closed bool) {
 		s.crossSeam(c, w.previous.To)
 	case end == continuation.Exhausted:
 		s.warn("a branch is too long to follow beyond %s = %.6g", s.name(), s.value(last))
-	case end == continuation.Stalled && s.outside(last) < -near && s.arrival(c, last, 10*near) == nil:
+	case end == continuation.Stalled && s.outside(last) < -near && !s.listed(last, 10*near, c.endsAt):
 		s.warn("a branch ends at %s = %.6g, where the rates jump or are singular", s.name(), s.value(last))
 	}
 	return end == continuation.Closed
@@ -108,7 +108,7 @@ func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 		return false
 	}
 	if c.nodes = append(c.nodes, st.To.Info); fires {
-		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c.equilibria, group: s.group})
+		s.Points = append(s.Points, Point{Type: Border, Copies: c.copies, position: st.To.Info.position, on: c.equilibria})
 	}
 	if fires || st.To.Info.truncated && turns(st) {
 		return false
@@ -116,14 +116,14 @@ func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 	if s.n > MaxDense && st.To.Info.unstable > 0 { // the budget of a network should go first to what attracts
 		s.followSeeds(func(from seed) bool { return from.origin != nil && from.unstable == 0 })
 	}
-	return s.arrival(c, st.To.Info.position, near) == nil
+	return !s.listed(st.To.Info.position, near, c.endsAt)
 }
 
 // advance adds a step to a curve, and reports whether it added all. The curve ends at a branch point of another, even
 // where eigenvalues cross both ways and leave the count as it was.
 func (s *search) advance(c *curve, st step) bool {
 	for _, p := range s.Points {
-		if !p.joinsBranches() || p.on == c.equilibria {
+		if !c.endsAt(p) {
 			continue
 		}
 		if there := s.within(c, st, p.position); there != nil {

@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"math"
 	"math/cmplx"
 	"slices"
 
@@ -39,8 +38,18 @@ func (f *Family) linearise(position []float64) *linearisation {
 
 // matrix returns the derivative by the whole position.
 func (l *linearisation) matrix() *mat.Dense {
-	if l.formed == nil {
-		l.formed = l.jacobian(l.where)
+	if l.formed != nil {
+		return l.formed
+	}
+	wide := l.stateJacobian(l.at(l.where))
+	l.formed = mat.NewDense(l.n, len(l.where), nil)
+	for i, unit := range l.unit {
+		from, row := wide.RawRowView(i), l.formed.RawRowView(i)
+		floats.MulTo(row[:l.n], from[:l.n], l.unit)
+		for k, p := range l.parameters {
+			row[l.n+k] = from[l.n+p.Input] * (p.To - p.From)
+		}
+		floats.Scale(1/unit, row)
 	}
 	return l.formed
 }
@@ -194,50 +203,4 @@ func (l *linearisation) eigenvectors(lambda complex128, dimension int) (vectors 
 	}
 	b.left = b.right
 	return vectors, b
-}
-
-// form returns a derivative of the rates along complex directions.
-func (l *linearisation) form(directions ...[]complex128) []complex128 {
-	sum, parts := make([]complex128, l.n), make([][]float64, len(directions))
-	for choice := range 1 << len(directions) {
-		factor := complex(1, 0)
-		for k, direction := range directions {
-			re, im := krylov.Parts(direction[:l.n])
-			if parts[k] = re; choice>>k&1 == 1 {
-				parts[k], factor = im, factor*1i
-			}
-		}
-		for i, v := range l.derivative(l.where, parts...) {
-			sum[i] += factor * complex(v, 0)
-		}
-	}
-	return sum
-}
-
-// atRest checks that each rate is small beside the change that a small move makes to it.
-func (l *linearisation) atRest() bool {
-	rates, sizes := l.rate(l.where), make([]float64, l.n)
-	for k := range 3 {
-		for i, rate := range l.rate(vector.Moved(l.where, beside, vector.Generic(len(l.where), k))) {
-			if !math.IsNaN(rate) {
-				sizes[i] = max(sizes[i], math.Abs(rate))
-			}
-		}
-	}
-	for i, rate := range rates {
-		if !(math.Abs(rate) <= near*sizes[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// critical checks that iω is an eigenvalue with the given vector, far more nearly than a little way along the curve.
-func (l *linearisation) critical(omega float64, eigenvector []complex128, tangent []float64) bool {
-	const rounding = 1e-8
-	defect := func(move float64) float64 {
-		return cmplxs.Norm(l.linearise(vector.Moved(l.where, move, tangent)).characteristic(complex(0, omega), eigenvector), 2)
-	}
-	floor := rounding * l.size() * cmplxs.Norm(eigenvector, 2)
-	return defect(0) <= floor || defect(0) <= beside*defect(beside)+floor || defect(0) <= beside*defect(-beside)+floor
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
-	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
 // A Plane holds the bifurcations of equilibria in two parameters.
@@ -17,7 +16,6 @@ type Plane struct {
 
 	family *Family
 	ctx    context.Context
-	group  *symmetry.Group
 	steps  []step
 }
 
@@ -49,8 +47,8 @@ func (p *Plane) Add(from Point, varied int, share float64) bool {
 		return false
 	}
 	f, slice := p.family, from.on
-	if p.group == nil {
-		p.group, f.unit = from.group, slice.unit
+	if f.group == nil {
+		f.group, f.unit = slice.group, slice.unit
 	}
 	shares := []float64{share, share}
 	shares[varied] = from.position[f.n]
@@ -111,11 +109,6 @@ func excesses(at *point) []float64 {
 	return c.excesses(at.Info.position)
 }
 
-func (p *Plane) equivalent(a, b []float64, tolerance float64) bool {
-	n := p.family.n
-	return distance(a[n:], b[n:]) <= tolerance && p.group.Equivalent(a, b, tolerance)
-}
-
 // known reports whether a point lies on a curve of its kind, or on an image of one.
 func (p *Plane) known(kind string, at *point) bool {
 	omega := imag(at.Problem.(*locus).eigenvalue(at.U))
@@ -127,7 +120,7 @@ func (p *Plane) known(kind string, at *point) bool {
 		tolerance := interpolationError*math.Sqrt(c.shrink)*st.Length() + near
 		for k, share := range at.Info.position[c.n:] {
 			u := st.Crossing(c.dimension+k, share)
-			if u != nil && math.Abs(imag(c.eigenvalue(u))-omega) <= interpolationError*max(omega, c.frequency) && p.equivalent(c.expand(u), at.Info.position, tolerance) {
+			if u != nil && math.Abs(imag(c.eigenvalue(u))-omega) <= interpolationError*max(omega, c.frequency) && c.equivalent(c.expand(u), at.Info.position, tolerance) {
 				return true
 			}
 		}
@@ -166,7 +159,7 @@ func (p *Plane) locate(st step) (nodes []*node, goesOn bool) {
 		if at == nil || math.Abs(at.Info.tests[kind]) > beside*min(math.Abs(before), math.Abs(after)) {
 			continue // a pole, as the Lyapunov coefficient has at a zero-Hopf point
 		}
-		if subspace, _ := p.group.Isotropy(beside/10, at.Info.position); kind == Cusp && subspace.Dimension() < c.dimension {
+		if subspace, _ := c.group.Isotropy(beside/10, at.Info.position); kind == Cusp && subspace.Dimension() < c.dimension {
 			return append(nodes, at.Info), false
 		}
 		p.record(kind, at)
@@ -195,7 +188,7 @@ func (p *Plane) locate(st step) (nodes []*node, goesOn bool) {
 // record lists a point if it is new, and passes the check of its equations.
 func (p *Plane) record(kind string, at *point) {
 	c, position := at.Problem.(*locus), at.Info.position
-	if slices.ContainsFunc(p.Points, func(q PlanePoint) bool { return q.Type == kind && p.equivalent(q.position, position, near) }) {
+	if slices.ContainsFunc(p.Points, func(q PlanePoint) bool { return q.Type == kind && c.equivalent(q.position, position, near) }) {
 		return
 	}
 	l, omega := c.linearise(position), imag(c.eigenvalue(at.U))

@@ -12,11 +12,11 @@ import (
 
 // record names an event and lists it, and reports whether the curve goes on.
 func (s *search) record(c *curve, e event) bool {
-	if met := s.arrival(c, e.position, near); met != nil && !e.oscillates() {
+	if s.listed(e.position, near, c.endsAt) && !e.oscillates() {
 		s.branchOff(e.position, c.expand(e.To.Tangent), e.first)
 		return false
 	}
-	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c.equilibria, group: s.group, subspace: c.subspace}
+	p := Point{position: e.position, Copies: c.copies, Unstable: e.first, multiplicity: max(e.crossing, 1), on: c.equilibria, subspace: c.subspace}
 	kinked := c.kinked(e)
 	switch {
 	case kinked && math.Abs(e.position[s.n]-0.5) > 0.5-near: // a pole at an end of the range, as where a time constant is 0
@@ -32,7 +32,7 @@ func (s *search) record(c *curve, e event) bool {
 	default:
 		p.Type = BranchPoint
 	}
-	if s.listed(p) {
+	if s.listed(p.position, same, func(q Point) bool { return q.Type == p.Type }) {
 		return true
 	}
 	l := s.linearise(p.position)

@@ -78,7 +78,6 @@ type Point struct {
 	position     []float64
 	multiplicity int
 	on           *equilibria // of the curve that it was found on
-	group        *symmetry.Group
 	// subspace is one in which the equilibrium stays isolated.
 	subspace symmetry.Pattern
 }

@@ -37,7 +37,6 @@ type search struct {
 	*Family
 	Diagram
 	ctx    context.Context
-	group  *symmetry.Group
 	seeds  []seed
 	curves []*curve
 }
@@ -67,17 +66,20 @@ func (s *search) name() string {
 	panic("branch: the parameter is not an input")
 }
 
-// equivalent reports whether two positions agree to within a tolerance, but for a symmetry.
-func (s *search) equivalent(a, b []float64, tolerance float64) bool {
-	return math.Abs(a[s.n]-b[s.n]) <= tolerance && s.group.Equivalent(a, b, tolerance)
+// listed reports whether one of the wanted points is equivalent to a position, to within a tolerance.
+func (s *search) listed(position []float64, tolerance float64, wanted func(Point) bool) bool {
+	return slices.ContainsFunc(s.Points, func(p Point) bool { return wanted(p) && s.equivalent(p.position, position, tolerance) })
 }
+
+// endsAt reports whether a point is a branch point of another curve.
+func (c *curve) endsAt(p Point) bool { return p.joinsBranches() && p.on != c.equilibria }
 
 // interpolationError is more than the cubic of a step strays from the curve, as a share of the step.
 const interpolationError = 0.05
 
 // known reports whether an equilibrium, or one that is equivalent to it, lies on a curve.
 func (s *search) known(position []float64) bool {
-	if slices.ContainsFunc(s.Points, func(p Point) bool { return s.equivalent(p.position, position, near/10) }) {
+	if s.listed(position, near/10, func(Point) bool { return true }) {
 		return true // the steps leave out the points
 	}
 	return slices.ContainsFunc(s.curves, func(c *curve) bool {
@@ -106,18 +108,4 @@ func (s *search) within(c *curve, st step, position []float64) []float64 {
 		return nil
 	}
 	return there
-}
-
-// arrival returns the branch point of another curve that a position is near, or nil.
-func (s *search) arrival(c *curve, position []float64, tolerance float64) *Point {
-	for i, p := range s.Points {
-		if p.joinsBranches() && p.on != c.equilibria && s.equivalent(p.position, position, tolerance) {
-			return &s.Points[i]
-		}
-	}
-	return nil
-}
-
-func (s *search) listed(p Point) bool {
-	return slices.ContainsFunc(s.Points, func(q Point) bool { return q.Type == p.Type && s.equivalent(p.position, q.position, same) })
 }
