@@ -4,7 +4,7 @@
 // It works on positions: the state with each element in a unit of its own, and then each parameter as a share of its range.
 //
 // Each file uses only those before it:
-//   - the system at one position: family, totals, linear, spectrum
+//   - the system at one position: family, linear, spectrum, totals
 //   - steps along a curve of equilibria: problem, domain, monitor
 //   - the types of the results, and the checks and coefficients of a bifurcation: result, critical
 //   - all curves in one parameter, by [Family.Diagram]: search, seeds, switch, points, follow, folds, diagram
