@@ -5,15 +5,6 @@ import (
 	"slices"
 )
 
-// A canard is a stretch of a family along which the parameter stands and no mesh resolves the multipliers, so that they
-// cross the unit circle by chance. Only the change from before it to after it counts. A real multiplier cannot change
-// its side of 1 or of -1 without passing that, so the change still names a bifurcation, and the value is exact.
-type canard struct {
-	steps []step
-	value float64
-	first int // the index of the member at which its first step ends
-}
-
 // unresolved reports whether a point lies on a canard.
 func (w *traversal) unresolved(at *point) bool {
 	if w.canard.steps != nil {

@@ -22,6 +22,10 @@ type crossing struct {
 // slope returns the part of the tangent that belongs to the last parameter.
 func slope(at *point) float64 { return at.Tangent[len(at.Tangent)-1] }
 
+// A mesh leaves about slopeNoise in the parameter's part of a tangent, and beside a canard some ten times that. The
+// sign of a clearSlope is beyond doubt.
+const slopeNoise, clearSlope = meshTolerance, 100 * meshTolerance
+
 // crossings locates those of a step, in order. Each is a root of the growth of the multiplier whose rank is at stake.
 func (t *tracker) crossings(s step) (found []crossing) {
 	const narrowest, mostParts = 1e-5, 24
@@ -128,6 +132,35 @@ func (t *tracker) classify(c crossing) Type {
 		return kind
 	}
 	return ""
+}
+
+// foldOrBranch names the passage of a multiplier through 1 within a step, or leaves it without a type. There are two
+// separate tests. The parameter turns back only at a fold, but that does not show where it all but stands. The
+// determinant of the Jacobian, bordered by the tangent, changes its sign only at a branch point (Keller 1977), but not
+// if two multipliers pass at once. Where both tests apply, they must agree.
+func (t *tracker) foldOrBranch(s step) Type {
+	turn, flip := 0.0, 0.0 // each is negative for a change of sign, and 0 if its test does not apply
+	if s.From.Info.index().positive != s.To.Info.index().positive {
+		flip = t.orientation(s.From) * t.orientation(s.To)
+	}
+	if least := min(math.Abs(slope(s.From)), math.Abs(slope(s.To))); least > clearSlope || flip == 0 && least > slopeNoise {
+		turn = slope(s.From) * slope(s.To)
+	}
+	switch fold, branch := turn < 0 || flip > 0, turn > 0 || flip < 0; {
+	case fold == branch:
+		return ""
+	case fold:
+		return Fold
+	}
+	return BranchPoint
+}
+
+// orientation returns the sign of the bordered Jacobian's determinant, or 0. Only those of one problem compare.
+func (t *tracker) orientation(at *point) float64 {
+	if at.Problem.Linearize(at.U, at.Tangent) == nil {
+		return 0
+	}
+	return t.scheme.determinantSign()
 }
 
 // interpolate returns the cycle of a crossing more exactly, by Lagrange's inverse interpolation between cycles on both

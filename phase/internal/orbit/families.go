@@ -7,85 +7,8 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
-
-// A Study says which cycles to follow in one parameter.
-type Study struct {
-	// Inputs are the flat values of the system's. That of the varied one is ignored.
-	Inputs []float64
-	Vary   continuation.Parameter
-	// Scale holds the width of the region in each element.
-	Scale []float64
-	// Hopfs start families. Folds are the values at the folds of equilibria, on which a family may end.
-	Hopfs []Hopf
-	Folds []float64
-	// Starts, unless it is nil, gives states from which runs look for stable cycles that no Hopf point leads to.
-	Starts func(value float64) [][]float64
-	// Show holds scalar graphs of the system, whose bounds follow those of the state.
-	Show []*expr.Node
-}
-
-// A Hopf is a Hopf point, with its angular frequency.
-type Hopf struct {
-	Value, Omega float64
-	State        []float64
-	// Vector is the eigenvector of iω.
-	Vector []complex128
-}
-
-func (h Hopf) period() float64 { return 2 * math.Pi / math.Abs(h.Omega) }
-
-// A Result holds the families of a study. Of those that a symmetry maps onto each other, it has one.
-type Result struct {
-	Branches []Branch
-	Points   []Point
-	Warnings []string
-}
-
-// A Branch is a part of a family with one stability, in order along it. It shares its ends with its neighbours. Where
-// the family ends at a Hopf point, that is listed as a cycle of no size.
-type Branch struct {
-	Family          int
-	Stable          bool
-	Values, Periods []float64
-	// States holds one on each cycle. Min and Max bound the flat state, and then the graphs that are shown.
-	States, Min, Max [][]float64
-}
-
-// A Point is a bifurcation of cycles. At a homoclinic or SNIC end, it has the last cycle that was computed.
-type Point struct {
-	Type            Type
-	Value, Period   float64
-	State, Min, Max []float64
-
-	cycle *cycle
-}
-
-// A familySearch finds the families of a study, each once.
-type familySearch struct {
-	*tracker
-	Study
-	Result
-
-	families    []*family
-	reached     []bool      // for each Hopf point, whether a family has it
-	branchings  []branching // still to be followed
-	pendingRuns []runStarts // still to be tried
-	junctions   []*cycle    // where a family has ended on another
-	search      *simulation // made when first needed
-
-	doubted bool // whether a run has been warned of
-}
-
-// A branching is a crossing at which another family starts.
-type branching struct {
-	crossing
-	parent *family
-	member *cycle // by which the parent lists the crossing
-}
-
-const mostFamilies = 60
 
 // Follow returns the families of cycles that start at the Hopf points or that runs find, and those that branch from them.
 func (s *System) Follow(ctx context.Context, study Study) (result *Result, err error) {
@@ -118,52 +41,72 @@ func (s *System) Follow(ctx context.Context, study Study) (result *Result, err e
 	return &v.Result, ctx.Err()
 }
 
-func (v *familySearch) goesOn() bool {
-	if len(v.families) >= mostFamilies {
-		v.warn(fmt.Sprintf("only the first %d families of cycles were followed; narrow the range", mostFamilies))
+// searchValues spreads values over the range, with at least one between any two bifurcations that are not very close,
+// since what attracts changes only at those.
+func (v *familySearch) searchValues() (values []float64) {
+	const widest, narrowest = 1.0 / 8, 2e-3 // shares of the range
+	shares := []float64{0, 1}
+	for _, value := range v.Folds {
+		shares = append(shares, v.Vary.Share(value))
 	}
-	if v.spent() >= 1 {
-		v.warn("the limit of work was reached before all families of cycles were followed; narrow the range")
+	for _, hopf := range v.Hopfs {
+		shares = append(shares, v.Vary.Share(hopf.Value))
 	}
-	return len(v.families) < mostFamilies && v.spent() < 1 && v.ctx.Err() == nil
-}
-
-func (v *familySearch) value(c *cycle) float64 { return c.inputs[v.Vary.Input] }
-
-func (v *familySearch) share(c *cycle) float64 { return v.Vary.Share(v.value(c)) }
-
-func (v *familySearch) inputsAt(value float64) []float64 {
-	inputs := slices.Clone(v.Inputs)
-	inputs[v.Vary.Input] = value
-	return inputs
-}
-
-// sameValue is how near two values of the parameter are taken for one, as a share of its range.
-const sameValue = 1e-6
-
-func (v *familySearch) coincide(a, b float64) bool {
-	return math.Abs(v.Vary.Share(a)-v.Vary.Share(b)) < sameValue
-}
-
-// reach notes that a family has a Hopf point, and so all its images under symmetry.
-func (v *familySearch) reach(i int) {
-	const same = 1e-6
-	for k, hopf := range v.Hopfs {
-		if v.coincide(hopf.Value, v.Hopfs[i].Value) {
-			v.reached[k] = v.reached[k] || math.Abs(hopf.period()/v.Hopfs[i].period()-1) < same
+	for _, p := range v.Points {
+		shares = append(shares, v.Vary.Share(p.Value))
+	}
+	slices.Sort(shares)
+	for i, gap := range differences(shares) {
+		parts := math.Ceil(gap / widest)
+		for k := 0.0; k < parts && gap > narrowest; k++ {
+			values = append(values, v.Vary.Value(shares[i]+gap*(k+offCentre)/parts))
 		}
 	}
+	return values
 }
 
-func (v *familySearch) warn(text string) {
-	const most = 6
-	if len(v.Warnings) < most && !slices.Contains(v.Warnings, text) && v.ctx.Err() == nil {
-		v.Warnings = append(v.Warnings, text)
+// try follows the families of the new cycles to which some runs settle.
+func (v *familySearch) try(l runStarts) {
+	if share := v.Vary.Share(l.value); share < 0 || share > 1 {
+		return
+	}
+	if v.search == nil {
+		v.search = &simulation{tracker: v.tracker}
+	}
+	known := v.stablePaths(l.value)
+	for _, x := range l.starts {
+		found := v.search.cycleFrom(x, v.inputsAt(l.value), known)
+		if found == nil {
+			if v.search.doubt != "" && !v.doubted {
+				v.doubted = true
+				v.warn(fmt.Sprintf("cycles may be missing: at %.6g a run %s", l.value, v.search.doubt))
+			}
+			continue
+		}
+		if !v.knows(found.Info) && v.goesOn() {
+			v.fromCycle(found)
+			v.followBranchings()
+		}
+		known = append(v.stablePaths(l.value), v.scheme.path(found.Info.solution))
 	}
 }
 
-func (v *familySearch) describe(c *cycle, what string) string {
-	return fmt.Sprintf("a family of cycles %s at %.6g, where its period is %.4g", what, v.value(c), c.period())
+// stablePaths returns roughly the known stable cycles at a value.
+func (v *familySearch) stablePaths(value float64) (paths []*vector.Path) {
+	for _, f := range v.families {
+		for _, s := range f.steps {
+			p := s.To.Info.problem
+			axis := len(p.weights) - 1
+			u := s.Crossing(axis, (value-p.base.inputs[v.Vary.Input])*p.weights[axis])
+			if u == nil || max(s.From.Info.growth(0), s.To.Info.growth(0)) > critical {
+				continue
+			}
+			if path := v.scheme.path(p.decode(&solution{}, u)); path != nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // dropFragments removes each broken family that another has covered since, from the other side of the break.
@@ -186,19 +129,6 @@ func (v *familySearch) warnOfLooseEnds() {
 			v.warn(v.describe(tip, "ends on another, which was not found,"))
 		}
 	}
-}
-
-// report lists a bifurcation, and says whether it is new.
-func (v *familySearch) report(kind Type, value float64, c *cycle) (isNew bool) {
-	const samePeriod = 1e-3
-	anyPeriod := kind == Homoclinic || kind == SNIC || c.tooStiff()
-	if slices.ContainsFunc(v.Points, func(p Point) bool {
-		return p.Type == kind && v.coincide(p.Value, value) && (anyPeriod || math.Abs(p.Period/c.period()-1) < samePeriod)
-	}) {
-		return false
-	}
-	v.Points = append(v.Points, Point{kind, value, c.period(), slices.Clone(c.node(0)), c.low, c.high, c})
-	return true
 }
 
 // list cuts a family into branches.

@@ -1,63 +1,92 @@
 package orbit
 
 import (
-	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
-// A member is one cycle of a family, or the equilibrium at which the family ends.
-type member struct {
-	*cycle
-	unstable int  // at a bifurcation, the lesser count of its two sides
-	kind     Type // of a crossing
-}
-
-// A family is a curve of cycles in one parameter.
-type family struct {
-	members []member
-	steps   []step // which end at every bifurcation
-	// A family that is born at a bifurcation has that for its origin, and is followed from its first cycle.
-	origin, first *cycle
-	// generation counts the period doublings and branch points that lead to it.
-	generation int
-	largest    float64 // of its cycles' sizes so far
-	// broken says that it was not followed to an end, and the warnings say why.
-	broken   bool
-	warnings []string
-}
-
-func (f *family) add(c *cycle, unstable int) {
-	f.members = append(f.members, member{cycle: c, unstable: unstable})
-}
-
-// addRegular adds a cycle at which nothing happens.
-func (f *family) addRegular(at *point) {
-	if vertical(at) {
-		f.add(at.Info, 1) // it does not attract
-	} else {
-		f.add(at.Info, at.Info.index().unstable)
+// fromHopf follows the family that is born at a Hopf point.
+func (v *familySearch) fromHopf(hopf Hopf) {
+	// The family may be the small one that joins this Hopf point to the next.
+	for _, other := range v.Hopfs {
+		const alike = 0.1
+		if !v.coincide(other.Value, hopf.Value) && math.Abs(other.period()/hopf.period()-1) < alike {
+			v.zoom = max(v.zoom, zoomFor(v.Vary.Share(other.Value)-v.Vary.Share(hopf.Value)))
+		}
 	}
+	defer func() { v.zoom = 1 }()
+	first := v.smallCycle(hopf, v.inputsAt(hopf.Value))
+	if first == nil {
+		v.warn(fmt.Sprintf("the cycles that are born at the Hopf point at %.6g could not be followed, as it is degenerate", hopf.Value))
+		return
+	}
+	v.begin(v.cycleAt(hopf), first, 0)
 }
 
-// vertical reports whether a point belongs to a continuum of cycles at one value, as around a centre.
-func vertical(at *point) bool { return at.Info.neutral() && math.Abs(slope(at)) < neutral }
+// begin follows a new family that is born at an origin.
+func (v *familySearch) begin(origin *cycle, first *point, generation int) {
+	if v.outside(first) > 0 || v.knows(first.Info) {
+		return
+	}
+	f := &family{origin: origin, first: first.Info, generation: generation}
+	v.families = append(v.families, f)
+	f.add(origin, 0)
+	f.addRegular(first)
+	v.extend(f, first)
+}
 
-// A traversal follows a family one way.
-type traversal struct {
-	*familySearch
-	*family
-	start    *point
-	previous step
-	canard   canard
-	closed   bool
-	settled  *cycle // since which the parameter has all but stood, or nil
-	// Since the family was last stable for a whole step: the values at its folds, and the work spent before.
-	folds       []float64
-	spentBefore float64
+// smallCycle returns a cycle beside a Hopf point, with the tangent that leads away from it, or nil. It is the first of
+// ever smaller ellipses that Newton's method changes little, so that no bifurcation lies between the two.
+func (t *tracker) smallCycle(hopf Hopf, inputs []float64) *point {
+	const largest, smallest, shrink, little = 0.01, 1e-7, 4, 0.1 // the first two in widths of the region
+	mode := slices.Clone(hopf.Vector)                            // with one width of the region for its largest element
+	for j, width := range t.widths {
+		mode[j] /= complex(width, 0)
+	}
+	re, im := krylov.Parts(cmplxs.ScaleTo(mode, 1/cmplxs.MaxAbs(mode), hopf.Vector))
+	durations := t.scheme.evenMesh(hopf.period())
+	for radius := largest; radius > smallest && t.ctx.Err() == nil; radius /= shrink {
+		var states, outward []float64
+		for _, time := range pointTimes(t.scheme, 0, durations) {
+			sin, cos := math.Sincos(2 * math.Pi * time / hopf.period())
+			for j, centre := range hopf.State {
+				offset := radius * (cos*re[j] - sin*im[j])
+				states, outward = append(states, centre+offset), append(outward, offset)
+			}
+		}
+		p := t.problemAt(&solution{durations, states, make([]float64, len(re)), inputs})
+		if p == nil {
+			continue
+		}
+		normal := p.origin()
+		floats.MulTo(normal[:len(outward)], outward, p.weights[:len(outward)])
+		first := continuation.Correct(t.withConditions(p), p.origin(), vector.Normalised(normal), tolerance)
+		if first != nil && floats.Norm(first.U, 2) < little && first.Info.fromOne() < little {
+			return t.checked(first)
+		}
+	}
+	return nil
+}
+
+// fromCycle follows the family through a cycle both ways.
+func (v *familySearch) fromCycle(start *point) {
+	f := &family{}
+	v.families = append(v.families, f)
+	f.addRegular(start)
+	if closed := v.extend(f, start.Reversed()); !closed {
+		slices.Reverse(f.members)
+		v.extend(f, start)
+	} else if i := slices.IndexFunc(f.members, func(m member) bool { return m.kind != "" }); i > 0 {
+		f.members = slices.Concat(f.members[i:], f.members[1:i+1]) // so that no branch is cut at the start
+	}
 }
 
 // extend adds to a family all that lies ahead of a point, and reports whether it came round to that point again.
@@ -77,10 +106,6 @@ func (v *familySearch) extend(f *family, start *point) (closed bool) {
 		w.breakOff("goes on beyond the limit of work")
 	}
 	return w.closed
-}
-
-func (w *traversal) breakOff(why string) {
-	w.broken, w.warnings = true, append(w.warnings, w.describe(w.members[len(w.members)-1].cycle, why))
 }
 
 func (w *traversal) visit(s step) (goOn bool) {
@@ -139,90 +164,4 @@ func (w *traversal) addStep(s step, found []crossing) (goOn bool) {
 	w.steps = append(w.steps, s)
 	w.addRegular(s.To)
 	return true
-}
-
-// coversTwice reports whether a cycle is one of half the period, as where a doubled family has fallen onto its parent.
-func (t *tracker) coversTwice(c *cycle) bool {
-	x := t.scheme.sample(c.solution, []float64{c.period() / 2})
-	return x != nil && vector.Metric{Unit: c.problem.scale, Period: t.sys.angles()}.Within(x, c.node(0), sameState) &&
-		laps(t.scheme, c, t.sys.angles()) > 1
-}
-
-// repeats reports whether the family has had a crossing before. Then it has turned back unseen at the tip of a
-// pitchfork, where a multiplier came nearest to 1, and is cut there.
-func (w *traversal) repeats(c crossing) bool {
-	const samePeriod = 1e-5
-	first := slices.IndexFunc(w.members, func(m member) bool {
-		return m.kind != "" && m.kind == c.kind && w.coincide(w.value(m.cycle), w.value(c.Info)) && math.Abs(m.period()/c.Info.period()-1) < samePeriod
-	})
-	if first < 0 {
-		return false
-	}
-	tip := slices.MinFunc(w.members[min(first+1, len(w.members)-1):], func(a, b member) int {
-		return cmp.Compare(a.fromOne(), b.fromOne())
-	})
-	w.members = w.members[:slices.Index(w.members, tip)+1]
-	w.junctions = append(w.junctions, tip.cycle)
-	return true
-}
-
-// note adds a crossing to the family and to the results, and keeps it if another family starts there.
-func (w *traversal) note(c crossing) {
-	if !w.measure(c.Info) {
-		return
-	}
-	exact := c.Info
-	switch c.kind {
-	case Fold: // the parameter is stationary there
-		exact = w.polish(c.point)
-		w.folds = append(w.folds, w.value(exact))
-	case PeriodDoubling, Torus, BranchPoint:
-		exact = w.interpolate(c)
-	}
-	w.members = append(w.members, member{exact, c.rank, c.kind})
-	if w.announce(c.kind, exact) && w.worthFollowing(c) {
-		w.branchings = append(w.branchings, branching{c, w.family, exact})
-	}
-}
-
-// announce reports a bifurcation, or warns of one without a type. It says whether it reported a new one.
-func (w *traversal) announce(kind Type, c *cycle) (isNew bool) {
-	if kind == "" {
-		w.warnings = append(w.warnings, w.describe(c, "changes its stability by a bifurcation whose type is undecided"))
-		return false
-	}
-	return w.report(kind, w.value(c), c)
-}
-
-// worthFollowing reports whether a crossing starts a family that belongs in a diagram. Cycles that are unstable on
-// both sides double without end, in families that no run sees.
-func (f *family) worthFollowing(c crossing) bool {
-	const mostGenerations = 3
-	if c.rank > 0 {
-		return c.kind == BranchPoint && f.generation == 0
-	}
-	return (c.kind == PeriodDoubling || c.kind == BranchPoint) && f.generation < mostGenerations
-}
-
-// returned gives the start if a step passes through it again, and otherwise nil.
-func (w *traversal) returned(s step) *point {
-	value := w.value(w.start.Info)
-	if w.value(s.From.Info) == value || slope(s.To)*slope(w.start) < 0 && slope(s.From)*slope(w.start) < 0 {
-		return nil
-	}
-	return w.passes(s, w.start.Info)
-}
-
-// passes returns the point of a step that is the same as a cycle, or nil.
-func (v *familySearch) passes(s step, c *cycle) *point {
-	const slack = 0.1
-	before, after := math.Log(s.From.Info.period()/c.period()), math.Log(s.To.Info.period()/c.period())
-	if min(math.Abs(before), math.Abs(after)) > math.Abs(before-after)+slack {
-		return nil
-	}
-	at := s.RootWithin(func(at *point) float64 { return v.value(at.Info) - v.value(c) }, 10*tolerance)
-	if at == nil || !v.same(at.Info, c) {
-		return nil
-	}
-	return at
 }

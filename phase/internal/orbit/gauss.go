@@ -1,12 +1,13 @@
 package orbit
 
-import (
-	"math"
-)
+import "math"
 
 // degree is that of the polynomial in each interval of a collocation mesh. The error at the nodes, in the period and
 // in the parameter is of twice that order.
 const degree = 4
+
+// fewestIntervals of that degree make a sine wave exact enough.
+const fewestIntervals = 8
 
 // gaussPoints are 0, for the node, and then the roots of Legendre's polynomial on [0, 1]. A polynomial is stored as
 // its values there.

@@ -18,8 +18,8 @@ var (
 	mersonError  = []float64{2.0 / 30, 0, -9.0 / 30, 8.0 / 30, -1.0 / 30}
 )
 
-// stepByMerson makes the stretch from so many steps, and reports whether it could.
-func (m *simulation) stepByMerson(start, inputs []float64, steps int) bool {
+// stepByMerson adds so many steps to an empty path, and reports whether it could.
+func (t *tracker) stepByMerson(path *vector.Path, start, inputs []float64, steps int) bool {
 	const (
 		first, safety, shrink, grow = 0.01, 0.8, 0.2, 5 // the first step moves by a hundredth of the region
 		smallest                    = 1e-3              // of a width: an element that is smaller has this for its size
@@ -27,28 +27,28 @@ func (m *simulation) stepByMerson(start, inputs []float64, steps int) bool {
 	)
 	x, next, stages := slices.Clone(start), make([]float64, len(start)), len(mersonStages)
 	rates, rate := make([]float64, len(x)*stages), make([]float64, len(x)) // the first has a row for each element
-	m.field.SetInputs(inputs...)
-	m.field.Rate(rate, x)
-	t, h := 0.0, first/scaledNorm(rate, m.widths)
-	m.stretch.Add(t, x)
-	for tries := 0; tries < triesPerStep*steps && m.stretch.Len() <= steps && finite.Is(h); tries++ {
+	t.field.SetInputs(inputs...)
+	t.field.Rate(rate, x)
+	time, h := 0.0, first/scaledNorm(rate, t.widths)
+	path.Add(time, x)
+	for tries := 0; tries < triesPerStep*steps && path.Len() <= steps && finite.Is(h); tries++ {
 		copy(next, x)
 		for stage, weights := range mersonStages {
-			m.field.Rate(rate, next)
-			m.runs.work++
+			t.field.Rate(rate, next)
+			t.runs.work++
 			for j, v := range rate {
 				rates[j*stages+stage] = v
 				next[j] = x[j] + h*vector.Dot(rates[j*stages:], weights)
 			}
 		}
 		excess := 0.0
-		for j, width := range m.widths {
+		for j, width := range t.widths {
 			size := min(math.Abs(x[j])+smallest*width, width)
 			excess = max(excess, math.Abs(h*vector.Dot(rates[j*stages:], mersonError))/(roughRtol*size))
 		}
 		if excess <= 1 {
-			t, x, next = t+h, next, x
-			m.stretch.Add(t, x)
+			time, x, next = time+h, next, x
+			path.Add(time, x)
 		}
 		if factor := safety / math.Sqrt(math.Sqrt(excess)); factor > shrink {
 			h *= min(factor, grow)
@@ -56,5 +56,5 @@ func (m *simulation) stepByMerson(start, inputs []float64, steps int) bool {
 			h *= shrink
 		}
 	}
-	return m.stretch.Len() > steps
+	return path.Len() > steps
 }

@@ -20,8 +20,8 @@ const (
 	// resolvedSwing is how much that product may change within an interval in which it comes near 0. A canard's parameter
 	// is decided there, however smooth the cycle is.
 	resolvedSwing = 1
-	// The fewest intervals make a sine wave exact enough. The others bound the work: those spent on growth, on stiffness, and all.
-	fewestIntervals, mostForExpansion, mostForStiffness, mostIntervals = 8, 100, 400, 2000
+	// These bound the work: the intervals spent on growth, on stiffness, and all.
+	mostForExpansion, mostForStiffness, mostIntervals = 100, 400, 2000
 )
 
 // errors estimates that of the polynomial in each interval, from its defect in the differential equation at the two
@@ -125,25 +125,6 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	}
 	count := min(max(int(math.Ceil(total)), fewestIntervals), mostIntervals)
 	return 0, equidistribute(of.durations, needs, count)
-}
-
-// equidistribute returns the durations of so many intervals, each with an equal part of the needs of the old ones.
-func equidistribute(old, needs []float64, count int) []float64 {
-	durations, quota := make([]float64, count), floats.Sum(needs)/float64(count)
-	i, room := 0, quota
-	for k, need := range needs {
-		if need == 0 { // a reset
-			continue
-		}
-		pace := old[k] / need
-		for need > room && i < count-1 {
-			durations[i] += room * pace
-			i, need, room = i+1, need-room, quota
-		}
-		durations[i] += need * pace
-		room -= need
-	}
-	return durations
 }
 
 func (c *collocation) forgoMultipliers() { c.noMultipliers = true }

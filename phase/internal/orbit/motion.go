@@ -9,35 +9,6 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
-// A spike that slides over a fixed mesh changes the states so much that steps must be shorter than the spike is wide.
-// So the mesh moves with the spikes: the logarithm of each interval's duration is linear in two unknowns, by a
-// profile for each. The stretch changes the period. The slide does not, and a second phase condition fixes it.
-
-// slowness is the profile that lets the period grow where the speed is below its mean. Its mean over time is 1.
-func slowness(s *solution, rates, scale []float64) []float64 {
-	weights, period := make([]float64, len(s.durations)), s.period()
-	for i := range weights {
-		within := vector.Row(rates, i, len(rates)/len(weights))
-		for at := 0; at < len(within); at += len(scale) {
-			weights[i] += scaledNorm(within[at:], scale)
-		}
-	}
-	mean := floats.Dot(weights, s.durations) / period
-	for i, speed := range weights {
-		weights[i] = 1 / (1 + (speed/mean)*(speed/mean))
-	}
-	floats.Scale(period/floats.Dot(weights, s.durations), weights)
-	return weights
-}
-
-// stretched appends the durations for a slide and a stretch, weighted as unknowns.
-func (p *problem) stretched(dst []float64, slide, stretch float64) []float64 {
-	for i, duration := range p.base.durations {
-		dst = append(dst, duration*math.Exp(p.sliding[i]*slide+p.slowness[i]*stretch/stretchWeight))
-	}
-	return dst
-}
-
 // slideAlong chooses the profile that keeps the spikes in place along a direction, and restates that direction.
 func (p *problem) slideAlong(direction []float64) {
 	const still = 1e-6 // a smaller slide is rounding
@@ -101,4 +72,31 @@ func (p *problem) delays(tangent []float64) []float64 {
 		delays[i] = inner.At(i-1, 0) + delays[0]*inner.At(i-1, 1)
 	}
 	return delays
+}
+
+// carry restates a direction at u among the unknowns of the next problem, whose base is the same cycle from a later
+// start. It takes a short way along the direction, and puts that orbit on the next mesh. It returns nil if that fails.
+func (p *problem) carry(direction, u []float64, next *problem, start float64) []float64 {
+	const way = 1e-5 // far above the error of an integrator, and short enough to be straight
+	ahead := p.decode(&p.current, vector.Moved(u, way, direction))
+	stretch := math.Log(ahead.period() / next.base.period())
+	moved := transfer(p.scheme, ahead, start, next.stretched(nil, 0, stretch*stretchWeight))
+	if moved == nil {
+		return nil
+	}
+	carried := moved.states
+	floats.Sub(carried, next.base.states)
+	carried = append(carried, 0, stretch)
+	for _, parameter := range next.varied {
+		carried = append(carried, ahead.inputs[parameter.Input]-next.base.inputs[parameter.Input])
+	}
+	floats.Mul(carried, next.weights)
+	next.across(carried)
+	return carried
+}
+
+// across makes a direction meet the phase condition, with the length 1.
+func (p *problem) across(direction []float64) {
+	floats.AddScaled(direction, -floats.Dot(direction, p.phase), p.phase)
+	floats.Scale(1/math.Sqrt(vector.Dot(direction, direction)), direction)
 }

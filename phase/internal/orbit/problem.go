@@ -10,6 +10,83 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
+// A scheme turns the condition that an orbit closes into equations, one for each of a solution's numbers. It serves one
+// goroutine. Where it fails, it gives NaN or nil.
+type scheme interface {
+	// shares are the places of its points in an interval.
+	shares() []float64
+	// rates returns those at the points. They are valid until the next call.
+	rates(s *solution) []float64
+	// residual measures each element by its unit in each interval.
+	residual(dst []float64, s *solution, units []float64)
+	// linearize returns the solver for changes of the unknowns of a problem, in the model's units. The
+	// borders are rows over those, and complete the system.
+	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
+	// analyze describes the solution at which linearize was just called.
+	analyze(p *problem, s *solution) *cycle
+	// determinantSign returns that of the system which was just linearized, or 0 if no matrix was formed.
+	determinantSign() float64
+	// forgoMultipliers lets a scheme save the work that only they need.
+	forgoMultipliers()
+	// evenMesh returns one for a small cycle.
+	evenMesh(period float64) []float64
+	// solutionNear returns a start for Newton's method from a guess, and a run that holds at least a period.
+	solutionNear(guess Guess, run *vector.Path, turns []float64) *solution
+	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
+	finer(c *cycle) []float64
+	// doubled returns the solution that goes round twice.
+	doubled(s *solution) *solution
+	// remesh returns a better mesh for a cycle, and the time in the cycle at which it starts.
+	remesh(c *cycle) (start float64, durations []float64)
+	// sample returns the states at rising times, from 0 to twice the period.
+	sample(s *solution, times []float64) []float64
+	// path returns one period, finely enough to draw.
+	path(s *solution) *vector.Path
+	// spent returns the share that it has used of the work that one study may take.
+	spent() float64
+	// verify checks a cycle apart from the equations that were solved.
+	verify(c *cycle) bool
+}
+
+// A cycle is a solution with what is known of it.
+type cycle struct {
+	*solution
+	problem     *problem // of which it is a solution
+	multipliers []complex128
+	// These belong to collocation: the estimated error in each interval, and its duration times the fastest rate of any
+	// perturbation there, and of one that grows, and the swing of the first.
+	errors, stiffness, expansions, swings []float64
+	// byLinks says that the multipliers come from the links of a collocation mesh, which must then resolve the stiffness.
+	byLinks bool
+	// gains belongs to shooting: by how much each interval magnifies an error across the flow.
+	gains []float64
+	// low and high bound each element, and then each graph that is shown. They are nil until they are needed.
+	low, high []float64
+	resets    int // in one period, known with the bounds
+}
+
+// pointTimes returns those of a scheme's points on a mesh.
+func pointTimes(of scheme, start float64, durations []float64) []float64 {
+	shares := of.shares()
+	times := make([]float64, 0, len(durations)*len(shares))
+	for _, duration := range durations {
+		for _, share := range shares {
+			times = append(times, start+share*duration)
+		}
+		start += duration
+	}
+	return times
+}
+
+// transfer returns a solution on another mesh, or nil.
+func transfer(by scheme, s *solution, start float64, durations []float64) *solution {
+	states := by.sample(s, pointTimes(by, start, durations))
+	if states == nil {
+		return nil
+	}
+	return &solution{durations, states, s.turns, s.inputs}
+}
+
 // Weights of the unknowns beside the states. With the longest step they bound how much one step changes.
 const (
 	stretchWeight   = 0.4 // for the logarithm of the period
@@ -66,14 +143,6 @@ func newProblem(sch scheme, base *solution, size float64, scale []float64, varie
 	return p
 }
 
-// ownSizes is how many times its own size an element's unit may be.
-const ownSizes = 100
-
-// ownUnit returns a unit in which the tolerances are relative ones for element j in an interval, and not very tight.
-func (s *solution) ownUnit(i, j int) float64 {
-	return ownSizes * max(math.Abs(s.node(i)[j]), math.Abs(s.end(i, j)))
-}
-
 // measureSmallValues shrinks the unit of an element where that comes close to 0 without ever changing sign. Such a
 // value may grow again, as a population does, and then its relative error matters.
 func (p *problem) measureSmallValues() {
@@ -95,14 +164,6 @@ func (p *problem) slideIndex() int { return len(p.base.states) }
 
 func (p *problem) stretchIndex() int { return len(p.base.states) + 1 }
 
-func scaledNorm(x, scale []float64) float64 {
-	sum := 0.0
-	for j, unit := range scale {
-		sum += (x[j] / unit) * (x[j] / unit)
-	}
-	return math.Sqrt(sum)
-}
-
 // origin returns the unknowns of the base.
 func (p *problem) origin() []float64 { return make([]float64, len(p.weights)) }
 
@@ -114,6 +175,35 @@ func (p *problem) axis(parameter int) []float64 {
 }
 
 func (p *problem) stretchAxis() []float64 { return p.axis(-1) }
+
+// A spike that slides over a fixed mesh changes the states so much that steps must be shorter than the spike is wide.
+// So the mesh moves with the spikes: the logarithm of each interval's duration is linear in two unknowns, by a
+// profile for each. The stretch changes the period. The slide does not, and a second phase condition fixes it.
+
+// slowness is the profile that lets the period grow where the speed is below its mean. Its mean over time is 1.
+func slowness(s *solution, rates, scale []float64) []float64 {
+	weights, period := make([]float64, len(s.durations)), s.period()
+	for i := range weights {
+		within := vector.Row(rates, i, len(rates)/len(weights))
+		for at := 0; at < len(within); at += len(scale) {
+			weights[i] += scaledNorm(within[at:], scale)
+		}
+	}
+	mean := floats.Dot(weights, s.durations) / period
+	for i, speed := range weights {
+		weights[i] = 1 / (1 + (speed/mean)*(speed/mean))
+	}
+	floats.Scale(period/floats.Dot(weights, s.durations), weights)
+	return weights
+}
+
+// stretched appends the durations for a slide and a stretch, weighted as unknowns.
+func (p *problem) stretched(dst []float64, slide, stretch float64) []float64 {
+	for i, duration := range p.base.durations {
+		dst = append(dst, duration*math.Exp(p.sliding[i]*slide+p.slowness[i]*stretch/stretchWeight))
+	}
+	return dst
+}
 
 // decode sets a solution to what the unknowns stand for, and returns it.
 func (p *problem) decode(s *solution, u []float64) *solution {
@@ -154,31 +244,4 @@ func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solve
 func (p *problem) Analyze(u, _ []float64) (*cycle, bool) {
 	c := p.scheme.analyze(p, p.decode(&solution{}, u))
 	return c, c != nil
-}
-
-// carry restates a direction at u among the unknowns of the next problem, whose base is the same cycle from a later
-// start. It takes a short way along the direction, and puts that orbit on the next mesh. It returns nil if that fails.
-func (p *problem) carry(direction, u []float64, next *problem, start float64) []float64 {
-	const way = 1e-5 // far above the error of an integrator, and short enough to be straight
-	ahead := p.decode(&p.current, vector.Moved(u, way, direction))
-	stretch := math.Log(ahead.period() / next.base.period())
-	moved := transfer(p.scheme, ahead, start, next.stretched(nil, 0, stretch*stretchWeight))
-	if moved == nil {
-		return nil
-	}
-	carried := moved.states
-	floats.Sub(carried, next.base.states)
-	carried = append(carried, 0, stretch)
-	for _, parameter := range next.varied {
-		carried = append(carried, ahead.inputs[parameter.Input]-next.base.inputs[parameter.Input])
-	}
-	floats.Mul(carried, next.weights)
-	next.across(carried)
-	return carried
-}
-
-// across makes a direction meet the phase condition, with the length 1.
-func (p *problem) across(direction []float64) {
-	floats.AddScaled(direction, -floats.Dot(direction, p.phase), p.phase)
-	floats.Scale(1/math.Sqrt(vector.Dot(direction, direction)), direction)
 }

@@ -16,16 +16,6 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
-// A Guess is a state near a cycle, and a period that is right to a fifth.
-type Guess struct {
-	State  []float64
-	Period float64
-	// Inputs are the flat values of the system's, and Scale the size of each element.
-	Inputs, Scale []float64
-	// Reach, unless it is 0, is how far from the guess the cycle may lie, in units of the scale.
-	Reach float64
-}
-
 // A Cycle is a periodic orbit that has passed a check. Nothing changes it, so goroutines may share one.
 type Cycle struct {
 	// Period is the least one.
@@ -81,6 +71,17 @@ func (s *shooting) refine(guess Guess) *cycle {
 		return s.refine(guess)
 	}
 	return found
+}
+
+// solutionNear gives up on runs that take far more steps than their tolerance explains, as where rounding swamps a rate.
+func (s *shooting) solutionNear(guess Guess, run *vector.Path, _ []float64) *solution {
+	const finerSteps = 100 // for each of the rough run
+	s.mostSteps = finerSteps * run.Len()
+	defer func() { s.mostSteps = 0 }()
+	if found := s.refine(guess); found != nil {
+		return found.solution
+	}
+	return nil
 }
 
 // firstSolution returns a lone node on the run from a guess with the time in which that comes back, or nil if it does not.

@@ -8,11 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
 )
 
@@ -100,71 +98,6 @@ func (s *shooting) withTangents(state, vectors []float64, inputs int) []float64 
 	return x
 }
 
-// link fills the cyclic system's links from the tangents of a basis.
-func (s *shooting) link(p *problem, of *solution) bool {
-	n, basis, inputs := len(p.scale), vector.Diagonal(p.scale), inputsOf(p.varied)
-	s.cyclic.Reset(len(of.durations), 2+len(inputs), p.scale, p.units)
-	for i, duration := range of.durations {
-		end, columns := s.variation(of, i, basis, inputs)
-		if end == nil {
-			return false
-		}
-		for j, rate := range s.rate(end, of.inputs) {
-			link, derivatives := s.cyclic.Link(i, j), vector.Row(columns, j, n+len(inputs))
-			floats.DivTo(link[:n], derivatives[:n], p.scale)
-			link[n+1] = rate * duration * p.slowness[i] // its nodes do not slide
-			copy(link[n+2:], derivatives[n:])
-			floats.Scale(-1/p.units[i*n+j], link)
-		}
-	}
-	return true
-}
-
-func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) continuation.Solver {
-	if s.sys.size > mostDense {
-		return s.matrixFree(p, of, borders)
-	}
-	if !s.link(p, of) {
-		return nil
-	}
-	for b, border := range borders {
-		copy(s.cyclic.Border(b), border)
-	}
-	if s.cyclic.LeastSquares = false; len(p.varied) == 0 {
-		found := s.analyze(p, of)
-		s.cyclic.LeastSquares = found != nil && found.neutral()
-	}
-	if !s.cyclic.Factor() {
-		return nil
-	}
-	return func(x []float64) bool {
-		s.cyclic.Solve(x)
-		return finite.All(x)
-	}
-}
-
-func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
-	if s.sys.size > mostDense {
-		return s.leadingMultipliers(of, p.scale)
-	}
-	return s.cyclic.Multipliers(s.rates(of), vector.Indices(s.sys.size))
-}
-
-func (s *shooting) determinantSign() float64 {
-	if s.sys.size > mostDense {
-		return 0
-	}
-	return s.cyclic.DeterminantSign()
-}
-
-func (s *shooting) analyze(p *problem, of *solution) *cycle {
-	multipliers, ok := s.multipliers(p, of)
-	if !ok {
-		return nil
-	}
-	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.Gains)}
-}
-
 // remesh takes as many nodes as keep the growth of an error between two of them small. Errors grow across the flow
 // by the gains, and along it with the speed as the orbit leaves a slow passage.
 func (s *shooting) remesh(c *cycle) (start float64, durations []float64) {
@@ -193,17 +126,6 @@ func (s *shooting) forgoMultipliers() {}
 
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
-// solutionNear gives up on runs that take far more steps than their tolerance explains, as where rounding swamps a rate.
-func (s *shooting) solutionNear(guess Guess, run *vector.Path, _ []float64) *solution {
-	const finerSteps = 100 // for each of the rough run
-	s.mostSteps = finerSteps * run.Len()
-	defer func() { s.mostSteps = 0 }()
-	if found := s.refine(guess); found != nil {
-		return found.solution
-	}
-	return nil
-}
-
 func (s *shooting) finer(*cycle) []float64 { return nil }
 
 func (s *shooting) doubled(of *solution) *solution {
@@ -212,10 +134,6 @@ func (s *shooting) doubled(of *solution) *solution {
 		twice.durations, twice.states = []float64{twice.period()}, twice.node(0)
 	}
 	return twice
-}
-
-func differences(times []float64) []float64 {
-	return vector.Difference(times[1:], times[:len(times)-1])
 }
 
 func (s *shooting) sample(of *solution, times []float64) (states []float64) {

@@ -31,7 +31,7 @@ func (m *simulation) advance(x, inputs []float64, steps int) bool {
 	const perhapsStiff = 512
 	m.stretch.Times, m.stretch.States = m.stretch.Times[:0], m.stretch.States[:0]
 	if m.sys.smooth && steps <= perhapsStiff {
-		return m.stepByMerson(x, inputs, steps)
+		return m.stepByMerson(&m.stretch, x, inputs, steps)
 	}
 	if m.in == nil {
 		m.in = m.sys.integrator(roughRtol)

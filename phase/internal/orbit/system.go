@@ -5,17 +5,18 @@
 // serves small smooth systems. Multiple shooting on the tangent system serves the rest: resets, jumps and kinks, and
 // large networks, for which it forms no matrix. Both leave their linear algebra to package cyclic.
 //
-// The files form layers, from the bottom:
-//   - the problem and its schemes: scheme, problem, motion; collocation, gauss, mesh, multipliers, pointwise; shooting, matrixfree
-//   - one cycle, by [System.Refine] and [System.Response]: refine, response, stability
-//   - steps along any curve of cycles: tracker, measure, crossing, equilibria
-//   - one family: family, branchpoint, canard, ends
-//   - all families, by [System.Follow]: families, starts, switch, search, simulation, merson
-//   - a bifurcation in two parameters, by [System.Curve]: curve, critical, homoclinic
+// Each file uses only those before it:
+//   - the problem and its solutions: system, solution, path, problem, motion, stability
+//   - the schemes: gauss, collocation, mesh, multipliers; runner, shooting, monodromy
+//   - one cycle, by [System.Refine] and [System.Response]: refine, response
+//   - steps along any curve of cycles: tracker, follow, crossing, equilibria
+//   - runs that look for a cycle: merson, simulation
+//   - one family: study, traversal, junction, canard, ends, family
+//   - all families, by [System.Follow]: switch, families
+//   - a bifurcation in two parameters, by [System.Curve]: critical, curve, homoclinic, plane
 package orbit
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -96,17 +97,6 @@ func (s *System) tangents(rtol float64, count int, inputs ...int) *ode.Integrato
 	return compiled(s, fmt.Sprint("tangents", rtol, count, inputs), func() (*ode.Integrator, error) {
 		return ode.NewIntegrator(s.model.Tangent(count, inputs...).WithSolver(model.Solver{Rtol: rtol}), nil, 1)
 	})
-}
-
-// scheme returns the best one for following cycles in some parameters.
-func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) scheme {
-	if s.smooth && s.size <= mostCollocated {
-		return &collocation{field: s.pointwise(inputsOf(varied))}
-	}
-	if s.size > mostDense {
-		return s.shooting(ctx, economical)
-	}
-	return s.shooting(ctx, precise)
 }
 
 func inputsOf(varied []continuation.Parameter) (inputs []int) {

@@ -1,41 +1,6 @@
 package orbit
 
-import (
-	"math"
-)
-
-// A mesh leaves about slopeNoise in the parameter's part of a tangent, and beside a canard some ten times that. The
-// sign of a clearSlope is beyond doubt.
-const slopeNoise, clearSlope = meshTolerance, 100 * meshTolerance
-
-// foldOrBranch names the passage of a multiplier through 1 within a step, or leaves it without a type. There are two
-// separate tests. The parameter turns back only at a fold, but that does not show where it all but stands. The
-// determinant of the Jacobian, bordered by the tangent, changes its sign only at a branch point (Keller 1977), but not
-// if two multipliers pass at once. Where both tests apply, they must agree.
-func (t *tracker) foldOrBranch(s step) Type {
-	turn, flip := 0.0, 0.0 // each is negative for a change of sign, and 0 if its test does not apply
-	if s.From.Info.index().positive != s.To.Info.index().positive {
-		flip = t.orientation(s.From) * t.orientation(s.To)
-	}
-	if least := min(math.Abs(slope(s.From)), math.Abs(slope(s.To))); least > clearSlope || flip == 0 && least > slopeNoise {
-		turn = slope(s.From) * slope(s.To)
-	}
-	switch fold, branch := turn < 0 || flip > 0, turn > 0 || flip < 0; {
-	case fold == branch:
-		return ""
-	case fold:
-		return Fold
-	}
-	return BranchPoint
-}
-
-// orientation returns the sign of the bordered Jacobian's determinant, or 0. Only those of one problem compare.
-func (t *tracker) orientation(at *point) float64 {
-	if at.Problem.Linearize(at.U, at.Tangent) == nil {
-		return 0
-	}
-	return t.scheme.determinantSign()
-}
+import "math"
 
 // The two halves of a pitchfork may lie so close to the family between them that a step leaps from one to another with
 // no bend. Only the multiplier that goes to 1 shows this, as it has a different course on each.

@@ -13,6 +13,71 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
+// link fills the cyclic system's links from the tangents of a basis.
+func (s *shooting) link(p *problem, of *solution) bool {
+	n, basis, inputs := len(p.scale), vector.Diagonal(p.scale), inputsOf(p.varied)
+	s.cyclic.Reset(len(of.durations), 2+len(inputs), p.scale, p.units)
+	for i, duration := range of.durations {
+		end, columns := s.variation(of, i, basis, inputs)
+		if end == nil {
+			return false
+		}
+		for j, rate := range s.rate(end, of.inputs) {
+			link, derivatives := s.cyclic.Link(i, j), vector.Row(columns, j, n+len(inputs))
+			floats.DivTo(link[:n], derivatives[:n], p.scale)
+			link[n+1] = rate * duration * p.slowness[i] // its nodes do not slide
+			copy(link[n+2:], derivatives[n:])
+			floats.Scale(-1/p.units[i*n+j], link)
+		}
+	}
+	return true
+}
+
+func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) continuation.Solver {
+	if s.sys.size > mostDense {
+		return s.matrixFree(p, of, borders)
+	}
+	if !s.link(p, of) {
+		return nil
+	}
+	for b, border := range borders {
+		copy(s.cyclic.Border(b), border)
+	}
+	if s.cyclic.LeastSquares = false; len(p.varied) == 0 {
+		found := s.analyze(p, of)
+		s.cyclic.LeastSquares = found != nil && found.neutral()
+	}
+	if !s.cyclic.Factor() {
+		return nil
+	}
+	return func(x []float64) bool {
+		s.cyclic.Solve(x)
+		return finite.All(x)
+	}
+}
+
+func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
+	if s.sys.size > mostDense {
+		return s.leadingMultipliers(of, p.scale)
+	}
+	return s.cyclic.Multipliers(s.rates(of), vector.Indices(s.sys.size))
+}
+
+func (s *shooting) determinantSign() float64 {
+	if s.sys.size > mostDense {
+		return 0
+	}
+	return s.cyclic.DeterminantSign()
+}
+
+func (s *shooting) analyze(p *problem, of *solution) *cycle {
+	multipliers, ok := s.multipliers(p, of)
+	if !ok {
+		return nil
+	}
+	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.Gains)}
+}
+
 // A large system is shot from one node, and its monodromy matrix is known only by products, each of which is a run with
 // one tangent vector. Most multipliers are near 0, so Krylov methods need few (Sánchez, Net, García-Archilla and Simó 2004).
 const mostProducts = 150
