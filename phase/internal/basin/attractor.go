@@ -2,6 +2,11 @@
 //
 // A [Search] advances many runs at once, and stops each when it enters the trap of a known attractor. A run that enters
 // none is followed alone by a classifier, until that can tell what it settles on, which then joins the catalogue.
+//
+// Each file uses only those before it:
+//   - what is known: trap, attractor, index, rests, continuum, catalogue
+//   - one run: classifier, saddles, fixedpoint, cycle, escape, aperiodic, fate
+//   - many runs: search, lanes, decide
 package basin
 
 import (

@@ -1,6 +1,7 @@
 package basin
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -75,4 +76,88 @@ func (a *Attractor) same(known Attractor) bool {
 		}
 	}
 	return held == probes || a.Kind != LimitCycle && held >= probes/4
+}
+
+// mostMembers is the number of rests that are kept of a continuum, and mostWalks to how many of the nearest a walk is tried.
+const mostMembers, mostWalks = 256, 8
+
+// continuumAt returns the known continuum on which a run that has stopped at x rests, or Pending, and any new rests of it.
+func (c *catalogue) continuumAt(r *restFinder, x []float64) (Label, [][]float64) {
+	if label := c.members.find(x); label != Pending || len(c.continua) == 0 {
+		return label, nil
+	}
+	fastest := r.fastestRate(x)
+	if rest := r.project(x, narrow, fastest); rest != nil {
+		return c.reachedFrom(r, rest, c.continua, fastest)
+	}
+	return Pending, nil
+}
+
+// reachedFrom returns the one of some continua to which a walk leads from a rest, or Pending, and that walk.
+func (c *catalogue) reachedFrom(r *restFinder, rest []float64, continua []Label, fastest float64) (Label, [][]float64) {
+	goals := make([]indexed, len(continua))
+	for i, label := range continua {
+		goals[i] = indexed{centre: nearest(c.attractors[label].Members, rest, r.flow.Metric), label: label}
+	}
+	slices.SortStableFunc(goals, func(a, b indexed) int {
+		return cmp.Compare(r.flow.Distance(rest, a.centre), r.flow.Distance(rest, b.centre))
+	})
+	for _, goal := range goals[:min(len(goals), mostWalks)] {
+		if rests := r.walk(rest, goal.centre, fastest); rests != nil {
+			return goal.label, rests
+		}
+	}
+	return Pending, nil
+}
+
+// addMembers keeps the rests of a walk that have none close by. Half of the room is for first ones alone, which cover a sheet more evenly.
+func (c *catalogue) addMembers(label Label, rests [][]float64) {
+	for k, rest := range rests {
+		if a := &c.attractors[label]; len(a.Members) < mostMembers/min(k+1, 2) && c.members.find(rest) == Pending {
+			a.Members = append(a.Members, rest)
+			c.members.insert(indexed{rest, a.trap, label})
+		}
+	}
+}
+
+// joinContinua relabels each continuum that has turned out to be part of an earlier one, now that more of both is known.
+func (c *catalogue) joinContinua(r *restFinder, labels []Label) {
+	for k, label := range c.continua {
+		members := c.attractors[label].Members
+		for _, member := range members[:min(len(members), mostWalks)] {
+			if earlier, _ := c.reachedFrom(r, member, c.continua[:k], r.fastestRate(member)); earlier != Pending {
+				labels[label] = labels[earlier]
+				whole := &c.attractors[labels[earlier]]
+				whole.Members = append(whole.Members, members...)
+				break
+			}
+		}
+	}
+}
+
+// leastLookSteps is the fewest steps between two looks at a run in an ensemble: a look costs about as much as a few steps.
+const leastLookSteps = 8
+
+// A watch follows one run through the traps.
+type watch struct {
+	near   Label // the attractor in whose trap it was at the last look
+	streak int   // of looks there
+	entry  []float64
+}
+
+// look returns the attractor that has caught a run which is now at x, or Pending.
+func (w *watch) look(known *catalogue, x []float64) Label {
+	near := known.holding(x)
+	if near == Pending {
+		w.streak = 0
+		return Pending
+	}
+	if near != w.near || w.streak == 0 {
+		w.near, w.streak, w.entry = near, 0, append(w.entry[:0], x...)
+	}
+	w.streak++
+	if t := known.attractors[near].trap; w.streak >= t.looks && (t.travel == 0 || !t.metric.Within(x, w.entry, t.travel)) {
+		return near
+	}
+	return Pending
 }

@@ -2,8 +2,11 @@ package basin
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
@@ -36,6 +39,16 @@ func (s *Search) Decide(ctx context.Context, indices []int, tell func(i int, lab
 		err = s.widenTraps(ctx)
 	}
 	return err
+}
+
+// Label labels those of some starts that reach a known attractor. It calls set from several goroutines at once.
+func (s *Search) Label(ctx context.Context, indices []int, set func(i int, label Label)) error {
+	if s.decided == 0 || s.firstLook == 0 || len(indices) == 0 {
+		return ctx.Err()
+	}
+	return s.advance(ctx, len(indices), s.laneLimit,
+		func(run int, x []float64) { s.Start(indices[run], x) },
+		func(run int, e outcome) { set(indices[run], e.label) })
 }
 
 // decideBatch advances all runs in an ensemble, and follows what is left one by one. Each that is followed earns those
@@ -130,4 +143,78 @@ func (s *Search) learnFrom(runs []outcome) {
 	} else if len(arrivals) > 0 {
 		s.firstLook /= 2
 	}
+}
+
+// probes is the number of runs that try a wider trap.
+const probes = 64
+
+// widenTraps gives the widest trap that passes its trial to each attractor that is expected to catch more runs than the trials take.
+func (s *Search) widenTraps(ctx context.Context) error {
+	const trials = 4
+	changed := false
+	for i := range s.known.attractors {
+		a := &s.known.attractors[i]
+		worthwhile := a.hits > 1 && a.hits*s.count >= trials*probes*s.decided && s.firstLook > 0
+		for ; worthwhile && a.widest >= 2*a.trap.radius; a.widest /= 2 {
+			if ok, err := s.returnsFrom(ctx, a, 2*a.widest); err != nil {
+				return err
+			} else if ok {
+				a.trap, changed = tube(a.Orbit, a.trap.metric, a.widest), true
+			}
+		}
+	}
+	if changed {
+		*s.known = *catalogueOf(s.known.attractors...)
+	}
+	return nil
+}
+
+// returnsFrom reports whether runs from all around an attractor, at a distance, reach its present trap. They start in
+// opposite pairs, mostly at the corners of the ball.
+func (s *Search) returnsFrom(ctx context.Context, a *Attractor, distance float64) (bool, error) {
+	const cornerBias = 3
+	trial := *s
+	trial.known = catalogueOf(*a)
+	var lost atomic.Bool
+	err := trial.advance(ctx, probes, max(s.laneLimit, allowanceOf(s.flow)/probes), func(k int, x []float64) {
+		random := rand.New(rand.NewPCG(uint64(k/2), 6))
+		for i, unit := range a.trap.metric.Unit {
+			x[i] = unit * min(max(cornerBias*random.NormFloat64(), -1), 1)
+		}
+		side := float64(1 - 2*(k%2))
+		start := vector.Moved(a.Orbit.At(k/2*2*a.Orbit.Len()/probes), side*distance, x)
+		copy(x, s.flow.Admitted(start))
+	}, func(_ int, e outcome) {
+		if e.label != 0 {
+			lost.Store(true)
+		}
+	})
+	return !lost.Load(), err
+}
+
+// Finish makes the checks that need all starts to have been seen. It returns the final label for each attractor:
+// an earlier one for part of a continuum, and Undecided for chaos that turns out to be a long transient. That test is
+// dear, and is left out if many starts have shown nowhere to escape to.
+func (s *Search) Finish(ctx context.Context, otherFates bool) ([]Label, error) {
+	const fewStarts = 16
+	labels := make([]Label, len(s.known.attractors))
+	var chaotic []int
+	for i, a := range s.known.attractors {
+		if labels[i] = Label(i); a.Kind == Chaotic && (a.Escapes > 0 || otherFates || len(labels) > 1 || s.count < fewStarts) {
+			chaotic = append(chaotic, i)
+		}
+	}
+	s.known.joinContinua(newRestFinder(ctx, s.flow), labels)
+	for _, i := range chaotic {
+		a := &s.known.attractors[i]
+		if err := countEscapes(ctx, s.flow, a, flow.Budget/float64(len(chaotic))); err != nil {
+			return nil, err
+		}
+		if a.Escapes > 0 {
+			labels[i] = Undecided
+			s.transients.append(*a)
+			s.doubt(longTransient)
+		}
+	}
+	return labels, ctx.Err()
 }

@@ -58,33 +58,3 @@ func countEscapes(ctx context.Context, f *flow.Flow, a *Attractor, work float64)
 	}
 	return err
 }
-
-// Finish makes the checks that need all starts to have been seen. It returns the final label for each attractor:
-// an earlier one for part of a continuum, and Undecided for chaos that turns out to be a long transient. That test is
-// dear, and is left out if many starts have shown nowhere to escape to.
-func (s *Search) Finish(ctx context.Context, otherFates bool) ([]Label, error) {
-	const fewStarts = 16
-	labels := make([]Label, len(s.known.attractors))
-	var chaotic []int
-	for i, a := range s.known.attractors {
-		if labels[i] = Label(i); a.Kind == Chaotic && (a.Escapes > 0 || otherFates || len(labels) > 1 || s.count < fewStarts) {
-			chaotic = append(chaotic, i)
-		}
-	}
-	s.known.joinContinua(newRestFinder(ctx, s.flow), labels)
-	for _, i := range chaotic {
-		a := &s.known.attractors[i]
-		if err := countEscapes(ctx, s.flow, a, flow.Budget/float64(len(chaotic))); err != nil {
-			return nil, err
-		}
-		if a.Escapes > 0 {
-			labels[i] = Undecided
-			s.transients.append(*a)
-			s.doubt(longTransient)
-		}
-	}
-	return labels, ctx.Err()
-}
-
-// Transients returns the chaotic sets that runs were seen to leave.
-func (s *Search) Transients() []Attractor { return s.transients.attractors }

@@ -66,6 +66,13 @@ func (c *classifier) restingAt(kind Kind, point equilibrium.Point, radius float6
 	return &Attractor{Kind: kind, Orbit: orbit, Equilibrium: &point, trap: tube(orbit, c.flow.Metric, radius)}
 }
 
+// continuum returns one through a rest. Its trap holds only runs that have stopped.
+func (c *classifier) continuum(rest []float64) *Attractor {
+	a := c.restingAt(Continuum, equilibrium.Point{State: rest, Stability: equilibrium.NonHyperbolic, Kind: equilibrium.Set}, stride/2)
+	a.Members = [][]float64{rest}
+	return a
+}
+
 func (c *classifier) unreachable(x []float64) bool {
 	return c.equilibria.BeyondThreshold(x[:len(c.equilibria.Scale)])
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// leastLookSteps is the fewest steps between two looks at a run in an ensemble: a look costs about as much as a few steps.
-const leastLookSteps = 8
-
 // An outcome is how far a run has got.
 type outcome struct {
 	label Label

@@ -31,6 +31,10 @@ const (
 	// neutral is the ratio of two rates at which the slower is taken for 0. A ring of finitely many neurons has
 	// isolated equilibria, but a run takes billions of time constants to reach one, so it counts as a continuum.
 	neutral = 3e-10
+	// stride is the length of a step along a continuum, in widths of the region.
+	stride = 1.0 / 64
+	// underflow is the size below which the solver no longer follows an element or its sign.
+	underflow = 1e-280
 )
 
 func newRestFinder(ctx context.Context, f *flow.Flow) *restFinder {

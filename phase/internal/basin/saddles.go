@@ -9,9 +9,6 @@ import (
 // A run towards a homoclinic or heteroclinic cycle passes its saddles ever more closely, until numerical errors decide
 // how long it stays and where it goes next. It then looks like a limit cycle or like chaos, and is neither.
 
-// underflow is the size below which the solver no longer follows an element or its sign.
-const underflow = 1e-280
-
 // regrows reports whether an element grows back from underflow by degrees, and not by a kick. It keeps track of which
 // ones have underflowed.
 func regrows(p *vector.Path, underflowed []bool) bool {

@@ -1,7 +1,6 @@
 package basin
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -57,6 +56,9 @@ func (s *Search) Clone(count int, at func(i int, x []float64)) *Search {
 // Attractors returns those that are known, in the order of their labels.
 func (s *Search) Attractors() []Attractor { return s.known.attractors }
 
+// Transients returns the chaotic sets that runs were seen to leave.
+func (s *Search) Transients() []Attractor { return s.transients.attractors }
+
 // Start writes one of the starts as a state of the flow, which is not beyond a threshold.
 func (s *Search) Start(i int, x []float64) {
 	s.at(i, x[:s.flow.Own])
@@ -81,16 +83,6 @@ func (s *Search) Drifting() (elements []int) {
 		}
 	}
 	return elements
-}
-
-// Label labels those of some starts that reach a known attractor. It calls set from several goroutines at once.
-func (s *Search) Label(ctx context.Context, indices []int, set func(i int, label Label)) error {
-	if s.decided == 0 || s.firstLook == 0 || len(indices) == 0 {
-		return ctx.Err()
-	}
-	return s.advance(ctx, len(indices), s.laneLimit,
-		func(run int, x []float64) { s.Start(indices[run], x) },
-		func(run int, e outcome) { set(indices[run], e.label) })
 }
 
 // usesLanes reports whether ensembles keep to the budget. Chatter on a jump stops the clock, and with it the looks, until the

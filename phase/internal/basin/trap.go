@@ -100,27 +100,3 @@ func extentOf(p *vector.Path, region vector.Metric) vector.Metric {
 	}
 	return extent
 }
-
-// A watch follows one run through the traps.
-type watch struct {
-	near   Label // the attractor in whose trap it was at the last look
-	streak int   // of looks there
-	entry  []float64
-}
-
-// look returns the attractor that has caught a run which is now at x, or Pending.
-func (w *watch) look(known *catalogue, x []float64) Label {
-	near := known.holding(x)
-	if near == Pending {
-		w.streak = 0
-		return Pending
-	}
-	if near != w.near || w.streak == 0 {
-		w.near, w.streak, w.entry = near, 0, append(w.entry[:0], x...)
-	}
-	w.streak++
-	if t := known.attractors[near].trap; w.streak >= t.looks && (t.travel == 0 || !t.metric.Within(x, w.entry, t.travel)) {
-		return near
-	}
-	return Pending
-}
