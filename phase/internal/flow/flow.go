@@ -1,13 +1,15 @@
 // Package flow holds what the analyses of phase compile from a system, and makes single runs with it.
+//
+// Each file uses only those before it: cost, flow, starts, tracer, compile.
 package flow
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/lyapunov"
@@ -68,83 +70,6 @@ const (
 	Far = 1e9
 )
 
-// New compiles a system without noise that is autonomous, or has a periodic drive.
-func New(sys *model.System, region equilibrium.Region) (f *Flow, err error) {
-	defer expr.Catch(&err)
-	f = &Flow{System: sys.WithoutDetectors(), Own: sys.Size(), Region: region, programs: &programs{}}
-	if f.System.DrivePeriod() > 0 {
-		f.drivePeriod = f.System.DrivePeriods()
-		f.System, f.Region = Suspended(f.System, region)
-	}
-	f.Inputs, f.Unit, f.Period = f.System.Defaults(), vector.Difference(f.Region.Max, f.Region.Min), f.System.Angles()
-	for i, period := range f.Period {
-		f.Unit[i] = cmp.Or(period, f.Unit[i])
-	}
-	for n := range expr.Dependents(f.System.Rates(), f.System.Vars()...) {
-		f.Jumps = f.Jumps || n.Func != nil && n.Func.Jump
-	}
-	if f.classifier, err = equilibrium.NewField(f.System); err != nil {
-		return nil, err
-	}
-	if f.Unfiltered = f.System; f.Delayed() {
-		f.embed()
-	}
-	f.Cost = costOf(f.System)
-	return f, f.compile()
-}
-
-func (f *Flow) compile() (err error) {
-	sys := f.System.Undelayed()
-	if f.field, err = field.New(sys); err != nil {
-		return err
-	}
-	f.Orbits = orbit.New(sys)
-	f.Tangents = sync.OnceValues(func() (*lyapunov.Tangents, error) { return lyapunov.NewTangents(f.solvedAt(Medium, ""), 1) })
-	f.Survey = sync.OnceValues(func() (*field.Function, error) {
-		return field.Compile(sys, append(sys.Rates(), cmp.Or(sys.Energy, expr.Number(0)))...)
-	})
-	f.reversed = sync.OnceValues(func() (*Flow, error) { return New(sys.Reversed(), f.Region) })
-	f.integrators, f.ensembles = map[Tolerance]func() (*ode.Integrator, error){}, map[Tolerance]func() (*ode.Ensemble, error){}
-	for _, t := range []Tolerance{Rough, Coarse, Medium, Fine} {
-		f.integrators[t] = sync.OnceValues(func() (*ode.Integrator, error) {
-			return ode.NewIntegrator(f.solvedAt(t, ""), &ode.Settings{ShortSteps: true}, 1)
-		})
-		f.ensembles[t] = sync.OnceValues(func() (*ode.Ensemble, error) {
-			return ode.NewEnsemble(f.fenced(f.solvedAt(t, f.Cost.laneMethod)), nil, f.Cost.ensembleSize)
-		})
-	}
-	if len(sys.Events) > 0 {
-		return f.compileEvents(sys)
-	}
-	return nil
-}
-
-// solvedAt returns the system with an adaptive method and no end. Only a tighter tolerance of its own is kept. A region
-// that is narrow for its distance from the origin needs more digits. Chatter on a jump at 0 would shrink for ever
-// without an absolute tolerance.
-func (f *Flow) solvedAt(t Tolerance, method string) *model.System {
-	const mostDigits, smallShare, usualOffset = 1e-13, 1e-3, 3
-	rtol := max(float64(t)/max(f.Norm(f.Region.Min)/usualOffset, 1), mostDigits)
-	solver := model.Solver{Method: method, Rtol: min(rtol, cmp.Or(f.System.Solver.Rtol, rtol))}
-	if f.Jumps {
-		solver.Atol = solver.Rtol * smallShare * slices.Min(f.Unit)
-	}
-	return f.System.During(0, 0).WithSolver(solver)
-}
-
-// fenced stops a run that has diverged, if the system has events. The solver would follow it to the largest number, in
-// case a reset comes. Without events it gives up sooner, and the fence would only slow the others.
-func (f *Flow) fenced(sys *model.System) *model.System {
-	if len(sys.Events) == 0 {
-		return sys
-	}
-	bound := slices.Max(f.Unit) * (f.Norm(f.Region.Min) + 2*Far)
-	return sys.WithEvent(func(d *model.System) model.Event {
-		size := expr.ReduceAll("max", expr.Apply("abs", expr.Flatten(d.Vars()...)))
-		return model.Event{Name: "divergence", When: expr.Less(expr.Number(bound), size), Stop: true}
-	})
-}
-
 // With returns the flow for other values of the inputs, without the period of a drive. It compiles nothing.
 func (f *Flow) With(inputs []float64) *Flow {
 	g := *f
@@ -166,6 +91,17 @@ func (f *Flow) Reversed() (*Flow, error) {
 
 // Size returns the length of a flat state.
 func (f *Flow) Size() int { return len(f.Unit) }
+
+// Delayed reports whether the system has delays. A run then cannot be taken up again from a state.
+func (f *Flow) Delayed() bool { return len(f.System.Delays) > 0 }
+
+// Drive returns the period of the drive, or 0 if there is none.
+func (f *Flow) Drive() float64 {
+	if f.drivePeriod == nil {
+		return 0
+	}
+	return f.Inputs[len(f.Inputs)-1]
+}
 
 // Field returns the rates and their derivatives, for one goroutine.
 func (f *Flow) Field() *field.Field {
@@ -195,3 +131,64 @@ func (f *Flow) Ensemble(t Tolerance) (*ode.Ensemble, error) { return f.ensembles
 
 // Escaped reports whether a state is Far from the region.
 func (f *Flow) Escaped(x []float64) bool { return !f.Within(x, f.Region.Min, Far) }
+
+// Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.
+func (f *Flow) Turns(element int, value float64) float64 {
+	const rounding = 1e-9 // a rest on the seam goes to the lower end, from either side
+	if f.PeriodOf(element) == 0 {
+		return 0
+	}
+	return math.Floor((value-f.Region.Min[element])/f.Period[element] + rounding)
+}
+
+// Wrap moves the angles of x into the first period of the region, and reports whether any moved.
+func (f *Flow) Wrap(x []float64) (moved bool) {
+	for i, period := range f.Period {
+		if turns := f.Turns(i, x[i]); turns != 0 {
+			x[i], moved = x[i]-turns*period, true
+		}
+	}
+	return moved
+}
+
+// Wrapped returns the system's own elements of a path, with their angles wrapped. Where one crosses the seam, a time appears
+// twice. If several do so in one step, the path has a gap there.
+func (f *Flow) Wrapped(p *vector.Path) *vector.Path {
+	elements := f.Own
+	if f.Period == nil && elements == f.Size() {
+		return p
+	}
+	wrapped := &vector.Path{}
+	add := func(t float64, x, side []float64) {
+		x = slices.Clone(x[:elements])
+		for j := 0; j < elements; j++ {
+			x[j] -= f.Turns(j, side[j]) * f.PeriodOf(j)
+		}
+		wrapped.Add(t, x)
+	}
+	for i := range p.Len() {
+		before, x := p.At(max(i-1, 0)), p.At(i)
+		for j := 0; j < elements && !p.Jumps(i); j++ {
+			if from, to := f.Turns(j, before[j]), f.Turns(j, x[j]); from != to {
+				share := (f.Region.Min[j] + max(from, to)*f.Period[j] - before[j]) / (x[j] - before[j])
+				share = min(max(share, 0), 1)
+				t, seam := p.Times[i-1]+share*(p.Times[i]-p.Times[i-1]), vector.Between(before, x, share)
+				add(t, seam, before)
+				add(t, seam, x)
+				break
+			}
+		}
+		add(p.Times[i], x, x)
+	}
+	return wrapped
+}
+
+// Turning returns the most turns that any angle makes from one state to another.
+func (f *Flow) Turning(from, to []float64) (turns float64) {
+	for i, period := range f.Period {
+		if period > 0 {
+			turns = max(turns, math.Abs(to[i]-from[i])/period)
+		}
+	}
+	return turns
+}

@@ -3,6 +3,8 @@ package flow
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -136,4 +138,18 @@ func (f *Flow) Section(ctx context.Context, height func(t float64, x []float64) 
 		}
 	}
 	return points, err
+}
+
+// extend adds a step to a path of at most so many, unless it is empty. A steady rotation puts no limit on a step, so
+// one is cut into arcs.
+func (f *Flow) extend(p *vector.Path, t float64, x []float64, most int) {
+	const arcsInTurn = 8
+	from, began := p.Last(), p.Times[p.Len()-1]
+	arcs := math.Ceil(arcsInTurn * f.Turning(from, x))
+	for k := 1.0; k < arcs && t > began && p.Len() <= most; k++ {
+		p.Add(began+(t-began)*k/arcs, vector.Between(from, x, k/arcs))
+	}
+	if p.Len() <= most && (t > began || !slices.Equal(from, x)) {
+		p.Add(t, x)
+	}
 }

@@ -6,6 +6,36 @@ import (
 	"slices"
 )
 
+// A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative.
+type Permutation []int
+
+func identity(n int) Permutation {
+	p := make(Permutation, n)
+	for i := range p {
+		p[i] = i + 1
+	}
+	return p
+}
+
+// Apply returns the image of a state.
+func (p Permutation) Apply(x []float64) []float64 {
+	image := slices.Clone(x)
+	for i, to := range p {
+		image[abs(to)-1] = float64(sign(to)) * x[i]
+	}
+	return image
+}
+
+func abs(k int) int { return max(k, -k) }
+
+// sign is 1 for 0.
+func sign(k int) int {
+	if k < 0 {
+		return -1
+	}
+	return 1
+}
+
 // A Pattern gives each element of a state a signed colour, counted from 1. It stands for the subspace in which the
 // elements of a colour are equal but for those signs, and the elements of the colour 0 are 0.
 type Pattern []int

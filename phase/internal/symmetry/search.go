@@ -8,6 +8,29 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
+// A Rate sets dst to the rates at a state, for the values of the parameters that it picks for a numbered trial.
+// Elements of the state are in widths of their ranges.
+type Rate func(dst, x []float64, trial int)
+
+// A Group is the symmetries of a system that keep a box of states. It serves one goroutine.
+type Group struct {
+	// Generators is empty if there is no symmetry.
+	Generators []Permutation
+
+	rate   Rate
+	ranges Pattern // elements with one range share a colour, which is 0 if the range is symmetric about 0
+	order  *big.Int
+	// typical is a state near the given ones that every symmetry fixes.
+	typical []float64
+	// A symmetry must hold at each witness, to within rounding at the size of each element's rate.
+	witnesses, rates [][]float64
+	sizes            []float64
+	evaluations      int
+}
+
+// mostEvaluations bounds a search, for each element of the state. One that needs more finds no symmetry.
+const mostEvaluations = 200
+
 // rounding is the share of its size by which a rate may change when a sum is taken in another order.
 const rounding = 1e-11
 
@@ -66,6 +89,21 @@ func (g *Group) replay(p Pattern, splits []split) Pattern {
 }
 
 func (g *Group) exhausted() bool { return g.evaluations > mostEvaluations*len(g.ranges) }
+
+// holds reports whether a permutation commutes with the rates at every witness.
+func (g *Group) holds(p Permutation) bool {
+	rates := make([]float64, len(p))
+	for k, x := range g.witnesses {
+		g.evaluations++
+		g.rate(rates, p.Apply(x), k)
+		for i, want := range p.Apply(g.rates[k]) {
+			if !(math.Abs(rates[i]-want) <= rounding*g.sizes[i]) {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 // match returns a symmetry that takes one refined pattern to another, or nil.
 func (g *Group) match(a, b Pattern) Permutation {

@@ -16,49 +16,6 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-// A Rate sets dst to the rates at a state, for the values of the parameters that it picks for a numbered trial.
-// Elements of the state are in widths of their ranges.
-type Rate func(dst, x []float64, trial int)
-
-// A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative.
-type Permutation []int
-
-func identity(n int) Permutation {
-	p := make(Permutation, n)
-	for i := range p {
-		p[i] = i + 1
-	}
-	return p
-}
-
-// Apply returns the image of a state.
-func (p Permutation) Apply(x []float64) []float64 {
-	image := slices.Clone(x)
-	for i, to := range p {
-		image[abs(to)-1] = float64(sign(to)) * x[i]
-	}
-	return image
-}
-
-// A Group is the symmetries of a system that keep a box of states. It serves one goroutine.
-type Group struct {
-	// Generators is empty if there is no symmetry.
-	Generators []Permutation
-
-	rate   Rate
-	ranges Pattern // elements with one range share a colour, which is 0 if the range is symmetric about 0
-	order  *big.Int
-	// typical is a state near the given ones that every symmetry fixes.
-	typical []float64
-	// A symmetry must hold at each witness, to within rounding at the size of each element's rate.
-	witnesses, rates [][]float64
-	sizes            []float64
-	evaluations      int
-}
-
-// mostEvaluations bounds a search, for each element of the state. One that needs more finds no symmetry.
-const mostEvaluations = 200
-
 // Trivial returns the group of a system of n elements that has no symmetry.
 func Trivial(n int) *Group { return &Group{ranges: make(Pattern, n)} }
 
@@ -98,21 +55,6 @@ func Find(rate Rate, low, high []float64, states [][]float64) *Group {
 	g.typical = g.ranges.project(states)
 	g.Generators, g.order = g.automorphisms(g.ranges)
 	return g
-}
-
-// holds reports whether a permutation commutes with the rates at every witness.
-func (g *Group) holds(p Permutation) bool {
-	rates := make([]float64, len(p))
-	for k, x := range g.witnesses {
-		g.evaluations++
-		g.rate(rates, p.Apply(x), k)
-		for i, want := range p.Apply(g.rates[k]) {
-			if !(math.Abs(rates[i]-want) <= rounding*g.sizes[i]) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // Isotropy returns the subspace that is fixed by all the symmetries that fix the given vectors to within a tolerance,
@@ -192,14 +134,4 @@ func (g *Group) Orbits() [][]int {
 		of[i] = members[orbits.root(i+1)]
 	}
 	return of
-}
-
-func abs(k int) int { return max(k, -k) }
-
-// sign is 1 for 0.
-func sign(k int) int {
-	if k < 0 {
-		return -1
-	}
-	return 1
 }

@@ -1,38 +1,39 @@
 package flow
 
 import (
+	"math"
 	"slices"
-	"sync"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
-	"github.com/dynsim/dynsim/model"
 )
+
+// The future of a driven or delayed run depends on more than the system's own state. A flow has further elements for
+// that, after the system's own: the phase of the drive, and then averages of the past.
+
+// averages is how many averages stand for the past of each element.
+const averages = 2
+
+// Complete fills in the hidden elements of a start from the system's own: phase 0, and a constant past.
+func (f *Flow) Complete(x []float64) {
+	clear(x[f.Own:])
+	for k := 0; f.Delayed() && k < averages*f.Own; k++ {
+		value := x[k%f.Own]
+		if f.PeriodOf(k%f.Own) > 0 {
+			value = math.Sin(2 * math.Pi * value / f.Period[k%f.Own])
+		}
+		x[len(x)-averages*f.Own+k] = value
+	}
+}
+
+// Start returns the system's own elements as a start of the flow.
+func (f *Flow) Start(own []float64) []float64 {
+	x := append(slices.Clone(own), make([]float64, f.Size()-f.Own)...)
+	f.Complete(x)
+	return x
+}
 
 // An event fires when its condition turns true, so a run that starts beyond a threshold would never be reset, and could
 // rest where no run from below can.
-
-// compileEvents prepares the function that gives the state after each element that is beyond a threshold has been reset,
-// and then the conditions of the events. A threshold is the condition of an event that resets what it tests.
-func (f *Flow) compileEvents(sys *model.System) error {
-	graphs := sys.Vars()
-	for _, e := range sys.Events {
-		graphs = append(graphs, e.When)
-		if !slices.ContainsFunc(e.Set, func(r model.Reset) bool { return e.When.DependsOn(sys.States[r.State].Var) }) {
-			continue
-		}
-		f.Resets = true
-		for _, r := range e.Set {
-			shared := e.When.Shape.Size() > r.Value.Shape.Size() || e.Fired != nil && r.Value.DependsOn(e.Fired)
-			if !shared {
-				graphs[r.State] = expr.Reshape(expr.Apply("if", e.When, r.Value, graphs[r.State]), r.Value.Shape)
-			}
-		}
-	}
-	compiled, err := field.Compile(sys, graphs...)
-	f.events = &sync.Pool{New: func() any { return compiled.Clone() }}
-	return err
-}
 
 func (f *Flow) evaluateEvents(x []float64) (after, conditions []float64) {
 	if f.events == nil {
