@@ -3,11 +3,8 @@ package phase
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,6 +61,15 @@ type Attractor struct {
 	Fraction, Error float64
 }
 
+// Locking is the ratio of a cycle to a periodic drive.
+type Locking struct {
+	// Responses counts the resets at thresholds in one period of the cycle. Without resets it counts the turns of the first angle that
+	// turns, or else how often the first element rises through the middle of its range.
+	Responses int
+	// Periods counts those of the drive.
+	Periods int
+}
+
 // A Transient is a chaotic set that runs were seen to leave.
 type Transient struct {
 	// State is a point on it, and Exponent its largest Lyapunov exponent.
@@ -72,28 +78,6 @@ type Transient struct {
 	// Lifetime is the mean time that a run stays, estimated from so many Escapes.
 	Lifetime float64
 	Escapes  int
-}
-
-func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor, error) {
-	a := Attractor{Kind: kinds[found.Kind], Orbit: f.trajectory(f.core.Wrapped(found.Orbit)), Period: found.Period, Exponent: found.Exponent, Held: found.Held}
-	a.State = slices.Clone(a.Orbit.States[0])
-	if a.Kind == LimitCycle && !f.core.Delayed() {
-		a.Floquet = append([]complex128{1}, found.Multipliers...)
-	}
-	if found.Equilibrium != nil {
-		a.Equilibrium = new(*found.Equilibrium)
-		a.Equilibrium.State = slices.Clone(a.State)
-		for _, member := range found.Members {
-			a.Equilibrium.Members = append(a.Equilibrium.Members, f.state(member))
-		}
-	}
-	if f.Drive() > 0 {
-		return a, f.strobe(ctx, &a, found.Orbit)
-	}
-	if a.Kind == Continuum && len(a.State) <= basin.Small {
-		return a, f.Spectra(ctx, []Attractor{a})
-	}
-	return a, nil
 }
 
 // state returns one of the core as one of the system.
@@ -123,18 +107,4 @@ func (f *Flow) Spectra(ctx context.Context, attractors []Attractor) error {
 		})
 	}
 	return group.Wait()
-}
-
-// Attractor returns the one that the run from a flat state reaches, or an error that says why there is none.
-func (f *Flow) Attractor(ctx context.Context, x []float64) (*Attractor, error) {
-	b, err := f.Basins(ctx, List{x})
-	switch {
-	case err != nil:
-		return nil, err
-	case b.Diverged > 0:
-		return nil, errors.New("the run diverges")
-	case b.Undecided > 0:
-		return nil, fmt.Errorf("the run reaches no attractor: %s", strings.Join(b.Doubts, "; "))
-	}
-	return &b.Attractors[0], nil
 }

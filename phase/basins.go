@@ -1,16 +1,12 @@
 package phase
 
 import (
-	"context"
 	"fmt"
-	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/basin"
-	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
 // A Label is the fate of a start: the index of an attractor, or one of the constants.
@@ -46,194 +42,67 @@ type Basins struct {
 	search *basin.Search
 }
 
-// Basins finds the attractors that the starts reach, on all cores. It is a [Census] in one go.
-func (f *Flow) Basins(ctx context.Context, starts Starts) (*Basins, error) {
-	c, err := f.Census(ctx, starts)
-	if err != nil {
-		return nil, err
+// arrange sorts and names the attractors, and numbers the labels to match. It drops any that no start reaches.
+func (b *Basins) arrange(f *Flow) {
+	memory := model.MemoryOf(f.System)
+	if memory != nil && memory.Guessed && !slices.ContainsFunc(b.Attractors, func(a Attractor) bool { a.recall(memory); return a.Name != "" }) {
+		memory = nil
 	}
-	labels := make([]Label, starts.Len())
-	if err := c.Label(ctx, 0, labels); err != nil {
-		return nil, err
-	}
-	return c.Merge(ctx, labels)
-}
-
-// A Census labels starts range by range, so that the work can be divided among processes.
-//
-// It first follows a fixed sample of the starts, and so knows the same attractors wherever it is made. A label then
-// depends on the number of its start alone: not on the ranges, their order or the threads. Runs that reach any other
-// attractor are [Pending] until [Census.Merge].
-type Census struct {
-	// Progress, if set, is told the share of its pending starts that Merge has decided.
-	Progress func(done float64)
-
-	flow    *Flow
-	starts  Starts
-	search  *basin.Search
-	sampled map[int]Label // by the number of the start
-}
-
-// Census prepares to label the starts.
-func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
-	starts = f.own(starts)
-	if err := f.checkStarts(starts); err != nil {
-		return nil, err
-	}
-	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts.Len(), starts.At), sampled: map[int]Label{}}
-	err := c.search.Decide(ctx, sampleOf(starts),
-		func(i int, label basin.Label) { c.sampled[i] = Label(label) },
-		func(_ int, work float64) bool { return work < flow.Budget/2 })
-	if err != nil {
-		return nil, err
-	}
-	if len(c.search.Attractors()) > 0 { // a run may have been given up on its way to one that was found later
-		maps.DeleteFunc(c.sampled, func(_ int, label Label) bool { return label == Undecided })
-	}
-	return c, nil
-}
-
-// sampleOf returns the numbers of some starts from all over the set. The first random ones are as good as any, and
-// remain when those are thinned.
-func sampleOf(starts Starts) []int {
-	const least, share, most = 16, 64, 1 << 14
-	n, random := starts.Len(), rand.New(rand.NewPCG(3, 3))
-	sample := vector.Indices(min(least+n/share, most, n))
-	if _, isRandom := starts.(Random); isRandom {
-		return sample
-	}
-	for i := range sample {
-		sample[i] = i*n/len(sample) + random.IntN(n/len(sample))
-	}
-	return shuffled(sample)
-}
-
-func shuffled(indices []int) []int {
-	rand.New(rand.NewPCG(4, 4)).Shuffle(len(indices), func(i, j int) { indices[i], indices[j] = indices[j], indices[i] })
-	return indices
-}
-
-// Starts returns those that the census labels.
-func (c *Census) Starts() Starts { return c.starts }
-
-// Known returns the kind and a state of each attractor that the sample reached, in the order of the labels before Merge.
-func (c *Census) Known() (known []Attractor) {
-	for _, a := range c.search.Attractors() {
-		known = append(known, Attractor{Kind: kinds[a.Kind], State: c.flow.state(a.Orbit.At(0))})
-	}
-	return known
-}
-
-// Thin makes a [Grid] coarser, or [Random] starts fewer, if the sample shows that they would take more than a few seconds.
-// It must come before Label.
-func (c *Census) Thin() {
-	const fewest, roundTo, slack = 16, 10, 1.8
-	affordable := max(flow.Budget/c.search.Pace, fewest)
-	if slack*affordable > float64(c.starts.Len()) {
-		return
-	}
-	switch s := c.starts.(type) {
-	case Grid:
-		for float64(s.Len()) > slack*affordable {
-			s.Columns, s.Rows = (s.Columns+1)/2, (s.Rows+1)/2
-		}
-		c.starts, c.sampled = s, nil
-	case Random:
-		s.Count = max(int(affordable)/roundTo*roundTo, len(c.sampled), fewest)
-		c.starts = s
-	}
-	c.search = c.search.Clone(c.starts.Len(), c.starts.At)
-}
-
-// Label fills labels with those of the starts from the one numbered first, on all cores. A run stops as soon as it is
-// seen close to an attractor. Label may be called from several goroutines at once.
-func (c *Census) Label(ctx context.Context, first int, labels []Label) error {
-	const block = 1 << 16 // starts, so that their list stays small
-	if first < 0 || first+len(labels) > c.starts.Len() {
-		return fmt.Errorf("starts %d to %d are not among the %d", first, first+len(labels)-1, c.starts.Len())
-	}
-	for part := range slices.Chunk(labels, block) {
-		var unknown []int
-		for k := range part {
-			var known bool
-			if part[k], known = c.sampled[first+k]; !known {
-				part[k], unknown = Pending, append(unknown, first+k)
-			}
-		}
-		if err := c.search.Label(ctx, unknown, func(i int, label basin.Label) { part[i-first] = Label(label) }); err != nil {
-			return err
-		}
-		first += len(part)
-	}
-	return nil
-}
-
-// Merge takes the labels of all starts, follows the pending ones to the end, and counts each attractor once. It keeps
-// the slice, and numbers its labels anew.
-func (c *Census) Merge(ctx context.Context, labels []Label) (*Basins, error) {
-	if len(labels) != c.starts.Len() || int(slices.Max(labels)) >= len(c.search.Attractors()) || slices.Min(labels) < Pending {
-		return nil, fmt.Errorf("these are not the labels of the %d starts of this census", c.starts.Len())
-	}
-	var pending []int
-	for i, label := range labels {
-		if label == Pending {
-			pending = append(pending, i)
+	var order []int
+	keys := make([][]float64, len(b.Attractors))
+	for i := range b.Attractors {
+		if a := &b.Attractors[i]; a.Fraction > 0 {
+			order, keys[i] = append(order, i), append(a.recall(memory), a.place(f.core.Unit[:len(a.State)])...)
 		}
 	}
-	search := c.search.Clone(c.starts.Len(), c.starts.At)
-	err := search.Decide(ctx, shuffled(pending), func(i int, label basin.Label) { labels[i] = Label(label) }, func(done int, _ float64) bool {
-		if c.Progress != nil {
-			c.Progress(float64(done) / float64(len(pending)))
+	slices.SortStableFunc(order, func(i, j int) int { return slices.Compare(keys[i], keys[j]) })
+	sorted, renumbered := make([]Attractor, len(order)), make([]Label, len(b.Attractors))
+	taken := map[string]bool{}
+	for k, i := range order {
+		a := b.Attractors[i]
+		switch {
+		case taken[a.Name]:
+			a.Name = fmt.Sprintf("%s (%d)", a.Name, k)
+		case a.Name != "":
+			taken[a.Name] = true
+		case a.Recall != nil:
+			a.Name = fmt.Sprint("spurious ", k)
+		case len(order) == 1:
+			a.Name = string(a.Kind)
+		default:
+			a.Name = fmt.Sprint(a.Kind, " ", k)
 		}
-		return true
-	})
-	if err != nil {
-		return nil, err
+		sorted[k], renumbered[i] = a, Label(k)
 	}
-	final, err := search.Finish(ctx, slices.Contains(labels, Diverged))
-	if err != nil {
-		return nil, err
-	}
-	for i, label := range labels {
+	b.Attractors = sorted
+	for i, label := range b.Labels {
 		if label >= 0 {
-			labels[i] = Label(final[label])
+			b.Labels[i] = renumbered[label]
 		}
 	}
-	return c.tally(ctx, search, labels)
 }
 
-// tally counts the starts of each attractor, and sorts them.
-func (c *Census) tally(ctx context.Context, search *basin.Search, labels []Label) (*Basins, error) {
-	counts, total := make([]float64, len(search.Attractors())-int(Undecided)), float64(len(labels))
-	for _, label := range labels {
-		counts[label-Undecided]++
+// recall compares a fixed point with the patterns of a memory, which may be nil. It returns the first keys by which the
+// attractor is sorted: named states go in the memory's order, and spurious ones by the size of their basins.
+func (a *Attractor) recall(memory *model.Memory) []float64 {
+	const named, spurious, other = 0, 1, 2
+	if memory == nil || a.Kind != FixedPoint {
+		return []float64{other, float64(slices.Index(kinds, a.Kind))}
 	}
-	share := func(label Label) float64 { return counts[label-Undecided] / total }
-	b := &Basins{Starts: c.starts, Labels: labels, Undecided: share(Undecided), Diverged: share(Diverged), Drifting: search.Drifting(), search: search}
-	if b.Undecided > 0 {
-		b.Doubts = slices.Clone(search.Doubts)
+	a.Recall = new(memory.Recall(a.State))
+	name, rank := memory.Name(a.State, *a.Recall)
+	if a.Name = name; name == "" {
+		return []float64{spurious, -a.Fraction}
 	}
-	if b.Undecided > 0 && b.Doubts == nil {
-		b.Doubts = []string{"a run failed, or an event stopped it"}
+	return []float64{named, float64(rank), -a.Fraction}
+}
+
+// place returns the lowest corner of an attractor, so coarsely that rounding errors do not decide its order.
+func (a *Attractor) place(widths []float64) []float64 {
+	const resolution = 1e-6
+	var corner []float64
+	for j, width := range widths {
+		corner = append(corner, math.Round(slices.Min(a.Orbit.Column(j))/width/resolution))
 	}
-	for i, found := range search.Attractors() {
-		a, err := c.flow.attractor(ctx, found)
-		if err != nil {
-			return nil, err
-		}
-		a.Fraction = share(Label(i))
-		a.Error = math.Sqrt(a.Fraction * (1 - a.Fraction) / total)
-		b.Attractors = append(b.Attractors, a)
-	}
-	if grid, ok := c.starts.(Grid); ok {
-		for i, cells := range grid.edges(labels, len(b.Attractors)) {
-			b.Attractors[i].Error = float64(cells) / 2 / total
-		}
-	}
-	for _, set := range search.Transients() {
-		state := c.flow.state(set.Orbit.Last())
-		b.Transients = append(b.Transients, Transient{state, set.Exponent, set.Held / float64(set.Escapes), set.Escapes})
-	}
-	b.arrange(c.flow)
-	return b, nil
+	return corner
 }

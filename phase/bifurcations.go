@@ -87,6 +87,20 @@ func (d *Diagram) wrapped(angles, state, low, high []float64) (_, _, _ []float64
 	return state, low, high
 }
 
+// dropPhase removes the phase of the drive, which follows the n elements of the state, from a diagram.
+func (d *Diagram) dropPhase(n int) {
+	without := func(x []float64) []float64 { return slices.Concat(x[:n], x[n+1:]) }
+	d.Region.Min, d.Region.Max = without(d.Region.Min), without(d.Region.Max)
+	for _, b := range d.Cycles {
+		for i := range b.Values {
+			b.States[i], b.Min[i], b.Max[i] = without(b.States[i]), without(b.Min[i]), without(b.Max[i])
+		}
+	}
+	for i, p := range d.CyclePoints {
+		d.CyclePoints[i].State, d.CyclePoints[i].Min, d.CyclePoints[i].Max = without(p.State), without(p.Min), without(p.Max)
+	}
+}
+
 func (s *study) expressions(texts []string) (nodes []*expr.Node, err error) {
 	for _, text := range texts {
 		node, err := s.sys.Expression(text)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 	"github.com/dynsim/dynsim/phase/internal/portrait"
@@ -61,11 +62,43 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	return &Flow{sys, region, core, &portrait.Slices{}}, nil
 }
 
+// fewStates is the most for which a search for equilibria, or a fine mesh, is quick.
+const fewStates = 12
+
+// variesMuch reports whether a region is worth deriving again for other inputs. A guess for a large system is costly, and no better
+// for being repeated.
+func variesMuch(region equilibrium.Region) bool {
+	return region.Source == equilibrium.Trapping || region.Source == equilibrium.Chosen && len(region.Min) <= fewStates
+}
+
+// overDrive widens the region of a driven system at its start to those at other phases of the drive.
+func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region) (equilibrium.Region, error) {
+	const phases = 7
+	period, varies := sys.DrivePeriod(), variesMuch(region)
+	for k := 1.0; k < phases && varies; k++ {
+		other, err := equilibrium.RegionOf(ctx, sys.Frozen(sys.Start+period*k/phases).Undelayed())
+		if err != nil {
+			return region, err
+		}
+		vector.Widen(region.Min, region.Max, other.Min)
+		vector.Widen(region.Min, region.Max, other.Max)
+		region.Source = equilibrium.Chosen // it is not proven to trap at every phase
+	}
+	return region, nil
+}
+
 // With returns the flow for other values of the system's inputs, flat and in order. It compiles nothing, and keeps the
 // region. It panics if the number of values is wrong.
 func (f *Flow) With(inputs ...float64) *Flow {
 	return &Flow{f.System.WithInputs(inputs...), f.Region, f.core.With(inputs), f.slices}
 }
+
+// Drive returns the period with which the system depends on time, or 0 if it does not.
+func (f *Flow) Drive() float64 { return f.core.Drive() }
+
+// HasHiddenState reports whether a run's future depends on more than its flat state: on the phase of a drive, or on its
+// past. Any picture of its states is then a projection, in which runs may cross.
+func (f *Flow) HasHiddenState() bool { return f.core.Size() > f.System.Size() }
 
 // Omitted says how a system that is frozen at its start differs from the system, as in "at t = 0".
 func Omitted(sys *model.System) (notes []string) {

@@ -21,9 +21,6 @@ type Overview struct {
 	Equilibria []equilibrium.Point
 }
 
-// fewStates is the most for which a search for equilibria, or a fine mesh, is quick.
-const fewStates = 12
-
 // runSteps is the length of a run that is drawn.
 const runSteps = 1000
 

@@ -25,6 +25,9 @@ func (f *Flow) trajectory(p *vector.Path) *ode.Trajectory {
 	return run
 }
 
+// A Line is points of a view, as x and y. One that follows the flow is in the order of time. It may leave the window.
+type Line = [][2]float64
+
 // Lines returns a run in a plane. It has a piece for each stretch between resets and wraps of angles, where a time appears twice.
 func Lines(run *ode.Trajectory, place func(x []float64) [2]float64) []Line {
 	return (&vector.Path{Times: run.Times, States: slices.Concat(run.States...)}).Lines(place)

@@ -10,9 +10,6 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/portrait"
 )
 
-// A Line is points of a view, as x and y. One that follows the flow is in the order of time. It may leave the window.
-type Line = [][2]float64
-
 // A Portrait is the flow in a view. That of a slice shows the system of its two elements while the others are held, so
 // its equilibria and cycles need not be those of the whole. With delays it is a projection: its lines are those of a constant past, its
 // equilibria have their characteristic roots, and it has no manifolds or unstable cycles. A slice then has lines alone.

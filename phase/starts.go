@@ -22,6 +22,14 @@ type Grid struct {
 	Columns, Rows int
 }
 
+// Grid returns so many cells along each side of the view. One state gets a single row, of eight times as many.
+func (v *View) Grid(cells int) Grid {
+	if v.X == v.Y {
+		return Grid{*v, 8 * cells, 1}
+	}
+	return Grid{*v, cells, cells}
+}
+
 // Len implements [Starts].
 func (g Grid) Len() int { return g.Columns * g.Rows }
 
@@ -31,22 +39,6 @@ func (g Grid) At(i int, x []float64) {
 	copy(x, g.Through)
 	x[g.Y] = g.Min[1] + (g.Max[1]-g.Min[1])*(float64(i/g.Columns)+0.5003)/float64(g.Rows)
 	x[g.X] = g.Min[0] + (g.Max[0]-g.Min[0])*(float64(i%g.Columns)+0.5007)/float64(g.Columns)
-}
-
-// edges counts the cells of each of so many attractors that have a neighbour with another label.
-func (g Grid) edges(labels []Label, attractors int) []int {
-	counts := make([]int, attractors)
-	for row := range g.Rows {
-		for column := range g.Columns {
-			i := row*g.Columns + column
-			own := labels[i]
-			if own >= 0 && (column > 0 && labels[i-1] != own || column+1 < g.Columns && labels[i+1] != own ||
-				row > 0 && labels[i-g.Columns] != own || row+1 < g.Rows && labels[i+g.Columns] != own) {
-				counts[own]++
-			}
-		}
-	}
-	return counts
 }
 
 // Random is starts that are spread evenly over a region. Each depends on its number and the seed alone.

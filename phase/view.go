@@ -25,14 +25,6 @@ func (f *Flow) View(x, y int) View {
 	return View{x, y, [2]float64{r.Min[x], r.Min[y]}, [2]float64{r.Max[x], r.Max[y]}, f.System.Initial()}
 }
 
-// Grid returns so many cells along each side of the view. One state gets a single row, of eight times as many.
-func (v *View) Grid(cells int) Grid {
-	if v.X == v.Y {
-		return Grid{*v, 8 * cells, 1}
-	}
-	return Grid{*v, cells, cells}
-}
-
 // Place returns the point of the plane at which a flat state lies. A single state lies on the line y = 0.
 func (v *View) Place(state []float64) [2]float64 {
 	if v.X == v.Y {

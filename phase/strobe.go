@@ -10,47 +10,8 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
-
-// Locking is the ratio of a cycle to a periodic drive.
-type Locking struct {
-	// Responses counts the resets at thresholds in one period of the cycle. Without resets it counts the turns of the first angle that
-	// turns, or else how often the first element rises through the middle of its range.
-	Responses int
-	// Periods counts those of the drive.
-	Periods int
-}
-
-// Drive returns the period with which the system depends on time, or 0 if it does not.
-func (f *Flow) Drive() float64 { return f.core.Drive() }
-
-// variesMuch reports whether a region is worth deriving again for other inputs. A guess for a large system is costly, and no better
-// for being repeated.
-func variesMuch(region equilibrium.Region) bool {
-	return region.Source == equilibrium.Trapping || region.Source == equilibrium.Chosen && len(region.Min) <= fewStates
-}
-
-// overDrive widens the region of a driven system at its start to those at other phases of the drive.
-func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region) (equilibrium.Region, error) {
-	const phases = 7
-	period, varies := sys.DrivePeriod(), variesMuch(region)
-	for k := 1.0; k < phases && varies; k++ {
-		other, err := equilibrium.RegionOf(ctx, sys.Frozen(sys.Start+period*k/phases).Undelayed())
-		if err != nil {
-			return region, err
-		}
-		vector.Widen(region.Min, region.Max, other.Min)
-		vector.Widen(region.Min, region.Max, other.Max)
-		region.Source = equilibrium.Chosen // it is not proven to trap at every phase
-	}
-	return region, nil
-}
-
-// HasHiddenState reports whether a run's future depends on more than its flat state: on the phase of a drive, or on its
-// past. Any picture of its states is then a projection, in which runs may cross.
-func (f *Flow) HasHiddenState() bool { return f.core.Size() > f.System.Size() }
 
 // strobe gives an attractor of a driven system its points under the stroboscopic map, from its orbit in the core. A cycle
 // then begins at the phase of the start.

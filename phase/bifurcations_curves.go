@@ -8,11 +8,36 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/branch"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/orbit"
 	"github.com/dynsim/dynsim/phase/internal/regions"
 )
+
+// BifurcationCurves follows the bifurcations of equilibria and cycles through the plane of two scalar parameters, and
+// finds what attracts between them. The curves start from diagrams in one parameter, along lines across the plane.
+func BifurcationCurves(ctx context.Context, sys *model.System, x, y Parameter) (p *ParameterPlane, err error) {
+	defer expr.Catch(&err)
+	if sys.Size() > branch.MaxFactorised {
+		return nil, invalid("two parameters are varied for up to %d states, and the model has %d; vary one, or try a sweep", branch.MaxFactorised, sys.Size())
+	}
+	s, err := newStudy(ctx, sys, x, y)
+	if err != nil {
+		return nil, err
+	}
+	p = &ParameterPlane{Region: s.region, Warnings: s.caveats()}
+	p.Region.Min, p.Region.Max = p.Region.Min[:sys.Size()], p.Region.Max[:sys.Size()] // without the phase of a drive
+	for k, name := range []string{x.Name, y.Name} {
+		p.Parameters[k] = Parameter{name, s.ranges[k].From, s.ranges[k].To}
+	}
+	b := &planeBuilder{study: s, ParameterPlane: p, ctx: ctx, equilibria: s.family.Plane(ctx), raster: regions.New()}
+	if err := b.build(); err != nil {
+		return nil, err
+	}
+	return p, ctx.Err()
+}
 
 // A planeBuilder fills a plane from slices, which are diagrams in one parameter.
 type planeBuilder struct {
