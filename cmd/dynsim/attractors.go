@@ -55,7 +55,7 @@ func attractorsCommand() *cobra.Command {
 }
 
 func (a *attractorSearch) run() error {
-	height, err := a.sectionHeight()
+	height, err := a.sectionHeight(a.section)
 	if err != nil {
 		return err
 	}
@@ -95,13 +95,13 @@ func (a *attractorSearch) tell(b *phase.Basins, region equilibrium.Region, heigh
 	}
 	a.tellDrive()
 	a.tellBasins(b)
-	if err := a.drawBasins(b); err != nil {
+	if err := a.drawBasins(b, a.fromInitial); err != nil {
 		return err
 	}
-	if err := a.basinTables(b); err != nil || height == nil {
+	if err := a.basinTables(b, a.fromInitial); err != nil || height == nil {
 		return err
 	}
-	return a.tellSection(height, b)
+	return a.tellSection(a.section, height, b)
 }
 
 // starts returns those that the flags ask for.

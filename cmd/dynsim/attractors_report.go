@@ -79,7 +79,7 @@ func (j *job) attractors(attractors []phase.Attractor) []object {
 	return objects
 }
 
-func (a *attractorSearch) tellBasins(b *phase.Basins) {
+func (j *job) tellBasins(b *phase.Basins) {
 	order := make([]int, len(b.Attractors))
 	for i := range order {
 		order[i] = i
@@ -89,22 +89,22 @@ func (a *attractorSearch) tellBasins(b *phase.Basins) {
 	}
 	for _, i := range order[:min(len(order), mostListed)] {
 		at := b.Attractors[i]
-		a.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, a.describeAttractor(at))
+		j.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, j.describeAttractor(at))
 	}
 	if len(order) > mostListed {
-		a.say("  and %d more with smaller basins", len(order)-mostListed)
+		j.say("  and %d more with smaller basins", len(order)-mostListed)
 	}
 	tellShare := func(fate string, share float64) {
-		a.report(fate, share)
+		j.report(fate, share)
 		if share > 0 {
-			a.say("  %6.2f%%         %s", 100*share, fate)
+			j.say("  %6.2f%%         %s", 100*share, fate)
 		}
 	}
 	tellShare("diverged", b.Diverged)
 	tellShare("undecided", b.Undecided)
-	a.tellFates(b)
-	a.report("attractors", a.attractors(b.Attractors))
-	a.report("starts", len(b.Labels))
+	j.tellFates(b)
+	j.report("attractors", j.attractors(b.Attractors))
+	j.report("starts", len(b.Labels))
 }
 
 func (s *space) tellDrive() {

@@ -144,16 +144,6 @@ func (j *job) tellCycleFamilies(d *phase.Diagram) {
 	j.report("cycle_points", points)
 }
 
-// A tableRow has its numbers first, and then its words.
-type tableRow struct {
-	values []float64
-	text   []string
-}
-
-func (j *job) writeRows(name string, rows []tableRow, columns ...[]string) error {
-	return j.tableWithText(name, slices.Concat(columns...), len(rows), func(i int) ([]float64, []string) { return rows[i].values, rows[i].text })
-}
-
 func (j *job) diagramTables(d *phase.Diagram, labels []string) error {
 	stability := map[bool][]string{true: {"stable"}, false: {"unstable"}}
 	var points, branches, cycles, cyclePoints []tableRow

@@ -1,7 +1,7 @@
 // Dynsim simulates and analyses continuous-time neural dynamics. Run it without
 // arguments for its commands.
 //
-// Each command is one file, which calls register from its init function. A
+// Each command has a file, which calls register from its init function. A
 // command on a model is a modelCommand: it is handed a job, and tells the job
 // what to say, report, tabulate and draw.
 package main

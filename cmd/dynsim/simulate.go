@@ -8,44 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/lyapunov"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 )
 
 func init() { register(simulateCommand) }
-
-// A simulation is one run of simulate. Its parts, and the families, follow the run through its hooks.
-type simulation struct {
-	*job
-	solver  model.Solver // the settings in force; Rtol is 0 if the step is fixed
-	options ode.Options
-	// solve is ode.Solve, which a family may wrap. One that has done all the work itself sets it to nil.
-	solve func(context.Context, *model.System, *ode.Options) (*ode.Result, error)
-	// ownAccount leaves out the time series, the phase plane and the summary's
-	// last state, for a family whose own results tell more.
-	ownAccount bool
-
-	onStep  []func(*ode.Row) error // the start, every step, and both sides of a reset
-	onRow   []func(*ode.Row) error // the rows of trajectory.csv
-	onEvent []func(ode.Event) error
-	// onStop is called however the run ends, and then onEnd only if it was completed.
-	onStop, onEnd []func(*ode.Result) error
-
-	watch       *lyapunov.Watch // of the energy, if there is one
-	results     object          // a family's own, under "results" in the JSON
-	result      *ode.Result     // once the run has ended
-	tooLoose    float64
-	interrupted bool
-	streams     []*stream
-}
-
-var extensions []func(*simulation) error
-
-// extendSimulate adds a family's own results, tables and pictures. Before each
-// run, extend is to look at s.system.Family, and add hooks if it is its own.
-func extendSimulate(extend func(s *simulation) error) { extensions = append(extensions, extend) }
 
 func simulateCommand() *cobra.Command {
 	var rows rowFlags
@@ -112,38 +79,6 @@ func (s *simulation) run(rows *rowFlags) error {
 	}
 	s.report("results", s.results)
 	return errors.Join(failure, err)
-}
-
-// all returns a function that calls the hooks in turn, or nil if there are none.
-func all[T any](hooks []func(T) error) func(T) error {
-	switch len(hooks) {
-	case 0:
-		return nil
-	case 1:
-		return hooks[0]
-	}
-	return func(value T) error {
-		for _, hook := range hooks {
-			if err := hook(value); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
-// draw is picture, with a shade over what is not reliable. After Ctrl-C, which is to stop at once, it draws nothing.
-func (s *simulation) draw(name string, draw func() *figure.Figure) {
-	if s.interrupted {
-		return
-	}
-	s.picture(name, func() *figure.Figure {
-		f := draw()
-		if s.result != nil && s.result.ReliableUntil < s.result.T {
-			f.ShadeAfter(s.result.ReliableUntil)
-		}
-		return f
-	})
 }
 
 func (s *simulation) summarise(r *ode.Result, complete bool) {

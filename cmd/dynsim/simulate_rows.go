@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dynsim/dynsim/data"
-	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
@@ -94,6 +94,20 @@ func (f *rowFlags) record(s *simulation) error {
 	return nil
 }
 
+func (s *simulation) drawRun(quantities []model.Quantity) {
+	if s.flags.noPlots || s.ownAccount {
+		return
+	}
+	recording := s.follow(quantities...)
+	s.onStop = append(s.onStop, func(*ode.Result) error {
+		if !recording.Empty() {
+			s.draw("timeseries", func() *figure.Figure { return recording.TimeSeries(s.title()) })
+			s.draw("phase", func() *figure.Figure { return recording.Phase(s.title()) })
+		}
+		return nil
+	})
+}
+
 // chosen returns the quantities that --columns names.
 func (f *rowFlags) chosen(system *model.System) (quantities []model.Quantity, err error) {
 	for _, list := range f.columns {
@@ -136,31 +150,6 @@ func (s *simulation) defaultEvery(columns int) float64 {
 		return dt * round.Up(steps)
 	}
 	return 0
-}
-
-// A reader returns some quantities at a row, flat and in order.
-type reader = func(*ode.Row) []float64
-
-// compute has the solver compute quantities where they are read.
-func (s *simulation) compute(quantities ...model.Quantity) reader {
-	return appendGraphs(&s.options.Extra, (*ode.Row).Extra, quantities)
-}
-
-// track is compute for quantities that are read at every step.
-func (s *simulation) track(quantities ...model.Quantity) reader {
-	return appendGraphs(&s.options.Tracked, (*ode.Row).Tracked, quantities)
-}
-
-func appendGraphs(graphs *[]*expr.Node, read reader, quantities []model.Quantity) reader {
-	if len(quantities) == 0 {
-		return func(*ode.Row) []float64 { return nil }
-	}
-	from := expr.Size(*graphs...)
-	for _, q := range quantities {
-		*graphs = append(*graphs, q.Node)
-	}
-	to := expr.Size(*graphs...)
-	return func(row *ode.Row) []float64 { return read(row)[from:to] }
 }
 
 // gatherer returns what makes a row of the table: the time, some states, and other quantities.

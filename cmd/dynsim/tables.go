@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/data"
@@ -46,4 +48,14 @@ func (j *job) columnTable(name string, headings []string, columns ...[]float64) 
 		}
 		return row
 	})
+}
+
+// A tableRow has its numbers first, and then its words.
+type tableRow struct {
+	values []float64
+	text   []string
+}
+
+func (j *job) writeRows(name string, rows []tableRow, columns ...[]string) error {
+	return j.tableWithText(name, slices.Concat(columns...), len(rows), func(i int) ([]float64, []string) { return rows[i].values, rows[i].text })
 }
