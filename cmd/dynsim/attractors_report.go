@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -80,10 +81,7 @@ func (j *job) attractors(attractors []phase.Attractor) []object {
 }
 
 func (j *job) tellBasins(b *phase.Basins) {
-	order := make([]int, len(b.Attractors))
-	for i := range order {
-		order[i] = i
-	}
+	order := vector.Indices(len(b.Attractors))
 	if len(order) > mostListed {
 		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
 	}

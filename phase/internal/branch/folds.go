@@ -17,8 +17,8 @@ import (
 const (
 	// mostOperations keeps the try with intervals to some hundredths of a second.
 	mostOperations, boxOverhead = 1.5e6, 200
-	// Vicinity is the share of the box and the range, about each listed point, in which intervals look for no other.
-	Vicinity = 2e-3
+	// vicinity is the share of the box and the range, about each listed point, in which intervals look for no other.
+	vicinity = 2e-3
 )
 
 // prover returns one for the rates in the state and then the parameter, or nil.
@@ -65,7 +65,7 @@ func (s *search) excludeFolds() bool {
 			s.explore(box)
 			continue
 		}
-		if size < Vicinity && (s.accountsFor(box, size) || s.explore(box) && s.accountsFor(box, size)) {
+		if size < vicinity && (s.accountsFor(box, size) || s.explore(box) && s.accountsFor(box, size)) {
 			continue
 		}
 		if size < before/2 {
@@ -86,7 +86,7 @@ func (s *search) centre(box interval.Box) []float64 {
 
 // accountsFor reports whether a small box lies by a listed fold or branch point.
 func (s *search) accountsFor(box interval.Box, size float64) bool {
-	return s.listed(s.centre(box), Vicinity-size/2, func(p Point) bool { return p.Type != Hopf })
+	return s.listed(s.centre(box), vicinity-size/2, func(p Point) bool { return p.Type != Hopf })
 }
 
 // explore follows the branch through a box, and reports whether that is a new one.

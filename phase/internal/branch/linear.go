@@ -17,8 +17,8 @@ import (
 const (
 	// MaxDense is the most states for which all eigenvalues are found. Arnoldi's method is quicker beyond it.
 	MaxDense = 64
-	// Leading is the most unstable eigenvalues that are told apart in a larger system.
-	Leading = 6
+	// mostUnstable is the most unstable eigenvalues that are told apart in a larger system.
+	mostUnstable = 6
 	// MaxFactorised is the most states for which linear systems may be solved by factorising the Jacobian.
 	MaxFactorised = 200
 )

@@ -102,13 +102,11 @@ func (e *equilibria) Linearize(u, border []float64) continuation.Solver {
 
 // reducedMatrix returns a square matrix whose first rows are the derivative of the residual.
 func (e *equilibria) reducedMatrix(l *linearisation, size int) *mat.Dense {
-	m, unit := mat.NewDense(size, size, nil), make([]float64, size)
+	m := mat.NewDense(size, size, nil)
 	for j := range e.dimension + len(e.parameters) {
-		unit[j] = 1
-		for i, v := range e.reduce(l.times(e.expand(unit))) {
+		for i, v := range e.reduce(l.times(e.expand(along(j, size)))) {
 			m.Set(i, j, v)
 		}
-		unit[j] = 0
 	}
 	return m
 }

@@ -79,7 +79,7 @@ func (l *linearisation) spectrum(ctx context.Context) *spectrum {
 func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
 	const noise, nodes = 1e-8, 15 // the nodes of a typical discretisation of the past
 	roots, ok := delay.Equation{Size: l.n, Terms: l.terms()}.Roots(ctx, l.rootsNotStable+1)
-	if l.work += 25*math.Pow(nodes*float64(min(l.n, Leading)), 3) + 1e3*float64(l.n*l.n); !ok {
+	if l.work += 25*math.Pow(nodes*float64(min(l.n, mostUnstable)), 3) + 1e3*float64(l.n*l.n); !ok {
 		return nil
 	}
 	var values []complex128
@@ -87,11 +87,11 @@ func (l *linearisation) characteristicRoots(ctx context.Context) *spectrum {
 		values = append(values, root.Value)
 	}
 	s := newSpectrum(values, noise*cmplx.Abs(values[0]))
-	if s.truncated = s.notStable > Leading; !s.truncated && s.notStable == len(values) && l.rootsNotStable < Leading {
-		l.rootsNotStable = Leading
+	if s.truncated = s.notStable > mostUnstable; !s.truncated && s.notStable == len(values) && l.rootsNotStable < mostUnstable {
+		l.rootsNotStable = mostUnstable
 		return l.characteristicRoots(ctx)
 	}
-	l.rootsNotStable = min(s.notStable, Leading)
+	l.rootsNotStable = min(s.notStable, mostUnstable)
 	return s
 }
 
@@ -101,11 +101,11 @@ const stepOverhead = 1e5
 func (l *linearisation) leadingSpectrum(ctx context.Context) *spectrum {
 	const mostVectors = 500
 	size := l.size()
-	values, work := krylov.Unstable(ctx, func(dst, v []float64) { copy(dst, l.times(v)) }, l.n, Leading, mostVectors, size)
+	values, work := krylov.Unstable(ctx, func(dst, v []float64) { copy(dst, l.times(v)) }, l.n, mostUnstable, mostVectors, size)
 	if l.work += work; values == nil {
 		return nil
 	}
 	s := newSpectrum(values, krylov.Resolution*size)
-	s.truncated = s.notStable > Leading
+	s.truncated = s.notStable > mostUnstable
 	return s
 }
