@@ -108,9 +108,8 @@ func TestPatternsSurviveTheirWorstFlips(t *testing.T) {
 	}
 }
 
-// One steep neuron rests near its threshold and drives all others, so that distance itself is no Lyapunov function.
+// One of over maxSkewed steep neurons rests near its threshold and drives all others, so that distance itself is no Lyapunov function.
 func TestASteepMemoryHasABallAroundANeuronNearThreshold(t *testing.T) {
-	const n = maxSkewed + 10
 	sys := parsed(t, `
 parameters: {n: 210, first: arange(n) == 0, W: "(1 - first)[:, None]*(ones(n, n)/n + first/50)"}
 equations: {v': -v + W @ tanh(30*v) + first/500}
