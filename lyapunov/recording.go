@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 const (
@@ -85,10 +86,7 @@ func (r *recording) spectrum(transient float64) *Spectrum {
 	last := len(times) - 1
 	mean := func(k, from, to int) float64 { return (growth[to][k] - growth[from][k]) / (times[to] - times[from]) }
 	s := &Spectrum{Time: times[last], Transient: times[0], Times: times[1:]}
-	order := make([]int, r.count)
-	for k := range order {
-		order[k] = k
-	}
+	order := vector.Indices(r.count)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(mean(b, 0, last), mean(a, 0, last)) })
 	for _, k := range order {
 		history, means := make([]float64, last), make([]float64, batches)

@@ -174,10 +174,7 @@ func Order(values []complex128) []int {
 func OrderByModulus(values []complex128) []int { return orderBy(values, cmplx.Abs) }
 
 func orderBy(values []complex128, key func(complex128) float64) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
+	order := vector.Indices(len(values))
 	slices.SortStableFunc(order, func(i, j int) int {
 		return cmp.Or(cmp.Compare(key(values[j]), key(values[i])), cmp.Compare(imag(values[j]), imag(values[i])))
 	})
