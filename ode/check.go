@@ -28,7 +28,7 @@ func (c *check) tighten(r *Result, e shadow.Estimate) *Result {
 		return r
 	}
 	tight := model.Solver{Method: chosen.Method, Rtol: tightRtol, MaxDt: chosen.MaxDt}
-	if c.in.Rtol > defaultRtol {
+	if chosen.Rtol > defaultRtol {
 		tight.Rtol = defaultRtol
 	}
 	var better *Result

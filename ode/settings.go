@@ -35,6 +35,9 @@ const maxFixedSteps = 1e13
 // The default atol shrinks with the size of a state that has never reached 1.
 const defaultRtol, leastRtol, defaultAtol = 1e-9, 1e-14, 1e-12
 
+// A large system pays most for each step, and makes too few of them to need all the margin that the default has for six digits.
+const largeSize, largeRtol = 1000, 4e-9
+
 // tightRtol is what a run takes when the default does not do. It leaves room for a tighter shadow.
 const tightRtol = 1e-13
 
@@ -107,7 +110,7 @@ func configure(sys *model.System, s *Settings) (config, error) {
 		return c, c.completeFixed(sys)
 	}
 	c.evenSteps = c.Method == "auto" && c.Dt+c.Rtol+c.Atol == 0 && c.suitsEvenSteps(sys)
-	return c, c.completeAdaptive()
+	return c, c.completeAdaptive(sys)
 }
 
 // Override lays settings over others, as [Settings] does over a system's.
@@ -177,9 +180,12 @@ func (c *config) completeFixed(sys *model.System) error {
 	return nil
 }
 
-func (c *config) completeAdaptive() error {
+func (c *config) completeAdaptive(sys *model.System) error {
 	if c.Rtol >= 1 {
 		return invalid("rtol = %g allows errors as large as the solution; try 1e-6", c.Rtol)
+	}
+	if c.Rtol+c.Atol == 0 && sys.Size() >= largeSize && len(sys.Events)+len(sys.Delays) == 0 {
+		c.Rtol = largeRtol
 	}
 	c.Rtol = cmp.Or(c.Rtol, defaultRtol)
 	if c.Rtol < leastRtol {
