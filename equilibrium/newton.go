@@ -28,7 +28,7 @@ func (f *Field) dampedNewton(ctx context.Context, x []float64, minDamping float6
 		f.solver.Tolerance, linear.negligible = fewFloats, rounding*f.scaledNorm(f.rateSizes(x, coarse))
 	}
 	f.limitFactorisations()
-	problem := newton.Problem{Residual: f.Rate, Linear: linear, Scale: f.Scale}
+	problem := newton.Problem{Residual: f.Rate, Linearize: linear.linearize, Scale: f.Scale}
 	result := f.solver.Solve(ctx, problem, x)
 	if rests := f.rests(x); rests || !(result.Step < coarse) {
 		return ctx.Err() == nil && rests
@@ -54,10 +54,10 @@ func (f *Field) pseudoTransient(ctx context.Context, x []float64) bool {
 	first := floats.Norm(rate, 2)
 	length, last := firstStep*first/floats.Norm(step, 2), first
 	for i := 0; i < steps && last > reduction*first && ctx.Err() == nil; i++ {
-		if linear := f.shiftedJacobian(1 / length); !linear.Linearize(x) || !linear.Solve(step, rate) {
+		if solve := f.shiftedJacobian(1 / length).linearize(x); solve == nil || !solve(rate) {
 			break
 		}
-		floats.Sub(x, step)
+		floats.Sub(x, rate)
 		f.Rate(rate, x)
 		speed := floats.Norm(rate, 2)
 		length, last = length*growth*min(max(last/speed, 1/mostShrinkage), mostGrowth), speed
@@ -89,6 +89,7 @@ type linearSolver struct {
 	negligible     float64
 	factorisations int // still allowed
 	dense          newton.Dense
+	factors        newton.Linear
 }
 
 // limitFactorisations keeps one search from a poor start within some seconds, at any size.
@@ -111,38 +112,39 @@ func (l *linearSolver) matrix(dst *mat.Dense, x []float64) {
 	}
 }
 
-// Linearize implements [newton.Linear].
-func (l *linearSolver) Linearize(x []float64) bool {
-	l.at = append(l.at[:0], x...)
-	return !l.direct || l.factorise()
+func (l *linearSolver) linearize(x []float64) newton.Linear {
+	if l.at = append(l.at[:0], x...); l.direct && !l.factorise() {
+		return nil
+	}
+	return l.solve
 }
 
 func (l *linearSolver) factorise() bool {
 	l.factorisations--
 	l.field.factorised++
 	l.field.operations += l.field.factorisationCost()
-	return l.factorisations >= 0 && l.dense.Linearize(l.at)
+	if l.factors = nil; l.factorisations >= 0 {
+		l.factors = l.dense.Linearize(l.at)
+	}
+	return l.factors != nil
 }
 
-// Solve implements [newton.Linear].
-func (l *linearSolver) Solve(step, residual []float64) bool {
+func (l *linearSolver) solve(x []float64) bool {
 	const tolerance, products = 1e-4, 200
 	l.field.operations += l.field.evaluationCost()
-	if l.negligible > 0 && l.field.scaledNorm(residual) <= l.negligible {
-		clear(step)
+	if l.negligible > 0 && l.field.scaledNorm(x) <= l.negligible {
+		clear(x)
 		return true
 	}
 	if f := l.field; !l.direct {
-		scaled := floats.DivTo(make([]float64, f.size), residual, f.Scale)
-		converged := krylov.Solve(step, f.scaledJacobian(l.at, l.shift), scaled, tolerance, f.basisLimit(min(products, f.size/2)))
-		if floats.Mul(step, f.Scale); converged || f.size > maxFactorised {
-			return finite.All(step)
+		scaled := floats.DivTo(make([]float64, f.size), x, f.Scale)
+		if krylov.Solve(scaled, f.scaledJacobian(l.at, l.shift), scaled, tolerance, f.basisLimit(min(products, f.size/2))) || f.size > maxFactorised {
+			return finite.All(floats.MulTo(x, scaled, f.Scale))
 		}
-		if l.direct = true; !l.factorise() {
-			return false
-		}
+		l.direct = true
+		l.factorise()
 	}
-	return l.dense.Solve(step, residual)
+	return l.factors != nil && l.factors(x)
 }
 
 func (f *Field) scaledNorm(v []float64) float64 {

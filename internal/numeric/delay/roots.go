@@ -170,7 +170,7 @@ func (eq Equation) newton(ctx context.Context, estimate Root) Root {
 		scale[2*n], scale[2*n+1] = size, size
 	}
 	solver := newton.Solver{Tolerance: 1e-13, Jacobians: 8}
-	solver.Solve(ctx, newton.Problem{Residual: residual, Linear: &newton.Dense{Jacobian: jacobian, Scale: scale}, Scale: scale}, x)
+	solver.Solve(ctx, newton.Problem{Residual: residual, Linearize: (&newton.Dense{Jacobian: jacobian, Scale: scale}).Linearize, Scale: scale}, x)
 	root := unpack(x)
 	if imag(estimate.Value) == 0 {
 		root.Value = complex(real(root.Value), 0)

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -19,6 +21,10 @@ import (
 type Field struct {
 	// Time is the value of t, at first the start.
 	Time float64
+	// Wide cuts the Jacobian by the state out of that by the inputs too, for a caller who would otherwise compile both.
+	Wide bool
+	// Evaluations counts those of the rates, and one more for each direction of a derivative.
+	Evaluations int
 
 	sys      *model.System
 	size     int
@@ -86,6 +92,7 @@ func (f *Field) Rate(dst, x []float64) { f.Derivative(dst, x) }
 // it is the Jacobian's product, and with two the bilinear form of the second derivatives. A direction
 // has the length of the state, or goes on with a change in each input.
 func (f *Field) Derivative(dst, x []float64, directions ...[]float64) {
+	f.Evaluations += 1 + len(directions)
 	f.run(dst[:0:f.size], value, x, directions)
 }
 
@@ -117,13 +124,35 @@ func (f *Field) Jacobian(dst *mat.Dense, x []float64, directions ...[]float64) {
 		return
 	}
 	by := byStates
-	if columns > f.size {
-		by = byStatesAndInputs
+	if columns > f.size || f.Wide {
+		by, columns = byStatesAndInputs, f.size+len(f.inputs)
 	}
 	f.result = f.run(f.result[:0], by, x, directions)
 	for i := range rows {
 		copy(dst.RawRowView(i), f.result[i*columns:])
 	}
+}
+
+// Equilibria returns the problem of where the rates vanish. Its Jacobian is less a shift, which turns Newton's method into
+// the implicit Euler method. For up to mostDense states that is factorised, and shortest is as in [newton.Dense].
+func (f *Field) Equilibria(scale []float64, shift float64, mostDense int, shortest bool) newton.Problem {
+	const tolerance, products = 1e-4, 200 // a rough solve serves, since the next step makes up the rest
+	dense := &newton.Dense{Scale: scale, Shortest: shortest, Jacobian: func(dst *mat.Dense, x []float64) {
+		f.Jacobian(dst, x)
+		for i := range x {
+			dst.Set(i, i, dst.At(i, i)-shift)
+		}
+	}}
+	return newton.Problem{Residual: f.Rate, Scale: scale, Linearize: func(x []float64) newton.Linear {
+		if f.size <= mostDense {
+			return dense.Linearize(x)
+		}
+		x = slices.Clone(x)
+		return newton.Krylov(func(dst, v []float64) {
+			f.Derivative(dst, x, v)
+			floats.AddScaled(dst, -shift, v)
+		}, tolerance, products)
+	}}
 }
 
 func (f *Field) run(dst []float64, op operation, x []float64, directions [][]float64) []float64 {

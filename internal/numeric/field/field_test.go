@@ -53,12 +53,9 @@ func TestDerivativesAgainstClosedForms(t *testing.T) {
 
 func TestNewtonWithEachLinearSolver(t *testing.T) {
 	f := must(field.New(cubic()))
-	for name, linear := range map[string]newton.Linear{
-		"dense":  &newton.Dense{Jacobian: func(dst *mat.Dense, x []float64) { f.Jacobian(dst, x) }, Shortest: true},
-		"krylov": &newton.Krylov{Product: func(dst, x, v []float64) { f.Derivative(dst, x, v) }, Tolerance: 1e-6, Products: 2},
-	} {
+	for name, mostDense := range map[string]int{"dense": 2, "krylov": 0} {
 		x, solver := []float64{9, 0.1}, newton.Solver{Tolerance: 1e-13, Jacobians: 40}
-		result := solver.Solve(t.Context(), newton.Problem{Residual: f.Rate, Linear: linear}, x)
+		result := solver.Solve(t.Context(), f.Equilibria(nil, 0, mostDense, true), x)
 		if root := math.Pow(2, 0.25); !result.Converged || !floats.EqualApprox(x, []float64{root, 4 / root}, 1e-13) {
 			t.Errorf("%s: %+v at %v", name, result, x)
 		}

@@ -62,7 +62,7 @@ func (a *arnoldi) extend() []float64 {
 }
 
 // Solve sets x to an approximate solution of A x = b by GMRES. It stops when the residual has fallen by the factor
-// tolerance, or after the given number of products, and reports whether it was the first.
+// tolerance, or after the given number of products, and reports whether it was the first. x and b may be the same.
 func Solve(x []float64, apply Operator, b []float64, tolerance float64, products int) (converged bool) {
 	a := arnoldi{apply: apply, onePass: true}
 	g := a.push(slices.Clone(b))

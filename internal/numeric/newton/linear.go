@@ -15,7 +15,7 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
-// Dense is a [Linear] that factorises the Jacobian, with its rows and columns equilibrated.
+// Dense factorises the Jacobian, with its rows and columns equilibrated.
 type Dense struct {
 	// Jacobian fills dst, a square matrix of the size of x.
 	Jacobian func(dst *mat.Dense, x []float64)
@@ -36,8 +36,15 @@ type Dense struct {
 
 const defaultSingular = 1e-13
 
-// Linearize implements [Linear].
-func (d *Dense) Linearize(x []float64) bool {
+// Linearize is that of a [Problem].
+func (d *Dense) Linearize(x []float64) Linear {
+	if !d.factorise(x) {
+		return nil
+	}
+	return d.solve
+}
+
+func (d *Dense) factorise(x []float64) bool {
 	n := len(x)
 	if len(d.weights) != n {
 		d.matrix, d.factors = *mat.NewDense(n, n, nil), *mat.NewDense(n, n, nil)
@@ -74,10 +81,9 @@ func (d *Dense) Linearize(x []float64) bool {
 	return true
 }
 
-// Solve implements [Linear].
-func (d *Dense) Solve(step, residual []float64) bool {
+func (d *Dense) solve(step []float64) bool {
 	n := len(step)
-	floats.MulTo(step, d.weights, residual)
+	floats.Mul(step, d.weights)
 	if d.rank > 0 {
 		d.svd.SolveVecTo(mat.NewVecDense(n, step), mat.NewVecDense(n, slices.Clone(step)), d.rank)
 	} else {
@@ -99,26 +105,8 @@ func (d *Dense) substitute(b []float64) {
 	blas64.Trsv(blas.NoTrans, blas64.Triangular{N: n, Stride: n, Data: factors, Uplo: blas.Upper, Diag: blas.NonUnit}, v)
 }
 
-// Krylov is a [Linear] that uses GMRES, and so needs only products with the Jacobian. It stalls
-// where eigenvalues surround 0, as they do at a saddle of a random network.
-type Krylov struct {
-	// Product sets dst to the Jacobian at x times v.
-	Product func(dst, x, v []float64)
-	// Tolerance is the factor by which a solve must reduce the residual, within so many Products.
-	Tolerance float64
-	Products  int
-
-	at []float64
-}
-
-// Linearize implements [Linear].
-func (k *Krylov) Linearize(x []float64) bool {
-	k.at = append(k.at[:0], x...)
-	return true
-}
-
-// Solve implements [Linear].
-func (k *Krylov) Solve(step, residual []float64) bool {
-	product := func(dst, v []float64) { k.Product(dst, k.at, v) }
-	return krylov.Solve(step, product, residual, k.Tolerance, k.Products) && finite.All(step)
+// Krylov returns a solver by GMRES, which needs only products with the Jacobian. It must reduce the residual by a factor
+// within so many of them. It stalls where eigenvalues surround 0, as they do at a saddle of a random network.
+func Krylov(product krylov.Operator, tolerance float64, products int) Linear {
+	return func(x []float64) bool { return krylov.Solve(x, product, x, tolerance, products) && finite.All(x) }
 }

@@ -15,17 +15,19 @@ import (
 type Problem struct {
 	// Residual sets dst, which has the length of x, to what should be 0. NaN marks a point that is out of bounds.
 	Residual func(dst, x []float64)
-	Linear   Linear
+	// Linearize takes the Jacobian at x, where Residual has just been called. It returns nil if that is not usable.
+	Linearize func(x []float64) Linear
 	// Scale is the size of a large change in each unknown, and 1 if it is nil. Steps are measured in it.
 	Scale []float64
 }
 
-// Linear solves the linearised equations.
-type Linear interface {
-	// Linearize takes the Jacobian at x, where Residual has just been called, and reports whether that is usable.
-	Linearize(x []float64) bool
-	// Solve sets step to the inverse of that Jacobian times the residual, and reports whether it could.
-	Solve(step, residual []float64) bool
+// A Linear overwrites a right-hand side with the solution of a linear system, and reports whether it found one.
+// It need only work until the next linearisation.
+type Linear func(x []float64) bool
+
+func (solve Linear) into(step, residual []float64) bool {
+	copy(step, residual)
+	return solve(step)
 }
 
 // A Solver holds the settings of the method, and its work space. It serves one goroutine, and may be used for many problems.
@@ -41,6 +43,7 @@ type Solver struct {
 	// Reuse is the contraction below which a Jacobian is kept. With 0 it is 0.01, so that each further step gains two digits.
 	Reuse float64
 
+	linear                      Linear
 	residual, step, next, trial []float64
 }
 
@@ -70,11 +73,11 @@ func (s *Solver) Solve(ctx context.Context, p Problem, x []float64) (r Result) {
 	p.Residual(s.residual, x)
 	for reuse := false; ctx.Err() == nil; {
 		if !reuse {
-			if r.Jacobians >= s.Jacobians {
+			if r.Jacobians >= s.Jacobians || !finite.All(s.residual) {
 				break
 			}
 			r.Jacobians++
-			if !finite.All(s.residual) || !p.Linear.Linearize(x) || !p.Linear.Solve(s.step, s.residual) {
+			if s.linear = p.Linearize(x); s.linear == nil || !s.linear.into(s.step, s.residual) {
 				break
 			}
 		}
@@ -114,7 +117,7 @@ func (s *Solver) lineSearch(p Problem, x []float64, size float64) (next, damping
 			break
 		}
 		p.Residual(s.residual, s.trial)
-		if finite.All(s.residual) && p.Linear.Solve(s.next, s.residual) {
+		if finite.All(s.residual) && s.linear.into(s.next, s.residual) {
 			if next = p.size(s.next); next < size {
 				return next, damping
 			}

@@ -64,4 +64,4 @@ func newClassifier(ctx context.Context, f *flow.Flow, known, transients *catalog
 }
 
 // spent returns all the work so far.
-func (c *classifier) spent() float64 { return c.work + c.tracer.Work + c.long.Work }
+func (c *classifier) spent() float64 { return c.restFinder.spent() + c.tracer.Work + c.long.Work }

@@ -119,9 +119,9 @@ func (a *advance) finish(l *lane, o *ode.Outcome) {
 		l.label, l.doubt = Undecided, Doubt(flow.ErrStopped.Error())
 	case l.still:
 		r := a.finders.Get().(*restFinder)
-		r.work = 0
+		before := r.spent()
 		l.label, l.rests = a.known.continuumAt(r, o.Final)
-		l.work += r.work
+		l.work += r.spent() - before
 		a.finders.Put(r)
 	}
 }

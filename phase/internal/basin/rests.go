@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
@@ -21,7 +20,7 @@ type restFinder struct {
 	field *field.Field
 	// directions favour no axis, and are a width of the region long. There are two, as terms may cancel along one.
 	directions [2][]float64
-	// work counts all that is not a tracer's.
+	// work counts all that is neither a tracer's nor an evaluation of the field.
 	work float64
 }
 
@@ -43,13 +42,14 @@ func newRestFinder(ctx context.Context, f *flow.Flow) *restFinder {
 	return &restFinder{ctx: ctx, flow: f, field: f.Field(), directions: [2][]float64{vector.Scaled(1/f.Norm(generic), generic), f.Unit}}
 }
 
+func (r *restFinder) spent() float64 { return r.work + float64(r.field.Evaluations)*r.flow.Cost.Single }
+
 func (r *restFinder) rate(x []float64) []float64 { return r.derivative(x) }
 
 // derivative returns that of the rates at x along each of some directions in turn.
 func (r *restFinder) derivative(x []float64, directions ...[]float64) []float64 {
 	result := make([]float64, len(x))
 	r.field.Derivative(result, x, directions...)
-	r.work += float64(1+len(directions)) * r.flow.Cost.Single
 	return result
 }
 
@@ -115,29 +115,23 @@ func (r *restFinder) crossPlateau(x []float64) []float64 {
 // relax takes steps of the implicit Euler method from x, whose length is the inverse of the shift, and returns where they
 // end within reach, or are done. Without a shift that is Newton's method, which goes on until rounding stops it.
 func (r *restFinder) relax(x []float64, reach, shift float64, steps int, done func(rate, y []float64) bool) []float64 {
-	const tolerance, mostProducts, rounding = 1e-4, 100, 1e-12 // of the Krylov method
-	solver, problem := newton.Solver{Jacobians: steps, MinDamping: 1}, newton.Problem{Scale: r.flow.Unit}
+	solver, problem := newton.Solver{Jacobians: steps, MinDamping: 1}, r.field.Equilibria(r.flow.Unit, shift, Small, true)
 	problem.Residual = func(dst, y []float64) {
-		if copy(dst, r.rate(y)); !r.flow.Within(x, y, reach) {
+		if r.field.Rate(dst, y); !r.flow.Within(x, y, reach) {
 			dst[0] = math.NaN()
 		} else if done != nil && done(dst, y) {
 			clear(dst)
 		}
 	}
-	problem.Linear = &newton.Dense{Scale: r.flow.Unit, Shortest: true, Jacobian: func(dst *mat.Dense, y []float64) {
-		r.field.Jacobian(dst, y)
-		for i := range y {
-			dst.Set(i, i, dst.At(i, i)-shift)
-		}
-		r.work += 2 * r.flow.Cost.Factorisation
-	}}
-	if len(x) > Small {
-		product := func(dst, y, v []float64) { floats.AddScaledTo(dst, r.derivative(y, v), -shift, v) }
-		solver.Tolerance, problem.Linear = rounding, &newton.Krylov{Tolerance: tolerance, Products: mostProducts, Product: product}
-	}
 	end := slices.Clone(x)
-	if done == nil || !done(r.rate(x), x) {
-		solver.Solve(r.ctx, problem, end)
+	if done != nil && done(r.rate(x), x) {
+		return end
+	}
+	if len(x) > Small { // further steps would each take many products
+		solver.Tolerance = 1e-12
+	}
+	if jacobians := solver.Solve(r.ctx, problem, end).Jacobians; len(x) <= Small {
+		r.work += 2 * float64(jacobians) * r.flow.Cost.Factorisation
 	}
 	return end
 }

@@ -60,7 +60,7 @@ type Family struct {
 	rootsNotStable int
 
 	x    []float64
-	wide *mat.Dense
+	wide *mat.Dense // the latest Jacobian by the state and the inputs
 }
 
 // NewFamily compiles a system whose inputs include the parameters.
@@ -76,7 +76,10 @@ func NewFamily(sys *model.System, low, high []float64, parameters ...continuatio
 			return nil, err
 		}
 	}
-	if f.field, err = field.New(f.sys); err == nil && len(sys.Delays) > 0 {
+	if f.field, err = field.New(f.sys); err != nil {
+		return nil, err
+	}
+	if f.field.Wide = true; len(sys.Delays) > 0 {
 		f.delays, err = delay.Compile(sys)
 	}
 	return f, err
@@ -163,12 +166,3 @@ func (f *Family) budget() float64 {
 }
 
 func (f *Family) rate(position []float64) []float64 { return f.derivative(position) }
-
-// stateJacobian returns the derivative of the rates by a state and the inputs, until the next call.
-func (f *Family) stateJacobian(x []float64) *mat.Dense {
-	if f.wide == nil {
-		f.wide = mat.NewDense(f.n, f.n+len(f.inputs), nil)
-	}
-	f.field.Jacobian(f.wide, x)
-	return f.wide
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/delay"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
@@ -41,10 +42,13 @@ func (l *linearisation) matrix() *mat.Dense {
 	if l.formed != nil {
 		return l.formed
 	}
-	wide := l.stateJacobian(l.at(l.where))
+	if l.wide == nil {
+		l.wide = mat.NewDense(l.n, l.n+len(l.inputs), nil)
+	}
+	l.field.Jacobian(l.wide, l.at(l.where))
 	l.formed = mat.NewDense(l.n, len(l.where), nil)
 	for i, unit := range l.unit {
-		from, row := wide.RawRowView(i), l.formed.RawRowView(i)
+		from, row := l.wide.RawRowView(i), l.formed.RawRowView(i)
 		floats.MulTo(row[:l.n], from[:l.n], l.unit)
 		for k, p := range l.parameters {
 			row[l.n+k] = from[l.n+p.Input] * (p.To - p.From)
@@ -88,7 +92,7 @@ func (l *linearisation) times(v []float64) []float64 {
 func (l *linearisation) size() float64 { return floats.Norm(l.times(vector.Generic(l.n, 0)), 2) }
 
 // iterative returns a solver by a Krylov method.
-func iterative(apply krylov.Operator, tolerance float64) continuation.Solver {
+func iterative(apply krylov.Operator, tolerance float64) newton.Linear {
 	const mostProducts = 600
 	return krylov.Recycling(apply, tolerance, mostProducts)
 }
@@ -166,7 +170,7 @@ func (l *linearisation) borderedMatrix(lambda complex128, b borders) *mat.Dense 
 	return m
 }
 
-func inParts(size int, solve continuation.Solver) complexSolver {
+func inParts(size int, solve newton.Linear) complexSolver {
 	return func(b []complex128) []complex128 {
 		x := make([]float64, 2*size)
 		for i, z := range b {

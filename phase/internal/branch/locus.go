@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
@@ -60,7 +61,7 @@ func (c *locus) Residual(dst, u []float64) {
 }
 
 // Linearize takes differences of Δ, since a solution needs only the residual to be exact.
-func (c *locus) Linearize(u, border []float64) continuation.Solver {
+func (c *locus) Linearize(u, border []float64) newton.Linear {
 	const h = 1e-7
 	l, lambda, size := c.linearise(c.expand(u)), c.eigenvalue(u), len(u)
 	m := c.reducedMatrix(l, size)
@@ -98,7 +99,7 @@ func (c *locus) change(from *linearisation, lambda complex128) func(to *linearis
 }
 
 // Analyze gives the spectrum without the critical eigenvalues, and the test functions.
-func (c *locus) Analyze(u, _ []float64) (*node, bool) {
+func (c *locus) Analyze(u []float64) (*node, bool) {
 	l, lambda := c.last, c.eigenvalue(u)
 	all := l.spectrum(c.ctx)
 	if all == nil {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
@@ -80,7 +81,7 @@ func (e *equilibria) reduce(position []float64) []float64 {
 
 func (e *equilibria) Residual(dst, u []float64) { copy(dst, e.reduce(e.rate(e.expand(u)))) }
 
-func (e *equilibria) Linearize(u, border []float64) continuation.Solver {
+func (e *equilibria) Linearize(u, border []float64) newton.Linear {
 	const tolerance = 1e-7 // enough for a tangent, and Newton's method makes up the rest
 	l := e.linearise(e.expand(u))
 	e.last = l
@@ -111,7 +112,7 @@ func (e *equilibria) reducedMatrix(l *linearisation, size int) *mat.Dense {
 	return m
 }
 
-func (e *equilibria) Analyze(_, _ []float64) (*node, bool) {
+func (e *equilibria) Analyze(_ []float64) (*node, bool) {
 	n := &node{position: e.last.where, spectrum: e.last.spectrum(e.ctx)}
 	return n, n.spectrum != nil
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
@@ -95,14 +94,10 @@ func (s *search) randomNode(random *rand.Rand) []float64 {
 
 // byNewton returns what Newton's method finds. A network has too many saddles for random starts to be of use.
 func (s *search) byNewton(values, starts int) (found []candidate) {
-	const products = 200
 	solver, random := newton.Solver{Tolerance: same / 100, Jacobians: 30, MaxStep: 1}, rand.New(rand.NewPCG(1, uint64(values)))
-	widths := vector.Difference(s.high, s.low)
-	problem := newton.Problem{Residual: s.field.Rate, Scale: widths}
-	problem.Linear = &newton.Dense{Scale: widths, Shortest: true, Jacobian: func(dst *mat.Dense, x []float64) { dst.Copy(s.stateJacobian(x)) }}
+	problem := s.field.Equilibria(vector.Difference(s.high, s.low), 0, MaxDense, true)
 	if s.n > MaxDense {
 		starts = 2
-		problem.Linear = &newton.Krylov{Product: func(dst, x, v []float64) { s.field.Derivative(dst, x, v) }, Tolerance: near, Products: products}
 	}
 	for _, share := range shares(values) {
 		s.at(s.position(s.initial, share))

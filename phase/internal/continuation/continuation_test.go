@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
@@ -20,11 +21,11 @@ type (
 
 func (e ellipse) Residual(dst, u []float64) { dst[0] = u[0]*u[0] + u[1]*u[1]/(e.height*e.height) - 1 }
 
-func (e ellipse) Linearize(u, border []float64) continuation.Solver {
+func (e ellipse) Linearize(u, border []float64) newton.Linear {
 	return continuation.Dense(mat.NewDense(2, 2, []float64{2 * u[0], 2 * u[1] / (e.height * e.height), border[0], border[1]}))
 }
 
-func (e ellipse) Analyze(u, _ []float64) (float64, bool) { return u[0], true }
+func (e ellipse) Analyze(u []float64) (float64, bool) { return u[0], true }
 
 func top(height float64) (*point, continuation.Settings[float64]) {
 	start := continuation.Correct[float64](ellipse{height}, []float64{0, 1.1 * height}, []float64{1, 0}, continuation.Tight)

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/newton"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A Problem is N equations F(u) = 0 in N+1 unknowns, which are scaled so that the Euclidean length of a change tells
@@ -19,23 +20,16 @@ type Problem[I any] interface {
 	// Residual sets dst to F(u).
 	Residual(dst, u []float64)
 	// Linearize returns a solver for the Jacobian at u with the border as its last row, or nil if there is none.
-	// The solver need only work until the next call.
-	Linearize(u, border []float64) Solver
+	Linearize(u, border []float64) newton.Linear
 	// Analyze describes a solution. It is always called right after Linearize at the same u.
-	Analyze(u, tangent []float64) (info I, ok bool)
+	Analyze(u []float64) (info I, ok bool)
 }
 
-// A Solver overwrites a right-hand side with the solution of a linear system, and reports whether it found one.
-type Solver func(x []float64) bool
-
 // Dense returns the solver for a square matrix, or nil. A poor condition is no failure, as it is the rule near a branch point.
-func Dense(m mat.Matrix) Solver {
+func Dense(m mat.Matrix) newton.Linear {
 	n, _ := m.Dims()
 	lu := &newton.Dense{Jacobian: func(dst *mat.Dense, _ []float64) { dst.Copy(m) }}
-	if !lu.Linearize(make([]float64, n)) {
-		return nil
-	}
-	return func(x []float64) bool { return lu.Solve(x, x) }
+	return lu.Linearize(make([]float64, n))
 }
 
 // A Parameter is one of a system's flat inputs with its range. Among the unknowns it stands as a share of that range.
@@ -60,7 +54,7 @@ type Point[I any] struct {
 // Reversed returns the point with the opposite tangent.
 func (p *Point[I]) Reversed() *Point[I] {
 	back := *p
-	back.Tangent = floats.ScaleTo(make([]float64, len(p.U)), -1, p.Tangent)
+	back.Tangent = vector.Scaled(-1, p.Tangent)
 	return &back
 }
 
@@ -85,7 +79,7 @@ func Describe[I any](p Problem[I], u, direction []float64) *Point[I] {
 		return nil
 	}
 	floats.Scale(1/floats.Norm(tangent, 2), tangent)
-	info, ok := p.Analyze(u, tangent)
+	info, ok := p.Analyze(u)
 	if !ok {
 		return nil
 	}
@@ -106,29 +100,11 @@ func Solve[I any](p Problem[I], guess, normal []float64, tolerance float64) []fl
 		p.Residual(dst[:n], u)
 		dst[n] = 0
 	}
-	onPlane := Linear(func(u []float64) Solver { return p.Linearize(u, normal) })
+	onPlane := func(u []float64) newton.Linear { return p.Linearize(u, normal) }
 	method := newton.Solver{Tolerance: tolerance / root, Jacobians: jacobians, MinDamping: 1, Reuse: reuse}
-	result := method.Solve(context.Background(), newton.Problem{Residual: residual, Linear: onPlane}, u)
+	result := method.Solve(context.Background(), newton.Problem{Residual: residual, Linearize: onPlane}, u)
 	if !result.Converged && !(result.Step*root < min(rounding*tolerance, coarsest)) {
 		return nil
 	}
 	return u
-}
-
-// Linear returns a way to linearise as Newton's method wants it.
-func Linear(linearize func(u []float64) Solver) newton.Linear { return &linear{linearize: linearize} }
-
-type linear struct {
-	linearize func(u []float64) Solver
-	solve     Solver
-}
-
-func (l *linear) Linearize(u []float64) bool {
-	l.solve = l.linearize(u)
-	return l.solve != nil
-}
-
-func (l *linear) Solve(step, residual []float64) bool {
-	copy(step, residual)
-	return l.solve(step)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
 )
 
@@ -118,7 +118,7 @@ func (c *collocation) residual(dst []float64, s *solution, units []float64) {
 }
 
 // linearize eliminates the Gauss points of each interval by itself, which leaves a cyclic system in the nodes.
-func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) continuation.Solver {
+func (c *collocation) linearize(p *problem, s *solution, borders [][]float64) newton.Linear {
 	n, k, count := len(p.scale), len(borders), len(s.durations)
 	inner := degree * n
 	c.rate, c.jacobians = vector.Zeros(c.rate, len(s.states)), vector.Zeros(c.jacobians, len(s.states)*(n+len(p.varied)))

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
@@ -27,7 +28,7 @@ func withCriticalMultiplier(kind Type, own scheme) func(*problem) continuation.P
 			if probe.bordered(u, c.row, p.axis(0)) == nil {
 				return math.NaN()
 			}
-			found, ok := probe.Analyze(u, nil)
+			found, ok := probe.Analyze(u)
 			if !ok {
 				return math.NaN()
 			}
@@ -43,7 +44,7 @@ func foldCondition(p *problem) func(u []float64) float64 {
 	count := len(p.weights)
 	parameters := func(v []float64) []float64 { return v[count-2:] }
 	// solveFor returns the direction of the surface of cycles that has a product of 1 with one border, and 0 with the other.
-	solveFor := func(solve continuation.Solver, border int) []float64 {
+	solveFor := func(solve newton.Linear, border int) []float64 {
 		direction := p.origin()
 		if parameters(direction)[border] = 1; solve == nil || !solve(direction) {
 			floats.AddConst(math.NaN(), direction)
@@ -78,7 +79,7 @@ func (c *constrained) Residual(dst, u []float64) {
 
 // Linearize solves with an arbitrary row in place of the condition's gradient, and then moves the solution along the
 // direction which that row alone fixes. So the gradient is needed in only two directions.
-func (c *constrained) Linearize(u, border []float64) continuation.Solver {
+func (c *constrained) Linearize(u, border []float64) newton.Linear {
 	solve, free := c.bordered(u, c.row, border), c.origin()
 	at := len(u) - 2
 	if free[at] = 1; solve == nil || !solve(free) {

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
@@ -38,7 +39,7 @@ func (c *curve) curvePointAt(on *cycle) curvePoint {
 	const near = 0.1 // the parameters converge well before the cycle reaches the saddle
 	m := curvePoint{c.place(on.inputs), c.kind}
 	if c.endless() {
-		if m.kind = Homoclinic; c.equilibriumPassed(on, near) != saddle {
+		if m.kind = Homoclinic; c.equilibriumPassed(on, near) != equilibrium.Saddle {
 			m.kind = SNIC
 		}
 	}

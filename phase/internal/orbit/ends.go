@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
@@ -86,7 +87,7 @@ func (w *traversal) endless(s step) *cycle {
 		return end
 	}
 	// This is a canard between resets. Shooting cannot resolve the rest of it, which lies at this value too.
-	if w.equilibriumPassed(last, nearSaddleByResets) == saddle {
+	if w.equilibriumPassed(last, nearSaddleByResets) == equilibrium.Saddle {
 		w.report(Homoclinic, w.value(last), last)
 	}
 	return last
@@ -95,11 +96,11 @@ func (w *traversal) endless(s step) *cycle {
 // endBeside returns the last cycle of a family whose parameter has converged, if that passes by an equilibrium.
 func (w *traversal) endBeside(at *point) *cycle {
 	switch w.equilibriumPassed(at.Info, nearSaddle) {
-	case saddle:
+	case equilibrium.Saddle:
 		last := w.polish(at)
 		w.report(Homoclinic, w.value(last), last)
 		return last
-	case sink:
+	case equilibrium.Stable:
 		return at.Info
 	}
 	return nil
@@ -127,7 +128,7 @@ func (w *traversal) windsTowardsSaddleFocus(last *cycle) bool {
 		return false
 	}
 	before, after := w.folds[len(w.folds)-2], w.folds[len(w.folds)-1]
-	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.equilibriumPassed(last, nearSaddleFocus) == saddle {
+	if math.Abs(w.Vary.Share(after)-w.Vary.Share(before)) < narrow && w.equilibriumPassed(last, nearSaddleFocus) == equilibrium.Saddle {
 		w.report(Homoclinic, (before+after)/2, last)
 	} else {
 		w.breakOff(fmt.Sprintf("is unstable through %d folds, and was left", mostFolds))

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
@@ -23,7 +24,7 @@ func (p pinned) Residual(dst, u []float64) {
 	dst[len(dst)-1] = floats.Dot(p.row, u)
 }
 
-func (p pinned) Linearize(u, border []float64) continuation.Solver {
+func (p pinned) Linearize(u, border []float64) newton.Linear {
 	return p.bordered(u, p.row, border)
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
 // link fills the cyclic system's links from the tangents of a basis.
@@ -33,7 +33,7 @@ func (s *shooting) link(p *problem, of *solution) bool {
 	return true
 }
 
-func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) continuation.Solver {
+func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) newton.Linear {
 	if s.sys.size > mostDense {
 		return s.matrixFree(p, of, borders)
 	}
@@ -94,7 +94,7 @@ func (s *shooting) monodromy(dst, v []float64, of *solution, scale []float64) {
 }
 
 // matrixFree is linearize by a Krylov method, which works on the weighted unknowns as they are of one size.
-func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) continuation.Solver {
+func (s *shooting) matrixFree(p *problem, at *solution, borders [][]float64) newton.Linear {
 	const accuracy = 1e-4
 	n, inputs := len(p.scale), inputsOf(p.varied)
 	of := &solution{slices.Clone(at.durations), slices.Clone(at.states), at.turns, slices.Clone(at.inputs)}

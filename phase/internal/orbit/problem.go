@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
@@ -21,7 +22,7 @@ type scheme interface {
 	residual(dst []float64, s *solution, units []float64)
 	// linearize returns the solver for changes of the unknowns of a problem, in the model's units. The
 	// borders are rows over those, and complete the system.
-	linearize(p *problem, s *solution, borders [][]float64) continuation.Solver
+	linearize(p *problem, s *solution, borders [][]float64) newton.Linear
 	// analyze describes the solution at which linearize was just called.
 	analyze(p *problem, s *solution) *cycle
 	// determinantSign returns that of the system which was just linearized, or 0 if no matrix was formed.
@@ -222,10 +223,10 @@ func (p *problem) Residual(dst, u []float64) {
 	dst[p.slideIndex()], dst[p.stretchIndex()] = floats.Dot(p.anchor, u), floats.Dot(p.phase, u)
 }
 
-func (p *problem) Linearize(u, border []float64) continuation.Solver { return p.bordered(u, border) }
+func (p *problem) Linearize(u, border []float64) newton.Linear { return p.bordered(u, border) }
 
 // bordered is Linearize with a border for each varied parameter.
-func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solver {
+func (p *problem) bordered(u []float64, borders ...[]float64) newton.Linear {
 	p.borders = slices.Grow(p.borders[:0], 2+len(borders))[:2+len(borders)]
 	for i, border := range append([][]float64{p.anchor, p.phase}, borders...) {
 		p.borders[i] = floats.MulTo(vector.Zeros(p.borders[i], len(u)), border, p.weights)
@@ -241,7 +242,7 @@ func (p *problem) bordered(u []float64, borders ...[]float64) continuation.Solve
 	}
 }
 
-func (p *problem) Analyze(u, _ []float64) (*cycle, bool) {
+func (p *problem) Analyze(u []float64) (*cycle, bool) {
 	c := p.scheme.analyze(p, p.decode(&solution{}, u))
 	return c, c != nil
 }

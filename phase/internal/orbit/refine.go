@@ -13,7 +13,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
 // A Cycle is a periodic orbit that has passed a check. Nothing changes it, so goroutines may share one.
@@ -128,8 +127,8 @@ func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle
 		s.retime(p, dst, u)
 	}
 	u, solver := p.origin(), newton.Solver{Tolerance: exact, Jacobians: jacobians, MinDamping: leastDamping}
-	linear := continuation.Linear(func(u []float64) continuation.Solver { return p.bordered(u) })
-	result := solver.Solve(s.ctx, newton.Problem{Residual: residual, Linear: linear}, u)
+	linearize := func(u []float64) newton.Linear { return p.bordered(u) }
+	result := solver.Solve(s.ctx, newton.Problem{Residual: residual, Linearize: linearize}, u)
 	found := &cycle{solution: p.decode(&solution{}, u), problem: p}
 	if !(result.Step < settled) || !s.verify(found) || p.bordered(u) == nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
@@ -136,7 +137,7 @@ func (m *simulation) rests(x, inputs []float64) bool {
 		return false
 	}
 	beside := m.equilibriumNear(x, inputs, m.widths, near)
-	return beside.kind == sink && (beside.distance < veryNear || m.sys.smooth && beside.nonlinearity < linear)
+	return beside.stability == equilibrium.Stable && (beside.distance < veryNear || m.sys.smooth && beside.nonlinearity < linear)
 }
 
 // follows reports whether the stretch ends along a cycle.

@@ -43,7 +43,9 @@ type tracker struct {
 
 func (s *System) tracker(ctx context.Context, widths []float64, varied ...continuation.Parameter) *tracker {
 	plain := func(p *problem) continuation.Problem[*cycle] { return p }
-	return &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), runs: &runner{ctx: ctx}, field: s.field(), widths: widths, varied: varied, zoom: 1, withConditions: plain}
+	t := &tracker{ctx: ctx, sys: s, scheme: s.scheme(ctx, varied), runs: &runner{ctx: ctx}, field: s.field(), widths: widths, varied: varied, zoom: 1, withConditions: plain}
+	t.field.Wide = true // as the branches of equilibria have had it compiled
+	return t
 }
 
 // scheme returns the best one for following cycles in some parameters.
