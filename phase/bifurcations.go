@@ -29,16 +29,14 @@ func Bifurcations(ctx context.Context, sys *model.System, parameter string, from
 	if err != nil {
 		return nil, err
 	}
-	d = &Diagram{Parameter: parameter, From: s.ranges[0].From, To: s.ranges[0].To, Region: s.region, Totals: s.totals, Warnings: s.caveats()}
+	d = &Diagram{Parameter: parameter, From: s.ranges[0].From, To: s.ranges[0].To, Region: s.ownRegion(), Totals: s.totals, Warnings: s.caveats()}
 	equilibria, cycles, err := s.follow(ctx, s.family, 0, shown)
 	if err != nil {
 		return nil, err
 	}
 	d.addEquilibria(equilibria)
-	d.addCycles(cycles, s.sys.Angles())
-	if s.driven {
-		d.dropPhase(sys.Size())
-	} else if len(shown) > 0 {
+	s.addCycles(d, cycles)
+	if len(shown) > 0 && !s.driven {
 		err = s.appendShown(d, shown)
 	}
 	return d, err
@@ -54,51 +52,39 @@ func (d *Diagram) addEquilibria(found *branch.Diagram) {
 	}
 }
 
-func (d *Diagram) addCycles(found *orbit.Result, angles []float64) {
+func (s *study) addCycles(d *Diagram, found *orbit.Result) {
 	d.Warnings = append(d.Warnings, found.Warnings...)
+	angles := s.sys.Angles()
 	for _, b := range found.Branches {
 		for i := range b.Values {
-			b.States[i], b.Min[i], b.Max[i] = d.wrapped(angles, b.States[i], b.Min[i], b.Max[i])
+			b.States[i], b.Min[i], b.Max[i] = s.wrapped(angles, b.States[i], b.Min[i], b.Max[i])
 		}
-		d.Cycles = append(d.Cycles, CycleBranch{b.Family, b.Stable, b.Values, b.Periods, b.States, b.Min, b.Max})
+		d.Cycles = append(d.Cycles, CycleBranch(b))
 	}
 	for _, p := range found.Points {
-		p.State, p.Min, p.Max = d.wrapped(angles, p.State, p.Min, p.Max)
+		p.State, p.Min, p.Max = s.wrapped(angles, p.State, p.Min, p.Max)
 		d.CyclePoints = append(d.CyclePoints, CycleBifurcation{Type(p.Type), p.Value, p.Period, p.State, p.Min, p.Max})
 	}
 	slices.SortStableFunc(d.CyclePoints, func(a, b CycleBifurcation) int { return cmp.Compare(a.Value, b.Value) })
 }
 
-// wrapped moves the angles of a cycle into the region by whole turns. One that rotates spans the first turn.
-func (d *Diagram) wrapped(angles, state, low, high []float64) (_, _, _ []float64) {
+// wrapped moves the angles of a cycle into the region by whole turns, and leaves out the phase of a drive. One that rotates
+// spans the first turn.
+func (s *study) wrapped(angles, state, low, high []float64) (_, _, _ []float64) {
 	const whole = 0.999
 	state, low, high = slices.Clone(state), slices.Clone(low), slices.Clone(high)
 	for i, turn := range angles {
 		if turn == 0 {
 			continue
 		}
-		excess := func(angle float64) float64 { return turn * math.Floor((angle-d.Region.Min[i])/turn) }
+		excess := func(angle float64) float64 { return turn * math.Floor((angle-s.region.Min[i])/turn) }
 		state[i] -= excess(state[i])
 		shift := excess((low[i] + high[i]) / 2)
 		if low[i], high[i] = low[i]-shift, high[i]-shift; high[i]-low[i] > whole*turn {
-			low[i], high[i] = d.Region.Min[i], d.Region.Min[i]+turn
+			low[i], high[i] = s.region.Min[i], s.region.Min[i]+turn
 		}
 	}
-	return state, low, high
-}
-
-// dropPhase removes the phase of the drive, which follows the n elements of the state, from a diagram.
-func (d *Diagram) dropPhase(n int) {
-	without := func(x []float64) []float64 { return slices.Concat(x[:n], x[n+1:]) }
-	d.Region.Min, d.Region.Max = without(d.Region.Min), without(d.Region.Max)
-	for _, b := range d.Cycles {
-		for i := range b.Values {
-			b.States[i], b.Min[i], b.Max[i] = without(b.States[i]), without(b.Min[i]), without(b.Max[i])
-		}
-	}
-	for i, p := range d.CyclePoints {
-		d.CyclePoints[i].State, d.CyclePoints[i].Min, d.CyclePoints[i].Max = without(p.State), without(p.Min), without(p.Max)
-	}
+	return s.withoutPhase(state), s.withoutPhase(low), s.withoutPhase(high)
 }
 
 func (s *study) expressions(texts []string) (nodes []*expr.Node, err error) {

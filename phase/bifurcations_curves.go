@@ -27,10 +27,9 @@ func BifurcationCurves(ctx context.Context, sys *model.System, x, y Parameter) (
 	if err != nil {
 		return nil, err
 	}
-	p = &ParameterPlane{Region: s.region, Warnings: s.caveats()}
-	p.Region.Min, p.Region.Max = p.Region.Min[:sys.Size()], p.Region.Max[:sys.Size()] // without the phase of a drive
-	for k, name := range []string{x.Name, y.Name} {
-		p.Parameters[k] = Parameter{name, s.ranges[k].From, s.ranges[k].To}
+	p = &ParameterPlane{Region: s.ownRegion(), Warnings: s.caveats()}
+	for k, r := range s.ranges {
+		p.Parameters[k] = Parameter{r.Name, r.From, r.To}
 	}
 	b := &planeBuilder{study: s, ParameterPlane: p, ctx: ctx, equilibria: s.family.Plane(ctx), raster: regions.New()}
 	if err := b.build(); err != nil {

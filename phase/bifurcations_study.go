@@ -46,19 +46,14 @@ func newStudy(ctx context.Context, sys *model.System, parameters ...Parameter) (
 		return nil, err
 	}
 	s.sys, s.initial = sys.Undelayed(), sys.Initial()
-	autonomous := s.sys
-	if s.driven = !sys.Noisy() && sys.DrivePeriods()(s.inputsAt(sys, generic, generic)) > 0; s.driven {
-		autonomous = s.sys.Frozen(sys.Start)
-	}
-	switch err := autonomous.RequireAutonomous("has no bifurcation diagram"); {
-	case err != nil:
+	s.driven = !sys.Noisy() && sys.DrivePeriods()(s.inputsAt(sys, generic, generic)) > 0
+	if err := requireSteady(s.sys, s.driven, "has no bifurcation diagram"); err != nil {
 		return nil, err
-	case slices.ContainsFunc(autonomous.Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }):
-		return nil, invalid("an event depends on t, so the model has no bifurcation diagram; remove that event for this analysis")
-	case s.driven && len(sys.Delays) > 0:
+	}
+	if s.driven && len(sys.Delays) > 0 {
 		return nil, invalid("a model with both delays and a periodic drive has only cycles, and those are not followed with delays; try a sweep")
 	}
-	if err := s.findRegion(ctx, autonomous); err != nil {
+	if err := s.findRegion(ctx); err != nil {
 		return nil, err
 	}
 	if s.driven {
@@ -67,10 +62,10 @@ func newStudy(ctx context.Context, sys *model.System, parameters ...Parameter) (
 		}
 		sys = s.sys
 	}
-	return s, s.compile(sys, parameters)
+	return s, s.compile(sys)
 }
 
-func (s *study) compile(sys *model.System, parameters []Parameter) (err error) {
+func (s *study) compile(sys *model.System) (err error) {
 	if s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...); err != nil {
 		return err
 	}
@@ -79,7 +74,7 @@ func (s *study) compile(sys *model.System, parameters []Parameter) (err error) {
 		s.family, err = branch.NewFamily(sys, s.region.Min, s.region.Max, s.ranges...)
 	}
 	for _, input := range sys.Inputs {
-		if slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == input.Name }) && !governs(sys, input) {
+		if slices.ContainsFunc(s.ranges, func(p continuation.Parameter) bool { return p.Name == input.Name }) && !governs(sys, input) {
 			return invalid("%.60s changes no equilibrium or cycle; vary a parameter that the rates depend on", input.Name)
 		}
 	}
@@ -100,7 +95,7 @@ func (s *study) free(sys *model.System, parameters []Parameter) (*model.System, 
 		} else if slices.Contains(names, p.Name) {
 			return nil, invalid("%.60s is varied twice; name two different parameters", p.Name)
 		}
-		names, s.ranges = append(names, p.Name), append(s.ranges, continuation.Parameter{From: from, To: to})
+		names, s.ranges = append(names, p.Name), append(s.ranges, continuation.Parameter{Name: p.Name, From: from, To: to})
 	}
 	free, err := sys.Free(names...)
 	if err != nil {
@@ -139,15 +134,10 @@ func governs(sys *model.System, input model.Input) bool {
 
 // findRegion takes the model's region, or else covers those derived in the middle and at the corners of the ranges.
 // The elements of an array share a range, so that the region hides no symmetry.
-func (s *study) findRegion(ctx context.Context, autonomous *model.System) error {
+func (s *study) findRegion(ctx context.Context) error {
 	samples := [][]float64{{generic, generic}, {0, 0}, {1, 1}, {0, 1}, {1, 0}}
 	for k, shares := range samples[:1+2*len(s.ranges)] {
-		inputs := s.inputsAt(s.sys, shares...)
-		region, err := equilibrium.RegionOf(ctx, autonomous.WithInputs(inputs...))
-		varies := variesMuch(region)
-		if err == nil && s.driven {
-			region, err = overDrive(ctx, s.sys.WithInputs(inputs...), region)
-		}
+		region, varies, err := regionOf(ctx, s.sys.WithInputs(s.inputsAt(s.sys, shares...)...), s.driven)
 		switch {
 		case err != nil:
 			return err
@@ -212,6 +202,18 @@ func (s *study) drivePeriod(sys *model.System) *expr.Node {
 		}
 	}
 	return period
+}
+
+// withoutPhase removes that of a drive, which is the last element of the state.
+func (s *study) withoutPhase(x []float64) []float64 {
+	if n := len(s.initial); s.driven {
+		return slices.Concat(x[:n-1], x[n:])
+	}
+	return x
+}
+
+func (s *study) ownRegion() equilibrium.Region {
+	return equilibrium.Region{Min: s.withoutPhase(s.region.Min), Max: s.withoutPhase(s.region.Max), Source: s.region.Source}
 }
 
 func (s *study) widths() []float64 { return vector.Difference(s.region.Max, s.region.Min) }

@@ -32,28 +32,13 @@ type Flow struct {
 // Compile prepares a system for analysis. Parameters that [model.System.Free] has left open can then be changed by
 // [Flow.With]. A system is refused if it has noise, or depends on time without a period; see [model.System.Frozen].
 func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
-	const consequence = "has no fixed portrait or attractors"
-	autonomous, driven := sys, !sys.Noisy() && sys.WithoutDetectors().DrivePeriod() > 0
-	if driven {
-		autonomous = sys.Frozen(sys.Start)
-	}
-	if err := autonomous.Undelayed().RequireAutonomous(consequence); err != nil {
+	driven := !sys.Noisy() && sys.WithoutDetectors().DrivePeriod() > 0
+	if err := requireSteady(sys, driven, "has no fixed portrait or attractors"); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(autonomous.Delays, func(d expr.Delay) bool { return d.Lag.DependsOn(sys.Time) || d.Of.DependsOn(sys.Time) }) {
-		return nil, invalid("a delay depends on t, so the model %s; hold it constant for this analysis", consequence)
-	}
-	if slices.ContainsFunc(autonomous.WithoutDetectors().Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }) {
-		return nil, invalid("an event depends on t, so the model %s; remove that event for this analysis", consequence)
-	}
-	region, err := equilibrium.RegionOf(ctx, autonomous.Undelayed())
+	region, _, err := regionOf(ctx, sys, driven)
 	if err != nil {
 		return nil, err
-	}
-	if driven {
-		if region, err = overDrive(ctx, sys, region); err != nil {
-			return nil, err
-		}
 	}
 	core, err := flow.New(sys, equilibrium.Region{Min: slices.Clone(region.Min), Max: slices.Clone(region.Max), Source: region.Source})
 	if err != nil {
@@ -65,26 +50,42 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 // fewStates is the most for which a search for equilibria, or a fine mesh, is quick.
 const fewStates = 12
 
-// variesMuch reports whether a region is worth deriving again for other inputs. A guess for a large system is costly, and no better
-// for being repeated.
-func variesMuch(region equilibrium.Region) bool {
-	return region.Source == equilibrium.Trapping || region.Source == equilibrium.Chosen && len(region.Min) <= fewStates
+// requireSteady refuses a system that has noise, or depends on time other than by a periodic drive.
+func requireSteady(sys *model.System, driven bool, consequence string) error {
+	if driven {
+		sys = sys.Frozen(sys.Start)
+	}
+	switch err := sys.Undelayed().RequireAutonomous(consequence); {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(sys.Delays, func(d expr.Delay) bool { return d.Lag.DependsOn(sys.Time) || d.Of.DependsOn(sys.Time) }):
+		return invalid("a delay depends on t, so the model %s; hold it constant for this analysis", consequence)
+	case slices.ContainsFunc(sys.WithoutDetectors().Events, func(e model.Event) bool { return e.When.DependsOn(sys.Time) }):
+		return invalid("an event depends on t, so the model %s; remove that event for this analysis", consequence)
+	}
+	return nil
 }
 
-// overDrive widens the region of a driven system at its start to those at other phases of the drive.
-func overDrive(ctx context.Context, sys *model.System, region equilibrium.Region) (equilibrium.Region, error) {
+// regionOf returns that of a system, over all phases of its drive. varies says whether it is worth deriving again for other
+// inputs: a guess for a large system is costly, and no better for being repeated.
+func regionOf(ctx context.Context, sys *model.System, driven bool) (region equilibrium.Region, varies bool, err error) {
 	const phases = 7
-	period, varies := sys.DrivePeriod(), variesMuch(region)
-	for k := 1.0; k < phases && varies; k++ {
+	start, period := sys, 0.0
+	if driven {
+		start, period = sys.Frozen(sys.Start), sys.DrivePeriod()
+	}
+	region, err = equilibrium.RegionOf(ctx, start.Undelayed())
+	varies = region.Source == equilibrium.Trapping || region.Source == equilibrium.Chosen && len(region.Min) <= fewStates
+	for k := 1.0; k < phases && driven && varies; k++ {
 		other, err := equilibrium.RegionOf(ctx, sys.Frozen(sys.Start+period*k/phases).Undelayed())
 		if err != nil {
-			return region, err
+			return region, false, err
 		}
 		vector.Widen(region.Min, region.Max, other.Min)
 		vector.Widen(region.Min, region.Max, other.Max)
 		region.Source = equilibrium.Chosen // it is not proven to trap at every phase
 	}
-	return region, nil
+	return region, varies, err
 }
 
 // With returns the flow for other values of the system's inputs, flat and in order. It compiles nothing, and keeps the

@@ -55,16 +55,7 @@ func (s *search) value(position []float64) float64 {
 	}
 }
 
-// name returns that of the parameter.
-func (s *search) name() string {
-	index := s.parameters[0].Input
-	for _, input := range s.sys.Inputs {
-		if index -= len(input.Default); index < 0 {
-			return input.Name
-		}
-	}
-	panic("branch: the parameter is not an input")
-}
+func (s *search) name() string { return s.parameters[0].Name }
 
 // listed reports whether one of the wanted points is equivalent to a position, to within a tolerance.
 func (s *search) listed(position []float64, tolerance float64, wanted func(Point) bool) bool {

@@ -34,6 +34,7 @@ func Dense(m mat.Matrix) newton.Linear {
 
 // A Parameter is one of a system's flat inputs with its range. Among the unknowns it stands as a share of that range.
 type Parameter struct {
+	Name     string
 	Input    int
 	From, To float64
 }
