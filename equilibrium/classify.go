@@ -59,11 +59,11 @@ func (f *Field) classifyDense(x []float64) Point {
 func (f *Field) eigenvalueVanishesNearby(x []float64) bool {
 	smallest := func(x []float64) float64 {
 		var j mat.Dense
-		var eigen mat.Eigen
-		if f.Jacobian(&j, x); !finite.All(j.RawMatrix().Data) || !eigen.Factorize(&j, mat.EigenNone) {
-			return math.NaN()
+		f.Jacobian(&j, x)
+		if values := krylov.Eigenvalues(&j); values != nil {
+			return cmplx.Abs(cmplxs.MinAbs(values))
 		}
-		return cmplx.Abs(cmplxs.MinAbs(eigen.Values(nil)))
+		return math.NaN()
 	}
 	here, nearby := smallest(x), f.around(x, 10*fine)
 	return slices.ContainsFunc(nearby[:], func(y []float64) bool { return smallest(y) > 2*here })

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Eigen is eigen.Factorize for eigenvectors. gonum's Dlaln2 panics on a complex pair that is repeated to the last bit,
@@ -21,4 +23,13 @@ func Eigen(eigen *mat.Eigen, a *mat.Dense, kind mat.EigenKind) bool {
 		ok, panicked = try(&shaken)
 	}
 	return ok
+}
+
+// Eigenvalues returns those of a matrix in no order, or nil if it is not finite or they do not converge.
+func Eigenvalues(m mat.Matrix) []complex128 {
+	var eigen mat.Eigen
+	if !finite.Is(mat.Sum(m)) || !eigen.Factorize(m, mat.EigenNone) {
+		return nil
+	}
+	return eigen.Values(nil)
 }

@@ -17,8 +17,8 @@ func (m Metric) PeriodOf(i int) float64 {
 	return m.Period[i]
 }
 
-// gap returns x - y for the element i.
-func (m Metric) gap(i int, x, y float64) float64 {
+// Gap returns x - y for the element i.
+func (m Metric) Gap(i int, x, y float64) float64 {
 	if m.PeriodOf(i) == 0 {
 		return x - y
 	}
@@ -29,7 +29,7 @@ func (m Metric) gap(i int, x, y float64) float64 {
 func (m Metric) Difference(x, y []float64) []float64 {
 	d := make([]float64, len(x))
 	for i := range d {
-		d[i] = m.gap(i, x[i], y[i])
+		d[i] = m.Gap(i, x[i], y[i])
 	}
 	return d
 }
@@ -45,7 +45,7 @@ func (m Metric) Norm(v []float64) (norm float64) {
 // Distance returns that between two states.
 func (m Metric) Distance(x, y []float64) (distance float64) {
 	for i, unit := range m.Unit {
-		distance = max(distance, math.Abs(m.gap(i, x[i], y[i]))/unit)
+		distance = max(distance, math.Abs(m.Gap(i, x[i], y[i]))/unit)
 	}
 	return distance
 }
@@ -53,7 +53,7 @@ func (m Metric) Distance(x, y []float64) (distance float64) {
 // Within is Distance(x, y) <= radius, but stops at the first element that is too far.
 func (m Metric) Within(x, y []float64, radius float64) bool {
 	for i, unit := range m.Unit {
-		if !(math.Abs(m.gap(i, x[i], y[i])) <= radius*unit) {
+		if !(math.Abs(m.Gap(i, x[i], y[i])) <= radius*unit) {
 			return false
 		}
 	}

@@ -57,10 +57,10 @@ func (s *search) symmetriesHold() bool {
 
 // images returns the symmetries by which an orbit is listed, and the copies that each image then stands for.
 func (s *search) images(copies float64, position []float64) ([]symmetry.Permutation, float64) {
-	if copies == 2 {
-		return s.group.Images(2, same, position), 1
+	if mirror := s.group.Moving(same, position); copies == 2 && mirror != nil {
+		return []symmetry.Permutation{nil, mirror}, 1
 	}
-	return s.group.Images(1, same, position), copies
+	return []symmetry.Permutation{nil}, copies
 }
 
 // roundToZero writes 0 for the numbers of a point that are 0 to within its tolerance.

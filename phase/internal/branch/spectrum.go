@@ -6,10 +6,8 @@ import (
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/cmplxs"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/delay"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
@@ -66,12 +64,11 @@ func (l *linearisation) spectrum(ctx context.Context) *spectrum {
 		return l.leadingSpectrum(ctx)
 	}
 	const noise = 1e-10 // of the spectral radius: ten times the tolerance of a position
-	var eigen mat.Eigen
 	l.work += 25*math.Pow(float64(l.n), 3) + stepOverhead
-	if m := l.matrix(); !finite.All(m.RawMatrix().Data) || !eigen.Factorize(m.Slice(0, l.n, 0, l.n), mat.EigenNone) {
+	values := krylov.Eigenvalues(l.matrix().Slice(0, l.n, 0, l.n))
+	if values == nil {
 		return nil
 	}
-	values := eigen.Values(nil)
 	return newSpectrum(values, noise*radius(values))
 }
 

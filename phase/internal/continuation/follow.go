@@ -102,7 +102,7 @@ func (s *Settings[I]) try(from *Point[I], h float64) (step Step[I], bend float64
 
 // cut shortens a step that passes the start or leaves the domain, and says which. Otherwise it returns Stopped.
 func (s *Settings[I]) cut(step Step[I], start *Point[I]) (Step[I], End) {
-	if s.Loops && floats.Dot(vector.Moved(start.U, -1, step.From.U), start.Tangent) > 0 && step.Passes(start.U) {
+	if s.Loops && floats.Dot(vector.Moved(start.U, -1, step.From.U), start.Tangent) > 0 && step.passes(start.U) {
 		return Step[I]{step.From, Describe(step.To.Problem, start.U, step.To.Tangent)}, Closed
 	}
 	if s.Outside != nil && s.Outside(step.To) > 0 {

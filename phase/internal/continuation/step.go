@@ -132,8 +132,8 @@ func (s Step[I]) ChangesNear(index func(*Point[I]) int, width float64, estimate 
 	return []Step[I]{s}
 }
 
-// Passes reports whether the arc goes through the solution u.
-func (s Step[I]) Passes(u []float64) bool {
+// passes reports whether the arc goes through the solution u.
+func (s Step[I]) passes(u []float64) bool {
 	const detour, same = 1.05, 1e-7 // an arc is less than a twentieth longer than its chord
 	length := s.Length()
 	if length == 0 || floats.Distance(s.From.U, u, 2)+floats.Distance(u, s.To.U, 2) > detour*length+same {

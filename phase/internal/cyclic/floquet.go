@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
@@ -97,7 +98,7 @@ func identity(size int) []float64 { return vector.Diagonal(slices.Repeat([]float
 func productEigenvalues(factors []*mat.Dense) (values []complex128) {
 	const sweeps, decoupled = 5, 1e-11
 	if len(factors) == 1 {
-		return Eigenvalues(factors[0])
+		return krylov.Eigenvalues(factors[0])
 	}
 	size, _ := factors[0].Dims()
 	basis, triangles := mat.NewDense(size, size, identity(size)), make([]mat.Dense, len(factors))
@@ -129,7 +130,7 @@ func clusterEigenvalues(turn *mat.Dense, triangles []mat.Dense, from, to int) []
 		product.Scale(1/norm, product)
 		exponent += math.Log(norm)
 	}
-	values := Eigenvalues(product)
+	values := krylov.Eigenvalues(product)
 	for i := range values {
 		values[i] *= complex(BoundedExp(exponent), 0)
 	}
@@ -141,15 +142,6 @@ const LargestExponent = 690
 
 // BoundedExp returns the multiplier with a logarithm, as far as that is finite and not 0.
 func BoundedExp(x float64) float64 { return math.Exp(min(max(x, -LargestExponent), LargestExponent)) }
-
-// Eigenvalues returns nil if they do not converge.
-func Eigenvalues(m mat.Matrix) []complex128 {
-	var eigen mat.Eigen
-	if !eigen.Factorize(m, mat.EigenNone) {
-		return nil
-	}
-	return eigen.Values(nil)
-}
 
 // SortByModulus puts the largest first.
 func SortByModulus(values []complex128) {

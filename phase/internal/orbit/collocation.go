@@ -39,10 +39,7 @@ func (s *System) pointwise(inputs []int) *pointwise {
 	return p
 }
 
-// rates sets dst to those at each of the states.
-func (p *pointwise) rates(dst, states, inputs []float64) { p.linearize(dst, nil, states, inputs) }
-
-// linearize also sets the Jacobians, unless they are nil. Each has a row for each rate.
+// linearize sets the rates at each of the states, and the Jacobians unless they are nil. Each has a row for each rate.
 func (p *pointwise) linearize(rates, jacobians, states, inputs []float64) {
 	n, batch := p.size, p.batch
 	copy(batch.Inputs, inputs)
@@ -79,8 +76,7 @@ func scatter(dst []float64, stride int, values []float64) {
 //
 // An interval's equations are those at its Gauss points, and then that the polynomial ends at the next node.
 type collocation struct {
-	field         *pointwise
-	noMultipliers bool
+	field *pointwise
 
 	rate, jacobians    []float64 // at every point; a Jacobian has the columns of the varied parameters too
 	intervals, shifted cyclic.Blocks
@@ -99,7 +95,7 @@ func (c *collocation) shares() []float64 { return gaussPoints[:] }
 
 func (c *collocation) rates(s *solution) []float64 {
 	c.rate = vector.Zeros(c.rate, len(s.states))
-	c.field.rates(c.rate, s.states, s.inputs)
+	c.field.linearize(c.rate, nil, s.states, s.inputs)
 	return c.rate
 }
 

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/phase/internal/cyclic"
 )
 
 // A rest is the equilibrium that a state lies beside. It has no stability if there is none, and that of a large system is
@@ -41,7 +41,7 @@ func (t *tracker) equilibriumNear(x, inputs, scale []float64, distance float64) 
 	}
 	var jacobian mat.Dense
 	t.field.Jacobian(&jacobian, root)
-	if unstable := len(slices.DeleteFunc(cyclic.Eigenvalues(&jacobian), func(z complex128) bool { return real(z) <= 0 })); unstable == len(x) {
+	if unstable := len(slices.DeleteFunc(krylov.Eigenvalues(&jacobian), func(z complex128) bool { return real(z) <= 0 })); unstable == len(x) {
 		beside.stability = equilibrium.Unstable
 	} else if unstable > 0 {
 		beside.stability = equilibrium.Saddle

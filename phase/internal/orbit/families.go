@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
@@ -14,7 +15,9 @@ import (
 func (s *System) Follow(ctx context.Context, study Study) (result *Result, err error) {
 	defer expr.Catch(&err)
 	v := &familySearch{tracker: s.tracker(ctx, study.Scale, study.Vary), Study: study, reached: make([]bool, len(study.Hopfs))}
-	v.show(study.Show)
+	if v.search.tracker = v.tracker; len(study.Show) > 0 {
+		v.shown = must(field.Compile(s.model, study.Show...))
+	}
 	for i, hopf := range study.Hopfs {
 		if !v.reached[i] && v.goesOn() {
 			v.reach(i)
@@ -69,9 +72,6 @@ func (v *familySearch) searchValues() (values []float64) {
 func (v *familySearch) try(l runStarts) {
 	if share := v.Vary.Share(l.value); share < 0 || share > 1 {
 		return
-	}
-	if v.search == nil {
-		v.search = &simulation{tracker: v.tracker}
 	}
 	known := v.stablePaths(l.value)
 	for _, x := range l.starts {

@@ -126,15 +126,14 @@ func (w *traversal) visit(s step) (goOn bool) {
 		w.addRegular(s.To)
 		return !w.shrinksAway(s)
 	}
-	if last := w.endless(s); last != nil {
-		// The multipliers are out of reach so near an equilibrium, and the parameter has all but stopped.
+	// So near an equilibrium the multipliers are out of reach, and the parameter has all but stopped.
+	last := w.endless(s)
+	if last == nil && w.outside(s.To) > -nearEdge && s.To.Info.neutral() { // nothing crosses within the range
+		last = s.To.Info
+	}
+	if last != nil {
 		w.steps = append(w.steps, s)
 		w.add(last, s.From.Info.index().unstable)
-		return false
-	}
-	if w.outside(s.To) > -nearEdge && s.To.Info.neutral() { // nothing crosses within the range
-		w.steps = append(w.steps, s)
-		w.add(s.To.Info, s.From.Info.index().unstable)
 		return false
 	}
 	if found, within := w.withinCanard(s); within {

@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 )
 
@@ -13,22 +12,13 @@ import (
 // period is fixed within a step, and between steps is kept just long enough that the parameters no longer depend on it.
 // A longer one would only make Newton's method fail.
 
-// pinned is a problem in two parameters whose unknowns are perpendicular to a row.
-type pinned struct {
-	*problem
-	row []float64
+// pinned poses a problem in two parameters whose unknowns are perpendicular to a row.
+func pinned(p *problem, row []float64) continuation.Problem[*cycle] {
+	p.noMultipliers = true
+	return &constrained{p, row, func(u []float64) float64 { return floats.Dot(row, u) }}
 }
 
-func (p pinned) Residual(dst, u []float64) {
-	p.problem.Residual(dst[:len(dst)-1], u)
-	dst[len(dst)-1] = floats.Dot(p.row, u)
-}
-
-func (p pinned) Linearize(u, border []float64) newton.Linear {
-	return p.bordered(u, p.row, border)
-}
-
-func atFixedPeriod(p *problem) continuation.Problem[*cycle] { return pinned{p, p.stretchAxis()} }
+func atFixedPeriod(p *problem) continuation.Problem[*cycle] { return pinned(p, p.stretchAxis()) }
 
 // Bounds on the drift: between the first two a period is kept, and no step may end beyond the third. The error of the
 // parameters is half the drift at a saddle-node, and far less at a saddle.
@@ -51,7 +41,7 @@ func heading(at *point, p *problem) []float64 {
 // across returns the tracker for the cycles across the curve at a point, and that point with the tangent to longer periods.
 func (c *curve) across(at *point) (*tracker, *point) {
 	t := *c.tracker
-	t.withConditions = func(p *problem) continuation.Problem[*cycle] { return pinned{p, heading(at, p)} }
+	t.withConditions = func(p *problem) continuation.Problem[*cycle] { return pinned(p, heading(at, p)) }
 	t.prepare, t.admits = nil, nil
 	p := c.problemOn(at.Info.solution, at.Info)
 	start := continuation.Describe(t.withConditions(p), p.origin(), p.stretchAxis())

@@ -127,8 +127,6 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	return 0, equidistribute(of.durations, needs, count)
 }
 
-func (c *collocation) forgoMultipliers() { c.noMultipliers = true }
-
 func (c *collocation) evenMesh(period float64) []float64 {
 	return slices.Repeat([]float64{period / fewestIntervals}, fewestIntervals)
 }
@@ -152,5 +150,3 @@ func (c *collocation) finer(of *cycle) (durations []float64) {
 	}
 	return durations
 }
-
-func (c *collocation) doubled(s *solution) *solution { return s.twice() }

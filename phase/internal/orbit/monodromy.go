@@ -56,13 +56,6 @@ func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) newt
 	}
 }
 
-func (s *shooting) multipliers(p *problem, of *solution) ([]complex128, bool) {
-	if s.sys.size > mostDense {
-		return s.leadingMultipliers(of, p.scale)
-	}
-	return s.cyclic.Multipliers(s.rates(of), vector.Indices(s.sys.size))
-}
-
 func (s *shooting) determinantSign() float64 {
 	if s.sys.size > mostDense {
 		return 0
@@ -71,11 +64,17 @@ func (s *shooting) determinantSign() float64 {
 }
 
 func (s *shooting) analyze(p *problem, of *solution) *cycle {
-	multipliers, ok := s.multipliers(p, of)
+	found, ok := &cycle{solution: of, problem: p}, false
+	if s.sys.size > mostDense {
+		found.multipliers, ok = s.leadingMultipliers(of, p.scale)
+	} else {
+		found.multipliers, ok = s.cyclic.Multipliers(s.rates(of), vector.Indices(s.sys.size))
+		found.gains = slices.Clone(s.cyclic.Gains)
+	}
 	if !ok {
 		return nil
 	}
-	return &cycle{solution: of, problem: p, multipliers: multipliers, gains: slices.Clone(s.cyclic.Gains)}
+	return found
 }
 
 // A large system is shot from one node, and its monodromy matrix is known only by products, each of which is a run with

@@ -12,7 +12,7 @@ func (c *collocation) analyze(p *problem, s *solution) *cycle {
 	found.stiffness = c.stiffness(found, degree/2)
 	found.errors, found.swings = c.errors(found)
 	found.expansions = c.expansions(found)
-	if c.noMultipliers {
+	if p.noMultipliers {
 		return found
 	}
 	core, passive := c.partition(found)

@@ -68,8 +68,7 @@ func byGap(a, b approach) int { return cmp.Compare(a.gap, b.gap) }
 
 // approaches lists those that are within a distance, taking the path to be straight between its samples.
 func approaches(p *vector.Path, x []float64, m vector.Metric, within float64) (found []approach) {
-	n := len(x)
-	offset, chord := make([]float64, n), make([]float64, n)
+	offset, chord := make([]float64, len(x)), make([]float64, len(x))
 	previous, closing := math.Inf(1), true
 	var best approach
 	sample := 0
@@ -78,17 +77,14 @@ func approaches(p *vector.Path, x []float64, m vector.Metric, within float64) (f
 		if i < p.Len() && !p.Jumps(i) {
 			from, to := p.At(i-1), p.At(i)
 			for j, unit := range m.Unit {
-				offset[j], chord[j] = (from[j]-x[j]-wholeTurns(from[j]-x[j], m.Period, j))/unit, (to[j]-from[j])/unit
+				offset[j], chord[j] = m.Gap(j, from[j], x[j])/unit, (to[j]-from[j])/unit
 			}
 			share := min(max(-vector.Dot(offset, chord)/max(vector.Dot(chord, chord), math.SmallestNonzeroFloat64), 0), 1)
 			floats.AddScaled(offset, share, chord)
 			gap, time = floats.Norm(offset, math.Inf(1)), p.Times[i-1]+share*(p.Times[i]-p.Times[i-1])
 		}
 		if closing && gap > previous && previous < within {
-			best.turns = make([]float64, n)
-			for j, v := range p.At(sample) {
-				best.turns[j] = wholeTurns(v-x[j], m.Period, j)
-			}
+			best.turns = vector.Difference(vector.Difference(p.At(sample), x), m.Difference(p.At(sample), x))
 			found = append(found, best)
 		}
 		if gap != previous {
@@ -97,14 +93,6 @@ func approaches(p *vector.Path, x []float64, m vector.Metric, within float64) (f
 		previous, best, sample = gap, approach{time: time, gap: gap}, i-1
 	}
 	return found
-}
-
-// wholeTurns returns the multiple of an angle's period that is nearest to a difference, and 0 for any other element.
-func wholeTurns(difference float64, periods []float64, j int) float64 {
-	if periods == nil || periods[j] == 0 {
-		return 0
-	}
-	return periods[j] * math.Round(difference/periods[j])
 }
 
 // speedGains returns for each step of a path how much the logarithm of its speed rises, while that is below the mean.

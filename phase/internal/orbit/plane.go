@@ -20,14 +20,11 @@ type Piece struct {
 	Points [][2]float64
 }
 
-// Curve follows a bifurcation of cycles both ways through a plane. The point comes from a study in either parameter.
-// A homoclinic curve is cut where it turns into a SNIC, and back. A branch point has no curve, and the result is also
-// empty where the curve cannot be started.
+// Curve follows a bifurcation of cycles both ways through a plane. The point comes from a study in either parameter,
+// and is no branch point. A homoclinic curve is cut where it turns into a SNIC, and back. The result is empty where the
+// curve cannot be started.
 func (s *System) Curve(ctx context.Context, from Point, plane Plane) (pieces []Piece, err error) {
 	defer expr.Catch(&err)
-	if from.Type == BranchPoint {
-		return nil, nil
-	}
 	c := s.curve(ctx, from.Type, plane)
 	if p := c.problemAt(from.cycle.solution); p != nil {
 		fixed := slices.IndexFunc(c.varied, func(p continuation.Parameter) bool { return p.Input != from.cycle.problem.varied[0].Input })
@@ -50,7 +47,6 @@ func (s *System) CurveFromBautin(ctx context.Context, at Hopf, inputs []float64,
 func (s *System) curve(ctx context.Context, kind Type, plane Plane) *curve {
 	c := &curve{tracker: s.tracker(ctx, plane.Scale, plane.Vary[:]...), kind: kind}
 	if c.endless() {
-		c.scheme.forgoMultipliers()
 		c.withConditions, c.prepare, c.admits = atFixedPeriod, c.adjustPeriod, c.staysNear
 	} else {
 		c.withConditions = withCriticalMultiplier(kind, s.scheme(ctx, c.varied))

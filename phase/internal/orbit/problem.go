@@ -27,16 +27,12 @@ type scheme interface {
 	analyze(p *problem, s *solution) *cycle
 	// determinantSign returns that of the system which was just linearized, or 0 if no matrix was formed.
 	determinantSign() float64
-	// forgoMultipliers lets a scheme save the work that only they need.
-	forgoMultipliers()
 	// evenMesh returns one for a small cycle.
 	evenMesh(period float64) []float64
 	// solutionNear returns a start for Newton's method from a guess, and a run that holds at least a period.
 	solutionNear(guess Guess, run *vector.Path, turns []float64) *solution
 	// finer returns a mesh with a far smaller error, or nil if the mesh does not limit that.
 	finer(c *cycle) []float64
-	// doubled returns the solution that goes round twice.
-	doubled(s *solution) *solution
 	// remesh returns a better mesh for a cycle, and the time in the cycle at which it starts.
 	remesh(c *cycle) (start float64, durations []float64)
 	// sample returns the states at rising times, from 0 to twice the period.
@@ -112,6 +108,8 @@ type problem struct {
 	speed   float64   // along it
 	// These belong to the motion of the mesh: the condition on the slide, and the profiles of the slide and the stretch.
 	anchor, sliding, slowness []float64
+
+	noMultipliers bool // lets a scheme save the work that only they need
 
 	current solution
 	borders [][]float64

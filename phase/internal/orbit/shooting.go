@@ -122,19 +122,9 @@ func (s *shooting) remesh(c *cycle) (start float64, durations []float64) {
 	return times[0], differences(append(times, times[0]+c.period()))
 }
 
-func (s *shooting) forgoMultipliers() {}
-
 func (s *shooting) evenMesh(period float64) []float64 { return []float64{period} }
 
 func (s *shooting) finer(*cycle) []float64 { return nil }
-
-func (s *shooting) doubled(of *solution) *solution {
-	twice := of.twice()
-	if s.sys.size > mostDense {
-		twice.durations, twice.states = []float64{twice.period()}, twice.node(0)
-	}
-	return twice
-}
 
 func (s *shooting) sample(of *solution, times []float64) (states []float64) {
 	begin := 0.0

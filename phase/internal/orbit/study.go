@@ -109,7 +109,7 @@ type familySearch struct {
 	branchings  []branching // still to be followed
 	pendingRuns []runStarts // still to be tried
 	junctions   []*cycle    // where a family has ended on another
-	search      *simulation // made when first needed
+	search      simulation
 
 	doubted bool // whether a run has been warned of
 }

@@ -55,7 +55,9 @@ func (v *familySearch) joined(c crossing) bool {
 func (v *familySearch) branchOff(o branching) {
 	origin, start := o.member, o.Info.solution
 	if o.kind == PeriodDoubling {
-		start = v.scheme.doubled(start)
+		if start = start.twice(); v.sys.size > mostDense { // which is shot from one node
+			start.durations, start.states = []float64{start.period()}, start.node(0)
+		}
 		origin = &cycle{solution: origin.twice(), low: origin.low, high: origin.high}
 	}
 	p := v.problemOn(start, o.Info)

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
@@ -28,7 +27,7 @@ type tracker struct {
 	scheme scheme
 	runs   *runner // of the search
 	field  *field.Field
-	shown  *field.Function // or nil
+	shown  *field.Function // of the graphs that the bounds of cycles take in, or nil
 	widths []float64       // of the region, which say only how the elements compare
 	varied []continuation.Parameter
 	// zoom gives more weight to the parameters, for a family that spans little of their range.
@@ -61,13 +60,6 @@ func (s *System) scheme(ctx context.Context, varied []continuation.Parameter) sc
 
 // spent returns the share that has been used of the work that one study may take.
 func (t *tracker) spent() float64 { return t.scheme.spent() + t.sys.shareOfBudget(t.runs.work) }
-
-// show has the bounds of cycles take in some graphs.
-func (t *tracker) show(nodes []*expr.Node) {
-	if len(nodes) > 0 {
-		t.shown = must(field.Compile(t.sys.model, nodes...))
-	}
-}
 
 func (t *tracker) appendShown(dst, x, inputs []float64) []float64 {
 	if t.shown == nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative.
+// A Permutation takes element i to element |p[i]|-1, and changes its sign if p[i] is negative. Nil moves nothing.
 type Permutation []int
 
 func identity(n int) Permutation {

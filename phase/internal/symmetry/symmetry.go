@@ -64,7 +64,7 @@ func (g *Group) Isotropy(tolerance float64, vectors ...[]float64) (subspace Patt
 		return Pattern(identity(len(g.ranges))), 1
 	}
 	generators, order := g.Generators, g.order
-	if slices.ContainsFunc(generators, func(p Permutation) bool { return !alike(p, identity(len(p)), tolerance, vectors) }) {
+	if g.Moving(tolerance, vectors...) != nil {
 		p := g.ranges
 		for _, x := range vectors {
 			p, _ = p.split(x, func(int) float64 { return tolerance })
@@ -97,27 +97,14 @@ func (g *Group) Equivalent(x, y []float64, tolerance float64) bool {
 	return g.match(a, g.replay(b, splits)) != nil
 }
 
-// Images returns up to limit of the distinct images of some states, as the permutations that give them.
-// The first is the identity.
-func (g *Group) Images(limit int, tolerance float64, states ...[]float64) []Permutation {
-	images := []Permutation{identity(len(g.ranges))}
-	for k := 0; k < len(images); k++ {
-		for _, generator := range g.Generators {
-			next := make(Permutation, len(generator))
-			for i, to := range images[k] {
-				next[i] = sign(to) * generator[abs(to)-1]
-			}
-			if len(images) < limit && !slices.ContainsFunc(images, func(p Permutation) bool { return alike(p, next, tolerance, states) }) {
-				images = append(images, next)
-			}
+// Moving returns a symmetry that moves one of some vectors by more than a tolerance, or nil.
+func (g *Group) Moving(tolerance float64, vectors ...[]float64) Permutation {
+	for _, p := range g.Generators {
+		if slices.ContainsFunc(vectors, func(x []float64) bool { return floats.Distance(p.Apply(x), x, math.Inf(1)) > tolerance }) {
+			return p
 		}
 	}
-	return images
-}
-
-// alike reports whether two permutations give the same images of some states.
-func alike(p, q Permutation, tolerance float64, states [][]float64) bool {
-	return !slices.ContainsFunc(states, func(x []float64) bool { return floats.Distance(p.Apply(x), q.Apply(x), math.Inf(1)) > tolerance })
+	return nil
 }
 
 // Orbits returns, for each element, those that symmetries take it to, signed and counted from 1.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
 )
 
@@ -66,7 +68,7 @@ func TestABumpOnARing(t *testing.T) {
 		return x
 	}
 	for centre, dimension := range map[float64]int{2: 7, 2.5: 6} {
-		if subspace, images := g.Isotropy(1e-9, bump(centre)); subspace.Dimension() != dimension || images != 12 || len(g.Images(99, 1e-9, bump(centre))) != 12 {
+		if subspace, images := g.Isotropy(1e-9, bump(centre)); subspace.Dimension() != dimension || images != 12 || countImages(g, bump(centre)) != 12 {
 			t.Errorf("at %g: the subspace is %v, with %g images", centre, subspace, images)
 		}
 	}
@@ -75,4 +77,18 @@ func TestABumpOnARing(t *testing.T) {
 	if !g.Equivalent(bump(0.2), bump(6.8), 1e-9) || g.Equivalent(bump(0), bump(0.5), 1e-9) || g.Equivalent(bump(2), shuffled, 1e-9) {
 		t.Error("the wrong bumps are equivalent")
 	}
+}
+
+// countImages applies the generators to a state until they give no new one.
+func countImages(g *symmetry.Group, x []float64) int {
+	images := [][]float64{x}
+	for k := 0; k < len(images); k++ {
+		for _, generator := range g.Generators {
+			next := generator.Apply(images[k])
+			if !slices.ContainsFunc(images, func(y []float64) bool { return floats.EqualApprox(y, next, 1e-9) }) {
+				images = append(images, next)
+			}
+		}
+	}
+	return len(images)
 }
