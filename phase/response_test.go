@@ -1,9 +1,12 @@
 package phase_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/modelfile"
 	"github.com/dynsim/dynsim/ode"
@@ -143,5 +146,17 @@ func TestResponsesAndCouplingsThatAreRefused(t *testing.T) {
 		if _, err := r.Interaction(t.Context(), coupling); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v gives %v", coupling, err)
 		}
+	}
+}
+
+func TestABurstBeginsAtItsHighestSpike(t *testing.T) {
+	t.Parallel()
+	for _, drive := range []float64{2.2, 2.25, 2.3, 2.35, 2.4, 2.5, 2.55, 2.6, 2.7} {
+		const text = "equations: {dx/dt: y - x^3 + 3*x^2 - z + %g, dy/dt: 1 - 5*x^2 - y, dz/dt: 0.005*(4*(x + 1.6) - z)}"
+		_, r, err := responseOf(t, fmt.Sprintf(text, drive))
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, "x at phase 0", r.States.At(0, 0), mat.Max(r.States.ColView(0)), 1e-9)
 	}
 }

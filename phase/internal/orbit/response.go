@@ -158,9 +158,9 @@ func (s *System) Origin(ctx context.Context, c *Cycle) (time float64, atReset bo
 		top := s.top(j, period/2)
 		beyond = func(_ float64, x []float64) float64 { return math.Remainder(x[j]-top, period) * turn }
 	}
-	best := -1
+	best, peak := -1, func(i int) float64 { return max(vertex(p, i, j), vertex(p, i+1, j)) } // the samples may fall well short
 	for i := range p.Len() - 1 {
-		if beyond(0, p.At(i)) < 0 && beyond(0, p.At(i+1)) >= 0 && (best < 0 || p.At(i)[j] > p.At(best)[j]) {
+		if beyond(0, p.At(i)) < 0 && beyond(0, p.At(i+1)) >= 0 && (best < 0 || peak(i) > peak(best)) {
 			best = i
 		}
 	}
