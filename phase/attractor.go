@@ -12,6 +12,7 @@ import (
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase/internal/basin"
+	"github.com/dynsim/dynsim/phase/internal/orbit"
 )
 
 // Kind is the nature of an attractor.
@@ -59,6 +60,8 @@ type Attractor struct {
 	// Fraction is the share of the starts that reach it. Error is the standard error of that for random starts, and for
 	// a grid half the share of the basin's cells that lie on its edge.
 	Fraction, Error float64
+
+	cycle *orbit.Cycle
 }
 
 // Locking is the ratio of a cycle to a periodic drive.

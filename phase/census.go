@@ -224,8 +224,8 @@ func (c *Census) tally(ctx context.Context, search *basin.Search, labels []Label
 func (f *Flow) attractor(ctx context.Context, found basin.Attractor) (Attractor, error) {
 	a := Attractor{Kind: kinds[found.Kind], Orbit: f.trajectory(f.core.Wrapped(found.Orbit)), Period: found.Period, Exponent: found.Exponent, Held: found.Held}
 	a.State = slices.Clone(a.Orbit.States[0])
-	if a.Kind == LimitCycle && !f.core.Delayed() {
-		a.Floquet = append([]complex128{1}, found.Multipliers...)
+	if a.cycle = found.Cycle; a.cycle != nil {
+		a.Floquet = append([]complex128{1}, a.cycle.Multipliers...)
 	}
 	if found.Equilibrium != nil {
 		a.Equilibrium = new(*found.Equilibrium)

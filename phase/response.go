@@ -26,7 +26,7 @@ type Response struct {
 	Phases []float64
 	// States and Advances have a row for each phase, and a column for each element of the flat state. An advance is how
 	// much sooner, in units of time, all later cycles come after a small kick, divided by that kick. So a row's product
-	// with the rates is 1. At a reset, both are those just after it.
+	// with the rates is 1. At a reset, both are those just after it. Angles are wrapped into the region.
 	States, Advances *mat.Dense
 
 	sys *model.System
@@ -46,28 +46,18 @@ func (f *Flow) Response(ctx context.Context, x []float64) (*Response, error) {
 	if a.Kind != LimitCycle {
 		return nil, invalid("a phase response needs a limit cycle, and the attractor that this start leads to is of the kind %q; change the parameters or the initial state", a.Kind)
 	}
-	orbits, extent := f.core.Orbits, make([]float64, len(x))
-	for j := range extent {
-		course := a.Orbit.Column(j)
-		extent[j] = slices.Max(course) - slices.Min(course)
-	}
-	scale := orbit.Scale(extent, vector.Difference(f.Region.Max, f.Region.Min))
-	cycle, _, err := orbits.Refine(ctx, orbit.Guess{State: a.State, Period: a.Period, Inputs: f.core.Inputs, Scale: scale})
-	if err != nil {
-		return nil, fmt.Errorf("the cycle of period %.6g cannot be computed accurately enough for a phase response: %w", a.Period, err)
-	}
-	const attracting = 1 - 1e-6
-	if cycle.Leading() > attracting {
-		return nil, invalid("the cycle does not attract, so a kick leads to another and has no phase response")
-	}
-	r := &Response{Period: cycle.Period, Floquet: append([]complex128{1}, cycle.Multipliers...), sys: f.System}
+	orbits, cycle := f.core.Orbits, a.cycle
+	r := &Response{Period: a.Period, Floquet: a.Floquet, sys: f.System}
 	var origin float64
 	if origin, r.AtReset, err = orbits.Origin(ctx, cycle); err != nil {
 		return nil, err
 	}
-	count := phasesFor(cycle.Path, scale)
+	count := phasesFor(cycle.Path, orbit.Scale(cycle.Path.Extent(), vector.Difference(f.Region.Max, f.Region.Min)))
 	if r.states, r.advances, err = orbits.Response(ctx, cycle, origin, 2*count); err != nil {
 		return nil, err
+	}
+	for k := range 2 * count {
+		f.core.Wrap(r.states.RawRowView(k))
 	}
 	r.Phases, r.States, r.Advances = equalPhases(count), evenRows(r.states), evenRows(r.advances)
 	return r, nil

@@ -12,6 +12,7 @@ package basin
 import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/phase/internal/orbit"
 )
 
 // A Label is the index of an attractor, or one of the constants.
@@ -43,9 +44,9 @@ type Attractor struct {
 	Orbit       *vector.Path
 	Equilibrium *equilibrium.Point
 	Period      float64
-	// Multipliers are those of a cycle, without the trivial one.
-	Multipliers []complex128
-	Exponent    float64
+	// Cycle is the refined one, which a system with delays lacks.
+	Cycle    *orbit.Cycle
+	Exponent float64
 	// Members are some rests of a continuum.
 	Members [][]float64
 	// Held is for how long runs from a chaotic set stayed on it, together, and Escapes how many left.

@@ -1,7 +1,6 @@
 package basin
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -71,15 +70,12 @@ func fastest(p *vector.Path, metric vector.Metric) int {
 }
 
 // cycle looks for a closed orbit that a path has come within reach of.
-func (c *classifier) cycle(p *vector.Path, recurrences []recurrence, final bool) (a *Attractor, doubt Doubt) {
+func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attractor, doubt Doubt) {
 	const neutralBand = 2e-5 // how close to 1 a multiplier cannot be told from it
 	if c.flow.Delayed() {
 		return c.delayedCycle(recurrences), ""
 	}
 	for _, r := range recurrences {
-		if !final && p.Len() < longestLoop && slices.ContainsFunc(c.known.attractors, r.resembles) {
-			break // running on into its trap is cheaper than refining it again
-		}
 		guess := orbit.Guess{State: r.loop.Last(), Period: r.period, Inputs: c.flow.Inputs, Scale: extentOf(r.loop, c.flow.Metric).Unit, Reach: 10 * cycleReach}
 		found, evaluations, err := c.flow.Orbits.Refine(c.ctx, guess)
 		c.work += float64(evaluations) * c.flow.Cost.Single
@@ -95,7 +91,7 @@ func (c *classifier) cycle(p *vector.Path, recurrences []recurrence, final bool)
 		case found.Leading() > 1-neutralBand:
 			return nil, neutralOrbit
 		}
-		a = &Attractor{Kind: LimitCycle, Orbit: path, Period: found.Period, Multipliers: found.Multipliers}
+		a = &Attractor{Kind: LimitCycle, Orbit: path, Period: found.Period, Cycle: found}
 		a.trap = tube(path, extentOf(path, c.flow.Metric), narrow)
 		a.widest = cycleReach * (1 - found.Leading()) // an unstable cycle may be near one that attracts weakly
 		return a, ""
@@ -117,11 +113,6 @@ func (c *classifier) delayedCycle(recurrences []recurrence) *Attractor {
 		return nil
 	}
 	return &Attractor{Kind: LimitCycle, Orbit: path, Period: path.Duration(), trap: tube(path, extentOf(path, c.flow.Metric), 3*narrow)}
-}
-
-// resembles reports whether a known attractor is a cycle of about that period which passes nearby.
-func (r recurrence) resembles(a Attractor) bool {
-	return a.Kind == LimitCycle && math.Abs(r.period/a.Period-1) < cycleReach && a.trap.distance(r.loop.Last()) < 3*cycleReach
 }
 
 // closedRun checks a cycle by a plain run, whose errors differ from those of the refinement, and returns that run or nil.

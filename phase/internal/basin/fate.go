@@ -102,7 +102,7 @@ func (c *classifier) examine(p *vector.Path, final bool) (*Attractor, Doubt) {
 		return nil, longTransient
 	}
 	recurrences := c.recurrences(p.Tail(longestLoop))
-	a, doubt := c.cycle(p, recurrences, final)
+	a, doubt := c.cycle(p, recurrences)
 	switch {
 	case a != nil || doubt != "" || !final:
 		return a, doubt
