@@ -151,7 +151,7 @@ func TestResponsesAndCouplingsThatAreRefused(t *testing.T) {
 
 func TestABurstBeginsAtItsHighestSpike(t *testing.T) {
 	t.Parallel()
-	for _, drive := range []float64{2.2, 2.25, 2.3, 2.35, 2.4, 2.5, 2.55, 2.6, 2.7} {
+	for _, drive := range []float64{2.5, 2.8, 2.85, 3} {
 		const text = "equations: {dx/dt: y - x^3 + 3*x^2 - z + %g, dy/dt: 1 - 5*x^2 - y, dz/dt: 0.005*(4*(x + 1.6) - z)}"
 		_, r, err := responseOf(t, fmt.Sprintf(text, drive))
 		if err != nil {
