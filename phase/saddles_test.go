@@ -38,6 +38,10 @@ func TestCyclesThatPassCloseToSaddles(t *testing.T) {
 	requireKinds(t, b, phase.LimitCycle)
 	// The cycle is the level H = m, whose period is the elliptic integral π√2 / AGM(√(1 - s), √(1 + s)) with s = √(1 + 4m).
 	near(t, "the period", b.Attractors[0].Period, 16.5881092213, 1e-6)
+	// Its period is so sensitive that two refinements differ in the fifth digit.
+	if cycles := portrait(t, system(t, eight, "m = -1e-6", "", square), 0, 1).Cycles; len(cycles) != 2 {
+		t.Errorf("the portrait has %d cycles, want one in each lobe", len(cycles))
+	}
 
 	// The prey of Rosenzweig and MacArthur's model all but dies out in each turn.
 	b = fromInitial(t, system(t, "x' = x*(1 - x/30) - x*y/(1 + x); y' = y*(x/(1 + x) - 0.3)", "", "x = 1; y = 1"))

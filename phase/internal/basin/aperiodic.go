@@ -22,30 +22,27 @@ func (c *classifier) aperiodic(p *vector.Path, recurrences []recurrence) (*Attra
 	const (
 		// The change of range between the halves of the path, in its extent. Chaos makes rare excursions, and a torus none.
 		chaosDrift, torusDrift = 0.7, 0.01
-		// A run on a torus comes back within this of where it has been.
-		torusRadius = 0.3
-		leastLength = 4    // of the second half of the path, in its extent: a run that only creeps has less
-		leastSize   = 1e-6 // in widths of the region
-		firstTrial  = flow.Budget / 8
-		shown       = 12_000 // steps
+		leastLength            = 4                          // of the second half of the path, in its extent: a run that only creeps has less
+		firstTrial             = flow.Budget / runsInBudget // what one run may take
+		shown                  = 12_000                     // steps, which fill a picture
 	)
 	if p.Len() < leastRun/8 {
 		return nil, unsettled
 	}
 	extent := extentOf(p, c.flow.Metric)
 	drift, size := c.changeOfRange(p, extent)
-	if drift > chaosDrift || size < leastSize || p.Tail(p.Len()/2).Length(extent) < leastLength || !c.contracts(p) {
+	if drift > chaosDrift || size < speck || p.Tail(p.Len()/2).Length(extent) < leastLength || !c.contracts(p) {
 		return nil, unsettled
 	}
 	first, second, half, err := c.growth(p.Last(), p.Duration()/2)
 	tail := p.Tail(shown)
 	a := &Attractor{Orbit: &vector.Path{Times: slices.Clone(tail.Times), States: slices.Clone(tail.States)}, trap: cloud(p, extent)}
-	// On a torus, the gap of a recurrence falls only as the inverse of its turns.
+	// A run on a torus comes back near where it has been, but the gap falls only as the inverse of its turns.
 	nearlyClosed := slices.ContainsFunc(recurrences, func(r recurrence) bool { return r.gap*float64(r.turns) < 2*narrow })
 	switch {
 	case err == nil && min(first, second) > chaosGrowth:
 		a.Kind, a.Exponent = Chaotic, (first+second)/2/half
-	case err == nil && math.Abs(second) < torusGrowth && drift < torusDrift && !nearlyClosed && a.trap.radius < torusRadius:
+	case err == nil && math.Abs(second) < torusGrowth && drift < torusDrift && !nearlyClosed && a.trap.radius < across:
 		a.Kind, a.Exponent = Torus, second/half
 		return a, ""
 	default:
@@ -76,7 +73,7 @@ func (c *classifier) changeOfRange(p *vector.Path, extent vector.Metric) (change
 // contracts reports whether the divergence is negative on average. It is taken to be for a large system or with
 // events or delays, and need not be if all elements are angles, since runs then have nowhere else to go.
 func (c *classifier) contracts(p *vector.Path) bool {
-	const leastShare, rounding = 0.01, 1e-9 // of the mean magnitude, and in all
+	const leastShare = 0.01 // of its mean magnitude, which is more than the error of the sum
 	n := c.flow.Size()
 	if n > equilibrium.MaxDense || len(c.flow.System.Events) > 0 || c.flow.Delayed() || c.flow.Period != nil && slices.Min(c.flow.Period) > 0 {
 		return true
@@ -88,7 +85,7 @@ func (c *classifier) contracts(p *vector.Path) bool {
 		change := mat.Trace(&jacobian) * (p.Times[i] - p.Times[i-1])
 		sum, magnitude = sum+change, magnitude+math.Abs(change)
 	}
-	return sum < -leastShare*magnitude-rounding
+	return sum < -leastShare*magnitude-float64(flow.Fine)
 }
 
 // growth returns the logarithm of the growth of a tangent vector in each half of a run, and the time of a half. It doubles

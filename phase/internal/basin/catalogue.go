@@ -65,8 +65,8 @@ func (c *catalogue) add(r *restFinder, a *Attractor) Label {
 // same reports whether a known attractor is the one that has been found again. A run on a torus or in chaos may visit
 // parts that another has missed, so some overlap is enough.
 func (a *Attractor) same(known Attractor) bool {
-	const probes, periodError = 16, 1e-4
-	if a.Kind != known.Kind || math.Abs(a.Period-known.Period) > periodError*a.Period {
+	const probes = 16
+	if a.Kind != known.Kind || math.Abs(a.Period-known.Period) > narrow*a.Period {
 		return false
 	}
 	held := 0

@@ -28,7 +28,8 @@ type classifier struct {
 }
 
 const (
-	shortestStretch = 16
+	// shortestStretch holds one look at a single run.
+	shortestStretch = 2 * leastLookSteps
 	// A run is given enough steps to settle however dear they are, and enough to see chaos unless they have jumps.
 	settlingRun, leastRun = 128, 3000
 	// runsInBudget is the number of undecided runs that use up the budget, with those that advance beside them.

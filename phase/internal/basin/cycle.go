@@ -9,9 +9,8 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/orbit"
 )
 
-// cycleReach is how close a path must come to closing, in its own extent, for a cycle to be sought, and longestLoop the most
-// steps in which it may do so.
-const cycleReach, longestLoop = 0.03, 1 << 14
+// longestLoop is the most steps in which a path may close.
+const longestLoop = 1 << 14
 
 // A recurrence is a stretch of a path that ends near where it began.
 type recurrence struct {
@@ -24,22 +23,20 @@ type recurrence struct {
 // recurrences returns the latest returns of a path to the plane across its fastest late state, as long as each is at
 // most half as far from that state as the one before.
 func (c *classifier) recurrences(p *vector.Path) (found []recurrence) {
-	const closed = 1e-4                                                      // a gap that a longer loop need not improve on
-	const chatter = 1e-6                                                     // a size in the region, below which a path across a jump is the solver's own
 	if c.flow.Resets && !c.flow.Delayed() && fastest(p, c.flow.Metric) < 0 { // an exact method takes one step from reset to reset
 		p, _ = c.tracer.Period(c.ctx, c.flow.Admitted(p.Last()), p.Tail(2*shortestStretch).Duration())
 	}
 	extent := extentOf(p.Tail(p.Len()/2+1), c.flow.Metric)
 	end := fastest(p, extent)
-	if end < 0 || c.flow.Jumps && c.flow.Norm(extent.Unit) < chatter {
+	if end < 0 || c.flow.Jumps && c.flow.Norm(extent.Unit) < speck {
 		return nil
 	}
 	x, normal := p.At(end), vector.Difference(p.At(end+1), p.At(end-1))
 	floats.Div(normal, floats.MulTo(make([]float64, len(x)), extent.Unit, extent.Unit))
 	height := func(_ float64, y []float64) float64 { return floats.Dot(normal, extent.Difference(y, x)) }
 	low, high := slices.Clone(x), slices.Clone(x)
-	closest, turns, after := cycleReach, 0, height(0, p.At(end-1))
-	for i := end - 1; i > 0 && closest > closed; i-- {
+	closest, turns, after := nearby, 0, height(0, p.At(end-1))
+	for i := end - 1; i > 0 && closest > tight; i-- { // a longer loop need not improve on that
 		vector.Widen(low, high, p.At(i))
 		before, above := height(0, p.At(i-1)), after
 		if after = before; before >= 0 || above < 0 || p.Jumps(i) {
@@ -76,7 +73,7 @@ func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attract
 		return c.delayedCycle(recurrences), ""
 	}
 	for _, r := range recurrences {
-		guess := orbit.Guess{State: r.loop.Last(), Period: r.period, Inputs: c.flow.Inputs, Scale: extentOf(r.loop, c.flow.Metric).Unit, Reach: 10 * cycleReach}
+		guess := orbit.Guess{State: r.loop.Last(), Period: r.period, Inputs: c.flow.Inputs, Scale: extentOf(r.loop, c.flow.Metric).Unit, Reach: across}
 		found, evaluations, err := c.flow.Orbits.Refine(c.ctx, guess)
 		c.work += float64(evaluations) * c.flow.Cost.Single
 		if err != nil || found.Leading() > 1+neutralBand {
@@ -93,7 +90,7 @@ func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attract
 		}
 		a = &Attractor{Kind: LimitCycle, Orbit: path, Period: found.Period, Cycle: found}
 		a.trap = tube(path, extentOf(path, c.flow.Metric), narrow)
-		a.widest = cycleReach * (1 - found.Leading()) // an unstable cycle may be near one that attracts weakly
+		a.widest = nearby * (1 - found.Leading()) // an unstable cycle may be near one that attracts weakly
 		return a, ""
 	}
 	return nil, ""
@@ -103,9 +100,9 @@ func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attract
 // so it is not refined by shooting. The shortest recurrence that comes close decides, since a run that alternates about a
 // cycle closes sooner after two turns.
 func (c *classifier) delayedCycle(recurrences []recurrence) *Attractor {
-	const errorSteps = 100
+	const closed = errorSteps * errorSteps // tolerances: the past is interpolated, and its errors come back
 	first := slices.IndexFunc(recurrences, func(r recurrence) bool { return r.gap < narrow })
-	if first < 0 || recurrences[first].gap > errorSteps*float64(c.tolerance) {
+	if first < 0 || recurrences[first].gap > closed*float64(c.tolerance) {
 		return nil
 	}
 	path, err := c.long.Period(c.ctx, nil, recurrences[first].period)
@@ -118,10 +115,9 @@ func (c *classifier) delayedCycle(recurrences []recurrence) *Attractor {
 // closedRun checks a cycle by a plain run, whose errors differ from those of the refinement, and returns that run or nil.
 // If the cycle passes a saddle so closely that such errors decide its period, the run does not come back on time.
 func (c *classifier) closedRun(found *orbit.Cycle) *vector.Path {
-	const periodError = 1e-3
 	extent, x := extentOf(found.Path, c.flow.Metric), found.Path.At(0)
 	run, err := c.tracer.Period(c.ctx, x, found.Period)
-	if err != nil || !extent.Within(run.Last(), x, min(periodError*found.Period*found.Path.Speed(1, extent), cycleReach)) {
+	if err != nil || !extent.Within(run.Last(), x, min(narrow*found.Period*found.Path.Speed(1, extent), nearby)) {
 		return nil
 	}
 	return run

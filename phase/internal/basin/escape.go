@@ -34,7 +34,7 @@ func countEscapes(ctx context.Context, f *flow.Flow, a *Attractor, work float64)
 		Look: func(o *ode.Outcome) float64 {
 			o.Moved = f.Wrap(o.Final)
 			r := &records[o.Run]
-			still := r.last != nil && a.trap.metric.Within(o.Final, r.last, narrow/10)
+			still := r.last != nil && a.trap.metric.Within(o.Final, r.last, tight)
 			r.misses, r.last = r.misses+1, append(r.last[:0], o.Final...)
 			if !still && set.holding(o.Final) != Pending {
 				r.seen, r.misses = o.T, 0

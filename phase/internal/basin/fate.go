@@ -65,7 +65,7 @@ func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Labe
 	stop := func(x []float64) bool {
 		if taken++; taken > nextLook {
 			label = w.look(c.known, x)
-			nextLook = taken + 2*leastLookSteps + w.streak // uneven, so as not to keep step with a cycle
+			nextLook = taken + shortestStretch + w.streak // uneven, so as not to keep step with a cycle
 		}
 		if !c.reach.Within(x, c.flow.Region.Min, 1) {
 			label = Diverged
@@ -80,9 +80,11 @@ func (c *classifier) stretch(x []float64, steps int) (p *vector.Path, label Labe
 	return p, label, err
 }
 
+// astray is the distance, in widths of the region, from which a run that fails or is only a seed is taken to diverge.
+const astray = 1e3
+
 // failed returns the label of a run that could not go on from x.
 func failed(f *flow.Flow, x []float64, err error) (Label, Doubt) {
-	const astray = 1e3 // widths of the region, beyond which any failure counts as divergence
 	failure, isFailure := errors.AsType[*ode.Failure](err)
 	switch {
 	case !isFailure:
@@ -147,8 +149,8 @@ func (c *classifier) drifts(p *vector.Path) bool {
 
 // StableCycles returns the limit cycles that runs from some seeds reach. It soon gives up on a run that does not close.
 func StableCycles(ctx context.Context, f *flow.Flow, seeds [][]float64) ([]Attractor, error) {
-	const longest, reach, mostUndecided = 4096, 1e3, 3
-	c, err := newClassifier(ctx, f, &catalogue{}, &catalogue{}, vector.Metric{Unit: vector.Scaled(reach, f.Unit), Period: f.Period})
+	const longest, mostUndecided = 4096, 3 // steps and runs, which keep a portrait quick
+	c, err := newClassifier(ctx, f, &catalogue{}, &catalogue{}, vector.Metric{Unit: vector.Scaled(astray, f.Unit), Period: f.Period})
 	if err != nil {
 		return nil, err
 	}

@@ -13,17 +13,12 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// unmoved is the most that a run moves, in widths of the region, if only its errors move it.
-const unmoved = 1e-8
-
 // rest looks for an equilibrium at the end of a path. A small rate is not enough, since a run may pass slowly where
 // there is none.
 func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
-	const slow = 30 * narrow // the most that the last eighth of a path moves, if it ends within narrow of a root
-	const growing = 1e-4     // the share of the fastest rate above which an eigenvalue is plainly positive
 	x, ended := p.Last(), p.Duration() >= flow.Forever
 	creep := c.flow.Norm(p.Tail(p.Len()/8 + 2).Extent())
-	if !ended && creep > slow {
+	if !ended && creep > nearby {
 		return nil, ""
 	}
 	settled, fastest := ended || creep < unmoved && c.flow.Within(p.At(p.Len()/2), x, unmoved), c.fastestRate(x)
@@ -39,11 +34,11 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 		return c.sink(point, leading, x), ""
 	}
 	if rest := c.onContinuum(x, fastest); rest != nil {
-		if _, across := c.linearise(rest, fastest); real(across) <= growing*fastest && c.perturb(rest, p.At(0), settlingRun/2) != leaves {
+		if _, transverse := c.linearise(rest, fastest); real(transverse) <= slight*fastest && c.perturb(rest, p.At(0), settlingRun/2) != leaves {
 			return c.continuum(rest), ""
 		}
 	}
-	saddle := point.Stability == equilibrium.Saddle || point.Stability != equilibrium.Unstable && real(leading) > growing*fastest
+	saddle := point.Stability == equilibrium.Saddle || point.Stability != equilibrium.Unstable && real(leading) > slight*fastest
 	switch {
 	case settled && root != nil && !saddle:
 		return c.byRuns(c.classify(root), p.At(0))
@@ -54,7 +49,7 @@ func (c *classifier) rest(p *vector.Path, final bool) (*Attractor, Doubt) {
 	}
 	// It may be on a jump of the rates, on the edge of their domain, or on a floor that an event holds.
 	point = equilibrium.Point{State: slices.Clone(x), Stability: equilibrium.Stable, Kind: equilibrium.NonSmooth, Isolated: true}
-	point.Sliding = c.slide(x, narrow*narrow) != nil
+	point.Sliding = c.slide(x, speck) != nil
 	if point.Sliding || c.flow.Norm(c.rate(x))*p.Duration() < unmoved || c.flow.Resets && creep == 0 {
 		return c.byRuns(point, p.At(0))
 	}
@@ -126,14 +121,13 @@ func (c *classifier) sink(point equilibrium.Point, leading complex128, x []float
 // linearRadius returns how far from an equilibrium the nonlinear terms stay well below a rate, and there is no threshold.
 func (c *classifier) linearRadius(x []float64, rate float64) float64 {
 	const (
-		widest    = 0.05
+		widest    = 0.05 // since only two directions are probed
 		nonlinear = 0.25 // the largest share of the rate that they may undo
-		least     = 1e-6 // in the size of the state, where rounding begins to matter
 	)
 	radius := widest
 	for _, v := range c.directions {
 		slope := c.derivative(x, v)
-		for d := least * max(c.flow.Norm(x), narrow/10); d < 2*radius; d *= 2 {
+		for d := speck * max(c.flow.Norm(x), tight); d < 2*radius; d *= 2 {
 			for _, side := range []float64{d, -d} {
 				probe := vector.Moved(x, side, v)
 				if c.unreachable(probe) || !(c.flow.Norm(vector.Moved(c.rate(probe), -side, slope)) <= nonlinear*rate*d) {
@@ -149,7 +143,7 @@ func (c *classifier) linearRadius(x []float64, rate float64) float64 {
 func (c *classifier) byRuns(point equilibrium.Point, from []float64) (*Attractor, Doubt) {
 	switch outcome := c.perturb(point.State, from, leastRun); {
 	case outcome == returns && point.Stability != equilibrium.Unstable && point.Stability != equilibrium.Saddle:
-		a := c.restingAt(FixedPoint, point, narrow/10)
+		a := c.restingAt(FixedPoint, point, tight)
 		a.trap.looks = 2
 		return a, ""
 	case outcome == stops && point.Stability != equilibrium.Stable: // too short or too bent for a stride
@@ -172,7 +166,8 @@ const (
 // state lies. It is the power method on the flow: each time that a displacement has shrunk it is made long again, so that
 // a part which does not shrink comes to dominate.
 func (c *classifier) perturb(rest, from []float64, steps int) response {
-	const rounds, shrunk, grown = 3, narrow / 20, narrow * 20
+	const rounds, factor = 3, 20 // more than the passing growth of a stable rest, and well above the errors of a run
+	const shrunk, grown = narrow / factor, narrow * factor
 	generic, orthant := c.directions[0], c.flow.Difference(from, rest)
 	for i, v := range generic {
 		orthant[i] = math.Copysign(v, orthant[i])

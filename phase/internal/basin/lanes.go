@@ -89,14 +89,13 @@ func (a *advance) look(l *lane, o *ode.Outcome) float64 {
 
 // stops reports whether a run has moved no further than its errors since the last look, and is not speeding up.
 func (a *advance) stops(l *lane, t float64, x []float64) bool {
-	const errorSteps, atOrigin = 10, 1e-9
 	before := l.lastMove
 	l.lastMove = flow.Far
 	if len(l.last) > 0 {
 		l.lastMove = a.flow.Distance(x, l.last)
 	}
 	l.last = append(l.last[:0], x...)
-	noise := errorSteps*float64(a.tolerance)*min(a.flow.Norm(x), 1) + atOrigin
+	noise := errorSteps*float64(a.tolerance)*min(a.flow.Norm(x), 1) + float64(flow.Fine) // the tolerance is a relative one
 	if l.lastMove > noise && l.streak == 0 {
 		l.arrival = t
 	}

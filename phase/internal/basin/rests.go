@@ -30,8 +30,11 @@ const (
 	// neutral is the ratio of two rates at which the slower is taken for 0. A ring of finitely many neurons has
 	// isolated equilibria, but a run takes billions of time constants to reach one, so it counts as a continuum.
 	neutral = 3e-10
-	// stride is the length of a step along a continuum, in widths of the region.
-	stride = 1.0 / 64
+	// slight is the ratio of two rates at which the slower has no say while the faster acts, but is plainly not 0.
+	slight = 1e-4
+	// rounding is the error of a rate as a share of its terms, which may be many, and finest the least step that still tells.
+	rounding = 64 * 0x1p-52
+	finest   = 64 * rounding
 	// underflow is the size below which the solver no longer follows an element or its sign.
 	underflow = 1e-280
 )
@@ -69,16 +72,14 @@ func (r *restFinder) fastestRate(x []float64) (rate float64) {
 
 // negligible reports whether the rates at x are so beside the fastest rate there, or are rounding errors.
 func (r *restFinder) negligible(rate, x []float64, fastest float64) bool {
-	const rounding = 1e-14
 	return r.flow.Norm(rate) <= fastest*(neutral*stride+rounding*r.flow.Norm(x))
 }
 
 // imbalance returns the rates at x, with 0 for each that is small beside its own change across the region.
 func (r *restFinder) imbalance(x []float64) []float64 {
-	const share = 1e-4
 	rate, one, other := r.rate(x), r.derivative(x, r.directions[0]), r.derivative(x, r.directions[1])
 	for i, v := range rate {
-		if math.Abs(v) <= share*max(math.Abs(one[i]), math.Abs(other[i])) {
+		if math.Abs(v) <= slight*max(math.Abs(one[i]), math.Abs(other[i])) {
 			rate[i] = 0
 		}
 	}
@@ -94,7 +95,7 @@ func (r *restFinder) atRest(x []float64, fastest float64) bool {
 // as in the tail of a Gaussian. Those that balance are left out, since their rounding errors would swamp the rest. It returns
 // where the solver can take over, or nil if x is at rest or the path does not speed up again.
 func (r *restFinder) crossPlateau(x []float64) []float64 {
-	const mostSteps, brisk = 4 / narrow, 1e9 / flow.Forever // the speed at which the clock has digits to spare
+	const mostSteps, brisk = 4 / narrow, 1 / float64(flow.Fine) / flow.Forever // the speed at which the clock has digits to spare
 	for step := range int(mostSteps) {
 		rate := r.imbalance(x)
 		speed := r.flow.Norm(rate)
@@ -128,7 +129,7 @@ func (r *restFinder) relax(x []float64, reach, shift float64, steps int, done fu
 		return end
 	}
 	if len(x) > Small { // further steps would each take many products
-		solver.Tolerance = 1e-12
+		solver.Tolerance = finest
 	}
 	if jacobians := solver.Solve(r.ctx, problem, end).Jacobians; len(x) <= Small {
 		r.work += 2 * float64(jacobians) * r.flow.Cost.Factorisation
@@ -150,8 +151,8 @@ func (r *restFinder) root(x []float64, fastest float64) []float64 {
 // project returns the state within reach of x at which a run from there comes to rest, or nil. Newton's method would
 // go far along a nearly neutral direction.
 func (r *restFinder) project(x []float64, reach, fastest float64) []float64 {
-	const length, mostSteps = 1e4, 8 // the first in the fastest time constant
-	rest := r.relax(x, reach, fastest/length, mostSteps, func(rate, y []float64) bool { return r.negligible(rate, y, fastest) })
+	const mostSteps = 8
+	rest := r.relax(x, reach, slight*fastest, mostSteps, func(rate, y []float64) bool { return r.negligible(rate, y, fastest) })
 	if r.atRest(rest, fastest) {
 		return rest
 	}
@@ -162,12 +163,12 @@ func (r *restFinder) project(x []float64, reach, fastest float64) []float64 {
 // shrinking length chatter onto the jumps. The state is a rest, in the sense of Filippov, if the rates that are then met
 // on their various sides can cancel.
 func (r *restFinder) slide(x []float64, reach float64) []float64 {
-	const steps, shrinking, shortest, cancelled = 24, 4, 1e-12, 1e-6
+	const steps, shrinking = 24, 4 // at each length: enough to undo the overshoot of the last, on several jumps
 	if !r.flow.Jumps {
 		return nil
 	}
 	y, sides := slices.Clone(x), [steps][]float64{}
-	for length := max(reach/steps, shortest); length >= shortest; length /= shrinking {
+	for length := max(reach/steps, finest); length >= finest; length /= shrinking {
 		for k := range sides {
 			if sides[k] = r.rate(y); !(r.flow.Norm(sides[k]) > 0) {
 				return nil
@@ -178,7 +179,7 @@ func (r *restFinder) slide(x []float64, reach float64) []float64 {
 	}
 	// What is left of the first rate across the differences of the others is the distance from 0 to their affine hull.
 	var differences [][]float64
-	noise := cancelled * floats.Norm(sides[0], 2)
+	noise := math.Sqrt(finest) * floats.Norm(sides[0], 2) // more than a smooth rate changes within the last steps
 	for _, side := range sides[1:] {
 		if v := vector.Orthogonal(vector.Difference(side, sides[0]), differences...); floats.Norm(v, 2) > noise {
 			differences = append(differences, vector.Normalised(v))

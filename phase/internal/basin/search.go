@@ -32,15 +32,12 @@ type Search struct {
 
 // NewSearch returns a search that knows no attractor yet, for so many starts, which at writes.
 func NewSearch(f *flow.Flow, count int, at func(i int, x []float64)) *Search {
-	const (
-		usualStarts = 1 << 16 // more get a larger budget
-		firstSteps  = 256     // steps
-	)
+	const usualStarts = 1 << 16 // of the default grid; more get a larger budget
 	return &Search{
 		flow: f, count: count, at: at, known: &catalogue{}, transients: &catalogue{},
 		reach:     vector.Metric{Unit: vector.Scaled(flow.Far, f.Unit), Period: f.Period},
 		budget:    max(flow.Budget*max(float64(count)/usualStarts, 1), 2*allowanceOf(f)),
-		laneLimit: firstSteps * flow.StepEvaluations * f.Cost.Lane,
+		laneLimit: flow.ShortRun * flow.StepEvaluations * f.Cost.Lane,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
 // A trap is a neighbourhood of an attractor: the union of balls around some of its points.
@@ -19,15 +20,31 @@ type trap struct {
 	travel float64
 }
 
-// narrow is the radius of a trap that needs no trial. It is well above the errors of an ensemble's runs.
-const narrow = 1e-3
+// Lengths, in widths of the region or of a path. Most follow from the tolerances of runs.
+const (
+	// errorSteps is how many times its tolerance a run that has settled may be off.
+	errorSteps = 10
+	// tight is the error of one step in the roughest ensemble. narrow, the radius of a trap that needs no trial, holds its runs.
+	tight  = float64(flow.Rough)
+	narrow = errorSteps * tight
+	// unmoved is the most that a single run moves if only its errors move it.
+	unmoved = errorSteps * float64(flow.Fine)
+	// speck is the size below which a path may be the solver's own, as chatter across a jump is.
+	speck = float64(flow.Medium)
+	// nearby is how close a path must come to resting or to closing for Newton's method to be tried.
+	nearby = 0.03
+	// stride is the length of a step along a continuum, and so the gap at which two are told apart.
+	stride = 1.0 / 64
+	// across is a good way across a path, though from its middle. A run must travel so far in the trap of an attractor that
+	// moves, and a cycle or a torus that misses a run by more is not the one that it is on.
+	across = 0.3
+)
 
-// tube returns a trap around an orbit, which is a ball for a state at rest. A run must go a good way across a cycle,
-// though it may enter in the middle.
+// tube returns a trap around an orbit, which is a ball for a state at rest.
 func tube(orbit *vector.Path, metric vector.Metric, radius float64) *trap {
 	t := &trap{centres: [][]float64{orbit.At(0)}, metric: metric, radius: radius}
 	if orbit.Len() > 1 {
-		t.travel = 0.3
+		t.travel = across
 	}
 	for i := 1; i < orbit.Len(); i++ {
 		from, to := orbit.At(i-1), orbit.At(i)
@@ -49,7 +66,7 @@ func cloud(run *vector.Path, metric vector.Metric) *trap {
 		leastLooks, looksPerWidth = 4, 16
 	)
 	half, random := run.Len()/2, rand.New(rand.NewPCG(2, 2))
-	t := &trap{metric: metric, travel: 0.2}
+	t := &trap{metric: metric, travel: across}
 	for i := 0; i < half; i += 1 + half/mostCentres {
 		// After a reset the steps fall on the same places each time, so the ends alone would leave gaps.
 		t.centres = append(t.centres, run.Interpolate(run.Times[i]+random.Float64()*(run.Times[i+1]-run.Times[i])))
@@ -83,7 +100,7 @@ func nearest(points [][]float64, x []float64, metric vector.Metric) (best []floa
 // extentOf returns the metric in which a path is 1 across. No two values of an angle are further apart than half a turn.
 // An element that hardly varies gets a share of its width in the region, in proportion to those that do not go round.
 func extentOf(p *vector.Path, region vector.Metric) vector.Metric {
-	const leastShare, leastSize = 0.05, 1e-9
+	const leastShare = 0.05
 	extent, size := vector.Metric{Unit: p.Extent(), Period: region.Period}, 0.0
 	for i, width := range region.Unit {
 		if region.PeriodOf(i) > 0 && extent.Unit[i] > width/2 {
@@ -96,7 +113,7 @@ func extentOf(p *vector.Path, region vector.Metric) vector.Metric {
 		size = max(size, leastShare)
 	}
 	for i, width := range region.Unit {
-		extent.Unit[i] = max(extent.Unit[i], leastShare*min(max(size, leastSize), 1)*width)
+		extent.Unit[i] = max(extent.Unit[i], leastShare*min(max(size, float64(flow.Fine)), 1)*width)
 	}
 	return extent
 }

@@ -89,11 +89,9 @@ func (f *Flow) embed() {
 			d.States, input = append(d.States, model.State{Name: "the past", Var: average, Rate: rate, Initial: constant(make([]float64, n))}), average
 		}
 	})
-	for range averages {
-		f.Unit, f.Region.Min = slices.Concat(f.Unit, f.Unit[:n]), slices.Concat(f.Region.Min, f.Region.Min[:n])
-		if f.Region.Max = slices.Concat(f.Region.Max, f.Region.Max[:n]); f.Period != nil {
-			f.Period = append(f.Period, make([]float64, n)...)
-		}
+	repeated := func(v []float64) []float64 { return slices.Concat(v, slices.Repeat(v[:n], averages)) }
+	if f.Unit, f.Region.Min, f.Region.Max = repeated(f.Unit), repeated(f.Region.Min), repeated(f.Region.Max); f.Period != nil {
+		f.Period = append(f.Period, make([]float64, averages*n)...)
 	}
 }
 

@@ -66,8 +66,10 @@ const (
 const (
 	// Forever is a time that only a run at rest reaches.
 	Forever = 1e15
-	// Far is how many widths of the region away a run has diverged.
-	Far = 1e9
+	// Far is how many widths of the region away a run has diverged: the error of one step there would span the region.
+	Far = 1 / float64(Fine)
+	// ShortRun is the steps of a first look at a run, which are enough for a few turns or to draw one.
+	ShortRun = 256
 )
 
 // With returns the flow for other values of the inputs, without the period of a drive. It compiles nothing.
@@ -134,11 +136,10 @@ func (f *Flow) Escaped(x []float64) bool { return !f.Within(x, f.Region.Min, Far
 
 // Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.
 func (f *Flow) Turns(element int, value float64) float64 {
-	const rounding = 1e-9 // a rest on the seam goes to the lower end, from either side
 	if f.PeriodOf(element) == 0 {
 		return 0
 	}
-	return math.Floor((value-f.Region.Min[element])/f.Period[element] + rounding)
+	return math.Floor((value-f.Region.Min[element])/f.Period[element] + float64(Fine)) // a rest on the seam goes to the lower end
 }
 
 // Wrap moves the angles of x into the first period of the region, and reports whether any moved.

@@ -42,7 +42,7 @@ func (f *Flow) Tracer(t Tolerance) (*Tracer, error) {
 }
 
 // MostSteps is the length of the longest path that is kept: 32 MB, or enough for the statistics of chaos.
-func (f *Flow) MostSteps() int { return min(max(1<<22/f.Size(), 512), 1<<17) }
+func (f *Flow) MostSteps() int { return min(max(1<<22/f.Size(), 2*ShortRun), 1<<17) }
 
 // Trace returns the run from x for a duration, or for so many steps, or until it has escaped or stop, if not nil, says
 // so. If x is nil it resumes the last run, with its past. The path has at least its start, also with an error.
@@ -56,8 +56,7 @@ func (t *Tracer) Trace(ctx context.Context, x []float64, duration float64, steps
 
 // Period is Trace for one period of a cycle, in steps that are short enough to be taken for straight.
 func (t *Tracer) Period(ctx context.Context, x []float64, period float64) (*vector.Path, error) {
-	const leastSteps = 256
-	return t.trace(ctx, x, period, leastSteps, t.flow.MostSteps(), nil)
+	return t.trace(ctx, x, period, ShortRun, t.flow.MostSteps(), nil)
 }
 
 // wrap keeps the integrator's angles small, since its tolerance grows with them.
@@ -124,7 +123,7 @@ func (f *Flow) Section(ctx context.Context, height func(t float64, x []float64) 
 	if err != nil {
 		return points, err
 	}
-	for steps, from := 256, f.Admitted(x); err == nil && points.Len() < count && t.Work < work && began < Forever; steps, from = min(2*steps, f.MostSteps()), nil {
+	for steps, from := ShortRun, f.Admitted(x); err == nil && points.Len() < count && t.Work < work && began < Forever; steps, from = min(2*steps, f.MostSteps()), nil {
 		var p *vector.Path
 		p, err = t.Trace(ctx, from, Forever, steps, nil)
 		floats.AddConst(began, p.Times)
