@@ -59,12 +59,12 @@ type Census struct {
 
 // Census prepares to label the starts.
 func (f *Flow) Census(ctx context.Context, starts Starts) (*Census, error) {
-	starts = f.own(starts)
-	if err := f.checkStarts(starts); err != nil {
+	starts, err := f.own(starts)
+	if err != nil {
 		return nil, err
 	}
 	c := &Census{flow: f, starts: starts, search: basin.NewSearch(f.core, starts.Len(), starts.At), sampled: map[int]Label{}}
-	err := c.search.Decide(ctx, sampleOf(starts),
+	err = c.search.Decide(ctx, sampleOf(starts),
 		func(i int, label basin.Label) { c.sampled[i] = Label(label) },
 		func(_ int, work float64) bool { return work < flow.Budget/2 })
 	if err != nil {

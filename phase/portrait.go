@@ -153,11 +153,9 @@ func (p *Portrait) addSkeleton(ctx context.Context, plane *portrait.Plane, start
 	if err != nil {
 		return err
 	}
-	p.Stable, p.Unstable = s.Manifolds[portrait.Backward], s.Manifolds[portrait.Forward]
-	for _, sense := range []int{portrait.Forward, portrait.Backward} {
-		for _, c := range s.Cycles[sense] {
-			p.Cycles = append(p.Cycles, Cycle{c.Lines, c.Period, sense == portrait.Forward})
-		}
+	p.Stable, p.Unstable = s.Stable, s.Unstable
+	for _, c := range s.Cycles {
+		p.Cycles = append(p.Cycles, Cycle(c))
 	}
 	whole := func(state []float64) []float64 {
 		x := slices.Clone(p.Through)

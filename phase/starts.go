@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // Starts is a numbered set of flat states. At writes one into x, and may be called from several goroutines at once.
@@ -86,48 +85,39 @@ func (l List) At(i int, x []float64) { copy(x, l[i]) }
 // mostStarts is the most starts in one census.
 const mostStarts = 1 << 28
 
-// own returns a copy of starts that shares no memory with the caller's, and in which Random has a region.
-func (f *Flow) own(starts Starts) Starts {
+// own checks some starts, and returns a copy that shares no memory with the caller's, and in which Random has a region.
+func (f *Flow) own(starts Starts) (Starts, error) {
 	switch s := starts.(type) {
+	case nil:
+		return nil, invalid("there are no starts; give a Grid, a Random or a List")
 	case *Grid:
 		return f.own(*s)
 	case *Random:
 		return f.own(*s)
 	case Grid:
+		if min(s.Columns, s.Rows) < 1 || s.Columns > mostStarts/s.Rows {
+			return nil, invalid("a grid must have from 1 to %d cells, not %d by %d", mostStarts, s.Columns, s.Rows)
+		}
 		s.Through = slices.Clone(s.Through)
-		return s
+		return s, f.checkView(s.View)
 	case Random:
 		if s.Region.Min == nil && s.Region.Max == nil {
 			s.Region = f.Region
 		}
+		if f.checkState(s.Region.Min) != nil || f.checkState(s.Region.Max) != nil {
+			return nil, invalid("Random.Region must have %d finite bounds in each of Min and Max; leave it empty for the flow's", f.System.Size())
+		}
 		s.Region.Min, s.Region.Max = slices.Clone(s.Region.Min), slices.Clone(s.Region.Max)
-		return s
-	}
-	return starts
-}
-
-func (f *Flow) checkStarts(starts Starts) error {
-	switch s := starts.(type) {
-	case nil:
-		return invalid("there are no starts; give a Grid, a Random or a List")
-	case Grid:
-		if min(s.Columns, s.Rows) < 1 || s.Columns > mostStarts/s.Rows {
-			return invalid("a grid must have from 1 to %d cells, not %d by %d", mostStarts, s.Columns, s.Rows)
-		}
-		return f.checkView(s.View)
-	case Random:
-		if n := f.System.Size(); len(s.Region.Min) != n || len(s.Region.Max) != n || !finite.All(s.Region.Min) || !finite.All(s.Region.Max) {
-			return invalid("Random.Region must have %d finite bounds in each of Min and Max; leave it empty for the flow's", n)
-		}
+		starts = s
 	case List:
 		for i, x := range s {
 			if err := f.checkState(x); err != nil {
-				return fmt.Errorf("start %d: %w", i, err)
+				return nil, fmt.Errorf("start %d: %w", i, err)
 			}
 		}
 	}
 	if n := starts.Len(); n < 1 || n > mostStarts {
-		return invalid("the number of starts must be from 1 to %d, not %d", mostStarts, n)
+		return nil, invalid("the number of starts must be from 1 to %d, not %d", mostStarts, n)
 	}
-	return nil
+	return starts, nil
 }

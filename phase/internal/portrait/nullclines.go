@@ -37,17 +37,13 @@ func (m *mesh) crossings(values *mat.Dense, f func([2]float64) float64) []Line {
 func (m *mesh) zeros(values *mat.Dense, f func([2]float64) float64) []Line {
 	lines := m.crossings(values, f)
 	// Where f touches 0 without crossing it, its slope across the line crosses 0 instead.
-	for axis, step := range [2]int{1, len(m.x)} {
-		slopes, v := m.grid(), values.RawMatrix().Data
-		for k := range v {
-			before, after := k-step, k+step
-			if before < 0 || axis == 0 && k%len(m.x) == 0 {
-				before = k
+	for axis := range 2 {
+		slopes, last := m.grid(), len(m.x)-1
+		for i := range m.y {
+			below, above, row := values.RawRowView(max(i-axis, 0)), values.RawRowView(min(i+axis, last)), slopes.RawRowView(i)
+			for j := range row {
+				row[j] = above[min(j+1-axis, last)] - below[max(j-1+axis, 0)]
 			}
-			if after >= len(v) || axis == 0 && after%len(m.x) == 0 {
-				after = k
-			}
-			slopes.RawMatrix().Data[k] = v[after] - v[before]
 		}
 		valleys := contour.Lines(m.x, m.y, slopes, 0)
 		lines = append(lines, m.refined(valleys, func(p [2]float64) ([2]float64, bool) { return m.touching(p, axis, f) })...)

@@ -15,21 +15,16 @@ import (
 type Skeleton struct {
 	// Equilibria include those of the region outside the window, as a line may come from there.
 	Equilibria []equilibrium.Point
-	// Manifolds and Cycles hold first what attracts backward in time, and then what attracts forward.
-	Manifolds [2][]Line
-	Cycles    [2][]Cycle
+	// Stable and Unstable are the branches of the saddles' manifolds.
+	Stable, Unstable []Line
+	Cycles           []Cycle
 }
-
-// The directions of time, as indices.
-const (
-	Backward = iota
-	Forward
-)
 
 // A Cycle is one closed line, or the pieces between resets.
 type Cycle struct {
 	Lines  []Line
 	Period float64
+	Stable bool
 }
 
 // Skeleton finds equilibria, the manifolds of saddles, and cycles. A proof would make the search of a slice slow.
@@ -42,55 +37,45 @@ func (p *Plane) Skeleton(ctx context.Context, start []float64, prove bool) (*Ske
 	if err != nil || p.Flow.Own == 1 {
 		return s, err
 	}
-	if p.Flow.Delayed() { // a saddle's stable manifold is no line, and time cannot be reversed
-		s.Cycles[Forward], err = p.cycles(ctx, p.Flow, cycleSeeds(p.Flow, points, start), Forward)
-		return s, err
+	if err := p.addCycles(ctx, s, p.Flow, start); err != nil || p.Flow.Delayed() {
+		return s, err // with delays, a saddle's stable manifold is no line, and time cannot be reversed
+	}
+	if s.Unstable, err = p.manifolds(ctx, p.Flow, points); err != nil {
+		return nil, err
 	}
 	back, err := p.Flow.Reversed()
 	if err != nil {
 		return nil, err
 	}
-	for sense, f := range []*flow.Flow{Backward: back, Forward: p.Flow} {
-		if s.Manifolds[sense], err = p.manifolds(ctx, f, points, sense); err != nil {
-			return nil, err
-		}
-		if s.Cycles[sense], err = p.cycles(ctx, f, cycleSeeds(f, points, start), sense); err != nil {
-			return nil, err
-		}
+	if s.Stable, err = p.manifolds(ctx, back, points); err != nil || len(p.Flow.System.Events) > 0 && !p.Flow.Resets {
+		return s, err // without thresholds, nothing tells whether a cycle of the reversed flow would set off an event
 	}
-	return s, nil
+	return s, p.addCycles(ctx, s, back, start)
 }
 
-// cycles returns those that attract some seeds in one direction of time. Backward there are no resets, so a cycle must
-// keep clear of the thresholds.
-func (p *Plane) cycles(ctx context.Context, f *flow.Flow, seeds [][]float64, sense int) (cycles []Cycle, err error) {
-	if sense == Backward && len(p.Flow.System.Events) > 0 && !p.Flow.Resets {
-		return nil, nil
-	}
-	found, err := basin.StableCycles(ctx, f, seeds)
+// addCycles adds those that attract in the plane's flow or in its reverse. That has no resets, so there a cycle must keep
+// clear of the thresholds.
+func (p *Plane) addCycles(ctx context.Context, s *Skeleton, f *flow.Flow, start []float64) error {
+	found, err := basin.StableCycles(ctx, f, cycleSeeds(f, s.Equilibria, start))
 	for _, c := range found {
-		below := true
-		for i := 0; sense == Backward && i < c.Orbit.Len(); i++ {
-			below = below && !p.Flow.Beyond(c.Orbit.At(i))
-		}
-		if below {
-			cycles = append(cycles, Cycle{p.lines(c.Orbit, sense), c.Period})
+		if forward := f == p.Flow; forward || !slices.ContainsFunc(slices.Collect(slices.Chunk(c.Orbit.States, f.Size())), p.Flow.Beyond) {
+			s.Cycles = append(s.Cycles, Cycle{p.lines(c.Orbit, f), c.Period, forward})
 		}
 	}
-	return cycles, err
+	return err
 }
 
-// lines returns a path in the order of the flow's own time.
-func (p *Plane) lines(path *vector.Path, sense int) []Line {
+// lines returns a path of a flow in the order of the plane's own time.
+func (p *Plane) lines(path *vector.Path, of *flow.Flow) []Line {
 	lines := path.Lines(p.Place)
-	if sense == Backward {
+	if of != p.Flow {
 		slices.Reverse(lines[0])
 	}
 	return p.Tile(p.Periods(), lines...)
 }
 
-// manifolds follows the branches that leave the saddles in one direction of time.
-func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibrium.Point, sense int) (lines []Line, err error) {
+// manifolds follows the branches that leave the saddles in the plane's flow or in its reverse.
+func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibrium.Point) (lines []Line, err error) {
 	const (
 		mostBranches, mostSteps = 400, 3000
 		// Lengths are in widths of the window, or of the region if that is smaller.
@@ -104,24 +89,27 @@ func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibriu
 	}
 	window := vector.Metric{Unit: p.state([2]float64{p.width(0), p.width(1)}), Period: f.Period}
 	window.Unit = vector.Scaled(min(1, window.Norm(f.Unit)), window.Unit)
-	branches := 0
+	branches, leaving := 0, 0
+	if f != p.Flow {
+		leaving = 1 // the eigenvalues fall
+	}
 	for _, saddle := range points {
 		if saddle.Stability != equilibrium.Saddle || len(saddle.Eigenvectors) != 2 || branches >= mostBranches || saddle.BeyondThreshold {
 			continue
 		}
-		v, _ := krylov.Parts(saddle.Eigenvectors[Forward-sense])
+		v, _ := krylov.Parts(saddle.Eigenvectors[leaving])
 		for _, side := range []float64{offset, -offset} {
 			last, length := vector.Moved(saddle.State, side/window.Norm(v), v), 0.0
 			branch, _ := tracer.Trace(ctx, slices.Clone(last), flow.Forever, mostSteps, func(x []float64) bool { // a failure only ends the line
 				length += min(f.Distance(x, last), window.Distance(x, last), longestStep)
 				copy(last, x)
 				gone := !p.Shows(p.Place(x), margin) && !f.Within(x, f.Region.Min, 1+margin)
-				crossed := sense == Backward && p.Flow.Beyond(x) // no run comes from there
+				crossed := f != p.Flow && p.Flow.Beyond(x) // no run comes from there
 				return gone || crossed || length > mostLength || slices.ContainsFunc(points, func(e equilibrium.Point) bool {
 					return window.Within(x, e.State, arrived) && (length > departed || !slices.Equal(e.State, saddle.State))
 				})
 			})
-			lines, branches = append(lines, p.lines(branch, sense)...), branches+1
+			lines, branches = append(lines, p.lines(branch, f)...), branches+1
 		}
 	}
 	return lines, ctx.Err()
