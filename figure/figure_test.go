@@ -21,6 +21,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/model"
 )
 
 // render writes a figure, and with DYNSIM_PICTURES set also keeps it in that folder to be looked at.
@@ -72,7 +73,7 @@ func TestEveryKindOfPictureShowsItsData(t *testing.T) {
 	y := sampled("θ_slow", 500, func(t float64) float64 { return 1000 * math.Exp(-t/8) * math.Sin(t) })
 	wave := mat.NewDense(30, 200, nil)
 	wave.Apply(func(i, j int, _ float64) float64 { return max(min(2*math.Sin(float64(i+j)/9), 1), -1) }, wave)
-	spikes := Train{Name: "spike", T: []float64{0, 5, 9, 20}, Rows: []float64{0, 3, 9, 4}}
+	spikes := &Firings{system: &model.System{}, rows: 10, trains: []train{{"spike", []float64{0, 5, 9, 20}, []float64{0, 3, 9, 4}}}}
 	cross := Image{"cross", mat.NewDense(3, 3, []float64{1, 1, 0, 1, 1, 1, 0, 1, 0})}
 	for name, c := range map[string]struct {
 		figure *Figure
@@ -82,7 +83,7 @@ func TestEveryKindOfPictureShowsItsData(t *testing.T) {
 		"trajectory": {New("A spiral", Trajectory("x", y.Name, x.Values, y.Values)), Colour(0)},
 		"energy":     {New("Energy", Energy(x, Series{"rise", x.T[100:101], x.Values[100:101]})), Colour(0)},
 		"heat":       {New("A wave", HeatMap("v", wave, 0, 20)), diverging[0]},
-		"raster":     {New("Spikes", Raster("neuron", 10, 0, 20, spikes)), Colour(0)},
+		"raster":     {spikes.Raster("Spikes", 20), Colour(0)},
 		"images":     {imageGrid("Patterns", 0, cross, cross, Image{}, cross), greys[0]},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -52,8 +52,8 @@ func (p *Panel) Points(label string, x, y []float64, style draw.GlyphStyle) {
 	}))
 }
 
-// ErrorBars draws a bar from y[i] - errors[i] to y[i] + errors[i] at each x[i].
-func (p *Panel) ErrorBars(x, y, errors []float64, colour color.Color) {
+// errorBars draws a bar from y[i] - errors[i] to y[i] + errors[i] at each x[i].
+func (p *Panel) errorBars(x, y, errors []float64, colour color.Color) {
 	const capWidth vg.Length = 2.5
 	low, high := floats.SubTo(make([]float64, len(y)), y, errors), floats.AddTo(make([]float64, len(y)), y, errors)
 	p.include(x, low)
@@ -143,15 +143,11 @@ func counting(first, n int) []float64 {
 	return numbers
 }
 
-// Contour draws the lines on which values cross a level. Entry (i, j) is at x[j], y[i].
-func (p *Panel) Contour(label string, x, y []float64, values *mat.Dense, level float64, style draw.LineStyle) {
-	p.lines(label, contour.Lines(x, y, values, level), style)
-}
-
-// Contours draws about a dozen level lines. They are spaced by area, so that shallow wells show beside steep walls.
-func (p *Panel) Contours(label string, x, y []float64, values *mat.Dense) {
+// contours draws about a dozen level lines of values whose entry (i, j) is at x[j], y[i].
+// They are spaced by area, so that shallow wells show beside steep walls.
+func (p *Panel) contours(label string, x, y []float64, values *mat.Dense) {
 	for _, level := range contour.Levels(values) {
-		p.Contour(label, x, y, values, level, draw.LineStyle{Color: grey, Width: 0.6})
+		p.lines(label, contour.Lines(x, y, values, level), draw.LineStyle{Color: grey, Width: 0.6})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 	"github.com/dynsim/dynsim/lyapunov"
 )
 
@@ -28,14 +29,14 @@ func Lyapunov(xLabel, yLabel string, a *lyapunov.Analysis, s *lyapunov.Survey) *
 	})
 	p.directions(s)
 	if s.V != nil {
-		p.Contours("contours of V", s.X, s.Y, s.V)
+		p.contours("contours of V", s.X, s.Y, s.V)
 		if slices.ContainsFunc(s.Rate.RawMatrix().Data, func(rate float64) bool { return rate > 0 }) {
 			p.swatch("V rises", rising)
 		}
 	}
 	if slices.ContainsFunc(a.Regions, func(r lyapunov.Attraction) bool { return r.Proven }) {
 		p.swatch("proven to be attracted", attracted)
-		p.Contour("", s.X, s.Y, s.Outside, 0, Stroke(0))
+		p.lines("", contour.Lines(s.X, s.Y, s.Outside, 0), Stroke(0))
 	}
 	p.Equilibria(a.Equilibria.Points)
 	if a.Energy != nil && a.Energy.Counterexample != nil {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/contour"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -97,9 +98,9 @@ func (s *Sketch) drawFunctions(p *Panel, value func(*expr.Node) *mat.Dense) {
 			return white
 		})
 		p.swatch(f.Name+" > 0", pale(grey))
-		p.Contour("", x, y, values, 0, boundaryStyle)
+		p.lines("", contour.Lines(x, y, values, 0), boundaryStyle)
 	}
 	if f := s.plot.Contours; f.Node != nil {
-		p.Contours("contours of "+f.Name, x, y, sample(f.Node))
+		p.contours("contours of "+f.Name, x, y, sample(f.Node))
 	}
 }

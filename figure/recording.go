@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -148,7 +149,7 @@ func (r *Recording) TimeSeries(title string) *Figure {
 func (r *Recording) panel(g *group) *Panel {
 	if g.traces == nil {
 		values, start, end := g.history.even()
-		values.Apply(func(_, j int, x float64) float64 { return wrap(x, r.periods[g.elements[j]]) }, values)
+		values.Apply(func(_, j int, x float64) float64 { return vector.Metric{Period: r.periods}.Gap(g.elements[j], x, 0) }, values)
 		p := NewPanel("t", "element")
 		p.Y.Whole = true
 		p.heat(g.name, values.T(), rectangle{Left: start, Right: end, Bottom: -0.5, Top: float64(g.size) - 0.5})

@@ -90,22 +90,10 @@ func Energy(energy, rises Series) *Panel {
 	return p
 }
 
-// A Train is a named set of events: the i-th happened at time T[i], and is drawn in row Rows[i].
-type Train struct {
-	Name    string
-	T, Rows []float64
-}
-
-// Raster draws a tick for each event between start and end, in one of a number of rows.
-func Raster(label string, rows int, start, end float64, trains ...Train) *Panel {
-	p := NewPanel("t", label)
-	p.X.Min, p.X.Max = start, end
-	p.Y.Min, p.Y.Max, p.Y.Whole = -0.5, float64(rows)-0.5, true
-	for i, train := range trains {
-		p.addKey(train.Name, func(c *draw.Canvas) { drawTick(*c, c.Center(), keyHeight/3, Colour(i)) })
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { drawTrain(c, axes, train, rows, Colour(i)) }))
-	}
-	return p
+// A train is a named set of events: the i-th happened at time times[i], and is drawn in row rows[i].
+type train struct {
+	name        string
+	times, rows []float64
 }
 
 func drawTick(c draw.Canvas, at vg.Point, reach vg.Length, ink color.Color) {
@@ -113,13 +101,13 @@ func drawTick(c draw.Canvas, at vg.Point, reach vg.Length, ink color.Color) {
 }
 
 // drawTrain paints the ticks into one image, whose cost and size do not grow with their number.
-func drawTrain(c draw.Canvas, axes *plot.Plot, train Train, rows int, ink color.RGBA) {
+func drawTrain(c draw.Canvas, axes *plot.Plot, train train, rows int, ink color.RGBA) {
 	width, height := int(c.Size().X/pixel), int(c.Size().Y/pixel)
 	reach := min(max(int(0.4*float64(height)/float64(max(rows, 1))), 1), 40)
 	inked := make([]bool, width*height)
 	place := placer(c, axes)
-	for i, t := range train.T {
-		at, ok := place(t, train.Rows[i])
+	for i, t := range train.times {
+		at, ok := place(t, train.rows[i])
 		if !ok || !c.Contains(at) {
 			continue
 		}
@@ -139,7 +127,7 @@ func drawTrain(c draw.Canvas, axes *plot.Plot, train Train, rows int, ink color.
 // Firings keeps the events of one run for their raster, in bounded memory.
 type Firings struct {
 	system *model.System
-	trains []Train
+	trains []train
 	rows   int // the size of the largest condition
 	count  int
 	latest map[[2]int]float64 // by event and row of pixels, once there are many
@@ -149,7 +137,7 @@ type Firings struct {
 func NewFirings(system *model.System) *Firings {
 	f := &Firings{system: system, latest: map[[2]int]float64{}}
 	for _, event := range system.Events {
-		f.trains, f.rows = append(f.trains, Train{Name: event.Name}), max(f.rows, event.When.Shape.Size())
+		f.trains, f.rows = append(f.trains, train{name: event.Name}), max(f.rows, event.When.Shape.Size())
 	}
 	return f
 }
@@ -169,18 +157,24 @@ func (f *Firings) Add(e ode.Event) {
 		row = e.Index
 	}
 	train := &f.trains[e.Index]
-	train.T, train.Rows = append(train.T, e.T), append(train.Rows, float64(row))
+	train.times, train.rows = append(train.times, e.T), append(train.rows, float64(row))
 }
 
 // Raster draws the events up to a time: a row for each element of a population, or else for each kind of event.
 func (f *Firings) Raster(title string, end float64) *Figure {
-	if f.rows > 1 {
-		return New(title, Raster("element", f.rows, f.system.Start, end, f.trains...))
+	p, rows := NewPanel("t", "element"), f.rows
+	if rows <= 1 {
+		p.Y.Label, rows = "", len(f.trains)
 	}
-	p := Raster("", len(f.trains), f.system.Start, end, f.trains...)
-	p.keys = nil
-	for _, train := range f.trains {
-		p.Y.Names = append(p.Y.Names, train.Name)
+	p.X.Min, p.X.Max = f.system.Start, end
+	p.Y.Min, p.Y.Max, p.Y.Whole = -0.5, float64(rows)-0.5, true
+	for i, train := range f.trains {
+		if f.rows > 1 {
+			p.addKey(train.name, func(c *draw.Canvas) { drawTick(*c, c.Center(), keyHeight/3, Colour(i)) })
+		} else {
+			p.Y.Names = append(p.Y.Names, train.name)
+		}
+		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { drawTrain(c, axes, train, rows, Colour(i)) }))
 	}
 	return New(title, p)
 }

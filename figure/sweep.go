@@ -80,7 +80,7 @@ func sweepMeans(scales []sweep.Scale, q sweep.Quantity) *Panel {
 		for _, c := range cells {
 			means, errors = append(means, c.Mean()), append(errors, c.StandardError())
 		}
-		p.ErrorBars(x, means, errors, Colour(k))
+		p.errorBars(x, means, errors, Colour(k))
 		p.Line(label, x, means, Stroke(k))
 		p.Points("", x, means, smallDot(Colour(k)))
 	}

@@ -141,14 +141,6 @@ func (p *path) points() [][2]float64 {
 	return slices.Concat(p.head, gap, p.older, p.tail, [][2]float64{p.last})
 }
 
-// wrap brings an angle within half a period of 0. A period of 0 leaves it as it is.
-func wrap(angle, period float64) float64 {
-	if period == 0 {
-		return angle
-	}
-	return math.Remainder(angle, period)
-}
-
 // wrapCurve returns a curve whose y is an angle, with a gap in place of each line across
 // the panel. A curve that makes no full turn is left whole.
 func wrapCurve(x, y []float64, period float64) (xs, ys []float64) {

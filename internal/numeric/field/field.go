@@ -74,13 +74,10 @@ func New(sys *model.System) (f *Field, err error) {
 // Clone returns a copy for another goroutine. The two share what either compiles.
 func (f *Field) Clone() *Field {
 	return &Field{
-		Time: f.Time, sys: f.sys, size: f.size, inputs: slices.Clone(f.inputs), formable: f.formable,
+		Time: f.Time, Wide: f.Wide, sys: f.sys, size: f.size, inputs: slices.Clone(f.inputs), formable: f.formable,
 		programs: f.programs, own: map[form]*Function{}, still: f.still,
 	}
 }
-
-// Size returns the length of a flat state.
-func (f *Field) Size() int { return f.size }
 
 // SetInputs gives the flat values of the parameters that [model.System.Free] left open.
 func (f *Field) SetInputs(values ...float64) { copy(f.inputs, values[:len(f.inputs)]) }

@@ -95,7 +95,7 @@ func (s *search) visit(c *curve, w *eigenvalueMonitor, st step) bool {
 			return false
 		}
 		if from != st.From { // a piece between two events needs a node with its stability
-			if middle := (step{From: from, To: e.From}).At(0.5); middle != nil {
+			if middle := (step{From: from, To: e.From}).At(0.5, continuation.Tight); middle != nil {
 				c.nodes = append(c.nodes, middle.Info)
 			}
 		}

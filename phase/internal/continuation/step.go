@@ -50,17 +50,10 @@ func (s Step[I]) Crossing(axis int, value float64) []float64 {
 	return u
 }
 
-// At returns the solution at a share of the step, or nil.
-func (s Step[I]) At(share float64) *Point[I] { return s.at(share, Tight) }
-
-func (s Step[I]) at(share, tolerance float64) *Point[I] {
-	return Correct(s.To.Problem, s.Interpolate(share), s.Chord(), tolerance)
-}
-
-// inside is At, but refuses a solution of another curve, which is near where two cross.
-func (s Step[I]) inside(share, tolerance float64) *Point[I] {
+// At returns the solution at a share of the step, or nil. It refuses one of another curve, which is near where two cross.
+func (s Step[I]) At(share, tolerance float64) *Point[I] {
 	const slack = 0.01
-	p := s.at(share, tolerance)
+	p := Correct(s.To.Problem, s.Interpolate(share), s.Chord(), tolerance)
 	if p == nil || floats.Dot(p.Tangent, s.From.Tangent) < floats.Dot(s.To.Tangent, s.From.Tangent)-slack {
 		return nil
 	}
@@ -82,7 +75,7 @@ func (s Step[I]) RootWithin(test func(*Point[I]) float64, width float64) *Point[
 	least, kept := math.Inf(1), 0
 	for range iterations {
 		share, length := before/(before-after), s.Length()
-		p := s.inside(share, width/10)
+		p := s.At(share, width/10)
 		if p == nil {
 			break
 		}
@@ -125,7 +118,7 @@ func (s Step[I]) ChangesNear(index func(*Point[I]) int, width float64, estimate 
 		if share = min(max(share, 0), 1); math.IsNaN(share) {
 			share = offCentre
 		}
-		if middle := s.inside(share+math.Copysign(beyond, 0.5-share), Tight); middle != nil {
+		if middle := s.At(share+math.Copysign(beyond, 0.5-share), Tight); middle != nil {
 			return append(Step[I]{s.From, middle}.ChangesNear(index, width, estimate), Step[I]{middle, s.To}.ChangesNear(index, width, estimate)...)
 		}
 	}

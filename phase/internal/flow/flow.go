@@ -131,8 +131,8 @@ func (f *Flow) ToleranceFor(steps int) Tolerance {
 // Ensemble returns the system compiled for many runs at once.
 func (f *Flow) Ensemble(t Tolerance) (*ode.Ensemble, error) { return f.ensembles[t]() }
 
-// Escaped reports whether a state is Far from the region.
-func (f *Flow) Escaped(x []float64) bool { return !f.Within(x, f.Region.Min, Far) }
+// escaped reports whether a state is Far from the region.
+func (f *Flow) escaped(x []float64) bool { return !f.Within(x, f.Region.Min, Far) }
 
 // Turns returns how many whole periods an element's value lies above the first one of the region. It is 0 if that is no angle.
 func (f *Flow) Turns(element int, value float64) float64 {

@@ -86,7 +86,7 @@ func (t *Tracer) trace(ctx context.Context, x []float64, duration, pieces float6
 	t.in.OnStep = func(row *ode.Row) error {
 		f.extend(p, row.T-began, floats.AddTo(state, row.State, t.turns), 2*steps)
 		defer copy(previous, row.State)
-		enough = enough || p.Len() > steps || t.RunLimit > 0 && work() > t.RunLimit || stop != nil && stop(state) || f.Escaped(state)
+		enough = enough || p.Len() > steps || t.RunLimit > 0 && work() > t.RunLimit || stop != nil && stop(state) || f.escaped(state)
 		switch {
 		case !enough && f.Turning(row.State, f.Region.Min) <= mostTurns:
 			return nil
@@ -132,7 +132,7 @@ func (f *Flow) Section(ctx context.Context, height func(t float64, x []float64) 
 			f.Wrap(rises.At(i))
 			points.Add(time, rises.At(i))
 		}
-		if began += p.Duration(); f.Escaped(p.Last()) || errors.Is(err, ErrStopped) {
+		if began += p.Duration(); f.escaped(p.Last()) || errors.Is(err, ErrStopped) {
 			return points, nil
 		}
 	}

@@ -26,13 +26,13 @@ func (p *Plane) state(at [2]float64) []float64 {
 	return state
 }
 
-// Place returns the point at which a state lies.
-func (p *Plane) Place(state []float64) [2]float64 { return [2]float64{state[p.X], state[p.Y]} }
+// place returns the point at which a state lies.
+func (p *Plane) place(state []float64) [2]float64 { return [2]float64{state[p.X], state[p.Y]} }
 
 // Periods returns those of the axes, with 0 for one that is no angle.
 func (p *Plane) Periods() (periods [2]float64) {
 	if p.Flow.Period != nil {
-		periods = p.Place(p.Flow.Period)
+		periods = p.place(p.Flow.Period)
 	}
 	if p.X == p.Y {
 		periods[1] = 0
@@ -78,7 +78,7 @@ func (p *Plane) Field(ctx context.Context, rough bool) (*Field, error) {
 		}
 		state[p.X], state[p.Y] = at[0], at[1]
 		field.Rate(rate, state)
-		return p.Place(rate)
+		return p.place(rate)
 	}
 	m, flowLines := newMesh(p.Window, fineMesh), streamlines
 	if rough {

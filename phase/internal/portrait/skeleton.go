@@ -67,11 +67,11 @@ func (p *Plane) addCycles(ctx context.Context, s *Skeleton, f *flow.Flow, start 
 
 // lines returns a path of a flow in the order of the plane's own time.
 func (p *Plane) lines(path *vector.Path, of *flow.Flow) []Line {
-	lines := path.Lines(p.Place)
+	lines := path.Lines(p.place)
 	if of != p.Flow {
 		slices.Reverse(lines[0])
 	}
-	return p.Tile(p.Periods(), lines...)
+	return p.tile(p.Periods(), lines...)
 }
 
 // manifolds follows the branches that leave the saddles in the plane's flow or in its reverse.
@@ -103,7 +103,7 @@ func (p *Plane) manifolds(ctx context.Context, f *flow.Flow, points []equilibriu
 			branch, _ := tracer.Trace(ctx, slices.Clone(last), flow.Forever, mostSteps, func(x []float64) bool { // a failure only ends the line
 				length += min(f.Distance(x, last), window.Distance(x, last), longestStep)
 				copy(last, x)
-				gone := !p.Shows(p.Place(x), margin) && !f.Within(x, f.Region.Min, 1+margin)
+				gone := !p.shows(p.place(x), margin) && !f.Within(x, f.Region.Min, 1+margin)
 				crossed := f != p.Flow && p.Flow.Beyond(x) // no run comes from there
 				return gone || crossed || length > mostLength || slices.ContainsFunc(points, func(e equilibrium.Point) bool {
 					return window.Within(x, e.State, arrived) && (length > departed || !slices.Equal(e.State, saddle.State))

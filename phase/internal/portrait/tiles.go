@@ -5,9 +5,9 @@ import "math"
 // mostTiles bounds the copies along an axis, for a window that is very many turns wide.
 const mostTiles = 32
 
-// Tile returns the parts of some lines that show in the window when they are moved by whole periods of the axes. A period
+// tile returns the parts of some lines that show in the window when they are moved by whole periods of the axes. A period
 // of 0 belongs to an axis that is no angle.
-func (w Window) Tile(periods [2]float64, lines ...Line) (tiled []Line) {
+func (w Window) tile(periods [2]float64, lines ...Line) (tiled []Line) {
 	if periods == [2]float64{} {
 		return lines
 	}
@@ -25,8 +25,8 @@ func (w Window) Tile(periods [2]float64, lines ...Line) (tiled []Line) {
 
 // Copies returns the points of the window that a point reaches by whole periods of the axes.
 func (w Window) Copies(periods, point [2]float64) (copies Line) {
-	for _, line := range w.Tile(periods, Line{point}) {
-		if w.Shows(line[0], edge) {
+	for _, line := range w.tile(periods, Line{point}) {
+		if w.shows(line[0], edge) {
 			copies = append(copies, line[0])
 		}
 	}
@@ -55,7 +55,7 @@ func (w Window) clip(line Line, shift [2]float64) (pieces []Line) {
 	inside := false
 	for i := range line {
 		was := inside
-		if inside = w.Shows(moved(i-1), edge) || w.Shows(moved(i), edge) || w.Shows(moved(i+1), edge); !inside {
+		if inside = w.shows(moved(i-1), edge) || w.shows(moved(i), edge) || w.shows(moved(i+1), edge); !inside {
 			continue
 		} else if !was {
 			pieces = append(pieces, nil)

@@ -10,8 +10,8 @@ const edge = 1e-9
 // A Window is a rectangle of a plane.
 type Window struct{ Min, Max [2]float64 }
 
-// Shows reports whether a point is in the window, widened on all sides by a share of its width.
-func (w Window) Shows(p [2]float64, margin float64) bool {
+// shows reports whether a point is in the window, widened on all sides by a share of its width.
+func (w Window) shows(p [2]float64, margin float64) bool {
 	x, y := (p[0]-w.Min[0])/w.width(0), (p[1]-w.Min[1])/w.width(1)
 	return min(x, y) >= -margin && max(x, y) <= 1+margin
 }
