@@ -67,6 +67,12 @@ BACKPROP = {
     "model": "feedforward",
     "parameters": {"inputs": "normal(2000, 64)", "targets": "sin(inputs @ normal(64, 10)/8)", "hidden": 32},
 }
+SPIKING = {
+    "parameters": {"I": "1.2 + 0.5*uniform(100)"},
+    "equations": {"v'": "I - v + s", "s'": "-s/2"},
+    "initial": {"v": "uniform(100)"},
+    "events": [{"when": "v > 1", "set": {"v": 0, "s": "s - 0.002"}}],
+}
 RK4 = {"solver": {"dt": 0.02}}
 
 WORKLOADS: Workloads = {
@@ -76,6 +82,8 @@ WORKLOADS: Workloads = {
     "network-float32": partial(fixed, neurons=3000, steps=300, saved_as="float32"),
     "network-default": default_solver,
     "checks-oscillator": partial(checks, label="an oscillator", end=2e6, **FITZHUGH),
+    "checks-spiking": partial(checks, label="100 spiking neurons", end=2000, **SPIKING),
+    "checks-chaos": partial(checks, label="300 chaotic neurons", end=5000, **network(300, "3*A")),
     "checks-network": partial(checks, label="1,000 neurons, RK4", end=100, **network(1000, "0.9*A"), **RK4),
     "checks-rest": partial(checks, label="500 neurons at rest", end=2e4, **network(500, "0.9*A")),
     "checks-energy": partial(checks, label="1,000 with an energy, RK4", end=100, **network(1000, "A + A.T"), **RK4),

@@ -59,6 +59,30 @@ func TestAFixedStepChecksItself(t *testing.T) {
 	}
 }
 
+// circle attracts to x = cos(t), y = sin(t).
+const circle = "x': x*(1 - x^2 - y^2) - y, y': y*(1 - x^2 - y^2) + x"
+
+// On a stable cycle the error is measured against one exact period, so it is no mere bound.
+func TestTheErrorOfALongOscillation(t *testing.T) {
+	const end = 2e4 * math.Pi
+	for _, c := range []struct {
+		text  string
+		exact []float64
+	}{
+		{"equations: {" + circle + "}|initial: {x: 0.1}|time: 2e4*pi", []float64{1, 0}},
+		{"equations: {" + circle + "}|initial: {x: 3}|time: 2e4*pi|solver: {dt: 0.03}", []float64{1, 0}},
+		{"equations: {" + circle + "}|initial: {x: 3}|time: 2e4*pi|solver: {rtol: 1e-7}", []float64{1, 0}},
+		{"equations: {v': 2 - v}|time: 2e4*pi|events: [{when: v > 1, set: {v: 0}}]", []float64{2 - 2*math.Exp(-math.Mod(end, math.Ln2))}},
+	} {
+		sys := system(c.text)
+		r := solve(t, sys, &Options{CheckStep: true})
+		truth := floats.Distance(r.Final, c.exact, math.Inf(1))
+		if r.ReliableUntil != r.T || r.GlobalError < truth/4 || r.GlobalError > 3*truth {
+			t.Errorf("%s: reliable until %v with an error of %.2g, which is truly %.2g", c.text, r.ReliableUntil, r.GlobalError, truth)
+		}
+	}
+}
+
 // Each run must be right at its end, or else give up before its true error passes 1%.
 func TestHowLongARunIsRight(t *testing.T) {
 	// In these, 1 - x falls to exp(-2a) and grows back: x = sigmoid(a*(1 - cos(t/a))) returns to 0.5.
@@ -115,6 +139,10 @@ func TestHowLongARunIsRight(t *testing.T) {
 		// Long rests: at a sink, and at a saddle that a difference below rounding should have left.
 		{text: "parameters: {W: 'normal(300, 300)/30'}|equations: {v': 'W @ tanh(v - 1) - v + 1'}|initial: {v: normal(300)}|time: 3000", final: 1},
 		{text: "parameters: {W: 'normal(300, 300)/30'}|equations: {x': 'x*(1 - x)*(max(g, 0) - 0.03)', g': -g, v': 'W @ tanh(v - 1) - v + 1'}|initial: {x: 0.5, g: 45, v: normal(300)}|time: 3000", least: 1, most: 1400},
+		// Long oscillations: beside a difference below rounding that should grow back, with a step whose phase drifts, and with a late kick.
+		{text: "equations: {z': 'z*(1 - z)*(g - 0.002)', g': -g, " + circle + "}|initial: {z: 0.5, g: 45, x: 1}|time: 5e4", least: 1, most: 21000},
+		{text: "equations: {" + circle + "}|initial: {x: 1}|time: 1e5|solver: {dt: 0.1}", least: 1000, most: 15000},
+		{text: "equations: {" + circle + "}|initial: {x: 1}|time: 5e4|events: [{when: t > 4e4, set: {x: -x, y: -y}}]", final: -math.Cos(5e4)},
 		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
 	} {
 		r, err := Solve(t.Context(), system(c.text), &Options{CheckStep: true})

@@ -2,7 +2,9 @@ package ode
 
 import (
 	"context"
+	"slices"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
@@ -11,7 +13,7 @@ import (
 // The integrator's state is lost.
 func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Estimate {
 	problem := shadow.Problem{Run: in.observer.record.Checkpoints, Parts: partsOf(in.sys, from.Inputs), HasMemory: len(in.sys.Delays) > 0}
-	problem.Autonomous = in.sys.Autonomous()
+	problem.Autonomous = in.sys.Autonomous() && !resetsInTime(in.sys)
 	s := &shadowRun{ctx: ctx, run: in, from: from}
 	if in.fixed() {
 		return shadow.Follow(problem, s)
@@ -30,6 +32,17 @@ func (in *Integrator) estimateError(ctx context.Context, from Start) shadow.Esti
 	return shadow.Follow(problem, s)
 }
 
+// resetsInTime reports whether an event that changes the state depends on the time.
+func resetsInTime(sys *model.System) bool {
+	var roots []*expr.Node
+	for _, e := range sys.Events {
+		for _, reset := range e.Set {
+			roots = append(roots, e.When, reset.Value)
+		}
+	}
+	return slices.Contains(expr.Order(roots...), sys.Time)
+}
+
 // checkBudget is the most work for one run that checks this one. A tight tolerance takes a few times the work.
 func (in *Integrator) checkBudget() float64 { return 10*in.work() + 30*shadow.Negligible }
 
@@ -44,7 +57,7 @@ type shadowRun struct {
 }
 
 func (s *shadowRun) Restart(t float64, x []float64, tolerance, step float64) {
-	if s.spent = s.work(); s.run.fixed() {
+	if s.spent = s.Work(); s.run.fixed() {
 		s.in, s.tolerance = s.adaptive(tolerance), tolerance
 	}
 	if in := s.in; in != nil {
@@ -77,7 +90,7 @@ func (in *Integrator) compileShadow() {
 }
 
 func (s *shadowRun) Advance(t float64) []float64 {
-	if s.in == nil || s.work() > s.run.checkBudget() || s.in.Advance(s.ctx, t) != nil {
+	if s.in == nil || s.Work() > s.run.checkBudget() || s.in.Advance(s.ctx, t) != nil {
 		return nil
 	}
 	s.x = s.in.State(s.x[:0], 0)
@@ -107,8 +120,7 @@ func (s *shadowRun) FinestPeaks(size float64) []float64 {
 	return in.peaks()
 }
 
-// work returns the cost of all its runs so far.
-func (s *shadowRun) work() float64 {
+func (s *shadowRun) Work() float64 {
 	if s.in == nil {
 		return s.spent
 	}

@@ -17,6 +17,9 @@ func Follow(p Problem, solver Solver) Estimate {
 	}
 	all, whole := p.Run, newGaps(p.Parts, p.Run)
 	p.Run = thinned(p.Run)
+	if e, ok := newFollower(p, solver, newGaps(p.Parts, all)).followCycle(); ok {
+		return e
+	}
 	e := newFollower(p, solver, whole).follow()
 	reliable := slices.IndexFunc(p.Run, func(c Checkpoint) bool { return c.T == e.Until })
 	if e.Until != p.Run[len(p.Run)-1].T && e.Element >= 0 {

@@ -15,6 +15,8 @@ type Solver interface {
 	Advance(t float64) []float64
 	// SetState changes the state on the way.
 	SetState(x []float64)
+	// Work returns the cost of all its runs so far.
+	Work() float64
 	// Peaks returns the largest magnitude of each part since the restart.
 	Peaks() []float64
 	// FinestPeaks returns those of a whole run that is as exact as can be for states of some size, or nil if it fails.

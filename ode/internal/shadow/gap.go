@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // gaps holds how far each element of one run is from another's, as a share of its size.
@@ -39,6 +41,14 @@ func sizesSoFar(parts []Part, run []Checkpoint) gaps {
 		}
 	}
 	return newGaps(parts, run)
+}
+
+// sizes measures each element against its part.
+func (g *gaps) sizes() (m vector.Metric) {
+	for _, part := range g.elements {
+		m.Unit = append(m.Unit, part.Size)
+	}
+	return m
 }
 
 // peaksOf returns the largest magnitude of each part at some checkpoints.

@@ -5,7 +5,8 @@
 // Numerical Solution of Ordinary Differential Equations, 1994), so a loose and cheap shadow
 // shows those of the run magnified. Where the two part, the shadow's tolerance and the gap
 // are scaled down together, until a shadow that is tighter than the run measures the error
-// itself. The perturbations reveal what both runs would lose alike, to rounding.
+// itself. The perturbations reveal what both runs would lose alike, to rounding. At a stable rest or on
+// a stable cycle, the future is known without following it to the end.
 //
 // The package works on numbers alone, and its types serve one goroutine.
 package shadow
