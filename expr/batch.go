@@ -55,6 +55,13 @@ func (b batcher) batch(n *Node) *Node {
 		return Gather(source, indices...)
 	case OpCall:
 		return b.call(n)
+	case OpDot:
+		if matrix, vector := n.Args[0], n.Args[1]; len(matrix.Shape) == 2 && len(vector.Shape) == 1 && n.Axis == 1 &&
+			matrix.Shape[1] == vector.Shape[0] && !b.varies(matrix) {
+			if d, first := diagonalOf(b.done[vector]); d != nil { // as in a Jacobian, which then takes n^2 operations and not n^3
+				return placeColumns(Mul(matrix, d), first, b.length)
+			}
+		}
 	}
 	return Broadcast(n.With(mapped(n.Args, b.aligned)...), b.shape(n))
 }
@@ -92,4 +99,49 @@ func (b batcher) call(n *Node) *Node {
 			}
 		}
 	}}, b.shape(n), args...)
+}
+
+// diagonalOf returns the vector d if a matrix is plainly 0 but for d[i] in row i and column first + i, and otherwise nil.
+func diagonalOf(matrix *Node) (d *Node, first int) {
+	if len(matrix.Shape) != 2 {
+		return nil, 0
+	}
+	rows, columns := matrix.Shape[0], matrix.Shape[1]
+	if matrix.Is("mul") {
+		for i, factor := range matrix.Args {
+			if other := matrix.Args[1-i]; slices.Equal(other.Shape, matrix.Shape) && (len(factor.Shape) == 0 || factor.Shape[len(factor.Shape)-1] == 1) {
+				if d, first = diagonalOf(other); d != nil {
+					return Mul(Reshape(factor, Shape{factor.Shape.Size()}), d), first
+				}
+			}
+		}
+	}
+	if matrix.Op != OpConst {
+		return nil, 0
+	}
+	first = slices.IndexFunc(matrix.Data, func(x float64) bool { return x != 0 })
+	if first < 0 || first+rows > columns {
+		return nil, 0
+	}
+	entries := make([]float64, rows)
+	for k, x := range matrix.Data {
+		if k%columns == first+k/columns {
+			entries[k/columns] = x
+		} else if x != 0 {
+			return nil, 0
+		}
+	}
+	return Const(Array{Shape{rows}, entries}), first
+}
+
+// placeColumns returns a matrix of some width that holds a block from the column first on, and is 0 elsewhere.
+func placeColumns(block *Node, first, width int) *Node {
+	parts := []*Node{block}
+	if first > 0 {
+		parts = []*Node{Zeros(Shape{block.Shape[0], first}), block}
+	}
+	if after := width - first - block.Shape[1]; after > 0 {
+		parts = append(parts, Zeros(Shape{block.Shape[0], after}))
+	}
+	return Concat(1, parts...)
 }

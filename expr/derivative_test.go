@@ -2,11 +2,14 @@ package expr_test
 
 import (
 	"maps"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/fixture/randexpr"
@@ -43,6 +46,27 @@ func TestDerivativesOfBuiltins(t *testing.T) {
 		"sum(w[argmax(w[0])]^2)", "sum(if(w > 0, sqrt(w), 0))", "sum(grad(sum(gate(w, 2)) + sum(gate(3*w, 1)), w)^2)",
 	} {
 		checkDerivatives(t, text, mustBuild(t, scope(t, w), text), w, map[*expr.Node][]float64{w: {0.9, -0.4, 0.3, 1.2}})
+	}
+}
+
+func TestTheJacobianOfANetworkTakesNoProductOfMatrices(t *testing.T) {
+	g := randexpr.New(1, 5)
+	w, before, x, after := expr.Var("w", expr.Shape{5, 5}), expr.Var("before", expr.Shape{2}), expr.Var("x", expr.Shape{5}), expr.Var("after", nil)
+	values := map[*expr.Node][]float64{w: g.Numbers(w.Shape), x: g.Numbers(x.Shape)}
+	rate := mustBuild(t, scope(t, w, x), "w @ (2*tanh(x)) - x")
+	jacobian := expr.JacobianOf([]*expr.Node{rate}, []*expr.Node{before, x, after})
+	if slices.ContainsFunc(expr.Order(jacobian), func(n *expr.Node) bool { return n.Op == expr.OpDot }) {
+		t.Error("the Jacobian takes a product")
+	}
+	want := mat.NewDense(5, 8, nil)
+	for i := range 5 {
+		for j := range 5 {
+			want.Set(i, 2+j, 2*values[w][5*i+j]/math.Pow(math.Cosh(values[x][j]), 2))
+		}
+		want.Set(i, 2+i, want.At(i, 2+i)-1)
+	}
+	if got := expr.Eval(values, jacobian)[0]; !floats.EqualApprox(got.Data, want.RawMatrix().Data, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
