@@ -73,12 +73,14 @@ func (r *simulator) timescale(x []float64) float64 {
 
 // follow runs from a start, over stretches that double, until the run rests or its steps are spent.
 func (r *simulator) follow(ctx context.Context, start []float64) ending {
-	const farAway = 1e12 // times the scale
+	const farAway = 1e12               // times the scale
+	const longest = runsRtol / 0x1p-52 // time scales, over which the rounding of the rates adds up to the tolerance
 	r.integrator.Reset(0, ode.Start{State: start})
-	x, first := start, r.timescale(start)
-	for span := first; span < longestSpan*first; span *= 2 {
+	x, first, before := start, r.timescale(start), math.Inf(1)
+	for span := first; span < longest*first; span *= 2 {
 		err := r.integrator.AdvanceBy(ctx, span)
 		next := r.integrator.State(nil, 0)
+		moved := r.metric.Distance(next, x)
 		failure, _ := errors.AsType[*ode.Failure](err)
 		switch {
 		case failure != nil && failure.Cause == ode.BlowUp || r.metric.Distance(next, start) > farAway:
@@ -87,12 +89,12 @@ func (r *simulator) follow(ctx context.Context, start []float64) ending {
 			return r.recurrence(ctx, next, r.integrator.Time(0)-r.sys.Start)
 		case err != nil:
 			return ending{}
-		case r.metric.Distance(next, x) < restTolerance:
+		case moved < restTolerance && moved <= before: // a slow drift goes further in each stretch
 			if p := r.restAt(ctx, next); p != nil {
 				return ending{rest: p}
 			}
 		}
-		x = next
+		x, before = next, moved
 	}
 	return ending{}
 }
