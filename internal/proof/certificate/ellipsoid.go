@@ -128,7 +128,9 @@ func (q *Quadratic) Prove(ctx context.Context, centre []float64) *Ellipsoid {
 	s.decay = -share * rate
 	s.offset = roundUp * 2 * q.largest * length(s.residual(centre)) / s.decay
 	s.factors = [2]float64{-rate / 2, 1}
-	size := largestPassing(ctx, q.lastSize, sizeTolerance, func(size float64) bool { return s.search(ctx, size) != nil })
+	size := largestPassing(ctx, q.lastSize, sizeTolerance, func(size float64) bool {
+		return size <= 2*s.offset || s.search(ctx, size) != nil // a smaller one would be of no use
+	})
 	q.lastSize = size
 	for step := firstStep; step < 1 && size > 2*s.offset; step *= growth {
 		if found := s.search(ctx, size); found != nil && s.verify(*found) {

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
+
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // maxMargin is the largest margin that is sought. Some networks, such as antisymmetric ones, are stable at every gain.
@@ -53,6 +55,9 @@ func (s *scaling) minimise(ctx context.Context, loop *mat.Dense, enough float64)
 	s.loop = loop
 	s.balance()
 	low, high := s.spectrum(ctx)
+	if s.skew() < finest*high { // the norm of a symmetric matrix is an eigenvalue, which no scaling changes
+		return high
+	}
 	for round, blur := 0, coarsest; round < maxRounds && blur > finest && high > enough && ctx.Err() == nil; round++ {
 		before, norm := slices.Clone(s.logs), high
 		if !s.descend(ctx, max(-low, 0), high, blur) {
@@ -118,6 +123,12 @@ func (s *scaling) spectrum(ctx context.Context) (low, high float64) {
 	s.symmetric.Scale(-1, s.symmetric)
 	low, _ = topEigenpair(ctx, operator(s.symmetric), s.n)
 	return -low, high
+}
+
+// skew returns the Frobenius norm of the antisymmetric part of the scaled matrix.
+func (s *scaling) skew() float64 {
+	s.power.Sub(s.scaled, s.scaled.T())
+	return vector.Length(elements(s.power)) / 2
 }
 
 // descend minimises the smoothed norm by L-BFGS, and reports whether the budget allowed that. The smoothing blends the
