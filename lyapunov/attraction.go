@@ -28,6 +28,8 @@ type Attraction struct {
 	// Proven is false, and Level and Radius are 0, if no set could be proven. Reason then says why.
 	Proven bool
 	Reason string
+	// Skipped means that no proof was tried, since [Settings.MaxRegions] went to other equilibria.
+	Skipped bool
 	// Largest means that the search ended by itself and not on its budget. Level is then within 1% of the highest that
 	// this V can show, measured from V at the equilibrium, or its set covers the region.
 	Largest bool

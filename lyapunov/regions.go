@@ -1,6 +1,7 @@
 package lyapunov
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -27,6 +28,15 @@ const (
 // affordable returns how many regions of n states a number of entries buys.
 func affordable(entries float64, n int) int {
 	return max(1, int(entries/(float64(n*n)+overheadEntries)))
+}
+
+// wanted returns how many of some equilibria get a region. A list that would be partial anyway is not worth the wait.
+func (s *study) wanted(stable int) int {
+	n := s.sys.Size()
+	if stable > affordable(ballEntries, n) {
+		stable = affordable(thoroughEntries, n)
+	}
+	return cmp.Or(s.MaxRegions, stable)
 }
 
 // regions proves the regions of attraction of some equilibria, by every method that applies.

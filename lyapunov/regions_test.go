@@ -108,6 +108,19 @@ func TestPatternsSurviveTheirWorstFlips(t *testing.T) {
 	}
 }
 
+func TestMaxRegionsBeginsWithTheInitialState(t *testing.T) {
+	sys := parsed(t, "model: hopfield\nparameters: {patterns: \"sign(normal(2, 60))\", gain: 4}\ninitial: {v: \"X[1]\"}")
+	a := analyzed(t, sys, &Settings{MaxRegions: 1})
+	for i, r := range a.Regions {
+		if wanted := i == a.Memories[1].Region; r.Proven != wanted || r.Skipped == wanted {
+			t.Errorf("region %d is proven: %v, and skipped: %v", i, r.Proven, r.Skipped)
+		}
+	}
+	if a.Memories[0].Flips != -1 || a.Memories[1].Flips < 5 {
+		t.Errorf("got %+v", a.Memories)
+	}
+}
+
 // One of over maxSkewed steep neurons rests near its threshold and drives all others, so that distance itself is no Lyapunov function.
 func TestASteepMemoryHasABallAroundANeuronNearThreshold(t *testing.T) {
 	sys := parsed(t, `

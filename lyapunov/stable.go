@@ -113,8 +113,8 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 		r.byLaSalle(ctx, &a, p)
 	case r.net == nil && r.graph == nil:
 		a.Reason = fmt.Sprintf("%v, and %v", r.notNetwork, r.whyNot)
-	case r.done > affordable(ballEntries, n):
-		a.Reason = "the budget went to the other equilibria"
+	case r.done > r.wanted(len(r.stable)):
+		a.Reason, a.Skipped = "no proof was tried", true
 	default:
 		shape := sync.OnceValue(func() *mat.SymDense { return r.lyapunovMatrix(ctx, p.State) })
 		if r.net != nil {

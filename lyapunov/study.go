@@ -29,6 +29,9 @@ type Settings struct {
 	// Boxes is the most boxes in any one search. The default falls with the size of the equations, so that a search
 	// takes well under a second.
 	Boxes int
+	// MaxRegions is how many stable equilibria get a proof of their region, beginning with the one that the initial
+	// state leads to. By default all do if that takes under a minute, and otherwise those of a few seconds.
+	MaxRegions int
 	// NoRegions skips the regions of attraction, and the memories.
 	NoRegions bool
 	// Patterns has a start in each row, for [Analysis.Memories]. The default is the patterns that the system's family stores.
@@ -74,6 +77,8 @@ func newStudy(sys *model.System, settings *Settings) (*study, error) {
 	switch {
 	case s.Boxes < 0:
 		return nil, expr.Errorf(expr.Pos{}, "Settings.Boxes is %d; give a positive number, or 0 for the default", s.Boxes)
+	case s.MaxRegions < 0:
+		return nil, expr.Errorf(expr.Pos{}, "Settings.MaxRegions is %d; give a positive number, or 0 for the default", s.MaxRegions)
 	case s.Patterns != nil && s.Patterns.RawMatrix().Cols != sys.Size():
 		return nil, expr.Errorf(expr.Pos{}, "Settings.Patterns has %d columns; give it one for each of the %d elements of the state", s.Patterns.RawMatrix().Cols, sys.Size())
 	case len(sys.Delays) == 0:

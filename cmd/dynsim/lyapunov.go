@@ -25,6 +25,7 @@ func lyapunovCommand() *cobra.Command {
 	}
 	var settings lyapunov.Settings
 	command.Flags().Var((*natural)(&settings.Boxes), "boxes", "the most boxes in any one search (default: under a second's worth)")
+	command.Flags().Var((*natural)(&settings.MaxRegions), "regions", "the most regions of attraction to prove (default: all if that takes under a minute, and otherwise a few)")
 	command.Flags().BoolVar(&settings.NoRegions, "no-regions", false, "skip the regions of attraction")
 	return modelCommand(command, func(j *job) error {
 		settings.Progress = j.progress("regions")

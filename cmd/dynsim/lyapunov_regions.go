@@ -84,6 +84,9 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 	if a.Equilibria != nil && !a.Equilibria.Complete && !skipped && !a.Global.Proven {
 		j.warn("there may be more stable equilibria: %s", a.Equilibria.Reason)
 	}
+	if slices.ContainsFunc(a.Regions, func(r lyapunov.Attraction) bool { return r.Skipped }) {
+		j.warn("not every region was tried; --regions %d tries them all, which takes longer", len(a.Regions))
+	}
 	var objects []object
 	for i, r := range a.Regions {
 		function, matrix := "energy", any(nil)
@@ -106,7 +109,7 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 		}
 		objects = append(objects, object{
 			{"equilibrium", j.state(r.Equilibrium)}, {"proven", r.Proven}, {"radius", r.Radius}, {"escape", escape}, {"within", r.Within},
-			{"function", function}, {"level", r.Level}, {"matrix", matrix}, {"largest", r.Largest},
+			{"function", function}, {"level", r.Level}, {"matrix", matrix}, {"largest", r.Largest}, {"skipped", r.Skipped},
 		})
 	}
 	j.report("regions", objects)
@@ -154,7 +157,9 @@ func (j *job) tellMemories(a *lyapunov.Analysis) {
 	for k, m := range a.Memories {
 		told := object{{"region", orNull(m.Region)}, {"wrong", m.Wrong}, {"flips", orNull(m.Flips)}}
 		text := fmt.Sprint(m.Flips)
-		if m.Flips < 0 {
+		if m.Region >= 0 && a.Regions[m.Region].Skipped {
+			text = "not tried"
+		} else if m.Flips < 0 {
 			text = "none proven"
 		}
 		if m.Region < 0 {
@@ -170,7 +175,7 @@ func (j *job) tellMemories(a *lyapunov.Analysis) {
 	}
 	if len(a.Memories) > mostListed {
 		fewest := slices.MinFunc(a.Memories, func(a, b lyapunov.Memory) int { return a.Flips - b.Flips })
-		j.say("  and %d more, which --json lists; the fewest of all is %d", len(a.Memories)-mostListed, max(fewest.Flips, 0))
+		j.say("  and %d more, which --json lists; the fewest proven of any is %d", len(a.Memories)-mostListed, max(fewest.Flips, 0))
 	}
 	j.report("memories", objects)
 }
