@@ -143,6 +143,8 @@ func TestHowLongARunIsRight(t *testing.T) {
 		{text: "equations: {z': 'z*(1 - z)*(g - 0.002)', g': -g, " + circle + "}|initial: {z: 0.5, g: 45, x: 1}|time: 5e4", least: 1, most: 21000},
 		{text: "equations: {" + circle + "}|initial: {x: 1}|time: 1e5|solver: {dt: 0.1}", least: 1000, most: 15000},
 		{text: "equations: {" + circle + "}|initial: {x: 1}|time: 5e4|events: [{when: t > 4e4, set: {x: -x, y: -y}}]", final: -math.Cos(5e4)},
+		// A pendulum, whose phase drifts with its energy: x = 2 asin(k sn(K + t)) with k = sin(1).
+		{text: "equations: {x': y, y': -sin(x)}|initial: {x: 2}|time: 1e5", final: -1.6912405667, tightens: true},
 		{text: "equations: {x': 1e-9*y, y': -1e9*x}|initial: {x: 1e-12}|time: 50", final: 0},
 	} {
 		r, err := Solve(t.Context(), system(c.text), &Options{CheckStep: true})

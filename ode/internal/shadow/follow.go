@@ -88,7 +88,8 @@ func (f *follower) lasting(k int) float64 {
 // tighten goes on to the next tolerance after the shadow has left the run at checkpoint k. It
 // reports false if it is the run that is wrong there.
 func (f *follower) tighten(k int) bool {
-	plainChaos := f.Run[k].Work > Negligible && !math.IsInf(f.lasting(k-1), 1)
+	const shearing = 1 / (Reliable * Reliable) // steps, in which shear alone can raise a gap of second order to Reliable
+	plainChaos := f.Run[k].Work > Negligible && f.Run[k].Steps < shearing && !math.IsInf(f.lasting(k-1), 1)
 	if len(f.tolerances) == 1 && f.rescaled && !plainChaos {
 		// A scaled offset overstates what is of second order in it, such as the energy that a shift of
 		// phase adds near a separatrix. So only a shadow from the start may condemn the run, unless that is costly and no doubt is left.
