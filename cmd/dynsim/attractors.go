@@ -15,6 +15,9 @@ import (
 
 func init() { register(attractorsCommand) }
 
+// defaultGrid is the cells along a side of a map of basins: a few pixels each.
+const defaultGrid = 256
+
 // An attractorSearch is one run of the attractors command.
 type attractorSearch struct {
 	*space
@@ -95,10 +98,14 @@ func (a *attractorSearch) tell(b *phase.Basins, region equilibrium.Region, heigh
 	}
 	a.tellDrive()
 	a.tellBasins(b)
-	if err := a.drawBasins(b, a.fromInitial); err != nil {
-		return err
+	err := a.drawBasins(b, a.fromInitial)
+	if err == nil {
+		err = a.attractorTables(b)
 	}
-	if err := a.basinTables(b, a.fromInitial); err != nil || height == nil {
+	if err == nil && !a.fromInitial {
+		err = a.basinTable(b)
+	}
+	if err != nil || height == nil {
 		return err
 	}
 	return a.tellSection(a.section, height, b)
@@ -119,7 +126,7 @@ func (a *attractorSearch) starts() (phase.Starts, error) {
 	case n == 1 && a.grid != 0:
 		return phase.Grid{View: *a.plane, Columns: a.grid, Rows: 1}, nil
 	}
-	return a.plane.Grid(cmp.Or(a.grid, 256)), nil
+	return a.plane.Grid(cmp.Or(a.grid, defaultGrid)), nil
 }
 
 func (a *attractorSearch) describeStarts(starts phase.Starts) string {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/ode"
 	"github.com/dynsim/dynsim/phase"
@@ -51,55 +49,46 @@ func (s *space) drawBasins(b *phase.Basins, fromInitial bool) error {
 	return err
 }
 
-func (s *space) basinTables(b *phase.Basins, fromInitial bool) error {
-	var orbits []*ode.Trajectory
-	err := s.table("attractors.csv", slices.Concat([]string{"label", "fraction", "error", "period"}, s.labels(), []string{"kind", "name"}), func(w *data.Writer) error {
-		for i, at := range b.Attractors {
-			orbits = append(orbits, at.Orbit)
-			if len(at.Orbit.Times) == 1 {
-				orbits[i] = nil
-			}
-			if err := w.WriteRow(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), at.Name); err != nil {
-				return err
-			}
+// attractorTables writes the attractors, the orbits of those that move, and their points under a drive.
+func (s *space) attractorTables(b *phase.Basins) error {
+	t := s.newTable("attractors.csv", []string{"label", "fraction", "error", "period"}, s.labels(), []string{"kind", "name"})
+	orbits, strobes := make([]*ode.Trajectory, len(b.Attractors)), make([]*ode.Trajectory, len(b.Attractors))
+	for i, at := range b.Attractors {
+		t.add(append([]float64{float64(i), at.Fraction, at.Error, cmp.Or(at.Period, math.NaN())}, at.State...), string(at.Kind), at.Name)
+		strobes[i] = at.Strobe
+		if len(at.Orbit.Times) != 1 {
+			orbits[i] = at.Orbit
 		}
-		return nil
-	})
-	if err == nil && slices.ContainsFunc(orbits, func(p *ode.Trajectory) bool { return p != nil }) {
+	}
+	err := t.commit()
+	if err == nil && cmp.Or(orbits...) != nil {
 		err = s.pathTable("orbits.csv", nil, orbits, namesOf(b))
 	}
 	if err == nil && s.flow.Drive() > 0 && len(b.Attractors) > 0 {
-		for i, at := range b.Attractors {
-			orbits[i] = at.Strobe
-		}
-		err = s.pathTable("strobe.csv", nil, orbits, namesOf(b))
+		err = s.pathTable("strobe.csv", nil, strobes, namesOf(b))
 	}
-	if err != nil || fromInitial {
-		return err
-	}
-	// A grid is a matrix of labels, with a row for each y from the bottom. Other starts get a row each.
-	width, columns, x := 1, append(s.labels(), "label"), make([]float64, s.system.Size())
+	return err
+}
+
+// basinTable writes a grid as a matrix of labels, with a row for each y from the bottom. Other starts get a row each.
+func (s *space) basinTable(b *phase.Basins) error {
+	x := make([]float64, s.system.Size(), s.system.Size()+1) // with room for the label
 	grid, isGrid := b.Starts.(phase.Grid)
-	if isGrid {
-		width, columns = grid.Columns, nil
-		for i := range width {
-			grid.At(i, x)
-			columns = append(columns, fmt.Sprintf("%s=%.8g", s.system.Label(grid.X), x[grid.X]))
-		}
+	if !isGrid {
+		return s.tableOf("basins.csv", append(s.labels(), "label"), len(b.Labels), func(i int) []float64 {
+			b.Starts.At(i, x)
+			return append(x, float64(b.Labels[i]))
+		})
 	}
-	return s.table("basins.csv", columns, func(w *data.Writer) (err error) {
-		var row []float64
-		for first := 0; first < len(b.Labels) && err == nil; first += width {
-			row = row[:0]
-			if !isGrid {
-				b.Starts.At(first, x)
-				row = append(row, x...)
-			}
-			for _, label := range b.Labels[first : first+width] {
-				row = append(row, float64(label))
-			}
-			err = w.WriteRow(row)
+	columns, row := make([]string, grid.Columns), make([]float64, grid.Columns)
+	for i := range columns {
+		grid.At(i, x)
+		columns[i] = fmt.Sprintf("%s=%.8g", s.system.Label(grid.X), x[grid.X])
+	}
+	return s.tableOf("basins.csv", columns, grid.Rows, func(y int) []float64 {
+		for i := range row {
+			row[i] = float64(b.Labels[y*grid.Columns+i])
 		}
-		return err
+		return row
 	})
 }

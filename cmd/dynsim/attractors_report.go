@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase"
 )
 
@@ -56,11 +55,10 @@ func (j *job) attractors(attractors []phase.Attractor) []object {
 	for i, a := range attractors {
 		o := object{
 			{"kind", a.Kind}, {"name", a.Name}, {"state", j.state(a.State)}, {"fraction", a.Fraction}, {"error", a.Error},
-			{"period", nil}, {"floquet", a.Floquet},
+			{"period", ifKnown(a.Period, a.Kind == phase.LimitCycle)}, {"floquet", a.Floquet},
 		}
 		switch a.Kind {
 		case phase.LimitCycle:
-			o.set("period", a.Period)
 		case phase.Chaotic:
 			o.set("exponent", a.Exponent)
 			o.set("held", a.Held)
@@ -81,17 +79,13 @@ func (j *job) attractors(attractors []phase.Attractor) []object {
 }
 
 func (j *job) tellBasins(b *phase.Basins) {
-	order := vector.Indices(len(b.Attractors))
-	if len(order) > mostListed {
-		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
+	listed := slices.Clone(b.Attractors)
+	if len(listed) > mostListed {
+		slices.SortStableFunc(listed, func(a, b phase.Attractor) int { return cmp.Compare(b.Fraction, a.Fraction) })
 	}
-	for _, i := range order[:min(len(order), mostListed)] {
-		at := b.Attractors[i]
-		j.say("  %6.2f%% ± %.2f  %s", 100*at.Fraction, 100*at.Error, j.describeAttractor(at))
-	}
-	if len(order) > mostListed {
-		j.say("  and %d more with smaller basins", len(order)-mostListed)
-	}
+	j.sayEach(abridged(listed, mostListed, "and %d more with smaller basins", func(a phase.Attractor) string {
+		return fmt.Sprintf("%6.2f%% ± %.2f  %s", 100*a.Fraction, 100*a.Error, j.describeAttractor(a))
+	}))
 	tellShare := func(fate string, share float64) {
 		j.report(fate, share)
 		if share > 0 {

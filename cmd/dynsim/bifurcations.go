@@ -78,27 +78,26 @@ func (j *job) tellEquilibriumPoints(d *phase.Diagram) {
 	if d.Totals > 0 {
 		j.say("The equations conserve %s, held at the initial value.", count(d.Totals, "total"))
 	}
-	var points, branches []object
-	for i, p := range d.Points {
-		state, more := p.State[:j.system.Size()], ""
-		o := object{{"type", p.Type}, {"value", p.Value}, {"state", j.state(state)}, {"omega", nil}, {"criticality", nil}, {"copies", p.Copies}}
+	j.sayEach(abridged(d.Points, mostListed, "and %d more", func(p phase.Bifurcation) string {
+		line := fmt.Sprintf("%s = %-11.7g %s at %s", d.Parameter, p.Value, p, j.describeState(p.State[:j.system.Size()]))
 		if p.Type == phase.Hopf {
-			o.set("omega", p.Omega)
-			o.set("lyapunov", p.Lyapunov)
-			more = fmt.Sprintf("; omega %.6g", p.Omega)
-		}
-		if p.Criticality != "" {
-			o.set("criticality", p.Criticality)
+			line += fmt.Sprintf("; omega %.6g", p.Omega)
 		}
 		if p.Copies > 1 {
-			more += fmt.Sprintf("; one of %g by symmetry", p.Copies)
+			line += fmt.Sprintf("; one of %g by symmetry", p.Copies)
 		}
-		if points = append(points, o); i < mostListed {
-			j.say("  %s = %-11.7g %s at %s%s", d.Parameter, p.Value, p, j.describeState(state), more)
+		return line
+	}))
+	var points, branches []object
+	for _, p := range d.Points {
+		o := object{
+			{"type", p.Type}, {"value", p.Value}, {"state", j.state(p.State[:j.system.Size()])}, {"omega", omegaOf(p)},
+			{"criticality", ifKnown(p.Criticality, p.Criticality != "")}, {"copies", p.Copies},
 		}
-	}
-	if len(points) > mostListed {
-		j.say("  and %d more", len(points)-mostListed)
+		if p.Type == phase.Hopf {
+			o.set("lyapunov", p.Lyapunov)
+		}
+		points = append(points, o)
 	}
 	if d.Complete {
 		j.say("It is proven that the region has no other fold or branch point.")
@@ -127,55 +126,55 @@ func (j *job) tellCycleFamilies(d *phase.Diagram) {
 				d.Parameter, from, to, slices.Min(b.Periods), slices.Max(b.Periods))
 		}
 	}
-	for i, p := range d.CyclePoints {
-		more := fmt.Sprintf("; period %.6g", p.Period)
-		if p.Type == phase.Homoclinic || p.Type == phase.SNIC {
-			more = ""
+	j.sayEach(abridged(d.CyclePoints, mostListed, "and %d more", func(p phase.CycleBifurcation) string {
+		line := fmt.Sprintf("%s = %-11.7g %s", d.Parameter, p.Value, p.Type.Name())
+		if p.Type != phase.Homoclinic && p.Type != phase.SNIC {
+			line += fmt.Sprintf("; period %.6g", p.Period)
 		}
-		if points = append(points, object{{"type", p.Type}, {"value", p.Value}, {"period", p.Period}}); i < mostListed {
-			j.say("  %s = %-11.7g %s%s", d.Parameter, p.Value, p.Type.Name(), more)
-		}
-	}
-	if len(points) > mostListed {
-		j.say("  and %d more", len(points)-mostListed)
+		return line
+	}))
+	for _, p := range d.CyclePoints {
+		points = append(points, object{{"type", p.Type}, {"value", p.Value}, {"period", p.Period}})
 	}
 	j.report("cycles", stable)
 	j.report("unstable_cycles", unstable)
 	j.report("cycle_points", points)
 }
 
+// omegaOf returns the frequency of a Hopf point, and NaN for any other.
+func omegaOf(p phase.Bifurcation) float64 {
+	if p.Type != phase.Hopf {
+		return math.NaN()
+	}
+	return p.Omega
+}
+
 func (j *job) diagramTables(d *phase.Diagram, labels []string) error {
-	stability := map[bool][]string{true: {"stable"}, false: {"unstable"}}
-	var points, branches, cycles, cyclePoints []tableRow
-	for _, p := range d.Points {
-		omega := math.NaN()
-		if p.Type == phase.Hopf {
-			omega = p.Omega
-		}
-		points = append(points, tableRow{slices.Concat([]float64{p.Value}, p.State, []float64{omega, p.Copies}), []string{string(p.Type), string(p.Criticality)}})
-	}
-	for k, b := range d.Branches {
-		for i, x := range b.States {
-			branches = append(branches, tableRow{slices.Concat(b.Values[i:i+1], x, []float64{float64(k), b.Copies}), stability[b.Stable]})
-		}
-	}
-	for k, b := range d.Cycles {
-		for i, value := range b.Values {
-			cycles = append(cycles, tableRow{slices.Concat([]float64{value}, b.Min[i], b.Max[i], []float64{b.Periods[i], float64(k)}), stability[b.Stable]})
-		}
-	}
-	for _, p := range d.CyclePoints {
-		cyclePoints = append(cyclePoints, tableRow{slices.Concat([]float64{p.Value}, p.Min, p.Max, []float64{p.Period}), []string{string(p.Type)}})
-	}
 	parameter, ranges := []string{d.Parameter}, []string{}
 	for _, end := range []string{"min ", "max "} {
 		for _, label := range labels {
 			ranges = append(ranges, end+label)
 		}
 	}
-	return errors.Join(
-		j.writeRows("bifurcations.csv", points, parameter, labels, []string{"omega", "copies", "type", "criticality"}),
-		j.writeRows("branches.csv", branches, parameter, labels, []string{"branch", "copies", "stability"}),
-		j.writeRows("cycles.csv", cycles, parameter, ranges, []string{"period", "branch", "stability"}),
-		j.writeRows("cycle-points.csv", cyclePoints, parameter, ranges, []string{"period", "type"}))
+	points := j.newTable("bifurcations.csv", parameter, labels, []string{"omega", "copies", "type", "criticality"})
+	for _, p := range d.Points {
+		points.add(slices.Concat([]float64{p.Value}, p.State, []float64{omegaOf(p), p.Copies}), string(p.Type), string(p.Criticality))
+	}
+	branches := j.newTable("branches.csv", parameter, labels, []string{"branch", "copies", "stability"})
+	for k, b := range d.Branches {
+		for i, x := range b.States {
+			branches.add(slices.Concat(b.Values[i:i+1], x, []float64{float64(k), b.Copies}), stabilityWords[b.Stable])
+		}
+	}
+	cycles := j.newTable("cycles.csv", parameter, ranges, []string{"period", "branch", "stability"})
+	for k, b := range d.Cycles {
+		for i, value := range b.Values {
+			cycles.add(slices.Concat([]float64{value}, b.Min[i], b.Max[i], []float64{b.Periods[i], float64(k)}), stabilityWords[b.Stable])
+		}
+	}
+	cyclePoints := j.newTable("cycle-points.csv", parameter, ranges, []string{"period", "type"})
+	for _, p := range d.CyclePoints {
+		cyclePoints.add(slices.Concat([]float64{p.Value}, p.Min, p.Max, []float64{p.Period}), string(p.Type))
+	}
+	return errors.Join(points.commit(), branches.commit(), cycles.commit(), cyclePoints.commit())
 }

@@ -18,18 +18,16 @@ func (j *job) parameterPlane(x, y phase.Parameter) error {
 	j.tellRegion(plane.Region)
 	j.warnAll(plane.Warnings)
 	var curves, points, regimes []object
-	var curveRows, pointRows []tableRow
+	pointTable := j.newTable("bifurcations.csv", []string{x.Name, y.Name}, j.labels(), []string{"type"})
+	curveTable := j.newTable("curves.csv", []string{x.Name, y.Name, "curve", "type", "criticality"})
 	var kinds []string
 	for k, curve := range plane.Curves {
-		o := object{{"type", curve.Type}, {"criticality", nil}, {"points", curve.Points}}
-		if curve.Criticality != "" {
-			o.set("criticality", curve.Criticality)
-		}
-		if curves = append(curves, o); !slices.Contains(kinds, curve.Type.Name()) {
+		curves = append(curves, object{{"type", curve.Type}, {"criticality", ifKnown(curve.Criticality, curve.Criticality != "")}, {"points", curve.Points}})
+		if !slices.Contains(kinds, curve.Type.Name()) {
 			kinds = append(kinds, curve.Type.Name())
 		}
 		for _, at := range curve.Points {
-			curveRows = append(curveRows, tableRow{[]float64{at[0], at[1], float64(k)}, []string{string(curve.Type), string(curve.Criticality)}})
+			curveTable.add([]float64{at[0], at[1], float64(k)}, string(curve.Type), string(curve.Criticality))
 		}
 	}
 	if kinds != nil {
@@ -38,23 +36,16 @@ func (j *job) parameterPlane(x, y phase.Parameter) error {
 	for _, p := range plane.Points {
 		j.say("  %s = %-11.7g %s = %-11.7g %s at %s", x.Name, p.Value[0], y.Name, p.Value[1], p.Type.Name(), j.describeState(p.State))
 		points = append(points, object{{"type", p.Type}, {"value", p.Value[:]}, {"state", j.state(p.State)}})
-		pointRows = append(pointRows, tableRow{slices.Concat(p.Value[:], p.State), []string{string(p.Type)}})
+		pointTable.add(slices.Concat(p.Value[:], p.State), string(p.Type))
 	}
 	j.say("What attracts:")
 	for _, r := range plane.Regimes {
 		j.say("  %s, as at %s = %.4g, %s = %.4g", r, x.Name, r.At[0], y.Name, r.At[1])
-		o := object{{"equilibria", r.Equilibria}, {"cycles", r.Cycles}, {"at", r.At[:]}}
-		if r.CyclesUnknown {
-			o.set("cycles", nil)
-		}
-		regimes = append(regimes, o)
+		regimes = append(regimes, object{{"equilibria", r.Equilibria}, {"cycles", ifKnown(r.Cycles, !r.CyclesUnknown)}, {"at", r.At[:]}})
 	}
 	j.report("curves", curves)
 	j.report("points", points)
 	j.report("regimes", regimes)
 	j.picture("bifurcations", func() *figure.Figure { return figure.New(j.title(), figure.BifurcationCurves(plane)) })
-	names := []string{x.Name, y.Name}
-	return errors.Join(
-		j.writeRows("bifurcations.csv", pointRows, names, j.labels(), []string{"type"}),
-		j.writeRows("curves.csv", curveRows, names, []string{"curve", "type", "criticality"}))
+	return errors.Join(pointTable.commit(), curveTable.commit())
 }

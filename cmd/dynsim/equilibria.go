@@ -14,7 +14,6 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
-	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 func init() { register(equilibriaCommand) }
@@ -75,11 +74,8 @@ func (j *job) loadStates(path string) (*mat.Dense, error) {
 	for axis := range array.Shape {
 		fits = fits || array.Shape[axis:].Size() == size
 	}
-	switch {
-	case !fits || len(array.Data) == 0:
+	if !fits || len(array.Data) == 0 {
 		return nil, badInput("%s has shape %v, but a state has %d elements; give one state in each row, with no other columns", path, array.Shape, size)
-	case !finite.All(array.Data):
-		return nil, badInput("%s has a value that is not finite; remove its row", path)
 	}
 	return mat.NewDense(len(array.Data)/size, size, array.Data), nil
 }
@@ -98,11 +94,8 @@ func (j *job) tellSearch(r *equilibrium.Result) {
 	j.report("complete", r.Complete)
 	j.report("boxes", r.Boxes)
 	j.report("starts", r.Starts)
-	if !r.IndexApplies {
-		j.report("index_sum", nil)
-		return
-	}
-	if j.report("index_sum", r.IndexSum); !r.Complete && r.IndexSum == 1 {
+	j.report("index_sum", ifKnown(r.IndexSum, r.IndexApplies))
+	if r.IndexApplies && !r.Complete && r.IndexSum == 1 {
 		j.say("Their indices add up to 1, as those of a complete list do.")
 	}
 }
@@ -160,11 +153,8 @@ func (j *job) nameRegion(r equilibrium.Region) string {
 		ranges.set(name, []expr.Array{low, high})
 		parts = append(parts, fmt.Sprintf("%s in [%.6g, %.6g]", name, slices.Min(low.Data), slices.Max(high.Data)))
 	}
-	if len(parts) > 8 {
-		parts = append(parts[:8], "...")
-	}
 	j.report("region", object{{"source", r.Source}, {"ranges", ranges}})
-	text := strings.Join(parts, ", ")
+	text := strings.Join(abridged(parts, mostStatesNamed, "...", strings.TrimSpace), ", ")
 	notes := map[equilibrium.Source]string{equilibrium.Trapping: " (derived: it holds every equilibrium)", equilibrium.Chosen: " (chosen)"}
 	j.say("Region: %s%s", text, notes[r.Source])
 	return text
@@ -174,13 +164,9 @@ func (j *job) nameRegion(r equilibrium.Region) string {
 func (j *job) equilibria(points []equilibrium.Point) []object {
 	objects := make([]object, len(points))
 	for i, p := range points {
-		var unstable any
-		if count, known := p.UnstableDirections(); known {
-			unstable = count
-		}
 		objects[i] = object{
 			{"state", j.state(p.State)}, {"stability", p.Stability}, {"kind", p.Kind}, {"isolated", p.Isolated}, {"proven", p.Proven},
-			{"unstable_directions", unstable}, {"sliding", p.Sliding}, {"beyond_threshold", p.BeyondThreshold},
+			{"unstable_directions", ifKnown(p.UnstableDirections())}, {"sliding", p.Sliding}, {"beyond_threshold", p.BeyondThreshold},
 			{"eigenvalues", p.Eigenvalues}, {"eigenvectors", p.Eigenvectors},
 		}
 		if !p.Isolated {
@@ -206,48 +192,40 @@ func describeEigenvalues(values []complex128) string {
 	return strings.Join(parts, ", ")
 }
 
-// mostListed is how many equilibria or regions a summary lists.
-const mostListed = 30
-
 func (j *job) tellEquilibria(r *equilibrium.Result) error {
 	points := r.Points
-	for _, p := range points[:min(len(points), mostListed)] {
-		line := fmt.Sprintf("  %-16s %s", p.Describe(), j.describeState(p.State))
+	stable := len(slices.DeleteFunc(slices.Clone(points), func(p equilibrium.Point) bool { return !p.Attracts() }))
+	j.sayEach(abridged(points, mostListed, fmt.Sprintf("and %%d more; %d of the %d are stable", stable, len(points)), func(p equilibrium.Point) string {
+		line := fmt.Sprintf("%-16s %s", p.Describe(), j.describeState(p.State))
 		if len(p.Eigenvalues) > 0 {
 			line += "; eigenvalues " + describeEigenvalues(p.Eigenvalues)
 		}
-		j.say("%s", line)
-	}
-	if len(points) > mostListed {
-		stable := len(slices.DeleteFunc(slices.Clone(points), func(p equilibrium.Point) bool { return !p.Attracts() }))
-		j.say("  and %d more; %d of the %d are stable", len(points)-mostListed, stable, len(points))
-	}
+		return line
+	}))
 	j.report("equilibria", j.equilibria(points))
 	if len(points)+len(r.Slow) > 0 {
 		j.picture("equilibria", func() *figure.Figure { return j.drawEquilibria(r) })
 	}
-	columns := append(j.labels(), "leading real part", "leading imaginary part", "stability", "kind")
-	return j.tableWithText("equilibria.csv", columns, len(points), func(i int) ([]float64, []string) {
-		p := points[i]
+	t := j.newTable("equilibria.csv", j.labels(), []string{"leading real part", "leading imaginary part", "stability", "kind"})
+	for _, p := range points {
 		leading := append(slices.Clone(p.Eigenvalues), cmplx.NaN())[0]
-		return append(slices.Clone(p.State), real(leading), imag(leading)), []string{string(p.Stability), string(p.Kind)}
-	})
+		t.add(append(slices.Clone(p.State), real(leading), imag(leading)), string(p.Stability), string(p.Kind))
+	}
+	return t.commit()
 }
 
 func (j *job) tellSlowPoints(slow []equilibrium.SlowPoint) error {
 	const listed = 5
-	objects := []object{}
-	for i, p := range slow {
-		if i < listed {
-			j.say("  %-16s %s; speed %.3g", "slow point", j.describeState(p.State), p.Speed)
-		}
+	word := func(p equilibrium.SlowPoint) string {
+		return fmt.Sprintf("%-16s %s; speed %.3g", "slow point", j.describeState(p.State), p.Speed)
+	}
+	j.sayEach(abridged(slow, listed, "and %d more slow points", word))
+	var objects []object
+	for _, p := range slow {
 		objects = append(objects, object{{"state", j.state(p.State)}, {"speed", p.Speed}, {"eigenvalues", p.Eigenvalues}})
 	}
 	if j.report("slow_points", objects); len(slow) == 0 {
 		return nil
-	}
-	if len(slow) > listed {
-		j.say("  and %d more slow points", len(slow)-listed)
 	}
 	return j.tableOf("slow-points.csv", append(j.labels(), "speed"), len(slow), func(i int) []float64 {
 		return append(slices.Clone(slow[i].State), slow[i].Speed)

@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/internal/files/results"
@@ -233,25 +232,8 @@ func (j *job) requireTime() error {
 // output returns the path of a file in the output folder.
 func (j *job) output(name string) string { return j.folder.Path(name) }
 
-// wrote lists files in the summary and the JSON. table and picture call it themselves.
+// wrote lists files in the summary and the JSON. Tables and pictures call it themselves.
 func (j *job) wrote(paths ...string) { j.written = append(j.written, paths...) }
-
-// table writes a .csv or .npy file in the output folder, with the rows that fill gives it.
-func (j *job) table(name string, columns []string, fill func(*data.Writer) error) error {
-	w, err := data.Create(j.output(name), j.system.Captions(columns), j.inputs...)
-	if err != nil {
-		return err
-	}
-	defer w.Discard()
-	if err := fill(w); err != nil {
-		return err
-	}
-	if err := w.Commit(); err != nil {
-		return err
-	}
-	j.wrote(j.output(name))
-	return nil
-}
 
 // picture writes a figure in the output folder, under a name without its
 // extension. Unless --no-plots is given, it calls draw on another goroutine, so

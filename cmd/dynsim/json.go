@@ -27,6 +27,14 @@ func (o *object) set(key string, value any) {
 	*o = append(*o, field{key, value})
 }
 
+// ifKnown returns a value, or else what is encoded as null.
+func ifKnown[T any](value T, known bool) any {
+	if !known {
+		return nil
+	}
+	return value
+}
+
 func printJSON(out io.Writer, o object) error {
 	_, err := out.Write(append(appendJSON(nil, o), '\n'))
 	return err

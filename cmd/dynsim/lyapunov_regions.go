@@ -23,15 +23,11 @@ func roundedDown(x float64) float64 {
 // roundedUp keeps a proven upper bound one when it is printed with two digits.
 func roundedUp(x float64) float64 { return 1.05 * x }
 
-func (j *job) stateOrNull(x []float64) any {
-	if x == nil {
-		return nil
-	}
-	return j.state(x)
-}
-
 func (j *job) tellGlobal(g lyapunov.Global) {
-	told := object{{"proven", g.Proven}, {"margin", g.Margin}, {"reason", g.Reason}, {"equilibrium", j.stateOrNull(g.Equilibrium)}, {"function", nil}, {"counterexample", nil}}
+	told := object{{"proven", g.Proven}, {"margin", g.Margin}, {"reason", g.Reason}, {"equilibrium", nil}, {"function", nil}, {"counterexample", nil}}
+	if g.Equilibrium != nil {
+		told.set("equilibrium", j.state(g.Equilibrium))
+	}
 	if g.Quadratic != nil {
 		told.set("function", object{{"quadratic", g.Quadratic}, {"integral", g.Integral}})
 	}
@@ -87,8 +83,11 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 	if slices.ContainsFunc(a.Regions, func(r lyapunov.Attraction) bool { return r.Skipped }) {
 		j.warn("not every region was tried; --regions %d tries them all, which takes longer", len(a.Regions))
 	}
+	j.sayEach(abridged(a.Regions, mostListed, "and %d more, which --json lists", func(r lyapunov.Attraction) string {
+		return j.describeState(r.Equilibrium) + ": " + describeAttraction(r)
+	}))
 	var objects []object
-	for i, r := range a.Regions {
+	for _, r := range a.Regions {
 		function, matrix := "energy", any(nil)
 		if r.Round {
 			function = "distance"
@@ -97,11 +96,6 @@ func (j *job) tellAttractions(a *lyapunov.Analysis, skipped bool) {
 		}
 		if r.Matrix != nil {
 			matrix = matrixOf(r.Matrix)
-		}
-		if i < mostListed {
-			j.say("  %s: %s", j.describeState(r.Equilibrium), describeAttraction(r))
-		} else if i == mostListed {
-			j.say("  and %d more, which --json lists", len(a.Regions)-i)
 		}
 		var escape any
 		if r.Escape != nil {
@@ -146,16 +140,10 @@ func (j *job) tellMemories(a *lyapunov.Analysis) {
 	if len(a.Memories) == 0 {
 		return
 	}
-	orNull := func(count int) any {
-		if count < 0 {
-			return nil
-		}
-		return count
-	}
 	var objects []object
 	j.say("Flipped neurons that each pattern is proven to survive, whichever they are:")
 	for k, m := range a.Memories {
-		told := object{{"region", orNull(m.Region)}, {"wrong", m.Wrong}, {"flips", orNull(m.Flips)}}
+		objects = append(objects, object{{"region", ifKnown(m.Region, m.Region >= 0)}, {"wrong", ifKnown(m.Wrong, m.Region >= 0)}, {"flips", ifKnown(m.Flips, m.Flips >= 0)}})
 		text := fmt.Sprint(m.Flips)
 		if m.Region >= 0 && a.Regions[m.Region].Skipped {
 			text = "not tried"
@@ -164,11 +152,9 @@ func (j *job) tellMemories(a *lyapunov.Analysis) {
 		}
 		if m.Region < 0 {
 			text += ", as it was not seen to lead to a stable equilibrium"
-			told.set("wrong", nil)
 		} else if m.Wrong > 0 {
 			text += fmt.Sprintf(", but it is recalled with %d of its neurons wrong", m.Wrong)
 		}
-		objects = append(objects, told)
 		if k < mostListed {
 			j.say("  pattern %d: %s", k, text)
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/phase"
 )
@@ -78,7 +77,6 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 		s.say("Shown: %s", note)
 	}
 	s.tellRegion(s.flow.Region)
-	equilibria := s.equilibria(p.Equilibria)
 	for _, e := range p.Equilibria[:min(len(p.Equilibria), mostListed)] {
 		s.say("  %-16s %s", e.Describe(), s.describeState(e.State))
 	}
@@ -93,7 +91,7 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	}
 	s.report("axes", p.Names[:len(nullclines)])
 	s.report("nullclines", nullclines)
-	s.report("equilibria", equilibria)
+	s.report("equilibria", s.equilibria(p.Equilibria))
 	s.report("manifolds", object{{"stable", p.Stable}, {"unstable", p.Unstable}})
 	s.report("cycles", cycles)
 	if p.Thresholds != nil {
@@ -102,7 +100,7 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 	}
 	draw := figure.Portrait
 	if basins {
-		b, err := s.flow.Basins(s.ctx, s.plane.Grid(256))
+		b, err := s.flow.Basins(s.ctx, s.plane.Grid(defaultGrid))
 		if err != nil {
 			return err
 		}
@@ -121,42 +119,40 @@ func (s *space) tellPortrait(notes []string, basins bool) error {
 
 // portraitTable writes every line of a portrait, a point to a row.
 func (s *space) portraitTable(p *phase.Portrait) error {
-	type layer struct {
-		name  string
-		lines []phase.Line
-	}
 	names := p.Names
-	layers := []layer{
-		{"nullcline of " + names[0], p.Nullclines[0]}, {"nullcline of " + names[1], p.Nullclines[1]},
-		{"stable manifold", p.Stable}, {"unstable manifold", p.Unstable}, {"streamline", p.Streamlines},
+	if p.Rate != nil {
+		names[1] = "d" + names[0] + "/dt"
+	}
+	t, number := s.newTable("phase.csv", names[:], []string{"line", "what"}), 0.0
+	add := func(what string, lines ...phase.Line) {
+		for _, line := range lines {
+			for _, at := range line {
+				t.add([]float64{at[0], at[1], number}, what)
+			}
+			number++
+		}
 	}
 	if p.Rate != nil {
-		names[1], layers = "d"+names[0]+"/dt", []layer{{"rate", []phase.Line{p.Rate}}}
+		add("rate", p.Rate)
+	} else {
+		add("nullcline of "+names[0], p.Nullclines[0]...)
+		add("nullcline of "+names[1], p.Nullclines[1]...)
+		add("stable manifold", p.Stable...)
+		add("unstable manifold", p.Unstable...)
+		add("streamline", p.Streamlines...)
 	}
-	layers = append(layers, layer{"threshold", p.Thresholds}, layer{"reset", p.Resets})
+	add("threshold", p.Thresholds...)
+	add("reset", p.Resets...)
 	for _, e := range p.Equilibria {
-		layers = append(layers, layer{e.Describe(), []phase.Line{{p.Place(e.State)}}})
+		add(e.Describe(), phase.Line{p.Place(e.State)})
 	}
 	for _, c := range p.Cycles {
-		layers = append(layers, layer{c.Describe(), c.Lines})
+		add(c.Describe(), c.Lines...)
 	}
 	for _, c := range p.Energy {
-		layers = append(layers, layer{fmt.Sprintf("energy %.9g", c.Level), c.Lines})
+		add(fmt.Sprintf("energy %.9g", c.Level), c.Lines...)
 	}
-	return s.table("phase.csv", []string{names[0], names[1], "line", "what"}, func(w *data.Writer) error {
-		number := 0.0
-		for _, l := range layers {
-			for _, line := range l.lines {
-				for _, at := range line {
-					if err := w.WriteRow([]float64{at[0], at[1], number}, l.name); err != nil {
-						return err
-					}
-				}
-				number++
-			}
-		}
-		return nil
-	})
+	return t.commit()
 }
 
 func (s *space) tellOverview(notes []string) error {

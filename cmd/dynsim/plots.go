@@ -64,11 +64,14 @@ func (s *simulation) analyseSignals(plot model.Plot, run *ode.Result) error {
 		}
 		var names []string
 		var curves []spectrum.Curve
+		var columns [][]float64
 		for _, q := range kind.of {
-			names, curves = append(names, q.Name), append(curves, kind.estimate(signals[0]))
+			curve := kind.estimate(signals[0])
+			names, curves, columns = append(names, q.Name), append(curves, curve), append(columns, curve.Values)
 			signals = signals[1:]
 		}
-		if err := s.curveTable("plot-"+plot.Name+"-"+kind.name+".csv", append([]string{kind.over}, names...), curves); err != nil {
+		columns = slices.Insert(columns, 0, curves[0].Positions())
+		if err := s.columnTable("plot-"+plot.Name+"-"+kind.name+".csv", append([]string{kind.over}, names...), columns...); err != nil {
 			return err
 		}
 		panels = append(panels, kind.draw(names, curves))
@@ -77,12 +80,4 @@ func (s *simulation) analyseSignals(plot model.Plot, run *ode.Result) error {
 	first.X.Label, first.Y.Label = cmp.Or(plot.Axes[0], first.X.Label), cmp.Or(plot.Axes[1], first.Y.Label)
 	s.draw("plot-"+plot.Name, func() *figure.Figure { return figure.New(s.title(), panels...) })
 	return nil
-}
-
-func (j *job) curveTable(name string, columns []string, curves []spectrum.Curve) error {
-	values := [][]float64{curves[0].Positions()}
-	for _, c := range curves {
-		values = append(values, c.Values)
-	}
-	return j.columnTable(name, columns, values...)
 }

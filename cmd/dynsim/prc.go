@@ -64,7 +64,7 @@ func parseCouplings(steady, pulsed []string) (couplings []phase.Coupling, err er
 	for i, text := range slices.Concat(steady, pulsed) {
 		state, formula, found := strings.Cut(text, "=")
 		if !found {
-			return nil, expr.Errorf(expr.Pos{}, "a coupling is written STATE=FORMULA, as in 'V=V_pre - V', and not %.60q", text)
+			return nil, badInput("a coupling is written STATE=FORMULA, as in 'V=V_pre - V', and not %.60q", text)
 		}
 		couplings = append(couplings, phase.Coupling{State: strings.TrimSpace(state), Formula: formula, Pulse: i >= len(steady)})
 	}
@@ -77,7 +77,7 @@ func (j *job) shownElements(list string) (elements []int, err error) {
 	}
 	for _, label := range splitAtCommas(list) {
 		if elements = append(elements, j.element(label)); slices.Contains(elements, -1) {
-			return nil, expr.Errorf(expr.Pos{}, "--show takes elements of the state, such as %s, and %.60q is none", j.system.Label(0), label)
+			return nil, badInput("--show takes elements of the state, such as %s, and %.60q is none", j.system.Label(0), label)
 		}
 	}
 	return elements, nil
@@ -133,17 +133,11 @@ func (j *job) tellInteraction(in *phase.Interaction) error {
 	}
 	locks := []object{}
 	for _, lock := range in.Locks {
-		stability := "unstable"
-		if lock.Stable {
-			stability = "stable"
-		}
-		j.say("  %.4f of a cycle, %s, with a frequency that changes by %+.3g%%", lock.Lag, stability, 100*lock.Speedup)
+		j.say("  %.4f of a cycle, %s, with a frequency that changes by %+.3g%%", lock.Lag, stabilityWords[lock.Stable], 100*lock.Speedup)
 		locks = append(locks, object{{"lag", lock.Lag}, {"stable", lock.Stable}, {"speedup", lock.Speedup}})
 	}
 	j.report("interaction", object{{"lag", in.Lags}, {"h", in.H}, {"drift", in.Drift}})
 	j.report("locks", locks)
 	j.picture("interaction", func() *figure.Figure { return figure.Interaction(j.title(), in) })
-	return j.tableOf("interaction.csv", []string{"lag", "h", "drift"}, len(in.Lags), func(k int) []float64 {
-		return []float64{in.Lags[k], in.H[k], in.Drift[k]}
-	})
+	return j.columnTable("interaction.csv", []string{"lag", "h", "drift"}, in.Lags, in.H, in.Drift)
 }

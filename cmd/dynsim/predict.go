@@ -96,7 +96,11 @@ func (j *job) tellPredictions(network *learning.Network, outputs *mat.Dense) err
 		names := classes.Name(outputs)
 		j.report("classes", names)
 		j.say("class = %s", firstWords(names, strings.TrimSpace))
-		return j.tableWithText("predictions.csv", append(header, "class"), rows, func(i int) ([]float64, []string) { return outputs.RawRowView(i), names[i : i+1] })
+		t := j.newTable("predictions.csv", append(header, "class"))
+		for i, name := range names {
+			t.add(outputs.RawRowView(i), name)
+		}
+		return t.commit()
 	}
 	labels := classes.Classify(outputs)
 	j.report("classes", labels)
@@ -126,25 +130,25 @@ func predictART(j *job, task *art.Task, path, folder string) error {
 	}
 	j.say("%s: applied the templates in %s to %s", j.title(), folder, count(len(predictions), "row"))
 	j.say("%s", worded(predictions, task.Map))
-	columns, categories, classes := []string{"category"}, []int{}, []any{}
+	columns := []string{"category"}
+	if task.Map {
+		columns = append(columns, "class")
+	}
+	t, categories, classes := j.newTable("predictions.csv", columns), []int{}, []any{}
 	for _, p := range predictions {
 		categories, classes = append(categories, p.Category), append(classes, p.Label)
-		if task.HasClassNames() && p.Class != "" {
-			classes[len(classes)-1] = p.Class
+		if !task.HasClassNames() {
+			t.add([]float64{float64(p.Category), p.Label}[:len(columns)])
+			continue
 		}
+		t.add([]float64{float64(p.Category)}, p.Class)
+		classes[len(classes)-1] = ifKnown(p.Class, p.Class != "")
 	}
 	j.report("categories", categories)
 	if task.Map {
 		j.report("classes", classes)
-		columns = append(columns, "class")
 	}
-	return j.tableWithText("predictions.csv", columns, len(predictions), func(k int) ([]float64, []string) {
-		p := predictions[k]
-		if task.HasClassNames() {
-			return []float64{float64(p.Category)}, []string{p.Class}
-		}
-		return []float64{float64(p.Category), p.Label}[:len(columns)], nil
-	})
+	return t.commit()
 }
 
 // worded lists the first few predictions: in ARTMAP their labels, and otherwise their categories.

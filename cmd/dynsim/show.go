@@ -91,15 +91,19 @@ func showFormulas(j *job, section string, defs []model.Def) {
 
 // showValues lists quantities with their shapes, and their values at the start.
 func showValues(j *job, section string, quantities []model.Quantity) {
+	var nodes []*expr.Node
+	for _, q := range quantities {
+		nodes = append(nodes, q.Node)
+	}
 	var all object
 	var lines []string
-	for i, value := range j.values(j.system.Start, j.system.Initial(), quantities) {
-		array := value.value.(expr.Array)
-		line := fmt.Sprintf("%s\t%v\t%s", value.key, array.Shape, describe(array))
-		if quantities[i].Node.Op != expr.OpVar && !quantities[i].Node.IsConst() {
+	for i, array := range j.system.Eval(j.system.Start, j.system.Initial(), nodes...) {
+		q := quantities[i]
+		line := fmt.Sprintf("%s\t%v\t%s", q.Name, array.Shape, describe(array))
+		if q.Node.Op != expr.OpVar && !q.Node.IsConst() {
 			line += " at the start"
 		}
-		all, lines = append(all, field{value.key, object{{"shape", array.Shape}, {"value", array}}}), append(lines, line)
+		all, lines = append(all, field{q.Name, object{{"shape", array.Shape}, {"value", array}}}), append(lines, line)
 	}
 	j.report(section, all)
 	saySection(j, section, lines)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
@@ -196,16 +195,13 @@ func (s *space) pathTable(name string, lens *phase.Lens, paths []*ode.Trajectory
 	if lens == nil {
 		lens = &phase.Lens{Names: s.labels(), Project: func(x []float64) []float64 { return x }}
 	}
-	return s.table(name, slices.Concat([]string{"t"}, lens.Names, []string{"line", "what"}), func(w *data.Writer) error {
-		for k, p := range paths {
-			for i := 0; p != nil && i < len(p.Times); i++ {
-				if err := w.WriteRow(slices.Concat(p.Times[i:i+1], lens.Project(p.States[i]), []float64{float64(k)}), what[k]); err != nil {
-					return err
-				}
-			}
+	t := s.newTable(name, []string{"t"}, lens.Names, []string{"line", "what"})
+	for k, p := range paths {
+		for i := 0; p != nil && i < len(p.Times); i++ {
+			t.add(slices.Concat(p.Times[i:i+1], lens.Project(p.States[i]), []float64{float64(k)}), what[k])
 		}
-		return nil
-	})
+	}
+	return t.commit()
 }
 
 // labels names each element of the flat state.

@@ -200,11 +200,7 @@ func (f *spreadFlags) compute(j *job, store *chunks.Store, rows int, progress fu
 
 // manifest writes that of a store in the output folder.
 func (j *job) manifest(name string, store *chunks.Store) error {
-	err := atomicfile.WriteBytes(j.output(name), j.inputs, store.Manifest())
-	if err == nil {
-		j.wrote(j.output(name))
-	}
-	return err
+	return j.wroteUnless(atomicfile.WriteBytes(j.output(name), j.inputs, store.Manifest()), j.output(name))
 }
 
 // kept says what an error has left, and returns that error.
@@ -220,10 +216,7 @@ func (j *job) kept(store *chunks.Store, rows int, err error) error {
 
 func firstFew(lines []string) string {
 	const most = 5
-	if len(lines) > most {
-		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
-	}
-	return "\n  " + strings.Join(lines, "\n  ")
+	return "\n  " + strings.Join(abridged(lines, most, "and %d more", strings.TrimSpace), "\n  ")
 }
 
 // advise adds a remedy to the errors of a store and of Slurm.

@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/sweep"
 	"github.com/dynsim/dynsim/sweep/chunks"
@@ -118,27 +118,25 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 	if !s.flags.noPlots {
 		summary = s.plan.NewSummary()
 	}
-	writeWith := func(emitMeans func(row []float64) error) error {
-		average := s.plan.Averaged(emitMeans)
-		return s.write(path, func(table chunks.Sink) error {
-			return store.Merge(s.ctx, func(first int, rows []float64) error {
-				if summary != nil {
-					summary.Add(first, rows)
-				}
-				if err := table(first, rows); err != nil {
-					return err
-				}
-				return average(first, rows)
-			})
-		})
+	var means *table // nil without repeats, and then no row is emitted
+	if columns := s.plan.MeanColumns(); columns != nil {
+		means = s.newTable("sweep-means"+filepath.Ext(path), columns)
 	}
-	var err error
-	if columns := s.plan.MeanColumns(); columns == nil {
-		err = writeWith(nil)
-	} else {
-		err = s.table("sweep-means"+filepath.Ext(path), columns, func(w *data.Writer) error {
-			return writeWith(func(row []float64) error { return w.WriteRow(row) })
+	average := s.plan.Averaged(func(row []float64) error {
+		means.add(row)
+		return means.err
+	})
+	err := s.write(path, func(table chunks.Sink) error {
+		return store.Merge(s.ctx, func(first int, rows []float64) error {
+			if summary != nil {
+				summary.Add(first, rows)
+			}
+			return cmp.Or(table(first, rows), average(first, rows))
 		})
+	})
+	if means != nil {
+		means.err = cmp.Or(err, means.err)
+		err = means.commit()
 	}
 	if err != nil {
 		return err
@@ -158,10 +156,7 @@ func (s *sweeper) write(path string, source func(chunks.Sink) error) error {
 		return err
 	}
 	s.tell(w)
-	if err = w.Commit(); err == nil {
-		s.wrote(path)
-	}
-	return err
+	return s.wroteUnless(w.Commit(), path)
 }
 
 // tell says how the runs ended. Some that fail are a result of the study; it is an error if all do.

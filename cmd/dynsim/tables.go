@@ -21,26 +21,62 @@ func (j *job) canWrite(paths ...string) error {
 	return nil
 }
 
-// tableWithText is table for a number of rows, whose numbers and text a function gives.
-func (j *job) tableWithText(name string, columns []string, rows int, row func(int) ([]float64, []string)) error {
-	err := data.SaveRows(j.output(name), j.system.Captions(columns), rows, row, j.inputs...)
+// A table is a .csv or .npy file that is being written in the output folder. Its first error waits for commit.
+type table struct {
+	job    *job
+	path   string
+	writer *data.Writer // nil if the file could not be made
+	err    error
+}
+
+// newTable starts one with some groups of columns. End it with commit.
+func (j *job) newTable(name string, columns ...[]string) *table {
+	t := &table{job: j, path: j.output(name)}
+	t.writer, t.err = data.Create(t.path, j.system.Captions(slices.Concat(columns...)), j.inputs...)
+	return t
+}
+
+// add writes a row: its numbers, and then its words.
+func (t *table) add(values []float64, text ...string) {
+	if t.err == nil {
+		t.err = t.writer.WriteRow(values, text...)
+	}
+}
+
+// commit gives the file its name, or after an error drops it.
+func (t *table) commit() error {
+	if t.err == nil {
+		return t.job.wroteUnless(t.writer.Commit(), t.path)
+	}
+	if t.writer != nil {
+		t.writer.Discard()
+	}
+	return t.err
+}
+
+// wroteUnless lists a file as written if there is no error, and returns the error.
+func (j *job) wroteUnless(err error, path string) error {
 	if err == nil {
-		j.wrote(j.output(name))
+		j.wrote(path)
 	}
 	return err
 }
 
-// tableOf is tableWithText for rows of numbers.
+// tableOf writes a table with so many rows of numbers.
 func (j *job) tableOf(name string, columns []string, rows int, row func(int) []float64) error {
-	return j.tableWithText(name, columns, rows, func(i int) ([]float64, []string) { return row(i), nil })
+	t := j.newTable(name, columns)
+	for i := range rows {
+		t.add(row(i))
+	}
+	return t.commit()
 }
 
-// matrixTable is table for the rows of a matrix.
+// matrixTable is tableOf for the rows of a matrix.
 func (j *job) matrixTable(name string, columns []string, m *mat.Dense) error {
 	return j.tableOf(name, columns, m.RawMatrix().Rows, m.RawRowView)
 }
 
-// columnTable is table for columns of one length.
+// columnTable is tableOf for columns of one length.
 func (j *job) columnTable(name string, headings []string, columns ...[]float64) error {
 	return j.tableOf(name, headings, len(columns[0]), func(i int) (row []float64) {
 		for _, column := range columns {
@@ -48,14 +84,4 @@ func (j *job) columnTable(name string, headings []string, columns ...[]float64) 
 		}
 		return row
 	})
-}
-
-// A tableRow has its numbers first, and then its words.
-type tableRow struct {
-	values []float64
-	text   []string
-}
-
-func (j *job) writeRows(name string, rows []tableRow, columns ...[]string) error {
-	return j.tableWithText(name, slices.Concat(columns...), len(rows), func(i int) ([]float64, []string) { return rows[i].values, rows[i].text })
 }

@@ -3,10 +3,10 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/model"
 )
 
 // describe words an array for a summary: in full if it is small, and otherwise by its size and range.
@@ -28,32 +28,43 @@ func describe(a expr.Array) string {
 	return "[" + strings.Join(rows, ", ") + "]"
 }
 
+// abridged words the first so many items. If there are more it ends with rest, in which %d stands for their number.
+func abridged[T any](items []T, most int, rest string, word func(T) string) (words []string) {
+	for i, item := range items {
+		if i == most {
+			return append(words, strings.ReplaceAll(rest, "%d", strconv.Itoa(len(items)-most)))
+		}
+		words = append(words, word(item))
+	}
+	return words
+}
+
+// mostListed is how many equilibria, attractors or the like a summary lists.
+const mostListed = 30
+
+// sayEach adds indented lines to the summary.
+func (j *job) sayEach(lines []string) {
+	for _, line := range lines {
+		j.say("  %s", line)
+	}
+}
+
+// mostStatesNamed is about as many as fit on a line.
+const mostStatesNamed = 8
+
 // describeState words a flat state on one line, as in "v = 1.5, w = [0, 2]".
 func (j *job) describeState(x []float64) string {
-	const most = 8
-	var parts []string
-	for i, part := range j.system.Split(x) {
-		if i == most {
-			parts = append(parts, fmt.Sprintf("and %d more", len(j.system.States)-most))
-			break
-		}
-		parts = append(parts, j.system.States[i].Name+" = "+describe(part))
-	}
-	return strings.Join(parts, ", ")
+	word := func(f field) string { return f.key + " = " + describe(f.value.(expr.Array)) }
+	return strings.Join(abridged(j.state(x), mostStatesNamed, "and %d more", word), ", ")
 }
 
 // firstWords words about a line's worth of some items.
 func firstWords[T any](items []T, word func(T) string) string {
 	const most = 26
-	var words []string
-	for _, item := range items[:min(len(items), most)] {
-		words = append(words, word(item))
-	}
-	if len(items) > most {
-		words = append(words, "...")
-	}
-	return strings.Join(words, " ")
+	return strings.Join(abridged(items, most, "...", word), " ")
 }
+
+var stabilityWords = map[bool]string{true: "stable", false: "unstable"}
 
 // count words a number of things, as in "1 step" and "2 steps".
 func count(n int, thing string) string {
@@ -86,17 +97,4 @@ func (j *job) state(x []float64) object {
 		state = append(state, field{j.system.States[i].Name, part})
 	}
 	return state
-}
-
-// values returns the quantities at time t and the flat state x, each an expr.Array under its name.
-func (j *job) values(t float64, x []float64, quantities []model.Quantity) object {
-	nodes := make([]*expr.Node, len(quantities))
-	for i, q := range quantities {
-		nodes[i] = q.Node
-	}
-	var values object
-	for i, value := range j.system.Eval(t, x, nodes...) {
-		values = append(values, field{quantities[i].Name, value})
-	}
-	return values
 }
