@@ -131,7 +131,10 @@ func (s *sweeper) merge(store *chunks.Store, path string) error {
 			if summary != nil {
 				summary.Add(first, rows)
 			}
-			return cmp.Or(table(first, rows), average(first, rows))
+			if err := table(first, rows); err != nil {
+				return err
+			}
+			return average(first, rows)
 		})
 	})
 	if means != nil {
