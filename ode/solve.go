@@ -18,6 +18,8 @@ import (
 func Solve(ctx context.Context, sys *model.System, options *Options) (*Result, error) {
 	o := *cmp.Or(options, &Options{})
 	o.Solver = solverForDelays(ctx, sys, &o)
+	_, ownCheck := sys.Family.(selfChecking)
+	o.CheckStep = o.CheckStep && !ownCheck && !inspect.DrawsAtEachStage(sys)
 	in, err := newRun(sys, &o)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ type selfChecking interface{ ChecksItself() }
 
 // complete adds the verdict to the result of the run, or returns that of a better run in its place.
 func (c *check) complete(r *Result, failed bool) *Result {
-	if _, ownCheck := c.in.sys.Family.(selfChecking); ownCheck || inspect.DrawsAtEachStage(c.in.sys) || failed && (c.in.fixed() || c.in.observer.record == nil) {
+	if failed && (c.in.fixed() || c.in.observer.record == nil) {
 		return r
 	}
 	if c.in.sys.Noisy() {

@@ -11,7 +11,6 @@ func (d *Driver) search(k kernel.Kernel, j job, within func(i int, l *Lane) (fro
 	s := d.p.Search
 	d.eachDue(j, func(i int, l *Lane) {
 		from, to := within(i, l)
-		d.put(s.Low, i, from)
 		d.put(s.From, i, from)
 		d.put(s.Low, i, from)
 		d.put(s.Guess, i, from)
