@@ -1,17 +1,9 @@
 package data
 
-import (
-	"slices"
-
-	"github.com/dynsim/dynsim/expr"
-)
+import "github.com/dynsim/dynsim/expr"
 
 // Limits on a file, and on one line of a text table.
 const maxFileBytes, maxLineBytes = 2 << 30, 1 << 26
 
 // fail refuses a file by panicking with an *expr.Error, which the exported functions catch.
 func fail(pos expr.Pos, format string, args ...any) { panic(expr.Errorf(pos, format, args...)) }
-
-func withoutSingleAxes(shape expr.Shape) expr.Shape {
-	return slices.DeleteFunc(shape, func(n int) bool { return n == 1 })
-}

@@ -5,13 +5,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
 )
 
 // The layout of a table is settled from its first lines, and the rest must follow it.
 const (
-	sampleLines = 100
-	sampleBytes = 1 << 16
+	sampleLines   = 100
+	fewestSampled = 6 // lines, however long they are
+	sampleBytes   = 1 << 16
 )
 
 // isComment also passes over blank rows, and rules such as ----- under a header.
@@ -23,19 +25,22 @@ func isComment(line string) bool {
 		strings.TrimLeft(line, "-=|:+\t ") == "" && (strings.Contains(line, "---") || strings.Contains(line, "==="))
 }
 
-// sample returns the first rows of text, not yet split.
-func sample(text string) (rows []row) {
+// sample returns the first rows of text, not yet split, and the number of all its rows.
+func sample(file, text string) (rows []row, total int) {
 	size := 0
 	for number, line := range input.Lines(text) {
+		if len(line) > maxLineBytes {
+			fail(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", maxLineBytes>>20)
+		}
 		if isComment(line) {
 			continue
 		}
-		rows, size = append(rows, row{number: number, line: line}), size+len(line)
-		if len(rows) == sampleLines || len(rows) > 5 && size > 5*sampleBytes {
-			break
+		if len(rows) < fewestSampled || len(rows) < sampleLines && size <= 5*sampleBytes {
+			rows, size = append(rows, row{number: number, line: line}), size+len(line)
 		}
+		total++
 	}
-	return rows
+	return rows, total
 }
 
 // findSeparator returns the one that makes the most rows into numbers, perhaps after a label or before a note.

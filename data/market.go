@@ -44,7 +44,7 @@ func decodeMatrixMarket(file, text string) expr.Array {
 	if m.matrix.Data == nil || m.missing > 0 {
 		fail(expr.Pos{File: file}, "the file ends before all the entries that it announces; save it again")
 	}
-	m.matrix.Shape = withoutSingleAxes(m.matrix.Shape)
+	m.matrix.Shape = m.matrix.Shape.Squeezed()
 	return m.matrix
 }
 

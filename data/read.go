@@ -1,32 +1,33 @@
 package data
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/files/input"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 func decodeTable(file, text string, pick Picker) (a expr.Array, err error) {
 	t := newTable(file, text)
-	if err := t.pickColumns(pick); err != nil {
-		return a, err
+	if names := t.columnNames(); pick != nil && names != nil {
+		if t.picked, err = pick(names); err != nil {
+			return a, err
+		}
+		if slices.ContainsFunc(t.picked, func(i int) bool { return i < 0 || i >= len(names) }) {
+			fail(expr.Pos{File: file}, "the Picker chose the columns %v, but there are %d; count them from 0", t.picked, len(names))
+		}
+	}
+	if len(t.picked) == 0 {
+		t.picked = vector.Indices(t.to - t.from)
 	}
 	t.read(text)
-	return expr.Array{Shape: withoutSingleAxes(expr.Shape{t.rows, len(t.picked)}), Data: t.values}, nil
+	return expr.Array{Shape: expr.Shape{t.rows, len(t.picked)}.Squeezed(), Data: t.values}, nil
 }
 
 func newTable(file, text string) *table {
-	lines := 0
-	for number, line := range input.Lines(text) {
-		if len(line) > maxLineBytes {
-			fail(expr.Pos{File: file, Line: number, Column: 1}, "the line is longer than the limit of %d MiB; save the array as .npy", maxLineBytes>>20)
-		}
-		if !isComment(line) {
-			lines++
-		}
-	}
-	rows := sample(text)
+	rows, lines := sample(file, text)
 	t := &table{file: file, target: -1, separator: findSeparator(rows)}
 	for i, r := range rows {
 		rows[i].cells = split(nil, r.line, t.separator)
@@ -51,7 +52,7 @@ func newTable(file, text string) *table {
 		}
 	}
 	if t.labelled || t.indexed {
-		t.from++
+		t.from, t.skipped = t.from+1, 1
 	}
 	if t.to <= t.from {
 		t.failAt(t.first, t.from, "a value is missing")
@@ -64,21 +65,6 @@ func newTable(file, text string) *table {
 	}
 	t.values = make([]float64, 0, min((lines-start)*(t.to-t.from), len(text)/2+1))
 	return t
-}
-
-func (t *table) pickColumns(pick Picker) (err error) {
-	if names := t.columnNames(); pick != nil && names != nil {
-		t.picked, err = pick(names)
-		if slices.ContainsFunc(t.picked, func(i int) bool { return i < 0 || i >= len(names) }) && err == nil {
-			fail(expr.Pos{File: t.file}, "the Picker chose the columns %v, but there are %d; count them from 0", t.picked, len(names))
-		}
-	}
-	if len(t.picked) == 0 {
-		for i := range t.to - t.from {
-			t.picked = append(t.picked, i)
-		}
-	}
-	return err
 }
 
 func (t *table) read(text string) {
@@ -95,16 +81,12 @@ func (t *table) read(text string) {
 
 func (t *table) add(r row) {
 	from, to := r.filled()
-	skipped := 0 // cells before the values
-	if t.labelled || t.indexed {
-		skipped = 1
-	}
-	if to > t.to || len(r.cells) < t.to || from < t.from-skipped {
+	if to > t.to || len(r.cells) < t.to || from < t.from-t.skipped {
 		hint := "make the rows equally long, or start a line of text with #"
 		if t.separator == ',' && to-from <= 2 && t.to-t.from <= 2 {
 			hint += "; if the commas are decimal marks, write points"
 		}
-		t.failAt(r, 0, "this row has %d cells, but line %d has %d; %s", to-from, t.first.number, t.to-t.from+skipped, hint)
+		t.failAt(r, 0, "this row has %d cells, but line %d has %d; %s", to-from, t.first.number, t.to-t.from+t.skipped, hint)
 	}
 	if t.indexed {
 		index, _, _ := parseCell(r.cells[t.from-1].text)
@@ -129,8 +111,7 @@ func (t *table) add(r row) {
 		if t.below != nil && t.rows > 0 {
 			t.below[column].add(text)
 		}
-		t.counts[m]++
-		if t.counts[m] == 1 {
+		if t.seen[m].Line == 0 {
 			t.seen[m] = t.place(r, i)
 		}
 		t.values = append(t.values, x)
@@ -146,18 +127,14 @@ var splitDecimal = input.Pattern(`(?m)^\s*([-−]0,\d+|[-−]?\d+,0\d+)\s*$`)
 
 // checkAmbiguity refuses a table that has a second, likely reading.
 func (t *table) checkAmbiguity(text string) {
-	n, width := t.counts, t.to-t.from
-	points, commas := n[point]+n[likelyPoint], n[comma]+n[likelyComma]
+	has := func(m mark) bool { return t.seen[m].Line > 0 }
+	points, commas := has(point) || has(likelyPoint), has(comma) || has(likelyComma)
 	switch {
-	case points > 0 && commas > 0:
-		at := t.seen[comma]
-		if n[comma] == 0 {
-			at = t.seen[likelyComma]
-		}
-		fail(at, "the table has both decimal commas and points; use one mark, and no thousands separators")
-	case n[likelyComma] > 0 && n[comma] == 0 && t.separator != ';':
+	case points && commas:
+		fail(cmp.Or(t.seen[comma], t.seen[likelyComma]), "the table has both decimal commas and points; use one mark, and no thousands separators")
+	case has(likelyComma) && !has(comma) && t.separator != ';':
 		fail(t.seen[likelyComma], "the comma may be a decimal mark or a thousands separator; write 1.234 or 1234")
-	case t.separator == ',' && width == 2 && len(t.picked) == 2 && points+commas == 0 && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
+	case t.separator == ',' && t.to-t.from == 2 && len(t.picked) == 2 && !points && !commas && (len(t.header.cells) == 1 || splitDecimal().MatchString(text)):
 		t.failAt(t.first, 0, "this may be two columns, or one with decimal commas; name both columns in a header, or write decimal points")
 	case t.mayStartWithColumnNumbers():
 		t.failAt(t.first, 0, "this row may be data or a header of column numbers; write 0.0 to keep it, or start it with #")

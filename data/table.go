@@ -16,6 +16,7 @@ type table struct {
 	first     row
 	labelled  bool  // a name comes before each row's values
 	indexed   bool  // a number does, in a column that the header leaves unnamed
+	skipped   int   // 1 if either does, and otherwise 0
 	from, to  int   // the cells of a row that hold its values
 	picked    []int // the values that are read, counted from the first
 	target    int   // a cell that is kept as text, or -1
@@ -23,15 +24,14 @@ type table struct {
 	words  []word
 	rows   int
 	values []float64
-	below  []spellings // of each column below the first row, if that may hold the numbers of the columns
-	counts [marks]int
-	seen   [marks]expr.Pos // where each kind of decimal mark first appears
+	below  []spellings     // of each column below the first row, if that may hold the numbers of the columns
+	seen   [marks]expr.Pos // where each kind of decimal mark first appears, if it does
 }
 
 // columnNames returns the heading of each column of values, or nil unless the header names them all.
 func (t *table) columnNames() (names []string) {
 	width := t.to - t.from
-	if _, to := t.header.filled(); to == t.to || to == width && (t.labelled || t.indexed) {
+	if _, to := t.header.filled(); to == t.to || to == width && t.skipped > 0 {
 		for _, c := range t.header.cells[to-width : to] {
 			names = append(names, c.text)
 		}

@@ -3,7 +3,6 @@ package data
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -88,11 +87,8 @@ func (w *Writer) Commit() error {
 		}
 	}
 	if w.npy {
-		if _, err := w.file.Seek(0, io.SeekStart); err != nil {
+		if _, err := w.file.WriteAt(npyHeader(w.rows, w.columns), 0); err != nil {
 			return fmt.Errorf("cannot write %s: %w", w.path, errors.Unwrap(err))
-		}
-		if err := w.write(npyHeader(w.rows, w.columns)); err != nil {
-			return err
 		}
 	}
 	return w.file.Commit()
@@ -142,18 +138,15 @@ func (w *Writer) write(b []byte) error {
 // textCells joins CSV cells that stay text: a leading apostrophe keeps a spreadsheet from running
 // one as a formula, and quotes keep any separator from splitting it.
 func textCells(cells []string) string {
-	var b strings.Builder
+	encoded := make([]string, len(cells))
 	for i, cell := range cells {
-		if i > 0 {
-			b.WriteByte(',')
-		}
 		if start := strings.TrimSpace(cell); start != "" && strings.ContainsAny(start[:1], "=+-@") {
 			cell = "'" + cell
 		}
 		if strings.ContainsAny(cell, ",;\"\t\r\n") {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
-		b.WriteString(cell)
+		encoded[i] = cell
 	}
-	return b.String()
+	return strings.Join(encoded, ",")
 }

@@ -24,6 +24,14 @@ func Apply(function string, args ...*Node) *Node {
 	return Broadcast(result, shape)
 }
 
+// combined joins each of the others to first in turn, by a function of two arguments.
+func combined(function string, first *Node, others []*Node) *Node {
+	for _, other := range others {
+		first = Apply(function, first, other)
+	}
+	return first
+}
+
 // simplified returns a simpler form of function(args), or nil. It leaves 0/x
 // alone, so that 0/0 is never taken for 0.
 func simplified(function string, args []*Node) *Node {

@@ -28,6 +28,11 @@ func (s Shape) Size() int {
 // Equal reports whether two shapes are the same.
 func (s Shape) Equal(other Shape) bool { return slices.Equal(s, other) }
 
+// Squeezed returns the shape without its axes of length 1.
+func (s Shape) Squeezed() Shape {
+	return slices.DeleteFunc(slices.Clone(s), func(length int) bool { return length == 1 })
+}
+
 // String gives "scalar", or the lengths as in "(3, 2)".
 func (s Shape) String() string {
 	if len(s) == 0 {

@@ -59,7 +59,7 @@ func (b batcher) batch(n *Node) *Node {
 		if matrix, vector := n.Args[0], n.Args[1]; len(matrix.Shape) == 2 && len(vector.Shape) == 1 && n.Axis == 1 &&
 			matrix.Shape[1] == vector.Shape[0] && !b.varies(matrix) {
 			if d, first := diagonalOf(b.done[vector]); d != nil { // as in a Jacobian, which then takes n^2 operations and not n^3
-				return placeColumns(Mul(matrix, d), first, b.length)
+				return padded(Mul(matrix, d), 1, first, b.length)
 			}
 		}
 	}
@@ -77,12 +77,9 @@ func (b batcher) call(n *Node) *Node {
 	}
 	length := b.length
 	return Call(&Routine{Name: n.Routine.Name, Run: func(out []float64, all [][]float64) {
-		buffer := scratch.Get().(*[]float64)
-		defer scratch.Put(buffer)
-		*buffer = slices.Grow((*buffer)[:0], room)
-		one := slices.Clone(all)
+		one, buffer := slices.Clone(all), make([]float64, 0, room)
 		for member := range length {
-			used := (*buffer)[:n.Shape.Size()]
+			used := buffer[:n.Shape.Size()]
 			for i, arg := range all {
 				if varies[i] {
 					start := len(used)
@@ -132,16 +129,4 @@ func diagonalOf(matrix *Node) (d *Node, first int) {
 		}
 	}
 	return Const(Array{Shape{rows}, entries}), first
-}
-
-// placeColumns returns a matrix of some width that holds a block from the column first on, and is 0 elsewhere.
-func placeColumns(block *Node, first, width int) *Node {
-	parts := []*Node{block}
-	if first > 0 {
-		parts = []*Node{Zeros(Shape{block.Shape[0], first}), block}
-	}
-	if after := width - first - block.Shape[1]; after > 0 {
-		parts = append(parts, Zeros(Shape{block.Shape[0], after}))
-	}
-	return Concat(1, parts...)
 }

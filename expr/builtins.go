@@ -87,7 +87,7 @@ func init() {
 	all = append(all, inverseTrigonometric...)
 	for _, f := range table {
 		if f.Doc != "" {
-			all = append(all, builtin{f.Doc, func(c call) *Node { return applyToAll(f, c.args) }})
+			all = append(all, builtin{f.Doc, func(c call) *Node { return combined(f.Name, Apply(f.Name, c.args[:f.Arity]...), c.args[f.Arity:]) }})
 		}
 	}
 	for _, b := range all {
@@ -124,14 +124,6 @@ func (b *builtin) call(s *Scope, x *Syntax, in frame) *Node {
 		fail("%s cannot take %d arguments; it is %s%s", x.text, len(x.args), b.doc, remedy)
 	}
 	return b.build(call{s, in, args, x.pos})
-}
-
-func applyToAll(f *Function, args []*Node) *Node {
-	result := Apply(f.Name, args[:f.Arity]...)
-	for _, arg := range args[f.Arity:] {
-		result = Apply(f.Name, result, arg)
-	}
-	return result
 }
 
 // PartSeparator stands between a file and the name of an array or column in it, in the path that a loader is given.

@@ -69,7 +69,7 @@ func fillTable() {
 	one, zero := Number(1), Number(0)
 	square := func(x *Node) *Node { return Apply("square", x) }
 	over := func(x *Node) *Node { return Div(one, x) }
-	for _, f := range []*Function{
+	common := []*Function{
 		{Name: "add", Arity: 2, Traits: Cheap, Eval: func(a, b, _ float64) float64 { return a + b }, Lower: simd.Primitive(simd.Add), Range: range2(interval.Add),
 			chain: func(_ *Node, _ int, d *Node) *Node { return d }},
 		{Name: "sub", Arity: 2, Traits: Cheap, Eval: func(a, b, _ float64) float64 { return a - b }, Lower: simd.Primitive(simd.Sub), Range: range2(interval.Sub),
@@ -139,10 +139,8 @@ func fillTable() {
 			chain: slope(func(_, y *Node) *Node { return Mul(y, Sub(one, y)) })},
 		{Name: "erf", Arity: 1, Traits: ZeroAtZero | EdgeAtZero, Doc: "erf(x): the error function", Eval: unary(math.Erf), Range: range1(interval.Erf),
 			chain: slope(func(x, _ *Node) *Node { return Scale(2/math.SqrtPi, Apply("exp", Neg(square(x)))) })},
-	} {
-		table[f.Name] = f
 	}
-	for _, f := range specialFunctions() {
+	for _, f := range append(common, specialFunctions()...) {
 		table[f.Name] = f
 	}
 }

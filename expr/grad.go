@@ -116,12 +116,7 @@ func viewAdjoint(view, g *Node) *Node {
 	}
 	g = View(sumProduct(g, Number(1), view.Shape, kept), block, back)
 	for axis, m := range view.Map {
-		if m.Start > 0 {
-			g = Concat(axis, Zeros(g.Shape.with(axis, m.Start)), g)
-		}
-		if rest := source[axis] - g.Shape[axis]; rest > 0 {
-			g = Concat(axis, g, Zeros(g.Shape.with(axis, rest)))
-		}
+		g = padded(g, axis, m.Start, source[axis])
 	}
 	return g
 }

@@ -1,9 +1,6 @@
 package expr
 
-import (
-	"slices"
-	"sync"
-)
+import "slices"
 
 // Op is the kind of a node.
 type Op uint8
@@ -180,6 +177,3 @@ func (n *Node) With(args ...*Node) *Node {
 func named(value *Node) *Node {
 	return &Node{Op: OpNamed, Shape: value.Shape, Args: []*Node{value}}
 }
-
-// scratch lends flat arrays to routines, which may run on many goroutines.
-var scratch = sync.Pool{New: func() any { return new([]float64) }}

@@ -21,7 +21,7 @@ func withLimit(product *Node) *Node {
 		for j, numerator := range above {
 			if ratio := proportion(numerator, exponent); ratio != nil {
 				above[j], below[i] = Div(ratio, scale), Apply("exprel", exponent, Number(0))
-				return Broadcast(withLimit(Div(multiplied(above), multiplied(below))), product.Shape)
+				return Broadcast(withLimit(Div(combined("mul", Number(1), above), combined("mul", Number(1), below))), product.Shape)
 			}
 		}
 	}
@@ -46,14 +46,6 @@ func collectFactors(n *Node, above, below *[]*Node) bool {
 	}
 	*above = append(*above, n)
 	return true
-}
-
-func multiplied(factors []*Node) *Node {
-	product := Number(1)
-	for _, factor := range factors {
-		product = Mul(product, factor)
-	}
-	return product
 }
 
 // vanishingExponential finds u and c with n = c*(exp(u) - 1), or returns nil.

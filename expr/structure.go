@@ -1,8 +1,6 @@
 package expr
 
-import (
-	"slices"
-)
+import "slices"
 
 // AxisMap says where one axis of a view's source is read: at Start + Step*i,
 // for position i along the view's axis From. With Step 0, From is unused.
@@ -152,19 +150,29 @@ func Concat(axis int, parts ...*Node) *Node {
 	return finish(&Node{Op: OpConcat, Shape: parts[0].Shape.with(axis, length), Args: parts, Axis: axis})
 }
 
+// padded returns x with zeros on either side along an axis, so that it lies from start on within the given length.
+func padded(x *Node, axis, start, length int) *Node {
+	parts := []*Node{x}
+	if start > 0 {
+		parts = []*Node{Zeros(x.Shape.with(axis, start)), x}
+	}
+	if after := length - start - x.Shape[axis]; after > 0 {
+		parts = append(parts, Zeros(x.Shape.with(axis, after)))
+	}
+	return Concat(axis, parts...)
+}
+
 // Stack joins arrays of one shape along a new first axis.
 func Stack(parts ...*Node) *Node {
 	if len(parts) == 0 {
 		fail("the list is empty; give it at least one element")
 	}
-	rows := make([]*Node, len(parts))
 	for i, part := range parts {
 		if !part.Shape.Equal(parts[0].Shape) {
 			fail("entry %d of the list has shape %v, and the first has %v; make them alike", i+1, part.Shape, parts[0].Shape)
 		}
-		rows[i] = Expand(part, 0)
 	}
-	return Concat(0, rows...)
+	return Concat(0, mapped(parts, func(part *Node) *Node { return Expand(part, 0) })...)
 }
 
 // Gather reads x at computed positions, given by one array of whole numbers for

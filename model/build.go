@@ -81,12 +81,8 @@ func (g *goRate) install(s *System) {
 	if g.autonomous {
 		args[0] = expr.Number(0)
 	}
-	var parameters []*expr.Node
-	for _, parameter := range s.Parameters {
-		parameters = append(parameters, parameter.Node)
-	}
-	if parameters != nil {
-		args = append(args, expr.Flatten(parameters...))
+	if len(s.Parameters) > 0 {
+		args = append(args, expr.Flatten(mapped(s.Parameters, func(q Quantity) *expr.Node { return q.Node })...))
 	}
 	s.States[0].Rate, s.Spec = expr.Call(g.routine, x.Shape, args...), nil
 }

@@ -165,10 +165,7 @@ func (b *builder) resolveEquations() {
 	for _, state := range s.States {
 		must(b.scope.Lookup(state.Name))
 	}
-	var parameters []*expr.Node
-	for _, d := range b.spec.Parameters {
-		parameters = append(parameters, must(b.scope.Lookup(d.Name)))
-	}
+	parameters := mapped(b.spec.Parameters, func(d Def) *expr.Node { return must(b.scope.Lookup(d.Name)) })
 	moving := expr.Dependents(parameters, s.Vars()...)
 	for i, d := range b.spec.Parameters {
 		if moving[parameters[i]] {

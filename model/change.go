@@ -22,14 +22,13 @@ func (s *System) With(changes ...Def) (changed *System, err error) {
 	}
 	spec := *s.source
 	for _, change := range changes {
-		switch {
-		case Find(s.expanded.Parameters, change.Name) != nil:
-			spec.Parameters = replaced(spec.Parameters, change)
-		case slices.ContainsFunc(s.States, func(state State) bool { return state.Name == change.Name }):
-			spec.Initial = replaced(spec.Initial, s.keepingShape(change))
-		default:
-			return nil, s.unknown(change)
+		if !s.isParameter(change.Name) {
+			if !slices.ContainsFunc(s.States, func(state State) bool { return state.Name == change.Name }) {
+				return nil, s.unknown(change)
+			}
+			change = s.keepingShape(change)
 		}
+		*s.definitionIn(&spec, change.Name) = change
 	}
 	if same := s.withSameGraphs(&spec, changes); same != nil {
 		return same, nil
@@ -39,7 +38,7 @@ func (s *System) With(changes ...Def) (changed *System, err error) {
 
 // withSameGraphs returns the system of the changed spec if only defaults of inputs differ, and otherwise nil.
 func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
-	changed, expected := *s, s.expanded.withOwnLists()
+	changed, expected := *s, *s.expanded
 	changed.Inputs = slices.Clone(s.Inputs)
 	for _, change := range changes {
 		i, value := slices.Index(s.freed, change.Name), change.Value.Array
@@ -47,7 +46,7 @@ func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
 			return nil
 		}
 		changed.Inputs[i].Default = value.Data
-		*expected.valueOf(change.Name) = change
+		*s.definitionIn(&expected, change.Name) = change
 	}
 	b, err := spec.expanded() // a family checks the new values, and may write other equations for them
 	if err != nil || !sameDefinitions(*b.spec, expected) {
@@ -59,13 +58,17 @@ func (s *System) withSameGraphs(spec *Spec, changes []Def) *System {
 	return &changed
 }
 
-// valueOf returns the definition of a parameter, or else of an initial value, which it adds if need be.
-func (spec *Spec) valueOf(name string) *Def {
-	if d := Find(spec.Parameters, name); d != nil {
-		return d
+func (s *System) isParameter(name string) bool { return Find(s.expanded.Parameters, name) != nil }
+
+// definitionIn returns the definition of a parameter or an initial value, to be changed. It adds one if
+// need be, and first copies the list, which the spec may share with others.
+func (s *System) definitionIn(spec *Spec, name string) *Def {
+	defs := &spec.Initial
+	if s.isParameter(name) {
+		defs = &spec.Parameters
 	}
-	spec.Initial = Defaults(spec.Initial, Def{Name: name})
-	return Find(spec.Initial, name)
+	*defs = Defaults(*defs, Def{Name: name})
+	return Find(*defs, name)
 }
 
 func sameDefinitions(a, b Spec) bool {
@@ -91,12 +94,9 @@ func (s *System) WithInputs(values ...float64) *System {
 	if len(s.freed) == 0 {
 		return &changed
 	}
-	source := s.source.withOwnLists() // so that the values survive With and Free
+	source := *s.source // so that the values survive With and Free
 	for _, input := range changed.Inputs[:len(s.freed)] {
-		if Find(s.expanded.Parameters, input.Name) != nil {
-			source.Parameters = Defaults(source.Parameters, Def{Name: input.Name})
-		}
-		source.valueOf(input.Name).Value = Value{Array: &expr.Array{Shape: input.Var.Shape, Data: input.Default}}
+		s.definitionIn(&source, input.Name).Value = Value{Array: &expr.Array{Shape: input.Var.Shape, Data: input.Default}}
 	}
 	changed.source = &source
 	return &changed
@@ -160,16 +160,7 @@ func (s *System) keepingShape(change Def) Def {
 	return change
 }
 
-func replaced(defs []Def, change Def) []Def {
-	defs = Defaults(defs, change)
-	*Find(defs, change.Name) = change
-	return defs
-}
-
 func (s *System) unknown(d Def) error {
-	var known []string
-	for _, q := range slices.Concat(s.Parameters, s.StateQuantities()) {
-		known = append(known, q.Name)
-	}
+	known := mapped(slices.Concat(s.Parameters, s.StateQuantities()), func(q Quantity) string { return q.Name })
 	return expr.Errorf(d.Pos, "%.60q is neither a parameter nor a state; %s", d.Name, expr.Suggest(d.Name, known))
 }

@@ -135,9 +135,5 @@ func (s *System) graphs() []**expr.Node {
 }
 
 func dereferenced(places []**expr.Node) []*expr.Node {
-	nodes := make([]*expr.Node, len(places))
-	for i, place := range places {
-		nodes[i] = *place
-	}
-	return nodes
+	return mapped(places, func(place **expr.Node) *expr.Node { return *place })
 }

@@ -29,7 +29,7 @@ func (s *System) Floors(e Event) (floors []Floor) {
 		if f.Resets == nil || expr.Substitute(map[*expr.Node]*expr.Node{threshold: expr.Number(1)}, e.When)[0].Equals(0) {
 			continue
 		}
-		speed := expr.Tangent(s.motion(s.Rates()), threshold.Excess())[0]
+		speed := expr.Tangent(s.directions(expr.Number(1), s.Rates()), threshold.Excess())[0]
 		f.Contact = slices.ContainsFunc(e.Set, func(r Reset) bool {
 			x := s.States[r.State].Var
 			return speed.DependsOn(x) && !threshold.DependsOn(x)
@@ -48,13 +48,13 @@ func (s *System) Floors(e Event) (floors []Floor) {
 	return floors
 }
 
-// motion maps the time and the states to their rates, for [expr.Tangent].
-func (s *System) motion(rates []*expr.Node) map[*expr.Node]*expr.Node {
-	motion := map[*expr.Node]*expr.Node{s.Time: expr.Number(1)}
+// directions maps the time and the states to their changes, for [expr.Tangent].
+func (s *System) directions(time *expr.Node, states []*expr.Node) map[*expr.Node]*expr.Node {
+	changes := map[*expr.Node]*expr.Node{s.Time: time}
 	for i, state := range s.States {
-		motion[state.Var] = rates[i]
+		changes[state.Var] = states[i]
 	}
-	return motion
+	return changes
 }
 
 func (s *System) isFlat(threshold *expr.Node) bool {

@@ -87,14 +87,11 @@ func (s *System) wrap(i int) {
 	}
 	period := expr.Number(state.Period)
 	turns := expr.Apply("floor", expr.Div(expr.Sub(state.Var, expr.Number(first)), period))
-	conditions := make([]*expr.Node, len(s.Events))
-	for k, e := range s.Events {
-		conditions[k] = e.When
-	}
+	unwrapped := slices.Clone(s.Events)
 	s.Substitute(map[*expr.Node]*expr.Node{state.Var: expr.Sub(state.Var, expr.Mul(period, turns))})
 	for k, e := range s.Events {
 		if slices.ContainsFunc(e.Set, func(r Reset) bool { return r.State == i }) { // it may wait for the end of the turn, to start the next itself
-			s.Events[k].When = conditions[k]
+			s.Events[k].When = unwrapped[k].When
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // Recall compares a state with the patterns that a network stores. It is an unnamed type, so that a family's own type
@@ -27,25 +28,19 @@ type Recall = struct {
 
 // A Memory is the patterns that a system stores. Goroutines may share one.
 type Memory struct {
-	// Patterns has one in each row, with an entry for each neuron.
+	System *System
+	// Patterns has one in each row, with an entry for each neuron. Those are the first elements of the flat state.
 	Patterns *mat.Dense
 	// Overlaps is the graph of those with each pattern.
 	Overlaps *expr.Node
 	// Guessed says that no family vouches for the patterns.
 	Guessed bool
-
-	sys *System
-}
-
-// NewMemory returns the memory of patterns that cover the first elements of a system's flat state.
-func NewMemory(sys *System, patterns *mat.Dense, overlaps *expr.Node) *Memory {
-	return &Memory{Patterns: patterns, Overlaps: overlaps, sys: sys}
 }
 
 // MemoryOf returns the patterns of an [Associative] family. For plain equations it takes the first parameter that has a few
 // rows of ±1, each as long as the state. It returns nil if there are none.
 func MemoryOf(sys *System) *Memory {
-	m := &Memory{sys: sys}
+	m := &Memory{System: sys}
 	if family, ok := sys.Family.(Associative); ok {
 		m.Patterns = family.Patterns(sys)
 	}
@@ -71,7 +66,7 @@ func MemoryOf(sys *System) *Memory {
 
 // Recall compares a flat state with the patterns.
 func (m *Memory) Recall(state []float64) Recall {
-	r := Recall{Overlaps: m.sys.Eval(m.sys.Start, state, m.Overlaps)[0].Data, Neurons: m.Patterns.RawMatrix().Cols}
+	r := Recall{Overlaps: m.System.Eval(m.System.Start, state, m.Overlaps)[0].Data, Neurons: m.Patterns.RawMatrix().Cols}
 	r.Nearest = byOverlap(r.Overlaps)[0]
 	r.Reversed, r.Wrong = math.Signbit(r.Overlaps[r.Nearest]), m.wrong(state, r.Overlaps, []int{r.Nearest})
 	return r
@@ -79,10 +74,7 @@ func (m *Memory) Recall(state []float64) Recall {
 
 // byOverlap returns the numbers of the patterns, from the nearest on.
 func byOverlap(overlaps []float64) []int {
-	order := make([]int, len(overlaps))
-	for k := range order {
-		order[k] = k
-	}
+	order := vector.Indices(len(overlaps))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(math.Abs(overlaps[j]), math.Abs(overlaps[i])) })
 	return order
 }

@@ -98,13 +98,18 @@ func (b *builder) plot(spec PlotSpec) Plot {
 	check(b.scope.Define(expr.Definition{Name: point, Pos: spec.Pos, Body: expr.Literal(p.Point, spec.Pos)}))
 	p.Contours, p.Boundary = b.ofPoint(spec.Contours, point), b.ofPoint(spec.Boundary, point)
 	for _, d := range spec.Images {
-		image := expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]
+		image := b.quantity(d).Node
 		if len(image.Shape) != 2 {
 			failAt(d.Pos, "the image %.60q must be a matrix, but has shape %v; give it rows with reshape", d.Name, image.Shape)
 		}
 		p.Images = append(p.Images, Quantity{d.Name, image})
 	}
-	p.Spectra, p.Autocorrelations = b.signals(spec.Spectra), b.signals(spec.Autocorrelations)
+	for _, d := range spec.Spectra {
+		p.Spectra = append(p.Spectra, b.quantity(d))
+	}
+	for _, d := range spec.Autocorrelations {
+		p.Autocorrelations = append(p.Autocorrelations, b.quantity(d))
+	}
 	pairs, signals := len(p.Paths)+len(p.Lines)+len(p.Points), len(p.Spectra)+len(p.Autocorrelations)
 	kinds := min(pairs, 1) + min(signals, 1) + min(len(p.Images), 1)
 	if kinds != 1 || pairs == 0 && (p.Contours.Node != nil || p.Boundary.Node != nil) {
@@ -112,7 +117,7 @@ func (b *builder) plot(spec PlotSpec) Plot {
 			"or a spectrum and an autocorrelation alone", spec.Name)
 	}
 	if !spec.Transient.IsZero() {
-		node := expr.Fold(b.anonymous("transient", spec.Transient, spec.Pos))[0]
+		node := b.quantity(Def{"transient", spec.Pos, spec.Transient}).Node
 		transient, known := node.Uniform() // or else it follows an input, as in a sweep, which draws no plots
 		if signals == 0 || known && !(transient >= 0) || node.DependsOn(append(b.system.Vars(), b.system.Time)...) {
 			failAt(spec.Pos, "the transient of the plot %s must be a time of 0 or more, beside a spectrum or an autocorrelation", spec.Name)
@@ -122,16 +127,13 @@ func (b *builder) plot(spec PlotSpec) Plot {
 	return p
 }
 
-func (b *builder) signals(defs []Def) (signals []Quantity) {
-	for _, d := range defs {
-		signals = append(signals, Quantity{d.Name, expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]})
-	}
-	return signals
+func (b *builder) quantity(d Def) Quantity {
+	return Quantity{d.Name, expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]}
 }
 
 func (b *builder) pairs(defs []Def, most int) (pairs []Quantity) {
 	for _, d := range defs {
-		pair := expr.Fold(b.anonymous(d.Name, d.Value, d.Pos))[0]
+		pair := b.quantity(d).Node
 		if len(pair.Shape) == 0 || len(pair.Shape) > 2 || pair.Shape[0] != 2 {
 			failAt(d.Pos, "%.60q must be a pair [x, y] of numbers or of lists, but has shape %v; for a table of two columns, write its transpose", d.Name, pair.Shape)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // nodeOverhead is what the direct evaluation of a node costs, in operations on elements.
@@ -61,7 +62,7 @@ func (s *System) shiftsBy(variables []*expr.Node) *shifts {
 			}
 		}
 	}
-	sh.requireStill(kept...)
+	sh.zero = append(sh.zero, mapped(kept, sh.orZero)...)
 	for i, value := range values { // a reset may keep the turns of its own state, or drop them
 		shift := sh.orZero(value)
 		sh.zero = append(sh.zero, expr.Mul(shift, difference(shift, sh.orZero(targets[i]))))
@@ -76,15 +77,13 @@ func (sh *shifts) candidates() [][]int {
 		reaches[n] = true
 	}
 	var byState [][]int
-	first := 0
+	rest := vector.Indices(sh.sys.Size())
 	for _, state := range sh.sys.States {
-		elements := make([]int, state.Var.Shape.Size())
-		for i := range elements {
-			elements[i] = first + i
+		size := state.Var.Shape.Size()
+		if state.Period == 0 && reaches[sh.of[state.Var]] {
+			byState = append(byState, rest[:size])
 		}
-		if first += len(elements); state.Period == 0 && reaches[sh.of[state.Var]] {
-			byState = append(byState, elements)
-		}
+		rest = rest[size:]
 	}
 	switch all := slices.Concat(byState...); {
 	case sh.work*len(all) <= maxProbeWork:
@@ -103,18 +102,9 @@ func (sh *shifts) orZero(n *expr.Node) *expr.Node {
 	return expr.Zeros(n.Shape)
 }
 
-func (sh *shifts) requireStill(nodes ...*expr.Node) {
-	for _, n := range nodes {
-		sh.zero = append(sh.zero, sh.orZero(n))
-	}
-}
-
 // through returns the shift of a node from those of its arguments, or nil if it must stay.
 func (sh *shifts) through(n *expr.Node) *expr.Node {
-	d := make([]*expr.Node, len(n.Args))
-	for i, arg := range n.Args {
-		d[i] = sh.orZero(arg)
-	}
+	d := mapped(n.Args, sh.orZero)
 	isProduct := n.Is("mul") || n.Op == expr.OpDot
 	switch {
 	case n.Op == expr.OpApply && n.Func.Period > 0:
@@ -135,7 +125,7 @@ func (sh *shifts) through(n *expr.Node) *expr.Node {
 	case n.Is("neg") || n.Op == expr.OpView || n.Op == expr.OpReshape || n.Op == expr.OpConcat || n.Op == expr.OpReduce && n.Func.Name == "add":
 		return n.With(d...)
 	default:
-		sh.requireStill(n.Args...)
+		sh.zero = append(sh.zero, d...)
 	}
 	return nil
 }
@@ -151,12 +141,8 @@ func difference(a, b *expr.Node) *expr.Node {
 // period returns the least multiple of the direction by which the variables can move unnoticed, or 0.
 func (sh *shifts) period(direction, inputs []float64) float64 {
 	values := map[*expr.Node][]float64{}
-	for _, input := range sh.sys.Inputs {
-		values[input.Var], inputs = inputs[:len(input.Default)], inputs[len(input.Default):]
-	}
-	for _, v := range sh.moved {
-		values[sh.of[v]], direction = direction[:v.Shape.Size()], direction[v.Shape.Size():]
-	}
+	bind(values, mapped(sh.sys.Inputs, func(input Input) *expr.Node { return input.Var }), inputs)
+	bind(values, mapped(sh.moved, sh.orZero), direction)
 	frequency, highest := 0.0, 0.0
 	for i, result := range expr.Eval(values, slices.Concat(sh.zero, sh.turns)...) {
 		for _, x := range result.Data {

@@ -4,7 +4,7 @@
 // it and gives a [System], which the solvers and analyses take. [FuncSpec]
 // makes a System of a plain Go function.
 //
-// [Cached], [Find], [Defaults], [NewMemory] and the methods of a System that return
+// [Cached], [Find], [Defaults] and the methods of a System that return
 // graphs are for those who write a family or an analysis.
 package model
 
@@ -122,11 +122,7 @@ func Of[T Given](given T) Value {
 	case []float64:
 		return Of(expr.Array{Shape: expr.Shape{len(x)}, Data: slices.Clone(x)})
 	case [][]float64:
-		rows := make([]Value, len(x))
-		for i, row := range x {
-			rows[i] = Of(row)
-		}
-		return Value{Items: rows}
+		return Value{Items: mapped(x, Of[[]float64])}
 	case *mat.Dense:
 		rows, columns := x.Dims()
 		return Of(expr.Array{Shape: expr.Shape{rows, columns}, Data: mat.DenseCopyOf(x).RawMatrix().Data})
@@ -194,11 +190,7 @@ func (v Value) syntax(owner string, fallback expr.Pos) *expr.Syntax {
 		}
 		return expr.Literal(expr.Const(*v.Array), pos)
 	case v.Items != nil:
-		items := make([]*expr.Syntax, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = item.syntax(owner, pos)
-		}
-		return expr.List(items, pos)
+		return expr.List(mapped(v.Items, func(item Value) *expr.Syntax { return item.syntax(owner, pos) }), pos)
 	}
 	syntax, err := expr.Parse(v.Text, pos)
 	if fault, ok := errors.AsType[*expr.Error](err); ok {

@@ -120,20 +120,20 @@ func (s *System) OwnSize() int { return cmp.Or(s.ownSize, s.Size()) }
 
 // Vars returns the variable of each state.
 func (s *System) Vars() []*expr.Node {
-	return s.each(func(state State) *expr.Node { return state.Var })
+	return mapped(s.States, func(state State) *expr.Node { return state.Var })
 }
 
 // Rates returns the rate of each state.
 func (s *System) Rates() []*expr.Node {
-	return s.each(func(state State) *expr.Node { return state.Rate })
+	return mapped(s.States, func(state State) *expr.Node { return state.Rate })
 }
 
-func (s *System) each(of func(State) *expr.Node) []*expr.Node {
-	nodes := make([]*expr.Node, len(s.States))
-	for i, state := range s.States {
-		nodes[i] = of(state)
+func mapped[A, B any](items []A, f func(A) B) []B {
+	results := make([]B, len(items))
+	for i, item := range items {
+		results[i] = f(item)
 	}
-	return nodes
+	return results
 }
 
 // AsWritten returns a rate, output or the energy before [expr.Fold]: arithmetic
@@ -143,7 +143,7 @@ func (s *System) AsWritten(node *expr.Node) *expr.Node { return cmp.Or(s.written
 // Initial returns the flat initial state, with the inputs at their defaults.
 func (s *System) Initial() []float64 {
 	var x []float64
-	for _, part := range expr.Eval(s.defaults(), s.each(func(state State) *expr.Node { return state.Initial })...) {
+	for _, part := range expr.Eval(s.defaults(), mapped(s.States, func(state State) *expr.Node { return state.Initial })...) {
 		x = append(x, part.Data...)
 	}
 	return x
@@ -209,10 +209,16 @@ func (s *System) Undefined(t float64, x []float64) string {
 func (s *System) at(t float64, x []float64) map[*expr.Node][]float64 {
 	vars := s.defaults()
 	vars[s.Time] = []float64{t}
-	for i, part := range s.Split(x) {
-		vars[s.States[i].Var] = part.Data
-	}
+	bind(vars, s.Vars(), x)
 	return vars
+}
+
+// bind gives the variables, in order, their parts of some flat values.
+func bind(vars map[*expr.Node][]float64, variables []*expr.Node, values []float64) {
+	for _, v := range variables {
+		size := v.Shape.Size()
+		vars[v], values = values[:size:size], values[size:]
+	}
 }
 
 func (s *System) defaults() map[*expr.Node][]float64 {
@@ -235,11 +241,7 @@ func (s *System) Lookup(name string) *expr.Node {
 
 // StateQuantities returns the name and the variable of each state.
 func (s *System) StateQuantities() []Quantity {
-	all := make([]Quantity, len(s.States))
-	for i, state := range s.States {
-		all[i] = Quantity{state.Name, state.Var}
-	}
-	return all
+	return mapped(s.States, func(state State) Quantity { return Quantity{state.Name, state.Var} })
 }
 
 func (s *System) quantities() []Quantity {
@@ -261,11 +263,7 @@ func (s *System) JacobianTimes(matrix *expr.Node) *expr.Node {
 
 // Arguments returns the variables of the states and then those of the inputs.
 func (s *System) Arguments() []*expr.Node {
-	variables := s.Vars()
-	for _, input := range s.Inputs {
-		variables = append(variables, input.Var)
-	}
-	return variables
+	return append(s.Vars(), mapped(s.Inputs, func(input Input) *expr.Node { return input.Var })...)
 }
 
 // Defaults returns the default values of the inputs, flat and in order.

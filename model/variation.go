@@ -48,11 +48,8 @@ func newVariation(sys *System, count int, inputs []int) *variation {
 
 // change returns the change in the nodes when the inputs, the states and, unless that is nil, the time change.
 func (v *variation) change(nodes, states []*expr.Node, time *expr.Node) []*expr.Node {
-	changes := maps.Clone(v.ofInputs)
-	changes[v.sys.Time] = time
-	for i, state := range v.sys.States {
-		changes[state.Var] = states[i]
-	}
+	changes := v.sys.directions(time, states)
+	maps.Copy(changes, v.ofInputs)
 	return expr.Tangent(changes, nodes...)
 }
 
@@ -69,15 +66,14 @@ const onThreshold = 1e-7
 
 // jumpsIn returns the comparisons and floors under the roots that can switch for one run sooner than for its neighbour.
 func (v *variation) jumpsIn(roots ...*expr.Node) []*expr.Node {
-	sources := v.sys.Vars()
-	for input := range v.ofInputs {
-		sources = append(sources, input)
-	}
+	sources := slices.AppendSeq(v.sys.Vars(), maps.Keys(v.ofInputs))
 	varies := expr.Dependents(roots, sources...)
-	return slices.DeleteFunc(expr.Order(roots...), func(n *expr.Node) bool { return !isThreshold(n) || !varies[n] })
+	return slices.DeleteFunc(thresholdsIn(roots...), func(n *expr.Node) bool { return !varies[n] })
 }
 
-func isThreshold(n *expr.Node) bool { return n.Is("lt") || n.Is("le") || n.Is("floor") }
+func thresholdsIn(roots ...*expr.Node) []*expr.Node {
+	return slices.DeleteFunc(expr.Order(roots...), func(n *expr.Node) bool { return !n.Is("lt") && !n.Is("le") && !n.Is("floor") })
+}
 
 // A crossing describes each element of a threshold, with 1 in here where the state is on it.
 // delay is how much later the neighbouring run gets there, and 0 elsewhere.
@@ -90,7 +86,7 @@ func (v *variation) crossingOf(threshold *expr.Node, rates []*expr.Node) crossin
 		other = expr.Apply("floor", expr.Add(side, expr.Number(0.5)))
 	}
 	gap := expr.Sub(side, other)
-	speed := expr.Tangent(v.sys.motion(rates), gap)[0]
+	speed := expr.Tangent(v.sys.directions(expr.Number(1), rates), gap)[0]
 	size := expr.Add(magnitude(other), magnitude(expr.Mul(speed, v.sys.Time)))
 	here := expr.And(speed, expr.AtMost(magnitude(gap), expr.Scale(onThreshold, size)))
 	offset := v.change([]*expr.Node{gap}, v.directions, nil)[0]
@@ -122,10 +118,7 @@ func (v *variation) throughReset(e Event) Event {
 	s := v.sys
 	e.Fired = expr.Var("fired", e.When.Shape)
 	before, met := s.Rates(), noCrossing()
-	for _, threshold := range expr.Order(e.When) {
-		if !isThreshold(threshold) {
-			continue
-		}
+	for _, threshold := range thresholdsIn(e.When) {
 		c := v.crossingOf(threshold, before)
 		if !fits(threshold.Shape, e.When.Shape) {
 			c = c.total()

@@ -57,17 +57,19 @@ type Family struct {
 func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array, error)) (err error) {
 	defer expr.Catch(&err)
 	d := family.Draft{Spec: spec, Evaluate: evaluate}
-	f.neurons(d, f.synapses(d))
+	if family.Choice(d, "learning", f.Learning, Learnings) == Hebb {
+		f.neurons(d, hebbianSynapses(d))
+	} else {
+		f.neurons(d, fixedSynapses(d))
+	}
 	d.RefuseUnused()
 	return nil
 }
 
-// ExpandCoupled is Expand for a family built on this one, whose n neurons have
+// ExpandCoupled is Expand for a family built on this one, and panics as the draft does. Its n neurons have
 // symmetric weights: drive is an expression in y for W @ y that need not form them, and weights one for W.
-func (f Family) ExpandCoupled(spec *model.Spec, evaluate func(model.Value) (expr.Array, error), n int, drive, weights string) (err error) {
-	defer expr.Catch(&err)
-	f.neurons(family.Draft{Spec: spec, Evaluate: evaluate}, synapses{[]int{n}, drive, weights, true})
-	return nil
+func (f Family) ExpandCoupled(d family.Draft, n int, drive, weights string) {
+	f.neurons(d, synapses{[]int{n}, drive, weights, true})
 }
 
 // synapses describes how the neurons are coupled.
@@ -97,13 +99,6 @@ func (s synapses) delayedDrive(d family.Draft) string {
 	return fmt.Sprintf("sum(%s*delay(y[None, :], delays), axis=1)", s.weights)
 }
 
-func (f Family) synapses(d family.Draft) synapses {
-	if family.Choice(d, "learning", f.Learning, Learnings) == Hebb {
-		return hebbianSynapses(d)
-	}
-	return fixedSynapses(d)
-}
-
 func fixedSynapses(d family.Draft) synapses {
 	if !d.Has("W") {
 		d.Fail("W", "this model needs weights; add the parameter W, whose row i holds the weights into neuron i")
@@ -114,8 +109,9 @@ func fixedSynapses(d family.Draft) synapses {
 		return synapses{[]int{int(d.Value("len(W)").Data[0])}, "W @ y", "W", false}
 	case len(weights.Shape) == 0 && population(d, "v", "y") == 1:
 		return synapses{nil, "W*y", "W", true}
+	case len(weights.Shape) != 2 || weights.Shape[0] != weights.Shape[1]:
+		d.Fail("W", "W has shape %v, but must be square: row i holds the weights into neuron i", weights.Shape)
 	}
-	requireSquare(d, weights.Shape)
 	_, _, symmetric := family.Symmetry(weights)
 	return synapses{weights.Shape[:1], "W @ y", "W", symmetric}
 }
@@ -136,12 +132,6 @@ func hebbianSynapses(d family.Draft) synapses {
 		_, _, s.symmetric = family.Symmetry(weights)
 	}
 	return s
-}
-
-func requireSquare(d family.Draft, shape expr.Shape) {
-	if len(shape) != 2 || shape[0] != shape[1] {
-		d.Fail("W", "W has shape %v, but must be square: row i holds the weights into neuron i", shape)
-	}
 }
 
 // neurons writes the equations of the form, and the energy if there is one.
@@ -188,7 +178,7 @@ func (f Family) neurons(d family.Draft, s synapses) {
 // invertible defines the inverse of phi, if it has one where y starts.
 func invertible(d family.Draft, phi family.Facts) bool {
 	start, _ := d.InitialValue("y")
-	if phi.Inverse == "" || slices.ContainsFunc(start.Data, func(y float64) bool { return y < phi.Low || y > phi.High }) {
+	if phi.Inverse == "" || slices.ContainsFunc(start.Data, phi.Misses) {
 		return false
 	}
 	d.Equations = append(d.Equations, model.Define("inverse(u)", phi.Inverse))

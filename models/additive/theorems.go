@@ -51,7 +51,8 @@ func (f Family) EnergyTheorem(sys *model.System, symmetric model.Hypothesis) mod
 	case cmp.Or(f.Form, VForm) != VForm:
 		limits = append(limits, "y within the range of the activation")
 		t.Hypotheses = append(t.Hypotheses, model.Hypothesis{
-			Claim: "the activation strictly increases, and y starts within its range", Holds: phi.Inverse != "" && startsWithin(sys, phi),
+			Claim: "the activation strictly increases, and y starts within its range",
+			Holds: phi.Inverse != "" && !slices.ContainsFunc(family.ValueOf(sys, "y").Data, phi.Misses),
 		})
 	case len(sys.States) == 1 && phi.Inverse != "":
 		t.Conclusion = model.EnergyFallsStrictly
@@ -60,11 +61,6 @@ func (f Family) EnergyTheorem(sys *model.System, symmetric model.Hypothesis) mod
 		t.Scope = "on runs with " + strings.Join(limits, " and ")
 	}
 	return t
-}
-
-func startsWithin(sys *model.System, phi family.Facts) bool {
-	y := family.ValueOf(sys, "y").Data
-	return slices.Min(y) >= phi.Low && slices.Max(y) <= phi.High
 }
 
 // contraction returns the test of global stability for a network with fixed weights W, symmetric or not.

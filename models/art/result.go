@@ -1,6 +1,7 @@
 package art
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -134,9 +135,7 @@ func (r *Result) compare(want *Result) {
 	a.Agrees = a.Differing == 0 && a.TemplateError <= templateTolerance && slices.Equal(r.NodeLabels, want.NodeLabels)
 	r.Agreement = a
 	if a.Expected && !a.Agrees {
-		if first == "" {
-			first = fmt.Sprintf("by %.2g in a template", a.TemplateError)
-		}
+		first = cmp.Or(first, fmt.Sprintf("by %.2g in a template", a.TemplateError))
 		r.warn("the equations differ from the discrete algorithm, %s; noise, a changed solver or time constant, or a near tie (within eta or delta) can cause that, so for exact results set the algorithm to discrete", first)
 	}
 }

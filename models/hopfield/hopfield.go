@@ -63,9 +63,7 @@ func (f Family) Expand(spec *model.Spec, evaluate func(model.Value) (expr.Array,
 		d.Fail("", "a Hopfield network needs the parameter patterns, one to a row, or symmetric weights W")
 	}
 	startFromCue(d, n, written)
-	if err := (additive.Family{Activation: f.Activation}).ExpandCoupled(spec, evaluate, n, drive, weights); err != nil {
-		return err
-	}
+	additive.Family{Activation: f.Activation}.ExpandCoupled(d, n, drive, weights)
 	d.RefuseUnused("patterns", "W", "cue", "width")
 	return nil
 }

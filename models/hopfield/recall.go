@@ -21,8 +21,7 @@ type Memory struct {
 	// Height and Width are the shape of a pattern as a picture. A height of 1 means that it is none.
 	Height, Width int
 
-	system *model.System
-	stored *model.Memory
+	stored model.Memory
 }
 
 // MemoryOf returns the patterns of a system, or nil if it is not a Hopfield network with patterns.
@@ -47,7 +46,7 @@ func MemoryOf(system *model.System) *Memory {
 		width = int(family.ValueOf(system, "width").Data[0])
 	}
 	patterns := mat.NewDense(x.Shape[0], n, slices.Clone(x.Data))
-	return &Memory{Patterns: patterns, Height: n / width, Width: width, system: system, stored: model.NewMemory(system, patterns, system.Lookup("overlap"))}
+	return &Memory{Patterns: patterns, Height: n / width, Width: width, stored: model.Memory{System: system, Patterns: patterns, Overlaps: system.Lookup("overlap")}}
 }
 
 // A Match compares a state with the stored patterns.
@@ -115,8 +114,8 @@ func (m *Memory) Pictures() (titles []string, pictures []*mat.Dense) {
 
 // Activity returns the graph of the neurons' outputs, scaled to ±1 as for the overlaps.
 func (m *Memory) Activity() *expr.Node {
-	outputs := m.system.Lookup("y")
-	if isUnipolar(family.FactsOf(m.system.Family.(Family).Activation)) {
+	outputs := m.stored.System.Lookup("y")
+	if isUnipolar(family.FactsOf(m.stored.System.Family.(Family).Activation)) {
 		return expr.Sub(expr.Scale(2, outputs), expr.Number(1))
 	}
 	return outputs
@@ -125,5 +124,5 @@ func (m *Memory) Activity() *expr.Node {
 // Recalled returns the [Memory.Activity] at a flat state, with the nearest pattern and whether that holds at all.
 func (m *Memory) Recalled(state []float64) (activity []float64, nearest int, holds bool) {
 	match := m.Match(state)
-	return m.system.Eval(m.system.Start, state, m.Activity())[0].Data, match.Nearest, !match.Faded()
+	return m.stored.System.Eval(m.stored.System.Start, state, m.Activity())[0].Data, match.Nearest, !match.Faded()
 }

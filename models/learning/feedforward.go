@@ -95,7 +95,7 @@ func (f Feedforward) requireReachable(d family.Draft) {
 		name = "series"
 	}
 	targets := d.Value(name)
-	if i := slices.IndexFunc(targets.Data, func(x float64) bool { return x < phi.Low || x > phi.High }); i >= 0 {
+	if i := slices.IndexFunc(targets.Data, phi.Misses); i >= 0 {
 		d.Fail(name, "row %d of %s holds %g, but a %s output stays between %g and %g; rescale the targets, or use a linear output",
 			targets.Shape.Index(i)[0]+1, source(d, name), targets.Data[i], f.Output, phi.Low, phi.High)
 	}

@@ -57,10 +57,7 @@ func counts(d family.Draft, name string, least int) (all []int) {
 }
 
 // alike reports whether two shapes differ only in axes of length 1, which a text file does not keep.
-func alike(a, b expr.Shape) bool {
-	unit := func(length int) bool { return length == 1 }
-	return slices.Equal(slices.DeleteFunc(slices.Clone(a), unit), slices.DeleteFunc(slices.Clone(b), unit))
-}
+func alike(a, b expr.Shape) bool { return a.Squeezed().Equal(b.Squeezed()) }
 
 // start gives a state its shape, and an initial value unless the user gave one.
 func start(d family.Draft, state, value string, shape ...int) {

@@ -52,7 +52,7 @@ func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 	}
 	const mostRows = 1024 // at a time, so that the hidden layers stay small
 	block := expr.Var("rows", expr.Shape{min(count, mostRows), columns})
-	apply, err := n.compile(block)
+	network, err := n.compile(block)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (n *Network) Predict(rows *mat.Dense) (outputs *mat.Dense, err error) {
 	padded := make([]float64, block.Shape.Size())
 	for part := range slices.Chunk(data, len(padded)) {
 		copy(padded, part)
-		all = apply(all, padded)
+		all = network.Append(all, padded)
 	}
 	return mat.NewDense(count, width, all[:count*width]), nil
 }
@@ -86,8 +86,8 @@ func (n *Network) Unfamiliar(rows *mat.Dense) string {
 	return ""
 }
 
-// compile returns a function that appends network(rows) to dst.
-func (n *Network) compile(rows *expr.Node) (func(dst, rows []float64) []float64, error) {
+// compile returns network(rows), with the weights as constants.
+func (n *Network) compile(rows *expr.Node) (*engine.Function, error) {
 	name := fmt.Sprint("rows_", len(n.system.Parameters))
 	system := n.system.Derive(func(d *model.System) { d.Parameters = append(d.Parameters, model.Quantity{Name: name, Node: rows}) })
 	outputs, err := system.Expression("network(" + name + ")")
@@ -100,6 +100,5 @@ func (n *Network) compile(rows *expr.Node) (func(dst, rows []float64) []float64,
 			held[v] = expr.Const(system.Eval(n.t, n.state, v)[0])
 		}
 	}
-	function, err := engine.NewFunction([]*expr.Node{rows}, expr.Substitute(held, outputs)...)
-	return func(dst, rows []float64) []float64 { return function.Append(dst, rows) }, err
+	return engine.NewFunction([]*expr.Node{rows}, expr.Substitute(held, outputs)...)
 }

@@ -14,15 +14,16 @@ func (f *file) printIndex(n *node, in scope) phrase {
 	if value, ok := n.integer(); ok {
 		return whole(value)
 	}
-	p, isWhole := f.print(n, in), true
-	n.walk(func(n *node) {
-		_, ok := n.integer()
-		isWhole = isWhole && (ok || slices.Contains([]string{sumIndex, "+", "-", "*", "mod", "flr"}, n.key()))
-	})
-	if isWhole {
+	p := f.print(n, in)
+	if !n.has(mayBeFraction) {
 		return p
 	}
 	return atom("%s(%s)", f.helper(&f.spec.Equations, "truncate(x)", "sign(x)*floor(abs(x))", n.pos), p)
+}
+
+func mayBeFraction(n *node) bool {
+	_, isWhole := n.integer()
+	return !isWhole && !slices.Contains([]string{sumIndex, "+", "-", "*", "mod", "flr"}, n.key())
 }
 
 func (f *file) printSum(n *node, in scope) phrase {
@@ -40,14 +41,11 @@ func (f *file) printSum(n *node, in scope) phrase {
 	} else if to < from {
 		return whole(0)
 	}
-	in.lanes, in.replaced = index.at(atomLevel), maps.Clone(in.replaced)
-	if in.replaced == nil {
-		in.replaced = map[string]phrase{}
-	}
-	in.replaced[sumIndex] = index
-	term, varies := f.print(n.args[2], in), false
-	n.args[2].walk(func(n *node) { varies = varies || n.key() == sumIndex })
-	if !varies {
+	replaced := map[string]phrase{sumIndex: index}
+	maps.Copy(replaced, in.replaced)
+	in.lanes, in.replaced = index.at(atomLevel), replaced
+	term := f.print(n.args[2], in)
+	if !n.args[2].has(func(n *node) bool { return n.key() == sumIndex }) {
 		term = binary(term, "+", binary(whole(0), "*", index))
 	}
 	return atom("sum(%s)", term)

@@ -38,7 +38,6 @@ type file struct {
 	taken   map[string]bool       // the model's names, in lower case
 	helpers map[string]string     // the names of added definitions, by what they hold
 	runs    map[[2]*symbol]string // the names of vectors of variables, by their first and last
-	noises  map[*symbol]bool      // see isNoise
 	initial map[string]phrase     // see setAtStart
 }
 

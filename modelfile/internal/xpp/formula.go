@@ -41,6 +41,11 @@ func (n *node) walk(visit func(*node)) {
 	}
 }
 
+// has reports whether n, or a node below it, passes the test.
+func (n *node) has(test func(*node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.args, func(arg *node) bool { return arg.has(test) })
+}
+
 // XPP has three levels, and each groups to the left: 2^3^2 is 64, and 2*3<4 is 2*(3<4).
 const (
 	xppSum = iota + 1

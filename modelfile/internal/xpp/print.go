@@ -1,7 +1,6 @@
 package xpp
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -128,18 +127,15 @@ func (f *file) printCall(n *node, in scope) phrase {
 		args = append(args, in.draw("uniform", "random"))
 	case n.key() == "besselj" || n.key() == "bessely":
 		args[0] = f.printIndex(n.args[0], in)
-	case n.key() == "mod" && mayBeNegative(n.args[1]):
+	case n.key() == "mod" && n.args[1].has(mayBeNegative):
 		// XPP takes C's remainder, and adds b if that is negative.
 		b.name = f.helper(&f.spec.Equations, "remainder(a, b)", "if(b > 0, mod(a, b), if(a >= 0, mod(a, -b), mod(a, b) + b*(mod(a, b) < 0)))", n.pos)
 	}
 	return call(b.name, args)
 }
 
-func mayBeNegative(formula *node) (may bool) {
-	formula.walk(func(n *node) {
-		may = may || n.kind != numberNode && !slices.Contains([]string{"pi", "+", "*", "/"}, n.key())
-	})
-	return may
+func mayBeNegative(n *node) bool {
+	return n.kind != numberNode && !slices.Contains([]string{"pi", "+", "*", "/"}, n.key())
 }
 
 // apply calls a function or table. It writes the function out if the scope changes its meaning.
@@ -211,10 +207,4 @@ func (f *file) printDelay(n *node, in scope) phrase {
 		return f.print(delayed, in)
 	}
 	return call("delay", []phrase{f.print(delayed, in), f.print(n.args[len(n.args)-1], in)})
-}
-
-// addHistory gives a state XPP's past: the formula of its line x(0)=..., or else 0, whatever its initial value is.
-func (f *file) addHistory(s *symbol) {
-	past := f.print(cmp.Or(s.past, &node{text: "0"}), scope{owner: s})
-	f.spec.History = append(f.spec.History, def(s.name, past.text, s.pos))
 }

@@ -18,18 +18,20 @@ const (
 
 // A symbol is something that the file names.
 type symbol struct {
-	role      role
-	name      string // as the file spells it, and later as the model does
-	key       string // the file's name in lower case
-	pos       expr.Pos
-	formula   *node // the value, rate or body
-	start     *node // of a state, if given
-	past      *node // of a state, for delays
-	arguments []string
-	index     int  // among the symbols that shift counts with it
-	moving    bool // a parameter that an event sets, or one derived from such
-	grid      grid
-	uses      map[string]bool // see file.uses
+	role         role
+	name         string // as the file spells it, and later as the model does
+	key          string // the file's name in lower case
+	pos          expr.Pos
+	formula      *node // the value, rate or body
+	start        *node // of a state, if given
+	past         *node // of a state, for delays
+	drift, noise *node // of a state whose formula is drift + noise*w
+	isNoise      bool  // it is such a w
+	arguments    []string
+	index        int  // among the symbols that shift counts with it
+	moving       bool // a parameter that an event sets, or one derived from such
+	grid         grid
+	uses         map[string]bool // see file.uses
 }
 
 func (s *symbol) isConstant() bool {

@@ -42,6 +42,7 @@ func Translate(path, text string, read ReadFunc) (spec model.Spec, warnings []st
 	f.chooseNames()
 	f.markMoving()
 	f.settleDraws()
+	f.settleNoise()
 	for _, s := range f.symbols {
 		f.translate(s)
 	}
@@ -84,18 +85,17 @@ func (f *file) translate(s *symbol) {
 	case s.role == parameter || s.role == derived && !s.moving:
 		add(&f.spec.Parameters, s.name, f.print(s.formula, once).text)
 	case s.role == state:
-		rate, noise := f.splitNoise(s.formula)
-		add(&f.spec.Equations, "d"+s.name+"/dt", f.print(rate, running).text)
-		if noise != nil {
-			add(&f.spec.Noise, s.name, f.print(noise, running).text)
+		add(&f.spec.Equations, "d"+s.name+"/dt", f.print(cmp.Or(s.drift, s.formula), running).text)
+		if s.noise != nil {
+			add(&f.spec.Noise, s.name, f.print(s.noise, running).text)
 		}
 		if s.start != nil || f.delayed {
-			add(&f.spec.Initial, s.name, f.print(cmp.Or(s.start, &node{text: "0"}), once).text)
+			add(&f.spec.Initial, s.name, f.print(orZero(s.start), once).text)
 		}
-		if f.delayed {
-			f.addHistory(s)
+		if f.delayed { // XPP's past is the formula of the line x(0)=..., or else 0, whatever the initial value is
+			add(&f.spec.History, s.name, f.print(orZero(s.past), once).text)
 		}
-	case s.role == wiener && !f.isNoise(s):
+	case s.role == wiener && !s.isNoise:
 		add(&f.spec.Equations, s.name, fmt.Sprintf("%s/sqrt(%v)", f.normal(scope{counter: f.step}), f.dt))
 	case s.role == function:
 		names := make([]string, len(s.arguments))
@@ -115,41 +115,29 @@ func (f *file) translate(s *symbol) {
 	}
 }
 
-// isNoise reports whether a wiener variable can be the model's own noise, which analyses know of: it
-// is a term of just one rate, under Euler's method. Any other is a number drawn anew at each step.
-func (f *file) isNoise(s *symbol) bool {
-	if f.noises == nil {
-		f.noises = map[*symbol]bool{}
-		counts := map[string]int{}
-		f.walkFormulas(func(n *node, _ []string) { counts[n.key()]++ })
-		for _, x := range f.byRole[state] {
-			var found []*node
-			x.formula.walk(func(n *node) {
-				if w := f.named[n.key()]; w != nil && w.role == wiener {
-					found = append(found, n)
-				}
-			})
-			if len(found) == 1 && counts[found[0].key()] == 1 {
-				_, factor := split(x.formula, found[0])
-				f.noises[f.named[found[0].key()]] = factor != nil && f.spec.Solver.Method == "euler"
+// settleNoise makes a wiener variable the model's own noise, which analyses know of, if it is a term
+// of just one rate, under Euler's method. Any other is a number drawn anew at each step.
+func (f *file) settleNoise() {
+	if f.spec.Solver.Method != "euler" || f.byRole[wiener] == nil {
+		return
+	}
+	counts := map[string]int{}
+	f.walkFormulas(func(n *node, _ []string) { counts[n.key()]++ })
+	for _, x := range f.byRole[state] {
+		var found []*node
+		x.formula.walk(func(n *node) {
+			if w := f.named[n.key()]; w != nil && w.role == wiener {
+				found = append(found, n)
 			}
+		})
+		if len(found) == 1 && counts[found[0].key()] == 1 {
+			rest, factor := split(x.formula, found[0])
+			x.drift, x.noise, f.named[found[0].key()].isNoise = orZero(rest), factor, factor != nil
 		}
 	}
-	return f.noises[s]
 }
 
-func (f *file) splitNoise(rate *node) (drift, noise *node) {
-	drift = rate
-	rate.walk(func(n *node) {
-		if w := f.named[n.key()]; w != nil && w.role == wiener && f.isNoise(w) {
-			drift, noise = split(rate, n)
-		}
-	})
-	if drift == nil {
-		drift = &node{text: "0"}
-	}
-	return drift, noise
-}
+func orZero(n *node) *node { return cmp.Or(n, &node{text: "0"}) }
 
 // split writes n as rest + factor*w, with nil for 0. The factor is nil too if n is not linear in w.
 func split(n, w *node) (rest, factor *node) {
@@ -254,7 +242,7 @@ func (f *file) setAtStart(g global) {
 		f.initial = map[string]phrase{}
 		for _, s := range f.symbols {
 			if s.role == state {
-				f.initial[s.key] = f.print(cmp.Or(s.start, &node{text: "0"}), scope{})
+				f.initial[s.key] = f.print(orZero(s.start), scope{})
 			} else if s.role == parameter && s.moving {
 				f.initial[s.key] = f.print(s.formula, scope{})
 			}

@@ -27,6 +27,9 @@ type Facts struct {
 // Monotone reports whether phi never decreases, as the energy theorems require.
 func (f Facts) Monotone() bool { return f.G != "" }
 
+// Misses reports whether y is outside the range of phi, as NaN is.
+func (f Facts) Misses(y float64) bool { return !(y >= f.Low && y <= f.High) }
+
 // entropy is G of the logistic function, for z >= 0.
 func entropy(z string) string {
 	return strings.ReplaceAll("(log(2) - log1p(exp(-z)) - z*exp(-z)/(1 + exp(-z)))", "z", z)
