@@ -10,10 +10,11 @@ import (
 	"github.com/dynsim/dynsim/internal/memory"
 )
 
+const marketBanner = "%%matrixmarket"
+
+// isMatrixMarket looks below a title too, since such a file would pass for a table of three columns.
 func isMatrixMarket(text string) bool {
-	const banner = "%%matrixmarket"
-	text = strings.TrimSpace(text)
-	return strings.EqualFold(text[:min(len(text), len(banner))], banner)
+	return strings.Contains(strings.ToLower(text[:min(len(text), sampleBytes)]), marketBanner)
 }
 
 // mirrors gives the factor from one triangle of a Matrix Market file to the other.
@@ -32,9 +33,9 @@ func decodeMatrixMarket(file, text string) expr.Array {
 	var m *market
 	for number, line := range input.Lines(text) {
 		switch pos, fields := (expr.Pos{File: file, Line: number, Column: 1}), strings.Fields(strings.ToLower(line)); {
-		case len(fields) == 0 || m != nil && fields[0][0] == '%':
-		case m == nil:
+		case m == nil && strings.Contains(strings.ToLower(line), marketBanner):
 			m = newMarket(pos, fields)
+		case m == nil || len(fields) == 0 || fields[0][0] == '%':
 		case m.matrix.Data == nil:
 			m.readSize(pos, fields)
 		default:
