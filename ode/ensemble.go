@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -88,7 +89,7 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 		mostServed   = 32  // since a lane that waits for Go is served with all the others
 		perIdle      = 25  // runs, for which one idle lane does not matter
 	)
-	lanes := engine.BestLanes(sys.Size())
+	lanes := engine.BestLanes(sizeOfRun(sys))
 	if !c.fixed() || len(sys.Events) > 0 {
 		lanes = min(lanes, mostServed)
 	}
@@ -103,6 +104,17 @@ func (c *config) lanesFor(sys *model.System, runs int) int {
 		return lanes / 2 // idle lanes in the last batch cost as much as runs
 	}
 	return lanes
+}
+
+// sizeOfRun is that of the state, or of a larger array that each run has for itself, such as a layer's response to all
+// rows of a table. That does not count beside still larger weights, which lanes would read once for all.
+func sizeOfRun(sys *model.System) int {
+	own := expr.Dependents(sys.Rates(), sys.Vars()...)
+	largest := slices.MaxFunc(expr.Order(sys.Rates()...), func(a, b *expr.Node) int { return a.Shape.Size() - b.Shape.Size() })
+	if own[largest] {
+		return max(sys.Size(), largest.Shape.Size())
+	}
+	return sys.Size()
 }
 
 // NewEnsemble prepares for a study of so many runs in all. The settings may be nil.

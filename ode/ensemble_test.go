@@ -26,6 +26,15 @@ func outcomes(t *testing.T, e *Ensemble, b Batch) []Outcome {
 	return all
 }
 
+func TestRunsWithLargeArraysOfTheirOwnGoOneByOne(t *testing.T) {
+	const head = "time: 1\ninitial: {x: ones(3)}\nparameters: {A: 'ones(5000, 3)', c: arange(1000)}\n"
+	for rate, alone := range map[string]bool{"-x": false, "A.T @ tanh(A @ x)": false, "sum(tanh(outer(x, c)), axis=1)": true} {
+		if lanes := Lanes(system(head+"equations: {dx/dt: '"+rate+"'}"), nil, 100); (lanes == 1) != alone {
+			t.Errorf("x' = %s takes %d lanes", rate, lanes)
+		}
+	}
+}
+
 func TestRunsDoNotDependOnTheirNeighbours(t *testing.T) {
 	for name, text := range map[string]string{
 		"fixed":    "equations: {x': a - x^3}|solver: {dt: 0.03}",

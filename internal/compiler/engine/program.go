@@ -49,7 +49,7 @@ func (p *Program) Lanes() int { return p.lanes }
 // Width returns the most elements in one of its vectors.
 func (p *Program) Width() int { return p.backend.Machine(simd.MaxWidth).Width }
 
-// BestLanes returns how many lanes suit an ensemble whose state has the given
+// BestLanes returns how many lanes suit an ensemble in which a run's largest array has the given
 // size. It returns 1 when one run is large enough to fill the vectors.
 func BestLanes(size int) int {
 	switch {
