@@ -18,8 +18,8 @@ type Func func(dxdt []float64, t float64, x []float64)
 // FromFunc returns the system x' = f(t, x), whose one state is the vector "x". It is a short form
 // of [FuncSpec], and panics if initial is empty or not finite.
 func FromFunc(f Func, initial []float64) *System {
-	rate := func(dxdt []float64, t float64, x, _ []float64) { f(dxdt, t, x) }
-	return must(FuncSpec{Rate: rate, Initial: initial}.Build())
+	run := func(out []float64, args [][]float64) { f(out, args[0][0], args[1]) }
+	return must(FuncSpec{Initial: initial}.build(run))
 }
 
 // FuncSpec describes the system x' = f(t, x, p) of a plain Go function, whose one state is the
@@ -43,12 +43,22 @@ func (f FuncSpec) Build() (*System, error) {
 	if f.Rate == nil {
 		return nil, expr.Errorf(expr.Pos{}, "FuncSpec.Rate is nil; set it to the function that computes the rates")
 	}
+	return f.build(func(out []float64, args [][]float64) {
+		var parameters []float64
+		if len(args) > 2 {
+			parameters = args[2]
+		}
+		f.Rate(out, args[0][0], args[1], parameters)
+	})
+}
+
+func (f FuncSpec) build(run func(out []float64, args [][]float64)) (*System, error) {
 	if len(f.Initial) == 0 {
 		return nil, expr.Errorf(expr.Pos{}, "FuncSpec.Initial is empty; give the start of each element of the state")
 	}
 	spec := Spec{
 		Parameters: f.Parameters, Equations: Defs("dx/dt: 0"), Initial: []Def{Define("x", f.Initial)},
-		rate: &goRate{differenced(f.run, nil), f.Autonomous},
+		rate: &goRate{differenced(run, nil), f.Autonomous},
 	}
 	if f.Region != nil {
 		spec.Region = []Def{Define("x", []float64{f.Region.Min, f.Region.Max})}
@@ -57,15 +67,6 @@ func (f FuncSpec) Build() (*System, error) {
 		spec.Time = Of(f.Time)
 	}
 	return spec.Build()
-}
-
-// run is Rate as a goFunction.
-func (f *FuncSpec) run(out []float64, args [][]float64) {
-	var parameters []float64
-	if len(args) > 2 {
-		parameters = args[2]
-	}
-	f.Rate(out, args[0][0], args[1], parameters)
 }
 
 // A goFunction fills out from the time and further flat arguments.
