@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -107,7 +106,7 @@ func PortraitOver(b *phase.Basins, portrait *phase.Portrait) *Panel {
 func (p *Panel) paint(b *phase.Basins, pale float64) {
 	grid := b.Starts.(phase.Grid)
 	colour := func(label phase.Label) color.RGBA { return blend(BasinColour(label), white, pale) }
-	p.Add(layerFunc(func(c draw.Canvas, _ *plot.Plot) {
+	p.Add(layerFunc(func(c draw.Canvas, _ placer) {
 		drawCells(c, c.Rectangle, grid.Rows, grid.Columns, func(row, column int) color.RGBA {
 			return colour(b.Labels[row*grid.Columns+column])
 		})
@@ -197,8 +196,7 @@ func Fractions(b *phase.Basins) *Panel {
 			spread = 100 * b.Attractors[label].Error
 		}
 		p.X.Max = max(p.X.Max, (1+axisPadding)*(end+spread))
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-			place := placer(c, axes)
+		p.Add(layerFunc(func(c draw.Canvas, place placer) {
 			from, _ := place(0, y-0.35)
 			to, _ := place(end, y+0.35)
 			c.SetColor(blend(BasinColour(label), attractorColour(label), 0.5))

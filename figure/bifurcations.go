@@ -106,13 +106,11 @@ func course(values []float64, states [][]float64, element int) (line phase.Line)
 // smoothed fills in a line whose points are far apart, by monotone cubics (Fritsch and Butland), which never overshoot.
 func smoothed(line phase.Line) phase.Line {
 	const pieces = 6
-	low, high := line[0], line[0]
-	for _, at := range line {
-		low, high = [2]float64{min(low[0], at[0]), min(low[1], at[1])}, [2]float64{max(high[0], at[0]), max(high[1], at[1])}
-	}
+	across, up := coordinates(line)
+	width, height := slices.Max(across)-slices.Min(across), slices.Max(up)-slices.Min(up)
 	lengths, xs, ys := []float64{0}, []float64{line[0][0]}, []float64{line[0][1]}
 	for i, at := range line[1:] {
-		length := lengths[len(lengths)-1] + math.Hypot((at[0]-line[i][0])/(high[0]-low[0]), (at[1]-line[i][1])/(high[1]-low[1]))
+		length := lengths[len(lengths)-1] + math.Hypot((at[0]-line[i][0])/width, (at[1]-line[i][1])/height)
 		if length > lengths[len(lengths)-1] {
 			lengths, xs, ys = append(lengths, length), append(xs, at[0]), append(ys, at[1])
 		}

@@ -3,7 +3,6 @@ package figure
 import (
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -61,14 +60,14 @@ func (p *Panel) labelled(marks []mark, inLegend bool) {
 		}
 		p.marks(label, m.places, style)
 	}
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		var taken []vg.Rectangle
 		for _, m := range marks {
-			at, _ := placer(c, axes)(m.places[0][0], m.places[0][1])
+			at, _ := place(m.places[0][0], m.places[0][1])
 			taken = append(taken, vg.Rectangle{Min: at.Sub(vg.Point{X: clearance, Y: clearance}), Max: at.Add(vg.Point{X: clearance, Y: clearance})})
 		}
 		for i, m := range marks {
-			at, ok := placer(c, axes)(m.places[0][0], m.places[0][1])
+			at, ok := place(m.places[0][0], m.places[0][1])
 			repeated := i > 0 && marks[i-1].kind == m.kind && overlap(taken[i-1], taken[i])
 			if ok && !repeated && len(marks) <= crowd {
 				taken = writeBeside(c, at, m.kind.Abbreviation(), taken)

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -19,8 +18,7 @@ type rectangle struct{ Left, Right, Bottom, Top float64 }
 func (p *Panel) cells(box rectangle, rows, columns int, colour func(row, column int) color.RGBA) {
 	p.include([]float64{box.Left, box.Right}, []float64{box.Bottom, box.Top})
 	p.X.tight, p.Y.tight = true, true
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		place := placer(c, axes)
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		from, ok := place(box.Left, box.Bottom)
 		if to, also := place(box.Right, box.Top); ok && also {
 			drawCells(c, vg.Rectangle{Min: from, Max: to}, rows, columns, colour)
@@ -33,11 +31,7 @@ func (p *Panel) cells(box rectangle, rows, columns int, colour func(row, column 
 func (p *Panel) heat(label string, values mat.Matrix, box rectangle) {
 	rows, columns := values.Dims()
 	var span extent
-	for i := range rows {
-		for j := range columns {
-			span.add(values.At(i, j))
-		}
-	}
+	span.add(mat.DenseCopyOf(values).RawMatrix().Data...)
 	bar := &colourBar{label: label, ramp: viridis}
 	if reach := max(-span.low, span.high); min(-span.low, span.high) > reach/10 {
 		bar.ramp, span.low, span.high = diverging, -reach, reach
@@ -70,9 +64,7 @@ func imageGrid(title string, columns int, images ...Image) *Figure {
 			continue
 		}
 		height, width := picture.Values.Dims()
-		for row := range height {
-			span.add(mat.Row(nil, row, picture.Values)...)
-		}
+		span.add(mat.DenseCopyOf(picture.Values).RawMatrix().Data...)
 		p := &Panel{Title: picture.Title, Bare: true, Aspect: min(float64(width)/float64(height), 8)}
 		p.cells(rectangle{Right: 1, Bottom: 1}, height, width, func(row, column int) color.RGBA {
 			return greys.At((picture.Values.At(row, column) - low) / (high - low))

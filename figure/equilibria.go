@@ -50,48 +50,49 @@ func (halfGlyph) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 
 // Equilibria marks points by their stability, at the first two elements of their states.
 func (p *Panel) Equilibria(points []equilibrium.Point) {
-	mark := func(label string, style draw.GlyphStyle, states [][]float64) {
-		var places [][2]float64
-		for _, state := range states {
-			places = append(places, [2]float64(state))
-		}
-		p.marks(label, places, style)
-	}
-	isolated := map[equilibrium.Stability][][]float64{}
+	var sets phase.Line
+	isolated := map[equilibrium.Stability]phase.Line{}
 	for _, point := range points {
 		if point.Isolated {
-			isolated[point.Stability] = append(isolated[point.Stability], point.State)
-		} else {
-			mark("set of equilibria", setMark, point.Members)
+			isolated[point.Stability] = append(isolated[point.Stability], [2]float64(point.State))
+			continue
+		}
+		for _, member := range point.Members {
+			sets = append(sets, [2]float64(member))
 		}
 	}
+	p.marks("set of equilibria", sets, setMark)
 	for _, stability := range stabilities {
-		mark(string(stability), stabilityMark(stability), isolated[stability])
+		p.marks(string(stability), isolated[stability], stabilityMark(stability))
 	}
 }
 
 // Eigenvalues draws those of the equilibria in the complex plane, each with the marker of its equilibrium.
 func Eigenvalues(points []equilibrium.Point) *Panel {
 	p := NewPanel("real part", "imaginary part")
-	var eigenvalues []equilibrium.Point
-	var values []complex128
-	for _, point := range points {
-		for _, v := range point.Eigenvalues {
-			eigenvalues = append(eigenvalues, equilibrium.Point{State: []float64{real(v), imag(v)}, Stability: point.Stability, Isolated: true})
-			values = append(values, v)
+	for _, stability := range stabilities {
+		var values phase.Line
+		for _, point := range points {
+			if point.Stability == stability {
+				values = append(values, inPlane(point.Eigenvalues)...)
+			}
 		}
+		p.marks(string(stability), values, stabilityMark(stability))
 	}
-	p.imaginaryAxis(values)
-	p.Equilibria(eigenvalues)
+	p.beneath(p.imaginaryAxis)
 	return p
 }
 
-// imaginaryAxis draws it long enough that real eigenvalues do not make a flat picture.
-func (p *Panel) imaginaryAxis(eigenvalues []complex128) {
-	reach := 0.0
-	for _, v := range eigenvalues {
-		reach = max(reach, math.Abs(real(v))/2, math.Abs(imag(v)))
+func inPlane(values []complex128) (points phase.Line) {
+	for _, v := range values {
+		points = append(points, [2]float64{real(v), imag(v)})
 	}
+	return points
+}
+
+// imaginaryAxis draws it so long that the panel's eigenvalues, if they are real, do not make a flat picture.
+func (p *Panel) imaginaryAxis() {
+	reach := max(-p.X.data.low/2, p.X.data.high/2, -p.Y.data.low, p.Y.data.high)
 	p.Line("", []float64{0, 0}, []float64{-1.1 * reach, 1.1 * reach}, draw.LineStyle{Color: grey, Width: 1})
 }
 
@@ -158,9 +159,9 @@ func classesOf(r *equilibrium.Result) (sorted []*pointClass) {
 }
 
 // settled returns a run from where its start, which is random in every direction, has been forgotten.
-func settled(run *mat.Dense) mat.Matrix {
+func settled(run *mat.Dense) *mat.Dense {
 	rows, columns := run.Dims()
-	return run.Slice(rows/2, rows, 0, columns)
+	return run.Slice(rows/2, rows, 0, columns).(*mat.Dense)
 }
 
 // statesToProject returns the points, with the runs too if they are too few to span three axes, or nil if that leaves one.
@@ -173,9 +174,8 @@ func statesToProject(r *equilibrium.Result, classes []*pointClass) *mat.Dense {
 	if len(states) < enough {
 		for _, run := range r.Runs {
 			late := settled(run)
-			rows, _ := late.Dims()
-			for i := range rows {
-				states = append(states, mat.Row(nil, i, late))
+			for i := range late.RawMatrix().Rows {
+				states = append(states, late.RawRowView(i))
 			}
 		}
 	}
@@ -221,15 +221,10 @@ func (c *pointClass) small() draw.GlyphStyle {
 func spectra(classes []*pointClass) *Panel {
 	p := NewPanel("real part", "imaginary part")
 	p.Title = "Eigenvalues"
-	var all []complex128
 	for _, c := range slices.Backward(classes) {
-		var x, y []float64
-		for _, v := range slices.Concat(c.eigenvalues...) {
-			x, y, all = append(x, real(v)), append(y, imag(v)), append(all, v)
-		}
-		p.Points("", x, y, c.small())
+		p.marks("", inPlane(slices.Concat(c.eigenvalues...)), c.small())
 	}
-	p.imaginaryAxis(all)
+	p.imaginaryAxis()
 	return p
 }
 

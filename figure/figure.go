@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgpdf"
@@ -207,8 +206,7 @@ func (f *Figure) ShadeAfter(t float64) {
 	shade := color.NRGBA{R: grey.R, G: grey.G, B: grey.B, A: 0x60}
 	var label string // an axis without one shares that of the panel below
 	var top *Panel
-	for i := len(f.Panels) - 1; i >= 0; i-- {
-		p := f.Panels[i]
+	for _, p := range slices.Backward(f.Panels) {
 		if p != nil && (p.X.Label != "" || f.Columns > 1) {
 			label = p.X.Label
 		}
@@ -216,9 +214,9 @@ func (f *Figure) ShadeAfter(t float64) {
 			continue
 		}
 		top = p
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-			x, _ := axes.Transforms(&c)
-			c.Min.X = min(max(x(t), c.Min.X), c.Max.X)
+		p.Add(layerFunc(func(c draw.Canvas, place placer) {
+			at, _ := place(t, 0)
+			c.Min.X = min(max(at.X, c.Min.X), c.Max.X)
 			c.SetColor(shade)
 			c.Fill(c.Path())
 		}))

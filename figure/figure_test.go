@@ -75,13 +75,15 @@ func TestEveryKindOfPictureShowsItsData(t *testing.T) {
 	wave.Apply(func(i, j int, _ float64) float64 { return max(min(2*math.Sin(float64(i+j)/9), 1), -1) }, wave)
 	spikes := &Firings{system: &model.System{}, rows: 10, trains: []train{{"spike", []float64{0, 5, 9, 20}, []float64{0, 3, 9, 4}}}}
 	cross := Image{"cross", mat.NewDense(3, 3, []float64{1, 1, 0, 1, 1, 1, 0, 1, 0})}
+	marked := TimeSeries("", x)
+	marked.Points("rise", x.T[100:101], x.Values[100:101], Dot(Colour(1)))
 	for name, c := range map[string]struct {
 		figure *Figure
 		ink    color.RGBA
 	}{
 		"series":     {New("Two panels", TimeSeries("", x), TimeSeries("state", x, y)), Colour(1)},
 		"trajectory": {New("A spiral", Trajectory("x", y.Name, x.Values, y.Values)), Colour(0)},
-		"energy":     {New("Energy", Energy(x, Series{"rise", x.T[100:101], x.Values[100:101]})), Colour(0)},
+		"energy":     {New("Energy", marked), Colour(0)},
 		"heat":       {New("A wave", HeatMap("v", wave, 0, 20)), diverging[0]},
 		"raster":     {spikes.Raster("Spikes", 20), Colour(0)},
 		"images":     {imageGrid("Patterns", 0, cross, cross, Image{}, cross), greys[0]},

@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -21,8 +20,7 @@ import (
 func (p *Panel) Line(label string, x, y []float64, style draw.LineStyle) {
 	p.include(x, y)
 	p.addKey(label, func(c *draw.Canvas) { c.StrokeLine2(style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y) })
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		place := placer(c, axes)
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		run := envelope{dashed: len(style.Dashes) > 0}
 		for i := range x {
 			if at, ok := place(x[i], y[i]); ok {
@@ -39,8 +37,7 @@ func (p *Panel) Line(label string, x, y []float64, style draw.LineStyle) {
 func (p *Panel) Points(label string, x, y []float64, style draw.GlyphStyle) {
 	p.include(x, y)
 	p.addKey(label, func(c *draw.Canvas) { c.DrawGlyph(style, c.Center()) })
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		place := placer(c, axes)
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		drawn := map[[2]int]bool{} // a second marker on one pixel adds nothing
 		for i := range x {
 			at, ok := place(x[i], y[i])
@@ -58,8 +55,8 @@ func (p *Panel) errorBars(x, y, errors []float64, colour color.Color) {
 	low, high := floats.SubTo(make([]float64, len(y)), y, errors), floats.AddTo(make([]float64, len(y)), y, errors)
 	p.include(x, low)
 	p.include(x, high)
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		place, side := placer(c, axes), vg.Point{X: capWidth}
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
+		side := vg.Point{X: capWidth}
 		for i := range x {
 			from, ok := place(x[i], low[i])
 			if to, also := place(x[i], high[i]); ok && also {
@@ -74,8 +71,7 @@ func (p *Panel) errorBars(x, y, errors []float64, colour color.Color) {
 
 // arrow draws an arrowhead at (x, y) that points along (dx, dy).
 func (p *Panel) arrow(x, y, dx, dy float64, size vg.Length, fill color.Color) {
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		place := placer(c, axes)
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		at, ok := place(x, y)
 		ahead, _ := place(x+dx, y+dy)
 		along := ahead.Sub(at)
@@ -91,8 +87,8 @@ func (p *Panel) arrow(x, y, dx, dy float64, size vg.Length, fill color.Color) {
 
 // Text writes a short note just above and to the right of (x, y).
 func (p *Panel) Text(x, y float64, note string) {
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
-		at, ok := placer(c, axes)(x, y)
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
+		at, ok := place(x, y)
 		if !ok || !c.Contains(at) {
 			return
 		}
@@ -106,10 +102,10 @@ func (p *Panel) Text(x, y float64, note string) {
 
 // note centres a text at an offset from a point.
 func (p *Panel) note(at [2]float64, offset vg.Point, text string, size vg.Length, rotation float64) {
-	p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) {
+	p.Add(layerFunc(func(c draw.Canvas, place placer) {
 		style := textStyle(size)
 		style.XAlign, style.YAlign, style.Rotation = draw.XCenter, draw.YCenter, rotation
-		if point, ok := placer(c, axes)(at[0], at[1]); ok {
+		if point, ok := place(at[0], at[1]); ok {
 			c.FillText(style, point.Add(offset).Add(vg.Point{Y: size / 5}), fit(text, style, c.Size().X*0.4))
 		}
 	}))
@@ -122,17 +118,6 @@ func (p *Panel) include(x, y []float64) {
 	}
 	p.X.data.add(x...)
 	p.Y.data.add(y...)
-}
-
-// placer returns the map from data to the page. It reports false for a point that has no place.
-func placer(c draw.Canvas, axes *plot.Plot) func(x, y float64) (vg.Point, bool) {
-	const far = 1e6 // in widths of the panel; clipping is inexact beyond
-	xAxis, yAxis := &axes.X, &axes.Y
-	return func(x, y float64) (vg.Point, bool) {
-		u, v := xAxis.Scale.Normalize(xAxis.Min, xAxis.Max, x), yAxis.Scale.Normalize(yAxis.Min, yAxis.Max, y)
-		at := vg.Point{X: c.X(min(max(u, -far), far)), Y: c.Y(min(max(v, -far), far))}
-		return at, finite.Is(x) && finite.Is(y) && !math.IsNaN(u) && !math.IsNaN(v)
-	}
 }
 
 func counting(first, n int) []float64 {
@@ -187,8 +172,7 @@ func coordinates(points [][2]float64) (x, y []float64) {
 // number of panel widths, or from its end if that is negative.
 func (p *Panel) arrows(lines [][][2]float64, reach float64, size vg.Length, fill color.Color) {
 	const shortest = 0.07 // in panel widths
-	left, right := p.X.limits()
-	bottom, top := p.Y.limits()
+	left, right, bottom, top := p.DataRange()
 	for _, line := range lines {
 		along := make([]float64, max(len(line), 1))
 		for i := 1; i < len(line); i++ {

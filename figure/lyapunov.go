@@ -51,20 +51,19 @@ func (p *Panel) directions(s *lyapunov.Survey) {
 	const count = 17
 	size, shade := len(s.X), blend(grey, black, 0.3)
 	width, height := p.X.Max-p.X.Min, p.Y.Max-p.Y.Min
-	var xs, ys []float64
+	var strokes [][][2]float64
 	for k := range count * count {
 		i, j := (2*(k/count)+1)*size/(2*count), (2*(k%count)+1)*size/(2*count)
 		dx, dy := s.DX.At(i, j), s.DY.At(i, j)
 		scale := 0.3 / count / math.Hypot(dx/width, dy/height)
 		dx, dy = scale*dx, scale*dy
-		xs, ys = append(xs, s.X[j]-dx, s.X[j]+dx), append(ys, s.Y[i]-dy, s.Y[i]+dy)
+		tip := [2]float64{s.X[j] + dx, s.Y[i] + dy}
+		strokes = append(strokes, [][2]float64{{s.X[j] - dx, s.Y[i] - dy}, tip})
 		for _, turn := range []float64{0.4, -0.4} {
-			xs = append(xs, math.NaN(), s.X[j]+dx, s.X[j]+0.3*dx-turn*dy*width/height)
-			ys = append(ys, math.NaN(), s.Y[i]+dy, s.Y[i]+0.3*dy+turn*dx*height/width)
+			strokes = append(strokes, [][2]float64{tip, {s.X[j] + 0.3*dx - turn*dy*width/height, s.Y[i] + 0.3*dy + turn*dx*height/width}})
 		}
-		xs, ys = append(xs, math.NaN()), append(ys, math.NaN())
 	}
-	p.Line("", xs, ys, draw.LineStyle{Color: shade, Width: 0.7})
+	p.lines("", strokes, draw.LineStyle{Color: shade, Width: 0.7})
 }
 
 // Convergence draws how the first few exponents settle as the run goes on, each within its final error.

@@ -2,10 +2,13 @@ package figure
 
 import (
 	"cmp"
+	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
 // A Panel is one pair of axes with what is drawn on them, in the order it was
@@ -75,10 +78,21 @@ func (p *Panel) AddTo(to *plot.Plot) {
 	}
 }
 
-// layerFunc is a function as a plot.Plotter.
-type layerFunc func(c draw.Canvas, axes *plot.Plot)
+// A placer maps data to the page. It reports false for a point that has no place.
+type placer func(x, y float64) (vg.Point, bool)
 
-func (f layerFunc) Plot(c draw.Canvas, axes *plot.Plot) { f(c, axes) }
+// layerFunc is a function as a plot.Plotter.
+type layerFunc func(c draw.Canvas, place placer)
+
+func (f layerFunc) Plot(c draw.Canvas, axes *plot.Plot) {
+	const far = 1e6 // in widths of the panel; clipping is inexact beyond
+	xAxis, yAxis := &axes.X, &axes.Y
+	f(c, func(x, y float64) (vg.Point, bool) {
+		u, v := xAxis.Scale.Normalize(xAxis.Min, xAxis.Max, x), yAxis.Scale.Normalize(yAxis.Min, yAxis.Max, y)
+		at := vg.Point{X: c.X(min(max(u, -far), far)), Y: c.Y(min(max(v, -far), far))}
+		return at, finite.Is(x) && finite.Is(y) && !math.IsNaN(u) && !math.IsNaN(v)
+	})
+}
 
 // A frame is a panel's settled axes, and the room they and the legend need around the data.
 type frame struct {

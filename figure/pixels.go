@@ -24,12 +24,8 @@ func drawCells(c draw.Canvas, grid vg.Rectangle, rows, columns int, colour func(
 			copy(picture.Pix[y*picture.Stride:][:picture.Stride], picture.Pix[(y+1)*picture.Stride:])
 			continue
 		}
-		var shade color.RGBA
 		for x, column := range columnAt {
-			if x == 0 || column != columnAt[x-1] {
-				shade = colour(row, column)
-			}
-			picture.SetRGBA(x, y, shade)
+			picture.SetRGBA(x, y, colour(row, column))
 		}
 	}
 	c.DrawImage(vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}, picture)

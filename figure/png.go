@@ -120,36 +120,27 @@ func (p *pngPage) encode(w io.Writer) error {
 	if size.X == 0 || size.Y == 0 {
 		return errors.New("a figure's Width and Height must be at least a pixel")
 	}
-	rows, err := compressRows(p.pixels)
-	if err != nil {
-		return err
-	}
 	header := binary.BigEndian.AppendUint32(nil, uint32(size.X))
 	header = binary.BigEndian.AppendUint32(header, uint32(size.Y))
 	header = append(header, bits, truecolor, 0, 0, 0) // deflated, with a filter type for each row, and not interlaced
-	_, err = w.Write(slices.Concat([]byte(signature), chunk("IHDR", header), chunk("IDAT", rows), chunk("IEND", nil)))
+	_, err := w.Write(slices.Concat([]byte(signature), chunk("IHDR", header), chunk("IDAT", compressRows(p.pixels)), chunk("IEND", nil)))
 	return err
 }
 
 // compressRows returns the data of a PNG for an opaque picture.
-func compressRows(picture *image.RGBA) ([]byte, error) {
+func compressRows(picture *image.RGBA) []byte {
 	const level = 4 // the quickest at which files are about as small as with package png
 	var compressed bytes.Buffer
-	z, err := zlib.NewWriterLevel(&compressed, level)
-	if err != nil {
-		return nil, err
-	}
-	row := make([]byte, 1+3*picture.Rect.Dx()) // its first byte stays 0, for no filter
+	z, _ := zlib.NewWriterLevel(&compressed, level) // the level is valid, and a buffer takes all
+	row := make([]byte, 1+3*picture.Rect.Dx())      // its first byte stays 0, for no filter
 	for rgba := range slices.Chunk(picture.Pix, picture.Stride) {
 		for rgb := row[1:]; len(rgb) >= 3 && len(rgba) >= 4; rgb, rgba = rgb[3:], rgba[4:] {
 			rgb[0], rgb[1], rgb[2] = rgba[0], rgba[1], rgba[2]
 		}
-		if _, err := z.Write(row); err != nil {
-			return nil, err
-		}
+		_, _ = z.Write(row)
 	}
-	err = z.Close()
-	return compressed.Bytes(), err
+	_ = z.Close()
+	return compressed.Bytes()
 }
 
 // chunk frames a part of a PNG file with its length, its kind and its checksum.

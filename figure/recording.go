@@ -85,13 +85,11 @@ func NewRecording(system *model.System, quantities ...model.Quantity) *Recording
 
 // periodsOf returns the period of each element of some quantities, which is 0 but for states that are angles.
 func periodsOf(system *model.System, quantities []model.Quantity) (periods []float64) {
-	angles := system.Angles()
-	if angles == nil {
-		angles = make([]float64, system.Size())
-	}
 	ofState := map[*expr.Node][]float64{}
-	for i, part := range system.Split(angles) {
-		ofState[system.States[i].Var] = part.Data
+	if angles := system.Angles(); angles != nil {
+		for i, part := range system.Split(angles) {
+			ofState[system.States[i].Var] = part.Data
+		}
 	}
 	for _, q := range quantities {
 		own := make([]float64, q.Node.Shape.Size())
@@ -230,12 +228,8 @@ const mostFrames = 1200
 
 func (h *history) add(t float64, row []float64, elements []int) {
 	h.end, h.latest = t, h.latest[:0]
-	if stretch := row[elements[0] : elements[len(elements)-1]+1]; len(stretch) == len(elements) {
-		h.latest = append(h.latest, stretch...)
-	} else {
-		for _, i := range elements {
-			h.latest = append(h.latest, row[i])
-		}
+	for _, i := range elements {
+		h.latest = append(h.latest, row[i])
 	}
 	if len(h.times) == mostFrames {
 		h.spacing = (t - h.times[0]) / (mostFrames / 2)
@@ -272,9 +266,7 @@ func (h *history) even() (values *mat.Dense, start, end float64) {
 		if gap := times[next] - times[next-1]; gap > 0 {
 			share = (t - times[next-1]) / gap
 		}
-		for j, before := range frames.RawRowView(next - 1) {
-			values.Set(i, j, before+share*(frames.At(next, j)-before))
-		}
+		values.SetRow(i, vector.Between(frames.RawRowView(next-1), frames.RawRowView(next), share))
 	}
 	return values, times[0], h.end
 }

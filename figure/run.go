@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -48,12 +47,12 @@ func Trajectory(xLabel, yLabel string, x, y []float64) *Panel {
 	p := NewPanel(xLabel, yLabel)
 	style := Stroke(0)
 	p.include(x, y)
-	travelled := p.distances(x, y)
 	if len(x) == 0 {
 		return p
 	}
-	last := len(x) - 1
-	if travelled[last] > 60 { // a tangle shows more in a fine line
+	const tangle = 60 // panel widths; a longer path shows more in a fine line
+	travelled, last := p.distances(x, y), len(x)-1
+	if travelled[last] > tangle {
 		style.Width = lineWidth / 3
 	}
 	p.Line("", x, y, style)
@@ -69,8 +68,7 @@ func Trajectory(xLabel, yLabel string, x, y []float64) *Panel {
 
 // distances returns how far along the path each point lies, in widths of the panel.
 func (p *Panel) distances(x, y []float64) []float64 {
-	left, right := p.X.limits()
-	bottom, top := p.Y.limits()
+	left, right, bottom, top := p.DataRange()
 	along := make([]float64, len(x))
 	for i := 1; i < len(x); i++ {
 		along[i] = along[i-1]
@@ -79,15 +77,6 @@ func (p *Panel) distances(x, y []float64) []float64 {
 		}
 	}
 	return along
-}
-
-// Energy draws an energy against time, and marks the points of rises, where it went up.
-func Energy(energy, rises Series) *Panel {
-	p := TimeSeries("", energy)
-	if len(rises.T) > 0 {
-		p.Points(rises.Name, rises.T, rises.Values, Dot(Colour(1)))
-	}
-	return p
 }
 
 // A train is a named set of events: the i-th happened at time times[i], and is drawn in row rows[i].
@@ -101,11 +90,10 @@ func drawTick(c draw.Canvas, at vg.Point, reach vg.Length, ink color.Color) {
 }
 
 // drawTrain paints the ticks into one image, whose cost and size do not grow with their number.
-func drawTrain(c draw.Canvas, axes *plot.Plot, train train, rows int, ink color.RGBA) {
+func drawTrain(c draw.Canvas, place placer, train train, rows int, ink color.RGBA) {
 	width, height := int(c.Size().X/pixel), int(c.Size().Y/pixel)
 	reach := min(max(int(0.4*float64(height)/float64(max(rows, 1))), 1), 40)
 	inked := make([]bool, width*height)
-	place := placer(c, axes)
 	for i, t := range train.times {
 		at, ok := place(t, train.rows[i])
 		if !ok || !c.Contains(at) {
@@ -174,7 +162,7 @@ func (f *Firings) Raster(title string, end float64) *Figure {
 		} else {
 			p.Y.Names = append(p.Y.Names, train.name)
 		}
-		p.Add(layerFunc(func(c draw.Canvas, axes *plot.Plot) { drawTrain(c, axes, train, rows, Colour(i)) }))
+		p.Add(layerFunc(func(c draw.Canvas, place placer) { drawTrain(c, place, train, rows, Colour(i)) }))
 	}
 	return New(title, p)
 }

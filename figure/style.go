@@ -92,7 +92,7 @@ var (
 
 // At returns the colour at a fraction of the way along the ramp. NaN is grey.
 func (r ramp) At(fraction float64) color.RGBA {
-	if math.IsNaN(fraction) || len(r) == 0 {
+	if math.IsNaN(fraction) {
 		return grey
 	}
 	position := min(max(fraction, 0), 1) * float64(len(r)-1)

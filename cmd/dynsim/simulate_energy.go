@@ -38,12 +38,12 @@ func watchEnergy(s *simulation) error {
 	s.onStop = append(s.onStop, func(*ode.Result) error {
 		course := watch.Course()
 		s.tellEnergy(course)
-		var mark figure.Series
-		if w := course.Witness; course.Trend == lyapunov.Rises || course.Trend == lyapunov.StepTooLarge {
-			mark = figure.Series{Name: "first rise", T: []float64{w.T}, Values: []float64{w.Energy}}
-		}
 		s.draw("energy", func() *figure.Figure {
-			return figure.New(s.title(), figure.Energy(energy.Series("energy"), mark), figure.TimeSeries("", rate.Series("its rate")))
+			p := figure.TimeSeries("", energy.Series("energy"))
+			if w := course.Witness; course.Trend == lyapunov.Rises || course.Trend == lyapunov.StepTooLarge {
+				p.Points("first rise", []float64{w.T}, []float64{w.Energy}, figure.Dot(figure.Colour(1)))
+			}
+			return figure.New(s.title(), p, figure.TimeSeries("", rate.Series("its rate")))
 		})
 		return nil
 	})
