@@ -61,8 +61,7 @@ func (b *batch) run(ctx context.Context, count int) error {
 		}
 	}
 	job := b.job(count, b.measures.sys)
-	job.Done, job.Progress = b.record, progressOf(ctx, count)
-	job.OnWarning = func(warning string) { b.diagnostics.warn(warning) }
+	job.Done, job.Progress, job.OnWarning = b.record, progressOf(ctx, count), b.diagnostics.warn
 	if slices.ContainsFunc(b.measures.listeners, func(l listener) bool { return l.records }) {
 		b.trains = make([]trains, count)
 		job.OnEvent = func(stream int, e ode.Event) error {
@@ -90,7 +89,7 @@ func (b *batch) job(count int, sys *model.System) ode.Batch {
 	job := ode.Batch{First: b.stream, Count: count}
 	if len(sys.Inputs) > 0 {
 		job.Inputs = func(stream int, values []float64) {
-			b.inputsOf(b.runOf(stream), values)
+			b.inputsOf(values, b.runOf(stream))
 			copy(values[len(b.defaults):], b.levelsOf(stream))
 		}
 	}
@@ -159,25 +158,17 @@ func (b *batch) record(o *ode.Outcome) error {
 
 func (b *batch) recordResults(row []float64, o *ode.Outcome) {
 	states, measures := row[b.stateAt:b.measureAt], row[b.measureAt:b.timeAt]
-	if b.scatter == nil {
-		copy(states, o.Final)
-	} else {
-		fill(states, math.NaN())
-		for i, column := range b.scatter {
-			states[column] = o.Final[i]
-		}
+	fill(states, math.NaN())
+	for i, column := range b.stateColumns {
+		states[column] = o.Final[i]
 	}
 	if len(measures) == 0 {
 		return
 	}
-	run := b.runOf(o.Run)
-	seen := &observations{running: o.Measures, finals: b.finalsOf(o, run), end: o.T}
+	seen := &observations{running: o.Measures, inputs: b.inputsOf(nil, b.runOf(o.Run)), end: o.T}
+	seen.finals = b.finalsOf(o, seen.inputs)
 	if b.trains != nil {
 		seen.trains = b.trainsOf(o.Run)
-	}
-	if b.measures.readsInputs {
-		seen.inputs = make([]float64, len(b.defaults))
-		b.inputsOf(run, seen.inputs)
 	}
 	for i, value := range b.measures.values {
 		measures[i] = value(seen)
@@ -208,8 +199,7 @@ func (b *batch) runSingly(ctx context.Context, count int) error {
 }
 
 func (b *batch) runAlone(ctx context.Context, stream int) error {
-	options := &ode.Options{From: b.startOf(b.runOf(stream), stream), Progress: progressOf(ctx, 1)}
-	options.OnWarning = func(warning string) { b.diagnostics.warn(warning) }
+	options := &ode.Options{From: b.startOf(b.runOf(stream), stream), Progress: progressOf(ctx, 1), OnWarning: b.diagnostics.warn}
 	b.sys.Family.(restingFamily).SkipRests(b.sys.WithInputs(options.From.Inputs...), options)
 	result, err := ode.Solve(ctx, b.sys, options)
 	failure, failed := errors.AsType[*ode.Failure](err)

@@ -49,16 +49,14 @@ type diagnostics struct {
 	first     *ode.Failure
 }
 
-func (n *diagnostics) warn(warnings ...string) {
-	for _, warning := range warnings {
-		n.mutex.Lock()
-		if len(n.warnings) < mostWarnings && !slices.Contains(n.warnings, warning) {
-			n.warnings = append(n.warnings, warning)
-			if n.onWarning != nil {
-				n.onWarning(warning)
-			}
+func (n *diagnostics) warn(warning string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if len(n.warnings) < mostWarnings && !slices.Contains(n.warnings, warning) {
+		n.warnings = append(n.warnings, warning)
+		if n.onWarning != nil {
+			n.onWarning(warning)
 		}
-		n.mutex.Unlock()
 	}
 }
 

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,23 +52,18 @@ func LoadStarts(path string, sys *model.System) (*mat.Dense, error) {
 
 // columnsOfStates finds each element of the flat state in a header, in another letter case if need be, or gives it -1.
 func columnsOfStates(header []string, sys *model.System) []int {
-	exact, loose := map[string]int{}, map[string]int{}
+	exact, loose := map[string]int{}, map[string]int{} // counted from 1, so that 0 is none
 	for i, name := range header {
 		name = strings.ReplaceAll(name, " ", "")
-		exact[name] = i
+		exact[name] = i + 1
 		if sys.Lookup(name) == nil {
-			loose[strings.ToLower(name)] = i
+			loose[strings.ToLower(name)] = i + 1
 		}
 	}
-	columns := slices.Repeat([]int{-1}, sys.Size())
+	columns := make([]int, sys.Size())
 	for i := range columns {
-		if column, ok := exact[sys.Label(i)]; ok {
-			columns[i] = column
-		} else if column, ok := exact[strings.ReplaceAll(sys.Caption(sys.Label(i)), " ", "")]; ok {
-			columns[i] = column
-		} else if column, ok := loose[strings.ToLower(sys.Label(i))]; ok {
-			columns[i] = column
-		}
+		label := sys.Label(i)
+		columns[i] = cmp.Or(exact[label], exact[strings.ReplaceAll(sys.Caption(label), " ", "")], loose[strings.ToLower(label)]) - 1
 	}
 	return columns
 }

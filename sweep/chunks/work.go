@@ -6,6 +6,7 @@
 package chunks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -117,10 +118,7 @@ func (w Work) computeChunks(ctx context.Context, spans []span, chunkBytes int, s
 				sinking.Go(func() error { return sink(first, rows) })
 			}
 			if err != nil {
-				if cause := sinking.Wait(); cause != nil {
-					return cause
-				}
-				return err
+				return cmp.Or(sinking.Wait(), err) // a sink that fails cancels the work, and is the cause
 			}
 			s.first, buffer, spare = first+len(rows)/w.Width, spare, buffer
 		}
