@@ -13,8 +13,6 @@ import (
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
-func init() { register(attractorsCommand) }
-
 // defaultGrid is the cells along a side of a map of basins: a few pixels each.
 const defaultGrid = 256
 

@@ -12,8 +12,6 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-func init() { register(bifurcationsCommand) }
-
 func bifurcationsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bifurcations MODEL --vary NAME=FROM:TO",

@@ -16,8 +16,6 @@ import (
 	"github.com/dynsim/dynsim/figure"
 )
 
-func init() { register(equilibriaCommand) }
-
 func equilibriaCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "equilibria MODEL",

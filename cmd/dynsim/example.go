@@ -15,8 +15,6 @@ import (
 	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
-func init() { register(exampleCommand) }
-
 func exampleCommand() *cobra.Command {
 	var asJSON bool
 	var names []string

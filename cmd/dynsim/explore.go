@@ -12,8 +12,6 @@ import (
 	"github.com/dynsim/dynsim/explore"
 )
 
-func init() { register(exploreCommand) }
-
 func exploreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explore MODEL",

@@ -10,8 +10,6 @@ import (
 	"github.com/dynsim/dynsim/lyapunov"
 )
 
-func init() { register(exponentsCommand) }
-
 func exponentsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "exponents MODEL",

@@ -14,8 +14,6 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-func init() { register(lyapunovCommand) }
-
 func lyapunovCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lyapunov MODEL",

@@ -1,7 +1,7 @@
 // Dynsim simulates and analyses continuous-time neural dynamics. Run it without
 // arguments for its commands.
 //
-// Each command has a file, which calls register from its init function. A
+// Each command has a file, and an entry in commands. A
 // command on a model is a modelCommand: it is handed a job, and tells the job
 // what to say, report, tabulate and draw.
 package main
@@ -18,30 +18,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
-	"github.com/dynsim/dynsim/internal/files/atomicfile"
 )
 
-// The exit statuses besides 0.
-const (
-	statusFailed      = 1
-	statusBadInput    = 2
-	statusEnergyRises = 3
-	statusInterrupted = 130
-)
-
-// An exitStatus is an error that ends dynsim with that status, when the command has already said why.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-// badInput returns an error that is the user's to mend. Every *expr.Error is one.
-func badInput(format string, args ...any) error { return expr.Errorf(expr.Pos{}, format, args...) }
-
-var commands []func() *cobra.Command
-
-func register(command func() *cobra.Command) { commands = append(commands, command) }
+var commands = []func() *cobra.Command{
+	attractorsCommand, bifurcationsCommand, equilibriaCommand, exampleCommand, exploreCommand, exponentsCommand,
+	lyapunovCommand, phaseCommand, prcCommand, predictCommand, showCommand, simulateCommand, sweepCommand,
+}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -83,29 +66,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return status
 }
 
-// explain returns the exit status and the message for an error.
-func explain(err error) (status int, message string) {
-	if _, wrong := errors.AsType[*expr.Error](err); wrong || errors.Is(err, atomicfile.ErrInput) {
-		return statusBadInput, err.Error()
-	}
-	if errors.Is(err, context.Canceled) {
-		return statusInterrupted, "interrupted"
-	}
-	return statusFailed, err.Error()
-}
-
 // version returns the module's version, which the Go tool derives from the commit.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// inFile gives a place to an error that has none.
-func inFile(path string, err error) error {
-	if fault, ok := errors.AsType[*expr.Error](err); ok && fault.Pos == (expr.Pos{}) {
-		fault.Pos.File = path
-	}
-	return err
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-func init() { register(phaseCommand) }
-
 func phaseCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "phase MODEL",

@@ -12,8 +12,6 @@ import (
 	"github.com/dynsim/dynsim/spectrum"
 )
 
-func init() { extendSimulate(drawPlots) }
-
 // drawPlots draws the pictures that the model file lists under plots.
 func drawPlots(s *simulation) error {
 	for _, plot := range s.system.Plots {

@@ -15,8 +15,6 @@ import (
 	"github.com/dynsim/dynsim/phase"
 )
 
-func init() { register(prcCommand) }
-
 func prcCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "prc MODEL",

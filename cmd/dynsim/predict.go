@@ -16,8 +16,6 @@ import (
 	"github.com/dynsim/dynsim/models/learning"
 )
 
-func init() { register(predictCommand) }
-
 func predictCommand() *cobra.Command {
 	var rows, weights string
 	command := &cobra.Command{

@@ -14,8 +14,6 @@ import (
 	"github.com/dynsim/dynsim/modelfile"
 )
 
-func init() { register(showCommand) }
-
 func showCommand() *cobra.Command {
 	var asYAML bool
 	command := &cobra.Command{

@@ -12,8 +12,6 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-func init() { register(simulateCommand) }
-
 func simulateCommand() *cobra.Command {
 	var rows rowFlags
 	command := &cobra.Command{
@@ -33,10 +31,9 @@ func simulate(j *job, rows *rowFlags, tooLoose float64) (err error) {
 	if s.solver, err = ode.Resolve(j.system); err != nil {
 		return err
 	}
-	for _, extend := range extensions {
-		if err := extend(s); err != nil {
-			return err
-		}
+	// Each of these adds its hooks if the model has its plots or its family.
+	if err := all(drawPlots, followART, reportRecall, reportLearning)(s); err != nil {
+		return err
 	}
 	if s.solve == nil {
 		j.report("results", s.results)
@@ -45,14 +42,14 @@ func simulate(j *job, rows *rowFlags, tooLoose float64) (err error) {
 	if err := j.requireTime(); err != nil {
 		return err
 	}
-	if err := all([]func(*simulation) error{rows.record, recordEvents, watchEnergy})(s); err != nil {
+	if err := all(rows.record, recordEvents, watchEnergy)(s); err != nil {
 		return err
 	}
 	return s.run(rows)
 }
 
 func (s *simulation) run(rows *rowFlags) error {
-	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep), all(s.onRow), all(s.onEvent)
+	s.options.OnStep, s.options.OnRow, s.options.OnEvent = all(s.onStep...), all(s.onRow...), all(s.onEvent...)
 	s.options.Progress, s.options.OnWarning = s.progress("simulating"), s.warnEarly
 	if s.watch != nil {
 		if err := s.watch.Follow(&s.options); err != nil {
@@ -75,7 +72,7 @@ func (s *simulation) run(rows *rowFlags) error {
 		s.onStop = append(s.onStop, s.onEnd...)
 	}
 	if err == nil {
-		err = all(s.onStop)(result)
+		err = all(s.onStop...)(result)
 	}
 	s.report("results", s.results)
 	return errors.Join(failure, err)

@@ -14,8 +14,6 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-func init() { extendSimulate(followART) }
-
 // followART reads the categories off the equations, or computes them by the discrete algorithm.
 func followART(s *simulation) error {
 	family, ok := s.system.Family.(art.Family)

@@ -7,8 +7,6 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-func init() { extendSimulate(reportRecall) }
-
 // reportRecall says which stored pattern a Hopfield network ended on, and draws it beside the cue.
 func reportRecall(s *simulation) error {
 	memory := hopfield.MemoryOf(s.system)

@@ -13,8 +13,6 @@ import (
 	"github.com/dynsim/dynsim/ode"
 )
 
-func init() { extendSimulate(reportLearning) }
-
 const weightsFolder = "weights"
 
 // reportLearning saves the weights that a network has learned, and says and draws how well it did.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
@@ -34,17 +35,11 @@ type simulation struct {
 	result      *ode.Result     // once the run has ended
 	tooLoose    float64
 	interrupted bool
-	streams     []*stream
+	streams     []*table
 }
 
-var extensions []func(*simulation) error
-
-// extendSimulate adds a family's own results, tables and pictures. Before each
-// run, extend is to look at s.system.Family, and add hooks if it is its own.
-func extendSimulate(extend func(s *simulation) error) { extensions = append(extensions, extend) }
-
 // all returns a function that calls the hooks in turn, or nil if there are none.
-func all[T any](hooks []func(T) error) func(T) error {
+func all[T any](hooks ...func(T) error) func(T) error {
 	switch len(hooks) {
 	case 0:
 		return nil
@@ -116,45 +111,36 @@ func (s *simulation) follow(quantities ...model.Quantity) *figure.Recording {
 	return recording
 }
 
-// A stream is a table that grows with the run. It is NAME.csv if the run is
-// completed, and otherwise NAME.partial.csv, which leaves an earlier whole table alone.
-type stream struct {
-	*data.Writer
-	partial, whole string
-}
+const partialCSV = ".partial.csv"
 
+// stream starts a table that grows with the run. It is NAME.csv if the run is
+// completed, and otherwise NAME.partial.csv, which leaves an earlier whole table alone.
 func (s *simulation) stream(name string, header []string) (*data.Writer, error) {
-	table := &stream{partial: s.output(name + ".partial.csv"), whole: s.output(name + ".csv")}
-	err := s.canWrite(table.whole)
-	if err != nil {
+	if err := s.canWrite(s.output(name + ".csv")); err != nil {
 		return nil, err
 	}
-	if table.Writer, err = data.Create(table.partial, s.system.Captions(header), s.inputs...); err != nil {
-		return nil, err
-	}
-	s.streams = append(s.streams, table)
-	return table.Writer, nil
+	t := s.newTable(name+partialCSV, header)
+	s.streams = append(s.streams, t)
+	return t.writer, t.err
 }
 
 func (s *simulation) closeStreams(complete bool) error {
-	for _, table := range s.streams {
-		if err := table.Commit(); err != nil {
+	for _, t := range s.streams {
+		path, err := t.path, t.writer.Commit()
+		if complete && err == nil {
+			path = strings.TrimSuffix(t.path, partialCSV) + ".csv"
+			err = os.Rename(t.path, path)
+		}
+		if err != nil {
 			return err
 		}
-		if !complete {
-			s.wrote(table.partial)
-			continue
-		}
-		if err := os.Rename(table.partial, table.whole); err != nil {
-			return err
-		}
-		s.wrote(table.whole)
+		s.wrote(path)
 	}
 	return nil
 }
 
 func (s *simulation) discardStreams() {
-	for _, table := range s.streams {
-		table.Discard()
+	for _, t := range s.streams {
+		t.discard()
 	}
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/dynsim/dynsim/sweep/chunks"
 )
 
-func init() { register(sweepCommand) }
-
 // largestCSV is the most numbers in a table that is CSV unless the user says otherwise: about 1 GB.
 const largestCSV = 50_000_000
 

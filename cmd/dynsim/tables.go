@@ -48,10 +48,15 @@ func (t *table) commit() error {
 	if t.err == nil {
 		return t.job.wroteUnless(t.writer.Commit(), t.path)
 	}
+	t.discard()
+	return t.err
+}
+
+// discard drops the file, unless it has been committed.
+func (t *table) discard() {
 	if t.writer != nil {
 		t.writer.Discard()
 	}
-	return t.err
 }
 
 // wroteUnless lists a file as written if there is no error, and returns the error.
