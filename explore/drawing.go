@@ -119,12 +119,13 @@ func drawn(p *phase.Portrait) *portrait {
 func inPairs(eigenvalues []complex128) (texts []string) {
 	const mostListed = 6
 	for _, z := range eigenvalues {
-		if len(texts) == mostListed {
+		switch {
+		case imag(z) < 0:
+		case len(texts) == mostListed:
 			return append(texts, "…")
-		}
-		if imag(z) == 0 {
+		case imag(z) == 0:
 			texts = append(texts, brief(real(z)))
-		} else if imag(z) > 0 {
+		case imag(z) > 0:
 			texts = append(texts, brief(real(z))+" ± "+brief(imag(z))+"i")
 		}
 	}

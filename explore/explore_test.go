@@ -385,3 +385,10 @@ func TestEndlessWorkStops(t *testing.T) {
 		t.Errorf("error %q", u.Error)
 	}
 }
+
+func TestEigenvaluesEndInDotsOnlyIfSomeAreLeftOut(t *testing.T) {
+	pair := []complex128{1i, -1i}
+	if six, seven := inPairs(slices.Repeat(pair, 6)), inPairs(slices.Repeat(pair, 7)); slices.Contains(six, "…") || seven[6] != "…" {
+		t.Errorf("six pairs are %q, and seven are %q", six, seven)
+	}
+}

@@ -174,20 +174,16 @@ func (j *job) equilibria(points []equilibrium.Point) []object {
 	return objects
 }
 
+// describeEigenvalues words the leading ones, with each complex pair as one.
 func describeEigenvalues(values []complex128) string {
 	const most = 6
-	var parts []string
-	for _, v := range values {
-		switch {
-		case len(parts) == most:
-			return strings.Join(parts, ", ") + ", ..."
-		case imag(v) == 0:
-			parts = append(parts, fmt.Sprintf("%.5g", real(v)+0))
-		case imag(v) > 0:
-			parts = append(parts, fmt.Sprintf("%.5g ± %.5gi", real(v)+0, imag(v)))
+	upper := slices.DeleteFunc(slices.Clone(values), func(v complex128) bool { return !(imag(v) >= 0) })
+	return strings.Join(abridged(upper, most, "...", func(v complex128) string {
+		if imag(v) == 0 {
+			return fmt.Sprintf("%.5g", real(v)+0)
 		}
-	}
-	return strings.Join(parts, ", ")
+		return fmt.Sprintf("%.5g ± %.5gi", real(v)+0, imag(v))
+	}), ", ")
 }
 
 func (j *job) tellEquilibria(r *equilibrium.Result) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"os"
@@ -100,4 +101,10 @@ func TestStabilityStudiesSayWhatTheyNeed(t *testing.T) {
 			onModel(t, "equations: {x': sin(t) - x}", command).exits(2, "autonomous")
 		}
 	}
+}
+
+func TestEigenvaluesEndInDotsOnlyIfSomeAreLeftOut(t *testing.T) {
+	const foci = "parameters: {w: %s}\nequations: {dx/dt: -w*x - w*y, dy/dt: w*x - w*y}\ninitial: {x: 0*w, y: 0*w}"
+	onModel(t, fmt.Sprintf(foci, "[1, 2, 3, 4, 5, 6]"), "equilibria --near --no-plots").exits(0).prints("-6 ± 6i\n")
+	onModel(t, fmt.Sprintf(foci, "[1, 2, 3, 4, 5, 6, 7]"), "equilibria --near --no-plots").exits(0).prints("-6 ± 6i, ...\n")
 }
