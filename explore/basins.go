@@ -116,16 +116,10 @@ func (v *view) basinMap(ctx context.Context, cells int) (*basinMap, error) {
 	var encoded bytes.Buffer
 	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, picture)
 	p := &basinMap{Cells: cells, Window: [2][2]float64{grid.Min, grid.Max}, PNG: encoded.Bytes(), Lines: v.orbits(b.Attractors), Palette: colours}
-	add := func(label phase.Label, name string, share float64) {
-		if c := figure.BasinColour(label); share > 0 {
-			p.Fates = append(p.Fates, fate{name, fmt.Sprintf("rgb(%d %d %d)", c.R, c.G, c.B), share})
-		}
+	for _, f := range figure.Fates(b, len(b.Attractors)) {
+		c := figure.BasinColour(f.Label)
+		p.Fates = append(p.Fates, fate{f.Name, fmt.Sprintf("rgb(%d %d %d)", c.R, c.G, c.B), f.Share})
 	}
-	for i, a := range b.Attractors {
-		add(phase.Label(i), a.Name, a.Fraction)
-	}
-	add(phase.Diverged, "diverged", b.Diverged)
-	add(phase.Undecided, "undecided", b.Undecided)
 	slices.SortStableFunc(p.Fates, func(a, b fate) int { return cmp.Compare(b.Share, a.Share) })
 	return p, err
 }

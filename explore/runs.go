@@ -92,8 +92,12 @@ func (v *view) trace(ctx context.Context, s start, number int, charted bool) (*r
 	if err != nil {
 		return nil, err
 	}
-	energy := tr.fill(r)
-	r.Backward = s.Backward
+	r.Line, r.Jumps, r.Backward = slices.Clip(tr.curve.line), tr.curve.jumps, s.Backward
+	var energy numbers
+	for _, kept := range tr.samples.kept() {
+		r.Times, energy = append(r.Times, kept.t), append(energy, kept.energy)
+		r.Path[0], r.Path[1] = append(r.Path[0], kept.at[0]), append(r.Path[1], kept.at[1])
+	}
 	if charted {
 		for k, name := range v.Axes[:min(2, sys.Size())] {
 			r.Charts = append(r.Charts, chart{sys.Caption(name), []series{{Values: r.Path[k]}}})
@@ -209,14 +213,4 @@ func watchEnergy(sys *model.System, o *ode.Options) (title func() string, err er
 		return onStep(row)
 	}
 	return func() string { return "energy: " + verdicts[watch.Course().Trend] }, err
-}
-
-// fill gives a run its lines and its path, and returns the energy along that.
-func (tr *tracer) fill(r *run) (energy numbers) {
-	r.Line, r.Jumps = slices.Clip(tr.curve.line), tr.curve.jumps
-	for _, s := range tr.samples.kept() {
-		r.Times, energy = append(r.Times, s.t), append(energy, s.energy)
-		r.Path[0], r.Path[1] = append(r.Path[0], s.at[0]), append(r.Path[1], s.at[1])
-	}
-	return energy
 }

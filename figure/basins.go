@@ -45,15 +45,15 @@ func reached(b *phase.Basins) (labels []phase.Label) {
 	return labels
 }
 
-// A fate is what becomes of a share of the starts.
-type fate struct {
-	label phase.Label
-	name  string
-	share float64
+// A Fate is what becomes of a share of the starts.
+type Fate struct {
+	Label phase.Label
+	Name  string
+	Share float64
 }
 
-// fates returns those that some start has, but only the commonest attractors if there are many.
-func fates(b *phase.Basins, most int) (all []fate) {
+// Fates returns those that some start has, but of the attractors only the commonest so many.
+func Fates(b *phase.Basins, most int) (all []Fate) {
 	labels := reached(b)
 	if len(labels) > most {
 		slices.SortStableFunc(labels, func(i, j phase.Label) int { return cmp.Compare(b.Attractors[j].Fraction, b.Attractors[i].Fraction) })
@@ -61,10 +61,10 @@ func fates(b *phase.Basins, most int) (all []fate) {
 		slices.Sort(labels)
 	}
 	for _, i := range labels {
-		all = append(all, fate{i, b.Attractors[i].Name, b.Attractors[i].Fraction})
+		all = append(all, Fate{i, b.Attractors[i].Name, b.Attractors[i].Fraction})
 	}
-	all = append(all, fate{phase.Diverged, "diverged", b.Diverged}, fate{phase.Undecided, "undecided", b.Undecided})
-	return slices.DeleteFunc(all, func(f fate) bool { return !(f.share > 0) })
+	all = append(all, Fate{phase.Diverged, "diverged", b.Diverged}, Fate{phase.Undecided, "undecided", b.Undecided})
+	return slices.DeleteFunc(all, func(f Fate) bool { return !(f.Share > 0) })
 }
 
 // Basins paints the labels of a [phase.Grid], with the attractors on top. It takes the names of the axes, and panics for other starts.
@@ -112,8 +112,8 @@ func (p *Panel) paint(b *phase.Basins, pale float64) {
 		})
 	}))
 	const most = 16
-	for _, f := range fates(b, most) {
-		p.swatch(fmt.Sprintf("%s: %.3g%%", f.name, 100*f.share), colour(f.label))
+	for _, f := range Fates(b, most) {
+		p.swatch(fmt.Sprintf("%s: %.3g%%", f.Name, 100*f.Share), colour(f.Label))
 	}
 	if more := len(reached(b)) - most; more > 0 {
 		p.addKey(fmt.Sprintf("and %d more", more), func(*draw.Canvas) {})
@@ -182,16 +182,16 @@ func Courses(b *phase.Basins, element int, name string) *Panel {
 // Fractions draws the share of the starts that meets each fate, with its error.
 func Fractions(b *phase.Basins) *Panel {
 	const most = 14
-	bars := fates(b, most)
+	bars := Fates(b, most)
 	p := NewPanel("share of the starts, %", "")
 	if len(b.Attractors) > most {
 		p.Title = fmt.Sprintf("the %d largest of %d basins", most, len(b.Attractors))
 	}
 	p.Y = Axis{Min: -0.6, Max: float64(len(bars)) - 0.4, Names: make([]string, len(bars))}
 	for k, f := range bars {
-		row, label := len(bars)-1-k, f.label
-		p.Y.Names[row] = f.name
-		y, end, spread := float64(row), 100*f.share, 0.0
+		row, label := len(bars)-1-k, f.Label
+		p.Y.Names[row] = f.Name
+		y, end, spread := float64(row), 100*f.Share, 0.0
 		if label >= 0 {
 			spread = 100 * b.Attractors[label].Error
 		}

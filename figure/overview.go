@@ -58,11 +58,11 @@ func (p *Panel) transients(o *phase.Overview, place func([]float64) [2]float64) 
 // commonestAttractors draws those in colour and under their names, and the others in grey.
 func (p *Panel) commonestAttractors(b *phase.Basins, place func([]float64) [2]float64) {
 	const most = 12
-	commonest := fates(b, most)
+	commonest := Fates(b, most)
 	var others phase.Line
 	for i, a := range b.Attractors {
 		switch label := phase.Label(i); {
-		case slices.ContainsFunc(commonest, func(f fate) bool { return f.label == label }):
+		case slices.ContainsFunc(commonest, func(f Fate) bool { return f.Label == label }):
 			p.attractor(a.Name, a, attractorColour(label), place)
 		case len(a.Orbit.Times) > 1:
 			p.attractor("", a, grey, place)

@@ -258,3 +258,10 @@ func (j *job) loads(path string) {
 	file, _, _ := strings.Cut(path, expr.PartSeparator)
 	j.inputs = append(j.inputs, file)
 }
+
+func nodesOf(quantities []model.Quantity) (nodes []*expr.Node) {
+	for _, q := range quantities {
+		nodes = append(nodes, q.Node)
+	}
+	return nodes
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
@@ -39,10 +38,7 @@ func (s *simulation) sketch(plot model.Plot) {
 
 // analyseSignals makes the run again, since only now is it known how finely to sample it.
 func (s *simulation) analyseSignals(plot model.Plot, run *ode.Result) error {
-	var nodes []*expr.Node
-	for _, q := range slices.Concat(plot.Spectra, plot.Autocorrelations) {
-		nodes = append(nodes, q.Node)
-	}
+	nodes := nodesOf(slices.Concat(plot.Spectra, plot.Autocorrelations))
 	signals, err := spectrum.Record(s.ctx, s.system, plot.Transient, spectrum.IntervalFor(s.system, run), nodes...)
 	if err != nil {
 		return fmt.Errorf("the plot %s: %w", plot.Name, err)

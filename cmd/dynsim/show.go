@@ -89,13 +89,9 @@ func showFormulas(j *job, section string, defs []model.Def) {
 
 // showValues lists quantities with their shapes, and their values at the start.
 func showValues(j *job, section string, quantities []model.Quantity) {
-	var nodes []*expr.Node
-	for _, q := range quantities {
-		nodes = append(nodes, q.Node)
-	}
 	var all object
 	var lines []string
-	for i, array := range j.system.Eval(j.system.Start, j.system.Initial(), nodes...) {
+	for i, array := range j.system.Eval(j.system.Start, j.system.Initial(), nodesOf(quantities)...) {
 		q := quantities[i]
 		line := fmt.Sprintf("%s\t%v\t%s", q.Name, array.Shape, describe(array))
 		if q.Node.Op != expr.OpVar && !q.Node.IsConst() {

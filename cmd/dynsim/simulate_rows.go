@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dynsim/dynsim/data"
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/figure"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/round"
@@ -49,11 +50,7 @@ func (f *rowFlags) record(s *simulation) error {
 		columns, omitted = chosen, nil
 	}
 	const perColumn = 100 // numbers' worth of memory, for its name and its text in the rows that are being written
-	width := 0
-	for _, q := range columns {
-		width += q.Node.Shape.Size()
-	}
-	if err := memory.Check(perColumn * width); err != nil {
+	if err := memory.Check(perColumn * expr.Size(nodesOf(columns)...)); err != nil {
 		return badInput("%v, or fewer --columns", err)
 	}
 	header := []string{"t"}

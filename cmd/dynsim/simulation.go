@@ -40,11 +40,8 @@ type simulation struct {
 
 // all returns a function that calls the hooks in turn, or nil if there are none.
 func all[T any](hooks ...func(T) error) func(T) error {
-	switch len(hooks) {
-	case 0:
+	if len(hooks) == 0 {
 		return nil
-	case 1:
-		return hooks[0]
 	}
 	return func(value T) error {
 		for _, hook := range hooks {
@@ -88,9 +85,7 @@ func appendGraphs(graphs *[]*expr.Node, read reader, quantities []model.Quantity
 		return func(*ode.Row) []float64 { return nil }
 	}
 	from := expr.Size(*graphs...)
-	for _, q := range quantities {
-		*graphs = append(*graphs, q.Node)
-	}
+	*graphs = append(*graphs, nodesOf(quantities)...)
 	to := expr.Size(*graphs...)
 	return func(row *ode.Row) []float64 { return read(row)[from:to] }
 }

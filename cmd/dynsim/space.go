@@ -80,13 +80,7 @@ func (j *job) confine(regions []string) error {
 
 // element returns the position in the flat state that a label such as v[2] names, or -1.
 func (j *job) element(label string) int {
-	label = strings.ReplaceAll(label, " ", "")
-	for i := range min(j.system.Size(), 1<<20) {
-		if j.system.Label(i) == label {
-			return i
-		}
-	}
-	return -1
+	return slices.Index(j.labels(), strings.ReplaceAll(label, " ", ""))
 }
 
 // A space is a job on a model's state space.
