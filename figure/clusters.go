@@ -3,7 +3,6 @@ package figure
 import (
 	"fmt"
 	"image/color"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -93,23 +92,20 @@ func Unfolding(title string, inputs *mat.Dense, grid [2]int, stages ...Image) (*
 		p.Title, p.Aspect, p.Y.Whole = stage.Title, 1, columns == 1
 		p.Points("", dataX, dataY, dotFor(5*rows, blend(white, grey, 0.6)))
 		x, y := flatten(stage.Values)
-		p.Line("", gridLines(x, grid), gridLines(y, grid), draw.LineStyle{Color: Colour(0), Width: lineWidth / 1.5})
+		p.lines("", gridLines(x, y, grid), draw.LineStyle{Color: Colour(0), Width: lineWidth / 1.5})
 		p.Points("", x, y, dotFor(len(x), Colour(1)))
 		f.Panels = append(f.Panels, p)
 	}
 	return f, nil
 }
 
-// gridLines lists a coordinate of the units along each row of their grid and then each column, with gaps between.
-func gridLines(x []float64, grid [2]int) (line []float64) {
-	for i := range grid[0] {
-		line = append(append(line, x[i*grid[1]:][:grid[1]]...), math.NaN())
-	}
-	for j := range grid[1] {
-		for i := range grid[0] {
-			line = append(line, x[i*grid[1]+j])
+// gridLines joins the units along each row of their grid, and then along each column.
+func gridLines(x, y []float64, grid [2]int) []phase.Line {
+	lines := make([]phase.Line, grid[0]+grid[1])
+	for unit := range grid[0] * grid[1] {
+		for _, k := range []int{unit / grid[1], grid[0] + unit%grid[1]} {
+			lines[k] = append(lines[k], [2]float64{x[unit], y[unit]})
 		}
-		line = append(line, math.NaN())
 	}
-	return line
+	return lines
 }

@@ -1,9 +1,9 @@
 // Dynsim simulates and analyses continuous-time neural dynamics. Run it without
 // arguments for its commands.
 //
-// Each command has a file, and an entry in commands. A
-// command on a model is a modelCommand: it is handed a job, and tells the job
-// what to say, report, tabulate and draw.
+// Each command has a file, and an entry in commands. A command on a model is a
+// modelCommand: it is handed a job, and tells the job what to say, report,
+// tabulate and draw.
 package main
 
 import (
