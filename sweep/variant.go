@@ -57,9 +57,9 @@ func (l *layout) variantOf(run int) (*variant, error) {
 	return l.newVariant(func(a *axis) float64 { return a.in(run) })
 }
 
-// inputsOf returns the flat inputs of a run, in the buffer if it has room.
-func (v *variant) inputsOf(buffer []float64, run int) []float64 {
-	values := append(buffer[:0], v.defaults...)
+// inputsOf returns the flat inputs of a run, in the memory of values if that has room.
+func (v *variant) inputsOf(values []float64, run int) []float64 {
+	values = append(values[:0], v.defaults...)
 	for _, f := range v.bindings {
 		fill(values[f.from:f.to], f.in(run))
 	}
