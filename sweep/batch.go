@@ -89,7 +89,7 @@ func (b *batch) job(count int, sys *model.System) ode.Batch {
 	job := ode.Batch{First: b.stream, Count: count}
 	if len(sys.Inputs) > 0 {
 		job.Inputs = func(stream int, values []float64) {
-			b.inputsOf(values, b.runOf(stream))
+			b.inputsOf(b.runOf(stream), values)
 			copy(values[len(b.defaults):], b.levelsOf(stream))
 		}
 	}
@@ -158,17 +158,25 @@ func (b *batch) record(o *ode.Outcome) error {
 
 func (b *batch) recordResults(row []float64, o *ode.Outcome) {
 	states, measures := row[b.stateAt:b.measureAt], row[b.measureAt:b.timeAt]
-	fill(states, math.NaN())
-	for i, column := range b.stateColumns {
-		states[column] = o.Final[i]
+	if b.scatter == nil {
+		copy(states, o.Final)
+	} else {
+		fill(states, math.NaN())
+		for i, column := range b.scatter {
+			states[column] = o.Final[i]
+		}
 	}
 	if len(measures) == 0 {
 		return
 	}
-	seen := &observations{running: o.Measures, inputs: b.inputsOf(nil, b.runOf(o.Run)), end: o.T}
-	seen.finals = b.finalsOf(o, seen.inputs)
+	run := b.runOf(o.Run)
+	seen := &observations{running: o.Measures, finals: b.finalsOf(o, run), end: o.T}
 	if b.trains != nil {
 		seen.trains = b.trainsOf(o.Run)
+	}
+	if b.measures.readsInputs {
+		seen.inputs = make([]float64, len(b.defaults))
+		b.inputsOf(run, seen.inputs)
 	}
 	for i, value := range b.measures.values {
 		measures[i] = value(seen)

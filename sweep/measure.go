@@ -15,9 +15,10 @@ import (
 
 // observations are what the solver gathers of one run.
 type observations struct {
-	inputs, running, finals []float64
-	trains                  trains
-	end                     float64
+	running, finals []float64
+	inputs          []float64 // nil unless a measure reads them
+	trains          trains
+	end             float64
 }
 
 // A measureSet is a study's measures on one system: what the solver is to gather, and how each
@@ -27,11 +28,12 @@ type measureSet struct {
 	transient float64
 
 	*instrumented
-	exponent   *expr.Node
-	firstEvent int // the position of the model's own first one
-	finals     []*expr.Node
-	rhythms    *rhythms // nil unless the cycles of an expression are counted
-	values     []func(*observations) float64
+	exponent    *expr.Node
+	firstEvent  int // the position of the model's own first one
+	finals      []*expr.Node
+	rhythms     *rhythms // nil unless the cycles of an expression are counted
+	readsInputs bool
+	values      []func(*observations) float64
 }
 
 func newMeasureSet(sys *model.System, s *Study) (*measureSet, error) {
@@ -101,6 +103,7 @@ func (set *measureSet) add(m Measure) (value func(*observations) float64, err er
 		if drive(set.model.Defaults()) == 0 {
 			return nil, invalid("the model has no periodic drive to lock to; give it one, such as A*sin(2*pi*t/T)")
 		}
+		set.readsInputs = true
 		return func(o *observations) float64 {
 			period := drive(o.inputs)
 			return o.trains.mean(event, func(t *train) float64 { return t.locking(o.end, period) })

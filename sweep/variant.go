@@ -1,8 +1,10 @@
 package sweep
 
 import (
+	"slices"
 	"sync"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode"
@@ -16,10 +18,10 @@ type variant struct {
 	defaults []float64 // of the inputs
 	bindings []binding
 
-	ensemble     *ode.Ensemble
-	firstPass    *ode.Ensemble // nil without rhythms
-	finals       sync.Pool     // of the compiled final measures
-	stateColumns []int         // of each element of the flat state, counted from the first state's
+	ensemble  *ode.Ensemble
+	firstPass *ode.Ensemble // nil without rhythms
+	finals    sync.Pool     // of the compiled final measures
+	scatter   []int         // the column of each element of the flat state, or nil if they are all there in order
 }
 
 // A binding gives an axis's value to some of the flat inputs.
@@ -57,18 +59,18 @@ func (l *layout) variantOf(run int) (*variant, error) {
 	return l.newVariant(func(a *axis) float64 { return a.in(run) })
 }
 
-// inputsOf returns the flat inputs of a run, in the memory of values if that has room.
-func (v *variant) inputsOf(values []float64, run int) []float64 {
-	values = append(values[:0], v.defaults...)
+// inputsOf writes the flat inputs of a run.
+func (v *variant) inputsOf(run int, values []float64) {
+	copy(values, v.defaults)
 	for _, f := range v.bindings {
 		fill(values[f.from:f.to], f.in(run))
 	}
-	return values
 }
 
 // startOf returns the start of a run that is made alone, with the noise of a stream.
 func (v *variant) startOf(run, stream int) ode.Start {
-	from := ode.Start{Run: stream, Inputs: v.inputsOf(nil, run)}
+	from := ode.Start{Run: stream, Inputs: make([]float64, len(v.defaults))}
+	v.inputsOf(run, from.Inputs)
 	if v.study.Starts != nil {
 		from.State = v.study.Starts.RawRowView(v.start.level(run))
 	}
@@ -101,20 +103,20 @@ func (v *variant) compile() (err error) {
 }
 
 // finalsOf computes the graphs that the measures read at the end of a run.
-func (v *variant) finalsOf(o *ode.Outcome, inputs []float64) []float64 {
+func (v *variant) finalsOf(o *ode.Outcome, run int) []float64 {
 	if v.measures.finals == nil {
 		return nil
 	}
 	function := v.finals.Get().(*field.Function)
 	defer v.finals.Put(function)
-	copy(function.Inputs, inputs)
+	v.inputsOf(run, function.Inputs)
 	function.Run = float64(o.Run)
 	return function.Append(nil, o.T, o.Final)
 }
 
-// placeStates finds the columns of the states, which may be smaller here than in other runs.
+// placeStates finds the columns of states that are smaller here than in other runs.
 func (v *variant) placeStates() error {
-	if v.study.NoStates {
+	if v.study.NoStates || slices.EqualFunc(v.sys.States, v.shapes, func(s model.State, shape expr.Shape) bool { return s.Var.Shape.Equal(shape) }) {
 		return nil
 	}
 	misfit := invalid("a state is larger within a varied range than at its ends, so the runs do not fit one table; list the values")
@@ -128,7 +130,7 @@ func (v *variant) placeStates() error {
 			if err != nil {
 				return misfit
 			}
-			v.stateColumns = append(v.stateColumns, offset+column)
+			v.scatter = append(v.scatter, offset+column)
 		}
 		offset += v.shapes[i].Size()
 	}

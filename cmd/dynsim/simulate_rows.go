@@ -45,16 +45,17 @@ func (f *rowFlags) record(s *simulation) error {
 	if err != nil {
 		return err
 	}
-	columns, omitted := defaultColumns(s.system)
+	states, extra := defaultColumns(s.system)
 	if chosen != nil {
-		columns, omitted = chosen, nil
+		states, extra = nil, chosen
 	}
 	const perColumn = 100 // numbers' worth of memory, for its name and its text in the rows that are being written
-	if err := memory.Check(perColumn * expr.Size(nodesOf(columns)...)); err != nil {
+	columns := expr.Size(nodesOf(slices.Concat(states, extra))...)
+	if err := memory.Check(perColumn * columns); err != nil {
 		return badInput("%v, or fewer --columns", err)
 	}
 	header := []string{"t"}
-	for _, q := range columns {
+	for _, q := range slices.Concat(states, extra) {
 		for i := range q.Node.Shape.Size() {
 			header = append(header, model.Label(q.Name, q.Node.Shape, i))
 		}
@@ -72,7 +73,7 @@ func (f *rowFlags) record(s *simulation) error {
 	if err != nil {
 		return err
 	}
-	gather := s.gatherer(columns)
+	gather := s.gatherer(states, extra)
 	rows := 0
 	s.onRow = append(s.onRow, func(row *ode.Row) error {
 		rows++
@@ -84,7 +85,9 @@ func (f *rowFlags) record(s *simulation) error {
 		}
 		return nil
 	})
-	s.onEnd = append(s.onEnd, func(r *ode.Result) error { return s.saveWideStates(omitted, r) })
+	if chosen == nil {
+		s.onEnd = append(s.onEnd, func(r *ode.Result) error { return s.saveWideStates(states, r.Final) })
+	}
 	s.drawRun(chosen)
 	return nil
 }
@@ -120,18 +123,18 @@ func (f *rowFlags) chosen(system *model.System) (quantities []model.Quantity, er
 	return quantities, nil
 }
 
-// defaultColumns returns the states, then the outputs and the energy. It leaves
-// out wide arrays, but never the smallest state, and returns the states among those too.
-func defaultColumns(system *model.System) (columns, omitted []model.Quantity) {
+// defaultColumns returns the states, then the outputs and the energy. It
+// leaves out wide arrays, but never the smallest state.
+func defaultColumns(system *model.System) (states, extra []model.Quantity) {
 	size := func(q model.Quantity) int { return q.Node.Shape.Size() }
-	states := system.StateQuantities()
+	states = system.StateQuantities()
 	smallest := slices.MinFunc(states, func(a, b model.Quantity) int { return cmp.Compare(size(a), size(b)) })
-	columns = slices.Concat(states, system.Outputs)
+	extra = slices.Clone(system.Outputs)
 	if system.Energy != nil && system.Lookup("energy") == nil {
-		columns = append(columns, model.Quantity{Name: "energy", Node: system.Energy})
+		extra = append(extra, model.Quantity{Name: "energy", Node: system.Energy})
 	}
 	wide := func(q model.Quantity) bool { return size(q) > widestArray && q != smallest }
-	return slices.DeleteFunc(columns, wide), slices.DeleteFunc(states, func(q model.Quantity) bool { return !wide(q) })
+	return slices.DeleteFunc(states, wide), slices.DeleteFunc(extra, wide)
 }
 
 // defaultEvery returns a round time between rows, or 0 if every fixed step can have one.
@@ -147,26 +150,44 @@ func (s *simulation) defaultEvery(columns int) float64 {
 	return 0
 }
 
-// gatherer returns what makes a row of the table: the time and some quantities.
-func (s *simulation) gatherer(columns []model.Quantity) reader {
+// gatherer returns what makes a row of the table: the time, some states, and other quantities.
+func (s *simulation) gatherer(states, extra []model.Quantity) reader {
 	compute := s.compute
 	if s.options.Every <= s.solver.Dt { // every step has a row
 		compute = s.track
 	}
-	computed := compute(columns...)
+	computed := compute(extra...)
+	type span struct{ from, to int }
+	var spans []span
+	offset := 0
+	for _, q := range s.system.StateQuantities() {
+		size := q.Node.Shape.Size()
+		if len(spans) < len(states) && states[len(spans)] == q { // both are in the same order
+			spans = append(spans, span{offset, offset + size})
+		}
+		offset += size
+	}
 	var values []float64
 	return func(row *ode.Row) []float64 {
-		values = append(append(values[:0], row.T), computed(row)...)
+		values = append(values[:0], row.T)
+		for _, r := range spans {
+			values = append(values, row.State[r.from:r.to]...)
+		}
+		values = append(values, computed(row)...)
 		return values
 	}
 }
 
 // saveWideStates writes the final value of each state that trajectory.csv leaves out.
-func (s *simulation) saveWideStates(omitted []model.Quantity, r *ode.Result) error {
-	for _, q := range omitted {
+func (s *simulation) saveWideStates(written []model.Quantity, final []float64) error {
+	for i, q := range s.system.StateQuantities() {
+		if len(written) > 0 && written[0] == q { // both are in the same order
+			written = written[1:]
+			continue
+		}
 		s.say("%s is too wide for trajectory.csv; --columns %[1]s writes it anyway", q.Name)
 		path := s.output("final-" + q.Name + ".npy")
-		if err := data.Save(path, s.system.Eval(r.T, r.Final, q.Node)[0], s.inputs...); err != nil {
+		if err := data.Save(path, s.system.Split(final)[i], s.inputs...); err != nil {
 			return err
 		}
 		s.wrote(path)

@@ -40,8 +40,11 @@ type simulation struct {
 
 // all returns a function that calls the hooks in turn, or nil if there are none.
 func all[T any](hooks ...func(T) error) func(T) error {
-	if len(hooks) == 0 {
+	switch len(hooks) {
+	case 0:
 		return nil
+	case 1:
+		return hooks[0]
 	}
 	return func(value T) error {
 		for _, hook := range hooks {
