@@ -177,16 +177,11 @@ func (s *study) withoutFactors(n *expr.Node) (rest *expr.Node, sign float64) {
 // termByTerm proves that each component of the gradient is a multiple, never positive, of the rate of its own
 // coordinate. That is the structure of every energy of Hopfield's kind.
 func (s *study) termByTerm(ctx context.Context, a prove.Algebra, gradient, rates []*expr.Node) *Descent {
-	var all prove.Sign
+	all := prove.Vacuous
 	for i := range rates {
-		sign := a.Ratio(ctx, gradient[i], rates[i], algebraOperations)
-		if sign == prove.Unproven {
+		if all &= a.Ratio(ctx, gradient[i], rates[i], algebraOperations); all == prove.Unproven {
 			return nil
 		}
-		if i > 0 {
-			sign = sign.And(all)
-		}
-		all = sign
 	}
 	s.strictly = all == prove.Negative
 	return &Descent{Verdict: Proven, Conserved: all == prove.Zero, Reason: "by exact algebra, no state's own motion raises the energy"}

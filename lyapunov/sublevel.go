@@ -44,8 +44,8 @@ type cell struct {
 
 func (s *study) newPaving(slopes *enclose.Tape) *paving {
 	g := s.graph
-	t := &paving{scale: s.box.Widths(), energy: g.Function(s.energy), slopes: slopes, cost: g.Tape(g.Rates).Len()}
-	t.cost += t.energy.Len()
+	t := &paving{scale: s.box.Widths(), energy: g.Function(s.energy), slopes: slopes}
+	t.cost = slopes.Len(0) + t.energy.Len()
 	if !s.strictly {
 		t.rate = g.Function(s.rate)
 		t.cost += t.rate.Len()

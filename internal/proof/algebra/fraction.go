@@ -86,8 +86,9 @@ func (k *field) combine(f Fraction, c int64, g Fraction) Fraction {
 
 func (k *field) add(f, g Fraction) Fraction { return k.combine(f, 1, g) }
 func (k *field) sub(f, g Fraction) Fraction { return k.combine(f, -1, g) }
-func (k *field) neg(f Fraction) Fraction    { return k.combine(number(0), -1, f) }
-func (k *field) div(f, g Fraction) Fraction { return k.mul(f, k.inverse(g)) }
+
+// Div returns f / g, for a g that is not 0.
+func (k *field) Div(f, g Fraction) Fraction { return k.mul(f, k.inverse(g)) }
 
 func (k *field) mul(f, g Fraction) Fraction {
 	denominator := map[int]int{}

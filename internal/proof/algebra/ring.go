@@ -82,9 +82,6 @@ func (r *Ring) of(n *expr.Node) Fraction {
 	return f
 }
 
-// Quotient returns f / g, for a g that is not 0.
-func (r *Ring) Quotient(f, g Fraction) Fraction { return r.div(f, g) }
-
 func (r *Ring) rewrite(n *expr.Node) Fraction {
 	if x, ok := r.graph.Value(n); ok && x.Is(x.Lo) {
 		return Fraction{numerator: constant(new(big.Rat).SetFloat64(x.Lo))}
@@ -106,11 +103,11 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 	case "sub":
 		return r.sub(a, b)
 	case "neg":
-		return r.neg(a)
+		return r.sub(number(0), a)
 	case "mul", "square":
 		return r.mul(a, b)
 	case "div":
-		return r.div(a, b)
+		return r.Div(a, b)
 	case "pow":
 		if k, ok := b.rational(); ok && isSmallWhole(k) {
 			return r.pow(a, int(k.Num().Int64()))
@@ -121,16 +118,16 @@ func (r *Ring) rewrite(n *expr.Node) Fraction {
 		return r.sub(r.exp(a, 1), one)
 	case "sigmoid":
 		if e, ok := r.knownExp(a, 1); ok {
-			return r.div(e, r.add(e, one))
+			return r.Div(e, r.add(e, one))
 		}
 	case "tanh":
 		if e, ok := r.knownExp(a, 2); ok {
-			return r.div(r.sub(e, one), r.add(e, one))
+			return r.Div(r.sub(e, one), r.add(e, one))
 		}
 	case "sinh":
-		return r.div(r.sub(r.exp(a, 1), r.exp(a, -1)), number(2))
+		return r.Div(r.sub(r.exp(a, 1), r.exp(a, -1)), number(2))
 	case "cosh":
-		return r.div(r.add(r.exp(a, 1), r.exp(a, -1)), number(2))
+		return r.Div(r.add(r.exp(a, 1), r.exp(a, -1)), number(2))
 	case "log", "atanh":
 		if f, ok := r.cancelInverse(n.Func.Name, a); ok {
 			return f
@@ -230,7 +227,7 @@ func (r *Ring) exp(x Fraction, k int64) Fraction {
 	if e, ok := r.knownExp(x, k); ok {
 		return e
 	}
-	half := r.div(x, number(2))
+	half := r.Div(x, number(2))
 	node := expr.Apply("exp", r.Node(half))
 	return r.pow(r.atom(atom{node, "exp", []Fraction{half}}), int(2*k))
 }

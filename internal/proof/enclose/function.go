@@ -9,33 +9,32 @@ import (
 
 // Function bounds one scalar expression with the help of its gradient. It serves one goroutine.
 type Function struct {
-	box, point *Tape
+	tape *Tape // the value; the gradient
 }
 
 // Function compiles a scalar of the graph.
 func (g *Graph) Function(f *expr.Node) *Function {
-	value := []*expr.Node{f}
-	return &Function{g.Tape(value, g.Jacobian(f)), g.Tape(value)}
+	return &Function{g.Tape([]*expr.Node{f}, g.Jacobian(f))}
 }
 
 // Len returns the number of operations in one call of Range.
-func (f *Function) Len() int { return f.box.Len() + f.point.Len() }
+func (f *Function) Len() int { return f.tape.Len(1) + f.tape.Len(0) }
 
 // At encloses the value at a point.
-func (f *Function) At(x []float64) interval.Interval { return f.point.At(x).Group(0)[0] }
+func (f *Function) At(x []float64) interval.Interval { return f.tape.At(x).Group(0)[0] }
 
 // Gradient encloses the gradient over a box, until the next call.
-func (f *Function) Gradient(box interval.Box) interval.Box { return f.box.Over(box).Group(1) }
+func (f *Function) Gradient(box interval.Box) interval.Box { return f.tape.Over(box).Group(1) }
 
 // Range encloses the values over a box. Where the plain enclosure is not already enough for the caller, it adds the
 // mean value theorem, whose overestimate shrinks with the square of the box. It also returns how much each coordinate
 // may move the value, or nil if that is not known.
 func (f *Function) Range(box interval.Box, enough func(interval.Interval) bool) (y interval.Interval, effects []float64) {
-	y = f.box.Over(box).Group(0)[0]
+	y = f.tape.Over(box).Group(0)[0]
 	if !y.Continuous() || enough(y) {
 		return y, nil
 	}
-	slopes := f.box.Group(1)
+	slopes := f.tape.Group(1)
 	if !slopes.Bounded() {
 		return y, nil
 	}

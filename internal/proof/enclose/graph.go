@@ -154,7 +154,7 @@ func (g *Graph) Continued(roots ...*expr.Node) []*expr.Node {
 		if !n.Is("pow") {
 			return n
 		}
-		if exponent := g.Tape(n.Args[1:]); exponent.Len() == 0 && !slices.Contains(g.Inputs, n.Args[1]) {
+		if exponent := g.Tape(n.Args[1:]); exponent.Len(0) == 0 && !slices.Contains(g.Inputs, n.Args[1]) {
 			if p := exponent.Group(0)[0]; p.Lo > 1 && math.Floor(p.Hi) < p.Lo {
 				return n.With(expr.Max(n.Args[0], expr.Number(0)), n.Args[1])
 			}

@@ -12,23 +12,22 @@ import (
 type Tails struct {
 	roots, nodes []*expr.Node
 	constants    map[*expr.Node]interval.Interval
-	exponents    *Tape              // the arguments of the exponentials; their slopes
-	places       map[*expr.Node]int // of each exponential in those groups
+	exponents    []*expr.Node // the arguments of the exponentials
+	tape         *Tape        // those; their slopes
 }
 
 // Tails prepares functions of the only input of a graph.
 func (g *Graph) Tails(roots ...*expr.Node) *Tails {
-	t := &Tails{roots: roots, nodes: expr.Order(roots...), constants: map[*expr.Node]interval.Interval{}, places: map[*expr.Node]int{}}
-	var arguments, slopes []*expr.Node
+	t := &Tails{roots: roots, nodes: expr.Order(roots...), constants: map[*expr.Node]interval.Interval{}}
+	var slopes []*expr.Node
 	for _, n := range t.nodes {
 		if value, constant := g.Value(n); constant {
 			t.constants[n] = value
 		} else if n.Is("exp") || n.Is("sigmoid") {
-			t.places[n] = len(arguments)
-			arguments, slopes = append(arguments, n.Args[0]), append(slopes, g.Slope(n.Args[0]))
+			t.exponents, slopes = append(t.exponents, n.Args[0]), append(slopes, g.Slope(n.Args[0]))
 		}
 	}
-	t.exponents = g.Tape(arguments, slopes)
+	t.tape = g.Tape(t.exponents, slopes)
 	return t
 }
 
@@ -83,12 +82,12 @@ type halfLine struct {
 
 // expand finds the growth of each exponential from the mean value theorem for its argument.
 func (h *halfLine) expand(t *Tails, u interval.Interval) {
-	atStart := t.exponents.Clone().At([]float64{h.side * h.start}).Group(0)
-	beyond := t.exponents.Clone().Over(interval.Box{u})
+	atStart := t.tape.Clone().At([]float64{h.side * h.start}).Group(0)
+	beyond := t.tape.Clone().Over(interval.Box{u})
 	h.exponentials = map[*expr.Node]growth{}
-	for n, k := range t.places {
+	for k, z := range t.exponents {
 		if slope := beyond.Group(1)[k]; beyond.Group(0)[k].Continuous() && slope.Defined() {
-			h.exponentials[n.Args[0]] = growth{factor: interval.Exp(atStart[k]), rate: interval.Scale(h.side, slope)}
+			h.exponentials[z] = growth{factor: interval.Exp(atStart[k]), rate: interval.Scale(h.side, slope)}
 		}
 	}
 }
@@ -172,19 +171,20 @@ func (h *halfLine) growthOf(n *expr.Node, args [3]interval.Interval) (g growth, 
 	case "sigmoid":
 		e, known := h.exponentials[n.Args[0]]
 		return unity.over(h.sum(unity, unity.over(e))), known
-	case "min", "max":
-		if firstIsLess := args[0].Hi <= args[1].Lo; firstIsLess || args[1].Hi <= args[0].Lo {
-			return choose(firstIsLess == n.Is("min"), a, b), true
-		}
+	case "min":
+		return choose(args[0].Hi <= args[1].Lo, args[1].Hi <= args[0].Lo, a, b)
+	case "max":
+		return choose(args[0].Hi <= args[1].Lo, args[1].Hi <= args[0].Lo, b, a)
 	case "if":
-		return choose(args[0].Is(0), b, h.growths[n.Args[1]]), args[0].Is(0) || !args[0].Contains(0)
+		return choose(!args[0].Contains(0), args[0].Is(0), h.growths[n.Args[1]], b)
 	}
 	return g, false
 }
 
-func choose(first bool, a, b growth) growth {
-	if first {
-		return a
+// choose returns the branch that is taken throughout, if there is one.
+func choose(alwaysA, alwaysB bool, a, b growth) (g growth, known bool) {
+	if alwaysA {
+		return a, true
 	}
-	return b
+	return b, alwaysB
 }

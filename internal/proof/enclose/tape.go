@@ -23,24 +23,15 @@ type group struct {
 }
 
 type instruction struct {
-	kind         kind
 	out, a, b, c int32
 	f            *expr.Function
 }
 
-// kind picks out the commonest functions, which are called directly.
-type kind uint8
-
-const (
-	general kind = iota
-	add
-	sub
-	mul
-	scale    // a is a finite constant
-	logistic // a (1 - a)
+// These stand in for y (1 - y), and for a function that has no interval form.
+var (
+	logistic = &expr.Function{Range: logisticSlope}
+	unknown  = &expr.Function{Range: func(_, _, _ interval.Interval) interval.Interval { return interval.Unknown() }}
 )
-
-var kinds = map[string]kind{"add": add, "sub": sub, "mul": mul}
 
 // Tape compiles groups of the graph's expressions.
 func (g *Graph) Tape(groups ...[]*expr.Node) *Tape {
@@ -64,7 +55,7 @@ func (g *Graph) Tape(groups ...[]*expr.Node) *Tape {
 			if constant {
 				continue
 			}
-			if in := t.instruction(n, places, varies); varies[in.out] {
+			if in := newInstruction(n, places); varies[in.out] {
 				t.code = append(t.code, in)
 			} else {
 				t.run([]instruction{in})
@@ -79,54 +70,32 @@ func (g *Graph) Tape(groups ...[]*expr.Node) *Tape {
 	return t
 }
 
-func (t *Tape) instruction(n *expr.Node, places map[*expr.Node]int32, varies []bool) instruction {
+func newInstruction(n *expr.Node, places map[*expr.Node]int32) instruction {
+	if n.Func.Range == nil {
+		return instruction{out: places[n], f: unknown}
+	}
 	var args [3]int32
 	for i, arg := range n.Args {
 		args[i] = places[arg]
-	}
-	in := instruction{kinds[n.Func.Name], places[n], args[0], args[1], args[2], n.Func}
-	if in.kind != mul {
-		return in
-	}
-	for i, arg := range n.Args {
-		x, other := t.registers[args[i]], n.Args[1-i]
-		if !varies[args[i]] && x.Is(x.Lo) && x.Flaws == 0 {
-			return instruction{kind: scale, out: in.out, a: args[i], b: args[1-i], f: n.Func}
-		}
-		if other.Is("sub") && other.Args[0].Equals(1) && other.Args[1] == arg {
-			return instruction{kind: logistic, out: in.out, a: args[i], f: n.Func}
+		if n.Is("mul") && isComplement(n.Args[1-i], arg) {
+			return instruction{out: places[n], a: args[i], f: logistic}
 		}
 	}
-	return in
+	return instruction{places[n], args[0], args[1], args[2], n.Func}
 }
+
+// isComplement reports whether n is 1 - y.
+func isComplement(n, y *expr.Node) bool { return n.Is("sub") && n.Args[0].Equals(1) && n.Args[1] == y }
 
 func (t *Tape) run(code []instruction) {
 	r := t.registers
-	for i := range code {
-		in := &code[i]
-		switch in.kind {
-		case add:
-			r[in.out] = interval.Add(r[in.a], r[in.b])
-		case sub:
-			r[in.out] = interval.Sub(r[in.a], r[in.b])
-		case mul:
-			r[in.out] = interval.Mul(r[in.a], r[in.b])
-		case scale:
-			r[in.out] = interval.Scale(r[in.a].Lo, r[in.b])
-		case logistic:
-			r[in.out] = logisticSlope(r[in.a])
-		default:
-			if in.f.Range == nil {
-				r[in.out] = interval.Unknown()
-			} else {
-				r[in.out] = in.f.Range(r[in.a], r[in.b], r[in.c])
-			}
-		}
+	for _, in := range code {
+		r[in.out] = in.f.Range(r[in.a], r[in.b], r[in.c])
 	}
 }
 
 // logisticSlope returns y (1 - y), the slope of the sigmoid, without the overestimate of a product.
-func logisticSlope(y interval.Interval) interval.Interval {
+func logisticSlope(y, _, _ interval.Interval) interval.Interval {
 	at := func(y interval.Interval) interval.Interval {
 		return interval.Mul(y, interval.Sub(interval.Point(1), y))
 	}
@@ -140,8 +109,8 @@ func logisticSlope(y interval.Interval) interval.Interval {
 	return slope.With(y.Flaws)
 }
 
-// Len returns the number of operations on the tape.
-func (t *Tape) Len() int { return len(t.code) }
+// Len returns the number of operations up to the end of a group.
+func (t *Tape) Len(group int) int { return t.groups[group].end }
 
 // Over sets the box, and returns the tape.
 func (t *Tape) Over(box interval.Box) *Tape {
@@ -187,60 +156,57 @@ func (t *Tape) Clone() *Tape {
 // NeverZero reports whether the expressions of the first group are proven not to vanish together in the box. A change
 // of sign across a pole is no zero, but one across a jump may be, since runs can come to rest on the switch.
 func (t *Tape) NeverZero(box interval.Box) bool {
-	return t.everyCase(box, cases{0, (*Tape).sidesOfPole, interval.Box.ExcludesZero})
+	return t.everyCase(box, 0, t.sidesOfPole, interval.Box.ExcludesZero)
 }
 
 // EveryCase reports whether the ranges of a group pass a test, with the two sides of a jump taken as separate cases.
 // Each point of the box belongs to one of the cases.
 func (t *Tape) EveryCase(box interval.Box, group int, test func(interval.Box) bool) bool {
-	return t.everyCase(box, cases{group, (*Tape).sidesOfJump, test})
+	return t.everyCase(box, group, t.sidesOfJump, test)
 }
 
-// cases says how to split and test a group. The two sides between them hold the result of an instruction.
-type cases struct {
-	group int
-	sides func(*Tape, *instruction) (sides [2]interval.Interval, split bool)
-	test  func(interval.Box) bool
-}
-
-func (t *Tape) everyCase(box interval.Box, c cases) bool {
+// everyCase splits the result of an instruction into the sides that hold it between them, if there are any.
+func (t *Tape) everyCase(box interval.Box, group int, sidesOf func(instruction) []interval.Interval, test func(interval.Box) bool) bool {
 	const maxSplits = 4 // the number of cases doubles with each
-	defer t.Over(box)
-	return t.Over(box).casesFrom(0, maxSplits, c)
-}
-
-func (t *Tape) casesFrom(start, splits int, c cases) bool {
-	end := t.groups[c.group].end
-	for i := start; i < end; i++ {
-		t.run(t.code[i : i+1])
-		out := &t.registers[t.code[i].out]
-		if out.Continuous() || splits == 0 {
-			continue
+	var passes func(start, splits int) bool
+	passes = func(start, splits int) bool {
+		for i := start; i < t.Len(group); i++ {
+			t.run(t.code[i : i+1])
+			out := &t.registers[t.code[i].out]
+			if out.Continuous() || splits == maxSplits {
+				continue
+			}
+			if sides := sidesOf(t.code[i]); sides != nil {
+				return !slices.ContainsFunc(sides, func(side interval.Interval) bool {
+					*out = side
+					return !passes(i+1, splits+1)
+				})
+			}
 		}
-		if sides, split := c.sides(t, &t.code[i]); split {
-			return !slices.ContainsFunc(sides[:], func(side interval.Interval) bool {
-				*out = side
-				return !t.casesFrom(i+1, splits-1, c)
-			})
-		}
+		t.next = t.Len(group)
+		return test(t.Group(group))
 	}
-	t.next = end
-	return c.test(t.Group(c.group))
+	t.Over(box)
+	defer t.Over(box)
+	return passes(0, 0)
 }
 
-func (t *Tape) sidesOfPole(in *instruction) (sides [2]interval.Interval, split bool) {
+func (t *Tape) sidesOfPole(in instruction) []interval.Interval {
 	switch a, b := t.registers[in.a], t.registers[in.b]; {
 	case in.f.Name == "tan":
-		sides[0], sides[1] = interval.TanPieces(a)
-		return sides, sides[0] != sides[1]
+		if left, right := interval.TanPieces(a); left != right {
+			return []interval.Interval{left, right}
+		}
 	case in.f.Name == "div" && b.Lo < 0 && b.Hi > 0:
-		return [2]interval.Interval{interval.Div(a, interval.New(b.Lo, 0)), interval.Div(a, interval.New(0, b.Hi))}, true
+		return []interval.Interval{interval.Div(a, interval.New(b.Lo, 0)), interval.Div(a, interval.New(0, b.Hi))}
 	}
-	return sides, false
+	return nil
 }
 
 // sidesOfJump rests on comparisons and floor giving whole numbers.
-func (t *Tape) sidesOfJump(in *instruction) (sides [2]interval.Interval, split bool) {
-	y := t.registers[in.out]
-	return [2]interval.Interval{interval.Point(y.Lo), interval.Point(y.Hi)}, in.f.Jump && y.Width() == 1
+func (t *Tape) sidesOfJump(in instruction) []interval.Interval {
+	if y := t.registers[in.out]; in.f.Jump && y.Width() == 1 {
+		return interval.At([]float64{y.Lo, y.Hi})
+	}
+	return nil
 }

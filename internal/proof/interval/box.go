@@ -60,33 +60,16 @@ func (b Box) ExcludesZero() bool {
 }
 
 // Contains reports whether the point x lies in b.
-func (b Box) Contains(x []float64) bool {
-	for i := range b {
-		if !b[i].Contains(x[i]) {
-			return false
-		}
-	}
-	return true
-}
+func (b Box) Contains(x []float64) bool { return slices.EqualFunc(b, x, Interval.Contains) }
 
 // Encloses reports whether c lies in b.
 func (b Box) Encloses(c Box) bool {
-	for i := range b {
-		if !b[i].Contains(c[i].Lo) || !b[i].Contains(c[i].Hi) {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(b, c, func(x, y Interval) bool { return x.Contains(y.Lo) && x.Contains(y.Hi) })
 }
 
 // Meets reports whether b and c share a point.
 func (b Box) Meets(c Box) bool {
-	for i := range b {
-		if b[i].Hi < c[i].Lo || c[i].Hi < b[i].Lo {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(b, c, func(x, y Interval) bool { return !(x.Hi < y.Lo || y.Hi < x.Lo) })
 }
 
 // Hull returns the smallest box that holds b and c.

@@ -26,7 +26,7 @@ type Prover struct {
 
 	n           int // unknowns
 	scale       []float64
-	box, point  *enclose.Tape // the equations and the Jacobian; the equations alone
+	tape        *enclose.Tape // the equations; their Jacobian
 	uncontinued *enclose.Tape // the equations as given, if those above are continued past the edge of their domain
 
 	inverse, work []float64
@@ -36,46 +36,50 @@ type Prover struct {
 
 // New compiles the equations. The scale is the size of a large change in each unknown.
 func New(g *enclose.Graph, equations []*expr.Node, scale []float64) *Prover {
-	n := len(g.Inputs)
 	continued := g.Continued(equations...)
-	p := &Prover{
-		n: n, scale: scale, box: g.Tape(continued, g.Jacobian(continued...)), point: g.Tape(continued),
-		offsets: make(interval.Box, n), product: make(interval.Box, n*n),
-		inverse: make([]float64, n*n), work: make([]float64, n), pivots: make([]int, n),
-	}
-	if given := g.Tape(equations); given.Len() != p.point.Len() {
+	p := OnTape(g.Tape(continued, g.Jacobian(continued...)), scale)
+	if given := g.Tape(equations); given.Len(0) != p.tape.Len(0) {
 		p.uncontinued = given
 	}
 	return p
 }
 
+// OnTape is [New] for equations that are compiled already, as one group and their Jacobian as the next.
+func OnTape(tape *enclose.Tape, scale []float64) *Prover {
+	n := len(scale)
+	return &Prover{
+		n: n, scale: scale, tape: tape, offsets: make(interval.Box, n), product: make(interval.Box, n*n),
+		inverse: make([]float64, n*n), work: make([]float64, n), pivots: make([]int, n),
+	}
+}
+
 // Operations estimates the work on one box.
-func (p *Prover) Operations() int { return p.box.Len() + p.point.Len() + p.n*p.n*(4+p.n/2) }
+func (p *Prover) Operations() int { return p.tape.Len(1) + p.tape.Len(0) + p.n*p.n*(4+p.n/2) }
 
 // Values encloses the equations over a box, until the next call of any method.
-func (p *Prover) Values(box interval.Box) interval.Box { return p.point.Over(box).Group(0) }
+func (p *Prover) Values(box interval.Box) interval.Box { return p.tape.Over(box).Group(0) }
 
 // Jacobian encloses their derivatives over a box, row by row, until the next call of any method.
-func (p *Prover) Jacobian(box interval.Box) interval.Box { return p.box.Over(box).Group(1) }
+func (p *Prover) Jacobian(box interval.Box) interval.Box { return p.tape.Over(box).Group(1) }
 
 // Linearise sets the linear model of a box. It reports whether the box is proven empty on the way, and whether the
 // model holds, which needs the equations to be continuous and their slopes bounded. At a kink the slopes of both sides
 // are enclosed, and that is enough for the mean value theorem.
 func (p *Prover) Linearise(box interval.Box) (empty, linear bool) {
 	p.Boxes++
-	values := p.box.Over(box).Group(0)
+	values := p.Values(box)
 	if values.ExcludesZero() || p.uncontinued != nil && p.uncontinued.Over(box).Group(0).ExcludesZero() {
 		return true, false
 	}
 	if !values.Continuous() {
-		return p.point.NeverZero(box), false
+		return p.tape.NeverZero(box), false
 	}
-	p.Slopes = p.box.Group(1)
+	p.Slopes = p.tape.Group(1)
 	if !p.Slopes.Bounded() {
 		return false, false
 	}
 	p.mid = box.Mid()
-	p.atMid = p.point.At(p.mid).Group(0)
+	p.atMid = p.tape.At(p.mid).Group(0)
 	for i, x := range box {
 		p.offsets[i] = interval.Sub(x, interval.Point(p.mid[i]))
 	}
@@ -181,7 +185,7 @@ func (p *Prover) inDomain(root *Root) (found *Root, settled bool) {
 	if p.uncontinued == nil {
 		return root, true
 	}
-	if origin := make([]float64, p.n); root.Tight.Contains(origin) && p.point.At(origin).Group(0).IsZero() {
+	if origin := make([]float64, p.n); root.Tight.Contains(origin) && p.tape.At(origin).Group(0).IsZero() {
 		root.Tight = interval.At(origin)
 	}
 	slopes := slices.Clone(p.Jacobian(root.Tight))
@@ -210,12 +214,7 @@ func (p *Prover) imageOf(box interval.Box) (empty bool, k interval.Box) {
 }
 
 func strictlyInside(inner, outer interval.Box) bool {
-	for i, x := range inner {
-		if !(outer[i].Lo < x.Lo && x.Hi < outer[i].Hi) {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(inner, outer, func(x, y interval.Interval) bool { return y.Lo < x.Lo && x.Hi < y.Hi })
 }
 
 // Finest is the share of the scale below which a box counts as a point. Near 0, rounding would set no such limit.

@@ -12,24 +12,18 @@ import (
 // terms is the budget of one piece of algebra, about a tenth of a second.
 const terms = 200_000
 
-// Sign is what is proven of an expression, from least to most.
-type Sign int
+// Sign is what is proven of an expression, as a set of facts. So s & t is what is proven of two expressions alike.
+type Sign uint8
 
-// Zero is not more than Negative, but both imply NotPositive.
+// Negative and Zero both imply NotPositive.
 const (
-	Unproven Sign = iota
-	NotPositive
-	Negative
-	Zero
+	Unproven    Sign = 0
+	NotPositive Sign = 1
+	Negative         = NotPositive | 2
+	Zero             = NotPositive | 4
+	// Vacuous is what is proven of no expressions at all.
+	Vacuous = Negative | Zero
 )
-
-// And returns what is proven of both.
-func (s Sign) And(t Sign) Sign {
-	if s == t {
-		return s
-	}
-	return min(s, t, NotPositive)
-}
 
 // Algebra proves signs over a region after rewriting exactly. Its results hold where the expressions are defined.
 type Algebra struct {
@@ -57,18 +51,14 @@ func (a Algebra) Ratio(ctx context.Context, f, g *expr.Node, operations int) Sig
 		if both[1].IsZero() {
 			return Zero
 		}
-		return a.sign(ctx, r, r.Quotient(both[0], both[1]), operations)
+		return a.sign(ctx, r, r.Div(both[0], both[1]), operations)
 	})
 }
 
 func (a Algebra) eachCase(sign func(*algebra.Ring) Sign) Sign {
-	all, first := Unproven, true
+	all := Vacuous
 	finished := algebra.EachCase(a.Graph, terms, a.Everywhere, func(r *algebra.Ring) bool {
-		if s := sign(r); first {
-			all, first = s, false
-		} else {
-			all = all.And(s)
-		}
+		all &= sign(r)
 		return all != Unproven
 	})
 	if !finished {
