@@ -20,7 +20,7 @@ type forms struct {
 	written func() *expr.Node // the flat rates, with the arithmetic on parameters spelled out
 	graph   func() (*enclose.Graph, error)
 	network func() (*network.Network, error)
-	loop    func() (*network.Loop, error) // of a network whose every state decays by itself
+	loop    func() (*network.Loop, error)
 
 	certified sync.Once
 	stable    bool // globally
@@ -40,11 +40,6 @@ func newForms(sys *model.System) *forms {
 		net, err := f.network()
 		if err != nil {
 			return nil, err
-		}
-		for i, row := range net.A.Support() {
-			if len(row) != 1 || !(net.A.At(i, i).Hi < 0) {
-				return nil, errors.New("a state does not decay by itself")
-			}
 		}
 		return net.Loop()
 	})

@@ -73,14 +73,11 @@ func (own *forms) holdingAll(r Region) Region {
 	if r.Source != Chosen || len(r.Min) > maxProven {
 		return r
 	}
-	net, err := own.network()
+	loop, err := own.loop()
 	if err != nil {
 		return r
 	}
-	loop, err := net.Loop()
-	if err != nil {
-		return r
-	}
+	net, _ := own.network()
 	return r.widened(own.sys, loop.States(net.Ranges(net.C.MulVec(givenRanges(own.sys)))))
 }
 
@@ -133,11 +130,11 @@ func (own *forms) trap(ctx context.Context, box interval.Box) {
 // trapByNetwork bounds each state by the range of its drive. A bound on one side may lead to one on the other, as
 // with rectified neurons that inhibit each other.
 func (own *forms) trapByNetwork(ctx context.Context, box interval.Box) {
-	loop, err := own.loop()
-	if err != nil {
+	net, err := own.network()
+	if err != nil || !net.Leaky() {
 		return
 	}
-	net, _ := own.network()
+	loop, _ := own.loop() // which a leaky network has
 	known := slices.Clone(box)
 	for progress := true; progress && !box.Bounded() && ctx.Err() == nil; {
 		progress = false

@@ -90,18 +90,18 @@ func newLipschitz(net *network.Network, withoutDiagonal bool) (l lipschitz, err 
 		}
 		l.slopes = append(l.slopes, sector.Mag())
 	}
-	magnitudes := func(mid, rad *mat.Dense, withoutDiagonal bool) krylov.Operator {
+	magnitudes := func(a interval.Matrix, withoutDiagonal bool) krylov.Operator {
 		var m mat.Dense
 		m.Apply(func(i, j int, x float64) float64 {
 			if withoutDiagonal && i == j {
 				return 0
 			}
-			return math.Abs(x) + rad.At(i, j)
-		}, mid)
+			return math.Abs(x) + a.Rad.At(i, j)
+		}, a.Mid)
 		return operator(&m)
 	}
 	l.rows, _ = net.A.Dims()
-	l.a, l.b, l.c = magnitudes(net.A.Mid, net.A.Rad, withoutDiagonal), magnitudes(net.B.Mid, net.B.Rad, false), magnitudes(net.C.Mid, net.C.Rad, false)
+	l.a, l.b, l.c = magnitudes(net.A, withoutDiagonal), magnitudes(net.B, false), magnitudes(net.C, false)
 	return l, nil
 }
 

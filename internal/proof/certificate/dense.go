@@ -11,6 +11,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A multiplier sets dst, which may be a factor, to the product of two square matrices that are stored without gaps.
@@ -60,17 +61,14 @@ func operator(a mat.Matrix) krylov.Operator {
 
 // topEigenpair estimates the largest eigenvalue of a symmetric matrix from below, with its eigenvector. It returns +Inf
 // and nil if it cannot.
-func topEigenpair(ctx context.Context, apply krylov.Operator, n int) (value float64, vector []float64) {
+func topEigenpair(ctx context.Context, apply krylov.Operator, n int) (value float64, direction []float64) {
 	const basis = 40 // gives about three digits even at the edge of a dense spectrum
 	pairs, _ := krylov.Rightmost(ctx, apply, n, 1, basis)
 	if len(pairs) == 0 {
 		return math.Inf(1), nil
 	}
-	for _, x := range pairs[0].Vector {
-		vector = append(vector, real(x)+imag(x)) // rounding may turn a double eigenvalue into a complex pair
-	}
-	floats.Scale(1/floats.Norm(vector, 2), vector)
-	return real(pairs[0].Value), vector
+	re, im := krylov.Parts(pairs[0].Vector) // rounding may turn a double eigenvalue into a complex pair
+	return real(pairs[0].Value), vector.Normalised(vector.Moved(re, 1, im))
 }
 
 // A LyapunovSolver serves matrices of one size, on one goroutine.

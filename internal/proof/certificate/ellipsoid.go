@@ -147,10 +147,7 @@ func (q *Quadratic) Prove(ctx context.Context, centre []float64) *Ellipsoid {
 
 // residual encloses P times the rates at the centre.
 func (s *sectorSearch) residual(centre []float64) interval.Box {
-	rates, driven := s.net.A.MulVec(interval.At(centre)), s.net.B.MulVec(s.net.Outputs(s.inputs))
-	for k := range rates {
-		rates[k] = interval.Add(interval.Add(rates[k], driven[k]), s.net.Constant[k])
-	}
+	rates := s.net.A.MulVec(interval.At(centre)).Plus(s.net.B.MulVec(s.net.Outputs(s.inputs))).Plus(s.net.Constant)
 	if s.p == nil {
 		return rates
 	}

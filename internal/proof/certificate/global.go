@@ -75,15 +75,10 @@ type popov struct {
 
 // newPopov returns nil if the test does not apply.
 func newPopov(net *network.Network, sectors interval.Box) *popov {
-	m, n := net.C.Dims()
-	for k := range n {
-		if !(net.A.At(k, k).Hi < 0) {
-			return nil
-		}
-	}
-	if !net.A.IsDiagonal() {
+	if !net.Leaky() {
 		return nil
 	}
+	m, n := net.C.Dims()
 	p, mismatch := &popov{net: net}, interval.NewMatrix(m, n)
 	for i, sector := range sectors {
 		decay := interval.Point(1)

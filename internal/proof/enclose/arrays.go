@@ -73,7 +73,7 @@ func Typical(sys *model.System, roots ...*expr.Node) (g *Graph, elements []*expr
 		case varies[n]:
 			done[n] = g.unknown(interval.Entire())
 		default:
-			done[n] = g.unknown(hull(expr.Enclose(nil, n)[0]))
+			done[n] = g.unknown(expr.Enclose(nil, n)[0].Range())
 		}
 		return done[n]
 	}
@@ -98,19 +98,11 @@ func (g *Graph) unknown(x interval.Interval) *expr.Node {
 	return symbol
 }
 
-func hull(box interval.Box) interval.Interval {
-	all := box[0]
-	for _, x := range box[1:] {
-		all = interval.Hull(all, x)
-	}
-	return all
-}
-
 // Ranges returns the hull of a box of flat states over the elements of each state, for the inputs of [Typical].
 func Ranges(sys *model.System, box interval.Box) interval.Box {
 	var ranges interval.Box
 	for _, v := range sys.Vars() {
-		ranges, box = append(ranges, hull(box[:v.Shape.Size()])), box[v.Shape.Size():]
+		ranges, box = append(ranges, box[:v.Shape.Size()].Range()), box[v.Shape.Size():]
 	}
 	return ranges
 }

@@ -79,6 +79,6 @@ func (g *Graph) meetsAt(f, comparison *expr.Node, nodes []*expr.Node) bool {
 	if limits[0] == limits[1] && limits[1] == limits[2] {
 		return true
 	}
-	all := hull(g.Tape(limits).Over(interval.Box{interval.Entire()}).Group(0))
+	all := g.Tape(limits).Over(interval.Box{interval.Entire()}).Group(0).Range()
 	return all.Is(all.Lo)
 }

@@ -43,6 +43,15 @@ func (b Box) Flaws() Flaws {
 	return f
 }
 
+// Range returns the hull of all coordinates, of which there is at least one.
+func (b Box) Range() Interval {
+	all := b[0]
+	for _, x := range b[1:] {
+		all = Hull(all, x)
+	}
+	return all
+}
+
 // Bounded reports whether every coordinate is bounded and defined.
 func (b Box) Bounded() bool {
 	return !slices.ContainsFunc(b, func(x Interval) bool { return !x.Bounded() || !x.Defined() })
@@ -79,6 +88,15 @@ func (b Box) Hull(c Box) Box {
 		h[i] = New(min(b[i].Lo, c[i].Lo), max(b[i].Hi, c[i].Hi))
 	}
 	return h
+}
+
+// Plus returns b + c.
+func (b Box) Plus(c Box) Box {
+	sum := make(Box, len(b))
+	for i := range b {
+		sum[i] = Add(b[i], c[i])
+	}
+	return sum
 }
 
 // Grown returns b with each side moved out by a fraction of scale.

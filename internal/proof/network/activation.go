@@ -120,23 +120,19 @@ func (phi *Activation) Slopes(u interval.Interval) interval.Interval {
 
 // Sector returns an interval that holds 0 and all secant slopes.
 func (phi *Activation) Sector() interval.Interval {
-	if phi.sector == nil {
-		phi.sector = new(phi.findSector())
+	if phi.sector != nil {
+		return *phi.sector
 	}
-	return *phi.sector
-}
-
-func (phi *Activation) findSector() interval.Interval {
 	slopes := phi.Slopes(interval.Entire())
 	if slopes.Bounded() && slopes.Lo < 0 && slopes.Hi > 0 && phi.repeatsArgument() {
-		signs := phi.signsOfSlope()
-		if signs.Lo >= 0 {
+		if signs := phi.signsOfSlope(); signs.Lo >= 0 {
 			slopes.Lo = 0
 		} else if signs.Hi <= 0 {
 			slopes.Hi = 0
 		}
 	}
-	return interval.Hull(slopes, interval.Point(0))
+	phi.sector = new(interval.Hull(slopes, interval.Point(0)))
+	return *phi.sector
 }
 
 // signsOfSlope returns an interval with every sign that the slope takes between kinks. Exact algebra cancels the terms

@@ -94,12 +94,9 @@ func matrixOf(rows []interval.Box, first, columns int) interval.Matrix {
 // activations writes each unit as a function of its argument.
 func activations(units []*quantity) []*Activation {
 	w := writer{enclose.NewScalar(), map[*quantity]*expr.Node{}}
-	formulas := []*expr.Node{expr.Number(0)}
-	if units != nil {
-		formulas = nil
-	}
-	for _, unit := range units {
-		formulas = append(formulas, w.quantity(unit))
+	formulas := []*expr.Node{expr.Number(0)} // of a linear system
+	for k, unit := range units {
+		formulas = append(formulas[:k], w.quantity(unit))
 	}
 	var phi []*Activation
 	known := map[*expr.Node]*Activation{}

@@ -36,7 +36,7 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 	u := net.C.MulVec(region)
 	for range rounds {
 		s.outputs = net.Ranges(u)
-		for k, x := range affine(loop.Gain, s.outputs, loop.Bias) {
+		for k, x := range loop.Gain.MulVec(s.outputs).Plus(loop.Bias) {
 			if x = interval.Intersect(u[k], x); !x.IsEmpty() { // otherwise the search ends at its first box
 				u[k] = x
 			}
@@ -45,15 +45,12 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 	if !u.Bounded() || !s.outputs.Bounded() {
 		return nil, errors.New("an activation is not bounded in the region")
 	}
-	ranges, envelopes := map[*Activation]interval.Interval{}, map[*Activation][2]envelope{}
+	ranges, envelopes := map[*Activation]interval.Box{}, map[*Activation][2]envelope{}
 	for k, phi := range net.Phi {
-		if _, seen := ranges[phi]; !seen {
-			ranges[phi] = u[k]
-		}
-		ranges[phi] = interval.Hull(ranges[phi], u[k])
+		ranges[phi] = append(ranges[phi], u[k])
 	}
 	for phi, all := range ranges {
-		envelopes[phi] = [2]envelope{newEnvelope(phi, all, coarse), newEnvelope(phi, all, fine)}
+		envelopes[phi] = [2]envelope{newEnvelope(phi, all.Range(), coarse), newEnvelope(phi, all.Range(), fine)}
 	}
 	for k, phi := range net.Phi {
 		e := envelopes[phi]
@@ -63,42 +60,6 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 		s.whole = append(s.whole, span{u[k].Lo, u[k].Hi, e[0].within(u[k].Lo, u[k].Hi), e[1]})
 	}
 	return s, nil
-}
-
-// Outputs encloses phi(u).
-func (net *Network) Outputs(u interval.Box) interval.Box {
-	y := make(interval.Box, len(u))
-	for k, phi := range net.Phi {
-		y[k] = phi.Value(u[k])
-	}
-	return y
-}
-
-// Ranges is [Network.Outputs] for a wide box, on which it comes close to the true ranges.
-func (net *Network) Ranges(u interval.Box) interval.Box {
-	type unit struct {
-		phi *Activation
-		u   interval.Interval
-	}
-	y, known := make(interval.Box, len(u)), map[unit]interval.Interval{}
-	for k, phi := range net.Phi {
-		if _, done := known[unit{phi, u[k]}]; !done {
-			known[unit{phi, u[k]}] = phi.Over(u[k])
-		}
-		y[k] = known[unit{phi, u[k]}]
-	}
-	return y
-}
-
-// States encloses the equilibria at which the units have their outputs in y.
-func (l *Loop) States(y interval.Box) interval.Box { return affine(l.ToState, y, l.Offset) }
-
-func affine(a interval.Matrix, x, b interval.Box) interval.Box {
-	y := a.MulVec(x)
-	for i := range y {
-		y[i] = interval.Add(y[i], b[i])
-	}
-	return y
 }
 
 // branch narrows a box, and appends its two parts to open if it needs splitting, or the box to small if not.
@@ -189,7 +150,7 @@ func (s *Search) states(box []span) interval.Box {
 	}
 	x := s.loop.States(s.net.Outputs(u))
 	if s.net.Form == Voltage {
-		for k, i := range s.net.Neuron {
+		for k, i := range s.net.neurons {
 			x[i] = interval.Intersect(x[i], u[k])
 		}
 	}

@@ -5,6 +5,7 @@ package network
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -22,12 +23,12 @@ type Network struct {
 	// Phi holds the activation of each unit, with its gain and bias. Units with one formula share a pointer.
 	Phi  []*Activation
 	Form Form
-	// Neuron is the state that each unit belongs to, in rising order. It is nil in the general form.
-	Neuron []int
+
+	neurons []int // the state that each unit belongs to, in rising order; nil in the general form
 }
 
-// Form tells the two forms of the additive model from other networks. In both, A is diagonal and negative in the
-// states, and no two units belong to one neuron.
+// Form tells the two forms of the additive model from other networks. Both are leaky, and in both no two units
+// belong to one neuron.
 type Form int
 
 // The forms of a network.
@@ -50,6 +51,31 @@ func (net *Network) Clone() *Network {
 	return &c
 }
 
+// Outputs encloses phi(u).
+func (net *Network) Outputs(u interval.Box) interval.Box {
+	y := make(interval.Box, len(u))
+	for k, phi := range net.Phi {
+		y[k] = phi.Value(u[k])
+	}
+	return y
+}
+
+// Ranges is [Network.Outputs] for a wide box, on which it comes close to the true ranges.
+func (net *Network) Ranges(u interval.Box) interval.Box {
+	type unit struct {
+		phi *Activation
+		u   interval.Interval
+	}
+	y, known := make(interval.Box, len(u)), map[unit]interval.Interval{}
+	for k, phi := range net.Phi {
+		if _, done := known[unit{phi, u[k]}]; !done {
+			known[unit{phi, u[k]}] = phi.Over(u[k])
+		}
+		y[k] = known[unit{phi, u[k]}]
+	}
+	return y
+}
+
 // Sectors returns for each unit an interval that holds 0 and all its secant slopes.
 func (net *Network) Sectors() interval.Box {
 	sectors := make(interval.Box, len(net.Phi))
@@ -57,6 +83,17 @@ func (net *Network) Sectors() interval.Box {
 		sectors[i] = phi.Sector()
 	}
 	return sectors
+}
+
+// Leaky reports whether the linear part is only a decay of each state: A is diagonal and negative in the states.
+func (net *Network) Leaky() bool {
+	n, _ := net.A.Dims()
+	for i, row := range net.A.Support() {
+		if !(net.A.At(i, i).Hi < 0) || slices.ContainsFunc(row, func(j int) bool { return j != i && j < n }) {
+			return false
+		}
+	}
+	return true
 }
 
 // Loop describes the equilibria of a network by the arguments u = C x of its units. They are the solutions of
@@ -78,3 +115,6 @@ func (net *Network) Loop() (*Loop, error) {
 	toState, offset := inverse.Mul(net.B), inverse.MulVec(net.Constant)
 	return &Loop{net.C.Mul(toState), toState, net.C.MulVec(offset), offset}, nil
 }
+
+// States encloses the equilibria at which the units have their outputs in y.
+func (l *Loop) States(y interval.Box) interval.Box { return l.ToState.MulVec(y).Plus(l.Offset) }

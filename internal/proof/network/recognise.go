@@ -21,42 +21,30 @@ func Recognise(sys *model.System, further ...*expr.Node) (net *Network, err erro
 	if net, err = r.assemble(); err != nil {
 		return nil, err
 	}
-	net.Form, net.Neuron = net.classify()
+	net.Form, net.neurons = net.classify()
 	net.sortUnits()
 	return net, nil
 }
 
 func (net *Network) classify() (Form, []int) {
-	n, _ := net.A.Dims()
-	for i, row := range net.A.Support() {
-		if len(row) == 0 || row[0] != i || len(row) > 1 && row[1] < n || net.A.At(i, i).Hi >= 0 {
-			return General, nil
-		}
+	if !net.Leaky() {
+		return General, nil
 	}
-	if neurons := soleEntries(net.C); neurons != nil && slices.Max(neurons) < n && net.selects(neurons) {
+	n, _ := net.A.Dims()
+	if neurons := soleEntries(net.C, func(j int, c interval.Interval) bool { return j < n && c.Is(1) }); neurons != nil {
 		return Voltage, neurons
 	}
-	if neurons := soleEntries(net.B.T()); neurons != nil {
+	if neurons := soleEntries(net.B.T(), func(int, interval.Interval) bool { return true }); neurons != nil {
 		return Rate, neurons
 	}
 	return General, nil
 }
 
-// selects reports whether each unit's argument is its neuron's state itself.
-func (net *Network) selects(neurons []int) bool {
-	for i, neuron := range neurons {
-		if !net.C.At(i, neuron).Is(1) {
-			return false
-		}
-	}
-	return true
-}
-
-// soleEntries returns the column of the one entry in each row, or nil unless these exist and are distinct.
-func soleEntries(m interval.Matrix) (columns []int) {
+// soleEntries returns the column of the one entry in each row, or nil unless these exist, are distinct and pass a test.
+func soleEntries(m interval.Matrix, passes func(column int, entry interval.Interval) bool) (columns []int) {
 	taken := map[int]bool{}
-	for _, row := range m.Support() {
-		if len(row) != 1 || taken[row[0]] {
+	for i, row := range m.Support() {
+		if len(row) != 1 || taken[row[0]] || !passes(row[0], m.At(i, row[0])) {
 			return nil
 		}
 		columns, taken[row[0]] = append(columns, row[0]), true
@@ -66,16 +54,16 @@ func soleEntries(m interval.Matrix) (columns []int) {
 
 // sortUnits puts the units in the order of their neurons.
 func (net *Network) sortUnits() {
-	if slices.IsSorted(net.Neuron) {
+	if slices.IsSorted(net.neurons) {
 		return
 	}
-	neurons, phi := slices.Sorted(slices.Values(net.Neuron)), slices.Clone(net.Phi)
+	neurons, phi := slices.Sorted(slices.Values(net.neurons)), slices.Clone(net.Phi)
 	order := make([]int, len(neurons))
-	for old, neuron := range net.Neuron {
+	for old, neuron := range net.neurons {
 		k, _ := slices.BinarySearch(neurons, neuron)
 		order[k], net.Phi[k] = old, phi[old]
 	}
-	net.Neuron = neurons
+	net.neurons = neurons
 	net.B.Mid.PermuteCols(order, false)
 	net.B.Rad.PermuteCols(order, false)
 	net.C.Mid.PermuteRows(order, false)

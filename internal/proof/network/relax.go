@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -41,21 +42,12 @@ func newRelaxation(loop *Loop, outputs interval.Box) *relaxation {
 	m := len(outputs)
 	r := &relaxation{m: m, plain: newLinearSystem(m), chords: newLinearSystem(m), inverse: make([]float64, m*m)}
 	r.centres, r.radii, r.magnitudes, r.errors = make([]float64, m), make([]float64, m), make([]float64, m), make([]float64, m)
-	uncertain := interval.Exact(loop.Gain.Rad).MulVec(magnitudes(outputs))
+	uncertain := interval.Matrix{Mid: mat.NewDense(m, m, nil), Rad: loop.Gain.Rad}.MulVec(outputs)
 	for i := range m {
 		copy(r.plain.gain[i*m:], loop.Gain.Mid.RawRowView(i))
 		r.plain.bias[i], r.plain.slack[i] = interval.Add(loop.Bias[i], uncertain[i]).Ball()
 	}
 	return r
-}
-
-// magnitudes returns the smallest box that is symmetric about 0 and holds b.
-func magnitudes(b interval.Box) interval.Box {
-	symmetric := make(interval.Box, len(b))
-	for i, x := range b {
-		symmetric[i] = interval.Hull(x, interval.Neg(x))
-	}
-	return symmetric
 }
 
 // narrow shrinks a box for as long as that pays. It returns false if the box holds no solution, and otherwise the
@@ -115,7 +107,7 @@ func (r *relaxation) linearise(box []span) bool {
 		}
 		r.errors[i] = r.plain.slack[i] + rounding*size
 	}
-	multiplySquare(c.gain, y, k, m)
+	mat.NewDense(m, m, c.gain).Mul(mat.NewDense(m, m, y), mat.NewDense(m, m, k))
 	total := 0.0
 	for i := range m {
 		bias, slack := 0.0, 0.0
@@ -195,8 +187,8 @@ func (r *relaxation) choose(system *linearSystem, box []span) int {
 	return chosen
 }
 
-// invert inverts a small matrix in place by Gauss-Jordan elimination, which at this size is several times faster
-// than LAPACK. It reports whether the pivots were not 0.
+// invert inverts a small matrix in place by Gauss-Jordan elimination, which at this size is faster than
+// LAPACK. It reports whether the pivots were not 0.
 func invert(a []float64, m int) bool {
 	var swaps [maxUnits]int
 	for k := range m {
@@ -231,13 +223,4 @@ func invert(a []float64, m int) bool {
 		}
 	}
 	return true
-}
-
-func multiplySquare(dst, a, b []float64, m int) {
-	clear(dst)
-	for i := range m {
-		for k, x := range a[i*m : (i+1)*m] {
-			floats.AddScaled(dst[i*m:(i+1)*m], x, b[k*m:(k+1)*m])
-		}
-	}
 }

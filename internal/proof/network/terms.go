@@ -106,10 +106,7 @@ func (q *quantity) expand(visit func(leaf *quantity, weight interval.Interval)) 
 	var sums []*quantity
 	var order func(*quantity)
 	order = func(q *quantity) {
-		if q.isLeaf() {
-			return
-		}
-		if _, seen := weights[q]; !seen {
+		if _, seen := weights[q]; !seen && !q.isLeaf() {
 			weights[q] = interval.Point(0)
 			for _, t := range q.terms {
 				order(t.of)
@@ -126,9 +123,9 @@ func (q *quantity) expand(visit func(leaf *quantity, weight interval.Interval)) 
 	}
 	order(q)
 	add(q, interval.Point(1))
-	for i := len(sums) - 1; i >= 0; i-- {
-		weight := weights[sums[i]]
-		for _, t := range sums[i].terms {
+	for _, q := range slices.Backward(sums) {
+		weight := weights[q]
+		for _, t := range q.terms {
 			add(t.of, interval.Mul(weight, t.weight))
 		}
 	}
