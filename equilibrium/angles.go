@@ -39,21 +39,9 @@ func (f *Field) wrap(x []float64, region interval.Box) {
 	}
 }
 
-// withoutRepeats drops each point that lies a whole turn past another, as those on the far edge of a turn do.
-func (f *Field) withoutRepeats(points []Point, region interval.Box) []Point {
-	var inside, onEdge []Point
-	for _, p := range points {
-		wrapped := slices.Clone(p.State)
-		if f.wrap(wrapped, region); slices.Equal(wrapped, p.State) {
-			inside = append(inside, p)
-		} else {
-			onEdge = append(onEdge, p)
-		}
-	}
-	for _, p := range onEdge {
-		if !slices.ContainsFunc(inside, func(q Point) bool { return f.metric().Within(q.State, p.State, same) }) {
-			inside = append(inside, p)
-		}
-	}
-	return inside
+// beyondTurn reports whether wrap would move x, as it does a point on the far edge of a turn.
+func (f *Field) beyondTurn(x []float64, region interval.Box) bool {
+	wrapped := slices.Clone(x)
+	f.wrap(wrapped, region)
+	return !slices.Equal(wrapped, x)
 }

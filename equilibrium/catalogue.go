@@ -1,6 +1,7 @@
 package equilibrium
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -195,11 +196,7 @@ func (c *catalogue) vanishes(x []float64) bool {
 	if c.field.rests(x) {
 		return true
 	}
-	around := interval.At(x)
-	for i, v := range around {
-		around[i] = interval.Mul(v, interval.New(1-fewFloats, 1+fewFloats))
-	}
-	rates := c.prover.Values(around)
+	rates := c.prover.Values(withRounding(interval.At(x)))
 	return rates.Bounded() && !rates.ExcludesZero()
 }
 
@@ -236,11 +233,8 @@ func (c *catalogue) points(ctx context.Context) []Point {
 			points[i] = s.project(ctx, c.field, p)
 		}
 		f = s.original
-		points = f.withoutTwins(points)
 	}
-	if f.periods != nil {
-		points = f.withoutRepeats(points, c.region)
-	}
+	points = c.withoutRepeats(f, points)
 	for i, p := range points {
 		if len(points) > 1 && f.size > manyStates {
 			points[i].Eigenvectors = p.Eigenvectors[:min(len(p.Eigenvectors), leadingVectors)]
@@ -248,6 +242,20 @@ func (c *catalogue) points(ctx context.Context) []Point {
 	}
 	slices.SortFunc(points, func(a, b Point) int { return slices.Compare(a.State, b.State) })
 	return points
+}
+
+// withoutRepeats drops each point that differed from another only in its switches, or lies a whole turn past another.
+func (c *catalogue) withoutRepeats(f *Field, points []Point) []Point {
+	mayRepeat := func(p Point) bool {
+		return c.switches != nil && p.Isolated && (p.Sliding || !p.Proven) || f.beyondTurn(p.State, c.region)
+	}
+	kept := slices.DeleteFunc(slices.Clone(points), mayRepeat)
+	for _, p := range points {
+		if mayRepeat(p) && !slices.ContainsFunc(kept, func(q Point) bool { return f.metric().Within(q.State, p.State, same) }) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
 }
 
 // unprovenPoints classifies on all cores if it has no prover, as for a large system.
@@ -316,12 +324,9 @@ func (c *catalogue) classifySet(ctx context.Context, set []candidate) Point {
 		states = append(states, m.x)
 		votes[m.dimension]++
 	}
-	chosen := set[0]
-	for _, m := range set {
-		if f.metric().Distance(m.x, centre) < f.metric().Distance(chosen.x, centre) {
-			chosen = m
-		}
-	}
+	chosen := slices.MinFunc(set, func(a, b candidate) int {
+		return cmp.Compare(f.metric().Distance(a.x, centre), f.metric().Distance(b.x, centre))
+	})
 	p := c.classify(ctx, chosen.x, chosen.spread, adjacent)
 	p.Stability, p.Kind, p.Isolated = NonHyperbolic, Set, false
 	slices.SortFunc(states, slices.Compare)

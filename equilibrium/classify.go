@@ -65,8 +65,8 @@ func (f *Field) eigenvalueVanishesNearby(x []float64) bool {
 		}
 		return math.NaN()
 	}
-	here, nearby := smallest(x), f.around(x, 10*fine)
-	return slices.ContainsFunc(nearby[:], func(y []float64) bool { return smallest(y) > 2*here })
+	here := smallest(x)
+	return slices.ContainsFunc(f.around(x, 10*fine), func(y []float64) bool { return smallest(y) > 2*here })
 }
 
 // onKink reports whether the slopes within a distance of x differ by far more than smooth ones would.

@@ -74,7 +74,8 @@ func Find(ctx context.Context, sys *model.System, settings *Settings) (result *R
 	}
 	own := newForms(f.sys)
 	result = &Result{Region: own.holdingAll(f.region(ctx, own.trap))}
-	box := f.searchBox(result.Region)
+	f.Scale = result.Region.box().Widths()
+	box := withRounding(result.Region.box()) // an end such as pi has been rounded, and may have an equilibrium on it
 	c, err := newCatalogue(f, own, box)
 	if err != nil {
 		return nil, err

@@ -134,15 +134,23 @@ const (
 func (f *Field) metric() vector.Metric { return vector.Metric{Unit: f.Scale, Period: f.periods} }
 
 // around returns states at a distance from x, in two pairs of opposite directions that favour no axis or diagonal.
-func (f *Field) around(x []float64, distance float64) (states [4][]float64) {
-	for k, frequency := range [2]float64{0.9, 3.6} {
-		offset := make([]float64, len(x))
+func (f *Field) around(x []float64, distance float64) (states [][]float64) {
+	offset := make([]float64, len(x))
+	for _, frequency := range [2]float64{0.9, 3.6} {
 		for i, v := range x {
 			offset[i] = distance * max(f.Scale[i], math.Abs(v)) * math.Cos(frequency*float64(i+1))
 		}
-		states[2*k], states[2*k+1] = floats.AddTo(slices.Clone(x), x, offset), floats.SubTo(offset, x, offset)
+		states = append(states, vector.Moved(x, 1, offset), vector.Difference(x, offset))
 	}
 	return states
+}
+
+// withRounding widens a box, in place, by a few floats at each end.
+func withRounding(box interval.Box) interval.Box {
+	for i, x := range box {
+		box[i] = interval.Mul(x, interval.New(1-fewFloats, 1+fewFloats))
+	}
+	return box
 }
 
 // rateSizes returns how large each rate is at a distance from x. At the coarse one, that is the yardstick for a rate that should be 0.
@@ -177,9 +185,8 @@ func (f *Field) rests(x []float64) bool {
 // isRounding reports whether the value r of rate i changes by about its own size within a few floats of x, or is no
 // more than the rounding of a term near 1.
 func (f *Field) isRounding(x []float64, i int, r float64) bool {
-	nearby := f.around(x, 10*fewFloats)
 	changes := func(y []float64) bool { return math.Abs(f.rateAt(y)[i]-r) >= math.Abs(r)/4 }
-	return slices.ContainsFunc(nearby[:], changes) || math.Abs(r) <= fewFloats
+	return slices.ContainsFunc(f.around(x, 10*fewFloats), changes) || math.Abs(r) <= fewFloats
 }
 
 // flatRates returns the places of the rates that change by only a fraction of themselves within the fine distance of x.

@@ -10,7 +10,6 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
-	"github.com/dynsim/dynsim/internal/proof/network"
 )
 
 const (
@@ -52,43 +51,37 @@ func (c *catalogue) prove(ctx context.Context, own *forms, budget int) (boxes in
 	if whyNot != nil {
 		return 0, whyNot.Error()
 	}
-	open := []interval.Box{slices.Clone(c.region)}
-	if search, units := c.networkSearch(own); search != nil {
-		if open, boxes, reason = narrowNetwork(ctx, search, units, budget); reason != "" {
-			return boxes, reason
-		}
-		for i, box := range open {
-			open[i] = c.switches.extend(box)
-		}
-		if budget > 0 {
-			budget = max(budget-boxes, 1)
-		}
+	open, boxes, reason := c.narrowNetwork(ctx, own, budget)
+	if reason != "" {
+		return boxes, reason
+	}
+	if budget > 0 {
+		budget = max(budget-boxes, 1)
 	}
 	reason = c.search(ctx, open, budget)
 	return boxes + c.prover.Boxes, reason
 }
 
-// networkSearch returns nil unless the system is a network, and one whose structure is worth using.
-func (c *catalogue) networkSearch(own *forms) (search *network.Search, units int) {
-	n := own.sys.Size()
-	if n <= fewStates {
-		return nil, 0
-	}
-	net, err := own.network()
-	if err != nil || len(net.Phi) > 2*n { // as with a unit for each synapse
-		return nil, 0
-	}
-	search, _ = net.Search(c.region[:n]) // boxes of states serve where this does not
-	return search, len(net.Phi)
-}
-
-// narrowNetwork returns small boxes that hold all equilibria, the number examined, and the reason if it has none.
-func narrowNetwork(ctx context.Context, search *network.Search, units, budget int) (open []interval.Box, boxes int, reason string) {
+// narrowNetwork returns boxes that hold all equilibria, the number examined, and the reason if it has none. They are
+// small if the system is a network whose structure is worth using, and otherwise the region is the one box.
+func (c *catalogue) narrowNetwork(ctx context.Context, own *forms, budget int) (open []interval.Box, boxes int, reason string) {
 	const (
 		hopeless         = 3  // times the budget, since an estimate may be high by chance
 		candidatesByRoot = 10 // an equilibrium may lie on the faces of several
 	)
-	limit := cmp.Or(budget, min(maxBoxes, networkOperations/(units*units)))
+	n, whole := own.sys.Size(), []interval.Box{slices.Clone(c.region)}
+	if n <= fewStates {
+		return whole, 0, ""
+	}
+	net, err := own.network()
+	if err != nil || len(net.Phi) > 2*n { // as with a unit for each synapse
+		return whole, 0, ""
+	}
+	search, err := net.Search(c.region[:n])
+	if err != nil {
+		return whole, 0, ""
+	}
+	limit := cmp.Or(budget, min(maxBoxes, networkOperations/(len(net.Phi)*len(net.Phi))))
 	if budget == 0 {
 		if estimate := search.Estimate(); estimate > hopeless*float64(limit) {
 			return nil, 0, fmt.Sprintf("a proof would take over %.0e boxes, so none is tried unless a number of boxes is given", estimate)
@@ -97,6 +90,9 @@ func narrowNetwork(ctx context.Context, search *network.Search, units, budget in
 	open, boxes, finished := search.Run(ctx, limit, candidatesByRoot*maxRoots)
 	if !finished {
 		return nil, boxes, fmt.Sprintf("the proof was not finished within %d boxes", limit)
+	}
+	for i, box := range open {
+		open[i] = c.switches.extend(box)
 	}
 	return open, boxes, ""
 }

@@ -60,11 +60,27 @@ func (f *Field) region(ctx context.Context, trap func(context.Context, interval.
 	if box = slices.Clone(known); !box.Bounded() {
 		trap(ctx, box)
 	}
-	if box = padded(box, known); !box.Bounded() {
+	for i, x := range box {
+		if x.Bounded() && !known[i].Bounded() {
+			box[i] = withRoom(x)
+		}
+	}
+	if !box.Bounded() {
 		box, source = f.choose(ctx, box), Chosen
 	}
 	lo, hi := box.Corners()
 	return Region{lo, hi, source}
+}
+
+// equilibriaIn encloses the equilibria of a network that lie in a box, by the ranges of its activations there. It is nil
+// for other systems, and if the linear part is singular.
+func (own *forms) equilibriaIn(box interval.Box) interval.Box {
+	loop, err := own.loop()
+	if err != nil {
+		return nil
+	}
+	net, _ := own.network()
+	return loop.States(net.Ranges(net.C.MulVec(box)))
 }
 
 // holdingAll widens a chosen region to hold every equilibrium, if the system is a network with bounded activations. That
@@ -73,17 +89,12 @@ func (own *forms) holdingAll(r Region) Region {
 	if r.Source != Chosen || len(r.Min) > maxProven {
 		return r
 	}
-	loop, err := own.loop()
-	if err != nil {
-		return r
-	}
-	net, _ := own.network()
-	return r.widened(own.sys, loop.States(net.Ranges(net.C.MulVec(givenRanges(own.sys)))))
+	return r.widened(own.sys, own.equilibriaIn(givenRanges(own.sys)))
 }
 
 // widened turns a chosen region into a trapping one, given a box that holds every equilibrium. Given ranges stay.
 func (r Region) widened(sys *model.System, all interval.Box) Region {
-	if r.Source != Chosen || !all.Bounded() {
+	if r.Source != Chosen || all == nil || !all.Bounded() {
 		return r
 	}
 	box := r.box()
@@ -94,17 +105,6 @@ func (r Region) widened(sys *model.System, all interval.Box) Region {
 	}
 	lo, hi := box.Corners()
 	return Region{lo, hi, Trapping}
-}
-
-// searchBox sets the scale from a region, and returns it with a few floats more at each end, since an end such as pi
-// has been rounded and may have an equilibrium on it.
-func (f *Field) searchBox(r Region) interval.Box {
-	box := r.box()
-	f.Scale = box.Widths()
-	for i, x := range box {
-		box[i] = interval.Mul(x, interval.New(1-fewFloats, 1+fewFloats))
-	}
-	return box
 }
 
 // flowEnters reports whether a region is proven to enclose a box into which a continuous flow points everywhere.
@@ -130,15 +130,13 @@ func (own *forms) trap(ctx context.Context, box interval.Box) {
 // trapByNetwork bounds each state by the range of its drive. A bound on one side may lead to one on the other, as
 // with rectified neurons that inhibit each other.
 func (own *forms) trapByNetwork(ctx context.Context, box interval.Box) {
-	net, err := own.network()
-	if err != nil || !net.Leaky() {
+	if net, err := own.network(); err != nil || !net.Leaky() {
 		return
 	}
-	loop, _ := own.loop() // which a leaky network has
 	known := slices.Clone(box)
 	for progress := true; progress && !box.Bounded() && ctx.Err() == nil; {
 		progress = false
-		for i, x := range loop.States(net.Ranges(net.C.MulVec(known))) {
+		for i, x := range own.equilibriaIn(known) {
 			if old := known[i]; math.IsInf(old.Lo, 0) && finite.Is(x.Lo) || math.IsInf(old.Hi, 0) && finite.Is(x.Hi) {
 				known[i], progress = interval.New(max(old.Lo, x.Lo), min(old.Hi, x.Hi)), true
 			}
@@ -170,16 +168,6 @@ func (own *forms) trapByGraph(ctx context.Context, box interval.Box) {
 			}
 		}
 	}
-}
-
-// padded leaves room around the ranges that were not given.
-func padded(box, given interval.Box) interval.Box {
-	for i, x := range box {
-		if x.Bounded() && !given[i].Bounded() {
-			box[i] = withRoom(x)
-		}
-	}
-	return box
 }
 
 // tiniest is the least bound that is told from 0.

@@ -91,8 +91,7 @@ func (f *Field) dimension(ctx context.Context, x []float64) int {
 
 // follow steps from x along v and returns to equilibrium. If that ends about as far from x, it returns the direction.
 func (f *Field) follow(ctx context.Context, x, v []float64, by float64) []float64 {
-	y := floats.MulTo(make([]float64, len(x)), v, f.Scale)
-	floats.AddScaledTo(y, x, by, y)
+	y := vector.Moved(x, by, floats.MulTo(make([]float64, len(x)), v, f.Scale))
 	if !f.Newton(ctx, y) {
 		return nil
 	}

@@ -77,7 +77,7 @@ type switchState struct {
 // comparison returns the state that stands for a comparison. One surface has one state, whichever way it is compared.
 func (r *relaxer) comparison(old, n *expr.Node) *expr.Node {
 	r.truths[old] = true
-	one, test, opposite := expr.Number(1), expr.Sub(n.Args[1], n.Args[0]), expr.Sub(n.Args[0], n.Args[1])
+	one, test, opposite := expr.Number(1), n.Excess(), expr.Sub(n.Args[0], n.Args[1])
 	for _, known := range r.further {
 		switch merged := expr.Substitute(nil, known.test, test, opposite); merged[0] {
 		case merged[1]:
@@ -87,11 +87,7 @@ func (r *relaxer) comparison(old, n *expr.Node) *expr.Node {
 		}
 	}
 	// Any positive weight gives the same zeros. With this one, the test is the median nearly wherever 0 < s < 1.
-	size := 0.0
-	for _, x := range expr.Enclose(r.values, expr.Sub(old.Args[1], old.Args[0]))[0] {
-		size = max(size, x.Mag())
-	}
-	weight := 1.0
+	size, weight := expr.Enclose(r.values, old.Excess())[0].Range().Mag(), 1.0
 	if size > 0 && size < math.MaxFloat64 {
 		weight = math.Ldexp(1, -math.Ilogb(size)-2)
 	}
@@ -158,11 +154,8 @@ func (s *switches) starts(x []float64) [][]float64 {
 		return [][]float64{x}
 	}
 	undecided := s.extend(interval.At(x)).Mid()
-	decided := slices.Clone(x)
-	for _, test := range s.written.Eval(0, undecided, expr.Less(expr.Number(0), expr.Flatten(s.tests...))) {
-		decided = append(decided, test.Data...)
-	}
-	return [][]float64{decided, undecided}
+	decided := s.written.Eval(0, undecided, expr.Less(expr.Number(0), expr.Flatten(s.tests...)))[0].Data
+	return [][]float64{slices.Concat(x, decided), undecided}
 }
 
 // narrow fixes each switch that is on one side throughout a box, and reports whether anything is left.
@@ -314,16 +307,4 @@ func (s Stability) and(t Stability) Stability {
 		return NonHyperbolic
 	}
 	return Saddle
-}
-
-// withoutTwins drops each point that repeats an earlier one, from which it differed only in its switches.
-func (f *Field) withoutTwins(points []Point) []Point {
-	kept := []Point{}
-	for _, p := range points {
-		isTwin := func(q Point) bool { return f.metric().Within(p.State, q.State, same) }
-		if p.Proven && !p.Sliding || !p.Isolated || !slices.ContainsFunc(kept, isTwin) {
-			kept = append(kept, p)
-		}
-	}
-	return kept
 }
