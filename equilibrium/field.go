@@ -48,7 +48,7 @@ type Field struct {
 	work      float64   // of one evaluation
 
 	solver     newton.Solver
-	linear     linearSolver
+	dense      newton.Dense
 	operations float64 // spent on Newton's method so far
 	factorised int     // Jacobians so far
 }
@@ -87,7 +87,7 @@ func NewField(sys *model.System) (f *Field, err error) {
 // Clone returns a copy for another goroutine.
 func (f *Field) Clone() *Field {
 	g := *f
-	g.Scale, g.rates, g.solver, g.linear = slices.Clone(f.Scale), f.rates.Clone(), newton.Solver{}, linearSolver{}
+	g.Scale, g.rates, g.solver, g.dense = slices.Clone(f.Scale), f.rates.Clone(), newton.Solver{}, newton.Dense{}
 	if f.delayed != nil {
 		g.delayed = f.delayed.Clone()
 	}

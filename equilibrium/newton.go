@@ -22,19 +22,18 @@ func (f *Field) Newton(ctx context.Context, x []float64) bool { return f.dampedN
 func (f *Field) dampedNewton(ctx context.Context, x []float64, minDamping float64) bool {
 	const jacobians = 120 // a multiple root is approached only linearly
 	f.solver.Jacobians, f.solver.MaxStep, f.solver.MinDamping, f.solver.Tolerance = jacobians, 2, minDamping, krawczyk.Finest
-	linear := f.shiftedJacobian(0)
+	linear := f.newLinearSolver()
 	if f.size > maxDirect {
 		const rounding = 100 * fewFloats // of the rates at the coarse distance
 		f.solver.Tolerance, linear.negligible = fewFloats, rounding*f.scaledNorm(f.rateSizes(x, coarse))
 	}
-	f.limitFactorisations()
 	problem := newton.Problem{Residual: f.Rate, Linearize: linear.linearize, Scale: f.Scale}
 	result := f.solver.Solve(ctx, problem, x)
 	if rests := f.rests(x); rests || !(result.Step < coarse) {
 		return ctx.Err() == nil && rests
 	}
 	// Beside a set of equilibria the Jacobian is nearly singular, and rounding drives the steps along the set.
-	f.solver.Jacobians, linear.dense.Singular = 2, fine
+	f.solver.Jacobians, f.dense.Singular = 2, fine
 	f.solver.Solve(ctx, problem, x)
 	return ctx.Err() == nil && f.rests(x)
 }
@@ -48,13 +47,13 @@ func (f *Field) pseudoTransient(ctx context.Context, x []float64) bool {
 		// A step grows as the speed falls, and a little besides, within these bounds.
 		growth, mostGrowth, mostShrinkage = 1.05, 1.4, 1.5
 	)
-	f.limitFactorisations()
-	rate, step := f.rateAt(x), make([]float64, f.size)
+	linear, rate, step := f.newLinearSolver(), f.rateAt(x), make([]float64, f.size)
 	f.rates.Derivative(step, x, rate)
 	first := floats.Norm(rate, 2)
 	length, last := firstStep*first/floats.Norm(step, 2), first
 	for i := 0; i < steps && last > reduction*first && ctx.Err() == nil; i++ {
-		if solve := f.shiftedJacobian(1 / length).linearize(x); solve == nil || !solve(rate) {
+		linear.shift, linear.stalled = 1/length, false
+		if solve := linear.linearize(x); solve == nil || !solve(rate) {
 			break
 		}
 		floats.Sub(x, rate)
@@ -81,70 +80,61 @@ const maxDirect, maxFactorised = 40, 2000
 // A linearSolver solves with the Jacobian less a multiple of the identity. GMRES stalls when eigenvalues surround 0,
 // as they do at a saddle of a random network; from then on it factorises the matrix.
 type linearSolver struct {
-	field  *Field
-	shift  float64
-	at     []float64
-	direct bool
+	*Field
+	shift   float64
+	stalled bool
 	// negligible is the size of a residual that gets no step. On a set of equilibria, GMRES would turn rounding into a long one.
 	negligible     float64
 	factorisations int // still allowed
-	dense          newton.Dense
-	factors        newton.Linear
 }
 
-// limitFactorisations keeps one search from a poor start within some seconds, at any size.
-func (f *Field) limitFactorisations() {
+// newLinearSolver serves one search, which it keeps within some seconds even from a poor start and at any size.
+func (f *Field) newLinearSolver() *linearSolver {
 	const operations, fewest = 1e10, 4
-	f.linear.factorisations = fewest + int(operations/f.factorisationCost())
-}
-
-func (f *Field) shiftedJacobian(shift float64) *linearSolver {
-	l := &f.linear
-	l.field, l.shift, l.direct, l.negligible = f, shift, f.size <= maxDirect, 0
-	l.dense.Jacobian, l.dense.Scale, l.dense.Shortest, l.dense.Singular = l.matrix, f.Scale, f.size <= MaxDense, 0
+	l := &linearSolver{Field: f, factorisations: fewest + int(operations/f.factorisationCost())}
+	f.dense.Scale, f.dense.Shortest, f.dense.Singular = f.Scale, f.size <= MaxDense, 0
+	f.dense.Jacobian = func(dst *mat.Dense, x []float64) {
+		f.Jacobian(dst, x)
+		for i := range x {
+			dst.Set(i, i, dst.At(i, i)-l.shift)
+		}
+	}
 	return l
 }
 
-func (l *linearSolver) matrix(dst *mat.Dense, x []float64) {
-	l.field.Jacobian(dst, x)
-	for i := range x {
-		dst.Set(i, i, dst.At(i, i)-l.shift)
-	}
-}
-
-func (l *linearSolver) linearize(x []float64) newton.Linear {
-	if l.at = append(l.at[:0], x...); l.direct && !l.factorise() {
+// factorise returns nil if the matrix is not usable, or no more factorisations are allowed.
+func (l *linearSolver) factorise(at []float64) newton.Linear {
+	l.factorised++
+	l.operations += l.factorisationCost()
+	if l.factorisations--; l.factorisations < 0 {
 		return nil
 	}
-	return l.solve
+	return l.dense.Linearize(at)
 }
 
-func (l *linearSolver) factorise() bool {
-	l.factorisations--
-	l.field.factorised++
-	l.field.operations += l.field.factorisationCost()
-	if l.factors = nil; l.factorisations >= 0 {
-		l.factors = l.dense.Linearize(l.at)
-	}
-	return l.factors != nil
-}
-
-func (l *linearSolver) solve(x []float64) bool {
+func (l *linearSolver) linearize(at []float64) newton.Linear {
 	const tolerance, products = 1e-4, 200
-	l.field.operations += l.field.evaluationCost()
-	if l.negligible > 0 && l.field.scaledNorm(x) <= l.negligible {
-		clear(x)
-		return true
+	var factors newton.Linear
+	if l.size > maxDirect && !l.stalled {
+		at = slices.Clone(at) // the search moves on, and may keep its Jacobian
+	} else if factors = l.factorise(at); factors == nil {
+		return nil
 	}
-	if f := l.field; !l.direct {
-		scaled := floats.DivTo(make([]float64, f.size), x, f.Scale)
-		if krylov.Solve(scaled, f.scaledJacobian(l.at, l.shift), scaled, tolerance, f.basisLimit(min(products, f.size/2))) || f.size > maxFactorised {
-			return finite.All(floats.MulTo(x, scaled, f.Scale))
+	return func(x []float64) bool {
+		l.operations += l.evaluationCost()
+		if l.negligible > 0 && l.scaledNorm(x) <= l.negligible {
+			clear(x)
+			return true
 		}
-		l.direct = true
-		l.factorise()
+		if factors == nil && !l.stalled {
+			scaled := floats.DivTo(make([]float64, l.size), x, l.Scale)
+			if krylov.Solve(scaled, l.scaledJacobian(at, l.shift), scaled, tolerance, l.basisLimit(min(products, l.size/2))) || l.size > maxFactorised {
+				return finite.All(floats.MulTo(x, scaled, l.Scale))
+			}
+			l.stalled, factors = true, l.factorise(at)
+		}
+		return factors != nil && factors(x)
 	}
-	return l.factors != nil && l.factors(x)
 }
 
 func (f *Field) scaledNorm(v []float64) float64 {

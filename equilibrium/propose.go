@@ -58,8 +58,7 @@ func (m *proposer) findModes(ctx context.Context, leak float64) {
 	for _, pair := range pairs {
 		mode, _ := krylov.Parts(pair.Vector)
 		if weight := real(pair.Value) / real(pairs[0].Value); weight > 0 {
-			floats.Scale(weight, mode)
-			m.modes = append(m.modes, mode)
+			m.modes = append(m.modes, floats.ScaleTo(mode, weight, mode))
 		}
 	}
 }

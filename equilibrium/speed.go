@@ -44,9 +44,8 @@ type descent struct {
 	steps, changes [][]float64 // the latest of x and of the gradient
 }
 
-func (d *descent) start(x []float64) {
-	d.x, d.steps, d.changes = slices.Clone(x), nil, nil
-	d.here = d.speed.Append(nil, 0, x)
+func newDescent(speed *field.Function, gain float64, start []float64) *descent {
+	return &descent{speed: speed, gain: gain, x: slices.Clone(start), here: speed.Append(nil, 0, start)}
 }
 
 func (d *descent) currentSpeed() float64 { return math.Sqrt(2 * d.here[0]) }

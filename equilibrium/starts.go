@@ -54,7 +54,7 @@ type effort struct {
 
 type worker struct {
 	*Field
-	descent descent
+	speed *field.Function
 }
 
 // An outcome is an equilibrium, or a slow point if it has a speed, or nothing if it has no state.
@@ -80,9 +80,9 @@ func (m *multistart) setUp(ctx context.Context, slowPoints bool) {
 		m.findModes(ctx, -floats.Dot(change, direction)/floats.Dot(direction, direction))
 	}
 	for range min(runtime.GOMAXPROCS(0), startsAtOnce) {
-		w := worker{Field: f.Clone(), descent: descent{gain: m.gain}}
+		w := worker{Field: f.Clone()}
 		if m.speed != nil {
-			w.descent.speed = m.speed.Clone()
+			w.speed = m.speed.Clone()
 		}
 		m.workers = append(m.workers, w)
 	}
@@ -184,9 +184,8 @@ func (m *multistart) minimise(ctx context.Context, w *worker, start []float64) o
 		// A descent that nearly rests this close to a known equilibrium, as a share of the extent, would end at it.
 		closeBy = 1e-3
 	)
-	d, typical := &w.descent, m.gain*m.extent
-	defer func() { w.operations, d.evaluations = w.operations+2*float64(d.evaluations)*w.evaluationCost(), 0 }()
-	d.start(start)
+	d, typical := newDescent(w.speed, m.gain, start), m.gain*m.extent
+	defer func() { w.operations += 2 * float64(d.evaluations) * w.evaluationCost() }()
 	d.descend(ctx, nearlyResting*typical, toApproach)
 	if !(d.currentSpeed() < slow*typical) {
 		return outcome{}
