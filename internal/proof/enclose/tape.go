@@ -23,15 +23,23 @@ type group struct {
 }
 
 type instruction struct {
+	kind         kind
 	out, a, b, c int32
 	f            *expr.Function
 }
 
-// These stand in for y (1 - y), and for a function that has no interval form.
-var (
-	logistic = &expr.Function{Range: logisticSlope}
-	unknown  = &expr.Function{Range: func(_, _, _ interval.Interval) interval.Interval { return interval.Unknown() }}
+// kind picks out the commonest functions, which are called directly, and those that need a rule of their own.
+type kind uint8
+
+const (
+	general kind = iota
+	add
+	sub
+	mul
+	logistic // a (1 - a)
 )
+
+var kinds = map[string]kind{"add": add, "sub": sub, "mul": mul}
 
 // Tape compiles groups of the graph's expressions.
 func (g *Graph) Tape(groups ...[]*expr.Node) *Tape {
@@ -71,17 +79,14 @@ func (g *Graph) Tape(groups ...[]*expr.Node) *Tape {
 }
 
 func newInstruction(n *expr.Node, places map[*expr.Node]int32) instruction {
-	if n.Func.Range == nil {
-		return instruction{out: places[n], f: unknown}
-	}
 	var args [3]int32
 	for i, arg := range n.Args {
 		args[i] = places[arg]
 		if n.Is("mul") && isComplement(n.Args[1-i], arg) {
-			return instruction{out: places[n], a: args[i], f: logistic}
+			return instruction{kind: logistic, out: places[n], a: args[i], f: n.Func}
 		}
 	}
-	return instruction{places[n], args[0], args[1], args[2], n.Func}
+	return instruction{kinds[n.Func.Name], places[n], args[0], args[1], args[2], n.Func}
 }
 
 // isComplement reports whether n is 1 - y.
@@ -89,13 +94,26 @@ func isComplement(n, y *expr.Node) bool { return n.Is("sub") && n.Args[0].Equals
 
 func (t *Tape) run(code []instruction) {
 	r := t.registers
-	for _, in := range code {
-		r[in.out] = in.f.Range(r[in.a], r[in.b], r[in.c])
+	for i := range code {
+		switch in := &code[i]; {
+		case in.kind == add:
+			r[in.out] = interval.Add(r[in.a], r[in.b])
+		case in.kind == sub:
+			r[in.out] = interval.Sub(r[in.a], r[in.b])
+		case in.kind == mul:
+			r[in.out] = interval.Mul(r[in.a], r[in.b])
+		case in.kind == logistic:
+			r[in.out] = logisticSlope(r[in.a])
+		case in.f.Range == nil:
+			r[in.out] = interval.Unknown()
+		default:
+			r[in.out] = in.f.Range(r[in.a], r[in.b], r[in.c])
+		}
 	}
 }
 
 // logisticSlope returns y (1 - y), the slope of the sigmoid, without the overestimate of a product.
-func logisticSlope(y, _, _ interval.Interval) interval.Interval {
+func logisticSlope(y interval.Interval) interval.Interval {
 	at := func(y interval.Interval) interval.Interval {
 		return interval.Mul(y, interval.Sub(interval.Point(1), y))
 	}

@@ -36,21 +36,16 @@ type Prover struct {
 
 // New compiles the equations. The scale is the size of a large change in each unknown.
 func New(g *enclose.Graph, equations []*expr.Node, scale []float64) *Prover {
-	continued := g.Continued(equations...)
-	p := OnTape(g.Tape(continued, g.Jacobian(continued...)), scale)
+	n, continued := len(g.Inputs), g.Continued(equations...)
+	p := &Prover{
+		n: n, scale: scale, tape: g.Tape(continued, g.Jacobian(continued...)),
+		offsets: make(interval.Box, n), product: make(interval.Box, n*n),
+		inverse: make([]float64, n*n), work: make([]float64, n), pivots: make([]int, n),
+	}
 	if given := g.Tape(equations); given.Len(0) != p.tape.Len(0) {
 		p.uncontinued = given
 	}
 	return p
-}
-
-// OnTape is [New] for equations that are compiled already, as one group and their Jacobian as the next.
-func OnTape(tape *enclose.Tape, scale []float64) *Prover {
-	n := len(scale)
-	return &Prover{
-		n: n, scale: scale, tape: tape, offsets: make(interval.Box, n), product: make(interval.Box, n*n),
-		inverse: make([]float64, n*n), work: make([]float64, n), pivots: make([]int, n),
-	}
 }
 
 // Operations estimates the work on one box.
