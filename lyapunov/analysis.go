@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
@@ -112,8 +111,8 @@ func (g *Global) V(x []float64) float64 {
 	floats.Mul(offsets, offsets)
 	v := floats.Dot(g.Quadratic, offsets)
 	for i, phi := range g.net.Clone().Phi {
-		row := g.net.C.Mid.RowView(i)
-		from, to := mat.Dot(row, mat.NewVecDense(len(x), g.Equilibrium)), mat.Dot(row, mat.NewVecDense(len(x), x))
+		row := g.net.C.Mid.RawRowView(i)
+		from, to := floats.Dot(row, g.Equilibrium), floats.Dot(row, x)
 		rest, _ := phi.At(from)
 		mean := quad.Fixed(func(s float64) float64 {
 			output, _ := phi.At(from + s*(to-from))

@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
@@ -70,7 +69,7 @@ func (c *falsifier) at(x []float64) sample {
 }
 
 // search returns a counterexample, or nil.
-func (c *falsifier) search(ctx context.Context, equilibria []equilibrium.Point) *Counterexample {
+func (c *falsifier) search(ctx context.Context, equilibria [][]float64) *Counterexample {
 	rng := rand.New(rand.NewPCG(c.sys.Seed, 5))
 	around := func(centre []float64, spread float64) sample {
 		x := slices.Clone(centre)
@@ -90,8 +89,8 @@ func (c *falsifier) search(ctx context.Context, equilibria []equilibrium.Point) 
 	starts := append([]sample{around(c.sys.Initial(), beside)}, samples[:min(firstFew, len(samples))]...)
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(b.rate, a.rate) })
 	starts = append(samples[:min(bestFew, len(samples))], starts...)
-	for _, p := range equilibria[:min(mostEquilibria, len(equilibria))] {
-		starts = append(starts, around(p.State, beside))
+	for _, x := range equilibria[:min(mostEquilibria, len(equilibria))] {
+		starts = append(starts, around(x, beside))
 	}
 	for _, start := range starts {
 		if top := c.ascend(ctx, start); top.rate > 0 {

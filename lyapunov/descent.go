@@ -44,7 +44,7 @@ func (s *study) descent(ctx context.Context) (*Descent, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found := falsifier.search(ctx, s.points()); found != nil {
+		if found := falsifier.search(ctx, statesOf(s.points())); found != nil {
 			return violation(found), nil
 		}
 		if d == nil {
@@ -202,10 +202,7 @@ func (s *study) bySearch(ctx context.Context, c *falsifier) *Descent {
 	if s.energy == nil {
 		return &Descent{Verdict: Unproven, Bound: math.Inf(1), Reason: "only samples were tried, as " + s.whyNot.Error()}
 	}
-	var anchors [][]float64
-	for _, p := range s.points() {
-		anchors = append(anchors, p.State)
-	}
+	anchors := statesOf(s.points())
 	a := prove.Algebra{Graph: s.graph, Region: s.box, Anchors: anchors, Everywhere: s.jumps}
 	if d := s.termByTerm(ctx, a, s.graph.Jacobian(s.energy), s.graph.Rates); d != nil {
 		return d

@@ -129,28 +129,27 @@ func (e *escapeSearch) descend(ctx context.Context) {
 // normal returns the direction in which a start just inside the boundary should move to delay its return the most.
 func (e *escapeSearch) normal(ctx context.Context, direction []float64) []float64 {
 	const substeps = 6 // Euler steps of the adjoint in one step of the solver
-	var times []float64
-	var states [][]float64
+	var run vector.Path
 	e.integrator.OnStep = func(row *ode.Row) error {
-		times, states = append(times, row.T), append(states, slices.Clone(row.State))
+		run.Add(row.T, row.State)
 		return nil
 	}
 	e.returns(ctx, direction, (1-2*escapeTolerance)*e.distance)
 	e.integrator.OnStep = nil
 	n := len(direction)
-	if len(states) == 0 || e.spent > escapeOperations {
+	if run.Len() == 0 || e.spent > escapeOperations {
 		return direction
 	}
-	adjoint, x, change := vector.Difference(states[len(states)-1], e.centre), make([]float64, n), make([]float64, n)
-	for k := len(states) - 1; k > 0; k-- {
+	adjoint, x, change := vector.Difference(run.Last(), e.centre), make([]float64, n), make([]float64, n)
+	for k := run.Len() - 1; k > 0; k-- {
 		for i := range substeps {
 			share := (float64(i) + 0.5) / substeps
-			floats.AddScaled(floats.ScaleTo(x, 1-share, states[k]), share, states[k-1])
+			floats.AddScaled(floats.ScaleTo(x, 1-share, run.At(k)), share, run.At(k-1))
 			e.field.Adjoint(change, x, adjoint)
-			floats.AddScaled(adjoint, (times[k]-times[k-1])/substeps, change)
+			floats.AddScaled(adjoint, (run.Times[k]-run.Times[k-1])/substeps, change)
 		}
 		adjoint = vector.Normalised(adjoint)
 	}
-	e.spent += 2 * e.cost * substeps * float64(len(states))
+	e.spent += 2 * e.cost * substeps * float64(run.Len())
 	return floats.ScaleTo(adjoint, math.Copysign(1, floats.Dot(adjoint, direction)), adjoint)
 }

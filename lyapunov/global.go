@@ -46,33 +46,26 @@ func (s *study) decideGlobal(ctx context.Context) error {
 
 // globalProof takes a family's theorem where no certificate serves, as above the size of a network.
 func (s *study) globalProof(ctx context.Context) Global {
-	g := s.globalCertificate(ctx)
-	if !g.Proven && slices.ContainsFunc(s.Theorems, func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }) {
+	found, err := s.globalCertificate(ctx)
+	switch {
+	case err == nil && found.Margin >= 1:
+		return Global{Proven: true, Margin: found.Margin, Reason: found.Test, Quadratic: found.Quadratic, Integral: found.Integral, net: s.net}
+	case slices.ContainsFunc(s.Theorems, func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }):
 		return Global{Proven: true, Margin: 1, Reason: "the contraction test"}
-	}
-	return g
-}
-
-func (s *study) globalCertificate(ctx context.Context) Global {
-	if len(s.sys.Delays) > 0 {
-		margin, err := certificate.MarginForAllDelays(ctx, s.sys)
-		if err != nil {
-			return Global{Margin: math.NaN(), Reason: err.Error()}
-		}
-		return Global{Proven: margin >= 1, Margin: margin, Reason: "the comparison test for all delays"}
-	}
-	if s.net == nil {
-		return Global{Margin: math.NaN(), Reason: s.notNetwork.Error()}
-	}
-	found, err := certificate.ProveGlobal(ctx, s.net)
-	if err != nil {
+	case err != nil:
 		return Global{Margin: math.NaN(), Reason: err.Error()}
 	}
-	g := Global{Proven: found.Margin >= 1, Margin: found.Margin, Reason: found.Test}
-	if g.Proven {
-		g.Quadratic, g.Integral, g.net = found.Quadratic, found.Integral, s.net.Clone()
+	return Global{Margin: found.Margin, Reason: found.Test}
+}
+
+func (s *study) globalCertificate(ctx context.Context) (*certificate.Global, error) {
+	switch {
+	case len(s.sys.Delays) > 0:
+		return certificate.ProveForAllDelays(ctx, s.sys)
+	case s.net == nil:
+		return nil, s.notNetwork
 	}
-	return g
+	return certificate.ProveGlobal(ctx, s.net)
 }
 
 func (s *study) onlyEquilibrium(ctx context.Context) []float64 {

@@ -2,6 +2,7 @@ package lyapunov
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 )
@@ -29,16 +30,25 @@ func softplus(z *expr.Node) *expr.Node {
 	return expr.Add(expr.Scale(0.5, expr.Add(z, size)), expr.Apply("log1p", expr.Apply("exp", expr.Neg(size))))
 }
 
-// integral returns an antiderivative of the scalar f by u, or nil if it knows none.
+// integral returns an antiderivative of the scalar f by u, or nil if it knows none. It needs f to be a function of the
+// table, or a clamp between constants, of a linear function z of u.
 func integral(f, u *expr.Node) *expr.Node {
-	z, slope, clamped := innerLine(f, u)
-	switch {
-	case z == nil:
-		return nil
-	case clamped: // f is z or a constant, so f z - f^2/2 has the slope f in z
-		return expr.Div(expr.Mul(f, expr.Sub(z, expr.Scale(0.5, f))), slope)
+	z := f
+	for (z.Is("min") || z.Is("max")) && z.Args[0].DependsOn(u) != z.Args[1].DependsOn(u) {
+		z = z.Args[slices.IndexFunc(z.Args, func(arg *expr.Node) bool { return arg.DependsOn(u) })]
 	}
-	return expr.Div(integrals[f.Func.Name].of(z), slope)
+	var byZ *expr.Node
+	switch {
+	case z != f: // f is z or a constant, so f z - f^2/2 has the slope f in z
+		byZ = expr.Mul(f, expr.Sub(z, expr.Scale(0.5, f)))
+	case f.Op == expr.OpApply && integrals[f.Func.Name].of != nil:
+		z, byZ = f.Args[0], integrals[f.Func.Name].of(f.Args[0])
+	}
+	slope := expr.Tangent(map[*expr.Node]*expr.Node{u: expr.Number(1)}, z)[0]
+	if byZ == nil || slope.DependsOn(u) || switches([]*expr.Node{z}, u) {
+		return nil
+	}
+	return expr.Div(byZ, slope)
 }
 
 // switches reports whether some graphs jump as the variables change.
@@ -49,29 +59,4 @@ func switches(graphs []*expr.Node, variables ...*expr.Node) bool {
 		}
 	}
 	return false
-}
-
-// innerLine returns the linear function of u, with its slope, of which f is either a function of the table or a clamp
-// between constants. It returns nil if f is neither.
-func innerLine(f, u *expr.Node) (z, slope *expr.Node, clamped bool) {
-	for z = f; z.Is("min") || z.Is("max"); clamped = true {
-		switch a, b := z.Args[0], z.Args[1]; {
-		case !b.DependsOn(u):
-			z = a
-		case !a.DependsOn(u):
-			z = b
-		default:
-			return nil, nil, false
-		}
-	}
-	if !clamped {
-		if f.Op != expr.OpApply || integrals[f.Func.Name].of == nil {
-			return nil, nil, false
-		}
-		z = f.Args[0]
-	}
-	if slope = expr.Tangent(map[*expr.Node]*expr.Node{u: expr.Number(1)}, z)[0]; slope.DependsOn(u) || switches([]*expr.Node{z}, u) {
-		return nil, nil, false
-	}
-	return z, slope, clamped
 }

@@ -149,11 +149,4 @@ func (e *ellipsoid) set(ctx context.Context, x []float64) sublevelSet {
 }
 
 // contains reports whether a box is proven to lie in the set.
-func (e *ellipsoid) contains(box interval.Box) bool {
-	for i, x := range box { // most boxes are nowhere near
-		if math.Abs(x.Lo-e.centre[i].Lo) > e.extents[i]*math.Sqrt(e.level) {
-			return false
-		}
-	}
-	return e.value.Below(box, e.level)
-}
+func (e *ellipsoid) contains(box interval.Box) bool { return e.value.Below(box, e.level) }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/equilibrium"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/certificate"
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -149,22 +151,19 @@ func (r *regions) flips(ctx context.Context, i int, a Attraction, pattern []floa
 
 // share returns the budget of one search, for boxes of the given cost.
 func (r *regions) share(cost int, planar bool) int {
-	const fewestShares = 3
+	const fewestShares, fewestBoxes, bookkeeping = 3, 200, 20 // the last is in operations for each side of a box
 	operations := regionOperations / max(fewestShares, len(r.stable))
 	if planar {
 		operations = min(operations, planeOperations)
 	}
-	return r.budget(operations, cost)
+	return cmp.Or(r.Boxes, max(fewestBoxes, operations/(cost+bookkeeping*len(r.box))))
 }
 
 // ball returns a ball as a sublevel set.
 func (s *study) ball(radius float64) sublevelSet {
 	set := sublevelSet{round: true, level: radius * radius * (1 - rounding), radius: radius, largest: math.IsInf(radius, 0)}
 	if n := s.sys.Size(); n <= maxStates {
-		set.matrix = mat.NewSymDense(n, nil)
-		for i := range n {
-			set.matrix.SetSym(i, i, 1)
-		}
+		set.matrix = mat.NewSymDense(n, vector.Diagonal(slices.Repeat([]float64{1}, n)))
 	}
 	return set
 }

@@ -34,7 +34,7 @@ type simulator struct {
 	metric     vector.Metric
 	cost       float64 // of one evaluation of the rates
 	spent      float64 // on escapes
-	rests      []*equilibrium.Point
+	rests      []equilibrium.Point
 }
 
 // An ending is where a run went. Both fields are nil if that was not decided.
@@ -101,14 +101,14 @@ func (r *simulator) follow(ctx context.Context, start []float64) ending {
 
 // restAt returns the equilibrium at x, or nil.
 func (r *simulator) restAt(ctx context.Context, x []float64) *equilibrium.Point {
-	if i := slices.IndexFunc(r.rests, func(p *equilibrium.Point) bool { return r.same(x, p.State) }); i >= 0 {
-		return r.rests[i]
+	if i := slices.IndexFunc(r.rests, func(p equilibrium.Point) bool { return r.same(x, p.State) }); i >= 0 {
+		return &r.rests[i]
 	}
 	p, err := equilibrium.Near(ctx, r.sys.Undelayed(), x, &equilibrium.Settings{Leading: 1})
 	if err != nil || !r.same(x, p.State) {
 		return nil
 	}
-	r.rests = append(r.rests, p)
+	r.rests = append(r.rests, *p)
 	return p
 }
 

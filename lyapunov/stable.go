@@ -1,6 +1,7 @@
 package lyapunov
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
 )
@@ -33,19 +35,16 @@ func AttractionOf(ctx context.Context, sys *model.System, start []float64) (a *A
 	if err := s.locate(ctx, false); err != nil {
 		return nil, err
 	}
-	end := s.runs.follow(ctx, start)
-	if end.rest != nil && end.rest.Stability == equilibrium.Stable {
-		s.writeOut()
-		region := s.newRegions(ctx, []equilibrium.Point{*end.rest}).prove(ctx, 0)
-		a = &region
+	rest := s.runs.follow(ctx, start).rest
+	if rest == nil || rest.Stability != equilibrium.Stable {
+		return nil, cmp.Or(ctx.Err(), equilibrium.ErrNotFound)
 	}
+	s.writeOut()
+	region := s.newRegions(ctx, []equilibrium.Point{*rest}).prove(ctx, 0)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if a == nil {
-		return nil, equilibrium.ErrNotFound
-	}
-	return a, nil
+	return &region, nil
 }
 
 // attractions sets the regions and the memories.
@@ -54,7 +53,7 @@ func (s *study) attractions(ctx context.Context) {
 		everything := Attraction{Equilibrium: slices.Clone(s.Global.Equilibrium), EscapeDistance: math.Inf(1)}
 		everything.add(s.ball(math.Inf(1)), true)
 		s.Regions = []Attraction{everything}
-		for _, pattern := range s.patterns() {
+		for _, pattern := range s.patterns {
 			s.Memories = append(s.Memories, Memory{Wrong: wrongSigns(pattern, everything.Equilibrium), Flips: len(pattern)})
 		}
 		return
@@ -73,21 +72,18 @@ func (s *study) attractions(ctx context.Context) {
 	order := []int{place(s.probe(ctx, 0))} // the budget goes to these first
 	provable := s.net != nil || s.graph != nil
 	if !provable {
-		s.Patterns = nil
+		s.patterns = nil
 	}
-	for _, pattern := range s.patterns() {
+	for _, pattern := range s.patterns {
 		s.Memories = append(s.Memories, Memory{Region: place(s.runs.follow(ctx, pattern)), Flips: -1})
 		order = append(order, s.Memories[len(s.Memories)-1].Region)
 	}
 	for i := 1; provable && s.worthProbing(i) && s.Equilibria == nil && len(stable) < affordable(thoroughEntries, s.sys.Size()); i++ {
 		place(s.probe(ctx, i))
 	}
-	for i := range stable {
-		order = append(order, i)
-	}
 	r := s.newRegions(ctx, stable)
 	s.Regions = make([]Attraction, len(stable))
-	for _, i := range order {
+	for _, i := range append(order, vector.Indices(len(stable))...) {
 		if i >= 0 && s.Regions[i].Equilibrium == nil && ctx.Err() == nil {
 			s.Regions[i] = r.prove(ctx, i)
 			s.recall(ctx, r, i)
@@ -128,21 +124,11 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 		if a.Proven {
 			r.runs.spent = 0
 		}
-		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, r.knownEquilibria(), r.box.Mid()); a.Escape != nil {
+		if a.Escape = r.runs.nearestEscape(ctx, p, a.Radius, statesOf(r.points(), r.runs.rests), r.box.Mid()); a.Escape != nil {
 			a.EscapeDistance = floats.Distance(a.Escape, p.State, 2)
 		}
 	}
 	return a
-}
-
-func (r *regions) knownEquilibria() (states [][]float64) {
-	for _, p := range r.points() {
-		states = append(states, p.State)
-	}
-	for _, p := range r.runs.rests {
-		states = append(states, p.State)
-	}
-	return states
 }
 
 // mayAttract reports whether a region is sought for an equilibrium.
@@ -167,19 +153,9 @@ func (s *study) dropUnprovenNonHyperbolic(points []equilibrium.Point) {
 	}
 }
 
-func (s *study) patterns() (rows [][]float64) {
-	if s.Patterns == nil {
-		return nil
-	}
-	for i := range s.Patterns.RawMatrix().Rows {
-		rows = append(rows, s.Patterns.RawRowView(i))
-	}
-	return rows
-}
-
 // recall fills in the memories that lead to region i.
 func (s *study) recall(ctx context.Context, r *regions, i int) {
-	for k, pattern := range s.patterns() {
+	for k, pattern := range s.patterns {
 		if memory := &s.Memories[k]; memory.Region == i {
 			memory.Wrong, memory.Flips = wrongSigns(pattern, s.Regions[i].Equilibrium), r.flips(ctx, i, s.Regions[i], pattern)
 		}

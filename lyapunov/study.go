@@ -44,8 +44,9 @@ type Settings struct {
 type study struct {
 	Settings
 	Analysis
-	sys *model.System
-	box interval.Box
+	sys      *model.System
+	box      interval.Box
+	patterns [][]float64 // the rows of Patterns
 
 	net        *network.Network // nil if the system is none, or has delays
 	notNetwork error
@@ -83,6 +84,9 @@ func newStudy(sys *model.System, settings *Settings) (*study, error) {
 		return nil, expr.Errorf(expr.Pos{}, "Settings.Patterns has %d columns; give it one for each of the %d elements of the state", s.Patterns.RawMatrix().Cols, sys.Size())
 	case len(sys.Delays) == 0:
 		s.net, s.notNetwork = network.Recognise(sys)
+	}
+	for i := 0; s.Patterns != nil && i < s.Patterns.RawMatrix().Rows; i++ {
+		s.patterns = append(s.patterns, s.Patterns.RawRowView(i))
 	}
 	return s, nil
 }
@@ -150,17 +154,18 @@ func (s *study) writeOut() {
 	}
 }
 
-// budget returns the number of boxes for a search in which each costs the given number of operations.
-func (s *study) budget(operations, cost int) int {
-	const fewestBoxes, bookkeeping = 200, 20 // the second is in operations for each side of a box
-	return cmp.Or(s.Boxes, max(fewestBoxes, operations/(cost+bookkeeping*len(s.box))))
-}
-
 func (s *study) points() []equilibrium.Point {
 	if s.Equilibria == nil {
 		return nil
 	}
 	return s.Equilibria.Points
+}
+
+func statesOf(lists ...[]equilibrium.Point) (states [][]float64) {
+	for _, p := range slices.Concat(lists...) {
+		states = append(states, p.State)
+	}
+	return states
 }
 
 // enclosure returns the box that holds a proven equilibrium.

@@ -44,7 +44,7 @@ type cell struct {
 
 func (s *study) newPaving(slopes *enclose.Tape) *paving {
 	g := s.graph
-	t := &paving{scale: s.box.Widths(), energy: g.Function(s.energy), slopes: slopes}
+	t := &paving{scale: s.box.Widths(), energy: g.Function(s.energy), slopes: slopes, equilibria: statesOf(s.points())}
 	t.cost = slopes.Len(0) + t.energy.Len()
 	if !s.strictly {
 		t.rate = g.Function(s.rate)
@@ -52,9 +52,6 @@ func (s *study) newPaving(slopes *enclose.Tape) *paving {
 	}
 	if s.falls && !s.strictly {
 		t.thirdDerivative = g.Function(g.Along(g.Rates, g.Along(g.Rates, s.rate)...)[0])
-	}
-	for _, p := range s.points() {
-		t.equilibria = append(t.equilibria, p.State)
 	}
 	t.root = &cell{box: s.box}
 	t.root = t.newCell(s.box)

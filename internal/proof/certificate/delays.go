@@ -17,46 +17,45 @@ import (
 	"github.com/dynsim/dynsim/model"
 )
 
-// MarginForAllDelays returns the factor by which the slopes of a delayed network may grow while one equilibrium is proven
-// to attract every run, whatever its delays are. An error says why that is not proven at any gain.
+// ProveForAllDelays is [ProveGlobal] for a delayed network, whatever its delays are. It gives a margin, and no function.
 //
 // Suppose that two runs have differed by at most w, element by element, at all times so far. If every state's own decay
 // then outweighs all that the present and the past can add to its rate, the difference shrinks (Halanay's inequality).
 // For v' = -D v + W phi(v) with slopes up to G, such a w exists if the spectral radius of |W| G / D is below 1.
-func MarginForAllDelays(ctx context.Context, sys *model.System) (float64, error) {
+func ProveForAllDelays(ctx context.Context, sys *model.System) (*Global, error) {
 	var past []*expr.Node
 	for _, delay := range sys.Delays {
 		if mayOutgrowTime(sys, delay.Lag) {
-			return 0, errors.New("a delay is not shown to stay bounded in time")
+			return nil, errors.New("a delay is not shown to stay bounded in time")
 		}
 		past = append(past, delay.Var)
 	}
 	net, err := network.Recognise(sys, past...)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	c := comparison{}
 	if c.rates, err = newLipschitz(net, true); err != nil {
-		return 0, err
+		return nil, err
 	}
 	for k := range sys.Size() {
 		c.decays = append(c.decays, -net.A.At(k, k).Hi)
 	}
 	if !(floats.Min(c.decays) > 0) {
-		return 0, errors.New("some state has no decay of its own without delay")
+		return nil, errors.New("some state has no decay of its own without delay")
 	}
 	for i := range sys.Delays {
 		if err := c.addSignal(sys, i); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	const tolerance = 1e-4
 	w := slices.Repeat([]float64{1}, sys.Size())
 	margin := largestPassing(ctx, 0, tolerance, func(margin float64) bool { return margin <= maxMargin && c.contracts(w, margin) })
 	if margin == 0 {
-		return 0, errors.New("the linear couplings outweigh the states' own decay")
+		return nil, errors.New("the linear couplings outweigh the states' own decay")
 	}
-	return margin, nil
+	return &Global{Test: "the comparison test for all delays", Margin: margin}, nil
 }
 
 // mayOutgrowTime reports whether a lag may grow without bound, so that the start is never forgotten. One that depends on
