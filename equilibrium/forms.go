@@ -2,7 +2,6 @@ package equilibrium
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -19,8 +18,7 @@ type forms struct {
 	sys     *model.System
 	written func() *expr.Node // the flat rates, with the arithmetic on parameters spelled out
 	graph   func() (*enclose.Graph, error)
-	network func() (*network.Network, error)
-	loop    func() (*network.Loop, error)
+	network func() *network.Network // nil if the system is none, or is too large
 
 	certified sync.Once
 	stable    bool // globally
@@ -30,18 +28,11 @@ func newForms(sys *model.System) *forms {
 	f := &forms{sys: sys}
 	f.written = sync.OnceValue(func() *expr.Node { return expr.Flatten(enclose.AsWritten(sys, sys.Rates()...)...) })
 	f.graph = sync.OnceValues(func() (*enclose.Graph, error) { return enclose.NewGraph(sys) })
-	f.network = sync.OnceValues(func() (*network.Network, error) {
-		if sys.Size() > maxSearched {
-			return nil, errors.New("the network is too large")
+	f.network = sync.OnceValue(func() (net *network.Network) {
+		if sys.Size() <= maxSearched {
+			net, _ = network.Recognise(sys)
 		}
-		return network.Recognise(sys)
-	})
-	f.loop = sync.OnceValues(func() (*network.Loop, error) {
-		net, err := f.network()
-		if err != nil {
-			return nil, err
-		}
-		return net.Loop()
+		return net
 	})
 	return f
 }
@@ -49,7 +40,7 @@ func newForms(sys *model.System) *forms {
 // continuous reports whether the rates are proven defined and continuous on a box.
 func (f *forms) continuous(box interval.Box) bool {
 	var values interval.Box
-	if net, err := f.network(); err == nil {
+	if net := f.network(); net != nil {
 		values = net.Outputs(net.C.MulVec(box))
 	} else if g, err := f.graph(); err == nil {
 		values = g.Tape(g.Rates).Over(box).Group(0)
@@ -65,7 +56,7 @@ func (f *forms) contracts() bool {
 // globallyStable reports whether the system is a network that a Lyapunov function proves to have one equilibrium.
 func (f *forms) globallyStable(ctx context.Context) bool {
 	f.certified.Do(func() {
-		if net, err := f.network(); err == nil {
+		if net := f.network(); net != nil {
 			global, err := certificate.ProveGlobal(ctx, net)
 			f.stable = err == nil && global.Margin >= 1
 		}

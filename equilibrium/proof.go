@@ -10,6 +10,7 @@ import (
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/krawczyk"
+	"github.com/dynsim/dynsim/internal/proof/network"
 )
 
 const (
@@ -69,19 +70,17 @@ func (c *catalogue) narrowNetwork(ctx context.Context, own *forms, budget int) (
 		hopeless         = 3  // times the budget, since an estimate may be high by chance
 		candidatesByRoot = 10 // an equilibrium may lie on the faces of several
 	)
-	n, whole := own.sys.Size(), []interval.Box{slices.Clone(c.region)}
-	if n <= fewStates {
-		return whole, 0, ""
+	var search *network.Search
+	n, units := own.sys.Size(), 0
+	if n > fewStates && own.network() != nil {
+		if units = len(own.network().Phi); units <= 2*n { // and not one for each synapse
+			search = own.network().Search(c.region[:n])
+		}
 	}
-	net, err := own.network()
-	if err != nil || len(net.Phi) > 2*n { // as with a unit for each synapse
-		return whole, 0, ""
+	if search == nil {
+		return []interval.Box{slices.Clone(c.region)}, 0, ""
 	}
-	search, err := net.Search(c.region[:n])
-	if err != nil {
-		return whole, 0, ""
-	}
-	limit := cmp.Or(budget, min(maxBoxes, networkOperations/(len(net.Phi)*len(net.Phi))))
+	limit := cmp.Or(budget, min(maxBoxes, networkOperations/(units*units)))
 	if budget == 0 {
 		if estimate := search.Estimate(); estimate > hopeless*float64(limit) {
 			return nil, 0, fmt.Sprintf("a proof would take over %.0e boxes, so none is tried unless a number of boxes is given", estimate)

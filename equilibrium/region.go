@@ -72,24 +72,13 @@ func (f *Field) region(ctx context.Context, trap func(context.Context, interval.
 	return Region{lo, hi, source}
 }
 
-// equilibriaIn encloses the equilibria of a network that lie in a box, by the ranges of its activations there. It is nil
-// for other systems, and if the linear part is singular.
-func (own *forms) equilibriaIn(box interval.Box) interval.Box {
-	loop, err := own.loop()
-	if err != nil {
-		return nil
-	}
-	net, _ := own.network()
-	return loop.States(net.Ranges(net.C.MulVec(box)))
-}
-
 // holdingAll widens a chosen region to hold every equilibrium, if the system is a network with bounded activations. That
 // needs its linear part only to be invertible, as it is with adaptation or second-order synapses.
 func (own *forms) holdingAll(r Region) Region {
-	if r.Source != Chosen || len(r.Min) > maxProven {
+	if r.Source != Chosen || len(r.Min) > maxProven || own.network() == nil {
 		return r
 	}
-	return r.widened(own.sys, own.equilibriaIn(givenRanges(own.sys)))
+	return r.widened(own.sys, own.network().Equilibria(givenRanges(own.sys)))
 }
 
 // widened turns a chosen region into a trapping one, given a box that holds every equilibrium. Given ranges stay.
@@ -130,13 +119,14 @@ func (own *forms) trap(ctx context.Context, box interval.Box) {
 // trapByNetwork bounds each state by the range of its drive. A bound on one side may lead to one on the other, as
 // with rectified neurons that inhibit each other.
 func (own *forms) trapByNetwork(ctx context.Context, box interval.Box) {
-	if net, err := own.network(); err != nil || !net.Leaky() {
+	net := own.network()
+	if net == nil || !net.Leaky() {
 		return
 	}
 	known := slices.Clone(box)
 	for progress := true; progress && !box.Bounded() && ctx.Err() == nil; {
 		progress = false
-		for i, x := range own.equilibriaIn(known) {
+		for i, x := range net.Equilibria(known) {
 			if old := known[i]; math.IsInf(old.Lo, 0) && finite.Is(x.Lo) || math.IsInf(old.Hi, 0) && finite.Is(x.Hi) {
 				known[i], progress = interval.New(max(old.Lo, x.Lo), min(old.Hi, x.Hi)), true
 			}

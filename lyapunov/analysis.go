@@ -2,6 +2,7 @@ package lyapunov
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
@@ -9,6 +10,7 @@ import (
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/internal/proof/network"
 	"github.com/dynsim/dynsim/model"
 )
@@ -95,7 +97,8 @@ type Global struct {
 	// Counterexample is nil unless runs were seen to do something else.
 	Counterexample *Nonconvergence
 
-	net *network.Network
+	net   *network.Network
+	mutex *sync.Mutex // for its activations
 }
 
 // V returns the Lyapunov function at a flat state x, or NaN if there is none or x has the wrong length. With * for the
@@ -110,14 +113,14 @@ func (g *Global) V(x []float64) float64 {
 	offsets := vector.Difference(x, g.Equilibrium)
 	floats.Mul(offsets, offsets)
 	v := floats.Dot(g.Quadratic, offsets)
-	for i, phi := range g.net.Clone().Phi {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	for i, phi := range g.net.Phi {
 		row := g.net.C.Mid.RawRowView(i)
 		from, to := floats.Dot(row, g.Equilibrium), floats.Dot(row, x)
-		rest, _ := phi.At(from)
-		mean := quad.Fixed(func(s float64) float64 {
-			output, _ := phi.At(from + s*(to-from))
-			return output - rest
-		}, 0, 1, nodes, nil, 0)
+		output := func(s float64) float64 { return phi.Value(interval.Point(from + s*(to-from))).Mid() }
+		rest := output(0)
+		mean := quad.Fixed(func(s float64) float64 { return output(s) - rest }, 0, 1, nodes, nil, 0)
 		v += 2 * g.Integral[i] * mean * (to - from)
 	}
 	return v

@@ -2,7 +2,6 @@ package lyapunov
 
 import (
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -41,8 +40,7 @@ type Attraction struct {
 	Escape         []float64
 	EscapeDistance float64
 
-	sets  []func(x []float64) bool // beside the ball
-	mutex *sync.Mutex              // for the sets of one analysis, which share their scratch space
+	sets []func(x []float64) bool // beside the ball
 }
 
 // Contains reports whether the run from the flat state x is proven to approach the equilibrium. It is false if x has the
@@ -51,14 +49,8 @@ func (a Attraction) Contains(x []float64) bool {
 	if !a.Proven || len(x) != len(a.Equilibrium) {
 		return false
 	}
-	if floats.Distance(x, a.Equilibrium, 2) < a.Radius {
-		return true
-	}
-	if a.mutex != nil {
-		a.mutex.Lock()
-		defer a.mutex.Unlock()
-	}
-	return slices.ContainsFunc(a.sets, func(contains func([]float64) bool) bool { return contains(x) })
+	inSet := func(contains func([]float64) bool) bool { return contains(x) }
+	return floats.Distance(x, a.Equilibrium, 2) < a.Radius || slices.ContainsFunc(a.sets, inSet)
 }
 
 // add joins a proven set to the region. Its V is reported if it is the first, or if preferred.

@@ -161,14 +161,11 @@ func (s *study) withoutFactors(n *expr.Node) (rest *expr.Node, sign float64) {
 				continue
 			}
 			rest, sign = s.withoutFactors(n.Args[1-i])
-			values := expr.Enclose(nil, factor)[0]
-			if !slices.ContainsFunc(values, func(x interval.Interval) bool { return !(x.Hi < 0) }) {
-				return rest, -sign
-			}
-			if slices.ContainsFunc(values, func(x interval.Interval) bool { return !(x.Lo > 0) }) {
+			values := expr.Enclose(nil, factor)[0].Range()
+			if !(values.Mig() > 0) {
 				return rest, 0
 			}
-			return rest, sign
+			return rest, sign * math.Copysign(1, values.Lo)
 		}
 	}
 	return n, 1

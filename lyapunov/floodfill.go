@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
@@ -169,13 +168,11 @@ func (t *paving) highestLevel(ctx context.Context, centre interval.Box, trap fun
 func (t *paving) lowestSaddle(from interval.Box) float64 {
 	const steps = 32
 	start, lowest := from.Mid(), math.Inf(1)
-	x, step := make([]float64, len(start)), make([]float64, len(start))
 	for _, end := range t.equilibria {
 		top := t.energy.At(end).Hi
-		floats.SubTo(step, end, start)
 		rising := top < lowest && !from.Contains(end)
 		for i := 0.0; i < steps && rising; i++ {
-			rising = t.energy.At(floats.AddScaledTo(x, start, i/steps, step)).Hi < top
+			rising = t.energy.At(vector.Between(start, end, i/steps)).Hi < top
 		}
 		if rising {
 			lowest = top

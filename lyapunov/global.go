@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
@@ -49,7 +50,7 @@ func (s *study) globalProof(ctx context.Context) Global {
 	found, err := s.globalCertificate(ctx)
 	switch {
 	case err == nil && found.Margin >= 1:
-		return Global{Proven: true, Margin: found.Margin, Reason: found.Test, Quadratic: found.Quadratic, Integral: found.Integral, net: s.net}
+		return Global{Proven: true, Margin: found.Margin, Reason: found.Test, Quadratic: found.Quadratic, Integral: found.Integral, net: s.net, mutex: new(sync.Mutex)}
 	case slices.ContainsFunc(s.Theorems, func(t model.Theorem) bool { return t.Conclusion == model.Contracts && t.Holds() }):
 		return Global{Proven: true, Margin: 1, Reason: "the contraction test"}
 	case err != nil:

@@ -21,6 +21,8 @@ func (t *paving) highestSet(ctx context.Context, centre interval.Box, trap func(
 	}
 	cells, level := best.cells, best.level
 	return sublevelSet{level: level, largest: largest, radius: t.inscribedRadius(centre.Mid(), level), contains: func(x []float64) bool {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
 		return t.energy.At(x).Hi < level && slices.ContainsFunc(cells, func(c *cell) bool { return c.box.Contains(x) })
 	}}, true
 }
@@ -78,6 +80,8 @@ func (r *regions) byLowestSaddle(ctx context.Context, a *Attraction, p equilibri
 	}
 	if own.Hi < level && level < math.Inf(1) && ctx.Err() == nil {
 		a.add(sublevelSet{level: level, radius: r.paving.inscribedRadius(p.State, level), contains: func(x []float64) bool {
+			r.paving.mutex.Lock()
+			defer r.paving.mutex.Unlock()
 			return r.box.Contains(x) && r.paving.belowAlong(interval.At(p.State), interval.At(x), level, 0)
 		}}, true)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -46,7 +45,6 @@ type regions struct {
 	*study
 	stable []equilibrium.Point
 	done   int
-	mutex  *sync.Mutex
 	solver certificate.LyapunovSolver
 
 	// For a network:
@@ -61,7 +59,7 @@ type regions struct {
 }
 
 func (s *study) newRegions(ctx context.Context, stable []equilibrium.Point) *regions {
-	r := &regions{study: s, stable: stable, mutex: new(sync.Mutex), cores: map[int]*certificate.Ellipsoid{}}
+	r := &regions{study: s, stable: stable, cores: map[int]*certificate.Ellipsoid{}}
 	if len(stable) == 0 {
 		return r
 	}
@@ -81,7 +79,7 @@ func (s *study) newRegions(ctx context.Context, stable []equilibrium.Point) *reg
 func (r *regions) lyapunovMatrix(ctx context.Context, x []float64) *mat.SymDense {
 	var jacobian mat.Dense
 	r.runs.field.Jacobian(&jacobian, x)
-	units := balancedUnits(mat.DenseCopyOf(&jacobian))
+	units := naturalUnits(r.runs.field, x)
 	jacobian.Apply(func(i, j int, slope float64) float64 { return slope * units[j] / units[i] }, &jacobian)
 	p := r.solver.Solve(ctx, &jacobian)
 	for i := 0; p != nil && i < len(x); i++ {

@@ -101,7 +101,7 @@ func (s *study) attractions(ctx context.Context) {
 // prove returns the region of stable equilibrium i.
 func (r *regions) prove(ctx context.Context, i int) Attraction {
 	p, n := r.stable[i], len(r.box)
-	a := Attraction{Equilibrium: slices.Clone(p.State), EscapeDistance: math.Inf(1), mutex: r.mutex, Reason: "no quadratic is proven to fall near the equilibrium"}
+	a := Attraction{Equilibrium: slices.Clone(p.State), EscapeDistance: math.Inf(1), Reason: "no quadratic is proven to fall near the equilibrium"}
 	r.done++
 	thorough := r.done <= affordable(thoroughEntries, n)
 	switch {

@@ -2,6 +2,7 @@ package lyapunov
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/internal/proof/enclose"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -31,6 +32,7 @@ type paving struct {
 	cost            int // of a cell, in operations
 	work            int // in cells made
 	round           int
+	mutex           sync.Mutex // for the energy, once proven sets are handed out
 }
 
 type cell struct {

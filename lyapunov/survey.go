@@ -3,6 +3,7 @@ package lyapunov
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -32,9 +33,7 @@ func (a *Analysis) Survey(sys *model.System, size int) (s *Survey, err error) {
 		return nil, errors.New("a survey needs the system of two states without delays that was analysed, and at least two points a side")
 	}
 	grid := func(fill float64) *mat.Dense {
-		m := mat.NewDense(size, size, nil)
-		floats.AddConst(fill, m.RawMatrix().Data)
-		return m
+		return mat.NewDense(size, size, slices.Repeat([]float64{fill}, size*size))
 	}
 	s = &Survey{
 		X: floats.Span(make([]float64, size), a.Region.Min[0], a.Region.Max[0]), DX: grid(0), Outside: grid(math.MaxFloat64),

@@ -2,28 +2,27 @@ package enclose
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
 // Tails bounds functions of one variable on a half-line, where plain intervals give infinity over infinity, as for
-// u/(1 + |u|). It follows how fast each term grows. Goroutines may share one.
+// u/(1 + |u|). It follows how fast each term grows. It serves one goroutine.
 type Tails struct {
+	graph        *Graph
 	roots, nodes []*expr.Node
-	constants    map[*expr.Node]interval.Interval
 	exponents    []*expr.Node // the arguments of the exponentials
 	tape         *Tape        // those; their slopes
 }
 
 // Tails prepares functions of the only input of a graph.
 func (g *Graph) Tails(roots ...*expr.Node) *Tails {
-	t := &Tails{roots: roots, nodes: expr.Order(roots...), constants: map[*expr.Node]interval.Interval{}}
+	t := &Tails{graph: g, roots: roots, nodes: expr.Order(roots...)}
 	var slopes []*expr.Node
 	for _, n := range t.nodes {
-		if value, constant := g.Value(n); constant {
-			t.constants[n] = value
-		} else if n.Is("exp") || n.Is("sigmoid") {
+		if n.Is("exp") || n.Is("sigmoid") {
 			t.exponents, slopes = append(t.exponents, n.Args[0]), append(slopes, g.Slope(n.Args[0]))
 		}
 	}
@@ -36,7 +35,7 @@ func (t *Tails) Over(u interval.Interval) interval.Box {
 	h := halfLine{start: u.Mig(), side: math.Copysign(1, u.Lo), growths: map[*expr.Node]growth{}, ranges: map[*expr.Node]interval.Interval{}}
 	h.expand(t, u)
 	for _, n := range t.nodes {
-		if value, constant := t.constants[n]; constant {
+		if value, constant := t.graph.Value(n); constant {
 			h.ranges[n], h.growths[n] = value, growth{factor: value}
 		} else if n.Op == expr.OpVar {
 			h.ranges[n], h.growths[n] = u, growth{factor: interval.Point(h.side * h.start), power: interval.Point(1)}
@@ -82,8 +81,8 @@ type halfLine struct {
 
 // expand finds the growth of each exponential from the mean value theorem for its argument.
 func (h *halfLine) expand(t *Tails, u interval.Interval) {
-	atStart := t.tape.Clone().At([]float64{h.side * h.start}).Group(0)
-	beyond := t.tape.Clone().Over(interval.Box{u})
+	atStart := slices.Clone(t.tape.At([]float64{h.side * h.start}).Group(0))
+	beyond := t.tape.Over(interval.Box{u})
 	h.exponentials = map[*expr.Node]growth{}
 	for k, z := range t.exponents {
 		if slope := beyond.Group(1)[k]; beyond.Group(0)[k].Continuous() && slope.Defined() {

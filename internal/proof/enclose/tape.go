@@ -161,16 +161,6 @@ func (t *Tape) Group(k int) interval.Box {
 	return g.values
 }
 
-// Clone returns a copy for another goroutine.
-func (t *Tape) Clone() *Tape {
-	c := *t
-	c.registers, c.groups = slices.Clone(t.registers), slices.Clone(t.groups)
-	for k, g := range c.groups {
-		c.groups[k].values = slices.Clone(g.values)
-	}
-	return &c
-}
-
 // NeverZero reports whether the expressions of the first group are proven not to vanish together in the box. A change
 // of sign across a pole is no zero, but one across a jump may be, since runs can come to rest on the switch.
 func (t *Tape) NeverZero(box interval.Box) bool {

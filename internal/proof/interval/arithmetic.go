@@ -41,15 +41,7 @@ func Mul(x, y Interval) Interval {
 }
 
 // Scale returns c * x for a finite c.
-func Scale(c float64, x Interval) Interval {
-	if c > 0 && !x.IsEmpty() {
-		return Interval{mulDown(c, x.Lo), mulUp(c, x.Hi), x.Flaws}
-	}
-	if c < 0 && !x.IsEmpty() {
-		return Interval{mulDown(c, x.Hi), mulUp(c, x.Lo), x.Flaws}
-	}
-	return Mul(New(c, c), x)
-}
+func Scale(c float64, x Interval) Interval { return Mul(New(c, c), x) }
 
 // Div returns x / y, which has a Gap if y contains 0.
 func Div(x, y Interval) Interval {

@@ -113,16 +113,16 @@ func (a Matrix) Mul(b Matrix) Matrix {
 	return product
 }
 
-// SumError bounds the rounding error of a sum of n products, in any order, as a fraction of the sum of their sizes.
+// sumError bounds the rounding error of a sum of n products, in any order, as a fraction of the sum of their sizes.
 // It has room to spare for the few operations that form such a bound. [Underflow] covers the rest.
-func SumError(n int) float64 { return float64(2*n+8) * unit }
+func sumError(n int) float64 { return float64(2*n+8) * unit }
 
 // Underflow bounds what underflow takes from a sum of products.
 const Underflow = safe
 
 func (a Matrix) mulDense(b Matrix) Matrix {
 	_, inner := a.Dims()
-	rounding := SumError(inner)
+	rounding := sumError(inner)
 	var mid, rad, sizes, spread, reach, more mat.Dense
 	mid.Mul(a.Mid, b.Mid)
 	sizes.Apply(func(_, _ int, x float64) float64 { return math.Abs(x) }, a.Mid)
@@ -134,13 +134,13 @@ func (a Matrix) mulDense(b Matrix) Matrix {
 	return Matrix{&mid, &rad}
 }
 
-// Inverse encloses the inverses of a square a, if all of them are proven to exist.
+// Inverse encloses the inverses of a, if all of them are proven to exist.
 //
 // With R near the inverse and E = I - R a, the inverse is R + E (I - E)^-1 R wherever the norm of E is below 1.
 func (a Matrix) Inverse() (inverse Matrix, ok bool) {
-	n, _ := a.Dims()
+	n, columns := a.Dims()
 	inverse = NewMatrix(n, n)
-	if a.IsDiagonal() {
+	if n == columns && a.isDiagonal() {
 		for i := range n {
 			if a.At(i, i).Contains(0) {
 				return Matrix{}, false
@@ -149,7 +149,7 @@ func (a Matrix) Inverse() (inverse Matrix, ok bool) {
 		}
 		return inverse, true
 	}
-	if inverse.Mid.Inverse(a.Mid) != nil {
+	if n != columns || inverse.Mid.Inverse(a.Mid) != nil {
 		return Matrix{}, false
 	}
 	product := inverse.Mul(a)
@@ -166,8 +166,8 @@ func (a Matrix) Inverse() (inverse Matrix, ok bool) {
 	return inverse, gap > 0
 }
 
-// IsDiagonal reports whether every entry off the diagonal is exactly 0.
-func (a Matrix) IsDiagonal() bool {
+// isDiagonal reports whether every entry off the diagonal is exactly 0.
+func (a Matrix) isDiagonal() bool {
 	for i, row := range a.Support() {
 		if len(row) > 1 || len(row) == 1 && row[0] != i {
 			return false

@@ -1,8 +1,6 @@
 package interval
 
-import (
-	"math"
-)
+import "math"
 
 // rising returns the range over x of an increasing function, given its enclosure at a point and its limits.
 func rising(x Interval, at func(float64) Interval, least, most float64) Interval {
@@ -111,17 +109,7 @@ func Atan(x Interval) Interval {
 }
 
 // Erf returns the error function of x.
-func Erf(x Interval) Interval {
-	return rising(x, func(v float64) Interval {
-		switch {
-		case v < 0:
-			return Neg(erfAt(-v))
-		case v > 0:
-			return erfAt(v)
-		}
-		return Interval{}
-	}, -1, 1)
-}
+func Erf(x Interval) Interval { return rising(x, erfAt, -1, 1) }
 
 // Erfc returns 1 - erf(x), with a small relative error for large x too.
 func Erfc(x Interval) Interval {

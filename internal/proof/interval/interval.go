@@ -6,10 +6,7 @@
 // that rounds: elementary functions are its own series, with the error bounds derived in series.go.
 package interval
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 // Flaws are the ways in which a function may fail to be smooth on a box.
 type Flaws uint8
@@ -81,8 +78,6 @@ func (x Interval) Mag() float64 { return max(-x.Lo, x.Hi) }
 
 // Mig returns the smallest absolute value in x.
 func (x Interval) Mig() float64 { return max(x.Lo, -x.Hi, 0) }
-
-func (x Interval) String() string { return fmt.Sprintf("[%g, %g]", x.Lo, x.Hi) }
 
 // With returns x with more flaws.
 func (x Interval) With(f Flaws) Interval { return Interval{x.Lo, x.Hi, x.Flaws | f} }

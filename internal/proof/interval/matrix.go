@@ -18,7 +18,7 @@ func Dot(x, y []Interval) Interval {
 // It works on centres and radii in plain floating point, which is several times faster than rounding each term.
 func Product(dst []Interval, c []float64, a []Interval, n int) {
 	columns := len(a) / n
-	rounding := SumError(n)
+	rounding := sumError(n)
 	clear(dst) // Lo gathers the centre, and Hi the radius
 	for k := range n {
 		for j, x := range a[k*columns : (k+1)*columns] {

@@ -192,9 +192,14 @@ func positiveSeries(first float64, ratio func(k float64) float64) Interval {
 	}
 }
 
-// erfAt encloses erf(x) = 2/sqrt(pi) e^(-x^2) sum 2^k x^(2k+1) / (1 * 3 * ... * (2k+1)) for x > 0.
+// erfAt encloses erf(x) = 2/sqrt(pi) e^(-x^2) sum 2^k x^(2k+1) / (1 * 3 * ... * (2k+1)).
 func erfAt(x float64) Interval {
-	if x > 6 { // 1 - erf(6) = 2.2e-17
+	switch {
+	case x == 0:
+		return Interval{}
+	case x < 0:
+		return Neg(erfAt(-x))
+	case x > 6: // 1 - erf(6) = 2.2e-17
 		return New(1-unit, 1)
 	}
 	sum := positiveSeries(x, func(k float64) float64 { return 2 * x * x / (2*k + 1) })

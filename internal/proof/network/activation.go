@@ -41,18 +41,6 @@ func (phi *Activation) repeatsArgument() bool {
 	return false
 }
 
-func (phi *Activation) clone() *Activation {
-	c := *phi
-	c.tape = phi.tape.Clone()
-	return &c
-}
-
-// At returns the value and the slope at a point, to within rounding.
-func (phi *Activation) At(u float64) (value, slope float64) {
-	y := phi.Value(interval.Point(u))
-	return y.Mid(), phi.tape.Group(1)[0].Mid()
-}
-
 // Value encloses the values over u in one pass. It is tight where the formula uses u once.
 func (phi *Activation) Value(u interval.Interval) interval.Interval {
 	phi.argument[0] = u

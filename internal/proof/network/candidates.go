@@ -16,34 +16,30 @@ import (
 // A Search narrows a region down to small boxes around a network's equilibria, by branch and prune.
 type Search struct {
 	net     *Network
-	loop    *Loop
 	region  interval.Box
 	outputs interval.Box
 	whole   []span
 }
 
-// Search prepares the search of a bounded box of states. An error says why it does not apply.
-func (net *Network) Search(region interval.Box) (*Search, error) {
+// Search prepares the search of a bounded box of states. It returns nil unless the units are few, A is
+// invertible, and the activations are defined and bounded in the region.
+func (net *Network) Search(region interval.Box) *Search {
 	const rounds = 3 // of plain interval iteration, so that the envelopes are fine where the equilibria are
-	if len(net.Phi) > maxUnits {
-		return nil, errors.New("the network has too many units")
+	if len(net.Phi) > maxUnits || net.loop() == nil {
+		return nil
 	}
-	loop, err := net.Loop()
-	if err != nil {
-		return nil, err
-	}
-	s := &Search{net: net, loop: loop, region: region}
+	s, loop := &Search{net: net, region: region}, net.loop()
 	u := net.C.MulVec(region)
 	for range rounds {
-		s.outputs = net.Ranges(u)
-		for k, x := range loop.Gain.MulVec(s.outputs).Plus(loop.Bias) {
+		s.outputs = net.ranges(u)
+		for k, x := range loop.gain.MulVec(s.outputs).Plus(loop.bias) {
 			if x = interval.Intersect(u[k], x); !x.IsEmpty() { // otherwise the search ends at its first box
 				u[k] = x
 			}
 		}
 	}
 	if !u.Bounded() || !s.outputs.Bounded() {
-		return nil, errors.New("an activation is not bounded in the region")
+		return nil
 	}
 	ranges, envelopes := map[*Activation]interval.Box{}, map[*Activation][2]envelope{}
 	for k, phi := range net.Phi {
@@ -55,11 +51,11 @@ func (net *Network) Search(region interval.Box) (*Search, error) {
 	for k, phi := range net.Phi {
 		e := envelopes[phi]
 		if e[0] == nil {
-			return nil, errors.New("an activation is not defined throughout the region")
+			return nil
 		}
 		s.whole = append(s.whole, span{u[k].Lo, u[k].Hi, e[0].within(u[k].Lo, u[k].Hi), e[1]})
 	}
-	return s, nil
+	return s
 }
 
 // branch narrows a box, and appends its two parts to open if it needs splitting, or the box to small if not.
@@ -80,7 +76,7 @@ func (r *relaxation) branch(box []span, open, small *[][]span) {
 // Estimate returns about how many boxes the search will take, from random descents (Knuth 1975). It is usually low.
 func (s *Search) Estimate() float64 {
 	const descents = 64
-	r, random, total := newRelaxation(s.loop, s.outputs), rand.New(rand.NewPCG(1, 1)), 0.0
+	r, random, total := newRelaxation(s.net.loop(), s.outputs), rand.New(rand.NewPCG(1, 1)), 0.0
 	for range descents {
 		var small [][]span
 		open := [][]span{slices.Clone(s.whole)}
@@ -101,7 +97,7 @@ func (s *Search) Estimate() float64 {
 func (s *Search) Run(ctx context.Context, budget, most int) (candidates []interval.Box, boxes int, finished bool) {
 	const subtrees = 256 // enough to keep many cores busy
 	var small [][]span
-	open, first := [][]span{slices.Clone(s.whole)}, newRelaxation(s.loop, s.outputs)
+	open, first := [][]span{slices.Clone(s.whole)}, newRelaxation(s.net.loop(), s.outputs)
 	for ; len(open) > 0 && len(open) < subtrees && boxes < budget; boxes++ {
 		box := open[0]
 		open = open[1:]
@@ -114,7 +110,7 @@ func (s *Search) Run(ctx context.Context, budget, most int) (candidates []interv
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, root := range open {
 		workers.Go(func() error {
-			r := newRelaxation(s.loop, s.outputs)
+			r := newRelaxation(s.net.loop(), s.outputs)
 			for stack := [][]span{root}; len(stack) > 0; {
 				if examined.Add(1) > int64(budget) || ctx.Err() != nil {
 					return errUnfinished
@@ -148,7 +144,7 @@ func (s *Search) states(box []span) interval.Box {
 	for k, x := range box {
 		u[k] = interval.New(x.lo, x.hi)
 	}
-	x := s.loop.States(s.net.Outputs(u))
+	x := s.net.loop().states(s.net.Outputs(u))
 	if s.net.Form == Voltage {
 		for k, i := range s.net.neurons {
 			x[i] = interval.Intersect(x[i], u[k])

@@ -19,7 +19,7 @@ func TestEnvelopesHoldTheirActivations(t *testing.T) {
 		phi := recognise(t, build(t, "", "f(u): "+formula+"; v': f(v)", "")).Phi[0]
 		for _, s := range newEnvelope(phi, interval.New(-7, 9), coarse) {
 			for _, u := range []float64{s.start, s.end, s.start + rng.Float64()*(s.end-s.start)} {
-				if y, _ := phi.At(u); !interval.Around(s.slope*u+s.intercept, s.radius).Contains(y) {
+				if y := phi.Value(interval.Point(u)).Mid(); !interval.Around(s.slope*u+s.intercept, s.radius).Contains(y) {
 					t.Fatalf("%s is %g at %g, outside %+v", formula, y, u, s)
 				}
 			}
@@ -36,9 +36,9 @@ func TestCandidatesHoldAPlantedEquilibrium(t *testing.T) {
 				if formula == "sin(u)" && n > 3 {
 					break
 				}
-				search, err := recognise(t, sys).Search(slices.Repeat(interval.Box{interval.New(-5, 5)}, n))
-				if err != nil {
-					t.Fatal(err)
+				search := recognise(t, sys).Search(slices.Repeat(interval.Box{interval.New(-5, 5)}, n))
+				if search == nil {
+					t.Fatalf("%s with %s, %d neurons: no search", equation, formula, n)
 				}
 				candidates, boxes, finished := search.Run(t.Context(), 100_000, 10_000)
 				holds := func(b interval.Box) bool {

@@ -142,21 +142,9 @@ func (u span) residual(slope float64) (lo, hi float64) {
 	from := u.lo
 	for i := range u.strips {
 		s := &u.strips[i]
-		to := s.end
-		if to > u.hi {
-			to = u.hi
-		}
+		to := min(s.end, u.hi)
 		a, b := (s.slope-slope)*from+s.intercept, (s.slope-slope)*to+s.intercept
-		if a > b {
-			a, b = b, a
-		}
-		if a-s.radius < lo {
-			lo = a - s.radius
-		}
-		if b+s.radius > hi {
-			hi = b + s.radius
-		}
-		from = to
+		lo, hi, from = min(lo, min(a, b)-s.radius), max(hi, max(a, b)+s.radius), to
 	}
 	return lo, hi
 }

@@ -3,7 +3,6 @@
 package network
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +15,7 @@ const MaxSize = 3000
 var errTooLarge = fmt.Errorf("networks are analysed up to %d states and %[1]d units", MaxSize)
 
 // Network is x' = A x + B phi(C x) + Constant. The coefficients enclose those of the equations as they are written.
-// It serves one goroutine; [Network.Clone] makes another.
+// It serves one goroutine.
 type Network struct {
 	A, B, C  interval.Matrix
 	Constant interval.Box
@@ -24,7 +23,8 @@ type Network struct {
 	Phi  []*Activation
 	Form Form
 
-	neurons []int // the state that each unit belongs to, in rising order; nil in the general form
+	neurons []int        // the state that each unit belongs to, in rising order; nil in the general form
+	loop    func() *loop // made when it is first needed
 }
 
 // Form tells the two forms of the additive model from other networks. Both are leaky, and in both no two units
@@ -38,19 +38,6 @@ const (
 	Rate         // y' = -D y + phi(W y + I): each column of B has one entry
 )
 
-// Clone returns a copy for another goroutine. It shares the matrices.
-func (net *Network) Clone() *Network {
-	c, copies := *net, map[*Activation]*Activation{}
-	c.Phi = make([]*Activation, len(net.Phi))
-	for i, phi := range net.Phi {
-		if copies[phi] == nil {
-			copies[phi] = phi.clone()
-		}
-		c.Phi[i] = copies[phi]
-	}
-	return &c
-}
-
 // Outputs encloses phi(u).
 func (net *Network) Outputs(u interval.Box) interval.Box {
 	y := make(interval.Box, len(u))
@@ -60,8 +47,8 @@ func (net *Network) Outputs(u interval.Box) interval.Box {
 	return y
 }
 
-// Ranges is [Network.Outputs] for a wide box, on which it comes close to the true ranges.
-func (net *Network) Ranges(u interval.Box) interval.Box {
+// ranges is [Network.Outputs] for a wide box, on which it comes close to the true ranges.
+func (net *Network) ranges(u interval.Box) interval.Box {
 	type unit struct {
 		phi *Activation
 		u   interval.Interval
@@ -96,25 +83,31 @@ func (net *Network) Leaky() bool {
 	return true
 }
 
-// Loop describes the equilibria of a network by the arguments u = C x of its units. They are the solutions of
-// u = Gain phi(u) + Bias, and lie at x = ToState phi(u) + Offset.
-type Loop struct {
-	Gain, ToState interval.Matrix
-	Bias, Offset  interval.Box
+// Equilibria encloses those that lie in a box of states, by the ranges of the activations there. It returns nil unless
+// A is invertible.
+func (net *Network) Equilibria(box interval.Box) interval.Box {
+	if net.loop() == nil {
+		return nil
+	}
+	return net.loop().states(net.ranges(net.C.MulVec(box)))
 }
 
-// Loop eliminates the states, which needs A to be invertible.
-func (net *Network) Loop() (*Loop, error) {
-	if rows, columns := net.A.Dims(); rows != columns {
-		return nil, errors.New("the rates depend on more than the state")
-	}
+// A loop describes the equilibria of a network by the arguments u = C x of its units. They are the solutions of
+// u = gain phi(u) + bias, and lie at x = toState phi(u) + offset.
+type loop struct {
+	gain, toState interval.Matrix
+	bias, offset  interval.Box
+}
+
+// eliminateStates returns nil unless A is invertible.
+func (net *Network) eliminateStates() *loop {
 	inverse, ok := net.A.Neg().Inverse()
 	if !ok {
-		return nil, errors.New("the linear part of the rates is singular")
+		return nil
 	}
 	toState, offset := inverse.Mul(net.B), inverse.MulVec(net.Constant)
-	return &Loop{net.C.Mul(toState), toState, net.C.MulVec(offset), offset}, nil
+	return &loop{net.C.Mul(toState), toState, net.C.MulVec(offset), offset}
 }
 
-// States encloses the equilibria at which the units have their outputs in y.
-func (l *Loop) States(y interval.Box) interval.Box { return l.ToState.MulVec(y).Plus(l.Offset) }
+// states encloses the equilibria at which the units have their outputs in y.
+func (l *loop) states(y interval.Box) interval.Box { return l.toState.MulVec(y).Plus(l.offset) }

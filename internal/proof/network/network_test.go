@@ -151,10 +151,10 @@ func TestSecantsAndRangesHoldSamplesClosely(t *testing.T) {
 		phi := recognise(t, build(t, "", "f(u): "+formula+"; v': f(v)", "")).Phi[0]
 		for _, a := range []float64{-1.3, 0, 2.5} {
 			u := interval.New(a-2, a+3)
-			centre, _ := phi.At(a)
+			centre := phi.Value(interval.Point(a)).Mid()
 			values, secants := interval.Point(centre), interval.Empty()
 			for v := u.Lo + 1e-4; v < u.Hi; v += 1.0 / 512 {
-				y, _ := phi.At(v)
+				y := phi.Value(interval.Point(v)).Mid()
 				values, secants = interval.Hull(values, interval.Point(y)), interval.Hull(secants, interval.Point((y-centre)/(v-a)))
 			}
 			for _, pair := range [][2]interval.Interval{{phi.Over(u), values}, {phi.Secants(interval.Point(a), u), secants}} {
@@ -199,12 +199,9 @@ func TestTailsHoldSamples(t *testing.T) {
 func TestLoopHoldsAnEquilibrium(t *testing.T) {
 	// v = 1, y = tanh(1) is one by construction, and A is not diagonal.
 	net := recognise(t, build(t, "", "v': -v/3 + 2*y + 1/3 - 2*tanh(1); y': (tanh(v) - y)/7", ""))
-	loop, err := net.Loop()
-	if err != nil {
-		t.Fatal(err)
-	}
+	loop := net.loop()
 	y := net.Outputs(interval.At([]float64{1}))
-	u, second := interval.Add(loop.Gain.MulVec(y)[0], loop.Bias[0]), interval.Add(loop.ToState.MulVec(y)[1], loop.Offset[1])
+	u, second := interval.Add(loop.gain.MulVec(y)[0], loop.bias[0]), interval.Add(loop.toState.MulVec(y)[1], loop.offset[1])
 	if !u.Contains(1) || u.Width() > 1e-12 || math.Abs(second.Mid()-math.Tanh(1)) > 1e-13 {
 		t.Errorf("u is %v and y is %v", u, second)
 	}

@@ -2,6 +2,7 @@ package network
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/proof/interval"
@@ -23,6 +24,7 @@ func Recognise(sys *model.System, further ...*expr.Node) (net *Network, err erro
 	}
 	net.Form, net.neurons = net.classify()
 	net.sortUnits()
+	net.loop = sync.OnceValue(net.eliminateStates)
 	return net, nil
 }
 

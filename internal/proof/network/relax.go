@@ -38,14 +38,14 @@ func newLinearSystem(m int) linearSystem {
 }
 
 // newRelaxation serves the boxes within one on which the activations have the given values.
-func newRelaxation(loop *Loop, outputs interval.Box) *relaxation {
+func newRelaxation(loop *loop, outputs interval.Box) *relaxation {
 	m := len(outputs)
 	r := &relaxation{m: m, plain: newLinearSystem(m), chords: newLinearSystem(m), inverse: make([]float64, m*m)}
 	r.centres, r.radii, r.magnitudes, r.errors = make([]float64, m), make([]float64, m), make([]float64, m), make([]float64, m)
-	uncertain := interval.Matrix{Mid: mat.NewDense(m, m, nil), Rad: loop.Gain.Rad}.MulVec(outputs)
+	uncertain := interval.Matrix{Mid: mat.NewDense(m, m, nil), Rad: loop.gain.Rad}.MulVec(outputs)
 	for i := range m {
-		copy(r.plain.gain[i*m:], loop.Gain.Mid.RawRowView(i))
-		r.plain.bias[i], r.plain.slack[i] = interval.Add(loop.Bias[i], uncertain[i]).Ball()
+		copy(r.plain.gain[i*m:], loop.gain.Mid.RawRowView(i))
+		r.plain.bias[i], r.plain.slack[i] = interval.Add(loop.bias[i], uncertain[i]).Ball()
 	}
 	return r
 }
