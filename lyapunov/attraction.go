@@ -1,12 +1,15 @@
 package lyapunov
 
 import (
+	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/vector"
+	"github.com/dynsim/dynsim/internal/proof/certificate"
 )
 
 // Attraction is a set of states from which every run approaches one equilibrium. It is the union of a ball and of the
@@ -41,6 +44,7 @@ type Attraction struct {
 	EscapeDistance float64
 
 	sets []func(x []float64) bool // beside the ball
+	core *certificate.Ellipsoid   // where tubes lead
 }
 
 // Contains reports whether the run from the flat state x is proven to approach the equilibrium. It is false if x has the
@@ -81,6 +85,22 @@ type Memory struct {
 	// Flips is the most neurons of the pattern that may be flipped, whichever they are, so that the run is still proven
 	// to reach that equilibrium. It is -1 if that is not proven of the pattern itself.
 	Flips int
+}
+
+// recall returns [Memory.Wrong] and [Memory.Flips] for a pattern that leads to the equilibrium. The tubes may be nil.
+func (a Attraction) recall(ctx context.Context, pattern []float64, tubes *certificate.Tubes) (wrong, flips int) {
+	for i, x := range pattern {
+		if x != 0 && x*a.Equilibrium[i] <= 0 {
+			wrong++
+		}
+	}
+	switch {
+	case math.IsInf(a.Radius, 0):
+		return wrong, len(pattern)
+	case tubes == nil || a.core == nil:
+		return wrong, -1
+	}
+	return wrong, tubes.Flips(ctx, a.core, pattern)
 }
 
 func quadraticSet(centre []float64, p *mat.SymDense, level, radius float64) sublevelSet {

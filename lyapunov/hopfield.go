@@ -57,18 +57,18 @@ func hopfieldTheorem(sys *model.System, net *network.Network) (t model.Theorem, 
 	if !monotone.Holds {
 		return t, nil
 	}
-	symmetric := model.Hypothesis{Claim: "the weights are symmetric, up to a positive factor for each neuron", Holds: true}
-	factors, i, j := symmetriser(net, gains)
-	if factors == nil {
-		symmetric.Holds, symmetric.Detail = false, fmt.Sprintf("those between %s and %s do not fit", sys.Label(i), sys.Label(j))
-	}
-	if t.Hypotheses = append(t.Hypotheses, symmetric); strictly {
+	if strictly {
 		t.Conclusion = model.EnergyFallsStrictly
 	}
-	if factors == nil {
-		return t, nil
+	factors, i, j := symmetriser(net, gains)
+	symmetric := model.Hypothesis{Claim: "the weights are symmetric, up to a positive factor for each neuron", Holds: factors != nil}
+	if symmetric.Holds {
+		energy = hopfieldEnergy(sys, net, factors)
+	} else {
+		symmetric.Detail = fmt.Sprintf("those between %s and %s do not fit", sys.Label(i), sys.Label(j))
 	}
-	return t, hopfieldEnergy(sys, net, factors)
+	t.Hypotheses = append(t.Hypotheses, symmetric)
+	return t, energy
 }
 
 // symmetriser returns the c, with the signs of the gains, for which c_i W_ij is symmetric; or else nil and a pair at which
@@ -136,17 +136,11 @@ func hopfieldEnergy(sys *model.System, net *network.Network, factors []float64) 
 
 // applied returns a formula in the argument of an activation, for each element of u.
 func applied(phi *network.Activation, formula, u *expr.Node) *expr.Node {
-	done := map[*expr.Node]*expr.Node{phi.Graph.Inputs[0]: u}
-	for _, n := range expr.Order(formula) {
-		if value, constant := phi.Graph.Value(n); constant {
-			done[n] = expr.Number(value.Mid())
-		} else if n.Op == expr.OpApply {
-			var args []*expr.Node
-			for _, arg := range n.Args {
-				args = append(args, done[arg])
-			}
-			done[n] = expr.Apply(n.Func.Name, args...)
+	inNumbers := expr.Rewrite([]*expr.Node{formula}, func(old, n *expr.Node) *expr.Node {
+		if value, constant := phi.Graph.Value(old); constant {
+			return expr.Number(value.Mid())
 		}
-	}
-	return expr.Broadcast(done[formula], u.Shape)
+		return n
+	})
+	return expr.Batch(u.Shape[0], map[*expr.Node]*expr.Node{phi.Graph.Inputs[0]: u}, inNumbers...)[0]
 }

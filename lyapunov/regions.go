@@ -50,7 +50,6 @@ type regions struct {
 	// For a network:
 	balls *certificate.Quadratic
 	tubes *certificate.Tubes
-	cores map[int]*certificate.Ellipsoid // where tubes lead
 
 	// For equations that are written out in scalars:
 	slopes  *enclose.Tape // the rates, and then their Jacobian
@@ -59,7 +58,7 @@ type regions struct {
 }
 
 func (s *study) newRegions(ctx context.Context, stable []equilibrium.Point) *regions {
-	r := &regions{study: s, stable: stable, cores: map[int]*certificate.Ellipsoid{}}
+	r := &regions{study: s, stable: stable}
 	if len(stable) == 0 {
 		return r
 	}
@@ -105,11 +104,11 @@ func (r *regions) diagonalMatrix(x []float64) *mat.SymDense {
 
 // bySectors proves a ball and an ellipsoid from the sectors of a network's activations, and then a larger ball whose
 // runs reach them.
-func (r *regions) bySectors(ctx context.Context, a *Attraction, i int, shape func() *mat.SymDense, thorough bool) {
+func (r *regions) bySectors(ctx context.Context, a *Attraction, shape func() *mat.SymDense, thorough bool) {
 	core := r.balls.Prove(ctx, a.Equilibrium)
 	if core == nil && r.tubes != nil && len(r.box) > maxSkewed {
 		// A ball that outgrows its core hardly depends on it.
-		if e := certificate.NewQuadratic(ctx, r.net, r.diagonalMatrix(a.Equilibrium)).Prove(ctx, a.Equilibrium); e != nil && r.byTube(ctx, a, i, e) > e.Radius {
+		if e := certificate.NewQuadratic(ctx, r.net, r.diagonalMatrix(a.Equilibrium)).Prove(ctx, a.Equilibrium); e != nil && r.byTube(ctx, a, e) > e.Radius {
 			return
 		}
 	}
@@ -122,29 +121,18 @@ func (r *regions) bySectors(ctx context.Context, a *Attraction, i int, shape fun
 		}
 	}
 	if core != nil {
-		r.byTube(ctx, a, i, core)
+		r.byTube(ctx, a, core)
 	}
 }
 
 // byTube adds the largest ball whose runs it proves to reach a core, and returns its radius.
-func (r *regions) byTube(ctx context.Context, a *Attraction, i int, core *certificate.Ellipsoid) float64 {
+func (r *regions) byTube(ctx context.Context, a *Attraction, core *certificate.Ellipsoid) float64 {
 	radius := core.Radius
-	if r.cores[i] = core; r.tubes != nil && !math.IsInf(radius, 0) {
+	if a.core = core; r.tubes != nil && !math.IsInf(radius, 0) {
 		radius = r.tubes.Radius(ctx, core)
 	}
 	a.add(r.ball(radius), len(r.box) > maxStates && core.P == nil || math.IsInf(radius, 0))
 	return radius
-}
-
-// flips returns [Memory.Flips] for a pattern that leads to equilibrium i.
-func (r *regions) flips(ctx context.Context, i int, a Attraction, pattern []float64) int {
-	if math.IsInf(a.Radius, 0) {
-		return len(pattern)
-	}
-	if r.tubes == nil || r.cores[i] == nil {
-		return -1
-	}
-	return r.tubes.Flips(ctx, r.cores[i], pattern)
 }
 
 // share returns the budget of one search, for boxes of the given cost.

@@ -54,7 +54,8 @@ func (s *study) attractions(ctx context.Context) {
 		everything.add(s.ball(math.Inf(1)), true)
 		s.Regions = []Attraction{everything}
 		for _, pattern := range s.patterns {
-			s.Memories = append(s.Memories, Memory{Wrong: wrongSigns(pattern, everything.Equilibrium), Flips: len(pattern)})
+			wrong, flips := everything.recall(ctx, pattern, nil)
+			s.Memories = append(s.Memories, Memory{Wrong: wrong, Flips: flips})
 		}
 		return
 	}
@@ -84,12 +85,17 @@ func (s *study) attractions(ctx context.Context) {
 	r := s.newRegions(ctx, stable)
 	s.Regions = make([]Attraction, len(stable))
 	for _, i := range append(order, vector.Indices(len(stable))...) {
-		if i >= 0 && s.Regions[i].Equilibrium == nil && ctx.Err() == nil {
-			s.Regions[i] = r.prove(ctx, i)
-			s.recall(ctx, r, i)
-			if s.Progress != nil {
-				s.Progress(float64(r.done) / float64(len(stable)))
+		if i < 0 || s.Regions[i].Equilibrium != nil || ctx.Err() != nil {
+			continue
+		}
+		s.Regions[i] = r.prove(ctx, i)
+		for k, pattern := range s.patterns {
+			if memory := &s.Memories[k]; memory.Region == i {
+				memory.Wrong, memory.Flips = s.Regions[i].recall(ctx, pattern, r.tubes)
 			}
+		}
+		if s.Progress != nil {
+			s.Progress(float64(r.done) / float64(len(stable)))
 		}
 	}
 	s.dropUnprovenNonHyperbolic(stable)
@@ -114,7 +120,7 @@ func (r *regions) prove(ctx context.Context, i int) Attraction {
 	default:
 		shape := sync.OnceValue(func() *mat.SymDense { return r.lyapunovMatrix(ctx, p.State) })
 		if r.net != nil {
-			r.bySectors(ctx, &a, i, shape, thorough)
+			r.bySectors(ctx, &a, shape, thorough)
 		}
 		if r.graph != nil && !math.IsInf(a.Radius, 0) {
 			r.byIntervals(ctx, &a, p, shape)
@@ -138,35 +144,14 @@ func (s *study) mayAttract(p equilibrium.Point) bool {
 
 // dropUnprovenNonHyperbolic removes the entries of equilibria that are not known to be stable.
 func (s *study) dropUnprovenNonHyperbolic(points []equilibrium.Point) {
-	for i, p := range slices.Backward(points) {
-		if p.Stability == equilibrium.Stable || s.Regions[i].Proven {
-			continue
-		}
-		s.Regions = slices.Delete(s.Regions, i, i+1)
-		for k, memory := range s.Memories {
-			if memory.Region == i {
-				s.Memories[k].Region = -1
-			} else if memory.Region > i {
-				s.Memories[k].Region--
-			}
-		}
+	kept := slices.DeleteFunc(vector.Indices(len(points)), func(i int) bool {
+		return points[i].Stability != equilibrium.Stable && !s.Regions[i].Proven
+	})
+	for to, from := range kept {
+		s.Regions[to] = s.Regions[from]
 	}
-}
-
-// recall fills in the memories that lead to region i.
-func (s *study) recall(ctx context.Context, r *regions, i int) {
-	for k, pattern := range s.patterns {
-		if memory := &s.Memories[k]; memory.Region == i {
-			memory.Wrong, memory.Flips = wrongSigns(pattern, s.Regions[i].Equilibrium), r.flips(ctx, i, s.Regions[i], pattern)
-		}
+	s.Regions = s.Regions[:len(kept)]
+	for k, memory := range s.Memories {
+		s.Memories[k].Region = slices.Index(kept, memory.Region)
 	}
-}
-
-func wrongSigns(pattern, state []float64) (count int) {
-	for i, x := range pattern {
-		if x != 0 && x*state[i] <= 0 {
-			count++
-		}
-	}
-	return count
 }

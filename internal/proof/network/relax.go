@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -107,7 +109,8 @@ func (r *relaxation) linearise(box []span) bool {
 		}
 		r.errors[i] = r.plain.slack[i] + rounding*size
 	}
-	mat.NewDense(m, m, c.gain).Mul(mat.NewDense(m, m, y), mat.NewDense(m, m, k))
+	square := func(a []float64) blas64.General { return blas64.General{Rows: m, Cols: m, Stride: m, Data: a} }
+	blas64.Gemm(blas.NoTrans, blas.NoTrans, 1, square(y), square(k), 0, square(c.gain))
 	total := 0.0
 	for i := range m {
 		bias, slack := 0.0, 0.0
