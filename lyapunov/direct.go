@@ -47,7 +47,7 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 // decideEnergy sets the verdicts on the system's energy or, if it has none, on Hopfield's.
 func (s *study) decideEnergy(ctx context.Context) (err error) {
 	byTheorem := false
-	if s.sys.Energy == nil && len(s.Theorems) == 0 && s.net != nil && isAdditive(s.net) && slices.ContainsFunc(s.net.Phi, isNonlinear) {
+	if s.sys.Energy == nil && len(s.Theorems) == 0 && s.net != nil && s.net.Additive() && slices.ContainsFunc(s.net.Phi, isNonlinear) {
 		theorem, energy := hopfieldTheorem(s.sys, s.net)
 		s.sys = s.sys.Derive(func(d *model.System) { d.Energy = energy })
 		s.Theorems, byTheorem = []model.Theorem{theorem}, theorem.Holds()

@@ -24,7 +24,7 @@ func WithHopfieldEnergy(sys *model.System) (derived *model.System, err error) {
 	}
 	derived = sys.Derive(func(d *model.System) {
 		d.Energy = nil
-		if net, err := network.Recognise(d); err == nil && isAdditive(net) {
+		if net, err := network.Recognise(d); err == nil && net.Additive() {
 			_, d.Energy = hopfieldTheorem(d, net)
 		}
 	})
@@ -33,12 +33,6 @@ func WithHopfieldEnergy(sys *model.System) (derived *model.System, err error) {
 			"and an activation that is tanh, sigmoid, atan, erf or a clipped line; Analyze lists the hypotheses")
 	}
 	return derived, nil
-}
-
-// isAdditive reports whether a network is in the voltage form, with an activation for every state.
-func isAdditive(net *network.Network) bool {
-	n, m := net.B.Dims()
-	return net.Form == network.Voltage && n == m
 }
 
 // hopfieldTheorem checks the hypotheses on an additive network. The energy is nil unless they hold and the activations

@@ -109,17 +109,15 @@ func cheapestRate(system *model.System) (rate *expr.Node, err error) {
 	const aboutEqual = 1.1
 	defer expr.Catch(&err)
 	flow := map[*expr.Node]*expr.Node{system.Time: expr.Number(1)}
-	byGradient := expr.Tangent(flow, system.Energy)[0]
+	byTime := expr.Tangent(flow, system.Energy)[0]
 	for _, state := range system.States {
 		flow[state.Var] = state.Rate
 	}
 	rate = expr.Tangent(flow, system.Energy)[0]
 	defer expr.Catch(new(error)) // a Go function may have no gradient
-	for i, gradient := range expr.Gradients(system.Energy, system.Vars()...) {
-		byGradient = expr.Add(byGradient, expr.Sum(expr.Mul(gradient, system.States[i].Rate)))
-	}
+	byStates, _ := energyRate(system)
 	work := func(rate *expr.Node) float64 { return expr.Work(expr.Fold(append(system.Rates(), rate)...)...) }
-	if work(byGradient) <= aboutEqual*work(rate) {
+	if byGradient := expr.Add(byTime, byStates); work(byGradient) <= aboutEqual*work(rate) {
 		rate = byGradient
 	}
 	return rate, nil

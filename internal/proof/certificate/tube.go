@@ -37,8 +37,7 @@ type Tubes struct {
 
 // NewTubes returns nil if the method does not apply.
 func NewTubes(net *network.Network) *Tubes {
-	n, m := net.B.Dims()
-	if net.Form != network.Voltage || m != n {
+	if !net.Additive() {
 		return nil
 	}
 	t, sectors := &Tubes{net: net}, net.Sectors()
@@ -48,7 +47,7 @@ func NewTubes(net *network.Network) *Tubes {
 		}
 		t.decays = append(t.decays, -net.A.At(j, j).Hi)
 	}
-	t.synapses = newSynapses(n, func(i, j int) interval.Interval {
+	t.synapses = newSynapses(len(sectors), func(i, j int) interval.Interval {
 		return interval.Scale(math.Copysign(1, sectors[j].Lo+sectors[j].Hi), net.B.At(i, j))
 	})
 	return t

@@ -72,6 +72,12 @@ func (net *Network) Sectors() interval.Box {
 	return sectors
 }
 
+// Additive reports whether the network is in the voltage form, with an activation for every state.
+func (net *Network) Additive() bool {
+	n, m := net.B.Dims()
+	return net.Form == Voltage && n == m
+}
+
 // Leaky reports whether the linear part is only a decay of each state: A is diagonal and negative in the states.
 func (net *Network) Leaky() bool {
 	n, _ := net.A.Dims()

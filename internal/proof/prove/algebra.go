@@ -41,24 +41,14 @@ func IsZero(g *enclose.Graph, f *expr.Node) bool {
 
 // Sign returns what is proven of f, with the given number of operations for each case.
 func (a Algebra) Sign(ctx context.Context, f *expr.Node, operations int) Sign {
-	return a.eachCase(func(r *algebra.Ring) Sign { return a.sign(ctx, r, r.Of(f)[0], operations) })
+	return a.Ratio(ctx, f, expr.Number(1), operations)
 }
 
 // Ratio returns what is proven of f / g. Negative means that f and g have opposite signs and vanish together.
 func (a Algebra) Ratio(ctx context.Context, f, g *expr.Node, operations int) Sign {
-	return a.eachCase(func(r *algebra.Ring) Sign {
-		both := r.Of(f, g)
-		if both[1].IsZero() {
-			return Zero
-		}
-		return a.sign(ctx, r, r.Div(both[0], both[1]), operations)
-	})
-}
-
-func (a Algebra) eachCase(sign func(*algebra.Ring) Sign) Sign {
 	all := Vacuous
 	finished := algebra.EachCase(a.Graph, terms, a.Everywhere, func(r *algebra.Ring) bool {
-		all &= sign(r)
+		all &= a.inCase(ctx, r, f, g, operations)
 		return all != Unproven
 	})
 	if !finished {
@@ -67,11 +57,12 @@ func (a Algebra) eachCase(sign func(*algebra.Ring) Sign) Sign {
 	return all
 }
 
-func (a Algebra) sign(ctx context.Context, r *algebra.Ring, f algebra.Fraction, operations int) Sign {
-	if f.IsZero() {
+func (a Algebra) inCase(ctx context.Context, r *algebra.Ring, f, g *expr.Node, operations int) Sign {
+	both := r.Of(f, g)
+	if both[0].IsZero() || both[1].IsZero() {
 		return Zero
 	}
-	s, strict := r.Sign(f)
+	s, strict := r.Sign(r.Div(both[0], both[1]))
 	claim := Claim{Graph: a.Graph, F: s, Where: r.Conditions(), Anchors: a.Anchors}
 	if !claim.Search(ctx, a.Region, -operations).Proven {
 		return Unproven
