@@ -63,11 +63,9 @@ func (p *Point) setPlainSpectrum(a *mat.Dense, slopes interval.Box) (errs []floa
 		return nil
 	}
 	crude := defectiveError(entries, spreadOf(a, slopes), len(values))
-	var neutral bool
-	var fastestTurn float64
-	for _, v := range values {
-		neutral, fastestTurn = neutral || math.Abs(real(v)) <= crude, max(fastestTurn, imag(v))
-	}
+	neutral := slices.ContainsFunc(values, func(v complex128) bool { return math.Abs(real(v)) <= crude })
+	_, turns := krylov.Parts(values)
+	fastestTurn := floats.Max(turns)
 	rounding := float64(len(values)) * fewFloats * cmplx.Abs(cmplxs.MaxAbs(values)) // splits a repeated eigenvalue into a pair
 	if neutral || rounding < fastestTurn && fastestTurn <= crude {
 		return nil

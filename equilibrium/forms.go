@@ -39,13 +39,11 @@ func newForms(sys *model.System) *forms {
 
 // continuous reports whether the rates are proven defined and continuous on a box.
 func (f *forms) continuous(box interval.Box) bool {
-	var values interval.Box
 	if net := f.network(); net != nil {
-		values = net.Outputs(net.C.MulVec(box))
-	} else if g, err := f.graph(); err == nil {
-		values = g.Tape(g.Rates).Over(box).Group(0)
+		return net.Outputs(net.C.MulVec(box)).Continuous()
 	}
-	return values != nil && values.Continuous()
+	g, err := f.graph()
+	return err == nil && g.Tape(g.Rates).Over(box).Group(0).Continuous()
 }
 
 // contracts reports whether a family's theorem says that the system has one equilibrium.

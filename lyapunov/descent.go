@@ -162,7 +162,7 @@ func (s *study) withoutFactors(n *expr.Node) (rest *expr.Node, sign float64) {
 			}
 			rest, sign = s.withoutFactors(n.Args[1-i])
 			values := expr.Enclose(nil, factor)[0].Range()
-			if !(values.Mig() > 0) {
+			if !values.Defined() || values.Contains(0) {
 				return rest, 0
 			}
 			return rest, sign * math.Copysign(1, values.Lo)

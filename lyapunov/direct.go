@@ -23,9 +23,7 @@ func Analyze(ctx context.Context, sys *model.System, settings *Settings) (a *Ana
 	if err := s.locate(ctx, sys.Size() <= maxStates && !delayed); err != nil {
 		return nil, err
 	}
-	if err := s.decideGlobal(ctx); err != nil {
-		return nil, err
-	}
+	s.decideGlobal(ctx)
 	if !delayed {
 		if err := s.decideEnergy(ctx); err != nil {
 			return nil, err

@@ -131,6 +131,19 @@ func TestArraysAreDecidedAtAnySize(t *testing.T) {
 	}
 }
 
+// Arithmetic on literal arrays is folded anew for each gradient, and gives constants that are equal but not the same.
+func TestAGradientFlowWithLiteralArraysIsRecognised(t *testing.T) {
+	sys := parsed(t, `
+initial: {x: [1, 2]}
+equations:
+  J: sum((exp([1, 2]*x/3) - [3, 4])^2) + ([[1, 2], [3, 4]] @ x) @ sin(x) + [2, 5] @ x
+  x': -grad(J, x)
+energy: J`)
+	if got := analyzed(t, sys, &Settings{NoRegions: true}).Energy; got.Reason != gradientFlow {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestDefiniteness(t *testing.T) {
 	for energy, want := range map[string]Answer{"x^2 + y^2": Yes, "x^2 - y^2": No, "(x - 1)^2 + y^2": No, "x^2": Undecided} {
 		if got := analyzed(t, plane(t, "x': y; y': -x", energy), nil).Definite; len(got) != 1 || got[0] != want {

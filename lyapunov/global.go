@@ -1,7 +1,6 @@
 package lyapunov
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,28 +20,25 @@ func GlobalStability(ctx context.Context, sys *model.System) (g *Global, err err
 	if err != nil {
 		return nil, err
 	}
-	s.Global = s.globalProof(ctx)
-	if err := cmp.Or(s.decideGlobal(ctx), ctx.Err()); err != nil {
-		return nil, err
+	if s.Global = s.globalProof(ctx); !s.Global.Proven {
+		if err := s.locate(ctx, false); err != nil {
+			return nil, err
+		}
+	}
+	if s.decideGlobal(ctx); ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	result := s.Global
 	return &result, nil
 }
 
-// decideGlobal completes the verdict of globalProof with the equilibrium, or with a counterexample.
-func (s *study) decideGlobal(ctx context.Context) error {
-	g := &s.Global
-	if g.Proven {
+// decideGlobal completes the verdict of globalProof with the equilibrium, or with a counterexample, which needs locate.
+func (s *study) decideGlobal(ctx context.Context) {
+	if g := &s.Global; g.Proven {
 		g.Equilibrium = slices.Clone(s.onlyEquilibrium(ctx))
-		return nil
+	} else {
+		g.Counterexample = s.nonconvergence(ctx)
 	}
-	if s.runs == nil {
-		if err := s.locate(ctx, false); err != nil {
-			return err
-		}
-	}
-	g.Counterexample = s.nonconvergence(ctx)
-	return nil
 }
 
 // globalProof takes a family's theorem where no certificate serves, as above the size of a network.

@@ -44,7 +44,6 @@ func encloseRoot(field *enclose.Tape, x, scale []float64) interval.Box {
 type ellipsoid struct {
 	centre  interval.Box
 	matrix  *mat.SymDense
-	p       []float64 // its elements
 	extents []float64 // the set V <= 1 is proven to lie within these distances of the centre
 	v, rate *expr.Node
 	value   *enclose.Function
@@ -56,7 +55,7 @@ func newEllipsoid(g *enclose.Graph, centre interval.Box, p *mat.SymDense) *ellip
 		return nil
 	}
 	n := len(centre)
-	e := &ellipsoid{centre: centre, matrix: p, p: mat.DenseCopyOf(p).RawMatrix().Data}
+	e := &ellipsoid{centre: centre, matrix: p}
 	inverse, ok := certificate.DefiniteInverse(p)
 	if !ok {
 		return nil
@@ -88,12 +87,12 @@ func (e *ellipsoid) around(level float64) interval.Box {
 // some J within its bounds, so V' = 2 d'PJd is negative if every PJ is negative definite.
 func (e *ellipsoid) core(field *enclose.Tape, most float64) {
 	n := len(e.centre)
-	product := make(interval.Box, n*n)
+	p, product := mat.DenseCopyOf(e.matrix).RawMatrix().Data, make(interval.Box, n*n)
 	holds := func(level float64) bool {
 		if !lipschitz(field, e.around(level)) {
 			return false
 		}
-		interval.Product(product, e.p, field.Group(1), n)
+		interval.Product(product, p, field.Group(1), n)
 		return interval.NegativeDefinite(product, n)
 	}
 	const lowest = 1e-60 // as a fraction of the most
