@@ -69,16 +69,16 @@ func (b Box) ExcludesZero() bool {
 }
 
 // Contains reports whether the point x lies in b.
-func (b Box) Contains(x []float64) bool { return slices.EqualFunc(b, x, Interval.Contains) }
+func (b Box) Contains(x []float64) bool { return slices.EqualFunc(b, x[:len(b)], Interval.Contains) }
 
 // Encloses reports whether c lies in b.
 func (b Box) Encloses(c Box) bool {
-	return slices.EqualFunc(b, c, func(x, y Interval) bool { return x.Contains(y.Lo) && x.Contains(y.Hi) })
+	return slices.EqualFunc(b, c[:len(b)], func(x, y Interval) bool { return x.Contains(y.Lo) && x.Contains(y.Hi) })
 }
 
 // Meets reports whether b and c share a point.
 func (b Box) Meets(c Box) bool {
-	return slices.EqualFunc(b, c, func(x, y Interval) bool { return !(x.Hi < y.Lo || y.Hi < x.Lo) })
+	return slices.EqualFunc(b, c[:len(b)], func(x, y Interval) bool { return !(x.Hi < y.Lo || y.Hi < x.Lo) })
 }
 
 // Hull returns the smallest box that holds b and c.
