@@ -1,8 +1,10 @@
 package certificate
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
@@ -16,7 +18,7 @@ const (
 func binAbove(x float64) int   { return int(math.Ceil(binsPerOctave * math.Log2(roundUp*x))) }
 func binValue(bin int) float64 { return math.Exp2(float64(bin) / binsPerOctave) }
 
-// synapses lists the weights out of each neuron.
+// synapses lists the weights out of each neuron, the largest first.
 type synapses struct {
 	out     [][]synapse
 	sums    []float64 // of the sizes of those into each neuron
@@ -42,6 +44,7 @@ func newSynapses(n int, weight func(target, source int) interval.Interval) synap
 				}
 			}
 		}
+		slices.SortFunc(s.out[source], func(a, b synapse) int { return cmp.Compare(b.bin, a.bin) })
 	}
 	return s
 }
@@ -91,17 +94,20 @@ func (k *knapsacks) bound() [2][]float64 { return k.solve(1) }
 func (k *knapsacks) solve(stride int32) (drives [2][]float64) {
 	totals := make([]offer, len(k.prices))
 	var table [priceBins]offer
-	greatest := 0.0
+	cheapest, greatest := slices.Min(k.prices), 0.0
 	for source := range totals {
 		side, neuron := source%2, source/2
 		k.scratch = k.offers(k.scratch[:0], side, neuron)
-		hull := upperHull(k.scratch)
+		hull, out := upperHull(k.scratch), k.synapses.out[neuron]
 		if hull[len(hull)-1].gain == 0 {
 			continue
 		}
 		greatest = max(greatest, hull[len(hull)-1].gain)
 		k.tabulate(&table, hull)
-		k.spread(totals, &table, k.synapses.out[neuron], int32(side))
+		if tooDear := slices.Index(table[:], offer{}); tooDear >= 0 { // so weak synapses buy nothing
+			out = out[:sort.Search(len(out), func(i int) bool { return int(cheapest-out[i].bin)-k.lowest >= tooDear })]
+		}
+		k.spread(totals, &table, out, int32(side))
 	}
 	free := k.free + (roundUp-1)*greatest // for rounding in the hulls and the tables
 	for port, total := range totals {
