@@ -1,14 +1,15 @@
 package phase
 
 import (
+	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
 // A Projection maps states onto the directions in which a set of states varies most. Goroutines may share one.
@@ -20,11 +21,10 @@ type Projection struct {
 
 // PrincipalComponents finds the first k principal axes of the states, one per row.
 //
-// It iterates on a subspace a little larger than k (Halko, Martinsson and
-// Tropp, 2011), so the time is proportional to the size of the matrix. Each
-// axis has its largest element positive.
+// Each is the leading eigenvector of the covariance that the earlier ones leave (Hotelling's deflation). Arnoldi's method
+// finds it in a time proportional to the size of the matrix. Each axis has its largest element positive.
 func PrincipalComponents(states mat.Matrix, k int) (*Projection, error) {
-	const spare, rounds = 6, 4
+	const basis, rounding = 18, 1e-24 // the vectors that tell close variances apart, and a share of the variance
 	if rows, size := states.Dims(); k < 1 || rows*size == 0 {
 		return nil, errors.New("principal components need at least one state and one axis")
 	}
@@ -48,41 +48,25 @@ func PrincipalComponents(states mat.Matrix, k int) (*Projection, error) {
 		return p, nil
 	}
 	centred.Scale(1/spread, centred)
-
-	random := rand.New(rand.NewPCG(1, 1))
-	mix := mat.NewDense(min(k+spare, rows, size), rows, nil)
-	mix.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, mix)
-	var sketch, axes mat.Dense
-	var svd mat.SVD
-	for range rounds {
-		// The first factorisation finds the axes within the sketch; the second makes the next mix orthonormal.
-		var scores, left mat.Dense
-		sketch.Mul(mix, centred)
-		if !svd.Factorize(&sketch, mat.SVDThinV) {
-			return nil, errNoComponents
-		}
-		svd.VTo(&axes)
-		scores.Mul(centred, &axes)
-		if !svd.Factorize(&scores, mat.SVDThin) {
-			return nil, errNoComponents
-		}
-		svd.UTo(&left)
-		mix.Copy(left.T())
+	scores := mat.NewVecDense(rows, nil)
+	covariance := func(dst, v []float64) {
+		scores.MulVec(centred, mat.NewVecDense(size, v))
+		mat.NewVecDense(size, dst).MulVec(centred.T(), scores)
 	}
-	var turn, turned mat.Dense
-	svd.VTo(&turn)
-	turned.Mul(&axes, &turn)
-	for i, value := range svd.Values(nil) {
-		if i < k && value > 1e-12 {
-			axis := mat.Col(p.Axes[i], i, &turned)
-			floats.Scale(math.Copysign(1, floats.Max(axis)+floats.Min(axis)), axis)
-			p.Explained[i] = value * value
+	for i, axis := range p.Axes {
+		pairs, _ := krylov.Largest(context.Background(), covariance, size, 1, basis)
+		if pairs == nil {
+			return nil, errors.New("the principal components did not converge")
+		} else if real(pairs[0].Value) < rounding {
+			break
 		}
+		p.Explained[i] = real(pairs[0].Value)
+		found := mat.NewVecDense(size, cmplxs.Real(axis, krylov.Normalised(pairs[0].Vector)))
+		scores.MulVec(centred, found)
+		centred.RankOne(centred, -1, scores, found)
 	}
 	return p, nil
 }
-
-var errNoComponents = errors.New("the principal components did not converge")
 
 // Along returns the coordinate of each state, one per row, along an axis.
 func (p *Projection) Along(axis int, states mat.Matrix) []float64 {
