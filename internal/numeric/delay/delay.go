@@ -9,6 +9,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/field"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/model"
 )
 
@@ -48,20 +49,16 @@ func Compile(sys *model.System) (l *Linearisation, err error) {
 		present[d.Var], variables = d.Of, append(variables, d.Var)
 		lags, sources = append(lags, expr.Broadcast(d.Lag, d.Var.Shape)), append(sources, expr.Broadcast(d.Of, d.Var.Shape))
 	}
-	along, directions := map[*expr.Node]*expr.Node{}, []*expr.Node{}
-	for _, v := range sys.Vars() {
-		along[v] = expr.Var("direction", v.Shape)
-		directions = append(directions, along[v])
-	}
 	weights := expr.Var("weights", expr.Shape{sys.Size()})
 	gradients := expr.Gradients(expr.Sum(expr.Mul(weights, expr.Flatten(sys.Rates()...))), variables...)
 	// The state is itself a source, with no lag.
 	lags, sources = append([]*expr.Node{expr.Zeros(weights.Shape)}, lags...), append(sys.Vars(), sources...)
+	changes, directions := field.Along(sys.Vars(), sources)
 	l = &Linearisation{size: sys.Size()}
 	if l.lags, err = field.Compile(sys, lags...); err != nil {
 		return nil, err
 	}
-	if l.sources, err = field.CompileWith(sys, directions, expr.Tangent(along, sources...)...); err != nil {
+	if l.sources, err = field.CompileWith(sys, directions, changes...); err != nil {
 		return nil, err
 	}
 	if l.gradients, err = field.CompileWith(sys, []*expr.Node{weights}, expr.Substitute(present, gradients...)...); err != nil {
@@ -135,6 +132,8 @@ type Root struct {
 	Value  complex128
 	Vector []complex128
 }
+
+func compareRoots(a, b Root) int { return krylov.Compare(a.Value, b.Value) }
 
 // frequencyBound bounds the imaginary parts of the roots to the right of a real part, and the real roots. It is the
 // Perron root of the sizes of the terms, leaks aside, as the Collatz-Wielandt formula bounds it.

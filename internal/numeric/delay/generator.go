@@ -163,15 +163,14 @@ func (g *generator) leading(ctx context.Context, count int) (estimates []Root) {
 	if !converged {
 		return nil
 	}
-	values, re, im := make([]complex128, len(pairs)), make([]float64, size), make([]float64, size)
-	for k, pair := range pairs { // Rayleigh quotients
+	re, im := make([]float64, size), make([]float64, size)
+	for _, pair := range pairs {
 		g.apply(re, cmplxs.Real(stage, pair.Vector))
 		g.apply(im, cmplxs.Imag(stage, pair.Vector))
-		values[k] = cmplxs.Dot(pair.Vector, cmplxs.Complex(make([]complex128, size), re, im))
+		rayleigh := cmplxs.Dot(pair.Vector, cmplxs.Complex(make([]complex128, size), re, im))
+		estimates = append(estimates, g.estimate(rayleigh, pair.Vector))
 	}
-	for _, k := range krylov.Order(values) {
-		estimates = append(estimates, g.estimate(values[k], pairs[k].Vector))
-	}
+	slices.SortStableFunc(estimates, compareRoots)
 	return estimates
 }
 

@@ -66,7 +66,7 @@ func (eq Equation) resolved(ctx context.Context, nodes, count int) []Root {
 		}
 		// An estimate that moves far was spurious, and has only run into the root of another.
 		const near = 1e-3
-		root, ok := eq.Refine(ctx, estimate)
+		root, ok := eq.refine(ctx, estimate)
 		if !ok || cmplx.Abs(root.Value-estimate.Value) > near*eq.scale(root) {
 			if len(found) == 0 && real(estimate.Value) > 0 {
 				return nil // spurious estimates decay, so the stability is in doubt
@@ -80,14 +80,8 @@ func (eq Equation) resolved(ctx context.Context, nodes, count int) []Root {
 			break
 		}
 	}
-	values, roots := make([]complex128, len(found)), make([]Root, len(found))
-	for k, root := range found {
-		values[k] = root.Value
-	}
-	for k, from := range krylov.Order(values) {
-		roots[k] = found[from]
-	}
-	return roots
+	slices.SortStableFunc(found, compareRoots)
+	return found
 }
 
 // residual returns value * v less the rates of the mode, and its derivative by the value.
@@ -114,66 +108,35 @@ func (eq Equation) scale(root Root) float64 {
 	return cmplx.Abs(root.Value) + floats.Norm(sizes, 2)
 }
 
-// Refine returns the root near an estimate, and reports whether it satisfies the characteristic equation.
-// Following a root as the equation changes costs far less than finding the rightmost anew.
-func (eq Equation) Refine(ctx context.Context, estimate Root) (root Root, ok bool) {
-	const tolerance = 1e-7
+// refine returns the root near an estimate, and reports whether it satisfies the characteristic equation. It is Newton's
+// method in the form of inverse iteration (Ruhe 1973), which a multiple root does not make singular.
+func (eq Equation) refine(ctx context.Context, estimate Root) (root Root, ok bool) {
+	const rounding, tolerance, iterations = 1e-14, 1e-7, 8
 	root = Root{estimate.Value, krylov.Normalised(estimate.Vector)}
-	if eq.Size <= maxRefined {
-		root = eq.newton(ctx, root)
-	}
-	residual, _ := eq.residual(root)
-	return root, cmplxs.Norm(residual, 2) <= tolerance*eq.scale(root)
-}
-
-// newton solves for the vector and the value together, keeping the vector's component along its estimate at 1.
-// The real and imaginary part of each unknown are adjacent, with the value last.
-func (eq Equation) newton(ctx context.Context, estimate Root) Root {
-	n := eq.Size
-	unpack := func(x []float64) Root {
-		z := make([]complex128, n+1)
-		for i := range z {
-			z[i] = complex(x[2*i], x[2*i+1])
+	lu := newton.Dense{Jacobian: func(dst *mat.Dense, _ []float64) { eq.characteristic(dst, root.Value) }}
+	residual, slope := eq.residual(root)
+	for k := 0; k < iterations && eq.Size <= maxRefined && ctx.Err() == nil && cmplxs.Norm(residual, 2) > rounding*eq.scale(root); k++ {
+		parts := slices.Concat(krylov.Parts(slope))
+		if solve := lu.Linearize(parts); solve == nil || !solve(parts) {
+			break
 		}
-		return Root{z[n], z[:n]}
+		image := cmplxs.Complex(slope, parts[:eq.Size], parts[eq.Size:])
+		root = Root{root.Value - 1/cmplxs.Dot(root.Vector, image), krylov.Normalised(image)}
+		residual, slope = eq.residual(root)
 	}
-	pack := func(dst []float64, z []complex128) {
-		for i, v := range z {
-			dst[2*i], dst[2*i+1] = real(v), imag(v)
-		}
-	}
-	residual := func(dst, x []float64) {
-		root := unpack(x)
-		r, _ := eq.residual(root)
-		pack(dst, append(r, cmplxs.Dot(estimate.Vector, root.Vector)-1))
-	}
-	jacobian := func(dst *mat.Dense, x []float64) {
-		add := func(i, j int, z complex128) {
-			floats.Add(dst.RawRowView(2 * i)[2*j:2*j+2], []float64{real(z), -imag(z)})
-			floats.Add(dst.RawRowView(2*i + 1)[2*j:2*j+2], []float64{imag(z), real(z)})
-		}
-		root := unpack(x)
-		_, slope := eq.residual(root)
-		dst.Zero()
-		for _, t := range eq.Terms {
-			add(t.Row, t.Column, -t.at(root.Value))
-		}
-		for i, v := range estimate.Vector {
-			add(i, i, root.Value)
-			add(i, n, slope[i])
-			add(n, i, cmplx.Conj(v))
-		}
-	}
-	x, scale := make([]float64, 2*n+2), slices.Repeat([]float64{1}, 2*n+2)
-	pack(x, append(slices.Clone(estimate.Vector), estimate.Value))
-	if size := eq.scale(estimate); size > 0 {
-		scale[2*n], scale[2*n+1] = size, size
-	}
-	solver := newton.Solver{Tolerance: 1e-13, Jacobians: 8}
-	solver.Solve(ctx, newton.Problem{Residual: residual, Linearize: (&newton.Dense{Jacobian: jacobian, Scale: scale}).Linearize, Scale: scale}, x)
-	root := unpack(x)
 	if imag(estimate.Value) == 0 {
 		root.Value = complex(real(root.Value), 0)
 	}
-	return Root{root.Value, krylov.Normalised(root.Vector)}
+	return root, cmplxs.Norm(residual, 2) <= tolerance*eq.scale(root)
+}
+
+// characteristic sets dst to the matrix of the residual, as it acts on the real and then the imaginary parts.
+func (eq Equation) characteristic(dst *mat.Dense, value complex128) {
+	dst.Zero()
+	for i := range eq.Size {
+		krylov.AddComplex(dst, i, i, value)
+	}
+	for _, t := range eq.Terms {
+		krylov.AddComplex(dst, t.Row, t.Column, -t.at(value))
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/numeric/finite"
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/newton"
 	"github.com/dynsim/dynsim/model"
 )
@@ -66,7 +68,7 @@ func New(sys *model.System) (f *Field, err error) {
 		largest = max(largest, n.Shape.Size())
 	}
 	f.formable = largest*(f.size+len(f.inputs)) < maxJacobianWork
-	derivative(sys.Arguments(), sys.Rates())
+	Along(sys.Arguments(), sys.Rates())
 	f.function(form{})
 	return f, nil
 }
@@ -145,10 +147,12 @@ func (f *Field) Equilibria(scale []float64, shift float64, mostDense int, shorte
 			return dense.Linearize(x)
 		}
 		x = slices.Clone(x)
-		return newton.Krylov(func(dst, v []float64) {
+		shifted := func(dst, v []float64) {
 			f.Derivative(dst, x, v)
 			floats.AddScaled(dst, -shift, v)
-		}, tolerance, products)
+		}
+		// GMRES stalls where eigenvalues surround 0, as they do at a saddle of a random network.
+		return func(b []float64) bool { return krylov.Solve(b, shifted, b, tolerance, products) && finite.All(b) }
 	}}
 }
 
@@ -186,7 +190,7 @@ func (wanted form) compile(sys *model.System) (*Function, error) {
 	var further []*expr.Node
 	for range wanted.directions {
 		var directions []*expr.Node
-		nodes, directions = derivative(sys.Arguments(), nodes)
+		nodes, directions = Along(sys.Arguments(), nodes)
 		further = append(further, directions...)
 	}
 	switch wanted.operation {
@@ -202,8 +206,8 @@ func (wanted form) compile(sys *model.System) (*Function, error) {
 	return CompileWith(sys, further, nodes...)
 }
 
-// derivative returns the change in the nodes when the variables move along new directions.
-func derivative(variables, nodes []*expr.Node) (changes, directions []*expr.Node) {
+// Along returns the change in the nodes when the variables move along new directions.
+func Along(variables, nodes []*expr.Node) (changes, directions []*expr.Node) {
 	along := map[*expr.Node]*expr.Node{}
 	for _, v := range variables {
 		along[v] = expr.Var("direction", v.Shape)

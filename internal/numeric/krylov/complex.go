@@ -5,11 +5,20 @@ import (
 
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // Parts returns the real and the imaginary part of a vector.
 func Parts(v []complex128) (re, im []float64) {
 	return cmplxs.Real(make([]float64, len(v)), v), cmplxs.Imag(make([]float64, len(v)), v)
+}
+
+// AddComplex adds z to an entry of a complex matrix that is held as a real one of twice the size, which acts on the [Parts] of a vector.
+func AddComplex(m *mat.Dense, i, j int, z complex128) {
+	n := m.RawMatrix().Rows / 2
+	re, im := m.RawRowView(i), m.RawRowView(n+i)
+	re[j], re[n+j] = re[j]+real(z), re[n+j]-imag(z)
+	im[j], im[n+j] = im[j]+imag(z), im[n+j]+real(z)
 }
 
 // Conjugate returns that of a vector.

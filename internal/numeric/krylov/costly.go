@@ -55,7 +55,7 @@ func TowardsLargest(ctx context.Context, apply Operator, n, k, limit int) iter.S
 	return func(yield func([]Pair) bool) {
 		a, random, limit := arnoldi{apply: apply}, rand.New(rand.NewPCG(1, 1)), min(limit, n)
 		for m := min(first, limit); a.grow(ctx, random, n, m); m = min(m*5/4, limit) {
-			if pairs, _ := a.ritz(k, OrderByModulus); pairs == nil || !yield(pairs) || m == limit {
+			if pairs, _ := a.ritz(k, orderByModulus); pairs == nil || !yield(pairs) || m == limit {
 				return
 			}
 		}

@@ -108,7 +108,7 @@ func Rightmost(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pa
 // Largest is [Rightmost] for the eigenvalues of largest modulus.
 func Largest(ctx context.Context, apply Operator, n, k, limit int) (pairs []Pair, converged bool) {
 	const first = 12 // these emerge at once, and a product may be a whole run
-	return leading(ctx, apply, n, k, first, limit, OrderByModulus)
+	return leading(ctx, apply, n, k, first, limit, orderByModulus)
 }
 
 // leading looks at its estimates when the basis has first vectors, and then as it grows.
@@ -165,18 +165,23 @@ func (a *arnoldi) ritz(k int, order func([]complex128) []int) (pairs []Pair, con
 	return pairs, converged
 }
 
-// Order returns the indices of values by falling real part, and then by falling imaginary part.
-func Order(values []complex128) []int {
-	return orderBy(values, func(z complex128) float64 { return real(z) })
+// Compare orders eigenvalues by falling real part, and then by falling imaginary part.
+func Compare(a, b complex128) int {
+	return cmp.Or(cmp.Compare(real(b), real(a)), cmp.Compare(imag(b), imag(a)))
 }
 
-// OrderByModulus returns the indices of values by falling modulus, and then by falling imaginary part.
-func OrderByModulus(values []complex128) []int { return orderBy(values, cmplx.Abs) }
+// CompareModuli is [Compare] by falling modulus.
+func CompareModuli(a, b complex128) int {
+	return cmp.Or(cmp.Compare(cmplx.Abs(b), cmplx.Abs(a)), cmp.Compare(imag(b), imag(a)))
+}
 
-func orderBy(values []complex128, key func(complex128) float64) []int {
+// Order returns the indices of values in the order of [Compare].
+func Order(values []complex128) []int { return orderBy(values, Compare) }
+
+func orderByModulus(values []complex128) []int { return orderBy(values, CompareModuli) }
+
+func orderBy(values []complex128, compare func(a, b complex128) int) []int {
 	order := vector.Indices(len(values))
-	slices.SortStableFunc(order, func(i, j int) int {
-		return cmp.Or(cmp.Compare(key(values[j]), key(values[i])), cmp.Compare(imag(values[j]), imag(values[i])))
-	})
+	slices.SortStableFunc(order, func(i, j int) int { return compare(values[i], values[j]) })
 	return order
 }

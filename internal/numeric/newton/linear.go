@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
-	"github.com/dynsim/dynsim/internal/numeric/krylov"
 )
 
 // Dense factorises the Jacobian, with its rows and columns equilibrated.
@@ -103,10 +102,4 @@ func (d *Dense) substitute(b []float64) {
 	n, factors, v := len(b), d.factors.RawMatrix().Data, blas64.Vector{N: len(b), Inc: 1, Data: b}
 	blas64.Trsv(blas.NoTrans, blas64.Triangular{N: n, Stride: n, Data: factors, Uplo: blas.Lower, Diag: blas.Unit}, v)
 	blas64.Trsv(blas.NoTrans, blas64.Triangular{N: n, Stride: n, Data: factors, Uplo: blas.Upper, Diag: blas.NonUnit}, v)
-}
-
-// Krylov returns a solver by GMRES, which needs only products with the Jacobian. It must reduce the residual by a factor
-// within so many of them. It stalls where eigenvalues surround 0, as they do at a saddle of a random network.
-func Krylov(product krylov.Operator, tolerance float64, products int) Linear {
-	return func(x []float64) bool { return krylov.Solve(x, product, x, tolerance, products) && finite.All(x) }
 }

@@ -155,17 +155,11 @@ func (l *linearisation) borderedMatrix(lambda complex128, b borders) *mat.Dense 
 			}
 		}
 	}
-	add := func(i, j int, z complex128) {
-		m.RawRowView(i)[j] += real(z)
-		m.RawRowView(i)[size+j] -= imag(z)
-		m.RawRowView(size + i)[j] += imag(z)
-		m.RawRowView(size + i)[size+j] += real(z)
-	}
 	for i := range l.n {
-		add(i, i, lambda)
+		krylov.AddComplex(m, i, i, lambda)
 	}
 	for _, term := range l.terms() {
-		add(term.Row, term.Column, lagging(term, lambda))
+		krylov.AddComplex(m, term.Row, term.Column, lagging(term, lambda))
 	}
 	return m
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/cmplxs"
 
@@ -23,13 +24,12 @@ type spectrum struct {
 }
 
 func newSpectrum(values []complex128, noise float64) *spectrum {
-	s := &spectrum{values: make([]complex128, len(values)), noise: noise}
-	for k, i := range krylov.Order(values) {
-		s.values[k] = values[i]
-		if real(values[i]) > noise {
+	s := &spectrum{values: slices.SortedFunc(slices.Values(values), krylov.Compare), noise: noise}
+	for _, value := range values {
+		if real(value) > noise {
 			s.unstable++
 		}
-		if real(values[i]) >= -noise {
+		if real(value) >= -noise {
 			s.notStable++
 		}
 	}

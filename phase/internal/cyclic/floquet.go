@@ -1,9 +1,7 @@
 package cyclic
 
 import (
-	"cmp"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -55,7 +53,7 @@ func (c *System) Multipliers(rates []float64, elements []int) (values []complex1
 		}
 	}
 	values = productEigenvalues(groups)
-	SortByModulus(values)
+	slices.SortStableFunc(values, krylov.CompareModuli)
 	return values, len(values) == size
 }
 
@@ -142,8 +140,3 @@ const LargestExponent = 690
 
 // BoundedExp returns the multiplier with a logarithm, as far as that is finite and not 0.
 func BoundedExp(x float64) float64 { return math.Exp(min(max(x, -LargestExponent), LargestExponent)) }
-
-// SortByModulus puts the largest first.
-func SortByModulus(values []complex128) {
-	slices.SortStableFunc(values, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(b), cmplx.Abs(a)) })
-}

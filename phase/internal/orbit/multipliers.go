@@ -3,6 +3,7 @@ package orbit
 import (
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
 )
@@ -26,7 +27,7 @@ func (c *collocation) analyze(p *problem, s *solution) *cycle {
 	for _, j := range passive {
 		found.multipliers = append(found.multipliers, c.liouville(found, j))
 	}
-	cyclic.SortByModulus(found.multipliers)
+	slices.SortStableFunc(found.multipliers, krylov.CompareModuli)
 	return found
 }
 
