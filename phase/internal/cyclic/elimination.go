@@ -40,8 +40,11 @@ func (b *Blocks) At(i int) Block {
 func (b *Blocks) Sign(first int) float64 {
 	sign := 1.0
 	for i := first; i*b.Eliminated < len(b.pivots); i++ {
-		if block := b.At(i); block.Negative() {
-			sign = -sign
+		block := b.At(i)
+		for c, r := range block.pivots {
+			if swapped, negative := r != c, block.Row(c)[c] < 0; swapped != negative {
+				sign = -sign
+			}
 		}
 	}
 	return sign
@@ -103,14 +106,6 @@ func subtractFromTwo(first, second, tail []float64) {
 		first[j] -= f * v
 		second[j] -= g * v
 	}
-}
-
-// Negative reports whether the determinant of the eliminated columns is.
-func (b *Block) Negative() (is bool) {
-	for c, r := range b.pivots {
-		is = is != ((r != c) != (b.Row(c)[c] < 0))
-	}
-	return is
 }
 
 // Forward applies the elimination to a right-hand side, which has an element for each row.

@@ -78,11 +78,11 @@ func scatter(dst []float64, stride int, values []float64) {
 type collocation struct {
 	field *pointwise
 
-	rate, jacobians    []float64 // at every point; a Jacobian has the columns of the varied parameters too
-	intervals, shifted cyclic.Blocks
-	cyclic             cyclic.System
-	reduced, work      []float64
-	operations         float64
+	rate, jacobians []float64 // at every point; a Jacobian has the columns of the varied parameters too
+	intervals       cyclic.Blocks
+	cyclic          cyclic.System
+	reduced, work   []float64
+	operations      float64
 }
 
 // Eliminating an interval takes about so many operations times the cube of the size, and a fixed number besides. The
@@ -92,6 +92,11 @@ const intervalOperations, intervalOverhead, mostEliminations = 80, 1000, 1e10
 func (c *collocation) spent() float64 { return c.operations / mostEliminations }
 
 func (c *collocation) shares() []float64 { return gaussPoints[:] }
+
+// slope returns the derivative of rate j by element l at a point of interval i, as of the latest linearisation.
+func (c *collocation) slope(i, point, j, l int) float64 {
+	return c.jacobians[((i*(degree+1)+point)*c.field.size+j)*len(c.field.columns)+l]
+}
 
 func (c *collocation) rates(s *solution) []float64 {
 	c.rate = vector.Zeros(c.rate, len(s.states))
@@ -216,7 +221,7 @@ func (c *collocation) determinantSign() float64 {
 
 func (c *collocation) sample(s *solution, times []float64) []float64 {
 	n := len(s.turns)
-	states := make([]float64, len(times)*n, len(times)*n+mostGlobals) // so that carry can append those
+	states := make([]float64, len(times)*n)
 	i, begin, laps := 0, 0.0, 0.0
 	for at, t := range times {
 		for t > begin+s.durations[i] {

@@ -3,7 +3,6 @@ package orbit
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
@@ -34,21 +33,14 @@ func (w *traversal) shrinksAway(s step) bool {
 		if math.Abs(last+remaining-hopf.Value) <= slack*math.Abs(remaining)+noise*(w.Vary.To-w.Vary.From) &&
 			math.Abs(hopf.period()/period-1) < samePeriod {
 			w.reach(i)
-			w.add(w.cycleAt(w.nearestImage(hopf, s.To.Info)), 0)
+			if c := s.To.Info; !(vector.Metric{Unit: w.widths}).Within(hopf.State, c.low, 2*size) { // the cycle is around an image of the point
+				hopf.State = vector.Between(c.low, c.high, 0.5)[:len(c.turns)]
+			}
+			w.add(w.cycleAt(hopf), 0)
 			return true
 		}
 	}
 	return size < tiny*w.largest
-}
-
-// nearestImage returns a Hopf point with the state around which a small cycle turns. A symmetry may have moved that.
-func (w *traversal) nearestImage(hopf Hopf, c *cycle) Hopf {
-	for j, x := range hopf.State {
-		if math.Abs(x-c.low[j]) > w.size(c)*w.widths[j]*2 {
-			hopf.State = vector.Between(c.low, c.high, 0.5)[:len(c.turns)]
-		}
-	}
-	return hopf
 }
 
 // endless returns the last cycle if a step has come as near as is useful to an end at which the period is infinite, and
@@ -140,12 +132,10 @@ func (w *traversal) windsTowardsSaddleFocus(last *cycle) bool {
 // if it has nearly reached one. That law holds for a saddle-node on an invariant circle, and for nothing else.
 func (v *familySearch) foldAhead(c *cycle, drift float64) (value float64, ok bool) {
 	const near, slack = 1e-4, 0.1
-	at := slices.IndexFunc(v.Folds, func(fold float64) bool {
-		remaining := v.Vary.Share(fold) - v.share(c)
-		return math.Abs(remaining) < near && math.Abs(drift/2-remaining) < slack*math.Abs(remaining)
-	})
-	if at < 0 {
-		return 0, false
+	for _, fold := range v.Folds {
+		if remaining := v.Vary.Share(fold) - v.share(c); math.Abs(remaining) < near && math.Abs(drift/2-remaining) < slack*math.Abs(remaining) {
+			return fold, true
+		}
 	}
-	return v.Folds[at], true
+	return 0, false
 }

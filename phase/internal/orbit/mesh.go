@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/internal/numeric/vector"
-	"github.com/dynsim/dynsim/phase/internal/cyclic"
 )
 
 const (
@@ -55,12 +54,11 @@ func (c *collocation) errors(of *cycle) (errors, swings []float64) {
 // of the sum of |J[i][j] J[j][i]|, which does not depend on the units of the states.
 func (c *collocation) stiffness(of *cycle, point int) []float64 {
 	n, products := len(of.turns), make([]float64, len(of.durations))
-	width := n + len(of.problem.varied)
 	for i, duration := range of.durations {
-		jacobian, sum := vector.Row(c.jacobians, i*(degree+1)+point, n*width), 0.0
+		sum := 0.0
 		for j := range n {
 			for l := range n {
-				sum += math.Abs(jacobian[j*width+l] * jacobian[l*width+j])
+				sum += math.Abs(c.slope(i, point, j, l) * c.slope(i, point, l, j))
 			}
 		}
 		products[i] = duration * math.Sqrt(sum)
@@ -68,24 +66,13 @@ func (c *collocation) stiffness(of *cycle, point int) []float64 {
 	return products
 }
 
-// expansions returns for each interval about its duration times a positive real eigenvalue, where that product is
-// large. The determinant of z - hJ is negative below such an eigenvalue.
+// expansions returns the duration of each interval times the fastest rate at which an element excites itself. That is
+// about the rate at which a slow manifold repels.
 func (c *collocation) expansions(of *cycle) []float64 {
-	n, products := len(of.turns), make([]float64, len(of.durations))
-	width := n + len(of.problem.varied)
+	products := make([]float64, len(of.durations))
 	for i, duration := range of.durations {
-		jacobian := vector.Row(c.jacobians, i*(degree+1)+degree/2, n*width)
-		for z := resolvedStiffness / 2.0; z < of.stiffness[i]; z *= math.Sqrt2 {
-			c.shifted.Reset(1, cyclic.Shape{Rows: n, Columns: n, Eliminated: n, Candidates: n})
-			shifted := c.shifted.At(0)
-			for j := range n {
-				floats.ScaleTo(shifted.Row(j), -duration, vector.Row(jacobian, j, width)[:n])
-				shifted.Row(j)[j] += z
-			}
-			if !shifted.Eliminate() || !shifted.Negative() {
-				break
-			}
-			products[i] = z
+		for j := range of.turns {
+			products[i] = max(products[i], duration*c.slope(i, degree/2, j, j))
 		}
 	}
 	return products

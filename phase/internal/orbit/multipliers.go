@@ -63,13 +63,11 @@ func (c *collocation) partition(of *cycle) (core, passive []int) {
 // liouville returns the product of the multipliers that belong to some elements, from the integral of the Jacobian's
 // trace. In the plane that gives the only one, however stiff the system.
 func (c *collocation) liouville(of *cycle, elements ...int) complex128 {
-	n, integral := len(of.turns), 0.0
-	width := n + len(of.problem.varied)
+	integral := 0.0
 	for i, duration := range of.durations {
 		for k, weight := range gaussWeights {
-			jacobian := vector.Row(c.jacobians, i*(degree+1)+k, n*width)
 			for _, j := range elements {
-				integral += duration * weight * jacobian[j*width+j]
+				integral += duration * weight * c.slope(i, k, j, j)
 			}
 		}
 	}

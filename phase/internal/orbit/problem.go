@@ -90,9 +90,6 @@ const (
 	parameterWeight = 4   // for a share of a parameter's range
 )
 
-// mostGlobals is the most unknowns beside the states: the slide, the stretch and two parameters.
-const mostGlobals = 4
-
 // A problem is the boundary value problem for the cycles near a base solution. Its unknowns are the weighted changes
 // from the base: of the states, of the slide and the stretch of the mesh, and of the varied parameters. Its last
 // equations are the anchor, and Doedel's integral phase condition, which keeps the cycle from turning along itself.

@@ -57,11 +57,11 @@ func (s *System) Refine(ctx context.Context, guess Guess) (c *Cycle, evaluations
 
 // refine returns the cycle near a guess, with its least period, or nil.
 func (s *shooting) refine(guess Guess) *cycle {
-	start, scale := s.firstSolution(guess)
+	start := s.firstSolution(guess)
 	if start == nil {
 		return nil
 	}
-	found := s.solve(start, scale, cmp.Or(guess.Reach, math.Inf(1)))
+	found := s.solve(start, guess.Scale, cmp.Or(guess.Reach, math.Inf(1)))
 	if found == nil {
 		return nil
 	}
@@ -84,33 +84,20 @@ func (s *shooting) solutionNear(guess Guess, run *vector.Path, _ []float64) *sol
 }
 
 // firstSolution returns a lone node on the run from a guess with the time in which that comes back, or nil if it does not.
-func (s *shooting) firstSolution(guess Guess) (start *solution, scale []float64) {
+func (s *shooting) firstSolution(guess Guess) *solution {
 	const samples, early, late = 64, 0.8, 1.25
 	path, again := &vector.Path{}, &vector.Path{}
 	if !(guess.Period > 0) || !s.trace(path, s.plain, guess.State, guess.Inputs, guess.Period, samples) {
-		return nil, nil
+		return nil
 	}
 	node := path.At(floats.MaxIdx(nodeScores(path, guess.Scale)))
 	s.trace(again, s.plain, node, guess.Inputs, late*guess.Period, 2*samples)
 	returns := approaches(again, node, vector.Metric{Unit: guess.Scale, Period: s.sys.angles()}, 2*cmp.Or(guess.Reach, 1))
 	if returns = slices.DeleteFunc(returns, func(a approach) bool { return a.time < early*guess.Period }); len(returns) == 0 {
-		return nil, nil
+		return nil
 	}
 	best := slices.MinFunc(returns, byGap)
-	return &solution{[]float64{best.time}, slices.Clone(node), best.turns, guess.Inputs}, scaleAt(node, path, guess.Scale)
-}
-
-// scaleAt measures an element by its own size where it is small but keeps its sign, as it does near a saddle.
-func scaleAt(x []float64, path *vector.Path, scale []float64) []float64 {
-	const headroom = 10
-	low, high := path.Range()
-	scale = slices.Clone(scale)
-	for j, v := range x {
-		if low[j]*high[j] > 0 && 2*(high[j]-low[j]) >= scale[j] {
-			scale[j] = min(scale[j], headroom*math.Abs(v))
-		}
-	}
-	return scale
+	return &solution{[]float64{best.time}, slices.Clone(node), best.turns, guess.Inputs}
 }
 
 // solve is Newton's method for a lone node at fixed parameters. The check, and not the method, decides whether it has found a cycle.

@@ -78,7 +78,7 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 		}
 		found := m.solve(guess, lap, vector.Scaled(-1, back.turns))
 		switch {
-		case found != nil:
+		case found != nil && !found.Info.neutral(): // a continuum at one value is no family in the parameter
 			// Chaos passes by unstable cycles without end, so one of those counts only if the run stays on it.
 			if found.Info.growth(0) < 0 || m.staysOn(found.Info) {
 				return found
@@ -89,7 +89,7 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 			return nil
 		case back.gap < exactly:
 			failed = guess.Period
-		case !m.extrapolateSpiral(x, lap):
+		default:
 			near /= tighten
 		}
 	}
@@ -110,22 +110,6 @@ func (m *simulation) slides() bool {
 	const straight = 0.9
 	way := vector.Metric{Unit: m.widths}.Distance(m.stretch.At(0), m.stretch.Last())
 	return way > leastMotion && resetTimes(&m.stretch) == nil && way > straight*relativeSize(m.stretch.Extent(), m.widths)
-}
-
-// extrapolateSpiral moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
-// point it would take thousands of turns.
-func (m *simulation) extrapolateSpiral(x []float64, lap *vector.Path) bool {
-	const oneTurn, leap = 48, 4 // the first in steps
-	if !m.sys.smooth || m.sys.angles() != nil || lap.Len() > min(oneTurn, m.stretch.Len()/2) {
-		return false
-	}
-	low, high := lap.Range()
-	factor := float64(leap)
-	if scaledNorm(lap.Extent(), m.widths) < scaledNorm(m.stretch.Part(0, lap.Len()).Extent(), m.widths) {
-		factor = 1 / factor
-	}
-	copy(x, vector.Between(vector.Between(low, high, 0.5), x, factor))
-	return true
 }
 
 // rests reports whether the stretch ends so near a stable equilibrium that it will stay: very near, or near enough for
@@ -193,7 +177,7 @@ func (m *simulation) solve(guess Guess, lap *vector.Path, turns []float64) *poin
 		return nil
 	}
 	if m.sys.size > mostDense { // its lone node is solved already, and has no better mesh
-		return unlessNeutral(m.checked(continuation.Describe[*cycle](p, p.origin(), p.axis(0))))
+		return m.checked(continuation.Describe[*cycle](p, p.origin(), p.axis(0)))
 	}
 	found := continuation.Correct[*cycle](p, p.origin(), p.axis(0), tolerance)
 	if found == nil || !m.measure(found.Info) || m.size(found.Info) < collapsed*relativeSize(guess.Scale, m.widths) {
@@ -206,13 +190,5 @@ func (m *simulation) solve(guess Guess, lap *vector.Path, turns []float64) *poin
 		guess.State, guess.Period = found.Info.node(0), found.Info.period()/laps
 		return m.solve(guess, m.scheme.path(found.Info.solution), vector.Scaled(1/laps, turns))
 	}
-	return unlessNeutral(found)
-}
-
-// unlessNeutral returns nil for a cycle that is one of a continuum at its value, which is no family in the parameter.
-func unlessNeutral(at *point) *point {
-	if at == nil || at.Info.neutral() {
-		return nil
-	}
-	return at
+	return found
 }
