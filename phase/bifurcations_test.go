@@ -59,6 +59,7 @@ func TestNormalForms(t *testing.T) {
 		{"x' = p*x - x^3", line, "supercritical pitchfork 0", 3, 1},
 		{"x' = p*x + x^3 - x^5", line, "fold -0.25, fold -0.25, subcritical pitchfork 0", 3, 3},
 		{"x' = (x - sin(p))*(p - 0.2 - (x - sin(p))^2)", line, "supercritical pitchfork 0.2", 3, 1},
+		{"x' = (x - 1 - p/3)*(-p - (x - 1 - p/3)^2)", "x = [-3, 3]", "supercritical pitchfork 0", 3, 1},
 		{"x' = 0.04 - x^2 - p^2", line, "fold -0.2, fold 0.2", 0, 0},
 		{"x' = p*x", line, "branch 0", 1, 1},
 		{"x' = p - x + 2*clip(x, 0, 0.5)", line, "fold -0.5, fold 0", 2, 1},

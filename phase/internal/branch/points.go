@@ -27,7 +27,7 @@ func (s *search) record(c *curve, e event) bool {
 		p.Type = Border
 	case e.oscillates():
 		p.Type, p.Omega, p.multiplicity = Hopf, e.omega, e.crossing/2
-	case turns(e.step) && s.meetsMoreSymmetry(c, e):
+	case turns(e.step) && s.isProng(c, e):
 		return false
 	default:
 		p.Type = BranchPoint
@@ -53,7 +53,7 @@ func (s *search) record(c *curve, e event) bool {
 		p.subspace = c.withoutAbsent(e)
 	}
 	s.Points = append(s.Points, p)
-	return !p.joinsBranches() || !turns(e.step)
+	return true
 }
 
 // withoutAbsent returns the curve's subspace without the elements that are 0 all over an event. A population that is

@@ -1,9 +1,7 @@
 package branch
 
 import (
-	"cmp"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,28 +9,31 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
-// meetsMoreSymmetry reports whether a curve turns back because it has reached a more symmetric branch. It seeds that
-// branch, along which the point is regular.
-func (s *search) meetsMoreSymmetry(c *curve, e event) bool {
+// steepest is how many times further than its guess an equilibrium may lie from a branch point, and still belong to it.
+const steepest = 100
+
+// isProng reports whether a curve turns back because it has reached the tip of a pitchfork. It seeds the branch that goes
+// straight through, along which an eigenvalue crosses and the point is located well.
+func (s *search) isProng(c *curve, e event) bool {
 	subspace, copies := s.group.Isotropy(near, e.position)
-	if copies >= c.copies {
-		return false
+	moreSymmetric, normal := copies < c.copies, along(s.n, s.n+1)
+	beyond := math.Copysign(beside/10, e.From.Tangent[c.dimension]) // where there are no prongs
+	position := s.equilibria(s.ctx, subspace).settle(vector.Moved(e.position, beyond, normal), normal)
+	if position == nil || !moreSymmetric && (distance(position, e.position) > steepest*beside/10 || s.known(position)) {
+		return moreSymmetric
 	}
-	normal := along(s.n, s.n+1)
-	if position := s.equilibria(s.ctx, subspace).settle(vector.Moved(e.position, beside/10, normal), normal); position != nil {
-		s.seeds = append(s.seeds, seed{position: position, subspace: subspace, copies: copies})
-	}
+	s.seeds = append(s.seeds, seed{position: position, subspace: subspace, copies: copies})
 	return true
 }
 
 // branchOff seeds the branch that leaves a branch point across the plane normal to a direction. It returns the seed, or
 // nil. A branch along which the parameter does not change is left out, as its equilibria are not isolated.
 func (s *search) branchOff(origin, direction []float64, unstable int) *seed {
-	const offset, farthest, rounding = 3 * near, 100, 1e-13
+	const offset, rounding = 3 * near, 1e-13
 	direction = vector.Scaled(1/floats.Norm(direction, math.Inf(1)), direction)
 	subspace, copies := s.group.Isotropy(near/10, origin, direction)
 	position := s.equilibria(s.ctx, subspace).settle(vector.Moved(origin, offset, direction), direction)
-	if position == nil || distance(position, origin) > farthest*offset || math.Abs(position[s.n]-origin[s.n]) < rounding {
+	if position == nil || distance(position, origin) > steepest*offset || math.Abs(position[s.n]-origin[s.n]) < rounding {
 		return nil
 	}
 	found := seed{position: position, origin: origin, subspace: subspace, copies: copies, unstable: unstable}
@@ -46,43 +47,20 @@ func (s *search) branchOff(origin, direction []float64, unstable int) *seed {
 // the type of a simple one from the sides that they lie on.
 func (s *search) switchBranches(c *curve, e event, kernel [][]float64) (kind, criticality string) {
 	tangent := vector.Normalised(c.expand(e.To.Tangent))
-	directions := axialDirections(kernel)
-	if turns(e.step) { // the known branch is the one that leaves along the kernel
-		s.branchOff(e.position, tangent, e.first)
-		directions = [][]float64{along(s.n, s.n+1)}
-	}
 	var one, other *seed
-	for _, direction := range directions {
+	for _, direction := range axialDirections(kernel) {
 		across := vector.Orthogonal(direction, tangent)
 		one, other = s.branchOff(e.position, across, e.first), s.branchOff(e.position, vector.Scaled(-1, across), e.first)
 	}
 	switch {
-	case len(kernel) > 1 || one == nil || other == nil:
+	case len(kernel) > 1 || one == nil || other == nil || turns(e.step):
 		return BranchPoint, ""
-	case turns(e.step):
-		return Pitchfork, s.criticality(s.branchOff(e.position, tangent, e.first))
-	case (one.position[s.n] > e.position[s.n]) == (other.position[s.n] > e.position[s.n]):
-		if (one.position[s.n] > e.position[s.n]) == (rises(e.To) == (e.To.Info.growth(e.first) > 0)) {
-			return Pitchfork, Supercritical // the new branches lie where the known one is less stable
-		}
-		return Pitchfork, Subcritical
+	case (one.position[s.n] > e.position[s.n]) != (other.position[s.n] > e.position[s.n]):
+		return Transcritical, ""
+	case (one.position[s.n] > e.position[s.n]) == (rises(e.To) == (e.To.Info.growth(e.first) > 0)):
+		return Pitchfork, Supercritical // the new branches lie where the known one is less stable
 	}
-	return Transcritical, ""
-}
-
-// criticality returns that of a pitchfork, from the critical eigenvalue on one of its prongs.
-func (s *search) criticality(prong *seed) string {
-	if prong == nil {
-		return Degenerate
-	}
-	found := s.linearise(prong.position).spectrum(s.ctx)
-	if found == nil {
-		return Degenerate
-	}
-	if real(slices.MinFunc(found.values, func(a, b complex128) int { return cmp.Compare(cmplx.Abs(a), cmplx.Abs(b)) })) < 0 {
-		return Supercritical
-	}
-	return Subcritical
+	return Pitchfork, Subcritical
 }
 
 // axialDirections returns directions in a kernel along which branches are likely to leave, as changes of position.
