@@ -93,13 +93,6 @@ func (s *search) accountsFor(box interval.Box, size float64) bool {
 func (s *search) explore(box interval.Box) bool {
 	low, high := box.Corners()
 	first, last := s.parameters[0].Share(low[s.n]), s.parameters[0].Share(high[s.n])
-	for _, c := range s.curves {
-		for _, n := range c.nodes {
-			if first <= n.share() && n.share() <= last && box[:s.n].Contains(s.at(n.position)) {
-				return false
-			}
-		}
-	}
 	const offCentre = 0.4817 // the middle of a box is a round number
 	centre, curves := s.centre(box), len(s.curves)
 	centre[s.n] = first + offCentre*(last-first)

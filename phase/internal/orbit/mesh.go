@@ -66,18 +66,6 @@ func (c *collocation) stiffness(of *cycle, point int) []float64 {
 	return products
 }
 
-// expansions returns the duration of each interval times the fastest rate at which an element excites itself. That is
-// about the rate at which a slow manifold repels.
-func (c *collocation) expansions(of *cycle) []float64 {
-	products := make([]float64, len(of.durations))
-	for i, duration := range of.durations {
-		for j := range of.turns {
-			products[i] = max(products[i], duration*c.slope(i, degree/2, j, j))
-		}
-	}
-	return products
-}
-
 // tooStiff reports whether a mesh is too coarse for the fastest perturbations.
 func (c *cycle) tooStiff() bool {
 	const allowance = 2 // for a cycle that has changed since its mesh was made
@@ -96,10 +84,14 @@ func (c *collocation) remesh(of *cycle) (start float64, durations []float64) {
 	needs := make([]float64, len(of.durations))
 	perInterval := max(resolvedStiffness, floats.Sum(of.stiffness)/mostForStiffness)
 	// An interval that is too long for a repelling slow manifold fails to repel, and so leaves a canard's parameter loose.
-	perExpanding := max(resolvedStiffness, floats.Sum(of.expansions)/mostForExpansion)
+	expansion := 0.0
+	for _, trace := range of.traces {
+		expansion += max(trace, 0)
+	}
+	perExpanding := max(resolvedStiffness, expansion/mostForExpansion)
 	for i, estimate := range of.errors {
 		needs[i] = max(math.Pow(estimate/meshTolerance, 1.0/(degree+1)), 1.0/widest)
-		needs[i] = max(needs[i], of.expansions[i]/perExpanding, math.Sqrt(of.swings[i]/resolvedSwing))
+		needs[i] = max(needs[i], of.traces[i]/perExpanding, math.Sqrt(of.swings[i]/resolvedSwing))
 		if of.byLinks {
 			needs[i] = max(needs[i], of.stiffness[i]/perInterval)
 		}

@@ -3,6 +3,8 @@ package orbit
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/cyclic"
@@ -12,20 +14,20 @@ func (c *collocation) analyze(p *problem, s *solution) *cycle {
 	found := &cycle{solution: s, problem: p}
 	found.stiffness = c.stiffness(found, degree/2)
 	found.errors, found.swings = c.errors(found)
-	found.expansions = c.expansions(found)
+	core, passive := c.partition(found)
+	found.traces = c.traces(found, core...)
 	if p.noMultipliers {
 		return found
 	}
-	core, passive := c.partition(found)
 	if len(core) == 2 {
-		found.multipliers = []complex128{c.liouville(found, core...)}
+		found.multipliers = []complex128{liouville(found.traces)}
 	} else if multipliers, ok := c.cyclic.Multipliers(c.rate, core); ok {
 		found.multipliers, found.byLinks = multipliers, len(multipliers) > 0
 	} else {
 		return nil
 	}
 	for _, j := range passive {
-		found.multipliers = append(found.multipliers, c.liouville(found, j))
+		found.multipliers = append(found.multipliers, liouville(c.traces(found, j)))
 	}
 	slices.SortStableFunc(found.multipliers, krylov.CompareModuli)
 	return found
@@ -60,16 +62,19 @@ func (c *collocation) partition(of *cycle) (core, passive []int) {
 	return core, passive
 }
 
-// liouville returns the product of the multipliers that belong to some elements, from the integral of the Jacobian's
-// trace. In the plane that gives the only one, however stiff the system.
-func (c *collocation) liouville(of *cycle, elements ...int) complex128 {
-	integral := 0.0
+// traces returns the integral over each interval of the Jacobian's trace, among some elements.
+func (c *collocation) traces(of *cycle, elements ...int) []float64 {
+	integrals := make([]float64, len(of.durations))
 	for i, duration := range of.durations {
 		for k, weight := range gaussWeights {
 			for _, j := range elements {
-				integral += duration * weight * c.slope(i, k, j, j)
+				integrals[i] += duration * weight * c.slope(i, k, j, j)
 			}
 		}
 	}
-	return complex(cyclic.BoundedExp(integral), 0)
+	return integrals
 }
+
+// liouville returns the product of the multipliers that belong to some traces. In the plane that gives the only one, however
+// stiff the system.
+func liouville(traces []float64) complex128 { return complex(cyclic.BoundedExp(floats.Sum(traces)), 0) }

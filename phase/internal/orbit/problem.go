@@ -50,9 +50,9 @@ type cycle struct {
 	*solution
 	problem     *problem // of which it is a solution
 	multipliers []complex128
-	// These belong to collocation: the estimated error in each interval, and its duration times the fastest rate of any
-	// perturbation there, and of one that grows, and the swing of the first.
-	errors, stiffness, expansions, swings []float64
+	// These belong to collocation: the estimated error in each interval, its duration times the fastest rate of any
+	// perturbation there, the swing of that, and the integral of the Jacobian's trace.
+	errors, stiffness, swings, traces []float64
 	// byLinks says that the multipliers come from the links of a collocation mesh, which must then resolve the stiffness.
 	byLinks bool
 	// gains belongs to shooting: by how much each interval magnifies an error across the flow.

@@ -89,7 +89,7 @@ func (m *simulation) cycleFrom(x, inputs []float64, known []*vector.Path) *point
 			return nil
 		case back.gap < exactly:
 			failed = guess.Period
-		default:
+		case !m.extrapolateSpiral(x, lap):
 			near /= tighten
 		}
 	}
@@ -110,6 +110,22 @@ func (m *simulation) slides() bool {
 	const straight = 0.9
 	way := vector.Metric{Unit: m.widths}.Distance(m.stretch.At(0), m.stretch.Last())
 	return way > leastMotion && resetTimes(&m.stretch) == nil && way > straight*relativeSize(m.stretch.Extent(), m.widths)
+}
+
+// extrapolateSpiral moves the end of a slow spiral far on, inward or outward, and reports whether the stretch is one. Near a Hopf
+// point it would take thousands of turns.
+func (m *simulation) extrapolateSpiral(x []float64, lap *vector.Path) bool {
+	const oneTurn, leap = 48, 4 // the first in steps
+	if !m.sys.smooth || m.sys.angles() != nil || lap.Len() > min(oneTurn, m.stretch.Len()/2) {
+		return false
+	}
+	low, high := lap.Range()
+	factor := float64(leap)
+	if scaledNorm(lap.Extent(), m.widths) < scaledNorm(m.stretch.Part(0, lap.Len()).Extent(), m.widths) {
+		factor = 1 / factor
+	}
+	copy(x, vector.Between(vector.Between(low, high, 0.5), x, factor))
+	return true
 }
 
 // rests reports whether the stretch ends so near a stable equilibrium that it will stay: very near, or near enough for
