@@ -10,7 +10,6 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/phase/internal/flow"
-	"github.com/dynsim/dynsim/phase/internal/portrait"
 )
 
 // A Flow is a system that is compiled once for all analyses. It is autonomous, or has a periodic drive, and may have
@@ -25,8 +24,7 @@ type Flow struct {
 	// Region is where analyses look by default. Its widths say what counts as near and far.
 	Region equilibrium.Region
 
-	core   *flow.Flow
-	slices *portrait.Slices
+	core *flow.Flow
 }
 
 // Compile prepares a system for analysis. Parameters that [model.System.Free] has left open can then be changed by
@@ -44,7 +42,7 @@ func Compile(ctx context.Context, sys *model.System) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Flow{sys, region, core, &portrait.Slices{}}, nil
+	return &Flow{sys, region, core}, nil
 }
 
 // fewStates is the most for which a search for equilibria, or a fine mesh, is quick.
@@ -91,7 +89,7 @@ func regionOf(ctx context.Context, sys *model.System, driven bool) (region equil
 // With returns the flow for other values of the system's inputs, flat and in order. It compiles nothing, and keeps the
 // region. It panics if the number of values is wrong.
 func (f *Flow) With(inputs ...float64) *Flow {
-	return &Flow{f.System.WithInputs(inputs...), f.Region, f.core.With(inputs), f.slices}
+	return &Flow{f.System.WithInputs(inputs...), f.Region, f.core.With(inputs)}
 }
 
 // Drive returns the period with which the system depends on time, or 0 if it does not.

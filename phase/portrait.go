@@ -98,7 +98,7 @@ func (f *Flow) portrait(ctx context.Context, view View, skeleton bool) (p *Portr
 	sliced := len(view.Through) > 2
 	if sliced {
 		plane.X, plane.Y, start = 0, 1, []float64{start[view.X], start[view.Y]}
-		if plane.Flow, err = f.slices.Slice(f.core, view.X, view.Y, view.Through); err != nil {
+		if plane.Flow, err = portrait.Slice(f.core, view.X, view.Y, view.Through); err != nil {
 			return nil, err
 		}
 	}

@@ -20,14 +20,8 @@ func Down(x float64) float64 {
 
 // Up returns the least round number that is not below a positive x.
 func Up(x float64) float64 {
-	x *= 1 - slack
-	power := math.Floor(math.Log10(x))
-	for _, digit := range []float64{1, 2, 5} {
-		if number := scaled(digit, power); number >= x {
-			return number
-		}
-	}
-	return scaled(1, power+1)
+	const widestGap = 2.5 // from 2 to 5, which is less than any two gaps together
+	return Down(widestGap * Down(x*(1-2*slack)))
 }
 
 // scaled divides by a whole power where it can, so that the result prints without a tail of digits.

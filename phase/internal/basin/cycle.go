@@ -67,7 +67,7 @@ func fastest(p *vector.Path, metric vector.Metric) int {
 }
 
 // cycle looks for a closed orbit that a path has come within reach of.
-func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attractor, doubt Doubt) {
+func (c *classifier) cycle(recurrences []recurrence) (a *Attractor, doubt Doubt) {
 	const neutralBand = 2e-5 // how close to 1 a multiplier cannot be told from it
 	if c.flow.Delayed() {
 		return c.delayedCycle(recurrences), ""
@@ -80,12 +80,9 @@ func (c *classifier) cycle(p *vector.Path, recurrences []recurrence) (a *Attract
 			continue
 		}
 		path := c.closedRun(found)
-		switch {
-		case path == nil && c.dwellsNearSaddle(p):
-			return nil, nearSaddles
-		case path == nil:
+		if path == nil {
 			continue
-		case found.Leading() > 1-neutralBand:
+		} else if found.Leading() > 1-neutralBand {
 			return nil, neutralOrbit
 		}
 		a = &Attractor{Kind: LimitCycle, Orbit: path, Period: found.Period, Cycle: found}

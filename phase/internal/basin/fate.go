@@ -104,7 +104,7 @@ func (c *classifier) examine(p *vector.Path, final bool) (*Attractor, Doubt) {
 		return nil, longTransient
 	}
 	recurrences := c.recurrences(p.Tail(longestLoop))
-	a, doubt := c.cycle(p, recurrences)
+	a, doubt := c.cycle(recurrences)
 	switch {
 	case a != nil || doubt != "" || !final:
 		return a, doubt

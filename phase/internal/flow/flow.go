@@ -42,6 +42,8 @@ type programs struct {
 	// Tangents follows one tangent vector, and Survey computes the rates and the energy. Clone them before use.
 	Tangents func() (*lyapunov.Tangents, error)
 	Survey   func() (*field.Function, error)
+	// Slices maps a pair of elements to the flow in their plane.
+	Slices sync.Map
 
 	field       *field.Field
 	events      *sync.Pool                     // of their compiled function, or nil

@@ -57,7 +57,8 @@ func countedCrossings(s step) (found []crossing) {
 		if len(found) > 0 && math.Abs(found[len(found)-1].Info.growth(rank)) < together {
 			continue
 		}
-		root := s.RootWithin(func(at *point) float64 { return at.Info.growth(rank) }, rootWidth(s, rank))
+		width := tolerance / max(steepness(s, rank)/gentle, 1) // less where the multiplier changes quickly
+		root := s.RootWithin(func(at *point) float64 { return at.Info.growth(rank) }, width)
 		if root == nil {
 			root = slices.MinFunc([]*point{s.From, s.To}, func(a, b *point) int {
 				return cmp.Compare(math.Abs(a.Info.growth(rank)), math.Abs(b.Info.growth(rank)))
@@ -78,11 +79,6 @@ func countedCrossings(s step) (found []crossing) {
 		}
 	}
 	return found
-}
-
-// rootWidth is the distance within which a multiplier must be located. It is less where that changes quickly.
-func rootWidth(s step, rank int) float64 {
-	return tolerance / max(steepness(s, rank)/gentle, 1)
 }
 
 // mayHideCrossings reports whether a step may hold crossings that cancel in the count.

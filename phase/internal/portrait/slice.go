@@ -2,7 +2,6 @@ package portrait
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/dynsim/dynsim/equilibrium"
 	"github.com/dynsim/dynsim/expr"
@@ -10,20 +9,17 @@ import (
 	"github.com/dynsim/dynsim/phase/internal/flow"
 )
 
-// Slices holds the planes that have been compiled from a flow, for any values of its inputs. Goroutines may share it.
-type Slices struct{ planes sync.Map }
-
 // Slice returns the flow of the elements x and y, without events and delays, while the others are held at a state.
-func (s *Slices) Slice(f *flow.Flow, x, y int, through []float64) (*flow.Flow, error) {
+func Slice(f *flow.Flow, x, y int, through []float64) (*flow.Flow, error) {
 	key := [2]int{x, y}
-	plane, ok := s.planes.Load(key)
+	plane, ok := f.Slices.Load(key)
 	if !ok {
 		low, high := f.Region.Min, f.Region.Max
 		made, err := flow.New(sliced(f, key, through), equilibrium.Region{Min: []float64{low[x], low[y]}, Max: []float64{high[x], high[y]}})
 		if err != nil {
 			return nil, err
 		}
-		plane, _ = s.planes.LoadOrStore(key, made)
+		plane, _ = f.Slices.LoadOrStore(key, made)
 	}
 	held := slices.Clone(through)
 	held[x], held[y] = 0, 0
