@@ -3,7 +3,6 @@ package cyclic
 
 import (
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
@@ -22,13 +21,10 @@ type System struct {
 	scale, units         []float64 // of each element, and of each in each link
 	links                []float64 // the rows of C[i] and E[i], side by side
 	borders              []float64 // a row over all x and then q, for each of q
-	// LeastSquares lets the system be singular, as it is within a family of neutral cycles.
-	LeastSquares bool
 	// Gains holds about the most by which each link magnifies an error across the flow, once the multipliers are known.
 	Gains []float64
 
 	stages, last Blocks
-	svd          mat.SVD
 	scratch      []float64
 }
 
@@ -100,13 +96,7 @@ func (c *System) close(stage Block) bool {
 		copy(last.Row(r), stage.Row(n + r)[2*n:])
 		floats.Add(last.Row(r)[:n], stage.Row(n + r)[n:2*n])
 	}
-	if !c.LeastSquares {
-		return last.Eliminate()
-	}
-	for r := range size {
-		floats.Mul(last.Row(r)[:n], c.scale)
-	}
-	return c.svd.Factorize(mat.NewDense(size, size, last.entries), mat.SVDThin)
+	return last.Eliminate()
 }
 
 // DeterminantSign is right up to a factor that depends only on the shape. The first stage eliminates nothing.
@@ -126,7 +116,9 @@ func (c *System) Solve(x []float64) {
 		copy(node, work)
 	}
 	copy(work[2*n:], work[n:2*n+k])
-	c.solveLast(work[2*n:])
+	last := c.last.At(0)
+	last.Forward(work[2*n:])
+	last.Backward(work[2*n:])
 	copy(x[:n], work[2*n:])
 	copy(globals, work[3*n:])
 	for i := c.nodes - 1; i > 0; i-- {
@@ -136,18 +128,4 @@ func (c *System) Solve(x []float64) {
 		stage.Backward(work)
 		copy(node, work)
 	}
-}
-
-func (c *System) solveLast(x []float64) {
-	if !c.LeastSquares {
-		last := c.last.At(0)
-		last.Forward(x)
-		last.Backward(x)
-		return
-	}
-	const noise = 1e-8 // in the links, which come from an integrator
-	var solution mat.VecDense
-	c.svd.SolveVecTo(&solution, mat.NewVecDense(len(x), x), max(c.svd.Rank(noise), 1))
-	copy(x, solution.RawVector().Data)
-	floats.Mul(x[:c.size], c.scale)
 }

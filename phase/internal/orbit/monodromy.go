@@ -43,10 +43,6 @@ func (s *shooting) linearize(p *problem, of *solution, borders [][]float64) newt
 	for b, border := range borders {
 		copy(s.cyclic.Border(b), border)
 	}
-	if s.cyclic.LeastSquares = false; len(p.varied) == 0 {
-		found := s.analyze(p, of)
-		s.cyclic.LeastSquares = found != nil && found.neutral()
-	}
 	if !s.cyclic.Factor() {
 		return nil
 	}

@@ -117,10 +117,14 @@ func (s *shooting) solve(start *solution, scale []float64, reach float64) *cycle
 	linearize := func(u []float64) newton.Linear { return p.bordered(u) }
 	result := solver.Solve(s.ctx, newton.Problem{Residual: residual, Linearize: linearize}, u)
 	found := &cycle{solution: p.decode(&solution{}, u), problem: p}
-	if !(result.Step < settled) || !s.verify(found) || p.bordered(u) == nil {
+	if !s.verify(found) || s.sys.size <= mostDense && !s.link(p, found.solution) {
 		return nil
 	}
-	return s.analyze(p, found.solution)
+	// Within a family of neutral cycles the method is singular, and cannot settle.
+	if found = s.analyze(p, found.solution); found != nil && (result.Step < settled || found.neutral()) {
+		return found
+	}
+	return nil
 }
 
 // retime moves the stretch so that the run from a lone node ends level with that, and renews the residual. Newton's
