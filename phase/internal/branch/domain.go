@@ -83,13 +83,10 @@ func (f *Family) BeyondThreshold(state []float64, share float64) bool {
 
 // untilThreshold cuts a step where it passes a threshold, and reports whether it does.
 func (f *Family) untilThreshold(st step) (step, bool) {
-	index := func(p *point) int {
-		if f.beyondThreshold(p.Info.position) {
-			return 1
-		}
-		return 0
+	passes := func(part step) bool {
+		return f.beyondThreshold(part.From.Info.position) != f.beyondThreshold(part.To.Info.position)
 	}
-	if parts := st.Changes(index, same/1e3); len(parts) > 0 {
+	if parts := st.Changes(passes, same/1e3); len(parts) > 0 {
 		return step{From: st.From, To: parts[0].From}, true
 	}
 	return st, false

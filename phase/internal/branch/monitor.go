@@ -75,12 +75,6 @@ func (w *eigenvalueMonitor) events(st step) (events []event) {
 		}
 		return k
 	}
-	index := func(p *point) int {
-		if rises(p) {
-			return 2*count(p) + 1
-		}
-		return 2 * count(p)
-	}
 	width := 10 * same // a secant across it has an error near rounding
 	if len(end.position) > MaxDense+1 {
 		width = near / 3 // each further digit costs a network much
@@ -89,7 +83,8 @@ func (w *eigenvalueMonitor) events(st step) (events []event) {
 		a, b := count(part.From), count(part.To)
 		return event{step: part, first: min(a, b), crossing: max(a-b, b-a)}
 	}
-	for _, part := range st.ChangesNear(index, width, func(part step) float64 { return across(part).secant() }) {
+	differ := func(part step) bool { return turns(part) || across(part).crossing > 0 }
+	for _, part := range st.ChangesNear(differ, width, func(part step) float64 { return across(part).secant() }) {
 		events = append(events, across(part).located())
 	}
 	return events

@@ -168,7 +168,7 @@ func (p *Plane) locate(st step) (nodes []*node, goesOn bool) {
 	if st.From.Info.truncated || st.To.Info.truncated {
 		return nodes, true
 	}
-	for _, part := range st.Changes(func(q *point) int { return q.Info.unstable }, same/10) {
+	for _, part := range st.Changes(func(part step) bool { return part.From.Info.unstable != part.To.Info.unstable }, same/10) {
 		a, b := part.From.Info, part.To.Info
 		first := min(a.unstable, b.unstable)
 		if first >= len(a.values) || math.Abs(a.growth(first)) > near*max(radius(a.values), c.frequency) {

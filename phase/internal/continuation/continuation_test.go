@@ -40,7 +40,7 @@ func TestAnEllipseClosesAfterTwoFolds(t *testing.T) {
 			if p := s.Root(func(p *point) float64 { return p.Tangent[0] }); p != nil {
 				folds = append(folds, p.Info)
 			}
-			for _, part := range s.Changes(func(p *point) int { return int(math.Floor(p.Info/2 + 0.75)) }, 1e-7) {
+			for _, part := range s.Changes(func(s step) bool { return (s.From.Info < 0.5) != (s.To.Info < 0.5) }, 1e-7) {
 				crossings = append(crossings, part.To.Info)
 			}
 			return true

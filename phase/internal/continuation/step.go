@@ -100,26 +100,26 @@ func (s Step[I]) RootWithin(test func(*Point[I]) float64, width float64) *Point[
 	return best
 }
 
-// Changes bisects the step, and returns the parts over which an index changes. They are no longer than the given
-// width, unless the problem cannot be solved inside them.
-func (s Step[I]) Changes(index func(*Point[I]) int, width float64) []Step[I] {
-	return s.ChangesNear(index, width, func(Step[I]) float64 { return math.NaN() })
+// Changes bisects the step, and returns the parts whose ends differ. They are no longer than the given width, unless the
+// problem cannot be solved inside them.
+func (s Step[I]) Changes(differ func(Step[I]) bool, width float64) []Step[I] {
+	return s.ChangesNear(differ, width, func(Step[I]) float64 { return math.NaN() })
 }
 
-// ChangesNear is Changes with an estimate of the share of a step at which the index changes, or NaN. It cuts a little
+// ChangesNear is Changes with an estimate of the share of a step at which the change lies, or NaN. It cuts a little
 // beyond that, so a good estimate shortens the step some thirty times, and no cut falls on a singular point.
-func (s Step[I]) ChangesNear(index func(*Point[I]) int, width float64, estimate func(Step[I]) float64) []Step[I] {
+func (s Step[I]) ChangesNear(differ func(Step[I]) bool, width float64, estimate func(Step[I]) float64) []Step[I] {
 	const beyond, offCentre = 0.03, 0.45 // the middle of a symmetric step is the singular point itself
-	if index(s.From) == index(s.To) {
+	if !differ(s) {
 		return nil
 	}
 	if s.Length() > width {
-		share := estimate(s)
-		if share = min(max(share, 0), 1); math.IsNaN(share) {
+		share := min(max(estimate(s), 0), 1)
+		if math.IsNaN(share) {
 			share = offCentre
 		}
 		if middle := s.At(share+math.Copysign(beyond, 0.5-share), Tight); middle != nil {
-			return append(Step[I]{s.From, middle}.ChangesNear(index, width, estimate), Step[I]{middle, s.To}.ChangesNear(index, width, estimate)...)
+			return append(Step[I]{s.From, middle}.ChangesNear(differ, width, estimate), Step[I]{middle, s.To}.ChangesNear(differ, width, estimate)...)
 		}
 	}
 	return []Step[I]{s}
