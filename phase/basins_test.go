@@ -154,6 +154,7 @@ func TestWhatIsNoAttractor(t *testing.T) {
 	t.Parallel()
 	for doubt, sys := range map[string]*model.System{
 		"attracts nothing": cases.Named("centre").System(),
+		"a closed orbit":   system(t, "g = 1 - x^2 - y^2; x' = g*x - y; y' = g*y + x; z' = 0", "", "x = 2"),
 		"not stable":       system(t, "x' = x; y' = -y", "", "y = 1"),
 		"not-a-number":     system(t, "x' = -1; y' = sqrt(x)", "", "x = 1"),
 		"is not stable":    system(t, "x' = x^3; y' = -y", "", "y = 1"),

@@ -70,6 +70,17 @@ func TestCyclesOfTextbookModels(t *testing.T) {
 	}
 }
 
+// The family from each Hopf point spans less than a hundredth of the range, and the model is the same under p → 1.4/1.42 - p.
+func TestNarrowFamiliesReachTheirEnds(t *testing.T) {
+	t.Parallel()
+	const text = "equations: {dv/dt: v - v^3/3 - w + p, dw/dt: (v + 0.7 - 1.42*w)/12.5}\ninitial: {v: -1, w: 1}\nregion: {v: [-2.5, 2.5], w: [-1, 2.6]}"
+	ends := slices.DeleteFunc(diagramOfFile(t, text, 0, 2).CyclePoints, func(p phase.CycleBifurcation) bool { return p.Type != phase.Homoclinic })
+	if len(ends) != 4 {
+		t.Fatalf("the homoclinic ends are %v", ends)
+	}
+	near(t, "the sum of mirror images", ends[1].Value+ends[2].Value, 1.4/1.42, 1e-5)
+}
+
 func diagramOfFile(t *testing.T, text string, from, to float64) *phase.Diagram {
 	t.Helper()
 	file := must(modelfile.Parse("test.yaml", []byte("parameters: {p: 1}\n"+text)))(t)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -100,10 +99,10 @@ func (r *Response) Type(element int) int {
 	for _, z := range mat.Col(nil, element, r.Advances) {
 		advance, delay = advance+max(z, 0), delay-min(z, 0)
 	}
-	switch lobes := []float64{advance, delay}; {
-	case slices.Max(lobes) == 0:
+	switch {
+	case advance+delay == 0:
 		return 0
-	case slices.Min(lobes) < minor*slices.Max(lobes):
+	case min(advance, delay) < minor*max(advance, delay):
 		return 1
 	}
 	return 2
