@@ -10,6 +10,7 @@ import (
 
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/krylov"
+	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
 
 // A Projection maps states onto the directions in which a set of states varies most. Goroutines may share one.
@@ -61,7 +62,9 @@ func PrincipalComponents(states mat.Matrix, k int) (*Projection, error) {
 			break
 		}
 		p.Explained[i] = real(pairs[0].Value)
-		found := mat.NewVecDense(size, cmplxs.Real(axis, krylov.Normalised(pairs[0].Vector)))
+		cmplxs.Real(axis, krylov.Normalised(pairs[0].Vector))
+		copy(axis, vector.Normalised(vector.Orthogonal(axis, p.Axes[:i]...))) // in case it has not converged
+		found := mat.NewVecDense(size, axis)
 		scores.MulVec(centred, found)
 		centred.RankOne(centred, -1, scores, found)
 	}
