@@ -73,9 +73,7 @@ func NewField(sys *model.System) (f *Field, err error) {
 		}
 	}
 	f.work = expr.Work(f.sys.Rates()...)
-	f.piecewise = slices.ContainsFunc(expr.Order(f.sys.Rates()...), func(n *expr.Node) bool {
-		return n.Has(expr.Kink) || n.Func != nil && n.Func.Jump
-	})
+	f.piecewise = slices.ContainsFunc(expr.Order(f.sys.Rates()...), (*expr.Node).IsRough)
 	for i, x := range sys.Initial() {
 		if math.IsInf(f.Scale[i], 0) {
 			f.Scale[i] = max(1, math.Abs(x))

@@ -57,6 +57,9 @@ const (
 // Has reports whether the node applies, or reduces by, a function with one of the traits.
 func (n *Node) Has(traits Traits) bool { return n.Func != nil && n.Func.Traits&traits != 0 }
 
+// IsRough reports whether the node's function has a jump or a kink.
+func (n *Node) IsRough() bool { return n.Has(Kink) || n.Func != nil && n.Func.Jump }
+
 var table = map[string]*Function{}
 
 // Functions returns the rows of the table, in the order of their names.

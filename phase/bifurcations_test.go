@@ -93,6 +93,15 @@ func TestAPitchforkIsNoFoldFromTheSide(t *testing.T) {
 	near(t, "the gain", (p.Value-1)*s*(1-s), 1, 1e-5)
 }
 
+func TestSmoothBranchesThatTouchHaveNoBorder(t *testing.T) {
+	for _, equation := range []string{"x' = (p - x^2)*(p - 2*x^2)", "x' = (p - x - x^2)*(p - x)"} {
+		d := diagram(t, equation, "x = [-2, 2]", -1, 1)
+		if strings.Contains(describe(d), "border") || len(d.Warnings) == 0 {
+			t.Errorf("%s has %s, with the warnings %q", equation, describe(d), d.Warnings)
+		}
+	}
+}
+
 func TestTheFirstLyapunovCoefficient(t *testing.T) {
 	t.Parallel()
 	// For x' = -y + f and y' = x + g, it is twice Guckenheimer and Holmes's

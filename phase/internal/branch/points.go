@@ -2,9 +2,11 @@ package branch
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 	"github.com/dynsim/dynsim/phase/internal/continuation"
 	"github.com/dynsim/dynsim/phase/internal/symmetry"
@@ -37,7 +39,7 @@ func (s *search) record(c *curve, e event) bool {
 	}
 	l := s.linearise(p.position)
 	vectors, b := l.eigenvectors(complex(0, p.Omega), p.multiplicity)
-	if !l.atRest() || !kinked && !l.critical(p.Omega, vectors[0], c.expand(e.To.Tangent)) {
+	if !l.atRest() || !kinked && !l.critical(p.Omega, vectors[0], c.expand(e.To.Tangent)) || p.Type == Border && s.smooth() {
 		s.warn("stability changes near %s = %.6g, but the kind of bifurcation is undecided", s.name(), s.value(p.position))
 		return true
 	}
@@ -71,6 +73,13 @@ func (c *curve) withoutAbsent(e event) symmetry.Pattern {
 		subspace[i] = colours[colour]
 	}
 	return subspace
+}
+
+// smooth reports whether the rates can have no kink. One that is seen is then a leap between branches that nearly touch.
+func (f *Family) smooth() bool {
+	return !slices.ContainsFunc(expr.Order(f.sys.Rates()...), func(n *expr.Node) bool {
+		return n.IsRough() || n.Is("sqrt") || n.Is("pow") || n.Op == expr.OpCall
+	})
 }
 
 // kinked reports whether the Jacobian jumps at an event: it then changes no more over a longer way.

@@ -64,7 +64,7 @@ func New(sys *model.System) *System {
 	nodes := expr.Order(sys.Rates()...)
 	s := &System{model: sys, size: sys.Size(), work: expr.Work(sys.Rates()...), angles: sync.OnceValue(sys.Angles)}
 	s.continuous = len(sys.Events) == 0 && !slices.ContainsFunc(nodes, func(n *expr.Node) bool { return n.Is("if") || n.Func != nil && n.Func.Jump })
-	s.smooth = s.continuous && !slices.ContainsFunc(nodes, func(n *expr.Node) bool { return n.Has(expr.Kink) })
+	s.smooth = s.continuous && !slices.ContainsFunc(nodes, (*expr.Node).IsRough)
 	return s
 }
 
