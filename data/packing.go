@@ -9,6 +9,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/compiler/native"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
@@ -60,7 +61,7 @@ func (p packing) unpack(pos expr.Pos, source io.Reader, length int) expr.Array {
 	if err := memory.Check(count); err != nil {
 		fail(pos, "%v", err)
 	}
-	values, buffer := make([]float64, count), make([]byte, size*min(count, chunkElements))
+	values, buffer := native.Aligned(count), make([]byte, size*min(count, chunkElements))
 	for chunk := range slices.Chunk(values, chunkElements) {
 		body := buffer[:size*len(chunk)]
 		if _, err := io.ReadFull(source, body); err != nil {

@@ -35,12 +35,20 @@ func (c *Code) Call(blocks *[4][]float64, count int, flush bool) int {
 	return count
 }
 
-// Aligned returns zeros that start on a cache line.
+// Aligned returns zeros that start on a cache line. Many lie on huge pages, which are
+// faster to get and to stream through.
 func Aligned(n int) []float64 {
-	const line = 64
-	block := make([]float64, n+line/8)
-	skip := int(-uintptr(unsafe.Pointer(&block[0])) % line / 8)
-	return block[skip : skip+n]
+	const line, hugePage = 64, 2 << 20
+	boundary := uintptr(line)
+	if 8*n >= 2*hugePage {
+		boundary = hugePage
+	}
+	block := make([]float64, n+int(boundary/8))
+	block = block[-uintptr(unsafe.Pointer(&block[0]))%boundary/8:][:n:n]
+	if boundary == hugePage {
+		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), 8*n))
+	}
+	return block
 }
 
 // Singles returns the same memory as twice as many float32.
