@@ -27,7 +27,7 @@ func (f *follower) followCycle() (e Estimate, ok bool) {
 	last := len(f.Run) - 1
 	whole, tolerance := f.Run[last], min(cmp.Or(f.Tolerance, 1)/100, cycleTolerance)
 	if !f.Autonomous || f.HasMemory || tolerance < finest || whole.Work < Negligible ||
-		cycleShare*float64(whole.Evaluations) < cycleEvaluations || f.restsFrom() < last {
+		cycleShare*float64(whole.Evaluations) < cycleEvaluations || f.restsFrom() < last || trends(f.Run) {
 		return e, false
 	}
 	f.tolerances = []float64{tolerance}
@@ -53,6 +53,18 @@ func (f *follower) followCycle() (e Estimate, ok bool) {
 		f.errors[k+1+i], _ = f.widest(x, f.Run[k+1+i].State)
 	}
 	return Estimate{Until: whole.T, Error: floats.Max(f.errors)}, floats.Max(f.errors) <= Reliable
+}
+
+// trends reports whether some element rises or falls throughout the later half of a run, as none does on a cycle.
+func trends(run []Checkpoint) bool {
+	late := run[halfwayTo(run, len(run)-1):]
+	for j, first := range late[0].State {
+		sense := cmp.Compare(late[len(late)-1].State[j], first)
+		if sense != 0 && slices.IsSortedFunc(late, func(a, b Checkpoint) int { return sense * cmp.Compare(a.State[j], b.State[j]) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // A cycle is the periodic orbit through the state x at the time t, if there is one.

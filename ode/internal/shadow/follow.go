@@ -67,7 +67,7 @@ func (f *follower) follow() Estimate {
 
 // drifts looks at the error halfway to checkpoint k, where it has passed [Reliable].
 func (f *follower) drifts(k int) bool {
-	halfway := slices.IndexFunc(f.Run, func(c Checkpoint) bool { return 2*math.Abs(c.T-f.Run[0].T) > math.Abs(f.Run[k].T-f.Run[0].T) })
+	halfway := halfwayTo(f.Run, k)
 	return halfway > 0 && floats.Max(f.errors[:halfway]) > Reliable/8
 }
 

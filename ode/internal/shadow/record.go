@@ -108,3 +108,8 @@ func thinned(run []Checkpoint) []Checkpoint {
 	}
 	return append(kept, last)
 }
+
+// halfwayTo returns the first checkpoint that is more than halfway in time to checkpoint k.
+func halfwayTo(run []Checkpoint, k int) int {
+	return slices.IndexFunc(run, func(c Checkpoint) bool { return 2*math.Abs(c.T-run[0].T) > math.Abs(run[k].T-run[0].T) })
+}
