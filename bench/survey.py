@@ -41,7 +41,7 @@ def survey(command: str, larger: bool, bench: Bench) -> None:
         for flags in flags_for(command, example):
             flags += tenfold(bench, example) if larger else []
             timing = bench.once("sh", "-c", REPORT_STATUS, "sh", bench.program, command, example, *flags)
-            if int(timing.answer) == TIMED_OUT:
+            if int(timing.answer) == TIMED_OUT and not larger:  # some examples then have a hundred times the work
                 bench.fail(f"{command} {example.stem} does not finish in {TIMEOUT} s")
             if int(timing.answer) != REFUSED:
                 times.append((timing.cpu, example.stem))
