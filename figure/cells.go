@@ -31,7 +31,7 @@ func (p *Panel) cells(box rectangle, rows, columns int, colour func(row, column 
 func (p *Panel) heat(label string, values mat.Matrix, box rectangle) {
 	rows, columns := values.Dims()
 	var span extent
-	span.add(mat.DenseCopyOf(values).RawMatrix().Data...)
+	span.addMatrix(values)
 	bar := &colourBar{label: label, ramp: viridis}
 	if reach := max(-span.low, span.high); min(-span.low, span.high) > reach/10 {
 		bar.ramp, span.low, span.high = diverging, -reach, reach
@@ -64,7 +64,7 @@ func imageGrid(title string, columns int, images ...Image) *Figure {
 			continue
 		}
 		height, width := picture.Values.Dims()
-		span.add(mat.DenseCopyOf(picture.Values).RawMatrix().Data...)
+		span.addMatrix(picture.Values)
 		p := &Panel{Title: picture.Title, Bare: true, Aspect: min(float64(width)/float64(height), 8)}
 		p.cells(rectangle{Right: 1, Bottom: 1}, height, width, func(row, column int) color.RGBA {
 			return greys.At((picture.Values.At(row, column) - low) / (high - low))
@@ -92,4 +92,12 @@ func (p *Panel) fixedGrid(n int) (x, y []float64) {
 func (p *Panel) regions(x, y []float64, colour func(i, j int) color.RGBA) {
 	dx, dy := (x[1]-x[0])/2, (y[1]-y[0])/2
 	p.cells(rectangle{x[0] - dx, x[len(x)-1] + dx, y[0] - dy, y[len(y)-1] + dy}, len(y), len(x), colour)
+}
+
+func (e *extent) addMatrix(values mat.Matrix) {
+	rows, columns := values.Dims()
+	row := make([]float64, columns)
+	for i := range rows {
+		e.add(mat.Row(row, i, values)...)
+	}
 }

@@ -39,6 +39,10 @@ func Recall(title string, memory Memory, cue, final []float64) *Figure {
 // Patterns draws the first few dozen patterns of a network.
 func Patterns(title string, network Patterned) *Figure {
 	titles, pictures := network.Pictures()
+	return firstPatterns(title, titles, pictures)
+}
+
+func firstPatterns(title string, titles []string, pictures []*mat.Dense) *Figure {
 	const most, mostInOneRow = 32, 6
 	images := make([]Image, min(len(pictures), most))
 	for i := range images {
@@ -56,9 +60,9 @@ func Patterns(title string, network Patterned) *Figure {
 // Templates is [Patterns] for the weights of categories. If they are no pictures, it draws all as the rows of a heat map.
 func Templates(title string, network Patterned) *Figure {
 	title += ": templates"
-	_, pictures := network.Pictures()
+	titles, pictures := network.Pictures()
 	if len(pictures) == 0 || pictures[0].RawMatrix().Rows > 1 {
-		return Patterns(title, network)
+		return firstPatterns(title, titles, pictures)
 	}
 	_, inputs := pictures[0].Dims()
 	weights := mat.NewDense(len(pictures), inputs, nil)

@@ -13,17 +13,23 @@ import (
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
-// naturalUnits returns a power of 2 for each element of the state, the least being 1, in which units the Jacobian at x is
-// balanced (Parlett and Reinsch, 1969). They are all 1 for a large system, and if its own units serve nearly as well.
+// naturalUnits returns the balanced units of the Jacobian at x, or ones for a large system.
 func naturalUnits(f *field.Field, x []float64) []float64 {
-	const harmless = 1 << 10 // as a ratio of units
-	n := len(x)
-	ones, units := slices.Repeat([]float64{1}, n), make([]float64, n)
-	if n > equilibrium.MaxDense {
-		return ones
+	if len(x) > equilibrium.MaxDense {
+		return slices.Repeat([]float64{1}, len(x))
 	}
 	var jacobian mat.Dense
-	if f.Jacobian(&jacobian, x); !finite.Is(mat.Sum(&jacobian)) {
+	f.Jacobian(&jacobian, x)
+	return balancedUnits(&jacobian)
+}
+
+// balancedUnits overwrites a matrix, and returns a power of 2 for each element of the state, the least being 1, in which
+// units it is balanced (Parlett and Reinsch, 1969). They are all 1 if the system's own units serve nearly as well.
+func balancedUnits(jacobian *mat.Dense) []float64 {
+	const harmless = 1 << 10 // as a ratio of units
+	n, _ := jacobian.Dims()
+	ones, units := slices.Repeat([]float64{1}, n), make([]float64, n)
+	if n > equilibrium.MaxDense || !finite.Is(mat.Sum(jacobian)) {
 		return ones
 	}
 	gonum.Implementation{}.Dgebal(lapack.Scale, n, jacobian.RawMatrix().Data, n, units)

@@ -78,7 +78,7 @@ func (s *study) newRegions(ctx context.Context, stable []equilibrium.Point) *reg
 func (r *regions) lyapunovMatrix(ctx context.Context, x []float64) *mat.SymDense {
 	var jacobian mat.Dense
 	r.runs.field.Jacobian(&jacobian, x)
-	units := naturalUnits(r.runs.field, x)
+	units := balancedUnits(mat.DenseCopyOf(&jacobian))
 	jacobian.Apply(func(i, j int, slope float64) float64 { return slope * units[j] / units[i] }, &jacobian)
 	p := r.solver.Solve(ctx, &jacobian)
 	for i := 0; p != nil && i < len(x); i++ {

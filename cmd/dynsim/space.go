@@ -80,7 +80,13 @@ func (j *job) confine(regions []string) error {
 
 // element returns the position in the flat state that a label such as v[2] names, or -1.
 func (j *job) element(label string) int {
-	return slices.Index(j.labels(), strings.ReplaceAll(label, " ", ""))
+	label = strings.ReplaceAll(label, " ", "")
+	for i := range j.system.Size() {
+		if j.system.Label(i) == label {
+			return i
+		}
+	}
+	return -1
 }
 
 // A space is a job on a model's state space.

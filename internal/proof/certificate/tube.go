@@ -31,6 +31,7 @@ type Tubes struct {
 	decays   []float64 // lower bounds on D
 	synapses synapses
 
+	last       *tube   // whose tables serve again for the same target
 	lastRadius float64 // the equilibria of a network are often alike
 	lastFlips  int
 }
@@ -116,8 +117,12 @@ type tube struct {
 func (t *Tubes) toward(target *Ellipsoid) *tube {
 	// The grid is fine enough near 0 for a box of a few steps to fit in the target, and then grows geometrically.
 	const stepsInTarget, growth, points = 32, 1.01, 1500
+	if t.last != nil && t.last.target == target {
+		return t.last
+	}
 	n := len(t.decays)
 	r := &tube{Tubes: t, target: target, grid: make([]float64, points)}
+	t.last = r
 	for k := 1; k < points; k++ {
 		r.grid[k] = growth*r.grid[k-1] + target.Radius/(stepsInTarget*math.Sqrt(float64(n)))
 	}
