@@ -62,7 +62,7 @@ var readable = map[string][]string{
 	"[2] [1234.5 2]":                {"1.234,5;2", "\"1,234.5\",2", "1\u00a0234,5\t2"},
 	"[] [7]":                        {"7\n", npyFile("'|u1'", "False", "", binary.LittleEndian, []uint8{7})},
 	"[2 2] [0 1 1 0]":               {"0,1\n1,0", "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n"},
-	"[2 2] [0 5 0 0]":               {"Weights\n\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n"},
+	"[2 2] [0 5 0 0]":               {"Weights\n\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n", "# from %%MatrixMarket matrix array real general\n0 5\n0 0\n"},
 	"[1] [5.960464477539063e-08]":   {npyFile("'<f2'", "False", "1,", binary.LittleEndian, []uint16{1})},
 	"[2 2 2] [0 1 2 3 4 5 6 7]":     {npyFile("'<i8'", "True", "2, 2, 2", binary.LittleEndian, []int64{0, 4, 2, 6, 1, 5, 3, 7})},
 	"[2 2] [1 -1 -1 1]":             {"#.\n.#", "# the digit 1\r\n# .\r\n. #\r\n\r\n", pngFile()},

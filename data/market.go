@@ -10,11 +10,15 @@ import (
 	"github.com/dynsim/dynsim/internal/memory"
 )
 
-const marketBanner = "%%matrixmarket"
+// isBanner reports whether a line begins a Matrix Market file. In a table's comment it does not.
+func isBanner(line string) bool {
+	before, _, found := strings.Cut(strings.ToLower(line), "%%matrixmarket")
+	return found && !strings.Contains(before, "#")
+}
 
 // isMatrixMarket looks below a title too, since such a file would pass for a table of three columns.
 func isMatrixMarket(text string) bool {
-	return strings.Contains(strings.ToLower(text[:min(len(text), sampleBytes)]), marketBanner)
+	return slices.ContainsFunc(strings.Split(text[:min(len(text), sampleBytes)], "\n"), isBanner)
 }
 
 // mirrors gives the factor from one triangle of a Matrix Market file to the other.
@@ -33,7 +37,7 @@ func decodeMatrixMarket(file, text string) expr.Array {
 	var m *market
 	for number, line := range input.Lines(text) {
 		switch pos, fields := (expr.Pos{File: file, Line: number, Column: 1}), strings.Fields(strings.ToLower(line)); {
-		case m == nil && strings.Contains(strings.ToLower(line), marketBanner):
+		case m == nil && isBanner(line):
 			m = newMarket(pos, fields)
 		case m == nil || len(fields) == 0 || fields[0][0] == '%':
 		case m.matrix.Data == nil:
