@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
+)
 
 // This file holds the built-in functions that build and rearrange arrays.
 
@@ -9,7 +13,7 @@ func sizes(args []*Node) Shape {
 	if len(args) == 1 && len(args[0].Shape) == 1 && args[0].Shape[0] <= MaxRank {
 		args = Scalarize(nil, args[0])[0]
 	}
-	return mapped(args, func(n *Node) int { return whole(n, "a size") })
+	return lists.Map(args, func(n *Node) int { return whole(n, "a size") })
 }
 
 // axisOf checks an axis of x, counting a negative one from the end.

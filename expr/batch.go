@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
+)
 
 // Batch evaluates the roots for many values of some variables at once. Each
 // value in batches has its variable's shape and then one more axis, of the
@@ -14,7 +18,7 @@ func Batch(length int, batches map[*Node]*Node, roots ...*Node) []*Node {
 			b.done[n] = b.batch(n)
 		}
 	}
-	return mapped(roots, b.full)
+	return lists.Map(roots, b.full)
 }
 
 type batcher struct {
@@ -46,9 +50,9 @@ func (b batcher) batch(n *Node) *Node {
 	case OpReshape:
 		return Reshape(b.done[n.Args[0]], b.shape(n))
 	case OpConcat:
-		return Concat(n.Axis, mapped(n.Args, b.full)...)
+		return Concat(n.Axis, lists.Map(n.Args, b.full)...)
 	case OpGather:
-		source, indices := n.Args[0], mapped(n.Args[1:], b.aligned)
+		source, indices := n.Args[0], lists.Map(n.Args[1:], b.aligned)
 		if b.varies(source) {
 			source, indices = b.done[source], append(indices, Range(b.length))
 		}
@@ -63,12 +67,12 @@ func (b batcher) batch(n *Node) *Node {
 			}
 		}
 	}
-	return Broadcast(n.With(mapped(n.Args, b.aligned)...), b.shape(n))
+	return Broadcast(n.With(lists.Map(n.Args, b.aligned)...), b.shape(n))
 }
 
 // call runs a routine once for each member of the batch.
 func (b batcher) call(n *Node) *Node {
-	args, varies := slices.Clone(n.Args), mapped(n.Args, b.varies)
+	args, varies := slices.Clone(n.Args), lists.Map(n.Args, b.varies)
 	room := n.Shape.Size()
 	for i, arg := range n.Args {
 		if varies[i] {

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // A builtin is a function of the language. Its doc starts with its signature,
@@ -30,7 +32,7 @@ var builtins = map[string]*builtin{}
 
 // Manual returns a line for each built-in function, as "signature: meaning".
 func Manual() []string {
-	return mapped(slices.Sorted(maps.Keys(builtins)), func(name string) string { return builtins[name].doc })
+	return lists.Map(slices.Sorted(maps.Keys(builtins)), func(name string) string { return builtins[name].doc })
 }
 
 // IsBuiltin reports whether a name is that of a built-in function.
@@ -136,7 +138,7 @@ func (s *Scope) loaded(args []*Syntax) *Node {
 	if s.load == nil {
 		fail("this model has no way to load %q; set its Load function, or give the values directly", args[0].text)
 	}
-	array, err := s.load(strings.Join(mapped(args, func(arg *Syntax) string { return arg.text }), PartSeparator))
+	array, err := s.load(strings.Join(lists.Map(args, func(arg *Syntax) string { return arg.text }), PartSeparator))
 	if err != nil {
 		fail("%v", err)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
@@ -25,7 +26,7 @@ func Eval(vars map[*Node][]float64, roots ...*Node) []Array {
 			values[n] = compute(n, lookUp(values, n.Args))
 		}
 	}
-	return mapped(roots, func(root *Node) Array { return Array{root.Shape, values[root]} })
+	return lists.Map(roots, func(root *Node) Array { return Array{root.Shape, values[root]} })
 }
 
 // Scalarize returns a scalar node for each element of each root. A variable's
@@ -46,7 +47,7 @@ func Scalarize(vars map[*Node][]*Node, roots ...*Node) [][]*Node {
 		case vars[n] != nil:
 			elements[n] = vars[n]
 		case len(n.Args) == 0 || n.Op == OpCall || computed:
-			whole := n.With(mapped(n.Args, pack)...)
+			whole := n.With(lists.Map(n.Args, pack)...)
 			for i := range n.Shape.Size() {
 				elements[n] = append(elements[n], known.node(At(whole, i)))
 			}
@@ -188,19 +189,11 @@ func walkGathered(source Shape, indices []*Node, index func(axis, at int) float6
 }
 
 func broadcastStrides(shape Shape, nodes []*Node) [][]int {
-	return mapped(nodes, func(n *Node) []int { return n.Shape.strides(shape) })
-}
-
-func mapped[A, B any](items []A, f func(A) B) []B {
-	results := make([]B, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
+	return lists.Map(nodes, func(n *Node) []int { return n.Shape.strides(shape) })
 }
 
 func lookUp[T any](values map[*Node]T, nodes []*Node) []T {
-	return mapped(nodes, func(n *Node) T { return values[n] })
+	return lists.Map(nodes, func(n *Node) T { return values[n] })
 }
 
 // Enclose is [Eval] in interval arithmetic. A routine, or an index that is not one number, gives unknown values.
@@ -221,13 +214,13 @@ func Enclose(vars map[*Node]interval.Box, roots ...*Node) []interval.Box {
 	for _, n := range Order(roots...) {
 		switch args := lookUp(values, n.Args); {
 		case n.Op == OpConst:
-			values[n] = mapped(n.Data, interval.Point)
+			values[n] = lists.Map(n.Data, interval.Point)
 		case n.Op == OpVar && vars[n] != nil:
 			values[n] = vars[n]
 		case n.Op == OpVar || n.Op == OpCall || n.Op == OpGather && slices.ContainsFunc(args[1:], uncertain):
 			values[n] = slices.Repeat(interval.Box{interval.Unknown()}, n.Shape.Size())
 		default:
-			values[n] = evaluate(n, mapped(args, func(b interval.Box) []interval.Interval { return b }), intervals)
+			values[n] = evaluate(n, lists.Map(args, func(b interval.Box) []interval.Interval { return b }), intervals)
 		}
 	}
 	return lookUp(values, roots)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/internal/compiler/simd"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 )
 
@@ -64,7 +65,7 @@ var table = map[string]*Function{}
 
 // Functions returns the rows of the table, in the order of their names.
 func Functions() []*Function {
-	return mapped(slices.Sorted(maps.Keys(table)), func(name string) *Function { return table[name] })
+	return lists.Map(slices.Sorted(maps.Keys(table)), func(name string) *Function { return table[name] })
 }
 
 // fillTable is no initialiser, because the derivatives refer back to the table.

@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
+)
 
 // Grad returns the gradient of the scalar f with respect to x, in the shape of
 // x. It is reverse-mode differentiation, and costs a few evaluations of f.
@@ -28,7 +32,7 @@ func Gradients(f *Node, by ...*Node) []*Node {
 			}
 		}
 	}
-	return mapped(by, func(x *Node) *Node { return orZeros(gradients[x], x) })
+	return lists.Map(by, func(x *Node) *Node { return orZeros(gradients[x], x) })
 }
 
 // adjoint returns the gradient for argument i of n, or nil for zero, given the
@@ -107,7 +111,7 @@ func viewAdjoint(view, g *Node) *Node {
 			continue
 		}
 		if m.Step != 1 || kept[m.From] > 1 {
-			return scatter(g, source, mapped(view.Map, func(m AxisMap) *Node {
+			return scatter(g, source, lists.Map(view.Map, func(m AxisMap) *Node {
 				return Broadcast(Add(Number(float64(m.Start)), Scale(float64(m.Step), along(view.Shape, m.From))), view.Shape)
 			}))
 		}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Order returns every node that the roots depend on, arguments before users.
@@ -71,12 +73,12 @@ func Rewrite(roots []*Node, replace func(old, rebuilt *Node) *Node) []*Node {
 	visit = func(n *Node) *Node {
 		result := results[n]
 		if result == nil {
-			result = known.node(replace(n, n.With(mapped(n.Args, visit)...)))
+			result = known.node(replace(n, n.With(lists.Map(n.Args, visit)...)))
 			results[n] = result
 		}
 		return result
 	}
-	return mapped(roots, visit)
+	return lists.Map(roots, visit)
 }
 
 // Substitute replaces nodes by others, which are broadcast to their shapes.

@@ -3,6 +3,8 @@ package expr
 import (
 	"math"
 	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Roll is the inverse of [Scalarize]. Wherever the graphs make a vector of many
@@ -15,7 +17,7 @@ func Roll(roots ...*Node) []*Node {
 			// Terms of either sign get one form.
 			return Add(n.Args[0], Mul(Neg(n.Args[1].Args[0]), n.Args[1].Args[1]))
 		case n.Op == OpConcat && len(n.Args) >= fewest && len(n.Args) == n.Shape.Size():
-			return Reshape(rolled(mapped(n.Args, func(arg *Node) *Node { return At(arg, 0) })), n.Shape)
+			return Reshape(rolled(lists.Map(n.Args, func(arg *Node) *Node { return At(arg, 0) })), n.Shape)
 		}
 		return n
 	})
@@ -156,7 +158,7 @@ func (r *roller) mixed(scalars []*Node) *Node {
 		for _, i := range places[f] {
 			positions[i], next = next, next+1
 		}
-		parts[k] = Broadcast(r.alike(mapped(places[f], func(i int) *Node { return scalars[i] })), Shape{len(places[f])})
+		parts[k] = Broadcast(r.alike(lists.Map(places[f], func(i int) *Node { return scalars[i] })), Shape{len(places[f])})
 	}
 	return picked(Concat(0, parts...), positions)
 }
@@ -166,13 +168,13 @@ func (r *roller) alike(scalars []*Node) *Node {
 	first, f := scalars[0], r.members[scalars[0]].form
 	switch {
 	case first.Op == OpConst:
-		values := mapped(scalars, func(n *Node) float64 { return n.Data[0] })
+		values := lists.Map(scalars, func(n *Node) float64 { return n.Data[0] })
 		if slices.Min(values) == slices.Max(values) {
 			return first
 		}
 		return Const(Array{Shape{len(values)}, values})
 	case isElement(first):
-		return picked(first.Args[0], mapped(scalars, func(n *Node) int { return n.Map[0].Start }))
+		return picked(first.Args[0], lists.Map(scalars, func(n *Node) int { return n.Map[0].Start }))
 	case first.Op != OpApply:
 		return first
 	case !r.loose && !slices.ContainsFunc(scalars, func(n *Node) bool { return r.members[n].uses > 1 }):
@@ -181,13 +183,13 @@ func (r *roller) alike(scalars []*Node) *Node {
 	if f.table == nil {
 		f.table = r.apply(f.members)
 	}
-	return picked(f.table, mapped(scalars, func(n *Node) int { return r.members[n].position }))
+	return picked(f.table, lists.Map(scalars, func(n *Node) int { return r.members[n].position }))
 }
 
 func (r *roller) apply(scalars []*Node) *Node {
 	args := make([]*Node, len(scalars[0].Args))
 	for i := range args {
-		args[i] = r.mixed(mapped(scalars, func(n *Node) *Node { return n.Args[i] }))
+		args[i] = r.mixed(lists.Map(scalars, func(n *Node) *Node { return n.Args[i] }))
 	}
 	return Apply(scalars[0].Func.Name, args...)
 }
@@ -207,7 +209,7 @@ func picked(x *Node, positions []int) *Node {
 			continue
 		}
 		if len(runs)*longRun > len(positions) {
-			return Gather(x, Const(Array{Shape{len(positions)}, mapped(positions, func(i int) float64 { return float64(i) })}))
+			return Gather(x, Const(Array{Shape{len(positions)}, lists.Map(positions, func(i int) float64 { return float64(i) })}))
 		}
 		runs, start = append(runs, Slice(x, 0, positions[start], positions[end-1]+1)), end
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 const (
@@ -96,7 +98,7 @@ func (s *Scope) Build(d Definition) (node *Node, err error) {
 // enter marks a definition as being built, and returns what undoes that.
 func (s *Scope) enter(d *Definition) (leave func()) {
 	if d.building {
-		cycle := mapped(s.open[slices.Index(s.open, d):], func(d *Definition) string { return d.Name })
+		cycle := lists.Map(s.open[slices.Index(s.open, d):], func(d *Definition) string { return d.Name })
 		failAt(d.Pos, "%s is defined in terms of itself (%s -> %s); make one of these a state, or give it a value", d.Name, strings.Join(cycle, " -> "), d.Name)
 	}
 	if len(s.open) > maxChain {
@@ -206,14 +208,14 @@ func (s *Scope) merge(n *Node) *Node {
 		return s.known.node(n)
 	}
 	if s.merged[n] == nil {
-		first := s.known.node(n.With(mapped(n.Args, s.merge)...))
+		first := s.known.node(n.With(lists.Map(n.Args, s.merge)...))
 		s.merged[n], s.merged[first] = first, first
 	}
 	return s.merged[n]
 }
 
 func (s *Scope) buildAll(items []*Syntax, in frame) []*Node {
-	return mapped(items, func(item *Syntax) *Node { return s.build(item, in) })
+	return lists.Map(items, func(item *Syntax) *Node { return s.build(item, in) })
 }
 
 func (s *Scope) name(name string, in frame) *Node {

@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
+)
 
 // AxisMap says where one axis of a view's source is read: at Start + Step*i,
 // for position i along the view's axis From. With Step 0, From is unused.
@@ -132,7 +136,7 @@ func Reshape(x *Node, shape Shape) *Node {
 
 // Flatten returns the elements of all parts as one vector.
 func Flatten(parts ...*Node) *Node {
-	return Concat(0, mapped(parts, func(part *Node) *Node { return Reshape(part, Shape{part.Shape.Size()}) })...)
+	return Concat(0, lists.Map(parts, func(part *Node) *Node { return Reshape(part, Shape{part.Shape.Size()}) })...)
 }
 
 // Concat joins arrays along an existing axis.
@@ -172,7 +176,7 @@ func Stack(parts ...*Node) *Node {
 			fail("entry %d of the list has shape %v, and the first has %v; make them alike", i+1, part.Shape, parts[0].Shape)
 		}
 	}
-	return Concat(0, mapped(parts, func(part *Node) *Node { return Expand(part, 0) })...)
+	return Concat(0, lists.Map(parts, func(part *Node) *Node { return Expand(part, 0) })...)
 }
 
 // Gather reads x at computed positions, given by one array of whole numbers for

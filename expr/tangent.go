@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dynsim/dynsim/internal/lists"
+)
 
 // Tangent returns the change in each root when some nodes, usually variables,
 // change in the given directions. It is forward-mode differentiation, and
@@ -10,13 +14,13 @@ func Tangent(directions map[*Node]*Node, roots ...*Node) []*Node {
 	for _, n := range Order(roots...) {
 		change := directions[n]
 		if change == nil && slices.ContainsFunc(n.Args, func(arg *Node) bool { return changes[arg] != nil }) {
-			change = tangent(n, mapped(n.Args, func(arg *Node) *Node { return orZeros(changes[arg], arg) }))
+			change = tangent(n, lists.Map(n.Args, func(arg *Node) *Node { return orZeros(changes[arg], arg) }))
 		}
 		if change != nil && !change.Equals(0) {
 			changes[n] = Broadcast(change, n.Shape)
 		}
 	}
-	return mapped(roots, func(root *Node) *Node { return orZeros(changes[root], root) })
+	return lists.Map(roots, func(root *Node) *Node { return orZeros(changes[root], root) })
 }
 
 // Jacobian returns the derivative of each element of f by each element of x,

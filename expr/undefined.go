@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -23,7 +24,7 @@ func (places Places) Undefined(vars map[*Node][]float64, root *Node) string {
 		values[order[i]] = value.Data
 	}
 	for n, element := root, finite.FirstNot(values[root]); element >= 0; {
-		operands := mapped(n.Args, func(arg *Node) int { return elementOf(n, arg, element, values[arg]) })
+		operands := lists.Map(n.Args, func(arg *Node) int { return elementOf(n, arg, element, values[arg]) })
 		numbers := make([]float64, len(operands))
 		for i, at := range operands {
 			numbers[i] = values[n.Args[i]][at]
@@ -58,7 +59,7 @@ func elementOf(n, arg *Node, element int, values []float64) int {
 }
 
 func (places Places) describe(n *Node, numbers []float64) string {
-	texts := mapped(numbers, func(x float64) string { return fmt.Sprintf("%.6g", x) })
+	texts := lists.Map(numbers, func(x float64) string { return fmt.Sprintf("%.6g", x) })
 	text := n.Func.Name + "(" + strings.Join(texts, ", ") + ")"
 	if sign, ok := map[string]string{"add": " + ", "sub": " - ", "mul": "*", "div": "/", "pow": "^"}[n.Func.Name]; ok {
 		text = strings.Join(texts, sign)

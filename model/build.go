@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Build checks the spec and returns its system. A fault in the spec is an
@@ -82,7 +83,7 @@ func (g *goRate) install(s *System) {
 		args[0] = expr.Number(0)
 	}
 	if len(s.Parameters) > 0 {
-		args = append(args, expr.Flatten(mapped(s.Parameters, func(q Quantity) *expr.Node { return q.Node })...))
+		args = append(args, expr.Flatten(lists.Map(s.Parameters, func(q Quantity) *expr.Node { return q.Node })...))
 	}
 	s.States[0].Rate, s.Spec = expr.Call(g.routine, x.Shape, args...), nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -165,7 +166,7 @@ func (b *builder) resolveEquations() {
 	for _, state := range s.States {
 		must(b.scope.Lookup(state.Name))
 	}
-	parameters := mapped(b.spec.Parameters, func(d Def) *expr.Node { return must(b.scope.Lookup(d.Name)) })
+	parameters := lists.Map(b.spec.Parameters, func(d Def) *expr.Node { return must(b.scope.Lookup(d.Name)) })
 	moving := expr.Dependents(parameters, s.Vars()...)
 	for i, d := range b.spec.Parameters {
 		if moving[parameters[i]] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -161,6 +162,6 @@ func (s *System) keepingShape(change Def) Def {
 }
 
 func (s *System) unknown(d Def) error {
-	known := mapped(slices.Concat(s.Parameters, s.StateQuantities()), func(q Quantity) string { return q.Name })
+	known := lists.Map(slices.Concat(s.Parameters, s.StateQuantities()), func(q Quantity) string { return q.Name })
 	return expr.Errorf(d.Pos, "%.60q is neither a parameter nor a state; %s", d.Name, expr.Suggest(d.Name, known))
 }

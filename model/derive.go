@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Derive returns a copy of the system that change has altered. change may write into the copy's
@@ -135,5 +136,5 @@ func (s *System) graphs() []**expr.Node {
 }
 
 func dereferenced(places []**expr.Node) []*expr.Node {
-	return mapped(places, func(place **expr.Node) *expr.Node { return *place })
+	return lists.Map(places, func(place **expr.Node) *expr.Node { return *place })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Rolled returns the system with its scalar states as one vector, if that makes its graph
@@ -30,7 +31,9 @@ func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr
 		return s, unchanged
 	}
 	translate = func(graphs ...*expr.Node) []*expr.Node { return expr.Roll(expr.Substitute(elements, graphs...)...) }
-	stacked := func(of func(State) *expr.Node) *expr.Node { return translate(expr.Stack(mapped(s.States, of)...))[0] }
+	stacked := func(of func(State) *expr.Node) *expr.Node {
+		return translate(expr.Stack(lists.Map(s.States, of)...))[0]
+	}
 	all := State{Name: x.Name, Var: x, Rate: stacked(func(state State) *expr.Node { return state.Rate })}
 	if leastGain*len(expr.Order(all.Rate)) > len(expr.Order(s.Rates()...)) {
 		return s, unchanged
@@ -63,7 +66,7 @@ func (s *System) Rolled() (rolled *System, translate func(...*expr.Node) []*expr
 
 // delaysByLag joins the scalar delays of each lag into one of a vector, and enters their places in it among the elements.
 func (s *System) delaysByLag(elements map[*expr.Node]*expr.Node) (joined []expr.Delay) {
-	lags := mapped(s.Delays, func(d expr.Delay) *expr.Node { return d.Lag })
+	lags := lists.Map(s.Delays, func(d expr.Delay) *expr.Node { return d.Lag })
 	groups := map[*expr.Node][]expr.Delay{}
 	for i, lag := range expr.Substitute(nil, lags...) { // so that equal nodes are one
 		if groups[lag] == nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/vector"
 )
@@ -62,7 +63,7 @@ func (s *System) shiftsBy(variables []*expr.Node) *shifts {
 			}
 		}
 	}
-	sh.zero = append(sh.zero, mapped(kept, sh.orZero)...)
+	sh.zero = append(sh.zero, lists.Map(kept, sh.orZero)...)
 	for i, value := range values { // a reset may keep the turns of its own state, or drop them
 		shift := sh.orZero(value)
 		sh.zero = append(sh.zero, expr.Mul(shift, difference(shift, sh.orZero(targets[i]))))
@@ -104,7 +105,7 @@ func (sh *shifts) orZero(n *expr.Node) *expr.Node {
 
 // through returns the shift of a node from those of its arguments, or nil if it must stay.
 func (sh *shifts) through(n *expr.Node) *expr.Node {
-	d := mapped(n.Args, sh.orZero)
+	d := lists.Map(n.Args, sh.orZero)
 	isProduct := n.Is("mul") || n.Op == expr.OpDot
 	switch {
 	case n.Op == expr.OpApply && n.Func.Period > 0:
@@ -141,8 +142,8 @@ func difference(a, b *expr.Node) *expr.Node {
 // period returns the least multiple of the direction by which the variables can move unnoticed, or 0.
 func (sh *shifts) period(direction, inputs []float64) float64 {
 	values := map[*expr.Node][]float64{}
-	bind(values, mapped(sh.sys.Inputs, func(input Input) *expr.Node { return input.Var }), inputs)
-	bind(values, mapped(sh.moved, sh.orZero), direction)
+	bind(values, lists.Map(sh.sys.Inputs, func(input Input) *expr.Node { return input.Var }), inputs)
+	bind(values, lists.Map(sh.moved, sh.orZero), direction)
 	frequency, highest := 0.0, 0.0
 	for i, result := range expr.Eval(values, slices.Concat(sh.zero, sh.turns)...) {
 		for _, x := range result.Data {

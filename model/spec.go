@@ -17,6 +17,7 @@ import (
 
 	"github.com/dynsim/dynsim/data"
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Spec describes a system as a model file does. Definitions may come in any order.
@@ -122,7 +123,7 @@ func Of[T Given](given T) Value {
 	case []float64:
 		return Of(expr.Array{Shape: expr.Shape{len(x)}, Data: slices.Clone(x)})
 	case [][]float64:
-		return Value{Items: mapped(x, Of[[]float64])}
+		return Value{Items: lists.Map(x, Of[[]float64])}
 	case *mat.Dense:
 		rows, columns := x.Dims()
 		return Of(expr.Array{Shape: expr.Shape{rows, columns}, Data: mat.DenseCopyOf(x).RawMatrix().Data})
@@ -190,7 +191,7 @@ func (v Value) syntax(owner string, fallback expr.Pos) *expr.Syntax {
 		}
 		return expr.Literal(expr.Const(*v.Array), pos)
 	case v.Items != nil:
-		return expr.List(mapped(v.Items, func(item Value) *expr.Syntax { return item.syntax(owner, pos) }), pos)
+		return expr.List(lists.Map(v.Items, func(item Value) *expr.Syntax { return item.syntax(owner, pos) }), pos)
 	}
 	syntax, err := expr.Parse(v.Text, pos)
 	if fault, ok := errors.AsType[*expr.Error](err); ok {

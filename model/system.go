@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 )
 
@@ -120,20 +121,12 @@ func (s *System) OwnSize() int { return cmp.Or(s.ownSize, s.Size()) }
 
 // Vars returns the variable of each state.
 func (s *System) Vars() []*expr.Node {
-	return mapped(s.States, func(state State) *expr.Node { return state.Var })
+	return lists.Map(s.States, func(state State) *expr.Node { return state.Var })
 }
 
 // Rates returns the rate of each state.
 func (s *System) Rates() []*expr.Node {
-	return mapped(s.States, func(state State) *expr.Node { return state.Rate })
-}
-
-func mapped[A, B any](items []A, f func(A) B) []B {
-	results := make([]B, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
+	return lists.Map(s.States, func(state State) *expr.Node { return state.Rate })
 }
 
 // AsWritten returns a rate, output or the energy before [expr.Fold]: arithmetic
@@ -143,7 +136,7 @@ func (s *System) AsWritten(node *expr.Node) *expr.Node { return cmp.Or(s.written
 // Initial returns the flat initial state, with the inputs at their defaults.
 func (s *System) Initial() []float64 {
 	var x []float64
-	for _, part := range expr.Eval(s.defaults(), mapped(s.States, func(state State) *expr.Node { return state.Initial })...) {
+	for _, part := range expr.Eval(s.defaults(), lists.Map(s.States, func(state State) *expr.Node { return state.Initial })...) {
 		x = append(x, part.Data...)
 	}
 	return x
@@ -241,7 +234,7 @@ func (s *System) Lookup(name string) *expr.Node {
 
 // StateQuantities returns the name and the variable of each state.
 func (s *System) StateQuantities() []Quantity {
-	return mapped(s.States, func(state State) Quantity { return Quantity{state.Name, state.Var} })
+	return lists.Map(s.States, func(state State) Quantity { return Quantity{state.Name, state.Var} })
 }
 
 func (s *System) quantities() []Quantity {
@@ -263,7 +256,7 @@ func (s *System) JacobianTimes(matrix *expr.Node) *expr.Node {
 
 // Arguments returns the variables of the states and then those of the inputs.
 func (s *System) Arguments() []*expr.Node {
-	return append(s.Vars(), mapped(s.Inputs, func(input Input) *expr.Node { return input.Var })...)
+	return append(s.Vars(), lists.Map(s.Inputs, func(input Input) *expr.Node { return input.Var })...)
 }
 
 // Defaults returns the default values of the inputs, flat and in order.

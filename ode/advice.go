@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
@@ -128,7 +128,7 @@ func (c *check) rerun(run []shadow.Checkpoint, dt float64) []shadow.Checkpoint {
 		return nil
 	}
 	other.Reset(0, c.options.From)
-	if again := other.visit(c.ctx, graph.Map(run, func(p shadow.Checkpoint) float64 { return p.T })); other.Err(0) == nil {
+	if again := other.visit(c.ctx, lists.Map(run, func(p shadow.Checkpoint) float64 { return p.T })); other.Err(0) == nil {
 		return again
 	}
 	return nil

@@ -9,11 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/finite"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
@@ -31,7 +31,7 @@ func (in *runner) failure(i int) *Failure {
 		event := in.sys.Events[l.Event]
 		f.Name = model.Label(event.Name, event.When.Shape, l.Element)
 	case drive.Runaway:
-		f.Name = in.sys.Label(floats.MaxIdx(graph.Map(x, math.Abs)))
+		f.Name = in.sys.Label(floats.MaxIdx(lists.Map(x, math.Abs)))
 	case drive.NoStep:
 		f = in.diagnose(i, x)
 	default:
@@ -92,7 +92,7 @@ func (in *runner) diagnose(i int, x []float64) Failure {
 		remedy = ". If the true solution does not, dt is too large: use a smaller one, or leave the solver out"
 	}
 	blowsUp := "%s blows up at t = %.9g; check the signs in its equation, or end the run before then" + remedy
-	if largest := floats.MaxIdx(graph.Map(x, math.Abs)); math.Abs(x[largest]) > 1e30 {
+	if largest := floats.MaxIdx(lists.Map(x, math.Abs)); math.Abs(x[largest]) > 1e30 {
 		return blame(BlowUp, largest, blowsUp)
 	}
 	if culprit := slices.IndexFunc(ahead, math.IsNaN); culprit >= 0 {

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/numeric/round"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
@@ -39,7 +39,7 @@ func stepForInputs(ctx context.Context, sys *model.System, c config, from Start)
 		return in.visit(ctx, times)
 	}
 	exact := integrals(model.Solver{Method: "dopri5", Rtol: 1e-6}, floats.Span(make([]float64, comparisons), c.start, c.start+span))
-	times := graph.Map(exact, func(p shadow.Checkpoint) float64 { return p.T })
+	times := lists.Map(exact, func(p shadow.Checkpoint) float64 { return p.T })
 	dt, until = c.Dt, c.end
 	for exact != nil && math.Abs(span)/dt <= 4*budget && ctx.Err() == nil {
 		e := shadow.Compare(partsOf(inputs, from.Inputs), exact, integrals(model.Solver{Method: c.Method, Dt: dt}, times))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
 	"github.com/dynsim/dynsim/ode/internal/graph"
@@ -64,7 +65,7 @@ func newPlan(sys *model.System, c config, lanes int, view viewing) (*plan, error
 	}
 	key := programKey{k, sys.Seed, engine.Backend(), runtime.GOMAXPROCS(0), fmt.Sprint(c.measures, view.extra, view.tracked)}
 	kept, err := model.Cached(sys, key, func() (compiled, error) {
-		program, err := kernel.New(sys, k, graph.Map(c.measures, Measure.inKernel), view.tracked)
+		program, err := kernel.New(sys, k, lists.Map(c.measures, Measure.inKernel), view.tracked)
 		if err != nil {
 			return compiled{}, err
 		}

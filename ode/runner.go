@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/drive"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/shadow"
 )
 
@@ -91,7 +91,7 @@ func (in *runner) peaks() []float64 {
 	if len(peaks) == len(in.sys.States) {
 		return peaks
 	}
-	return graph.Map(in.sys.Split(peaks), func(a expr.Array) float64 { return slices.Max(a.Data) }) // rolled states keep one for each element
+	return lists.Map(in.sys.Split(peaks), func(a expr.Array) float64 { return slices.Max(a.Data) }) // rolled states keep one for each element
 }
 
 // checkpointTimes returns when a run is to be recorded. A fixed step has no interpolant

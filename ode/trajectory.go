@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
 // Trajectory is a run in memory, with an entry for each row. Goroutines may read it at once.
@@ -60,7 +60,7 @@ func (t *Trajectory) At(row int) []float64 { return t.States[row] }
 
 // Column returns the course of one element of the flat state.
 func (t *Trajectory) Column(element int) []float64 {
-	return graph.Map(t.States, func(x []float64) float64 { return x[element] })
+	return lists.Map(t.States, func(x []float64) float64 { return x[element] })
 }
 
 // Matrix returns a copy of the states, with a row for each time. It is nil if there are none.

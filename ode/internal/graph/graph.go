@@ -5,19 +5,11 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // A Vector holds one array for each state of a system.
 type Vector []*expr.Node
-
-// Map applies f to each item.
-func Map[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}
 
 // Zip applies f to each array of v and its partner in w.
 func (v Vector) Zip(f func(a, b *expr.Node) *expr.Node, w Vector) Vector {
@@ -36,12 +28,12 @@ func (v Vector) Minus(w Vector) Vector { return v.Zip(expr.Sub, w) }
 
 // Times returns c v.
 func (v Vector) Times(c *expr.Node) Vector {
-	return Map(v, func(x *expr.Node) *expr.Node { return expr.Mul(c, x) })
+	return lists.Map(v, func(x *expr.Node) *expr.Node { return expr.Mul(c, x) })
 }
 
 // Zeros returns zeros in the shapes of v.
 func (v Vector) Zeros() Vector {
-	return Map(v, func(x *expr.Node) *expr.Node { return expr.Zeros(x.Shape) })
+	return lists.Map(v, func(x *expr.Node) *expr.Node { return expr.Zeros(x.Shape) })
 }
 
 // PlusSum returns v + Σ (c weights[j]) terms[j]. The last term is added last, so it waits for least.
@@ -68,7 +60,7 @@ func (v Vector) Reduce(function string) *expr.Node {
 }
 
 // Norm returns the largest magnitude, or NaN if there is one.
-func (v Vector) Norm() *expr.Node { return Vector(Map(v, Abs)).Reduce("max") }
+func (v Vector) Norm() *expr.Node { return Vector(lists.Map(v, Abs)).Reduce("max") }
 
 // WeightedNorm returns the norm of v with each element times its weight.
 func (v Vector) WeightedNorm(weights Vector) *expr.Node { return v.Zip(expr.Mul, weights).Norm() }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/proof/interval"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
@@ -108,7 +109,7 @@ func Pushed(root, element *expr.Node, leaf func(n, element *expr.Node) *expr.Nod
 			sources := n.With(append([]node{expr.Positions(n.Args[0].Shape)}, n.Args[1:]...)...)
 			done[key] = push(n.Args[0], Elements(sources, element))
 		default:
-			done[key] = expr.Apply(n.Func.Name, graph.Map(n.Args, func(arg node) node {
+			done[key] = expr.Apply(n.Func.Name, lists.Map(n.Args, func(arg node) node {
 				if arg.Shape.Equal(n.Shape) {
 					return push(arg, element)
 				}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -68,7 +69,7 @@ func Extended(graphs, roots []*expr.Node) []*expr.Node {
 	if len(roots) == 0 {
 		return graphs
 	}
-	bases := graph.Map(roots, func(root node) node { return root.Args[0] })
+	bases := lists.Map(roots, func(root node) node { return root.Args[0] })
 	merged := expr.Substitute(nil, slices.Concat(bases, graphs)...) // so that equal nodes are one
 	bases, graphs = merged[:len(bases)], merged[len(bases):]
 	return expr.Rewrite(graphs, func(old, n node) node {

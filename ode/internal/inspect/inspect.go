@@ -25,7 +25,7 @@ var (
 // IsJump reports whether a node is not continuous. A kink is one whose slope is not.
 func IsJump(n *expr.Node) bool { return n.IsComparison() || n.Is("floor") }
 
-// IsRough reports whether a node is a jump or a kink.
+// IsRough reports whether a node is a jump or a kink. Unlike [expr.Node.IsRough], it leaves out random draws.
 func IsRough(n *expr.Node) bool { return IsJump(n) || n.Has(expr.Kink) }
 
 func isEquality(n node) bool { return n.Is("eq") || n.Is("ne") }

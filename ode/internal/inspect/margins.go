@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -111,7 +112,7 @@ func driven(roots []node, t node, x, rates vector) map[node]bool {
 }
 
 func quantities(margins []margin) []node {
-	return graph.Map(margins, func(m margin) node { return m.quantity })
+	return lists.Map(margins, func(m margin) node { return m.quantity })
 }
 
 // reach returns how far variables can go at the given speeds before a margin is used up,
@@ -119,9 +120,9 @@ func quantities(margins []margin) []node {
 func reach(margins []margin, along map[node]node, horizon node) node {
 	first := graph.Slopes(along, quantities(margins)...)
 	second := graph.Slopes(along, first...)
-	bends := vector(graph.Map(second, abs))
+	bends := vector(lists.Map(second, abs))
 	if !horizon.Equals(math.Inf(1)) {
-		third := vector(graph.Map(graph.Slopes(along, second...), abs))
+		third := vector(lists.Map(graph.Slopes(along, second...), abs))
 		bends = bends.Plus(third.Times(expr.Scale(1./3, horizon)))
 	}
 	var times []node

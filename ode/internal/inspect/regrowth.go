@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
@@ -21,7 +22,7 @@ func Ceilings(sys *model.System) graph.Vector {
 	if len(sys.States) <= mostInGroups {
 		candidates = resting(sys.States)
 	}
-	return graph.Map(sys.States, func(s model.State) node {
+	return lists.Map(sys.States, func(s model.State) node {
 		if alone[s.Rate] == s.Var {
 			return infinity // by itself, an element can only fall or only rise
 		}
@@ -35,17 +36,17 @@ func Ceilings(sys *model.System) graph.Vector {
 		if !drivenFromOutside(sys, group) {
 			return infinity
 		}
-		return vector(graph.Map(group, func(member model.State) node { return member.Var })).Norm()
+		return vector(lists.Map(group, func(member model.State) node { return member.Var })).Norm()
 	})
 }
 
 // loneVariables maps each node that is an elementwise function of one state, or of t, to that variable.
 func loneVariables(sys *model.System) map[node]node {
-	delayed := graph.Map(sys.Delays, func(d expr.Delay) node { return d.Var })
+	delayed := lists.Map(sys.Delays, func(d expr.Delay) node { return d.Var })
 	alone, moving := map[node]node{}, expr.Dependents(sys.Rates(), slices.Concat(sys.Vars(), delayed, []node{sys.Time})...)
 	for _, n := range expr.Order(sys.Rates()...) {
 		args := slices.DeleteFunc(slices.Clone(n.Args), func(arg node) bool { return !moving[arg] })
-		sources := slices.Compact(graph.Map(args, func(arg node) node { return alone[arg] }))
+		sources := slices.Compact(lists.Map(args, func(arg node) node { return alone[arg] }))
 		if n.Op == expr.OpVar {
 			alone[n] = n
 		} else if n.Op == expr.OpApply && len(sources) == 1 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -49,13 +50,13 @@ func Undefined(roots ...*expr.Node) graph.Vector {
 				flag = or(flag, flagOf(arg))
 			}
 		case n.Op == expr.OpView || n.Op == expr.OpReshape || n.Op == expr.OpConcat:
-			flag = n.With(graph.Map(n.Args, flagOf)...)
+			flag = n.With(lists.Map(n.Args, flagOf)...)
 		default: // every element may depend on every other
-			flag = graph.Some(graph.Map(n.Args, flagOf)...)
+			flag = graph.Some(lists.Map(n.Args, flagOf)...)
 		}
 		if !flag.Equals(0) {
 			flags[n] = expr.Broadcast(flag, n.Shape)
 		}
 	}
-	return graph.Map(roots, flagOf)
+	return lists.Map(roots, flagOf)
 }

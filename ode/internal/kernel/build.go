@@ -7,8 +7,8 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -41,7 +41,7 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	})
 	p.Stride, p.Prime, p.Cut = e.kernel(p.stride), e.kernel(p.prime), e.kernel(p.cut)
 	p.Begin = e.kernel(func(u *updates) {
-		u.setAll(e.Asked.node, e.X, graph.Map(e.Rolled.States, func(s model.State) node { return s.Initial }))
+		u.setAll(e.Asked.node, e.X, lists.Map(e.Rolled.States, func(s model.State) node { return s.Initial }))
 	})
 	p.FindSwitch = e.kernel(func(u *updates) { p.Search.round(u, e.switches, e.T.node, infinity) })
 	p.FindCrossing = e.kernel(func(u *updates) { p.Events.findCrossing(u, p.Search, p.Last) })
@@ -50,7 +50,7 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 	p.RatesAt = p.readout(e.X.nodes(), e.written)
 	p.Complete = e.kernel(p.Last.complete)
 	p.Tracked = p.Readout(tracked)
-	p.Outputs = p.Readout(graph.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
+	p.Outputs = p.Readout(lists.Map(sys.Outputs, func(q model.Quantity) node { return q.Node }))
 	if past := e.Past; past != nil {
 		p.Lags = p.readout(past.lags, func() vector { return past.lags })
 		p.OutOfReach = p.readout(past.lags, e.lagsOutOfReach)
@@ -67,12 +67,12 @@ func New(sys *model.System, c Config, measures []Measure, tracked []node) (p *Pr
 func newEquations(sys *model.System, c Config) *Equations {
 	e := &Equations{compiler: compiler{sharedConstants(sys).Sibling(c.Lanes)}, Config: c, System: sys}
 	e.Rolled, e.translate = sys, func(graphs ...node) []node { return graphs }
-	floors := graph.Map(sys.Events, sys.Floors)
+	floors := lists.Map(sys.Events, sys.Floors)
 	if c.Lanes == 1 && len(slices.Concat(floors...)) == 0 { // lanes fill the vectors already
 		e.Rolled, e.translate = sys.Rolled()
 	}
-	e.X, e.Run = graph.Map(e.Rolled.Vars(), e.adopt), e.adopt(sys.Run)
-	e.Inputs = graph.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
+	e.X, e.Run = lists.Map(e.Rolled.Vars(), e.adopt), e.adopt(sys.Run)
+	e.Inputs = lists.Map(sys.Inputs, func(input model.Input) Variable { return e.adopt(input.Var) })
 	e.declare(&e.T, &e.Origin, &e.Frozen, &e.Key, &e.Asked, &e.Fresh, &e.Active, &e.Until, &e.Pause, &e.Steps, &e.Rejected, &e.Index)
 
 	if len(sys.Delays) > 0 {
@@ -80,16 +80,16 @@ func newEquations(sys *model.System, c Config) *Equations {
 		e.adoptPast()
 	}
 	for i, event := range sys.Events {
-		e.floors = append(e.floors, graph.Map(floors[i], func(f model.Floor) *floor { return e.newFloor(f, event.When) })...)
+		e.floors = append(e.floors, lists.Map(floors[i], func(f model.Floor) *floor { return e.newFloor(f, event.When) })...)
 	}
 
 	rates := vector(e.Rolled.Rates()).Times(num(c.Direction))
 	var noise vector
 	if sys.Noisy() {
-		noise = graph.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })
+		noise = lists.Map(e.Rolled.States, func(s model.State) node { return cmp.Or(s.Noise, expr.Zeros(s.Var.Shape)) })
 	}
 	e.roots = inspect.Roots(slices.Concat(rates, noise), e.X.nodes())
-	e.boundaries = e.freeze(graph.Map(e.roots, inspect.Radicand)...)
+	e.boundaries = e.freeze(lists.Map(e.roots, inspect.Radicand)...)
 	e.undefined = e.freeze(inspect.Undefined(inspect.Extended(rates, e.roots)...)...)
 	if noise != nil {
 		e.noise = e.freeze(noise...)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
@@ -15,14 +16,14 @@ import (
 // outside says that a state lies beyond a boundary by more than rounding.
 func (e *Equations) outside(t node, x vector) node {
 	const rounding = 1e-9 // of its terms, with a wide margin
-	beyond := graph.Map(e.boundaries, func(u node) node { return less(u, expr.Scale(-rounding, inspect.Magnitude(u))) })
+	beyond := lists.Map(e.boundaries, func(u node) node { return less(u, expr.Scale(-rounding, inspect.Magnitude(u))) })
 	return some(e.bind(t, x, beyond...)...)
 }
 
 // spoil makes the end of a trial NaN if there is a fault, so that it is not accepted.
 func spoil(s *method.Trial, fault node) {
 	poison := choose(fault, num(math.NaN()), zero)
-	s.Next = graph.Map(s.Next, func(x node) node { return add(x, poison) })
+	s.Next = lists.Map(s.Next, func(x node) node { return add(x, poison) })
 }
 
 // confine projects the end of a trial into the domain. A run that truly leaves gets NaN: at once if
@@ -51,7 +52,7 @@ func (e *Equations) confine(s *method.Trial, weights vector) (moved node) {
 
 // slope returns the derivative of u at a time and a state, when they move at some speeds.
 func (e *Equations) slope(u, t node, x vector, clock node, speeds vector) node {
-	placeholders := vector(graph.Map(x, func(v node) node { return expr.Var("speed", v.Shape) }))
+	placeholders := vector(lists.Map(x, func(v node) node { return expr.Var("speed", v.Shape) }))
 	change := e.bind(t, x, graph.Slopes(e.bindings(clock, placeholders), u)...)
 	return expr.Substitute(placeholders.Bindings(nil, nil, speeds), change...)[0]
 }
@@ -74,7 +75,7 @@ func (e *Equations) outflow(s *method.Trial, u node) node {
 // straight for it. The stages that fall beyond can keep a method bouncing there for ever, in tiny steps.
 func (e *Equations) hovers(s *method.Trial, u node, weights vector) node {
 	const fewTolerances, fewSteps, stays = 100, 4, 0.9 // an exponential decay that steep would fall further
-	reach := graph.Map(weights, func(w node) node { return div(num(fewTolerances), w) })
+	reach := lists.Map(weights, func(w node) node { return div(num(fewTolerances), w) })
 	last := e.bind(s.End, s.Next, u)[0]
 	isNear := less(last, abs(e.slope(u, s.End, s.Next, zero, reach)))
 	heads := less(add(u, mul(expr.Scale(fewSteps, s.Dt), e.slope(u, s.T, s.X, one, s.Rate))), zero)

@@ -6,8 +6,8 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -166,7 +166,7 @@ func (e *Equations) fieldOf(rates vector) *method.Field {
 func (e *Equations) gridTime(index node) node { return add(e.Origin.node, expr.Scale(e.Dt, index)) }
 
 // newState returns new variables with the shapes of the states.
-func (e *Equations) newState() Variables { return graph.Map(e.X.nodes(), e.like) }
+func (e *Equations) newState() Variables { return lists.Map(e.X.nodes(), e.like) }
 
 func (e *Equations) bindings(t node, x vector) map[node]node {
 	return e.X.nodes().Bindings(e.T.node, t, x)

@@ -4,8 +4,8 @@ import (
 	"maps"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -59,12 +59,12 @@ func newEvents(e *Equations) *Events {
 		event := &Event{
 			Event: source, when: frozen[0], undefined: frozen[1],
 			Held: e.like(when), Last: e.like(when), Verdict: e.like(when), waiting: e.like(when), begun: e.like(zero),
-			ResetsItself: when.DependsOn(graph.Map(source.Set, func(r model.Reset) node { return e.X[r.State].node })...),
+			ResetsItself: when.DependsOn(lists.Map(source.Set, func(r model.Reset) node { return e.X[r.State].node })...),
 		}
 		if !event.undefined.Equals(0) {
 			event.Lost = e.like(when)
 		}
-		event.isFloor = event.when.DependsOn(graph.Map(e.floors, func(f *floor) node { return f.holding.node })...)
+		event.isFloor = event.when.DependsOn(lists.Map(e.floors, func(f *floor) node { return f.holding.node })...)
 		if !event.isFloor && e.Noisy() && (event.ResetsItself || event.Stop) {
 			event.touched = e.like(when)
 		}
@@ -127,7 +127,7 @@ func (es *Events) suspect(s *method.Trial) node {
 	}
 	// The slopes are taken once, along placeholders that each end then fills in.
 	placeholder := func(like node) node { return expr.Var("direction", like.Shape) }
-	dt, velocity := placeholder(s.Dt), vector(graph.Map(s.X, placeholder))
+	dt, velocity := placeholder(s.Dt), vector(lists.Map(s.X, placeholder))
 	near := e.Past.expand(inspect.MayChange(es.crossings, e.Past.follow(e.bindings(dt, velocity))))
 	for fraction, end := range []map[node]node{e.bindings(s.T, s.X), e.bindings(s.End, s.Next)} {
 		inward := num(0.5 - float64(fraction))

@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -51,7 +51,7 @@ func (last *Interpolant) store(u *updates, mask node, s *method.Trial, m Mode) {
 }
 
 func (last *Interpolant) complete(u *updates) {
-	s := &method.Trial{T: last.T.node, Dt: last.dt.node, End: add(last.T.node, last.dt.node), X: last.x.nodes(), Stages: graph.Map(last.stages, Variables.nodes)}
+	s := &method.Trial{T: last.T.node, Dt: last.dt.node, End: add(last.T.node, last.dt.node), X: last.x.nodes(), Stages: lists.Map(last.stages, Variables.nodes)}
 	last.e.Method.Complete(s, last.e.Field())
 	last.storeCoefficients(u, one, s)
 }
@@ -68,7 +68,7 @@ func (last *Interpolant) storeCoefficients(u *updates, mask node, s *method.Tria
 
 func (last *Interpolant) at(t node) vector {
 	fraction := div(sub(t, last.T.node), last.dt.node)
-	return method.Interpolate(last.x.nodes(), graph.Map(last.coefficients, Variables.nodes), fraction)
+	return method.Interpolate(last.x.nodes(), lists.Map(last.coefficients, Variables.nodes), fraction)
 }
 
 // sample is like at, but a method without an interpolant takes a shorter step to there.

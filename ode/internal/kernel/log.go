@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // block is the steps that fill the widest vector.
@@ -19,7 +19,7 @@ type Log struct {
 }
 
 func (e *Equations) newLog(length int, graphs vector) Log {
-	values := graph.Map(graphs, func(n node) Variable { return e.like(alongLog(n, length)) })
+	values := lists.Map(graphs, func(n node) Variable { return e.like(alongLog(n, length)) })
 	return Log{values, length, graphs}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -44,7 +45,7 @@ func newMeasures(e *Equations, wanted []Measure) (ms Measures) {
 	return ms
 }
 
-func (ms Measures) graphs() []node { return graph.Map(ms, func(m Measure) node { return m.Of }) }
+func (ms Measures) graphs() []node { return lists.Map(ms, func(m Measure) node { return m.Of }) }
 
 // take adds a path to the measures of the lanes where mask is not 0.
 func (ms Measures) take(u *updates, mask node, along path) {
@@ -54,7 +55,7 @@ func (ms Measures) take(u *updates, mask node, along path) {
 		samples, weights := m.samples(along)
 		value := expr.Max(m.Value.node, samples.Reduce("max"))
 		if m.Integral {
-			mean := graph.Sum(weights, graph.Map(samples, func(n node) vector { return vector{n} }))[0]
+			mean := graph.Sum(weights, lists.Map(samples, func(n node) vector { return vector{n} }))[0]
 			value = add(m.Value.node, mul(length, mean))
 		} else if m.Last {
 			value = m.e.bind(along.to, along.last, m.Of)[0]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
@@ -98,7 +99,7 @@ const standInSize = 2
 func (p *Past) variables() vector { return variablesOf(p.taps) }
 
 // histories returns the formulas for the time before the start, whose bumps steps must not miss.
-func (p *Past) histories() vector { return graph.Map(p.taps, func(t tap) node { return t.History }) }
+func (p *Past) histories() vector { return lists.Map(p.taps, func(t tap) node { return t.History }) }
 
 // grain is more than the rounding error of t - lag.
 func (p *Past) grain(t, lag node) node {
@@ -211,7 +212,7 @@ func (p *Past) follow(slopes map[node]node) map[node]node {
 
 // link completes a kernel for the store of a size.
 func (p *Past) link(u *updates, size int) {
-	store, searches := p.Store(size), append(graph.Map(p.taps, func(t tap) node { return t.search }), p.search)
+	store, searches := p.Store(size), append(lists.Map(p.taps, func(t tap) node { return t.search }), p.search)
 	u.rewrite(func(values []node) []node {
 		if values = p.expand(values); u.readsNearby {
 			values = p.searchNearby(values, store)
@@ -282,4 +283,4 @@ func (s Store) find(time, row node, span, lanes int) node {
 	return add(row, expr.Max(sub(expr.Sum(atMost(starts, expr.Reshape(time, nil))), one), zero))
 }
 
-func variablesOf(taps []tap) vector { return graph.Map(taps, func(t tap) node { return t.Var }) }
+func variablesOf(taps []tap) vector { return lists.Map(taps, func(t tap) node { return t.Var }) }

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/internal/memory"
 	"github.com/dynsim/dynsim/model"
-	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 )
 
@@ -43,7 +43,7 @@ func newPast(e *Equations) *Past {
 			}
 		}
 	}
-	p.Peaks = graph.Map(e.magnitudes(p.signals), e.like)
+	p.Peaks = lists.Map(e.magnitudes(p.signals), e.like)
 	for i, t := range p.taps {
 		p.taps[i].blur = e.errorOfPast(p.Peaks[t.signal].node)
 	}
@@ -68,7 +68,7 @@ func newPast(e *Equations) *Past {
 func (e *Equations) adoptPast() {
 	p := e.Past
 	p.signals = e.adoptGraphs(p.signals...)
-	p.lags = e.freeze(graph.Map(e.Rolled.Delays, func(d expr.Delay) node { return d.Lag })...)
+	p.lags = e.freeze(lists.Map(e.Rolled.Delays, func(d expr.Delay) node { return d.Lag })...)
 	for i := range p.taps {
 		t := &p.taps[i]
 		t.Lag, t.Now = e.freeze(t.Lag)[0], e.adoptGraphs(t.Now)[0]

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -137,7 +138,7 @@ func (e *Equations) errorWithPast(s *method.Trial, tolerance func(size node) nod
 // lagsOutOfReach returns flags for where the lags at T and X are negative, or go back to what is not kept.
 func (e *Equations) lagsOutOfReach() vector {
 	p := e.Past
-	return graph.Map(p.lags, func(lag node) node {
+	return lists.Map(p.lags, func(lag node) node {
 		if lag.IsConst() {
 			return zero
 		}
@@ -178,7 +179,7 @@ func (e *Equations) completePast(u *updates, s *method.Trial, accepted node) {
 	e.writePast(u, accepted, s)
 	u.set(accepted, p.Start, s.T)
 	u.set(accepted, p.Dt, s.Dt)
-	orders := graph.Map(e.arrivals(), func(a arrival) node {
+	orders := lists.Map(e.arrivals(), func(a arrival) node {
 		lag := e.bind(s.End, s.Next, a.lag)[0]
 		return choose(atMost(a.time, add(sub(s.End, lag), p.grain(s.End, lag))), a.order, infinity)
 	})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
@@ -57,7 +58,7 @@ func (e *Equations) newStride() *stride {
 		s.offsets = s.offsets[1:]
 	}
 	for range s.offsets {
-		s.values = append(s.values, graph.Map(s.inputs, func(n node) Variable {
+		s.values = append(s.values, lists.Map(s.inputs, func(n node) Variable {
 			return e.like(expr.Zeros(expr.Shape{aheadSteps * n.Shape.Size()}))
 		}))
 	}

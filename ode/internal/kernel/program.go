@@ -9,7 +9,7 @@ package kernel
 
 import (
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/internal/lists"
 )
 
 // Program is the variables and kernels for the runs of one system. Goroutines may share it.
@@ -74,6 +74,6 @@ func (p *Program) rolled(graphs []node) []node {
 }
 
 func (p *Program) readout(shapes []node, graphs func() vector) Readout {
-	results := Variables(graph.Map(shapes, p.like))
+	results := Variables(lists.Map(shapes, p.like))
 	return Readout{results, p.kernel(func(u *updates) { u.setAll(one, results, p.bind(p.At.node, p.Y.nodes(), graphs()...)) })}
 }

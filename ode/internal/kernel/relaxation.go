@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
@@ -64,7 +64,7 @@ func (e *Equations) stagesFor(rates vector) (stages []stage, moves vector) {
 		}))
 		return s.Next
 	}
-	first := vector(graph.Map(e.X.nodes(), func(n node) node { return alongLog(n, block) }))
+	first := vector(lists.Map(e.X.nodes(), func(n node) node { return alongLog(n, block) }))
 	moves = from(first.Zeros())
 	from(first.Plus(alongBlock(moves, isEarlier)))
 	return stages, moves
@@ -100,7 +100,7 @@ func (p *Program) relax(u *updates, r *Relaxation, rates vector) {
 	done := not(expr.Sum(expr.Flatten(faults...)))
 	u.setAll(one, r.Guesses, either(done, alongBlock(k, extrapolated), k))
 	u.setAll(one, r.Values, expr.Batch(block, p.bindings(stages[0].t, stages[0].x), r.graphs...))
-	u.setAll(done, p.X, x.Plus(graph.Map(moves, func(n node) node { return expr.Reduce("add", n, len(n.Shape)-1) })))
+	u.setAll(done, p.X, x.Plus(lists.Map(moves, func(n node) node { return expr.Reduce("add", n, len(n.Shape)-1) })))
 	u.set(done, p.Index, add(p.Index.node, num(block)))
 	u.set(done, r.Blocks, sub(r.Blocks.node, one))
 	u.stop = and(done, atMost(r.Blocks.node, one))
@@ -113,7 +113,7 @@ func alongBlock(v vector, weight func(from, to int) float64) vector {
 		weights[i] = weight(i/block, i%block)
 	}
 	matrix := expr.Const(expr.Array{Shape: expr.Shape{block, block}, Data: weights})
-	return graph.Map(v, func(n node) node { return expr.MatMul(n, matrix) })
+	return lists.Map(v, func(n node) node { return expr.MatMul(n, matrix) })
 }
 
 func isEarlier(from, to int) float64 { return float64(min(max(to-from, 0), 1)) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
@@ -25,14 +26,14 @@ const (
 const pileUp = 1e-10
 
 func (es *Events) nextTurn(u *updates) {
-	due := graph.Map(es.List, func(event *Event) node { return event.waiting.node })
-	es.takeTurn(u, due, graph.Map(es.List, func(event *Event) node { return event.begun.node }))
+	due := lists.Map(es.List, func(event *Event) node { return event.waiting.node })
+	es.takeTurn(u, due, lists.Map(es.List, func(event *Event) node { return event.begun.node }))
 	u.stop = not(es.Backlog.node)
 }
 
 func (es *Events) fire(u *updates, last *Interpolant) {
 	t, asked := es.e.T.node, es.e.Asked.node
-	fires := graph.Map(es.List, func(event *Event) node { return and(asked, less(event.Held.node, event.holds())) })
+	fires := lists.Map(es.List, func(event *Event) node { return and(asked, less(event.Held.node, event.holds())) })
 	x := es.takeTurn(u, fires, slices.Repeat([]node{zero}, len(fires)))
 	for i, event := range es.List {
 		u.set(asked, event.Held, event.when)
@@ -91,7 +92,7 @@ func (es *Events) takeTurn(u *updates, due, begun []node) vector {
 // reset returns the state that an event makes of x. Most values go to the elements whose turn it
 // is, and those that count the firings to all at once.
 func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
-	values := graph.Map(event.Set, func(r model.Reset) node { return r.Value })
+	values := lists.Map(event.Set, func(r model.Reset) node { return r.Value })
 	if event.touched.Slot != nil { // a value that counts the firings must see those between two steps too
 		tests := map[node]node{}
 		for _, test := range inspect.Jumps(values, es.tested(event)) {
@@ -119,7 +120,7 @@ func (es *Events) reset(event *Event, x vector, turn, atOnce node) vector {
 
 // tested returns the states and delays that the condition of an event depends on.
 func (es *Events) tested(event *Event) vector {
-	delayed := graph.Map(es.e.Rolled.Delays, func(d expr.Delay) node { return d.Var })
+	delayed := lists.Map(es.e.Rolled.Delays, func(d expr.Delay) node { return d.Var })
 	return slices.DeleteFunc(append(es.e.X.nodes(), delayed...), func(x node) bool { return !event.When.DependsOn(x) })
 }
 

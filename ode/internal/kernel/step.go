@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/dynsim/dynsim/expr"
-	"github.com/dynsim/dynsim/ode/internal/graph"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/method"
 )
 
@@ -94,7 +94,7 @@ func (p *Program) enter(u *updates, t, taken node) {
 	if log.Length > 1 {
 		isDue = expr.Equal(expr.Range(log.Length), p.Entry.node)
 	}
-	u.setAll(isDue, log.Values, graph.Map(p.bind(t, p.X.nodes(), log.graphs...), func(n node) node { return alongLog(n, log.Length) }))
+	u.setAll(isDue, log.Values, lists.Map(p.bind(t, p.X.nodes(), log.graphs...), func(n node) node { return alongLog(n, log.Length) }))
 	u.set(one, p.Entry, next)
 	u.stop = or(cmp.Or(u.stop, zero), atMost(num(float64(log.Length)), next))
 }

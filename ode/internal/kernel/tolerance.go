@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 	"github.com/dynsim/dynsim/ode/internal/inspect"
 	"github.com/dynsim/dynsim/ode/internal/method"
@@ -36,11 +37,11 @@ type Tolerance struct {
 func newTolerance(e *Equations) Tolerance {
 	t := Tolerance{e: e, Peak: e.like(zero), Looseness: e.like(zero)}
 	if e.ScaledAtol {
-		t.Scales = graph.Map(e.magnitudes(e.X.nodes()), e.like)
+		t.Scales = lists.Map(e.magnitudes(e.X.nodes()), e.like)
 		t.reached = e.newState()
 	}
 	if e.Checked {
-		t.Peaks = graph.Map(e.magnitudes(e.X.nodes()), e.like)
+		t.Peaks = lists.Map(e.magnitudes(e.X.nodes()), e.like)
 	}
 	return t
 }
@@ -48,9 +49,9 @@ func newTolerance(e *Equations) Tolerance {
 // magnitudes returns that of each of the system's own states, which may be rolled into one.
 func (e *Equations) magnitudes(x vector) vector {
 	if e.Rolled != e.System {
-		return graph.Map(x, abs)
+		return lists.Map(x, abs)
 	}
-	return graph.Map(x, func(state node) node { return vector{state}.Norm() })
+	return lists.Map(x, func(state node) node { return vector{state}.Norm() })
 }
 
 // note takes a state into the sizes. Where fresh is not 0, it is the first.
@@ -110,7 +111,7 @@ func (t *Tolerance) atols() (atols, ceilings vector) {
 	if t.e.Rolled != t.e.System {
 		highest = t.e.translate(expr.Stack(highest...))
 	}
-	return graph.Map(t.Scales.nodes().Zip(expr.Min, highest), t.atol), highest
+	return lists.Map(t.Scales.nodes().Zip(expr.Min, highest), t.atol), highest
 }
 
 // overshoot is how far past a jump or a kink a step may end.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dynsim/dynsim/expr"
 	"github.com/dynsim/dynsim/internal/compiler/engine"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -47,7 +48,7 @@ type Variable struct {
 // Variables are read and written together, as one flat vector.
 type Variables []Variable
 
-func (vs Variables) nodes() vector { return graph.Map(vs, func(v Variable) node { return v.node }) }
+func (vs Variables) nodes() vector { return lists.Map(vs, func(v Variable) node { return v.node }) }
 
 // A Kernel is built and compiled when it is first needed. With delays there is one for each of the
 // [Sizes] of the store, and otherwise only the first.
@@ -86,7 +87,7 @@ func (u *updates) rewrite(change func([]node) []node) {
 }
 
 func (u *updates) values() []node {
-	return graph.Map(u.list, func(update engine.Update) node { return update.Value })
+	return lists.Map(u.list, func(update engine.Update) node { return update.Value })
 }
 
 // A compiler makes the variables and kernels of one program.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/model"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
@@ -79,7 +80,7 @@ func finiteOrZero(x node) node { return expr.If(expr.Less(graph.Abs(x), num(math
 func (f *Field) solverIn(routine *expr.Routine, live, factors node) solver {
 	return func(b vector) vector {
 		flat, end := expr.Call(routine, expr.Shape{f.x.Size()}, live, factors, expr.Flatten(b...)), 0
-		return graph.Map(f.x, func(x node) node {
+		return lists.Map(f.x, func(x node) node {
 			start := end
 			end += x.Shape.Size()
 			return expr.Reshape(expr.Slice(flat, 0, start, end), x.Shape)

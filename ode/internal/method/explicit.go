@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -66,7 +67,7 @@ func (m *tableau) complete(s *Trial, f *Field) {
 	for i := m.last + 1; i < len(m.a); i++ {
 		k = append(k, f.At(s.timeAt(m.node(i)), s.advanced(m.a[i], k)))
 	}
-	s.Interpolant = graph.Map(m.interpolant(), func(weights []float64) vector { return graph.Sum(weights, k).Times(s.Dt) })
+	s.Interpolant = lists.Map(m.interpolant(), func(weights []float64) vector { return graph.Sum(weights, k).Times(s.Dt) })
 }
 
 // advanced returns x + dt Σ a[j] k[j], with one operation between the newest k and the result.

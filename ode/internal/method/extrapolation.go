@@ -2,6 +2,7 @@ package method
 
 import (
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -53,7 +54,7 @@ func extrapolate(s *Trial, f *Field) {
 	length := mul(s.Dt, byChain(func(n float64) float64 { return 1 / n }))
 	k, moves := s.Rate, [2]vector{s.X.Zeros(), s.X.Zeros()}
 	for i := 1; ; i++ {
-		m, from := float64(i), vector(graph.Map(s.X.Plus(moves[i%2]), inEachChain))
+		m, from := float64(i), vector(lists.Map(s.X.Plus(moves[i%2]), inEachChain))
 		moves[i%2] = moves[i%2].Plus(k.Times(length))
 		if i > 2*chains {
 			break
@@ -63,7 +64,7 @@ func extrapolate(s *Trial, f *Field) {
 		length = mul(s.Dt, byChain(func(n float64) float64 { return max(0, min(n-m+1, 2)) / n })) // the last substep is a half one
 	}
 	combine := func(v vector, weight func(n float64) float64) vector {
-		return graph.Map(v.Times(byChain(weight)), expr.Sum)
+		return lists.Map(v.Times(byChain(weight)), expr.Sum)
 	}
 	ends := moves[0].Plus(moves[1]).Times(num(0.5))
 	s.Next = s.X.Plus(combine(ends, limitWeight))

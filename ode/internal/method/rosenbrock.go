@@ -2,6 +2,7 @@ package method
 
 import (
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -16,7 +17,7 @@ func (m *rosenbrock) method() *Method {
 func (m *rosenbrock) try(s *Trial, f *Field) {
 	perStep := div(one, s.Dt)
 	solve, radius := f.linearise(expr.Scale(1/m.gamma, perStep), s.Live)
-	byTime := graph.Map(expr.Tangent(map[node]node{f.t: one}, f.rates...), finiteOrZero)
+	byTime := lists.Map(expr.Tangent(map[node]node{f.t: one}, f.rates...), finiteOrZero)
 	var u []vector
 	for i := range m.c {
 		right := s.Rate

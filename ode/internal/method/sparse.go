@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/dynsim/dynsim/expr"
+	"github.com/dynsim/dynsim/internal/lists"
 	"github.com/dynsim/dynsim/ode/internal/graph"
 )
 
@@ -134,12 +135,12 @@ func (f *Field) unrolled(s *sparsity, shift node) (solve solver, radius node) {
 			}
 		}
 	}
-	lu := graph.Map(jacobian, expr.Neg)
+	lu := lists.Map(jacobian, expr.Neg)
 	onGraphs.factor(s.lu, lu, shift)
 	return func(b vector) vector {
 		flat := elementsOf(b)
 		onGraphs.solve(s.lu, lu, flat)
-		return graph.Map(f.x, func(x node) node {
+		return lists.Map(f.x, func(x node) node {
 			part := flat[:x.Shape.Size()]
 			flat = flat[len(part):]
 			if len(x.Shape) == 0 {
