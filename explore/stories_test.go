@@ -300,6 +300,8 @@ func pickingInTheDiagram(p *tab) {
 	p.set("mu", "-1.5")
 	p.expect(ready + `count("[aria-label='subcritical Hopf']") && count("[aria-label='fold of cycles']") && count(".crossing") == 1 &&
 		Math.abs(box("#slider-mark").x - box("#branches .border").x) < 3`)
+	// A redraw may replace what is under the pointer while the button is down.
+	p.run(`document.querySelector("#branches").addEventListener("mousedown", (e) => e.currentTarget.replaceChildren(), { once: true })`)
 	p.click(frame, 0.8, 0.5)
 	p.expect(`Math.abs(number("mu") - 0.5) < 0.02 && count(".crossing") == 3 && says("#pointed", "unstable equilibrium") &&
 		Math.abs(box("#picked").x + box("#picked").width/2 - box("#marks .unstable").x - box("#marks .unstable").width/2) < 1`)
